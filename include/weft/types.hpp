@@ -1,0 +1,41 @@
+// The numbers that name ranks, tags and sizes, and the status of a message.
+#pragma once
+
+#include <cstddef>
+
+namespace weft {
+
+/// An integer that reads as a plain one but has to be made on purpose, so that a tag cannot be
+/// passed where a rank belongs.
+template <class Meaning, class Integer>
+class Number {
+ public:
+  constexpr Number() = default;
+  constexpr explicit Number(Integer value) : value_{value} {}
+  constexpr operator Integer() const { return value_; }
+
+ private:
+  Integer value_{};
+};
+
+/// A position in a communicator, from 0.
+using Rank = Number<struct RankMeaning, int>;
+/// A label that the sender puts on a message: any `int` from 0 up.
+using Tag = Number<struct TagMeaning, int>;
+/// A size in packed bytes: the data alone, without the gaps of its layout.
+using Bytes = Number<struct BytesMeaning, std::size_t>;
+
+/// As a peer: nobody. Sending to it or receiving from it does nothing, at once.
+inline constexpr Rank no_rank{-1};
+inline constexpr Rank any_source{-2};
+inline constexpr Tag any_tag{-1};
+
+/// What a receive or a probe found.
+struct Status {
+  Rank source = any_source;
+  Tag tag = any_tag;
+  Bytes bytes{};
+  bool cancelled = false;
+};
+
+}  // namespace weft

@@ -1,0 +1,12 @@
+# A folder includes only folders above it in this list.
+add_subdirectory(base)
+add_subdirectory(data)
+add_subdirectory(boot)
+add_subdirectory(plan)
+add_subdirectory(transport)
+add_subdirectory(message)
+add_subdirectory(engine)
+add_subdirectory(core)
+add_subdirectory(api)
+add_subdirectory(mpi)
+add_subdirectory(cli)

@@ -1,0 +1,18 @@
+#include "base/error.hpp"
+
+#include <cerrno>
+#include <system_error>
+
+namespace weft::impl {
+
+void throw_error(Errc code, fmt::string_view format, fmt::format_args args) {
+  throw Error{code, fmt::vformat(format, args)};
+}
+
+void throw_system_error(fmt::string_view format, fmt::format_args args) {
+  const int reason = errno;
+  throw Error{reason == ENOMEM ? Errc::memory : Errc::system,
+              fmt::vformat(format, args) + ": " + std::generic_category().message(reason)};
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,79 @@
+// What an algorithm may know of a collective call and of the ranks that make it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <weft/types.hpp>
+
+namespace weft::impl {
+
+/// The comments give the blocks of `input` and `output` on n ranks. In place, there is no `input`
+/// and the data starts in `output`, where MPI puts it, unless noted.
+enum class Collective : std::uint8_t {
+  barrier,
+  bcast,                 ///< output: 1, on every rank
+  reduce,                ///< input: 1; output: 1, at the root
+  allreduce,             ///< input: 1; output: 1
+  scan,                  ///< as allreduce
+  exscan,                ///< as allreduce; rank 0's output is left alone
+  reduce_scatter_block,  ///< input: n; output: 1. In place, output: n, and the result is in block 0
+  gather,                ///< input: 1; output: n, at the root
+  scatter,               ///< input: n, at the root; output: 1. In place, the root has only `input`
+  allgather,             ///< input: 1; output: n
+  alltoall,              ///< input: n; output: n
+  neighbor_allgather,    ///< input: 1; output: one for each source
+  neighbor_alltoall,     ///< input: one for each destination; output: one for each source
+
+  // From here on blocks differ in size, and each has its own place and layout (MPI's v and w).
+  gatherv,
+  scatterv,
+  allgatherv,
+  alltoallv,
+  neighbor_allgatherv,
+  neighbor_alltoallv,
+  /// input: 1, the whole vector; output: 1, this rank's share. In place, output is the whole
+  /// vector, and the result is at its start. The shares' sizes are in `Call::shares`.
+  reduce_scatter,
+};
+
+constexpr bool has_equal_blocks(Collective kind) { return kind < Collective::gatherv; }
+
+std::string_view name_of(Collective kind);
+
+struct Call {
+  Collective kind{};
+  bool in_place = false;
+  bool commutative = true;
+  /// A persistent call may start in any order with others, so it cannot use the rotating bank.
+  bool persistent = false;
+  Rank root{};
+  /// The size of each block, where they are equal.
+  Bytes block_size{};
+  /// Reductions cut their data only at multiples of this.
+  Bytes element_size{1};
+
+  /// Where blocks differ, the size of each one that this rank has in `input` and in `output`.
+  std::span<const Bytes> input_sizes;
+  std::span<const Bytes> output_sizes;
+  std::span<const Bytes> shares;
+};
+
+/// The ranks of a communicator, as one of them sees them.
+struct Party {
+  int size = 1;
+  Rank self{};
+  /// All ranks are on one node and share a bank, in which each one's member number is its rank.
+  bool has_bank = false;
+
+  /// This rank's neighbours in block order, with repeats and `no_rank` allowed. The k-th block
+  /// sent to a rank is the k-th that it receives from this one, except on a grid.
+  std::span<const Rank> sources;
+  std::span<const Rank> destinations;
+  /// Neighbours come in (lower, upper) pairs, and what goes to the lower one arrives as its upper.
+  bool is_grid = false;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "plan/step.hpp"
+
+namespace weft::impl {
+
+using StepIndex = std::uint32_t;
+
+/// One rank's part in one fragment of a collective: a graph of steps. `PlanBuilder` writes it.
+struct Plan {
+  /// In the order written, so that every step comes after those that it depends on.
+  std::vector<Step> steps;
+  /// For each step, how many must finish before it starts.
+  std::vector<std::uint32_t> dependency_counts;
+  /// The lists of `dependents`, end to end, and where each starts (one more entry than steps).
+  std::vector<StepIndex> dependent_lists;
+  std::vector<std::uint32_t> dependent_starts;
+
+  Bytes scratch_size{};
+  /// Without messages, the steps also run without deadlock one by one in the order written.
+  bool has_messages = false;
+  /// Whether it signals or writes in a bank slot, and so must wait until that slot is free.
+  bool writes_bank = false;
+
+  [[nodiscard]] std::span<const StepIndex> dependents(StepIndex step) const {
+    return std::span{dependent_lists}.subspan(dependent_starts[step],
+                                              dependent_starts[step + 1] - dependent_starts[step]);
+  }
+};
+
+}  // namespace weft::impl

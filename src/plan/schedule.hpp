@@ -1,0 +1,46 @@
+// The choice of an algorithm and of a fragment size for a call.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "base/ref.hpp"
+#include "plan/call.hpp"
+#include "plan/plan.hpp"
+
+namespace weft::impl {
+
+/// A bank is two rings of slots. Each tick of a ring gives every member one slot.
+enum class BankRing : std::uint8_t { short_slots, long_slots, none };
+
+struct RingShape {
+  std::size_t slots;
+  std::size_t slot_size;
+};
+
+/// Many short slots let a root run ahead of its readers; few long ones stay in the cache.
+constexpr RingShape shape_of(BankRing ring) {
+  return ring == BankRing::short_slots ? RingShape{32, 4096} : RingShape{8, 128 << 10};
+}
+
+/// All that one rank does for a call. Fragment i covers the bytes of every block from
+/// i * `fragment_size` on. All ranks get the same `ring`, `fragments` and `fragment_size`.
+struct Schedule : Counted<Schedule> {
+  std::string_view algorithm;
+  BankRing ring = BankRing::none;
+  /// 0 when no rank has anything to do.
+  std::size_t fragments = 0;
+  Bytes fragment_size{};
+  /// The plan of every fragment but the last, which may be shorter. Empty if there is only one.
+  Plan body;
+  Plan last;
+
+  [[nodiscard]] const Plan& plan_of(std::size_t fragment) const {
+    return fragment + 1 == fragments ? last : body;
+  }
+};
+
+Ref<const Schedule> make_schedule(const Call& call, const Party& party);
+
+}  // namespace weft::impl

@@ -1,0 +1,59 @@
+// The vocabulary of plans: slices of named spaces, and the steps that act on them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/types.hpp>
+
+namespace weft::impl {
+
+enum class Space : std::uint8_t {
+  input,    ///< the call's send buffer, never written; a call in place does not use it
+  output,   ///< the call's receive buffer
+  scratch,  ///< private to one run of the plan, undefined at its start
+  bank,     ///< the node's shared slots for this fragment, undefined at its start
+};
+
+/// A range of packed bytes, never an address.
+///
+/// In `input` and `output`, `block` is the piece that belongs to one rank or neighbour (0 where
+/// there is only one), and `offset` counts from where the running fragment starts in that block.
+/// A slice may run on into the next blocks only in a call of one fragment with equal blocks.
+/// In `bank`, `block` is the member of the bank who owns the slot. `scratch` is one block.
+struct Slice {
+  Space space = Space::scratch;
+  std::uint32_t block = 0;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+
+  [[nodiscard]] Slice part(std::size_t from, std::size_t bytes) const {
+    return {space, block, offset + from, bytes};
+  }
+  bool operator==(const Slice&) const = default;
+};
+
+enum class Action : std::uint8_t {
+  send,    ///< `first` goes to `peer`
+  recv,    ///< `target` comes from `peer`
+  copy,    ///< `target` = `first`
+  reduce,  ///< `target` = `first` op `second`; `target` may be exactly either operand
+  signal,  ///< sets counter `index` of this rank's slot to the fragment's tick
+  wait,    ///< until counter `index` in the slot of bank member `peer` has reached the tick
+};
+
+/// Each slot has this many counters. Counter 0 shares a cache line with a short slot's first bytes.
+inline constexpr std::uint16_t counters_per_slot = 4;
+
+struct Step {
+  Action action{};
+  /// For a message, its ordinal among this plan's messages from the same sender to the same
+  /// receiver; for `signal` and `wait`, the counter.
+  std::uint16_t index = 0;
+  Rank peer = no_rank;
+  Slice target;
+  Slice first;
+  Slice second;
+};
+
+}  // namespace weft::impl

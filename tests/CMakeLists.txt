@@ -1,0 +1,54 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# weft_test_program(NAME SOURCES file... [USES target...]) builds a GoogleTest program.
+function(weft_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;USES")
+  add_executable(${name} ${test_SOURCES})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${test_USES} GTest::gmock)
+  # Optimising test code costs more time than it saves.
+  target_compile_options(${name} PRIVATE -O0)
+endfunction()
+
+# weft_unit_test(NAME SOURCES file... [USES target...]) also runs it, as one process.
+function(weft_unit_test name)
+  weft_test_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+# weft_parallel_test(PROGRAM RANKS n... [VARIANT name] [ENV VAR=value...] [FILTER pattern]
+# [EXHAUSTIVE]) runs a test program under `weft run`, once for each rank count.
+# Only `scripts/test --all` runs the EXHAUSTIVE ones.
+function(weft_parallel_test program)
+  cmake_parse_arguments(PARSE_ARGV 1 test "EXHAUSTIVE" "VARIANT;FILTER" "RANKS;ENV")
+  if(NOT test_FILTER)
+    set(test_FILTER "*")
+  endif()
+  foreach(ranks IN LISTS test_RANKS)
+    string(JOIN "." name ${program} ${test_VARIANT} ${ranks})
+    add_test(NAME ${name} COMMAND ${PROJECT_BINARY_DIR}/bin/weft run -n ${ranks}
+             $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_filter=${test_FILTER})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
+                         ENVIRONMENT "${test_ENV}")
+    if(test_EXHAUSTIVE)
+      set_tests_properties(${name} PROPERTIES LABELS exhaustive)
+    endif()
+  endforeach()
+endfunction()
+
+add_subdirectory(base)
+add_subdirectory(data)
+add_subdirectory(boot)
+add_subdirectory(plan)
+add_subdirectory(transport)
+add_subdirectory(message)
+add_subdirectory(engine)
+add_subdirectory(core)
+add_subdirectory(api)
+add_subdirectory(mpi)
+add_subdirectory(cli)
