@@ -1,0 +1,32 @@
+// Collectives in their three forms. Each checks the root, and that the sizes this rank gives agree.
+#pragma once
+
+#include <span>
+
+#include "core/requests.hpp"
+#include "engine/operands.hpp"
+#include "plan/call.hpp"
+
+namespace weft::impl {
+
+/// As a root on an intercommunicator: this very rank. The others in its group pass `no_rank`.
+inline constexpr Rank this_rank_is_root{-3};
+
+/// `Collective` says which blocks each kind has. A buffer that this rank does not have stays empty.
+struct CollectiveCall {
+  Collective kind{};
+  Rank root{};
+  bool in_place = false;
+  Operands operands;
+  /// For `reduce_scatter`, the size of each rank's share.
+  std::span<const Bytes> shares;
+};
+
+void run_collective(Communicator& communicator, const CollectiveCall& call);
+
+// The request copies the call's spans, and keeps its layouts and its operator alive.
+[[nodiscard]] Request* start_collective(Communicator& communicator, const CollectiveCall& call);
+[[nodiscard]] Request* persistent_collective(Communicator& communicator,
+                                             const CollectiveCall& call);
+
+}  // namespace weft::impl

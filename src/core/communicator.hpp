@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+
+#include "boot/group.hpp"
+#include "core/topology.hpp"
+#include "message/scope.hpp"
+#include "transport/envelope.hpp"
+
+namespace weft::impl {
+
+class Context;
+struct Venue;
+
+/// A group of ranks with a message space of its own. An intercommunicator has two groups, and
+/// addresses the remote one. It lasts until its owners have dropped it and its requests are gone.
+class Communicator : public Scope, public std::enable_shared_from_this<Communicator> {
+ public:
+  Communicator(Context& context, Group group, Rank rank, Group remote_group);
+  ~Communicator();
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  [[nodiscard]] Rank rank() const { return rank_; }
+  [[nodiscard]] int size() const { return group_.size(); }
+  [[nodiscard]] const Group& group() const { return group_; }
+  [[nodiscard]] bool is_inter() const { return is_inter_; }
+  /// Those whom a destination, source or root names: the remote group, or else the only one.
+  [[nodiscard]] const Group& peers() const { return peers_; }
+
+  [[nodiscard]] CommunicatorId id() const { return id_; }
+  void set_id(CommunicatorId id) { id_ = id; }
+  [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] Venue& venue() const { return *venue_; }
+
+  /// Set once, before the first neighbourhood collective. A duplicate shares it.
+  std::shared_ptr<const Topology> topology;
+  /// What the MPI bindings keep for this communicator. Its destructor must not call the library.
+  std::shared_ptr<void> attachment;
+
+ private:
+  Context* context_;
+  CommunicatorId id_{};
+  Rank rank_;
+  bool is_inter_;
+  Group group_;
+  Group peers_;
+  std::unique_ptr<Venue> venue_;
+};
+
+using CommunicatorPtr = std::shared_ptr<Communicator>;
+
+}  // namespace weft::impl

@@ -1,0 +1,33 @@
+// The memory and the operator that a plan's slices and reductions stand for in one call.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "data/reduction.hpp"
+#include "data/view.hpp"
+
+namespace weft::impl {
+
+/// The send or the receive buffer of a collective. It stays empty on a rank that has none.
+struct Blocks {
+  /// The only block, or the first of equal ones that follow each other in the packed bytes.
+  View first;
+  /// Every block, in place of `first`, where they differ in size, place or layout.
+  std::span<const View> each;
+
+  [[nodiscard]] View part(std::size_t block, std::size_t offset, std::size_t bytes) const {
+    if (each.empty()) [[likely]] {
+      return first.part(block * first.size + offset, bytes);
+    }
+    return each[block].part(offset, bytes);
+  }
+};
+
+struct Operands {
+  Blocks input;
+  Blocks output;
+  Reduction reduction;
+};
+
+}  // namespace weft::impl

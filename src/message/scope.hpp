@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+namespace weft::impl {
+
+/// What requests know of their communicator: that it must outlive them. Only the owner of the
+/// context touches the count, so a request costs no atomic operation.
+struct Scope {
+  std::size_t open_requests = 0;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,38 @@
+// What a message is matched on.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/types.hpp>
+
+namespace weft::impl {
+
+/// The same on all of a communicator's ranks, and unique among each one's live communicators.
+using CommunicatorId = Number<struct CommunicatorIdMeaning, std::uint32_t>;
+inline constexpr std::uint32_t max_communicators = 1U << 30;
+
+/// A communicator's kinds of message, which never match each other.
+enum class Traffic : std::uint8_t {
+  user,
+  collective,
+  persistent,  ///< of persistent collectives, which are numbered as they are created
+  setup,       ///< of a communicator being made from this one, until it has its own id
+};
+
+struct Envelope {
+  /// `any_tag` as it stands in `tag`.
+  static constexpr std::uint64_t open_tag = ~std::uint64_t{0};
+
+  static constexpr std::uint32_t channel_of(CommunicatorId id, Traffic traffic) {
+    return id << 2 | static_cast<std::uint32_t>(traffic);
+  }
+
+  std::uint32_t channel = 0;
+  Rank source{};
+  /// The user's tag, or a plan's call, fragment and ordinal.
+  std::uint64_t tag = 0;
+
+  bool operator==(const Envelope&) const = default;
+};
+
+}  // namespace weft::impl
