@@ -11,6 +11,7 @@ include(cmake/Toolchain.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Boost REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
 add_subdirectory(src)
 

@@ -1,0 +1,16 @@
+// Lines for the user on stderr. Each starts with `weft: ` and goes out in one write, so that those
+// of several ranks and threads do not mix.
+#pragma once
+
+#include <fmt/core.h>
+
+namespace weft::impl {
+
+[[gnu::cold]] void write_log_line(fmt::string_view format, fmt::format_args args);
+
+template <class... Args>
+void log_line(fmt::format_string<Args...> format, const Args&... args) {
+  write_log_line(format, fmt::make_format_args(args...));
+}
+
+}  // namespace weft::impl

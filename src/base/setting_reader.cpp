@@ -1,0 +1,144 @@
+#include "base/setting_reader.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace weft::impl {
+namespace {
+
+std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string file_key(std::string_view name) {
+  return lower_case(name.substr(setting_prefix.size()));
+}
+
+/// Reads 4096, 4k, 4K or 4KiB, and likewise M and G.
+std::optional<std::size_t> parse_size(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto count = parse_integer<std::size_t>(text.substr(0, digits));
+  const std::string unit = lower_case(text.substr(digits));
+  if (!count || unit.empty()) return count;
+  const std::size_t power = std::string_view{"kmg"}.find(unit[0]);
+  if (power == std::string_view::npos) return std::nullopt;
+  if (unit.size() > 1 && unit.substr(1) != "ib") return std::nullopt;
+  const std::size_t shift = 10 * (power + 1);
+  if (*count > SIZE_MAX >> shift) return std::nullopt;
+  return *count << shift;
+}
+
+/// Levenshtein's distance, whatever the case.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  const std::string target = lower_case(to);
+  std::vector<std::size_t> row(target.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : lower_case(from)) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == target[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+void warn_of_unknown(const SettingSources::Values& given, const std::vector<std::string>& known,
+                     std::string_view place, std::vector<std::string>& warnings) {
+  for (const auto& entry : given) {
+    const std::string& name = entry.first;
+    const auto nearest = std::ranges::min_element(known, {}, [&](const std::string& other) {
+      return std::pair{edit_distance(name, other), name != other};
+    });
+    if (*nearest == name) continue;
+    warnings.push_back(fmt::format("{}{} is not a setting and is ignored; the nearest is {}", name,
+                                   place, *nearest));
+  }
+}
+
+}  // namespace
+
+std::size_t SettingReader::position(std::string_view name, std::string_view words,
+                                    std::string_view meaning) {
+  const std::vector<std::string_view> choices = split(words, "|");
+  std::string valid{choices.front()};
+  for (std::size_t i = 1; i < choices.size(); ++i) {
+    valid += fmt::format("{}{}", i + 1 < choices.size() ? ", " : " or ", choices[i]);
+  }
+  const SettingRow& row = add_row(name, valid, choices.front(), meaning);
+  const auto chosen = std::ranges::find(choices, row.value);
+  if (chosen == choices.end()) refuse(row);
+  return chosen - choices.begin();
+}
+
+std::size_t SettingReader::size(std::string_view name, std::string_view fallback,
+                                Range<std::string_view> range, std::string_view meaning) {
+  const SettingRow& row = add_row(
+      name, fmt::format("a size from {} to {}", range.least, range.most), fallback, meaning);
+  const auto value = parse_size(row.value);
+  if (!value || value < parse_size(range.least) || value > parse_size(range.most)) refuse(row);
+  return *value;
+}
+
+int SettingReader::integer(std::string_view name, int fallback, Range<int> range,
+                           std::string_view meaning) {
+  const SettingRow& row =
+      add_row(name, fmt::format("a whole number from {} to {}", range.least, range.most),
+              std::to_string(fallback), meaning);
+  const auto value = parse_integer<int>(row.value);
+  if (!value || *value < range.least || *value > range.most) refuse(row);
+  return *value;
+}
+
+std::string SettingReader::text(std::string_view name, std::string_view fallback,
+                                std::string_view meaning) {
+  return add_row(name, "any text", fallback, meaning).value;
+}
+
+std::vector<std::string> SettingReader::unknown_names() const {
+  std::vector<std::string> variables;
+  std::vector<std::string> keys;
+  for (const SettingRow& row : rows_) {
+    variables.push_back(row.name);
+    keys.push_back(file_key(row.name));
+  }
+  std::vector<std::string> warnings;
+  warn_of_unknown(sources_.environment, variables, "", warnings);
+  warn_of_unknown(sources_.file, keys, " in " + sources_.file_name, warnings);
+  return warnings;
+}
+
+const SettingRow& SettingReader::add_row(std::string_view name, std::string_view valid,
+                                         std::string_view fallback, std::string_view meaning) {
+  SettingRow row{.name = std::string{name},
+                 .valid = std::string{valid},
+                 .fallback = std::string{fallback},
+                 .meaning = std::string{meaning},
+                 .value = std::string{fallback},
+                 .source = "default"};
+  if (const auto set = sources_.environment.find(name); set != sources_.environment.end()) {
+    row.value = set->second;
+    row.source = "environment";
+  } else if (const auto key = sources_.file.find(file_key(name)); key != sources_.file.end()) {
+    row.value = key->second;
+    row.source = sources_.file_name;
+  }
+  return rows_.emplace_back(std::move(row));
+}
+
+void SettingReader::refuse(const SettingRow& row) const {
+  const std::string what =
+      row.source == sources_.file_name ? file_key(row.name) + " in " + row.source : row.name;
+  fail(Errc::setting, "{} is '{}', but must be {}", what, row.value, row.valid);
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,57 @@
+// Turns the text of settings into values, and keeps a row about each that it was asked for.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/setting_sources.hpp"
+
+namespace weft::impl {
+
+struct SettingRow {
+  std::string name;
+  std::string valid;  ///< the values that it takes, in words
+  std::string fallback;
+  std::string meaning;
+  std::string value;
+  std::string source;  ///< "default", "environment" or the site's file
+};
+
+class SettingReader {
+ public:
+  template <class T>
+  struct Range {
+    T least;
+    T most;
+  };
+
+  explicit SettingReader(SettingSources sources) : sources_{std::move(sources)} {}
+
+  /// `words` spells the enumerators in order, with `|` between. The first is the default.
+  template <class Enum>
+  Enum choice(std::string_view name, std::string_view words, std::string_view meaning) {
+    return static_cast<Enum>(position(name, words, meaning));
+  }
+  std::size_t size(std::string_view name, std::string_view fallback, Range<std::string_view> range,
+                   std::string_view meaning);
+  int integer(std::string_view name, int fallback, Range<int> range, std::string_view meaning);
+  std::string text(std::string_view name, std::string_view fallback, std::string_view meaning);
+
+  [[nodiscard]] const std::vector<SettingRow>& rows() const { return rows_; }
+  /// A warning for each name in the sources that has no row.
+  [[nodiscard]] std::vector<std::string> unknown_names() const;
+
+ private:
+  std::size_t position(std::string_view name, std::string_view words, std::string_view meaning);
+  const SettingRow& add_row(std::string_view name, std::string_view valid,
+                            std::string_view fallback, std::string_view meaning);
+  [[noreturn]] void refuse(const SettingRow& row) const;
+
+  SettingSources sources_;
+  std::vector<SettingRow> rows_;
+};
+
+}  // namespace weft::impl

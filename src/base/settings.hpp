@@ -1,0 +1,61 @@
+// The table of settings. An entry gives a setting its field, its parsing, its row in
+// `weft info --settings` and its row in docs/settings.md.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/setting_reader.hpp"
+
+namespace weft::impl {
+
+class Settings {
+  SettingReader read_;  // first, because the entries below are read through it
+
+ public:
+  /// Throws `Errc::setting` for a bad value.
+  explicit Settings(SettingSources sources) : read_{std::move(sources)} {}
+
+  enum class Log { warning, info };
+  Log log = read_.choice<Log>(
+      "WEFT_LOG", "warning|info",
+      "With info, rank 0 prints the version, ranks, nodes, transport and executor at start-up.");
+
+  enum class Transport { automatic, shm };
+  Transport transport =
+      read_.choice<Transport>("WEFT_TRANSPORT", "auto|shm", "How bytes travel between ranks.");
+
+  enum class Executor { automatic, inline_ };
+  Executor executor =
+      read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline",
+                             "Who runs collectives. With inline, the calling thread does.");
+
+  enum class SingleCopy { automatic, always, never };
+  SingleCopy single_copy = read_.choice<SingleCopy>(
+      "WEFT_SINGLE_COPY", "auto|always|never",
+      "Whether long messages use cross-memory attach, rather than two copies through a ring.");
+
+  std::size_t credit =
+      read_.size("WEFT_CREDIT", "4MiB", {.least = "64KiB", .most = "1024GiB"},
+                 "The unexpected payload that one peer may have waiting at a rank.");
+
+  int spin_microseconds =
+      read_.integer("WEFT_SPIN", 2000, {.least = 0, .most = 1'000'000'000},
+                    "How many microseconds a waiting rank polls before it sleeps.");
+
+  std::string c_compiler = read_.text("WEFT_CC", "cc", "The command that weftcc runs.");
+
+  std::string cxx_compiler = read_.text("WEFT_CXX", "c++", "The command that weftc++ runs.");
+
+  /// Every entry above, in order.
+  [[nodiscard]] const std::vector<SettingRow>& rows() const { return read_.rows(); }
+  /// One line for each name that was given but is no setting. Rank 0 logs them for the job.
+  [[nodiscard]] std::vector<std::string> warnings() const { return read_.unknown_names(); }
+};
+
+/// This process's settings, read at the first call. Throws `Errc::setting` for a bad value.
+const Settings& settings();
+
+}  // namespace weft::impl
