@@ -1,0 +1,14 @@
+weft_layer(data
+  SOURCES constructors.cpp datatype.cpp datatype_builder.cpp layout.cpp predefined.cpp reduction.cpp
+          scalar_kernels.cpp vector_kernels.cpp view.cpp
+  USES weft_base)
+
+# Highway's headers alone; vector_kernels.cpp says why.
+find_package(hwy REQUIRED)
+target_include_directories(weft_data SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# A fused multiply-add rounds differently, and g++ 12 makes them when it vectorises, even if told
+# not to contract.
+set_source_files_properties(scalar_kernels.cpp vector_kernels.cpp PROPERTIES
+                            COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")

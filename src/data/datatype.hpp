@@ -86,6 +86,10 @@ class Datatype : public Counted<Datatype> {
 
   Datatype() = default;
 
+  [[nodiscard]] bool has_bounds() const {
+    return size_ != 0 || bounds_.lower_is_set || bounds_.upper_is_set;
+  }
+
   std::size_t size_ = 0;
   std::uintptr_t view_offset_ = 0;
   std::size_t element_size_ = 1;

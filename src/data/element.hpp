@@ -65,6 +65,9 @@ enum class Element : std::uint8_t {
 /// How many kinds there are, `none` and `mixed` aside.
 inline constexpr std::size_t element_kinds = static_cast<std::size_t>(Element::none);
 
+/// Whether it is a single value: not a pair, `none` or `mixed`.
+[[nodiscard]] constexpr bool is_basic(Element element) { return element < Element::short_int; }
+
 [[nodiscard]] std::string_view name(Element element);
 
 }  // namespace weft::impl

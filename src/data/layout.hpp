@@ -48,6 +48,8 @@ class PatternSequence {
   [[nodiscard]] Pattern finish() &&;
 
  private:
+  void push(Pattern pattern);
+
   std::vector<Pattern> patterns_;
 };
 

@@ -1,0 +1,181 @@
+// What each predefined operator does to one element. The vector kernels follow it bit for bit, and
+// finish with it.
+#pragma once
+
+#include <cfloat>
+#include <cstddef>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "data/reduction.hpp"
+#include "data/values.hpp"
+
+namespace weft::impl::scalar {
+
+using enum OperatorKind;
+
+constexpr bool is_logical(OperatorKind op) { return op >= logical_and && op <= logical_xor; }
+constexpr bool is_bitwise(OperatorKind op) { return op >= bit_and && op <= bit_xor; }
+
+constexpr bool is_defined(OperatorKind op, Family family) {
+  switch (family) {
+    case Family::integer:
+      return op <= bit_xor;
+    case Family::real:
+      return op <= max;
+    case Family::complex:
+      return op <= prod;
+    case Family::logical:
+      return is_logical(op);
+    case Family::byte:
+      return is_bitwise(op);
+    case Family::pair:
+      return op == minloc || op == maxloc;
+    default:
+      return false;
+  }
+}
+
+/// Calls `visit.operator()<Op, T, F>(element)` for each operator on each kind it is defined for.
+/// Kinds that an operator cannot tell apart get the same `T`, and so share their code.
+template <class Visit>
+void for_each_kernel(Visit visit) {
+  for_each_kind([&]<class T, Family F>(Kind<T, F> kind) {
+    const auto one = [&]<OperatorKind Op>() {
+      if constexpr (!is_defined(Op, F)) {
+        return;
+      } else if constexpr (is_bitwise(Op)) {
+        visit.template operator()<Op, std::uint8_t, Family::integer>(kind.element);
+      } else if constexpr (std::is_integral_v<T> && Op != min && Op != max) {
+        visit.template operator()<Op, std::make_unsigned_t<T>, Family::integer>(kind.element);
+      } else {
+        visit.template operator()<Op, T, F>(kind.element);
+      }
+    };
+    [&]<int... Ops>(std::integer_sequence<int, Ops...>) {
+      (one.template operator()<OperatorKind{Ops}>(), ...);
+    }(std::make_integer_sequence<int, static_cast<int>(replace)>{});
+  });
+}
+
+/// How an element lies in packed bytes.
+template <class T>
+struct Packed {
+  static constexpr std::size_t size = sizeof(T);
+
+  static T load(const std::byte* from) {
+    T value;
+    std::memcpy(&value, from, size);
+    return value;
+  }
+  static void store(T value, std::byte* to) {
+    // The x87 format leaves six bytes unused, which must not carry what was on the stack.
+    constexpr std::size_t used = std::is_same_v<T, long double> && LDBL_MANT_DIG == 64 ? 10 : size;
+    std::memcpy(to, &value, used);
+    if constexpr (used < size) std::memset(to + used, 0, size - used);
+  }
+};
+
+template <class T, class First, class Second>
+struct PackedPair {
+  static constexpr std::size_t size = sizeof(First) + sizeof(Second);
+
+  static T load(const std::byte* from) {
+    return {Packed<First>::load(from), Packed<Second>::load(from + sizeof(First))};
+  }
+  static void store(T value, std::byte* to) {
+    const auto [first, second] = value;
+    Packed<First>::store(first, to);
+    Packed<Second>::store(second, to + sizeof(First));
+  }
+};
+template <class Real>
+struct Packed<Complex<Real>> : PackedPair<Complex<Real>, Real, Real> {};
+template <class Value, class Index>
+struct Packed<Located<Value, Index>> : PackedPair<Located<Value, Index>, Value, Index> {};
+
+/// The type that arithmetic on `Real` is done in. A `float` has enough digits that rounding a sum
+/// or a product twice gives what rounding once would.
+template <class Real>
+using Wide = std::conditional_t<sizeof(Real) == 2, float, Real>;
+
+template <OperatorKind Op, class T>
+T on_integers(T a, T b) {
+  // Unsigned arithmetic wraps, and `unsigned` is not promoted to `int`.
+  using Unsigned = std::conditional_t<(sizeof(T) <= 4), unsigned,
+                                      std::conditional_t<sizeof(T) == 8, std::uint64_t, Uint128>>;
+  if constexpr (Op == sum) return static_cast<T>(Unsigned(a) + Unsigned(b));
+  if constexpr (Op == prod) return static_cast<T>(Unsigned(a) * Unsigned(b));
+  if constexpr (Op == min) return a < b ? a : b;
+  if constexpr (Op == max) return a > b ? a : b;
+  if constexpr (Op == logical_and) return (a != 0) && (b != 0);
+  if constexpr (Op == logical_or) return (a != 0) || (b != 0);
+  if constexpr (Op == logical_xor) return (a != 0) != (b != 0);
+  if constexpr (Op == bit_and) return a & b;
+  if constexpr (Op == bit_or) return a | b;
+  if constexpr (Op == bit_xor) return a ^ b;
+}
+
+/// A NaN operand is the result, `a` before `b`. Left to the processor, that choice would depend on
+/// the order in which the compiler happened to put the operands.
+template <OperatorKind Op, class T>
+T on_reals(T a, T b) {
+  if constexpr (Op == sum || Op == prod) {
+    if (__builtin_isnan(a)) [[unlikely]] {
+      b = a;
+    }
+    return Op == sum ? a + b : a * b;
+  } else {
+    if (__builtin_isunordered(a, b)) return __builtin_isnan(a) ? a : b;
+    // -0 counts as less than +0, so that the order of the operands does not show.
+    const bool a_is_less = a == b ? __builtin_signbit(a) != 0 : a < b;
+    return a_is_less == (Op == min) ? a : b;
+  }
+}
+
+template <class Real>
+Complex<Real> complex_product(Complex<Real> a, Complex<Real> b) {
+  using W = Wide<Real>;
+  const auto narrow = [](W x) { return Real(__builtin_isnan(x) ? W(__builtin_nanf("")) : x); };
+  return {narrow(W(a.real) * W(b.real) - W(a.imaginary) * W(b.imaginary)),
+          narrow(W(a.real) * W(b.imaginary) + W(a.imaginary) * W(b.real))};
+}
+
+/// As with `min` and `max` a NaN wins; among equals, the lower index does.
+template <OperatorKind Op, class T>
+T on_pairs(T a, T b) {
+  if constexpr (std::is_floating_point_v<decltype(a.value)>) {
+    if (std::isnan(a.value) != std::isnan(b.value)) return std::isnan(a.value) ? a : b;
+    if (std::isnan(a.value)) return a.index <= b.index ? a : b;
+  }
+  if (a.value == b.value) return a.index <= b.index ? a : b;
+  return (a.value < b.value) == (Op == minloc) ? a : b;
+}
+
+template <OperatorKind Op, class T, Family F>
+T combine(T a, T b) {
+  if constexpr (F == Family::real) {
+    return T(on_reals<Op>(Wide<T>(a), Wide<T>(b)));
+  } else if constexpr (F == Family::complex && Op == sum) {
+    using Real = decltype(a.real);
+    return {combine<sum, Real, Family::real>(a.real, b.real),
+            combine<sum, Real, Family::real>(a.imaginary, b.imaginary)};
+  } else if constexpr (F == Family::complex) {
+    return complex_product(a, b);
+  } else if constexpr (F == Family::pair) {
+    return on_pairs<Op>(a, b);
+  } else {
+    return on_integers<Op>(a, b);
+  }
+}
+
+template <OperatorKind Op, class T, Family F>
+inline void kernel(std::byte* target, const std::byte* a, const std::byte* b, std::size_t bytes) {
+  using Form = Packed<T>;
+  for (std::size_t at = 0; at + Form::size <= bytes; at += Form::size) {
+    Form::store(combine<Op, T, F>(Form::load(a + at), Form::load(b + at)), target + at);
+  }
+}
+
+}  // namespace weft::impl::scalar

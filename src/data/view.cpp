@@ -1,0 +1,227 @@
+// Packing and unpacking. Nothing is kept between calls: each finds its place by division and
+// binary search.
+#include "data/view.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+
+#include "data/datatype.hpp"
+#include "data/layout.hpp"
+
+namespace weft::impl {
+namespace {
+
+/// Calls `loop` with the quickest way to copy a run of `size` bytes, so that the choice is made
+/// once for many runs.
+template <class Loop>
+[[gnu::always_inline]] inline void with_copier(std::size_t size, Loop loop) {
+  const auto exactly = [&]<std::size_t Size>() {
+    loop([](std::byte* to, const std::byte* from) { std::memcpy(to, from, Size); });
+  };
+  const auto from_both_ends = [&]<std::size_t Half>() {
+    loop([rest = size - Half](std::byte* to, const std::byte* from) {
+      std::memcpy(to, from, Half);
+      std::memcpy(to + rest, from + rest, Half);
+    });
+  };
+  if (size == 8) return exactly.template operator()<8>();
+  if (size == 4) return exactly.template operator()<4>();
+  if (size == 16) return exactly.template operator()<16>();
+  if (size > 64) {
+    return loop([size](std::byte* to, const std::byte* from) { std::memcpy(to, from, size); });
+  }
+  if (size > 32) return from_both_ends.template operator()<32>();
+  if (size > 16) return from_both_ends.template operator()<16>();
+  if (size > 8) return from_both_ends.template operator()<8>();
+  if (size > 4) return from_both_ends.template operator()<4>();
+  if (size == 3) return from_both_ends.template operator()<2>();
+  if (size == 2) return exactly.template operator()<2>();
+  return exactly.template operator()<1>();
+}
+
+enum class Direction { pack, unpack };
+
+/// Moves bytes between a layout in memory and a packed buffer, through which it advances.
+template <Direction Way>
+class Mover {
+ public:
+  explicit Mover(std::byte* packed) : packed_{packed} {}
+
+  /// Moves `bytes` of `pattern`, whose first byte is at `unit`, from packed offset `skip`.
+  void range(const Pattern& pattern, std::byte* unit, std::size_t skip, std::size_t bytes) {
+    if (skip != 0) {
+      unit += static_cast<std::ptrdiff_t>(skip / pattern.size) * pattern.stride;
+      skip %= pattern.size;
+    }
+    if (skip != 0) {
+      const std::size_t head = std::min(bytes, pattern.size - skip);
+      part_of_unit(pattern, unit, skip, head);
+      if ((bytes -= head) == 0) return;
+      unit += pattern.stride;
+    }
+    const std::size_t whole = bytes / pattern.size;
+    const std::size_t tail = bytes % pattern.size;
+    units(pattern, unit, whole);
+    if (tail != 0) {
+      part_of_unit(pattern, unit + static_cast<std::ptrdiff_t>(whole) * pattern.stride, 0, tail);
+    }
+  }
+
+ private:
+  template <class Copier>
+  static void move(Copier copy, std::byte* memory, std::byte* packed) {
+    if constexpr (Way == Direction::pack) {
+      copy(packed, memory);
+    } else {
+      copy(memory, packed);
+    }
+  }
+
+  static void strided_runs(std::byte* memory, std::ptrdiff_t stride, std::byte* packed,
+                           std::size_t packed_stride, std::size_t size, std::size_t count) {
+    with_copier(size, [&](auto copy) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (; count != 0; --count, memory += stride, packed += packed_stride) {
+        move(copy, memory, packed);
+      }
+    });
+  }
+
+  void run(std::byte* memory, std::size_t size) {
+    with_copier(size, [&](auto copy) { move(copy, memory, packed_); });
+    packed_ += size;
+  }
+
+  void listed_runs(std::byte* unit, std::span<const std::ptrdiff_t> offsets, std::size_t size) {
+    std::byte* packed = packed_;
+    packed_ += offsets.size() * size;
+    with_copier(size, [&](auto copy) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (const std::ptrdiff_t offset : offsets) {
+        move(copy, unit + offset, packed);
+        packed += size;
+      }
+    });
+  }
+
+  /// Takes a batch of records one field at a time, which makes each a tight strided loop.
+  void records(const Pattern& pattern, std::byte* unit, std::size_t count) {
+    constexpr std::size_t cached_bytes = 4096;
+    const auto footprint = std::max<std::size_t>(std::abs(pattern.stride), pattern.size);
+    const std::size_t most = std::max<std::size_t>(8, cached_bytes / footprint);
+    while (count != 0) {
+      const std::size_t batch = std::min(count, most);
+      std::byte* packed = packed_;
+      for (const Pattern& field : pattern.layout->patterns) {
+        std::byte* memory = unit + field.offset;
+        for (std::size_t i = 0; i < field.count; ++i) {
+          strided_runs(memory, pattern.stride, packed, pattern.size, field.size, batch);
+          memory += field.stride;
+          packed += field.size;
+        }
+      }
+      unit += static_cast<std::ptrdiff_t>(batch) * pattern.stride;
+      packed_ += batch * pattern.size;
+      count -= batch;
+    }
+  }
+
+  void units(const Pattern& pattern, std::byte* unit, std::size_t count) {
+    const Layout* const layout = pattern.layout.get();
+    if (layout == nullptr) {
+      strided_runs(unit, pattern.stride, packed_, pattern.size, pattern.size, count);
+      packed_ += count * pattern.size;
+    } else if (layout->is_record && count >= 4) {
+      records(pattern, unit, count);
+    } else {
+      for (; count != 0; --count, unit += pattern.stride) {
+        if (layout->patterns.empty()) listed_runs(unit, layout->run_offsets, layout->run_size);
+        for (const Pattern& inner : layout->patterns) whole(inner, unit);
+      }
+    }
+  }
+
+  void whole(const Pattern& pattern, std::byte* origin) {
+    if (pattern.is_run()) {
+      run(origin + pattern.offset, pattern.size);
+    } else {
+      units(pattern, origin + pattern.offset, pattern.count);
+    }
+  }
+
+  void part_of_unit(const Pattern& pattern, std::byte* unit, std::size_t skip, std::size_t bytes) {
+    if (!pattern.layout) {
+      run(unit + skip, bytes);
+    } else if (pattern.layout->patterns.empty()) {
+      part_of_table(*pattern.layout, unit, skip, bytes);
+    } else {
+      part_of_sequence(*pattern.layout, unit, skip, bytes);
+    }
+  }
+
+  void part_of_table(const Layout& table, std::byte* unit, std::size_t skip, std::size_t bytes) {
+    const std::size_t size = table.run_size;
+    const std::ptrdiff_t* offset = &table.run_offsets[skip / size];
+    if (const std::size_t within = skip % size; within != 0) {
+      const std::size_t head = std::min(bytes, size - within);
+      run(unit + *offset++ + within, head);
+      bytes -= head;
+    }
+    listed_runs(unit, {offset, bytes / size}, size);
+    if (bytes % size != 0) run(unit + offset[bytes / size], bytes % size);
+  }
+
+  void part_of_sequence(const Layout& layout, std::byte* unit, std::size_t skip,
+                        std::size_t bytes) {
+    const auto start = std::ranges::upper_bound(layout.starts, skip) - 1;
+    const Pattern* pattern = &layout.patterns[start - layout.starts.begin()];
+    for (skip -= *start; bytes != 0; skip = 0, ++pattern) {
+      const std::size_t share = std::min(bytes, pattern->packed_size() - skip);
+      if (share == pattern->packed_size()) {
+        whole(*pattern, unit);
+      } else {
+        range(*pattern, unit + pattern->offset, skip, share);
+      }
+      bytes -= share;
+    }
+  }
+
+  std::byte* packed_;
+};
+
+template <Direction Way>
+void move_packed(const View& scattered, std::byte* packed, std::size_t bytes) {
+  const Pattern& array = scattered.layout->array_pattern();
+  // As an integer, because the base is null where displacements are addresses.
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(scattered.base) + array.offset;
+  Mover<Way>{packed}.range(array, reinterpret_cast<std::byte*>(first), scattered.skip, bytes);
+}
+
+/// Goes through a buffer that stays in the first-level cache, so both sides keep their tight loops.
+[[gnu::noinline]] void copy_between_layouts(const View& to, const View& from) {
+  alignas(64) std::array<std::byte, 8192> buffer;
+  for (std::size_t done = 0; done < from.size; done += buffer.size()) {
+    const std::size_t bytes = std::min(buffer.size(), from.size - done);
+    move_packed<Direction::pack>(from.part(done, bytes), buffer.data(), bytes);
+    move_packed<Direction::unpack>(to.part(done, bytes), buffer.data(), bytes);
+  }
+}
+
+}  // namespace
+
+void copy_scattered(const View& to, const View& from) {
+  if (from.size == 0) return;
+  if (to.is_contiguous() && from.is_contiguous()) {
+    std::memcpy(to.base, from.base, from.size);
+  } else if (to.is_contiguous()) {
+    move_packed<Direction::pack>(from, to.base, from.size);
+  } else if (from.is_contiguous()) {
+    move_packed<Direction::unpack>(to, from.base, from.size);
+  } else {
+    copy_between_layouts(to, from);
+  }
+}
+
+}  // namespace weft::impl
