@@ -1,0 +1,12 @@
+// The subcommands. Each declares its flags on `options`, parses them and returns an exit status.
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace weft::cli {
+
+int run(Options& options);
+int exec(Options& options);
+int info(Options& options);
+
+}  // namespace weft::cli

@@ -1,0 +1,50 @@
+// `weft info`: what a job started from here would get.
+#include <unistd.h>
+
+#include "base/installation.hpp"
+#include "base/settings.hpp"
+#include "base/version.hpp"
+#include "cli/commands.hpp"
+#include "cli/launch/binding.hpp"
+
+namespace weft::cli {
+namespace {
+
+void print_path(std::string_view what, const std::string& path) {
+  fmt::print("{:11}{}{}\n", what, path, ::access(path.c_str(), F_OK) == 0 ? "" : " (absent)");
+}
+
+void print_installation() {
+  const std::string prefix = impl::installation_prefix();
+  fmt::print("Weft {}\n", impl::version);
+  print_path("prefix:", prefix);
+  print_path("library:", prefix + "/lib/libweft.so.0");
+  print_path("headers:", prefix + "/include");
+  print_path("site file:", impl::site_file());
+  const Binding all = divide(available_cores(), 1, std::nullopt).front();
+  fmt::print("{:11}{} (CPUs {})\n", "cores:", all.cores, as_ranges(all.cpus));
+}
+
+void print_settings() {
+  for (const impl::SettingRow& row : impl::settings().rows()) {
+    fmt::print("{}={} ({})\n    {}\n    Takes {}; the default is {}.\n", row.name, row.value,
+               row.source, row.meaning, row.valid, row.fallback);
+  }
+}
+
+}  // namespace
+
+int info(Options& options) {
+  bool list_settings = false;
+  options.flag("--settings", list_settings, "List each setting, its value and where that is from");
+  options.parse();
+  if (list_settings) {
+    print_settings();
+  } else {
+    print_installation();
+  }
+  for (const std::string& warning : impl::settings().warnings()) impl::log_line("{}", warning);
+  return 0;
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,131 @@
+#include "cli/launch/output.hpp"
+
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <termios.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "base/log.hpp"
+#include "base/write_all.hpp"
+#include "cli/launch/channel.hpp"
+
+namespace weft::cli {
+namespace {
+
+using impl::FileDescriptor;
+
+bool same_file(int one, int other) {
+  struct stat first{};
+  struct stat second{};
+  return ::fstat(one, &first) == 0 && ::fstat(other, &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/// Output bound for a terminal goes through one, so that programs print each line at once
+/// instead of filling a buffer. A machine has only so many, and then a pipe will do.
+Channel channel_to(int destination) {
+  termios mode{};
+  if (::tcgetattr(destination, &mode) != 0) return make_pipe();
+  constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+  Channel terminal{FileDescriptor{::posix_openpt(flags)}};
+  if (!terminal.parent || ::unlockpt(terminal.parent.get()) != 0) return make_pipe();
+  terminal.child = FileDescriptor{::ioctl(terminal.parent.get(), TIOCGPTPEER, flags)};
+  if (!terminal.child) return make_pipe();
+  mode.c_oflag &= ~OPOST;  // the real terminal does that
+  ::tcsetattr(terminal.child.get(), TCSANOW, &mode);
+  if (winsize size{}; ::ioctl(destination, TIOCGWINSZ, &size) == 0) {
+    ::ioctl(terminal.child.get(), TIOCSWINSZ, &size);
+  }
+  return terminal;
+}
+
+}  // namespace
+
+OutputEnds Output::connect(int ranks, bool label) {
+  using Kind = LineMerger::Kind;
+  // When both lead to one file, a rank gets one channel for both, which keeps their order.
+  const bool apart = !same_file(STDOUT_FILENO, STDERR_FILENO);
+  destinations_.push_back({STDOUT_FILENO});
+  if (apart) destinations_.push_back({STDERR_FILENO});
+  OutputEnds ends;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const std::string prefix = label ? fmt::format("[{}] ", rank) : "";
+    const Kind kind = rank == 0 ? Kind::prompting : Kind::plain;
+    ends.out.push_back(add_source(destinations_.front(), prefix, kind));
+    if (apart) ends.err.push_back(add_source(destinations_.back(), prefix, kind));
+  }
+  ends.supervisor = add_source(destinations_.back(), "", Kind::urgent);
+  return ends;
+}
+
+FileDescriptor Output::add_source(Destination& to, std::string label, LineMerger::Kind kind) {
+  Channel channel = channel_to(to.descriptor);
+  ::fcntl(channel.parent.get(), F_SETFL, O_NONBLOCK);
+  to.merger.add_source(std::move(label), kind);
+  to.sources.push_back(std::move(channel.parent));
+  return std::move(channel.child);
+}
+
+void Output::forward_while_open(int supervisor) {
+  std::vector<pollfd> watched;
+  do {
+    watched.clear();
+    Time deadline = never;
+    for (const Destination& to : destinations_) {
+      deadline = std::min(deadline, to.merger.deadline());
+      for (std::size_t source = 0; source < to.sources.size(); ++source) {
+        watched.push_back({to.merger.is_full(source) ? -1 : to.sources[source].get(), POLLIN});
+      }
+    }
+    watched.push_back({supervisor, POLLIN});
+    poll_until(watched, deadline);
+    auto event = watched.begin();
+    for (Destination& to : destinations_) {
+      for (std::size_t source = 0; source < to.sources.size(); ++source, ++event) {
+        if (event->revents != 0) read(to, source);
+      }
+      write(to);
+    }
+  } while (watched.back().revents == 0);
+}
+
+void Output::finish() {
+  // Stop at an empty channel, not at its end: a process outside the job may have been handed it.
+  for (Destination& to : destinations_) {
+    for (std::size_t source = 0; source < to.sources.size(); ++source) {
+      while (read(to, source)) write(to);
+      to.merger.close(source);
+      write(to);
+    }
+  }
+}
+
+/// Says whether anything came.
+bool Output::read(Destination& to, std::size_t source) {
+  if (!to.sources[source]) return false;
+  std::array<char, 65536> bytes;
+  const ssize_t count = ::read(to.sources[source].get(), bytes.data(), bytes.size());
+  if (count > 0) {
+    to.merger.append(source, {bytes.data(), static_cast<std::size_t>(count)}, Clock::now());
+  } else if (count == 0 || errno != EAGAIN) {
+    to.sources[source] = {};
+    to.merger.close(source);
+  }
+  return count > 0;
+}
+
+void Output::write(Destination& to) {
+  if (impl::write_all(to.descriptor, to.merger.take(Clock::now()))) return;
+  if (errno == EPIPE) {
+    // The ranks then meet a broken pipe themselves, as they would without a launcher.
+    for (FileDescriptor& source : to.sources) source = {};
+  } else if (!std::exchange(lost_any_, true)) {
+    // A full disk under the log is no reason to end a long run.
+    impl::log_line("cannot write the job's output: {}", std::strerror(errno));
+  }
+}
+
+}  // namespace weft::cli

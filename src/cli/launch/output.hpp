@@ -1,0 +1,46 @@
+// Carries what the ranks and their supervisor print to the launcher's stdout and stderr.
+#pragma once
+
+#include <vector>
+
+#include "base/file_descriptor.hpp"
+#include "cli/launch/line_merger.hpp"
+
+namespace weft::cli {
+
+/// The ends that the job writes to.
+struct OutputEnds {
+  std::vector<impl::FileDescriptor> out;  ///< by rank
+  std::vector<impl::FileDescriptor> err;  ///< by rank; none when stderr is the same file as stdout
+  impl::FileDescriptor supervisor;
+};
+
+class Output {
+ public:
+  /// Opens a channel for each stream of the job.
+  OutputEnds connect(int ranks, bool label);
+
+  /// Forwards until `supervisor` hangs up.
+  void forward_while_open(int supervisor);
+  /// Forwards what is still on its way.
+  void finish();
+
+  /// Whether output was lost for any other reason than that nobody reads it any more.
+  [[nodiscard]] bool lost_any() const { return lost_any_; }
+
+ private:
+  struct Destination {
+    int descriptor;
+    LineMerger merger;
+    std::vector<impl::FileDescriptor> sources;
+  };
+
+  static impl::FileDescriptor add_source(Destination& to, std::string label, LineMerger::Kind kind);
+  static bool read(Destination& to, std::size_t source);
+  void write(Destination& to);
+
+  std::vector<Destination> destinations_;
+  bool lost_any_ = false;
+};
+
+}  // namespace weft::cli

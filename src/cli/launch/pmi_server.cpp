@@ -1,0 +1,119 @@
+#include "cli/launch/pmi_server.hpp"
+
+#include <utility>
+
+#include "base/error.hpp"
+#include "cli/failure.hpp"
+
+namespace weft::cli {
+
+PmiServer::PmiServer(int ranks, Send send) : clients_(ranks), send_{std::move(send)} {}
+
+void PmiServer::receive(int rank, std::string_view bytes) {
+  clients_[rank].requests.append(bytes);
+  try {
+    while (const auto request = clients_[rank].requests.next()) serve(rank, *request);
+  } catch (const Error& error) {
+    throw Failure{1, "rank {} sent the launcher a bad request: {}", rank, error.what()};
+  }
+}
+
+void PmiServer::note_exit(int rank) {
+  if (std::exchange(clients_[rank].state, State::exited) != State::outside) {
+    throw Failure{1, "rank {} exited without calling MPI_Finalize or destroying its weft::Job",
+                  rank};
+  }
+  require_fences_can_end(rank);
+}
+
+void PmiServer::serve(int rank, const impl::PmiLine& request) {
+  const std::string_view command = request.word("cmd");
+  const Client& client = clients_[rank];
+  if (command == "abort") {
+    const int code = request.number("exitcode");
+    throw Failure{impl::abort_status(code), "rank {} aborted the job with code {}", rank, code};
+  }
+  if (command == "init") {
+    join(rank);
+  } else if (client.state != State::joined) {
+    impl::fail(Errc::system, "'{:.100}' came out of turn", command);
+  } else if (command == "get_maxes") {
+    send_(rank, "cmd=maxes rc=0 kvsname_max=256 keylen_max=64 vallen_max=1024");
+  } else if (command == "get_appnum") {
+    send_(rank, "cmd=appnum rc=0 appnum=0");
+  } else if (command == "get_universe_size") {
+    send_(rank, fmt::format("cmd=universe_size rc=0 size={}", size()));
+  } else if (command == "get_my_kvsname") {
+    send_(rank, fmt::format("cmd=my_kvsname rc=0 kvsname=weft_{}", client.round));
+  } else if (command == "put") {
+    rounds_[client.round].values[std::string{request.word("key")}] = request.word("value");
+    send_(rank, "cmd=put_result rc=0");
+  } else if (command == "get") {
+    get(rank, request.word("key"));
+  } else if (command == "barrier_in") {
+    fence(rank);
+  } else if (command == "finalize") {
+    leave(rank);
+  } else {
+    impl::fail(Errc::unsupported, "weft run does not serve '{:.100}'", command);
+  }
+}
+
+void PmiServer::join(int rank) {
+  Client& client = clients_[rank];
+  // Alone, this harms nobody, and it is what a debugger does to start its program again.
+  if (client.state != State::outside && size() > 1) {
+    throw Failure{1, "rank {} started a second parallel program before its first had finalized",
+                  rank};
+  }
+  client.state = State::joined;
+  rounds_[++client.round].values.emplace(impl::pmi_mapping_key,
+                                         fmt::format("(vector,(0,1,{}))", size()));
+  send_(rank, "cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1");
+}
+
+void PmiServer::get(int rank, std::string_view key) {
+  const auto& values = rounds_[clients_[rank].round].values;
+  const auto found = values.find(key);
+  send_(rank, found == values.end() ? "cmd=get_result rc=-1 msg=key_not_found"
+                                    : "cmd=get_result rc=0 value=" + found->second);
+}
+
+void PmiServer::fence(int rank) {
+  clients_[rank].state = State::fencing;
+  Round& round = rounds_[clients_[rank].round];
+  // Whoever goes missing later is noticed as it goes.
+  if (++round.fencing == 1) {
+    for (int other = 0; other < size(); ++other) require_fences_can_end(other);
+  }
+  if (round.fencing < size()) return;
+  round.fencing = 0;
+  for (int other = 0; other < size(); ++other) {
+    clients_[other].state = State::joined;
+    send_(other, "cmd=barrier_out rc=0");
+  }
+}
+
+void PmiServer::leave(int rank) {
+  Client& client = clients_[rank];
+  client.state = State::outside;
+  if (++rounds_[client.round].left == size()) rounds_.erase(client.round);
+  send_(rank, "cmd=finalize_ack rc=0");
+  require_fences_can_end(rank);
+}
+
+/// Fails if others wait in a fence that `rank` will never enter.
+void PmiServer::require_fences_can_end(int rank) const {
+  const Client& client = clients_[rank];
+  for (const auto& [number, round] : rounds_) {
+    if (round.fencing == 0) continue;
+    if (client.round > number || (client.round == number && client.state == State::outside)) {
+      throw Failure{1, "rank {} finalized while other ranks wait for it", rank};
+    }
+    if (client.state == State::exited) {
+      throw Failure{1, "rank {} exited while other ranks wait for it", rank};
+    }
+  }
+}
+
+}  // namespace weft::cli

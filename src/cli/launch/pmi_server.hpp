@@ -1,0 +1,58 @@
+// The launcher's end of PMI-1. No I/O happens here.
+//
+// A rank may be a script that runs several programs in turn. The ranks' first programs make up
+// one *round*, their second programs the next, and each round has its own values and fences.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "boot/pmi_line.hpp"
+
+namespace weft::cli {
+
+class PmiServer {
+ public:
+  using Send = std::function<void(int rank, const std::string& line)>;
+
+  PmiServer(int ranks, Send send);
+
+  /// These two throw `Failure` when the job cannot go on.
+  void receive(int rank, std::string_view bytes);
+  void note_exit(int rank);
+
+  /// Whether the rank has joined and then left, so that nobody depends on it any more.
+  [[nodiscard]] bool has_left(int rank) const {
+    return clients_[rank].round >= 0 && clients_[rank].state == State::outside;
+  }
+
+ private:
+  enum class State { outside, joined, fencing, exited };
+  struct Client {
+    impl::PmiLineBuffer requests;
+    State state = State::outside;
+    int round = -1;
+  };
+  struct Round {
+    std::map<std::string, std::string, std::less<>> values;
+    int fencing = 0;
+    int left = 0;
+  };
+
+  [[nodiscard]] int size() const { return static_cast<int>(clients_.size()); }
+  void serve(int rank, const impl::PmiLine& request);
+  void join(int rank);
+  void get(int rank, std::string_view key);
+  void fence(int rank);
+  void leave(int rank);
+  void require_fences_can_end(int rank) const;
+
+  std::vector<Client> clients_;
+  std::map<int, Round> rounds_;
+  Send send_;
+};
+
+}  // namespace weft::cli

@@ -1,0 +1,214 @@
+#include "cli/launch/supervisor.hpp"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "cli/launch/descendants.hpp"
+#include "cli/launch/pmi_server.hpp"
+
+namespace weft::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Ranks often fail together, and the one that explains why may not be the first.
+constexpr auto time_to_explain = 100ms;
+// For what the ranks started and did not wait for, such as a compressor of their output.
+constexpr auto time_to_finish = 1s;
+// From SIGTERM to SIGKILL.
+constexpr auto time_to_terminate = 1s;
+
+impl::FileDescriptor watch_children() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  impl::FileDescriptor exits{::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)};
+  if (!exits) impl::fail_system("cannot watch the ranks");
+  return exits;
+}
+
+class Supervisor {
+ public:
+  Supervisor(std::vector<RankProcess> ranks, int launcher)
+      : ranks_{std::move(ranks)},
+        running_{ranks_.size()},
+        launcher_{launcher},
+        server_{static_cast<int>(ranks_.size()),
+                [this](int rank, const std::string& line) { reply(rank, line + '\n'); }} {}
+
+  /// Returns when no process is left, or those that are left should be killed.
+  int run() {
+    while (collect_children()) {
+      const Time now = Clock::now();
+      if (now >= kill_at_) break;
+      if (now >= terminate_at_) terminate(now);
+      wait_and_serve();
+    }
+    return status_.value_or(0);
+  }
+
+ private:
+  void wait_and_serve() {
+    std::vector<pollfd> watched;
+    watched.reserve(ranks_.size() + 2);
+    for (const RankProcess& rank : ranks_) watched.push_back({rank.pmi.get(), POLLIN});
+    watched.push_back({exits_.get(), POLLIN});
+    watched.push_back({launcher_, POLLIN});
+    poll_until(watched, std::min(terminate_at_, kill_at_));
+    for (int rank = 0; std::cmp_less(rank, ranks_.size()); ++rank) {
+      if (watched[rank].revents != 0) serve(rank);
+    }
+    if (watched.back().revents != 0) take_notice();
+  }
+
+  void serve(int rank) {
+    impl::FileDescriptor& socket = ranks_[rank].pmi;
+    std::array<char, impl::PmiLineBuffer::longest_line> bytes;
+    const ssize_t count = ::recv(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
+    if (count <= 0) {
+      if (count == 0 || errno != EAGAIN) socket = {};
+      return;
+    }
+    try {
+      server_.receive(rank, {bytes.data(), static_cast<std::size_t>(count)});
+    } catch (const Failure& failure) {
+      socket = {};
+      end_job(failure);
+    }
+  }
+
+  void reply(int rank, const std::string& line) {
+    const ssize_t sent =
+        ::send(ranks_[rank].pmi.get(), line.data(), line.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    // Any other error means that the rank has ended, which is reported with its status.
+    if (sent < 0 ? errno == EAGAIN : std::cmp_less(sent, line.size())) {
+      throw Failure{1, "rank {} does not read the launcher's replies", rank};
+    }
+  }
+
+  /// Says whether any child is left.
+  bool collect_children() {
+    for (signalfd_siginfo ignored{}; ::read(exits_.get(), &ignored, sizeof ignored) > 0;) {
+    }
+    while (true) {
+      int status = 0;
+      const pid_t pid = ::waitpid(-1, &status, WNOHANG);
+      if (pid <= 0) return pid == 0;
+      const auto rank = std::ranges::find(ranks_, pid, &RankProcess::pid);
+      if (rank != ranks_.end()) note_exit(static_cast<int>(rank - ranks_.begin()), status);
+    }
+  }
+
+  void note_exit(int rank, int status) {
+    serve(rank);  // its last words may be an abort
+    ranks_[rank] = {};
+    if (WIFSIGNALED(status)) {
+      end_job(killed(fmt::format("rank {}", rank), status));
+    } else if (const int code = WEXITSTATUS(status); code != 0) {
+      report({code, "rank {} exited with status {}", rank, code});
+      // After finalizing it holds nobody up, and the others may still be writing their results.
+      if (!server_.has_left(rank)) end_job_within(time_to_explain);
+    }
+    try {
+      server_.note_exit(rank);
+    } catch (const Failure& failure) {
+      end_job(failure);
+    }
+    if (--running_ == 0) end_job_within(time_to_finish);
+  }
+
+  void take_notice() {
+    SignalNotice notice{};
+    if (::recv(launcher_, &notice, sizeof notice, MSG_WAITALL) != sizeof notice) {
+      kill_at_ = Clock::now();  // the launcher was killed
+      return;
+    }
+    for (const RankProcess& rank : ranks_) {
+      if (rank.pid != 0 && !notice.typed) ::kill(rank.pid, notice.signal);
+    }
+    if (notice.signal == SIGINT || notice.signal == SIGTERM) note_request_to_stop(notice.signal);
+  }
+
+  /// Ranks may catch one request and go on; Python does while it waits in a call. So a second,
+  /// soon after, ends the job. One that comes at once is an echo, such as timeout(1) sends.
+  void note_request_to_stop(int signal) {
+    const Time now = Clock::now();
+    const auto since_last = now - std::exchange(last_request_to_stop_, now);
+    if (since_last > 100ms && since_last < 3s) {
+      end_job({128 + signal, "ending the job after a second SIG{}", ::sigabbrev_np(signal)});
+    }
+  }
+
+  /// The first failure gives the job its status. Those that follow from its end are not news.
+  void report(const Failure& failure) {
+    if (!status_ || (!ending_ && failure.status() != *status_))
+      impl::log_line("{}", failure.what());
+    if (!status_) status_ = failure.status();
+  }
+
+  void end_job(const Failure& failure) {
+    report(failure);
+    end_job_within(time_to_explain);
+  }
+
+  void end_job_within(Clock::duration delay) {
+    if (!std::exchange(ending_, true)) terminate_at_ = Clock::now() + delay;
+  }
+
+  void terminate(Time now) {
+    if (!status_) impl::log_line("ending the processes that the ranks left running");
+    signal_descendants(SIGTERM);
+    terminate_at_ = never;
+    kill_at_ = now + time_to_terminate;
+  }
+
+  std::vector<RankProcess> ranks_;
+  std::size_t running_;
+  int launcher_;
+  impl::FileDescriptor exits_ = watch_children();
+  PmiServer server_;
+  std::optional<int> status_;
+  bool ending_ = false;
+  Time terminate_at_ = never;
+  Time kill_at_ = never;
+  Time last_request_to_stop_{};
+};
+
+}  // namespace
+
+int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds ends, int launcher) {
+  ::dup2(ends.supervisor.get(), STDERR_FILENO);
+  adopt_orphans();
+  const int status = exit_status_of([&] {
+    std::vector<RankProcess> ranks = spawn_ranks(job, inheritance, std::move(ends));
+    // The ranks stay in the launcher's process group, where the terminal reaches them. This
+    // process steps aside, to outlive a SIGKILL that is sent to that group or that name.
+    ::setsid();
+    ::prctl(PR_SET_NAME, "weft-supervisor");
+    ::close(STDIN_FILENO);
+    return Supervisor{std::move(ranks), launcher}.run();
+  });
+  kill_descendants();
+  return status;
+}
+
+Failure killed(std::string_view who, int wait_status) {
+  const int signal = WTERMSIG(wait_status);
+  const char* const name = ::sigabbrev_np(signal);
+  return {128 + signal,
+          "{} was killed by signal {} ({}{}{})",
+          who,
+          signal,
+          name != nullptr ? fmt::format("SIG{}, ", name) : "",
+          ::strsignal(signal),
+          WCOREDUMP(wait_status) ? ", core dumped" : ""};
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,62 @@
+// The `weft` command: picks the subcommand.
+#include <array>
+#include <string_view>
+
+#include "base/version.hpp"
+#include "cli/commands.hpp"
+#include "cli/failure.hpp"
+
+namespace weft::cli {
+namespace {
+
+struct Subcommand {
+  Usage usage;
+  int (*main)(Options&);
+};
+
+constexpr std::array subcommands{
+    Subcommand{{"run", "Start a program's ranks on this machine, on Weft.",
+                "weft run -n 4 ./solver input.dat"},
+               run},
+    Subcommand{{"exec", "Be one rank, on Weft, of a job that another launcher starts.",
+                "srun --mpi=pmi2 weft exec ./solver input.dat"},
+               exec},
+    Subcommand{{"info", "Show this installation, the cores at hand and the settings.",
+                "weft info --settings"},
+               info},
+};
+
+void print_help() {
+  fmt::print("Weft runs parallel jobs, among them programs built for MPICH's ABI.\n");
+  fmt::print("Usage: weft SUBCOMMAND [OPTIONS] | --help | --version\n\n");
+  for (const auto& [usage, main] : subcommands) {
+    fmt::print("  {:6} {}\n  {:6} $ {}\n\n", usage.name, usage.summary, "", usage.example);
+  }
+  fmt::print("weft SUBCOMMAND --help lists its options.\n");
+}
+
+int dispatch(const Words& words) {
+  if (words.empty()) throw Failure{Failure::bad_usage, "name a subcommand; see weft --help"};
+  const std::string_view name = words.front();
+  if (name == "--help" || name == "-h") {
+    print_help();
+    return 0;
+  }
+  if (name == "--version") {
+    fmt::print("Weft {}\n", impl::version);
+    return 0;
+  }
+  for (const auto& [usage, main] : subcommands) {
+    if (usage.name != name) continue;
+    Options options{usage, {words.begin() + 1, words.end()}};
+    return main(options);
+  }
+  throw Failure{Failure::bad_usage, "'{}' is not a subcommand; see weft --help", name};
+}
+
+}  // namespace
+}  // namespace weft::cli
+
+int main(int count, char** words) {
+  return weft::cli::exit_status_of([&] { return weft::cli::dispatch({words + 1, words + count}); });
+}

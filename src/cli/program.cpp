@@ -1,0 +1,59 @@
+#include "cli/program.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/installation.hpp"
+#include "base/text.hpp"
+
+namespace weft::cli {
+namespace {
+
+constexpr std::string_view audit_file = "/libweft_audit.so";
+
+/// The loader skips an entry that it cannot use, and the program would run on another MPI.
+void require_loadable(const std::string& audit) {
+  constexpr std::size_t longest_entry = 254;
+  if (audit.size() > longest_entry || audit.find_first_of(":$") != std::string::npos) {
+    throw Failure{1, "move Weft: LD_AUDIT takes at most {} bytes and no ':' or '$', unlike {}",
+                  longest_entry, audit};
+  }
+  if (::access(audit.c_str(), R_OK) != 0) impl::fail_system("cannot read {}", audit);
+}
+
+}  // namespace
+
+void redirect_mpi_to_weft() {
+  std::string entries = impl::installation_prefix() + "/lib" + std::string{audit_file};
+  require_loadable(entries);
+  const char* const inherited = std::getenv("LD_AUDIT");
+  for (const std::string_view entry : impl::split(inherited != nullptr ? inherited : "", ":")) {
+    if (!entry.ends_with(audit_file)) entries += fmt::format(":{}", entry);
+  }
+  ::setenv("LD_AUDIT", entries.c_str(), 1);
+}
+
+int try_to_become(const Words& program) {
+  std::vector<char*> arguments;
+  arguments.reserve(program.size() + 1);
+  for (const std::string& word : program) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  ::execvp(program.front().c_str(), arguments.data());
+  return errno;
+}
+
+Failure cannot_start(const std::string& name, int error) {
+  if (error != ENOENT) return {126, "cannot run '{}': {}", name, std::strerror(error)};
+  const bool is_path = name.find('/') != std::string::npos;
+  const bool exists = ::access(name.c_str(), F_OK) == 0;
+  if (is_path && exists) return {126, "cannot run '{}': its interpreter is missing", name};
+  if (is_path) return {127, "cannot run '{}': {}", name, std::strerror(error)};
+  if (exists) return {127, "cannot run '{0}': not found in PATH; did you mean './{0}'?", name};
+  return {127, "cannot run '{}': not found in PATH", name};
+}
+
+}  // namespace weft::cli

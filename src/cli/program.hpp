@@ -1,0 +1,22 @@
+// Starting the user's program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/failure.hpp"
+
+namespace weft::cli {
+
+using Words = std::vector<std::string>;
+
+/// Sets this process's environment so that the programs it starts load Weft as their MPI library.
+void redirect_mpi_to_weft();
+
+/// Replaces this process by `program`, searching PATH. Returns only when it cannot, with `errno`.
+int try_to_become(const Words& program);
+
+/// The failure for that `errno`, with the exit status that a shell would give.
+Failure cannot_start(const std::string& name, int error);
+
+}  // namespace weft::cli

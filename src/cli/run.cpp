@@ -1,0 +1,52 @@
+// `weft run`: its flags. The launcher itself is in launch/.
+#include "base/settings.hpp"
+#include "cli/commands.hpp"
+#include "cli/launch/binding.hpp"
+#include "cli/launch/launch.hpp"
+
+namespace weft::cli {
+namespace {
+
+constexpr int most_ranks = 4096;
+constexpr int most_cores = 8192;
+
+void report(const std::vector<Binding>& bindings) {
+  for (std::size_t rank = 0; rank < bindings.size(); ++rank) {
+    if (const Binding& binding = bindings[rank]; binding.cores == 0) {
+      impl::log_line("rank {} is not bound", rank);
+    } else {
+      impl::log_line("rank {} is bound to {} {}: CPUs {}", rank, binding.cores,
+                     binding.cores == 1 ? "core" : "cores", as_ranges(binding.cpus));
+    }
+  }
+}
+
+}  // namespace
+
+int run(Options& options) {
+  std::optional<int> ranks;
+  std::optional<int> cores_per_rank;
+  std::string bind_to = "core";
+  bool report_bindings = false;
+  JobSpec job;
+  options.count("-n,--ranks", ranks, most_ranks, "How many ranks to start (required)");
+  options.count("--cores-per-rank", cores_per_rank, most_cores,
+                "Give each rank this many cores, instead of a share of all");
+  options.choice("--bind-to", bind_to, {"core", "none"}, "Whether a rank stays on its cores");
+  options.flag("--report-bindings", report_bindings, "Print each rank's CPUs before it starts");
+  options.flag("--label", job.label, "Start each line of output with its rank");
+  job.program = options.parse_up_to_program();
+  if (!ranks) throw Failure{Failure::bad_usage, "say how many ranks to start, as in -n 4"};
+  if (cores_per_rank && bind_to == "none") {
+    throw Failure{Failure::bad_usage, "--cores-per-rank cannot go with --bind-to none"};
+  }
+
+  impl::settings();  // a bad one is reported here once, rather than by every rank
+  job.bindings = bind_to == "none" ? std::vector<Binding>(*ranks)
+                                   : divide(available_cores(), *ranks, cores_per_rank);
+  if (report_bindings) report(job.bindings);
+  redirect_mpi_to_weft();
+  return launch(job);
+}
+
+}  // namespace weft::cli
