@@ -2,9 +2,9 @@
 // finish with it.
 #pragma once
 
-#include <cfloat>
+#include <cmath>
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -58,42 +58,6 @@ void for_each_kernel(Visit visit) {
     }(std::make_integer_sequence<int, static_cast<int>(replace)>{});
   });
 }
-
-/// How an element lies in packed bytes.
-template <class T>
-struct Packed {
-  static constexpr std::size_t size = sizeof(T);
-
-  static T load(const std::byte* from) {
-    T value;
-    std::memcpy(&value, from, size);
-    return value;
-  }
-  static void store(T value, std::byte* to) {
-    // The x87 format leaves six bytes unused, which must not carry what was on the stack.
-    constexpr std::size_t used = std::is_same_v<T, long double> && LDBL_MANT_DIG == 64 ? 10 : size;
-    std::memcpy(to, &value, used);
-    if constexpr (used < size) std::memset(to + used, 0, size - used);
-  }
-};
-
-template <class T, class First, class Second>
-struct PackedPair {
-  static constexpr std::size_t size = sizeof(First) + sizeof(Second);
-
-  static T load(const std::byte* from) {
-    return {Packed<First>::load(from), Packed<Second>::load(from + sizeof(First))};
-  }
-  static void store(T value, std::byte* to) {
-    const auto [first, second] = value;
-    Packed<First>::store(first, to);
-    Packed<Second>::store(second, to + sizeof(First));
-  }
-};
-template <class Real>
-struct Packed<Complex<Real>> : PackedPair<Complex<Real>, Real, Real> {};
-template <class Value, class Index>
-struct Packed<Located<Value, Index>> : PackedPair<Located<Value, Index>, Value, Index> {};
 
 /// The type that arithmetic on `Real` is done in. A `float` has enough digits that rounding a sum
 /// or a product twice gives what rounding once would.
@@ -156,7 +120,9 @@ T on_pairs(T a, T b) {
 template <OperatorKind Op, class T, Family F>
 T combine(T a, T b) {
   if constexpr (F == Family::real) {
-    return T(on_reals<Op>(Wide<T>(a), Wide<T>(b)));
+    const Wide<T> result = on_reals<Op>(Wide<T>(a), Wide<T>(b));
+    // Converting a half makes a NaN quiet, but the compiler drops conversions that cancel.
+    return T(sizeof(T) == 2 && __builtin_isnan(result) ? result + result : result);
   } else if constexpr (F == Family::complex && Op == sum) {
     using Real = decltype(a.real);
     return {combine<sum, Real, Family::real>(a.real, b.real),

@@ -4,7 +4,9 @@
 #include <bit>
 #include <cfloat>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <type_traits>
 
@@ -49,6 +51,42 @@ struct Located {
   Value value;
   Index index;
 };
+
+/// How an element lies in packed bytes.
+template <class T>
+struct Packed {
+  static constexpr std::size_t size = sizeof(T);
+
+  static T load(const std::byte* from) {
+    T value;
+    std::memcpy(&value, from, size);
+    return value;
+  }
+  static void store(T value, std::byte* to) {
+    // The x87 format leaves six bytes unused, which must not carry what was on the stack.
+    constexpr std::size_t used = std::is_same_v<T, long double> && LDBL_MANT_DIG == 64 ? 10 : size;
+    std::memcpy(to, &value, used);
+    if constexpr (used < size) std::memset(to + used, 0, size - used);
+  }
+};
+
+template <class T, class First, class Second>
+struct PackedPair {
+  static constexpr std::size_t size = sizeof(First) + sizeof(Second);
+
+  static T load(const std::byte* from) {
+    return {Packed<First>::load(from), Packed<Second>::load(from + sizeof(First))};
+  }
+  static void store(T value, std::byte* to) {
+    const auto [first, second] = value;
+    Packed<First>::store(first, to);
+    Packed<Second>::store(second, to + sizeof(First));
+  }
+};
+template <class Real>
+struct Packed<Complex<Real>> : PackedPair<Complex<Real>, Real, Real> {};
+template <class Value, class Index>
+struct Packed<Located<Value, Index>> : PackedPair<Located<Value, Index>, Value, Index> {};
 
 enum class Family { integer, real, complex, logical, byte, text, pair };
 

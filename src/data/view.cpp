@@ -29,9 +29,10 @@ template <class Loop>
   if (size == 8) return exactly.template operator()<8>();
   if (size == 4) return exactly.template operator()<4>();
   if (size == 16) return exactly.template operator()<16>();
-  if (size > 64) {
+  if (size > 128) {
     return loop([size](std::byte* to, const std::byte* from) { std::memcpy(to, from, size); });
   }
+  if (size > 64) return from_both_ends.template operator()<64>();
   if (size > 32) return from_both_ends.template operator()<32>();
   if (size > 16) return from_both_ends.template operator()<16>();
   if (size > 8) return from_both_ends.template operator()<8>();
@@ -82,7 +83,13 @@ class Mover {
   static void strided_runs(std::byte* memory, std::ptrdiff_t stride, std::byte* packed,
                            std::size_t packed_stride, std::size_t size, std::size_t count) {
     with_copier(size, [&](auto copy) __attribute__((always_inline)) {
-#pragma GCC unroll 4
+      // Unrolled by hand: the compiler would make each address wait for the one before.
+      for (; count >= 4; count -= 4, memory += 4 * stride, packed += 4 * packed_stride) {
+        move(copy, memory, packed);
+        move(copy, memory + stride, packed + packed_stride);
+        move(copy, memory + 2 * stride, packed + 2 * packed_stride);
+        move(copy, memory + 3 * stride, packed + 3 * packed_stride);
+      }
       for (; count != 0; --count, memory += stride, packed += packed_stride) {
         move(copy, memory, packed);
       }
