@@ -24,7 +24,9 @@ using enum OperatorKind;
 template <class D>
 HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
   const hn::Repartition<std::uint8_t, D> bytes;
-  return BitCast(d, LoadU(bytes, reinterpret_cast<const std::uint8_t*>(from)));
+  auto value = BitCast(d, LoadU(bytes, reinterpret_cast<const std::uint8_t*>(from)));
+  asm("" : "+v"(value.raw));  // or g++ loads it again for each use
+  return value;
 }
 
 template <class V>
@@ -143,7 +145,7 @@ template <OperatorKind Op, class Part, Family F, class D>
 HWY_INLINE std::size_t whole_vectors(D d, std::byte* target, const std::byte* a, const std::byte* b,
                                      std::size_t at, std::size_t bytes) {
   constexpr std::size_t step = MaxLanes(D{}) * sizeof(Part);
-  for (; at + step <= bytes; at += step) {
+  for (const std::size_t end = bytes - bytes % step; at != end; at += step) {
     const auto x = Lanes<Part>::read(d, a + at);
     const auto y = Lanes<Part>::read(d, b + at);
     if constexpr (F == Family::complex && Op == prod) {
