@@ -25,16 +25,28 @@ void require_loadable(const std::string& audit) {
   if (::access(audit.c_str(), R_OK) != 0) impl::fail_system("cannot read {}", audit);
 }
 
+std::string_view variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// Under any auditor, the clean-up that valgrind asks of glibc at exit frees blocks that malloc
+/// never gave out, and valgrind would blame the program. The user's own options still win.
+void spare_valgrind() {
+  const std::string options = fmt::format("--run-libc-freeres=no {}", variable("VALGRIND_OPTS"));
+  ::setenv("VALGRIND_OPTS", options.c_str(), 1);
+}
+
 }  // namespace
 
 void redirect_mpi_to_weft() {
   std::string entries = impl::installation_prefix() + "/lib" + std::string{audit_file};
   require_loadable(entries);
-  const char* const inherited = std::getenv("LD_AUDIT");
-  for (const std::string_view entry : impl::split(inherited != nullptr ? inherited : "", ":")) {
+  for (const std::string_view entry : impl::split(variable("LD_AUDIT"), ":")) {
     if (!entry.ends_with(audit_file)) entries += fmt::format(":{}", entry);
   }
   ::setenv("LD_AUDIT", entries.c_str(), 1);
+  spare_valgrind();
 }
 
 int try_to_become(const Words& program) {

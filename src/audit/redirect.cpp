@@ -4,11 +4,11 @@
 #include <sys/syscall.h>
 
 #include <climits>
-#include <cstddef>
 #include <cstdint>
 #include <ctime>
 
 #include "audit/system_call.hpp"
+#include "audit/text.hpp"
 
 namespace weft::audit {
 namespace {
@@ -16,20 +16,6 @@ namespace {
 char weft_library[PATH_MAX];  // empty until found
 const char* program = "this program";
 bool first_rank = true;
-
-/// What follows `prefix` in `text`, or null when `text` does not start with it.
-const char* after(const char* prefix, const char* text) {
-  for (; *prefix != '\0'; ++prefix, ++text) {
-    if (*prefix != *text) return nullptr;
-  }
-  return text;
-}
-
-/// Copies as much of `text` as fits before `end`, and returns where the copy stops.
-char* append(char* out, const char* end, const char* text) {
-  while (*text != '\0' && out < end) *out++ = *text++;
-  return out;
-}
 
 /// Whether `path` names the library `soname`, perhaps by its full version.
 bool names(const char* path, const char* soname) {
@@ -73,10 +59,8 @@ void find_weft(const char* entries) {
 // glibc passes a constructor the arguments of main.
 [[gnu::constructor]] void start(int count, char** arguments, char** environment) {
   if (count > 0) program = arguments[0];
-  for (; *environment != nullptr; ++environment) {
-    if (const char* const entries = after("LD_AUDIT=", *environment)) find_weft(entries);
-    if (const char* const rank = after("PMI_RANK=", *environment)) first_rank = *rank == '0';
-  }
+  find_weft(variable("LD_AUDIT=", environment));
+  first_rank = *variable("PMI_RANK=", environment) <= '0';
 }
 
 const char* redirect(const char* library) {
