@@ -1,0 +1,135 @@
+/* Part of mpi.h: functions that link, but raise MPI_ERR_UNSUPPORTED_OPERATION when called. */
+
+/* Partitioned communication */
+WEFT_MPI_CALL(MPI_Psend_init,
+              (const void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest,
+               int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+WEFT_MPI_CALL(MPI_Precv_init,
+              (void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source,
+               int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+WEFT_MPI_CALL(MPI_Pready, (int partition, MPI_Request request));
+WEFT_MPI_CALL(MPI_Pready_range, (int low, int high, MPI_Request request));
+WEFT_MPI_CALL(MPI_Pready_list, (int length, const int partitions[], MPI_Request request));
+WEFT_MPI_CALL(MPI_Parrived, (MPI_Request request, int partition, int* flag));
+
+/* Sessions */
+WEFT_MPI_CALL(MPI_Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session));
+WEFT_MPI_CALL(MPI_Session_finalize, (MPI_Session * session));
+WEFT_MPI_CALL(MPI_Session_get_info, (MPI_Session session, MPI_Info* info));
+WEFT_MPI_CALL(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int* npsets));
+WEFT_MPI_CALL(MPI_Session_get_nth_pset,
+              (MPI_Session session, MPI_Info info, int n, int* length, char* pset_name));
+WEFT_MPI_CALL(MPI_Session_get_pset_info,
+              (MPI_Session session, const char* pset_name, MPI_Info* info));
+WEFT_MPI_CALL(MPI_Group_from_session_pset,
+              (MPI_Session session, const char* pset_name, MPI_Group* newgroup));
+WEFT_MPI_CALL(MPI_Session_flush_buffer, (MPI_Session session));
+WEFT_MPI_CALL(MPI_Session_iflush_buffer, (MPI_Session session, MPI_Request* request));
+WEFT_MPI_CALL(MPI_Session_create_errhandler,
+              (MPI_Session_errhandler_function * function, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Session_set_errhandler, (MPI_Session session, MPI_Errhandler errhandler));
+WEFT_MPI_CALL(MPI_Session_get_errhandler, (MPI_Session session, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Session_call_errhandler, (MPI_Session session, int errorcode));
+
+/* Spawning and ports */
+WEFT_MPI_CALL(MPI_Comm_spawn, (const char* command, char* argv[], int maxprocs, MPI_Info info,
+                               int root, MPI_Comm comm, MPI_Comm* newcomm, int errcodes[]));
+WEFT_MPI_CALL(MPI_Comm_spawn_multiple,
+              (int count, char* commands[], char** argvs[], const int maxprocs[],
+               const MPI_Info infos[], int root, MPI_Comm comm, MPI_Comm* newcomm, int errcodes[]));
+WEFT_MPI_CALL(MPI_Open_port, (MPI_Info info, char* port_name));
+WEFT_MPI_CALL(MPI_Close_port, (const char* port_name));
+WEFT_MPI_CALL(MPI_Comm_accept,
+              (const char* port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm* newcomm));
+WEFT_MPI_CALL(MPI_Comm_connect,
+              (const char* port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm* newcomm));
+WEFT_MPI_CALL(MPI_Comm_join, (int fd, MPI_Comm* newcomm));
+WEFT_MPI_CALL(MPI_Publish_name, (const char* service_name, MPI_Info info, const char* port_name));
+WEFT_MPI_CALL(MPI_Unpublish_name, (const char* service_name, MPI_Info info, const char* port_name));
+WEFT_MPI_CALL(MPI_Lookup_name, (const char* service_name, MPI_Info info, char* port_name));
+
+/* One-sided communication */
+WEFT_MPI_CALL(MPI_Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win* win));
+WEFT_MPI_CALL(MPI_Win_attach, (MPI_Win win, void* base, MPI_Aint size));
+WEFT_MPI_CALL(MPI_Win_detach, (MPI_Win win, const void* base));
+WEFT_MPI_CALL(MPI_Win_free, (MPI_Win * win));
+WEFT_MPI_CALL(MPI_Win_get_group, (MPI_Win win, MPI_Group* group));
+WEFT_MPI_CALL(MPI_Win_set_info, (MPI_Win win, MPI_Info info));
+WEFT_MPI_CALL(MPI_Win_get_info, (MPI_Win win, MPI_Info* info));
+WEFT_MPI_CALL(MPI_Fetch_and_op, (const void* origin, void* result, MPI_Datatype datatype,
+                                 int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win));
+WEFT_MPI_CALL(MPI_Compare_and_swap,
+              (const void* origin, const void* compare, void* result, MPI_Datatype datatype,
+               int target_rank, MPI_Aint target_disp, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_fence, (int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_lock_all, (int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_start, (MPI_Group group, int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_post, (MPI_Group group, int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_complete, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_wait, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_unlock_all, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush_all, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush_local_all, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_sync, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_test, (MPI_Win win, int* flag));
+WEFT_MPI_CALL(MPI_Win_lock, (int lock_type, int rank, int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_unlock, (int rank, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush, (int rank, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush_local, (int rank, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_create_keyval,
+              (MPI_Win_copy_attr_function * copy_fn, MPI_Win_delete_attr_function* delete_fn,
+               int* keyval, void* extra_state));
+WEFT_MPI_CALL(MPI_Win_free_keyval, (int* keyval));
+WEFT_MPI_CALL(MPI_Win_set_attr, (MPI_Win win, int keyval, void* value));
+WEFT_MPI_CALL(MPI_Win_get_attr, (MPI_Win win, int keyval, void* value, int* flag));
+WEFT_MPI_CALL(MPI_Win_delete_attr, (MPI_Win win, int keyval));
+WEFT_MPI_CALL(MPI_Win_set_name, (MPI_Win win, const char* name));
+WEFT_MPI_CALL(MPI_Win_get_name, (MPI_Win win, char* name, int* length));
+WEFT_MPI_CALL(MPI_Win_create_errhandler,
+              (MPI_Win_errhandler_function * function, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
+WEFT_MPI_CALL(MPI_Win_get_errhandler, (MPI_Win win, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Win_call_errhandler, (MPI_Win win, int errorcode));
+
+/* Files */
+WEFT_MPI_CALL(MPI_File_open,
+              (MPI_Comm comm, const char* filename, int amode, MPI_Info info, MPI_File* file));
+WEFT_MPI_CALL(MPI_File_close, (MPI_File * file));
+WEFT_MPI_CALL(MPI_File_delete, (const char* filename, MPI_Info info));
+WEFT_MPI_CALL(MPI_File_set_size, (MPI_File file, MPI_Offset size));
+WEFT_MPI_CALL(MPI_File_preallocate, (MPI_File file, MPI_Offset size));
+WEFT_MPI_CALL(MPI_File_get_size, (MPI_File file, MPI_Offset* size));
+WEFT_MPI_CALL(MPI_File_get_group, (MPI_File file, MPI_Group* group));
+WEFT_MPI_CALL(MPI_File_get_amode, (MPI_File file, int* amode));
+WEFT_MPI_CALL(MPI_File_set_info, (MPI_File file, MPI_Info info));
+WEFT_MPI_CALL(MPI_File_get_info, (MPI_File file, MPI_Info* info));
+WEFT_MPI_CALL(MPI_File_set_view, (MPI_File file, MPI_Offset disp, MPI_Datatype etype,
+                                  MPI_Datatype filetype, const char* datarep, MPI_Info info));
+WEFT_MPI_CALL(MPI_File_get_view, (MPI_File file, MPI_Offset* disp, MPI_Datatype* etype,
+                                  MPI_Datatype* filetype, char* datarep));
+WEFT_MPI_CALL(MPI_File_seek, (MPI_File file, MPI_Offset offset, int whence));
+WEFT_MPI_CALL(MPI_File_seek_shared, (MPI_File file, MPI_Offset offset, int whence));
+WEFT_MPI_CALL(MPI_File_get_position, (MPI_File file, MPI_Offset* offset));
+WEFT_MPI_CALL(MPI_File_get_position_shared, (MPI_File file, MPI_Offset* offset));
+WEFT_MPI_CALL(MPI_File_get_byte_offset, (MPI_File file, MPI_Offset offset, MPI_Offset* disp));
+WEFT_MPI_CALL(MPI_File_read_all_end, (MPI_File file, void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_read_at_all_end, (MPI_File file, void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_read_ordered_end, (MPI_File file, void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_write_all_end, (MPI_File file, const void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_write_at_all_end, (MPI_File file, const void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_write_ordered_end, (MPI_File file, const void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_set_atomicity, (MPI_File file, int flag));
+WEFT_MPI_CALL(MPI_File_get_atomicity, (MPI_File file, int* flag));
+WEFT_MPI_CALL(MPI_File_sync, (MPI_File file));
+WEFT_MPI_CALL(MPI_File_create_errhandler,
+              (MPI_File_errhandler_function * function, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler));
+WEFT_MPI_CALL(MPI_File_get_errhandler, (MPI_File file, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_File_call_errhandler, (MPI_File file, int errorcode));
+WEFT_MPI_CALL(MPI_Register_datarep, (const char* datarep, MPI_Datarep_conversion_function* read_fn,
+                                     MPI_Datarep_conversion_function* write_fn,
+                                     MPI_Datarep_extent_function* extent_fn, void* extra_state));
+WEFT_MPI_CALL(MPI_Register_datarep_c,
+              (const char* datarep, MPI_Datarep_conversion_function_c* read_fn,
+               MPI_Datarep_conversion_function_c* write_fn, MPI_Datarep_extent_function* extent_fn,
+               void* extra_state));

@@ -1,0 +1,170 @@
+#include "mpi/attributes.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "mpi/abi/languages.hpp"
+
+namespace weft::mpi {
+namespace {
+
+/// Guards all keys and all lists of attributes. Dropping an attribute takes it again.
+constinit std::recursive_mutex mutex;
+
+std::shared_ptr<Keyval> keyval_for(abi::Kind owner_kind, int keyval) {
+  if (abi::predefined_key(keyval)) {
+    fail(MPI_ERR_KEYVAL, "keyval {:#x} is predefined, and can only be read on a communicator",
+         keyval);
+  }
+  auto key = Keyval::table.share(keyval, "keyval");
+  if (key->owner_kind != owner_kind) {
+    fail(MPI_ERR_KEYVAL, "keyval {:#x} was made for another kind of object", keyval);
+  }
+  return key;
+}
+
+void end_if_unused(const Keyval& key) {
+  if (key.is_freed && key.attributes == 0) Keyval::table.remove(key.handle, "keyval");
+}
+
+}  // namespace
+
+struct Attributes::Attribute {
+  Attribute(std::shared_ptr<Keyval> of, void* content, AttributeFlavour set_as)
+      : key{std::move(of)},
+        value{content},
+        narrow{static_cast<int>(reinterpret_cast<MPI_Aint>(content))},
+        flavour{set_as} {
+    const std::lock_guard lock{mutex};
+    ++key->attributes;
+  }
+  ~Attribute() {
+    const std::lock_guard lock{mutex};
+    --key->attributes;
+    end_if_unused(*key);
+  }
+  Attribute(const Attribute&) = delete;
+  Attribute& operator=(const Attribute&) = delete;
+
+  void* as_read_by(AttributeFlavour reader) {
+    if (reader != AttributeFlavour::pointer || flavour == AttributeFlavour::pointer) return value;
+    return flavour == AttributeFlavour::fortran_int ? static_cast<void*>(&narrow) : &value;
+  }
+
+  /// Null if the duplicate is not to have it.
+  Held copy(abi::AnyHandle owner) {
+    if (key->copy == nullptr) return nullptr;
+    void* copied = nullptr;
+    int keep = 0;
+    void* const as_pointer = as_read_by(AttributeFlavour::pointer);
+    check_callback(
+        key->copy_proxy != nullptr
+            ? key->copy_proxy(key->copy, owner, key->handle, key->extra_state,
+                              abi::from_flavour(flavour), value, &copied, &keep)
+            : key->copy(owner, key->handle, key->extra_state, as_pointer, &copied, &keep),
+        "attribute copy callback");
+    if (keep == 0) return nullptr;
+    if (key->copy_proxy != nullptr) return std::make_shared<Attribute>(key, copied, flavour);
+    // A pointer to a Fortran integer would dangle once this attribute is gone.
+    if (copied == as_pointer) return std::make_shared<Attribute>(key, value, flavour);
+    return std::make_shared<Attribute>(key, copied, AttributeFlavour::pointer);
+  }
+
+  void run_delete_callback(abi::AnyHandle owner) {
+    if (key->erase == nullptr) return;
+    check_callback(key->delete_proxy != nullptr
+                       ? key->delete_proxy(key->erase, owner, key->handle,
+                                           abi::from_flavour(flavour), value, key->extra_state)
+                       : key->erase(owner, key->handle, as_read_by(AttributeFlavour::pointer),
+                                    key->extra_state),
+                   "attribute delete callback");
+  }
+
+  std::shared_ptr<Keyval> key;
+  void* value;
+  int narrow;
+  AttributeFlavour flavour;
+};
+
+int add_keyval(const Keyval& keyval) {
+  const auto key = std::make_shared<Keyval>(keyval);
+  return key->handle = Keyval::table.add(key);
+}
+
+void free_keyval(abi::Kind owner_kind, int& keyval) {
+  const std::lock_guard lock{mutex};
+  const auto key = keyval_for(owner_kind, keyval);
+  if (key->is_freed) fail(MPI_ERR_KEYVAL, "keyval {:#x} has been freed already", keyval);
+  key->is_freed = true;
+  end_if_unused(*key);
+  keyval = MPI_KEYVAL_INVALID;
+}
+
+Attributes::Held Attributes::find(int keyval) const {
+  const std::lock_guard lock{mutex};
+  const auto key = keyval_for(owner_kind_, keyval);
+  for (const Held& attribute : attributes_) {
+    if (attribute->key == key) return attribute;
+  }
+  return nullptr;
+}
+
+void Attributes::set(abi::AnyHandle owner, int keyval, void* value, AttributeFlavour flavour) {
+  auto attribute = std::make_shared<Attribute>(keyval_for(owner_kind_, keyval), value, flavour);
+  while (true) {
+    std::unique_lock lock{mutex};
+    const Held old = find(keyval);
+    if (!old) return attributes_.push_back(std::move(attribute));
+    lock.unlock();
+    erase(owner, old);
+  }
+}
+
+bool Attributes::get(int keyval, void* value, AttributeFlavour reader) const {
+  not_null(value, "value");
+  const Held attribute = find(keyval);
+  if (!attribute) return false;
+  const void* const content = attribute->as_read_by(reader);
+  std::memcpy(value, static_cast<const void*>(&content), sizeof content);
+  return true;
+}
+
+void Attributes::erase(abi::AnyHandle owner, int keyval) {
+  if (const Held attribute = find(keyval)) erase(owner, attribute);
+}
+
+void Attributes::erase(abi::AnyHandle owner, const Held& attribute) {
+  // It leaves the list first, so that its callback runs once whatever that or another thread does.
+  std::unique_lock lock{mutex};
+  if (std::erase(attributes_, attribute) == 0) return;
+  lock.unlock();
+  try {
+    attribute->run_delete_callback(owner);
+  } catch (...) {
+    lock.lock();
+    attributes_.push_back(attribute);
+    throw;
+  }
+}
+
+void Attributes::copy_to(Attributes& duplicate, abi::AnyHandle owner) const {
+  std::unique_lock lock{mutex};
+  const std::vector<Held> originals = attributes_;
+  lock.unlock();
+  for (const Held& original : originals) {
+    if (Held copied = original->copy(owner)) duplicate.attributes_.push_back(std::move(copied));
+  }
+}
+
+void Attributes::clear(abi::AnyHandle owner) {
+  while (true) {
+    std::unique_lock lock{mutex};
+    if (attributes_.empty()) return;
+    const Held newest = attributes_.back();
+    lock.unlock();
+    erase(owner, newest);
+  }
+}
+
+}  // namespace weft::mpi

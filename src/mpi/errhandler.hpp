@@ -1,0 +1,52 @@
+// Error handlers, and the objects that have one.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "mpi/handle_table.hpp"
+
+namespace weft::mpi {
+
+/// The predefined handlers are not in the table, as they need no object.
+struct Errhandler {
+  static inline constinit HandleTable<Errhandler, MPI_Errhandler, abi::Kind::errhandler> table;
+
+  using Function = std::function<void(abi::AnyHandle* owner, int* code)>;
+
+  abi::Kind owner_kind;
+  Function function;
+  /// The handle lasts until the program has freed each copy that it got, and no object uses it.
+  std::size_t copies = 1;
+  std::size_t users = 0;
+};
+
+MPI_Errhandler create_errhandler(abi::Kind owner_kind, Errhandler::Function function);
+
+/// The base of communicators, and of all else that has an error handler.
+class ErrorTarget {
+ public:
+  explicit ErrorTarget(abi::Kind kind) : kind_{kind} {}
+  ~ErrorTarget();
+  ErrorTarget(const ErrorTarget&) = delete;
+  ErrorTarget& operator=(const ErrorTarget&) = delete;
+
+  void set_errhandler(MPI_Errhandler errhandler);
+  void inherit_errhandler(const ErrorTarget& parent);
+  /// Until it has one, errors are fatal.
+  [[nodiscard]] bool has_errhandler() const;
+  /// A copy of the handle for the program, which must free it.
+  [[nodiscard]] MPI_Errhandler copy_errhandler() const;
+
+  /// Returns if the handler does. A fatal one prints `text` and ends the job.
+  void raise(int code, std::string_view text) const;
+
+ protected:
+  abi::AnyHandle handle_{};
+
+ private:
+  abi::Kind kind_;
+  MPI_Errhandler errhandler_ = MPI_ERRHANDLER_NULL;
+};
+
+}  // namespace weft::mpi
