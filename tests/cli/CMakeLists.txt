@@ -1,0 +1,15 @@
+add_executable(rank_program rank_program.cpp)
+target_link_libraries(rank_program PRIVATE weft_boot)
+
+add_library(shell_test STATIC shell.cpp)
+target_include_directories(shell_test PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(shell_test PUBLIC GTest::gmock)
+target_compile_options(shell_test PRIVATE -O0)
+target_compile_definitions(shell_test PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}"
+                                      PUBLIC SANITIZED=$<BOOL:${WEFT_SANITIZE}>)
+add_dependencies(shell_test rank_program weft_command weftcc weftc++)
+
+weft_unit_test(cli_test
+  SOURCES command_test.cpp ending_test.cpp join_test.cpp launch_parts_test.cpp redirect_test.cpp
+          streams_test.cpp
+  USES shell_test weft_cli)

@@ -1,0 +1,69 @@
+// What a rank and a launcher read from each other. tests/cli has the two ends talk.
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "base/error.hpp"
+#include "boot/pmi_line.hpp"
+#include "boot/process_mapping.hpp"
+
+namespace weft::impl {
+namespace {
+
+TEST(PmiLine, FindsWordsInAnyOrder) {
+  const PmiLine line{" value=a=b  rc=-1 stray cmd=get_result keylen=3 key="};
+  EXPECT_EQ(line.word("cmd"), "get_result");
+  EXPECT_EQ(line.word("value"), "a=b");
+  EXPECT_EQ(line.word("key"), "");
+  EXPECT_EQ(line.number("rc"), -1);
+  EXPECT_FALSE(line.find("stray"));
+  EXPECT_THROW((void)line.word("val"), Error);
+  EXPECT_THROW((void)line.number("cmd"), Error);
+}
+
+TEST(PmiLineBuffer, GivesTheSameLinesHoweverTheyAreCut) {
+  const std::string_view stream = "cmd=a\n\ncmd=b x=1\ncmd=unfinished";
+  for (std::size_t cut = 0; cut <= stream.size(); ++cut) {
+    PmiLineBuffer buffer;
+    std::vector<std::string> lines;
+    for (const std::string_view piece : {stream.substr(0, cut), stream.substr(cut)}) {
+      buffer.append(piece);
+      while (const auto line = buffer.next()) lines.push_back(line->text());
+    }
+    EXPECT_EQ(lines, (std::vector<std::string>{"cmd=a", "", "cmd=b x=1"}));
+  }
+}
+
+TEST(PmiLineBuffer, RefusesALongLineBeforeItEnds) {
+  PmiLineBuffer buffer;
+  buffer.append(std::string(PmiLineBuffer::longest_line, 'x'));
+  EXPECT_FALSE(buffer.next());
+  buffer.append("x");
+  EXPECT_THROW(buffer.next(), Error);
+}
+
+std::string hosts(std::string_view text, int processes) {
+  const ProcessMapping mapping{text};
+  std::string digits;
+  for (int i = 0; i < processes; ++i) digits += std::to_string(mapping.host_of(Process{i}));
+  return digits;
+}
+
+TEST(ProcessMapping, RepeatsItsBlocks) {
+  EXPECT_EQ(hosts("(vector,(0,1,1))", 3), "000");
+  EXPECT_EQ(hosts("(vector,(0,3,1))", 7), "0120120");
+  EXPECT_EQ(hosts("(vector,(0,2,2),(2,1,3),(0,1,1))", 11), "00112220001");
+  EXPECT_EQ(ProcessMapping{"(vector,(0,1000000,128))"}.host_of(Process{127'999'999}), 999'999);
+}
+
+TEST(ProcessMapping, RefusesOtherText) {
+  for (const char* const text :
+       {"", "(vector)", "(vector,())", "(vector,(0,1))", "(vector,(0,1,1)", "(vector,(0,0,1))",
+        "(vector,(-1,1,1))", "(vector,(0,1,x))", "(matrix,(0,1,1))", "(vector,(0,99999,99999))",
+        "(vector,(2147483647,2,1))"}) {
+    EXPECT_THROW(ProcessMapping{text}, Error) << text;
+  }
+}
+
+}  // namespace
+}  // namespace weft::impl
