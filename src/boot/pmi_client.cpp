@@ -1,6 +1,7 @@
 // A rank's end of PMI-1, which `weft run`, Hydra and Slurm's pmi2 plugin all serve.
 #include "boot/pmi_client.hpp"
 
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -139,7 +140,9 @@ class PmiClient final : public Launcher {
 
   [[noreturn]] void abort(int status) override {
     std::fflush(stdout);
-    connection_.send_last(fmt::format("cmd=abort exitcode={}", abort_status(status)));
+    // Hydra would exit with 0 for a code of 256.
+    const int code = status % 256 == 0 ? abort_status(status) : status;
+    connection_.send_last(fmt::format("cmd=abort exitcode={}", code));
     std::_Exit(abort_status(status));
   }
 

@@ -31,7 +31,7 @@ TEST_F(Ending, AnAbortGivesItsCode) {
   expect_failure("weft run -n 3 rank_program 1:abort=42 hang", 42,
                  "rank 1 aborted the job with code 42");
   expect_failure("weft run -n 2 rank_program 1:abort=0 hang", 0, "code 0");
-  expect_failure("weft run -n 2 rank_program 1:abort=256 hang", 1, "code 256");
+  expect_failure("weft run -n 2 rank_program 1:abort=256 hang", 1, "rank 1 aborted");
   expect_failure("weft run -n 2 rank_program 1:abort=-1 hang", 255, "code -1");
   EXPECT_EQ(shell("weft run -n 1 rank_program who abort=1").out, "0 of 1, host 0, program 0\n");
 }

@@ -63,6 +63,7 @@ TEST_F(Join, HydraPlacesRanksAndPrograms) {
 TEST_F(Join, HydraTakesAnAbortAndServesOneProgramARank) {
   const std::string hydra = "mpiexec.hydra -launcher fork -localhost 127.0.0.1 ";
   EXPECT_EQ(shell(hydra + "-n 2 rank_program fence 1:abort=7 hang").status, 7);
+  EXPECT_EQ(shell(hydra + "-n 2 rank_program fence 1:abort=256 hang").status, 1);
   EXPECT_THAT(shell(hydra + "-n 1 sh -c 'rank_program; rank_program'").err,
               HasSubstr("serves only the first program"));
 }

@@ -101,9 +101,9 @@ TEST_F(Moved, LibrariesWithMuchStaticTlsStillLoad) {
 }
 
 TEST_F(Moved, WrappersLinkProgramsThatFindWeft) {
-  EXPECT_EQ(output_of(R"(bin/weftcc main.c -o one; ./one
+  EXPECT_EQ(output_of(R"sh(bin/weftcc main.c -o one; ./one
                          bin/weftcc -c main.c; bin/weftc++ main.o -o two; ./two
-                         eval "$(bin/weftcc -show main.c -o 'th$r"ee')"; ./'th$r"ee')"),
+                         eval "$(bin/weftcc -show main.c -o 'th$r"ee')"; ./'th$r"ee')sh"),
             "weft\nweft\nweft\n");
 }
 

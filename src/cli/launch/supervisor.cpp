@@ -79,7 +79,8 @@ class Supervisor {
     try {
       server_.receive(rank, {bytes.data(), static_cast<std::size_t>(count)});
     } catch (const Failure& failure) {
-      socket = {};
+      // Closing it would make the rank report a lost launcher.
+      unheard_.push_back(std::move(socket));
       end_job(failure);
     }
   }
@@ -170,6 +171,7 @@ class Supervisor {
   }
 
   std::vector<RankProcess> ranks_;
+  std::vector<impl::FileDescriptor> unheard_;
   std::size_t running_;
   int launcher_;
   impl::FileDescriptor exits_ = watch_children();

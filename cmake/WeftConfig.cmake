@@ -1,0 +1,19 @@
+# What find_package(Weft) reads, from a build tree or an install. It gives:
+#   Weft::weft   the C++ API, <weft/weft.hpp>
+#   Weft::mpi    MPI, <mpi.h>, for C or C++
+
+if(TARGET Weft::weft)
+  return()
+endif()
+
+get_filename_component(Weft_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+
+add_library(Weft::mpi SHARED IMPORTED)
+add_library(Weft::weft SHARED IMPORTED)
+set_target_properties(Weft::weft Weft::mpi PROPERTIES
+  IMPORTED_LOCATION "${Weft_PREFIX}/lib/libweft.so.0"
+  IMPORTED_SONAME libweft.so.0
+  INTERFACE_INCLUDE_DIRECTORIES "${Weft_PREFIX}/include")
+set_property(TARGET Weft::weft PROPERTY INTERFACE_COMPILE_FEATURES cxx_std_20)
+set_property(TARGET Weft::mpi APPEND PROPERTY
+             INTERFACE_INCLUDE_DIRECTORIES "${Weft_PREFIX}/include/weft/mpi")

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+is_debian_12() {
+  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+# Installs those of the named Debian packages that are missing. On another system it lists them.
+need() {
+  if ! is_debian_12; then
+    echo "This is not Debian 12, so nothing is installed for you. You need the likes of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Installs what the build needs, and any packages that are named besides.
+need_build_tools() {
+  need g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfmt-dev libhwloc-dev \
+    libhwy-dev libtomlplusplus-dev "$@"
+}
+
+# Runs cmake with these arguments. A new build tree gets Ninja and ccache; an old one keeps its own.
+configure() {
+  local tools=()
+  if command -v ninja >/dev/null; then tools+=(CMAKE_GENERATOR=Ninja); fi
+  if command -v ccache >/dev/null; then tools+=(CMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  env "${tools[@]}" cmake -S . --log-level=WARNING "$@"
+}
