@@ -105,8 +105,8 @@ class Datatype : public Counted<Datatype> {
   std::size_t values_ = 0;
 };
 
-/// How deeply constructors may be nested.
-inline constexpr std::size_t max_datatype_depth = 10'000;
+/// How deeply constructors may be nested. It bounds the stack that walking a type takes.
+inline constexpr std::size_t max_datatype_depth = 4096;
 
 /// One datatype for each kind, in their order. Only for `predefined`.
 [[nodiscard]] const Datatype* const* make_predefined_datatypes();

@@ -45,7 +45,7 @@ Conversion conversion_of(Element element) {
   const std::size_t numbers = element >= complex_float16 && element <= complex_float128 ? 2 : 1;
   if (element == signed_long) return conversion<long, std::int32_t>(1);
   if (element == unsigned_long) return conversion<unsigned long, std::uint32_t>(1);
-  if (element == wide_character) return conversion<wchar_t, std::uint16_t>(1);
+  if (element == wide_character) return conversion<char32_t, std::uint16_t>(1);
   if (element == long_double || element == complex_long_double) {
     return conversion<long double, Float128>(numbers);
   }

@@ -123,9 +123,9 @@ Pattern PatternSequence::finish() && {
   // Strides are looked for only now, when each run has its full length.
   std::size_t last = 0;
   for (std::size_t next = 1; next < patterns_.size(); ++next) {
-    if (!absorb(patterns_[last], patterns_[next]) && ++last != next) {
-      patterns_[last] = std::move(patterns_[next]);
-    }
+    if (absorb(patterns_[last], patterns_[next])) continue;
+    ++last;
+    std::swap(patterns_[last], patterns_[next]);
   }
   patterns_.resize(last + 1);
   return last == 0 ? std::move(patterns_.front()) : enclose(std::move(patterns_));

@@ -37,26 +37,29 @@ constexpr bool is_defined(OperatorKind op, Family family) {
   }
 }
 
+template <OperatorKind Op, class T, Family F, class Visit>
+void visit_kernel(Kind<T, F> kind, Visit& visit) {
+  // Kinds that an operator cannot tell apart get the same type, and so share their code.
+  if constexpr (!is_defined(Op, F)) {
+    return;
+  } else if constexpr (is_bitwise(Op)) {
+    visit.template operator()<Op, std::uint8_t, Family::integer>(kind.element);
+  } else if constexpr (std::is_integral_v<T> && Op != min && Op != max) {
+    visit.template operator()<Op, std::make_unsigned_t<T>, Family::integer>(kind.element);
+  } else {
+    visit.template operator()<Op, T, F>(kind.element);
+  }
+}
+
+template <class Visit, int... Ops>
+void visit_kernels(Visit& visit, std::integer_sequence<int, Ops...> /*operators*/) {
+  for_each_kind([&](auto kind) { (visit_kernel<OperatorKind{Ops}>(kind, visit), ...); });
+}
+
 /// Calls `visit.operator()<Op, T, F>(element)` for each operator on each kind it is defined for.
-/// Kinds that an operator cannot tell apart get the same `T`, and so share their code.
 template <class Visit>
 void for_each_kernel(Visit visit) {
-  for_each_kind([&]<class T, Family F>(Kind<T, F> kind) {
-    const auto one = [&]<OperatorKind Op>() {
-      if constexpr (!is_defined(Op, F)) {
-        return;
-      } else if constexpr (is_bitwise(Op)) {
-        visit.template operator()<Op, std::uint8_t, Family::integer>(kind.element);
-      } else if constexpr (std::is_integral_v<T> && Op != min && Op != max) {
-        visit.template operator()<Op, std::make_unsigned_t<T>, Family::integer>(kind.element);
-      } else {
-        visit.template operator()<Op, T, F>(kind.element);
-      }
-    };
-    [&]<int... Ops>(std::integer_sequence<int, Ops...>) {
-      (one.template operator()<OperatorKind{Ops}>(), ...);
-    }(std::make_integer_sequence<int, static_cast<int>(replace)>{});
-  });
+  visit_kernels(visit, std::make_integer_sequence<int, static_cast<int>(replace)>{});
 }
 
 /// The type that arithmetic on `Real` is done in. A `float` has enough digits that rounding a sum

@@ -59,7 +59,8 @@ class Mover {
     if (skip != 0) {
       const std::size_t head = std::min(bytes, pattern.size - skip);
       part_of_unit(pattern, unit, skip, head);
-      if ((bytes -= head) == 0) return;
+      if (head == bytes) return;
+      bytes -= head;
       unit += pattern.stride;
     }
     const std::size_t whole = bytes / pattern.size;
