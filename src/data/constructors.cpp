@@ -45,7 +45,7 @@ std::size_t block_length_of(const DistributedDimension& dimension, std::size_t i
     fail(Errc::argument, "dimension {} is dealt in blocks of 0", index);
   }
   if (distribution == Distribution::cyclic) return block_length.value_or(1);
-  const std::size_t even_share = (size - 1) / processes + 1;
+  const std::size_t even_share = (size + processes - 1) / processes;
   if (block_length && *block_length < even_share) {
     fail(Errc::argument, "{} blocks of {} do not cover the {} indices of dimension {}", processes,
          *block_length, size, index);
@@ -105,10 +105,7 @@ Ref<const Datatype> distributed_array(std::span<const DistributedDimension> dime
   for (std::size_t index = dimensions.size(); index-- != 0;) {
     const DistributedDimension& dimension = dimensions[index];
     const std::size_t processes = dimension.processes;
-    if (dimension.size == 0 || processes == 0) {
-      fail(Errc::argument, "dimension {} has {} indices and {} processes; neither may be 0", index,
-           dimension.size, processes);
-    }
+    if (processes == 0) fail(Errc::argument, "dimension {} is dealt to 0 processes", index);
     if (dimension.distribution == Distribution::none && processes != 1) {
       fail(Errc::argument, "dimension {} is not distributed, but has {} processes", index,
            processes);

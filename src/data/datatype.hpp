@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -66,6 +67,9 @@ class Datatype : public Counted<Datatype> {
 
   /// Where the bytes of an endless array of it lie.
   [[nodiscard]] const Pattern& array_pattern() const { return array_; }
+
+  /// What an API keeps for as long as the type lasts. Set it before the type is shared.
+  mutable std::shared_ptr<void> attachment;
 
  private:
   friend class DatatypeBuilder;
