@@ -3,6 +3,10 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
+# shellcheck disable=SC2034  # the scripts that source this use it
+build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfmt-dev
+  libhwloc-dev libhwy-dev libtomlplusplus-dev)
+
 is_debian_12() {
   grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
 }
@@ -30,12 +34,6 @@ need() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
-}
-
-# Installs what the build needs, and any packages that are named besides.
-need_build_tools() {
-  need g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfmt-dev libhwloc-dev \
-    libhwy-dev libtomlplusplus-dev "$@"
 }
 
 # Runs cmake with these arguments. A new build tree gets Ninja and ccache; an old one keeps its own.

@@ -1,9 +1,9 @@
 // The LD_AUDIT library that makes the loader take Weft where a program asks for its MPI library.
 // Unlike LD_LIBRARY_PATH, this also beats a DT_RPATH and a dlopen by path. See rtld-audit(7).
 #include <link.h>
+#include <linux/limits.h>
 #include <sys/syscall.h>
 
-#include <climits>
 #include <cstdint>
 #include <ctime>
 

@@ -5,10 +5,10 @@
 // any of its code has run.
 #include <fcntl.h>
 #include <link.h>
+#include <linux/limits.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <climits>
 #include <cstddef>
 #include <cstdint>
 

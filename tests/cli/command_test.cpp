@@ -89,10 +89,9 @@ TEST_F(Command, RanksRunOnTheirOwnCores) {
 
 TEST_F(Command, RanksStayWithinTheLaunchersCpus) {
   const std::string cpu = std::to_string(cli::available_cores().back().back());
-  for (const std::string ranks : {"1", "3"}) {
-    EXPECT_EQ(output_of("taskset -c " + cpu + " weft run -n " + ranks + show_cpus + " | uniq"),
-              cpu + "\n");
-  }
+  const std::string run = "taskset -c " + cpu + " weft run -n ";
+  EXPECT_EQ(output_of(run + "1" + show_cpus), cpu + "\n");
+  EXPECT_EQ(output_of(run + "3" + show_cpus + " | uniq"), cpu + "\n");
   EXPECT_EQ(output_of("weft run -n 2 --bind-to none" + show_cpus + " | uniq"),
             output_of(show_cpus));
   EXPECT_EQ(output_of("weft run -n 1 sh -c 'echo ${HWLOC_PLUGINS_PATH-unset}'"), "unset\n");
