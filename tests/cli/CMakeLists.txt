@@ -6,7 +6,7 @@ target_include_directories(shell_test PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(shell_test PUBLIC GTest::gmock)
 target_compile_options(shell_test PRIVATE -O0)
 target_compile_definitions(shell_test PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}"
-                                      PUBLIC SANITIZED=$<BOOL:${WEFT_SANITIZE}>)
+                                      PUBLIC SANITIZERS="${WEFT_SANITIZE}")
 add_dependencies(shell_test rank_program weft_command weftcc weftc++)
 
 weft_unit_test(cli_test

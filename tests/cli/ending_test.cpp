@@ -113,7 +113,8 @@ TEST_F(Ending, ASecondRequestEndsRanksThatIgnoreTheFirst) {
 }
 
 TEST_F(Ending, IgnoredSignalsStayIgnoredAndNoneIsBlocked) {
-  const std::string show = " grep '^Sig[BI]' /proc/self/status";
+  // The signals above 32 are the C library's to change.
+  const std::string show = " grep '^Sig[BI]' /proc/self/status | cut -c1-8,17-";
   EXPECT_EQ(output_of("nohup weft run -n 1" + show), output_of("nohup" + show));
 }
 

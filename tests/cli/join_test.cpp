@@ -69,7 +69,7 @@ TEST_F(Join, HydraTakesAnAbortAndServesOneProgramARank) {
 }
 
 TEST_F(Join, ValgrindFindsNothing) {
-  if (SANITIZED) GTEST_SKIP() << "valgrind cannot run a sanitized program";
+  if (!sanitizers.empty()) GTEST_SKIP() << "valgrind cannot run a sanitized program";
   output_of("weft run -n 2 valgrind -q --error-exitcode=9 --leak-check=full rank_program fence");
 }
 

@@ -68,9 +68,10 @@ TEST_F(Moved, OpenMpiIsRefused) {
 
 TEST_F(Moved, TheUsersAuditorsStayAndWeftsComesOnce) {
   write_file("mine.c", "unsigned la_version(unsigned version) { return version; }");
-  EXPECT_EQ(output_of("cc -shared -fPIC -nostdlib mine.c -o mine.so\n"
-                      "LD_AUDIT=./mine.so weft exec bin/weft run -n 1 printenv LD_AUDIT"),
-            folder() + "/my, weft/lib/libweft_audit.so:./mine.so\n");
+  EXPECT_EQ(
+      output_of("cc -shared -fPIC -nostdlib mine.c -o mine.so\n"
+                "LD_AUDIT=./mine.so:$build/lib/libweft_audit.so bin/weft exec printenv LD_AUDIT"),
+      folder() + "/my, weft/lib/libweft_audit.so:./mine.so\n");
 }
 
 TEST_F(Moved, AnAuditorThatWouldBeSkippedIsAnError) {

@@ -4,9 +4,13 @@
 #include <gmock/gmock.h>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace weft::test {
+
+/// As -fsanitize takes them; empty in a plain build.
+inline constexpr std::string_view sanitizers{SANITIZERS};
 
 struct Outcome {
   int status;
