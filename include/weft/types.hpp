@@ -36,6 +36,12 @@ struct Status {
   Tag tag = any_tag;
   Bytes bytes{};
   bool cancelled = false;
+
+  /// How many whole values of type `T` the message holds.
+  template <class T>
+  [[nodiscard]] constexpr std::size_t count() const {
+    return bytes / sizeof(T);
+  }
 };
 
 }  // namespace weft

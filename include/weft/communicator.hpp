@@ -1,0 +1,219 @@
+#pragma once
+
+#include <weft/buffers.hpp>
+#include <weft/detail/access.hpp>
+#include <weft/detail/arguments.hpp>
+#include <weft/detail/collectives.hpp>
+#include <weft/detail/list.hpp>
+#include <weft/export.hpp>
+#include <weft/request.hpp>
+#include <weft/types.hpp>
+
+#include <optional>
+#include <span>
+#include <utility>
+
+namespace weft {
+
+namespace impl {
+class Communicator;
+}
+
+class Grid;
+struct Axis;
+
+enum class SendMode : unsigned char {
+  standard,     ///< done once the buffer may be reused, which may or may not wait for the receiver
+  synchronous,  ///< done only once the receiver has also matched the message
+};
+
+namespace detail {
+
+struct Ownership;
+
+struct CommunicatorState {
+  impl::Communicator* core = nullptr;
+  Ownership* ownership = nullptr;
+  Rank rank = no_rank;
+  int size = 0;
+};
+
+/// One side of a point-to-point call.
+struct Message {
+  Operand data;
+  Rank peer;
+  Tag tag;
+};
+
+}  // namespace detail
+
+/// A group of ranks with a message space of its own. A buffer argument is a contiguous range, a
+/// single value, a `Selection`, or where noted the result of `resizing` or `blocks`.
+class WEFT_EXPORT Communicator {
+  using Form = detail::Form;
+
+ public:
+  /// Empty: it has no ranks, and calls on it throw.
+  Communicator() = default;
+  Communicator(Communicator&& other) noexcept : state_{std::exchange(other.state_, {})} {}
+  Communicator& operator=(Communicator&& other) noexcept {
+    Communicator replaced{std::move(other)};
+    std::swap(state_, replaced.state_);
+    return *this;
+  }
+  /// Waits for nobody. Its requests go on.
+  ~Communicator();
+
+  /// False if it is empty.
+  explicit operator bool() const { return state_.core != nullptr; }
+  [[nodiscard]] Rank rank() const { return state_.rank; }
+  [[nodiscard]] int size() const { return state_.size; }
+
+  // New communicators. Every rank makes the call.
+
+  /// The same ranks and neighbours.
+  [[nodiscard]] Communicator duplicate() const;
+  /// The ranks that give the same `color`, ordered by `key` and then by their rank here. Empty for
+  /// a rank that gives none.
+  [[nodiscard]] Communicator split(std::optional<int> color, int key = 0) const;
+  /// The ranks that share memory with this one.
+  [[nodiscard]] Communicator split_by_node() const;
+  /// These ranks, in this order. Only they need to call it; to others it gives an empty one.
+  /// Threads that make such calls at the same time give different tags.
+  [[nodiscard]] Communicator subgroup(detail::List<Rank> ranks, Tag tag = {}) const;
+  /// The same ranks, arranged in a grid. See <weft/grid.hpp>.
+  [[nodiscard]] Grid grid(detail::List<Axis> axes) const;
+  /// The same ranks, with these as this one's neighbours. Both ends must name each edge.
+  [[nodiscard]] Communicator graph(detail::List<Rank> sources,
+                                   detail::List<Rank> destinations) const;
+
+  /// Whom neighbourhood collectives receive from, in block order. Empty but on a grid or a graph.
+  [[nodiscard]] std::span<const Rank> sources() const;
+  /// Whom they send to.
+  [[nodiscard]] std::span<const Rank> destinations() const;
+
+  // Messages.
+
+  template <class Data>
+  void send(Data&& data, Rank destination, Tag tag = {}, SendMode mode = {}) const {
+    run_send({detail::input<Form::blocking, Data>(data), destination, tag}, mode);
+  }
+  template <class Data>
+  [[nodiscard]] Request isend(Data&& data, Rank destination, Tag tag = {},
+                              SendMode mode = {}) const {
+    constexpr Form form = Form::nonblocking;
+    return request_send({detail::input<form, Data>(data), destination, tag}, mode, form);
+  }
+  template <class Data>
+  [[nodiscard]] Request persistent_send(Data&& data, Rank destination, Tag tag = {},
+                                        SendMode mode = {}) const {
+    constexpr Form form = Form::persistent;
+    return request_send({detail::input<form, Data>(data), destination, tag}, mode, form);
+  }
+
+  /// The message may be shorter than `data`, but not longer unless that is `resizing`.
+  template <class Data>
+  Status receive(Data&& data, Rank source, Tag tag = {}) const {
+    return run_receive({detail::output<Form::blocking, Data>(data), source, tag});
+  }
+  /// Returns a container of the message's size, or a value that the message must fill.
+  template <class T>
+  [[nodiscard]] T receive(Rank source, Tag tag = {}) const {
+    T result{};
+    if constexpr (detail::Resizable<T>) {
+      receive(resizing(result), source, tag);
+    } else {
+      receive_exactly({detail::output<Form::blocking, T&>(result), source, tag});
+    }
+    return result;
+  }
+  template <class Data>
+  [[nodiscard]] Request ireceive(Data&& data, Rank source, Tag tag = {}) const {
+    constexpr Form form = Form::nonblocking;
+    return request_receive({detail::output<form, Data>(data), source, tag}, form);
+  }
+  template <class Data>
+  [[nodiscard]] Request persistent_receive(Data&& data, Rank source, Tag tag = {}) const {
+    constexpr Form form = Form::persistent;
+    return request_receive({detail::output<form, Data>(data), source, tag}, form);
+  }
+
+  /// Sends `in` and receives `out` at the same time, so a ring of them cannot deadlock.
+  template <class In, class Out>
+  Status exchange(In&& in, Rank destination, Out&& out, Rank source, Tag tag = {}) const {
+    return run_exchange({detail::input<Form::blocking, In>(in), destination, tag},
+                        {detail::output<Form::blocking, Out>(out), source, tag}, false);
+  }
+  template <class Data>
+  Status exchange(Data&& data, Rank destination, Rank source, Tag tag = {}) const {
+    const detail::Operand both = detail::in_place<Form::blocking, Data>(data);
+    return run_exchange({both, destination, tag}, {both, source, tag}, true);
+  }
+  template <class In, class Out>
+  [[nodiscard]] Request iexchange(In&& in, Rank destination, Out&& out, Rank source,
+                                  Tag tag = {}) const {
+    return request_exchange({detail::input<Form::nonblocking, In>(in), destination, tag},
+                            {detail::output<Form::nonblocking, Out>(out), source, tag}, false);
+  }
+  template <class Data>
+  [[nodiscard]] Request iexchange(Data&& data, Rank destination, Rank source, Tag tag = {}) const {
+    const detail::Operand both = detail::in_place<Form::nonblocking, Data>(data);
+    return request_exchange({both, destination, tag}, {both, source, tag}, true);
+  }
+
+  /// Waits for a message and describes it, without receiving it.
+  Status probe(Rank source, Tag tag = {}) const;
+  [[nodiscard]] std::optional<Status> try_probe(Rank source, Tag tag = {}) const;
+
+  // Collectives. `detail::Collectives` declares their arguments.
+
+#define WEFT_FORM(result, form, call, name)                                                     \
+  template <class... Arguments>                                                                 \
+  result call(Arguments&&... arguments) const {                                                 \
+    return detail::Collectives<form>{*this, #call}.name(std::forward<Arguments>(arguments)...); \
+  }
+#define WEFT_COLLECTIVE(name)                                        \
+  WEFT_FORM(void, Form::blocking, name, name)                        \
+  WEFT_FORM([[nodiscard]] Request, Form::nonblocking, i##name, name) \
+  WEFT_FORM([[nodiscard]] Request, Form::persistent, persistent_##name, name)
+
+  WEFT_COLLECTIVE(barrier)              // ()
+  WEFT_COLLECTIVE(bcast)                // (data, root)
+  WEFT_COLLECTIVE(reduce)               // (in, out, op, root) or (data, op, root)
+  WEFT_COLLECTIVE(allreduce)            // (in, out, op) or (data, op)
+  WEFT_COLLECTIVE(scan)                 // likewise
+  WEFT_COLLECTIVE(exscan)               // likewise
+  WEFT_COLLECTIVE(reduce_scatter)       // likewise
+  WEFT_COLLECTIVE(reduce_scatterv)      // (blocks, out, op) or (blocks, op)
+  WEFT_COLLECTIVE(gather)               // (in, out, root) or (data, root)
+  WEFT_COLLECTIVE(gatherv)              // (in, blocks, root) or (blocks, root)
+  WEFT_COLLECTIVE(scatter)              // (in, out, root) or (data, root)
+  WEFT_COLLECTIVE(scatterv)             // (blocks, out, root) or (blocks, root)
+  WEFT_COLLECTIVE(allgather)            // (in, out) or (data)
+  WEFT_COLLECTIVE(allgatherv)           // (in, blocks) or (blocks)
+  WEFT_COLLECTIVE(alltoall)             // (in, out) or (data)
+  WEFT_COLLECTIVE(alltoallv)            // (blocks, blocks) or (blocks)
+  WEFT_COLLECTIVE(neighbor_allgather)   // (in, out)
+  WEFT_COLLECTIVE(neighbor_allgatherv)  // (in, blocks)
+  WEFT_COLLECTIVE(neighbor_alltoall)    // (in, out)
+  WEFT_COLLECTIVE(neighbor_alltoallv)   // (blocks, blocks)
+
+#undef WEFT_COLLECTIVE
+#undef WEFT_FORM
+
+ private:
+  friend detail::Access;
+  using Message = detail::Message;
+
+  void run_send(const Message& message, SendMode mode) const;
+  Request request_send(const Message& message, SendMode mode, Form form) const;
+  Status run_receive(const Message& message) const;
+  void receive_exactly(const Message& message) const;
+  Request request_receive(const Message& message, Form form) const;
+  Status run_exchange(const Message& outgoing, const Message& incoming, bool in_place) const;
+  Request request_exchange(const Message& outgoing, const Message& incoming, bool in_place) const;
+
+  detail::CommunicatorState state_;
+};
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <weft/communicator.hpp>
+#include <weft/export.hpp>
+
+namespace weft {
+
+enum class Threads : unsigned char {
+  concurrent,  ///< any threads may call Weft at the same time
+  serialized,  ///< the program promises one call at a time, which spares each call an atomic
+};
+
+/// This process's part in a parallel job. Several `Job`s, and MPI between `MPI_Init` and
+/// `MPI_Finalize`, share it. When the last has ended, the process cannot join again.
+class WEFT_EXPORT Job {
+ public:
+  /// Joins the launcher's job. Without a launcher, this process is a job of one.
+  Job() : Job{Threads::concurrent} {}
+  explicit Job(Threads threads);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  /// The last one waits for all ranks. If an exception is unwinding it, the job is aborted instead:
+  /// when the process exits or two seconds later, so that a handler can first report the exception.
+  ~Job();
+
+  /// All ranks.
+  [[nodiscard]] Communicator& world() { return world_; }
+  [[nodiscard]] const Communicator& world() const { return world_; }
+  /// This rank alone.
+  [[nodiscard]] Communicator& self() { return self_; }
+  [[nodiscard]] const Communicator& self() const { return self_; }
+
+  /// Ends every rank at once, with this exit status.
+  [[noreturn]] static void abort(int status);
+
+ private:
+  Communicator world_;
+  Communicator self_;
+  int exceptions_;
+};
+
+}  // namespace weft

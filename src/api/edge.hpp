@@ -1,0 +1,51 @@
+// What every call of the C++ API does on its way into the core, and out of it.
+#pragma once
+
+#include <weft/communicator.hpp>
+#include <weft/error.hpp>
+#include <weft/request.hpp>
+
+#include "base/error.hpp"
+#include "core/communicator.hpp"
+#include "core/job.hpp"
+
+namespace weft::detail {
+
+using impl::fail;
+
+struct Ownership {
+  impl::CommunicatorPtr core;
+};
+
+/// Throws `error` again, with the name of the call and this process's rank in the job.
+[[noreturn, gnu::cold]] void rethrow_from(const char* call, const Error& error);
+
+template <class Body>
+decltype(auto) as_call(const char* call, const Body& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    rethrow_from(call, error);
+  }
+}
+
+inline void require_job() {
+  if (!impl::is_in_job()) [[unlikely]] {
+    fail(Errc::communicator, "the job has ended; weft::Job must outlive the calls that use it");
+  }
+}
+
+inline impl::Communicator& core_of(const Communicator& communicator) {
+  if (!communicator) [[unlikely]] {
+    fail(Errc::communicator, "the communicator is empty: moved from, or made without this rank");
+  }
+  require_job();
+  return *Access::state(communicator).core;
+}
+
+/// Empty for null.
+Communicator wrap(impl::CommunicatorPtr core);
+
+Request wrap(impl::Request* core, const char* call, Form form);
+
+}  // namespace weft::detail

@@ -1,0 +1,62 @@
+#include <weft/job.hpp>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+
+#include "api/alarm.hpp"
+#include "api/edge.hpp"
+#include "base/log.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::chrono::seconds time_for_handlers{2};
+
+std::atomic<bool> is_aborting{false};
+
+/// An exception in flight cannot be read, so only the program's handler can say what went wrong.
+/// It is given the time to, but cannot call off the abort.
+void abort_after_handlers() {
+  if (is_aborting.exchange(true)) return;
+  impl::log_line("rank {}: an exception is unwinding weft::Job, so the job is aborted",
+                 impl::own_process());
+  const auto at_exit = [](int status, void*) { Job::abort(status % 256 != 0 ? status : 1); };
+  if (on_exit(at_exit, nullptr) != 0) Job::abort(1);
+  detail::start_alarm(time_for_handlers, [] { Job::abort(1); }).detach();
+}
+
+}  // namespace
+
+Job::Job(Threads threads) : exceptions_{std::uncaught_exceptions()} {
+  detail::as_call("Job", [&] {
+    if (is_aborting) impl::fail(Errc::communicator, "an earlier exception is aborting the job");
+    impl::join_job(threads == Threads::concurrent ? impl::Callers::concurrent
+                                                  : impl::Callers::one_at_a_time);
+  });
+  world_ = detail::wrap(impl::world().shared_from_this());
+  self_ = detail::wrap(impl::self_communicator().shared_from_this());
+}
+
+Job::~Job() {
+  if (std::uncaught_exceptions() > exceptions_) {
+    abort_after_handlers();
+    return;
+  }
+  world_ = {};
+  self_ = {};
+  try {
+    detail::as_call("~Job", impl::leave_job);
+  } catch (const std::exception& error) {
+    impl::log_line("{}", error.what());
+    abort(1);
+  }
+}
+
+void Job::abort(int status) {
+  std::fflush(stdout);
+  impl::abort_job(status);
+}
+
+}  // namespace weft

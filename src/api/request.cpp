@@ -1,0 +1,152 @@
+#include <weft/request.hpp>
+
+#include <weft/job.hpp>
+
+#include <algorithm>
+#include <exception>
+
+#include "api/alarm.hpp"
+#include "api/edge.hpp"
+#include "base/log.hpp"
+#include "core/requests.hpp"
+
+namespace weft {
+namespace {
+
+using detail::Access;
+using detail::as_call;
+using detail::RequestState;
+
+constexpr std::chrono::seconds silent_unwinding{5};
+
+/// Whether the core has an operation for it that has not been finished.
+bool is_open(const RequestState& state) { return state.active && state.core != nullptr; }
+
+bool is_over(const Request& request) {
+  const RequestState& state = Access::state(request);
+  return !is_open(state) || impl::is_complete(*state.core);
+}
+
+bool has_news(const Request& request) { return request.active() && is_over(request); }
+
+/// The buffers are about to go, so the operation has to end even though its peers may never come.
+void end_while_unwinding(Request& request) {
+  const RequestState& state = Access::state(request);
+  if (!impl::is_collective(*state.core)) request.cancel();
+  if (request.test()) return;
+  const std::jthread warning = detail::start_alarm(silent_unwinding, [call = state.call] {
+    impl::log_line("rank {}: an exception is held up by weft::{}, which waits for other ranks",
+                   impl::own_process(), call);
+  });
+  request.wait();
+}
+
+std::optional<std::size_t> end_first_with_news(std::span<Request> requests) {
+  const auto found = std::ranges::find_if(requests, has_news);
+  if (found == requests.end()) return std::nullopt;
+  found->wait();
+  return found - requests.begin();
+}
+
+}  // namespace
+
+Status Request::wait() {
+  if (!is_open(state_)) {
+    state_.active = false;
+    return state_.status;
+  }
+  as_call(state_.call, [&] {
+    detail::require_job();
+    impl::Request& core = *state_.core;
+    impl::wait(core);
+    state_.active = false;
+    state_.status = {};
+    if (!state_.persistent) state_.core = nullptr;
+    impl::finish(core, state_.status);
+  });
+  return state_.status;
+}
+
+bool Request::test() { return test_all({this, 1}); }
+
+void Request::cancel() {
+  if (!is_open(state_)) return;
+  as_call("Request::cancel", [&] {
+    detail::require_job();
+    if (impl::is_collective(*state_.core)) {
+      impl::fail(Errc::request, "{} is a collective, which cannot be cancelled", state_.call);
+    }
+    impl::cancel(*state_.core);
+  });
+}
+
+void Request::start() {
+  as_call("Request::start", [&] {
+    detail::require_job();
+    if (!state_.persistent) impl::fail(Errc::request, "the request is not persistent");
+    if (state_.active) impl::fail(Errc::request, "{} is active; wait for it first", state_.call);
+    impl::start(*state_.core);
+    state_.active = true;
+  });
+}
+
+void Request::release() noexcept {
+  if (state_.active && impl::is_in_job()) {
+    const bool unwinding = std::uncaught_exceptions() > state_.exceptions;
+    try {
+      unwinding ? end_while_unwinding(*this) : static_cast<void>(wait());
+    } catch (const std::exception& error) {
+      if (!unwinding) {
+        impl::log_line("{}; nothing waited for the request, so the job is aborted", error.what());
+        Job::abort(1);
+      }
+    }
+  }
+  if (state_.core != nullptr) impl::abandon(*state_.core);
+}
+
+void start_all(std::span<Request> requests) {
+  for (Request& request : requests) request.start();
+}
+
+void wait_all(std::span<Request> requests) {
+  std::exception_ptr first_error;
+  for (Request& request : requests) {
+    try {
+      request.wait();
+    } catch (const Error&) {
+      if (!first_error) first_error = std::current_exception();
+    }
+  }
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+bool test_all(std::span<Request> requests) {
+  const bool all_over = as_call("test", [&] {
+    if (std::ranges::all_of(requests, is_over)) return true;
+    detail::require_job();
+    impl::poll();
+    return std::ranges::all_of(requests, is_over);
+  });
+  if (all_over) wait_all(requests);
+  return all_over;
+}
+
+std::optional<std::size_t> wait_any(std::span<Request> requests) {
+  if (std::ranges::none_of(requests, &Request::active)) return std::nullopt;
+  as_call("wait_any", [&] {
+    detail::require_job();
+    impl::wait_until([&] { return std::ranges::any_of(requests, has_news); });
+  });
+  return end_first_with_news(requests);
+}
+
+std::optional<std::size_t> test_any(std::span<Request> requests) {
+  as_call("test_any", [] {
+    detail::require_job();
+    impl::poll();
+  });
+  return end_first_with_news(requests);
+}
+
+}  // namespace weft
