@@ -41,6 +41,11 @@ enum class Collective : std::uint8_t {
 
 constexpr bool has_equal_blocks(Collective kind) { return kind < Collective::gatherv; }
 
+constexpr bool is_reduction(Collective kind) {
+  return (kind >= Collective::reduce && kind <= Collective::reduce_scatter_block) ||
+         kind == Collective::reduce_scatter;
+}
+
 std::string_view name_of(Collective kind);
 
 struct Call {
@@ -67,6 +72,8 @@ struct Party {
   Rank self{};
   /// All ranks are on one node and share a bank, in which each one's member number is its rank.
   bool has_bank = false;
+  /// A long message, copied once, beats two copies through the bank. All ranks agree on this.
+  bool prefers_single_copy = false;
 
   /// This rank's neighbours in block order, with repeats and `no_rank` allowed. The k-th block
   /// sent to a rank is the k-th that it receives from this one, except on a grid.

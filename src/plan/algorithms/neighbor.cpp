@@ -1,0 +1,50 @@
+#include <vector>
+
+#include "base/error.hpp"
+#include "plan/algorithms/algorithms.hpp"
+
+namespace weft::impl {
+namespace {
+
+void exchange(PlanBuilder& plan, const Party& party, auto outgoing, const Blocks& out) {
+  std::vector<Slice> from_self;
+  std::vector<Slice> to_self;
+  for (int index = 0; index < std::ssize(party.destinations); ++index) {
+    const Rank destination = party.destinations[index];
+    if (destination == party.self) {
+      to_self.push_back(outgoing(index));
+    } else {
+      plan.send(outgoing(index), destination);
+    }
+  }
+  for (int turn = 0; turn < std::ssize(party.sources); ++turn) {
+    // Where one rank is both neighbours on a grid, what it sends first, downwards, comes from
+    // above.
+    const int index = party.is_grid ? turn ^ 1 : turn;
+    const Rank source = party.sources[index];
+    if (source == party.self) {
+      from_self.push_back(out[index]);
+    } else {
+      plan.recv(out[index], source);
+    }
+  }
+  if (to_self.size() != from_self.size()) {
+    fail(Errc::topology, "rank {} is its own destination {} times but its own source {} times",
+         party.self, to_self.size(), from_self.size());
+  }
+  for (std::size_t loop = 0; loop < to_self.size(); ++loop)
+    plan.copy(from_self[loop], to_self[loop]);
+}
+
+}  // namespace
+
+void neighbor_allgather_direct(PlanBuilder& plan, const Party& party, Slice in, const Blocks& out) {
+  exchange(plan, party, [&](int) { return in; }, out);
+}
+
+void neighbor_alltoall_direct(PlanBuilder& plan, const Party& party, const Blocks& in,
+                              const Blocks& out) {
+  exchange(plan, party, [&](int index) { return in[index]; }, out);
+}
+
+}  // namespace weft::impl
