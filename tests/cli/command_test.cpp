@@ -41,7 +41,8 @@ TEST_F(Command, AProgramThatCannotStartGetsOneLine) {
 }
 
 TEST_F(Command, TooFewDescriptorsGetOneLine) {
-  expect_failure("ulimit -n 64; weft run -n 100 true", 1, "Too many open files");
+  expect_failure("ulimit -n 64; weft run -n 100 true", 1, "ulimit -Hn allows 64");
+  output_of("ulimit -n 64; weft run -n 8 true");
 }
 
 TEST_F(Command, ABadSettingGetsOneLine) {

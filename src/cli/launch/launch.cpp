@@ -71,6 +71,13 @@ Inheritance prepare_process() {
   return original;
 }
 
+void require_descriptors(int ranks, rlim_t limit) {
+  // Both ends of two streams a rank, and some to spare.
+  if (const int needed = 4 * ranks + 32; std::cmp_greater(needed, limit)) {
+    throw Failure{1, "{} ranks need {} open files, but ulimit -Hn allows {}", ranks, needed, limit};
+  }
+}
+
 /// Whether this process was left children by the program that it replaced, as by a script's
 /// `monitor & exec weft run ...`. They are not the job's.
 bool has_children() {
@@ -82,6 +89,7 @@ bool has_children() {
 
 int launch(const JobSpec& job) {
   const Inheritance inheritance = prepare_process();
+  require_descriptors(job.ranks(), inheritance.open_files.rlim_max);
   const bool all_descendants_are_ours = !has_children();
   adopt_orphans();
   Output output;
