@@ -64,6 +64,11 @@ Group Group::including(std::span<const Rank> ranks) const {
   return Group{std::move(chosen)};
 }
 
+Group Group::first(int count) const {
+  if (!table_) return range(Process{first_}, count, stride_);
+  return Group{{table_->members.begin(), table_->members.begin() + count}};
+}
+
 Group Group::excluding(std::span<const Rank> ranks) const { return without(including(ranks)); }
 
 Group Group::united_with(const Group& other) const {

@@ -26,6 +26,8 @@ class Group {
 
   /// These ranks, in this order. Fails for one that is out of range or repeated.
   [[nodiscard]] Group including(std::span<const Rank> ranks) const;
+  /// The first `count` ranks, of at least so many.
+  [[nodiscard]] Group first(int count) const;
   /// All but these ranks. Fails as `including` does.
   [[nodiscard]] Group excluding(std::span<const Rank> ranks) const;
 
