@@ -41,6 +41,7 @@ function(weft_parallel_test program)
   endforeach()
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(base)
 add_subdirectory(data)
 add_subdirectory(boot)

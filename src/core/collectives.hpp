@@ -23,6 +23,8 @@ struct CollectiveCall {
 };
 
 void run_collective(Communicator& communicator, const CollectiveCall& call);
+/// For the core itself: treats an intercommunicator as the one group of all its ranks.
+void run_among_everyone(Communicator& communicator, const CollectiveCall& call);
 
 // The request copies the call's spans, and keeps its layouts and its operator alive.
 [[nodiscard]] Request* start_collective(Communicator& communicator, const CollectiveCall& call);

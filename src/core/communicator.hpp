@@ -29,7 +29,7 @@ class Communicator : public Scope, public std::enable_shared_from_this<Communica
   [[nodiscard]] const Group& peers() const { return peers_; }
 
   [[nodiscard]] CommunicatorId id() const { return id_; }
-  void set_id(CommunicatorId id) { id_ = id; }
+  void set_id(CommunicatorId id);
   [[nodiscard]] Context& context() const { return *context_; }
   [[nodiscard]] Venue& venue() const { return *venue_; }
 

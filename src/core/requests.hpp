@@ -2,18 +2,14 @@
 // `finish` (unless it is persistent) or to `abandon`.
 #pragma once
 
-#include <cstdint>
-
 #include <weft/types.hpp>
 
 #include "core/communicator.hpp"
+#include "message/request_id.hpp"
 
 namespace weft::impl {
 
 struct Request;
-
-/// Below 2^26, so that it fits in an MPI handle. It is reused once its request has gone.
-using RequestId = Number<struct RequestIdMeaning, std::uint32_t>;
 
 RequestId id_of(const Request& request);
 /// Null if no request has this id now.

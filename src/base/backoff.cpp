@@ -1,0 +1,55 @@
+#include "base/backoff.hpp"
+
+#include <sched.h>
+
+namespace weft::impl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Even a rank with a core of its own yields after this, in case another job shares the core.
+constexpr auto before_yield = 50us;
+// A ringer may miss that the bell was armed while its work still sits in its store buffer. That
+// window is a few hundred nanoseconds, so one short first sleep finds whatever was missed.
+constexpr auto first_sleep = 1ms;
+constexpr auto later_sleeps = 100ms;
+
+}  // namespace
+
+void Backoff::slow_down() {
+  switch (phase_) {
+    case Phase::fresh:
+      since_ = Clock::now();
+      phase_ = Phase::polling;
+      return keep_polling();
+    case Phase::polling:
+      return keep_polling();
+    case Phase::armed:
+      return sleep(first_sleep);
+    case Phase::asleep:
+      return sleep(later_sleeps);
+  }
+}
+
+void Backoff::keep_polling() {
+  if (!patience_.crowded && looks_ % 32 != 0) return relax();
+  const auto waited = Clock::now() - since_;
+  if (waited >= patience_.before_sleep) {
+    ticket_ = doorbell_.arm();
+    phase_ = Phase::armed;
+  } else if (patience_.crowded || waited >= before_yield) {
+    ::sched_yield();
+  }
+}
+
+void Backoff::sleep(std::chrono::nanoseconds limit) {
+  doorbell_.sleep(ticket_, limit);
+  phase_ = Phase::asleep;
+  if (doorbell_.has_rung(ticket_)) {
+    // The ring may have been for another thread, which is no reason to spin again.
+    ticket_ = doorbell_.arm();
+    phase_ = Phase::armed;
+  }
+}
+
+}  // namespace weft::impl

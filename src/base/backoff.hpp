@@ -1,0 +1,60 @@
+// The one way to wait: spin briefly, then yield, then sleep on the doorbell.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "base/doorbell.hpp"
+
+namespace weft::impl {
+
+/// Tells the processor that this is a spin loop, which frees the core's other hardware thread.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+struct Patience {
+  /// How long to poll before sleeping.
+  std::chrono::nanoseconds before_sleep{};
+  /// Ranks outnumber cores, so the one awaited may need this very core.
+  bool crowded = true;
+};
+
+/// Call `idle` after each look for work that found none, and `reset` after one that found some.
+class Backoff {
+ public:
+  Backoff(Doorbell& doorbell, const Patience& patience)
+      : doorbell_{doorbell}, patience_{patience} {}
+
+  void idle() {
+    if (++looks_ > eager_looks || patience_.crowded) slow_down();
+  }
+  void reset() {
+    looks_ = 0;
+    phase_ = Phase::fresh;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  enum class Phase : std::uint8_t { fresh, polling, armed, asleep };
+
+  /// Enough for a reply that is already on its way to arrive without a look at the clock.
+  static constexpr std::uint64_t eager_looks = 256;
+
+  void slow_down();
+  void keep_polling();
+  void sleep(std::chrono::nanoseconds limit);
+
+  Doorbell& doorbell_;
+  const Patience& patience_;
+  std::uint64_t looks_ = 0;
+  Phase phase_ = Phase::fresh;
+  Doorbell::Ticket ticket_ = 0;
+  Clock::time_point since_;
+};
+
+}  // namespace weft::impl

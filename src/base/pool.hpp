@@ -1,0 +1,30 @@
+#pragma once
+
+#include <deque>
+#include <utility>
+#include <vector>
+
+namespace weft::impl {
+
+/// Objects that are reused as they were left, so that what they allocated is reused too.
+template <class T>
+class Pool {
+ public:
+  /// The arguments make a new one if none is spare.
+  template <class... Args>
+  T& take(Args&&... args) {
+    if (spare_.empty()) [[unlikely]] {
+      return all_.emplace_back(std::forward<Args>(args)...);
+    }
+    T* const object = spare_.back();
+    spare_.pop_back();
+    return *object;
+  }
+  void give_back(T& object) { spare_.push_back(&object); }
+
+ private:
+  std::deque<T> all_;
+  std::vector<T*> spare_;
+};
+
+}  // namespace weft::impl

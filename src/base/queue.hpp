@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace weft::impl {
+
+/// First in, first out. Unlike `std::deque` it allocates only to grow.
+template <class T>
+class Queue {
+ public:
+  [[nodiscard]] bool empty() const { return head_ == tail_; }
+  [[nodiscard]] std::size_t size() const { return tail_ - head_; }
+  T& front() { return at(head_); }
+
+  void push(T value) {
+    if (size() == items_.size()) grow();
+    at(tail_++) = std::move(value);
+  }
+  T pop() { return std::move(at(head_++)); }
+
+ private:
+  T& at(std::size_t position) { return items_[position & (items_.size() - 1)]; }
+
+  void grow() {
+    std::vector<T> larger(items_.empty() ? 8 : 2 * items_.size());
+    const std::size_t count = size();
+    for (std::size_t i = 0; i < count; ++i) larger[i] = pop();
+    items_ = std::move(larger);
+    head_ = 0;
+    tail_ = count;
+  }
+
+  std::vector<T> items_;
+  std::size_t head_ = 0;
+  std::size_t tail_ = 0;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,26 @@
+// How the ranks of a new communicator agree on its id and its bank, among themselves alone and
+// without blocking.
+#pragma once
+
+#include <cstdint>
+
+#include "core/construction.hpp"
+
+namespace weft::impl {
+
+/// Sets one agreement's messages apart from all others, while the communicator has no id.
+struct Lineage {
+  CommunicatorId parent_id{};
+  Traffic traffic{};
+  std::uint32_t number = 0;
+};
+
+/// The lineage of the next communicator that all ranks of `parent` make together.
+Lineage next_offspring(Communicator& parent);
+
+/// This process must be in `group`. The request is one of `parent`, or else of the new one.
+PendingCommunicator start_establishing(Communicator* parent, const Lineage& lineage, Group group,
+                                       Group remote_group = {});
+CommunicatorPtr establish(const Lineage& lineage, Group group, Group remote_group = {});
+
+}  // namespace weft::impl

@@ -1,0 +1,180 @@
+#include "core/construction.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "core/addressing.hpp"
+#include "core/agreement.hpp"
+#include "core/collectives.hpp"
+#include "core/runtime.hpp"
+#include "core/venue.hpp"
+
+namespace weft::impl {
+namespace {
+
+template <class T>
+View view_of(const std::vector<T>& values) {
+  return View::of(values.data(), values.size() * sizeof(T));
+}
+
+/// Every rank's values, in the order of `Venue::everyone`. All must give equally many.
+template <class T>
+std::vector<T> gather_all(Communicator& communicator, const std::vector<T>& own) {
+  std::vector<T> all(own.size() * communicator.venue().everyone.size());
+  const View input = view_of(own);
+  run_among_everyone(
+      communicator, {.kind = Collective::allgather,
+                     .operands = {.input = {input}, .output = {view_of(all).part(0, input.size)}}});
+  return all;
+}
+
+void broadcast(Communicator& communicator, const View& data, Rank root) {
+  run_collective(communicator,
+                 {.kind = Collective::bcast, .root = root, .operands = {.output = {data}}});
+}
+
+Group remote_group_of(const Communicator& communicator) {
+  return communicator.is_inter() ? communicator.peers() : Group{};
+}
+
+void require_subgroup(const Group& group, const Communicator& parent) {
+  if (const Group strangers = group.without(parent.group()); strangers.size() != 0) {
+    fail(Errc::group, "the group holds rank {} of the job, which is not in the communicator",
+         strangers[Rank{0}]);
+  }
+}
+
+/// A rank's part in a split.
+struct Wish {
+  std::int64_t colour;
+  int key;
+  Process process;
+};
+constexpr std::int64_t no_colour = std::int64_t{1} << 32;
+
+Group group_of_colour(std::vector<Wish> wishes, std::int64_t colour) {
+  std::erase_if(wishes, [&](const Wish& wish) { return wish.colour != colour; });
+  std::ranges::stable_sort(wishes, {}, &Wish::key);
+  std::vector<Process> members(wishes.size());
+  std::ranges::transform(wishes, members.begin(), &Wish::process);
+  return Group{std::move(members)};
+}
+
+/// What a leader tells the other of its group.
+struct Introduction {
+  int size;
+  Process leader;
+  /// With `leader`, it names this connection in the whole job.
+  std::uint32_t number;
+};
+
+/// Two groups as their leaders have introduced them.
+struct Meeting {
+  std::vector<Introduction> introductions = std::vector<Introduction>(2);
+  std::vector<Process> remote;
+};
+
+Meeting meet(const Group& local, const Bridge& bridge) {
+  static std::atomic<std::uint32_t> connections = 0;
+  const Process self = runtime().self;
+  const Process other =
+      address_send(*bridge.communicator, bridge.remote_leader, bridge.tag).process;
+  if (other < 0 || local.contains(other)) {
+    fail(Errc::rank, "remote leader {} is not in another group", bridge.remote_leader);
+  }
+  const int own_side = self < other ? 0 : 1;
+  Communicator leaders{
+      runtime().context, Group{{std::min(self, other), std::max(self, other)}}, Rank{own_side}, {}};
+  leaders.venue().channel = Envelope::channel_of(bridge.communicator->id(), Traffic::bridge);
+  const auto swap = [&](const auto& values) {
+    leaders.venue().calls = bridge.tag;
+    return gather_all(leaders, values);
+  };
+
+  Meeting meeting{swap(std::vector{Introduction{local.size(), self, connections++}})};
+  const int remote_size = meeting.introductions[1 - own_side].size;
+  std::vector<Process> members = local.members();
+  members.resize(std::max(local.size(), remote_size));
+  const std::vector<Process> both = swap(members);
+  const auto remote = std::span{both}.subspan((1 - own_side) * members.size(), remote_size);
+  meeting.remote.assign(remote.begin(), remote.end());
+  return meeting;
+}
+
+}  // namespace
+
+PendingCommunicator start_duplicate(Communicator& parent) {
+  PendingCommunicator pending =
+      start_establishing(&parent, next_offspring(parent), parent.group(), remote_group_of(parent));
+  pending.communicator->topology = parent.topology;
+  return pending;
+}
+
+CommunicatorPtr duplicate(Communicator& parent) {
+  auto [made, request] = start_duplicate(parent);
+  wait_and_finish(*request);
+  return std::move(made);
+}
+
+CommunicatorPtr split(Communicator& parent, std::optional<int> colour, int key) {
+  const Lineage lineage = next_offspring(parent);
+  std::vector<Wish> local =
+      gather_all(parent, std::vector{Wish{colour ? *colour : no_colour, key, runtime().self}});
+  if (!colour) return nullptr;
+  if (!parent.is_inter()) return establish(lineage, group_of_colour(std::move(local), *colour));
+
+  const auto is_remote = [&](const Wish& wish) { return parent.peers().contains(wish.process); };
+  std::vector<Wish> remote;
+  std::ranges::copy_if(local, std::back_inserter(remote), is_remote);
+  std::erase_if(local, is_remote);
+  Group remote_group = group_of_colour(std::move(remote), *colour);
+  if (remote_group.size() == 0) return nullptr;
+  return establish(lineage, group_of_colour(std::move(local), *colour), std::move(remote_group));
+}
+
+CommunicatorPtr create(Communicator& parent, const Group& group) {
+  require_subgroup(group, parent);
+  const std::optional<Rank> rank = group.rank_of(runtime().self);
+  // Only a split tells each side of an intercommunicator whom the other has chosen.
+  if (parent.is_inter()) return rank ? split(parent, 0, *rank) : split(parent, std::nullopt, 0);
+  const Lineage lineage = next_offspring(parent);
+  return rank ? establish(lineage, group) : nullptr;
+}
+
+CommunicatorPtr create_among(Communicator& parent, const Group& group, Tag tag) {
+  if (parent.is_inter()) fail(Errc::communicator, "the communicator is an intercommunicator");
+  if (tag < 0) fail(Errc::tag, "tag {} is negative", tag);
+  require_subgroup(group, parent);
+  if (!group.contains(runtime().self)) return nullptr;
+  return establish({parent.id(), Traffic::subset, static_cast<std::uint32_t>(tag)}, group);
+}
+
+CommunicatorPtr connect(Communicator& local, Rank leader, const Bridge& bridge) {
+  if (local.is_inter()) fail(Errc::communicator, "the local communicator is an intercommunicator");
+  if (!is_peer(local, leader)) refuse_rank(Errc::rank, "local leader", leader, local);
+  Meeting meeting = local.rank() == leader ? meet(local.group(), bridge) : Meeting{};
+  const std::vector<Introduction>& introductions = meeting.introductions;
+  broadcast(local, view_of(introductions), leader);
+  const int remote_side = introductions[0].leader == local.group()[leader] ? 1 : 0;
+  meeting.remote.resize(introductions[remote_side].size);
+  broadcast(local, view_of(meeting.remote), leader);
+
+  Group remote{std::move(meeting.remote)};
+  if (const Group shared = remote.intersected_with(local.group()); shared.size() != 0) {
+    fail(Errc::communicator, "rank {} of the job is in both groups", shared[Rank{0}]);
+  }
+  const CommunicatorId name{static_cast<std::uint32_t>(introductions[0].leader)};
+  return establish({name, Traffic::connection, introductions[0].number}, local.group(),
+                   std::move(remote));
+}
+
+CommunicatorPtr merge(Communicator& inter, bool last) {
+  if (!inter.is_inter()) fail(Errc::communicator, "the communicator is not an intercommunicator");
+  const Lineage lineage = next_offspring(inter);
+  const std::vector<Wish> wishes =
+      gather_all(inter, std::vector{Wish{0, last ? 1 : 0, runtime().self}});
+  return establish(lineage, group_of_colour(wishes, 0));
+}
+
+}  // namespace weft::impl

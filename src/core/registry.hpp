@@ -1,0 +1,42 @@
+// This process's live communicators: the ids and banks that they hold, and when they end.
+#pragma once
+
+#include <boost/dynamic_bitset.hpp>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/communicator.hpp"
+
+namespace weft::impl {
+
+class Registry {
+ public:
+  /// The communicator starts with the lowest id that is free here, for its ranks to agree on.
+  CommunicatorPtr make(Context& context, Group group, Rank rank, Group remote_group);
+  /// Trades the communicator's id for the lowest free one from `least` on.
+  void renumber(Communicator& communicator, CommunicatorId least);
+
+  /// Banks cost address space and mappings, so communicators past a limit go without.
+  [[nodiscard]] bool has_room_for_bank() const { return banks_ < max_banks; }
+  void count_bank() { ++banks_; }
+
+ private:
+  static constexpr int max_banks = 128;
+
+  CommunicatorId take_id(CommunicatorId least);
+  void retire(Communicator* communicator);
+  void destroy_retired();
+
+  std::mutex ids_mutex_;
+  boost::dynamic_bitset<> free_ids_;
+  std::atomic<int> banks_ = 0;
+
+  /// Dropped by their owners, but with requests still open.
+  std::mutex retired_mutex_;
+  std::vector<std::unique_ptr<Communicator>> retired_;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,31 @@
+// What a communicator keeps for its collectives. Only the thread that is calling one touches it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "boot/group.hpp"
+#include "engine/schedule_cache.hpp"
+#include "engine/scratch.hpp"
+#include "transport/shm/bank.hpp"
+
+namespace weft::impl {
+
+struct Venue {
+  /// Everyone who takes part. Of an intercommunicator both groups, in an order that they share.
+  Group everyone;
+  Rank self{};
+
+  std::uint32_t channel = 0;
+  // How many of each there have been. All ranks count alike, so a number names one call.
+  std::uint32_t calls = 0;
+  std::uint32_t persistent_calls = 0;
+  std::uint32_t offspring = 0;
+
+  ScheduleCache schedules;
+  /// Null if the ranks have none.
+  std::unique_ptr<Bank> bank;
+  Scratch scratch;
+};
+
+}  // namespace weft::impl

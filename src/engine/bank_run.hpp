@@ -1,0 +1,86 @@
+// Runs a schedule that has no messages: fragment by fragment, each step in the order written.
+// It needs no context, because runs on one ring take turns.
+#pragma once
+
+#include <exception>
+
+#include "engine/frame.hpp"
+#include "plan/schedule.hpp"
+#include "transport/shm/bank.hpp"
+
+namespace weft::impl {
+
+class BankRun {
+ public:
+  /// Takes the ticks, so runs must be made in the order of their calls.
+  BankRun(const Schedule& schedule, const Operands& operands, Bank& bank, std::byte* scratch)
+      : schedule_{&schedule},
+        bank_{&bank},
+        ring_{&bank.ring(schedule.ring)},
+        frame_{.operands = &operands, .scratch = scratch},
+        tick_{ring_->take(schedule.fragments)},
+        awaited_{ring_->turn_of(tick_)} {}
+
+  [[nodiscard]] bool can_advance() const { return awaited_.is_reached(); }
+
+  /// Needs `can_advance()`. Runs until it must wait, and says whether it has finished instead.
+  [[gnu::always_inline]] bool advance() {
+    for (; fragment_ < schedule_->fragments; end_fragment()) {
+      if (step_ == nullptr && !begin_fragment()) return false;
+      if (!run_steps()) return false;
+    }
+    if (error_) [[unlikely]] {
+      std::rethrow_exception(error_);
+    }
+    return true;
+  }
+
+ private:
+  bool begin_fragment() {
+    const Plan& plan = schedule_->plan_of(fragment_);
+    if (plan.writes_bank && !ring_->is_free(tick_, awaited_)) return false;
+    frame_.slots = ring_->row(tick_, schedule_->fragment_size);
+    step_ = plan.steps.data();
+    end_ = step_ + plan.steps.size();
+    return true;
+  }
+
+  [[gnu::always_inline]] bool run_steps() {
+    while (step_ != end_) {
+      const Step& step = *step_++;
+      if (step.action == Action::copy) {
+        frame_.copy(step);
+      } else if (step.action == Action::signal) {
+        frame_.slots.counter(bank_->self(), step.index).store(tick_, std::memory_order_release);
+        bank_->announce();
+      } else if (step.action == Action::wait) {
+        awaited_ = {&frame_.slots.counter(step.peer, step.index), tick_};
+        if (!awaited_.is_reached()) return false;
+      } else {
+        frame_.reduce(step, error_);
+      }
+    }
+    return true;
+  }
+
+  void end_fragment() {
+    ring_->finish(tick_++);
+    bank_->announce();
+    ++fragment_;
+    frame_.offset += schedule_->fragment_size;
+    step_ = nullptr;
+  }
+
+  const Schedule* schedule_;
+  Bank* bank_;
+  SlotRing* ring_;
+  Frame frame_;
+  Tick tick_;
+  Milestone awaited_;
+  std::size_t fragment_ = 0;
+  const Step* step_ = nullptr;
+  const Step* end_ = nullptr;
+  std::exception_ptr error_;
+};
+
+}  // namespace weft::impl

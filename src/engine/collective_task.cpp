@@ -1,0 +1,61 @@
+#include "engine/collective_task.hpp"
+
+#include "engine/context.hpp"
+
+namespace weft::impl {
+
+TaskPtr CollectiveTask::make(Context& context, const Schedule& schedule, const Operands& operands,
+                             const CallAddress& address, Bank* bank) {
+  CollectiveTask& task = context.collective_tasks().take(context);
+  TaskPtr owner{&task};
+  task.schedule_ = &schedule;
+  task.operands_ = operands;
+  task.address_ = address;
+  task.bank_ = bank;
+  task.keep(task.operands_.input, task.input_blocks_);
+  task.keep(task.operands_.output, task.output_blocks_);
+  if (const Reduction& reduction = operands.reduction; reduction.op() != nullptr) {
+    task.types_.emplace_back(reduction.type());
+    if (reduction.runs_user_code()) task.operator_ = reduction.op();
+  }
+  return owner;
+}
+
+void CollectiveTask::keep(Blocks& blocks, std::vector<View>& storage) {
+  storage.assign(blocks.each.begin(), blocks.each.end());
+  blocks.each = storage;
+  const auto keep_layout = [&](const View& view) {
+    if (view.layout != nullptr && (types_.empty() || types_.back() != view.layout)) {
+      types_.emplace_back(view.layout);
+    }
+  };
+  keep_layout(blocks.first);
+  for (const View& block : storage) keep_layout(block);
+}
+
+void CollectiveTask::start() {
+  if (schedule_->ring == BankRing::none) return graph_run_.start(*schedule_, operands_, address_);
+  bank_run_.emplace(*schedule_, operands_, *bank_, bank_scratch_.reserve(scratch_for(*schedule_)));
+}
+
+Advance CollectiveTask::advance(Status& /*status*/) {
+  if (!bank_run_) return graph_run_.advance();
+  if (!bank_run_->can_advance()) return Advance::stalled;
+  std::optional<Unlocked> unlocked;
+  if (operands_.reduction.runs_user_code()) unlocked.emplace(context_.lock());
+  return bank_run_->advance() ? Advance::finished : Advance::moved;
+}
+
+void CollectiveTask::dispose() {
+  bank_run_.reset();
+  graph_run_.trim();
+  schedule_.reset();
+  types_.clear();
+  if (operator_) {
+    const Unlocked unlocked{context_.lock()};  // its destructor is a user's code
+    operator_.reset();
+  }
+  context_.collective_tasks().give_back(*this);
+}
+
+}  // namespace weft::impl

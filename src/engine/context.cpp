@@ -1,0 +1,43 @@
+#include "engine/context.hpp"
+
+#include <sched.h>
+
+namespace weft::impl {
+
+void Context::launch(Request& request) {
+  request.task->start();
+  advance(request);
+  // A thread that is asleep in a wait has to move this task too, and may be waiting behind it.
+  wake_other_threads();
+}
+
+// The owner may not be polling, so work can be waiting and the caller must not fall asleep.
+bool Context::yield_to_owner() {
+  ::sched_yield();
+  return true;
+}
+
+bool Context::advance_tasks() {
+  bool moved = false;
+  for (std::size_t turns = tasks_.size(); turns > 0 && !tasks_.empty(); --turns) {
+    moved |= advance(*tasks_.pop()) != Advance::stalled;
+  }
+  return moved;
+}
+
+Advance Context::advance(Request& request) {
+  Advance outcome = Advance::finished;
+  try {
+    outcome = request.task->advance(request.status);
+  } catch (...) {
+    request.error = std::current_exception();
+  }
+  if (outcome == Advance::finished) {
+    messenger_.complete(request);
+  } else {
+    tasks_.push(&request);
+  }
+  return outcome;
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,75 @@
+// Runs a schedule that has messages: a few fragments at once, each step as soon as those that it
+// depends on are done. It needs its context held, and keeps its memory from one run to the next.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <vector>
+
+#include "base/queue.hpp"
+#include "boot/group.hpp"
+#include "engine/frame.hpp"
+#include "engine/scratch.hpp"
+#include "message/request.hpp"
+#include "plan/schedule.hpp"
+
+namespace weft::impl {
+
+class Context;
+
+/// Where a call's messages go, and what sets them apart from those of every other call.
+struct CallAddress {
+  const Group* group = nullptr;
+  Process self{};
+  std::uint32_t channel = 0;
+  std::uint32_t call = 0;
+  Scope* scope = nullptr;
+};
+
+class GraphRun {
+ public:
+  explicit GraphRun(Context& context) : context_{context} {}
+  GraphRun(const GraphRun&) = delete;
+  GraphRun& operator=(const GraphRun&) = delete;
+
+  /// The arguments must last until the run has finished.
+  void start(const Schedule& schedule, const Operands& operands, const CallAddress& address);
+  /// A step's error is thrown only at the end, so that no other rank is left waiting.
+  Advance advance();
+  void trim();
+
+ private:
+  struct Lane final : RequestObserver {
+    void on_complete(const Request& request) override;
+    void finish(StepIndex step);
+
+    const Plan* plan = nullptr;
+    std::size_t fragment = 0;
+    std::size_t unfinished = 0;
+    Frame frame;
+    Scratch scratch;
+    std::vector<std::uint32_t> awaited;
+    Queue<StepIndex> ready;
+    std::exception_ptr* error = nullptr;
+  };
+
+  void begin_fragment(Lane& lane);
+  /// Says whether the step is done; else its request reports to the lane.
+  bool perform(Lane& lane, StepIndex index);
+  bool send(Lane& lane, StepIndex index);
+  void receive(Lane& lane, StepIndex index);
+  [[nodiscard]] Envelope envelope_of(const Lane& lane, const Step& step, Process sender) const;
+  Request& request_for(Lane& lane, StepIndex index, Request::Kind kind);
+
+  Context& context_;
+  const Schedule* schedule_ = nullptr;
+  const Operands* operands_ = nullptr;
+  CallAddress address_;
+  std::size_t next_fragment_ = 0;
+  /// Fragment i runs in lane i modulo their number, so all ranks have the same ones in flight.
+  std::array<Lane, 4> lanes_;
+  std::exception_ptr error_;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,131 @@
+// One context's messages: the protocols of packet.hpp, over a transport. It is not thread-safe.
+// Its parts are in sending.cpp, receiving.cpp and messenger.cpp, which moves the packets.
+#pragma once
+
+#include <memory>
+#include <memory_resource>
+#include <optional>
+#include <vector>
+
+#include "base/pool.hpp"
+#include "message/matcher.hpp"
+#include "message/peer.hpp"
+#include "message/request_pool.hpp"
+#include "transport/transport.hpp"
+
+namespace weft::impl {
+
+class Messenger final : PacketSink {
+ public:
+  struct Options {
+    int job_size = 1;
+    /// Bounds the eager messages of one sender that a receiver holds. Equal on all ranks.
+    std::size_t credit = 0;
+    /// Long messages are streamed only where the peer's memory is out of reach.
+    bool insist_on_single_copy = false;
+  };
+
+  Messenger(std::unique_ptr<Transport> transport, const Options& options);
+  ~Messenger();
+
+  RequestPool& requests() { return requests_; }
+
+  /// Sends a short message with no request, if it can go at once.
+  bool try_send(Process destination, const Envelope& envelope, const View& data) {
+    Peer& peer = peers_[destination];
+    if (!may_be_eager(peer, data.size) || !peer.held.empty()) return false;
+    const Header header{PacketKind::eager, static_cast<std::uint32_t>(data.size), envelope};
+    if (link_to(peer).post(header, data) == Posted::retry) return false;
+    peer.credit -= credit_for(data.size);
+    return true;
+  }
+
+  // These take an active request with `key` and `data`, and for a send `peer` and `mode`.
+  void send(Request& request);
+  void receive(Request& request) {
+    if (Arrival* const arrival = matcher_.find_arrival(request.key)) {
+      matcher_.remove(*arrival);
+      receive_arrival(request, *arrival);
+    } else {
+      matcher_.post(request);
+    }
+  }
+  void cancel_send(Request& request);
+  void cancel_receive(Request& request);
+
+  /// The message that a receive with this key would get, or null.
+  Arrival* peek(const Envelope& key) { return matcher_.find_arrival(key); }
+  /// Takes a peeked message out of matching, for `receive_arrival`.
+  void claim(Arrival& arrival) { matcher_.remove(arrival); }
+  void receive_arrival(Request& request, Arrival& arrival);
+
+  /// Says whether anything happened.
+  bool poll() {
+    const bool received = transport_->poll(*this);
+    return (!busy_peers_.empty() && flush()) || received;
+  }
+  /// Whether nothing waits to be posted.
+  [[nodiscard]] bool is_flushed() const { return busy_peers_.empty(); }
+
+  /// Ends an active request, and hands it to whoever owns it.
+  void complete(Request& request) {
+    if (request.observer == nullptr && !request.is_abandoned) {
+      request.state.store(Request::State::complete, std::memory_order_release);
+      return;
+    }
+    if (request.observer != nullptr) request.observer->on_complete(request);
+    requests_.give_back(request);
+  }
+
+ private:
+  // messenger.cpp
+  void deliver(Process from, const Header& header, std::span<const std::byte> payload) override;
+  void post(Peer& peer, const Header& header, const View& payload, Request* request);
+  void mark_busy(Peer& peer);
+  bool flush();
+  bool flush_held(Peer& peer);
+  void settle(Request& request, std::size_t amount);
+  Link& link_to(Peer& peer) {
+    if (!peer.link) [[unlikely]] {
+      peer.link = transport_->connect(peer.process);
+    }
+    return *peer.link;
+  }
+
+  // sending.cpp
+  [[nodiscard]] bool may_be_eager(const Peer& peer, Bytes size) const {
+    return size <= limits_.eager && credit_for(size) <= peer.credit;
+  }
+  void post_offer(PacketKind kind, Request& send);
+  void on_answer(Peer& peer, Request& send, const Answer& answer);
+  void on_withdrawn(Request& send);
+  bool flush_streams(Peer& peer);
+
+  // receiving.cpp
+  void on_eager(Process from, const Envelope& envelope, std::span<const std::byte> payload);
+  void on_offer(Process from, const Envelope& envelope, const Offer& offer);
+  void on_withdraw(Process from, const Envelope& envelope, const Offer& offer);
+  Arrival& add_arrival(Process from, const Envelope& envelope, const Offer& offer, bool is_offer);
+  void receive_eager(Request& receive, Process from, const Envelope& envelope,
+                     std::span<const std::byte> payload);
+  void receive_offer(Request& receive, Process from, const Envelope& envelope, const Offer& offer);
+  Route choose_route(Peer& peer, Request& receive, const Offer& offer);
+  void record_route(Request& receive);
+
+  std::unique_ptr<Transport> transport_;
+  Transport::Limits limits_;
+  Options options_;
+  PeerTable peers_;
+  std::vector<Peer*> busy_peers_;
+  RequestPool requests_;
+  Pool<Arrival> arrivals_;
+  std::pmr::unsynchronized_pool_resource payloads_;
+  Matcher matcher_;
+};
+
+/// The status of a receive that takes all of this message.
+inline Status status_of(const Envelope& envelope, std::size_t size) {
+  return {envelope.source, Tag{static_cast<int>(envelope.tag)}, Bytes{size}};
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,69 @@
+// The packets of the message protocols.
+//
+// A short message goes at once, if its sender has credit:      eager ->
+//                                                               <- credit, now and then
+// Any other is offered, and waits for a matching receive:      offer ->
+//                                                               <- answer, one or more
+//                                                               data ->, or written ->
+// The receiver chooses the route. Its answers ask for what it does not read by itself.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "message/request_id.hpp"
+#include "transport/transport.hpp"
+
+namespace weft::impl {
+
+enum class PacketKind : std::uint8_t {
+  // These carry a message's envelope.
+  eager,
+  offer,     ///< with an `Offer`
+  withdraw,  ///< with the `Offer` that its sender wants to cancel
+
+  // These name a request of the process they go to, and carry a value.
+  answer,     ///< with an `Answer`
+  data,       ///< the value is the payload's offset in the message
+  written,    ///< the value is how many bytes went straight into the receiver's memory
+  withdrawn,  ///< the offer was not yet matched, and now never will be
+  credit,     ///< the value is the credit returned; it names no request
+};
+
+struct Offer {
+  std::uint64_t size = 0;
+  /// Where the message lies in one piece, or 0.
+  RemoteAddress address = 0;
+  RequestId sender{};
+};
+
+struct Answer {
+  /// The range of the message that the sender is to deliver, which may be empty.
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  /// Where the receive buffer starts, if the sender may write there, or 0.
+  RemoteAddress address = 0;
+  RequestId receiver{};
+  /// The receiver will neither ask for more nor read the sender's memory.
+  bool is_last = true;
+};
+
+inline Header header_for(PacketKind kind, RequestId request, std::uint64_t value = 0,
+                         std::size_t size = 0) {
+  return {kind, static_cast<std::uint32_t>(size), {.channel = request, .tag = value}};
+}
+inline RequestId request_in(const Header& header) { return RequestId{header.envelope.channel}; }
+inline std::uint64_t value_in(const Header& header) { return header.envelope.tag; }
+
+template <class Body>
+Body body_in(std::span<const std::byte> payload) {
+  Body body;
+  std::memcpy(&body, payload.data(), sizeof body);
+  return body;
+}
+
+/// The credit that an eager message takes: its payload, and about what holding it costs besides.
+constexpr std::size_t credit_for(std::size_t payload) { return payload + 256; }
+
+}  // namespace weft::impl

@@ -1,0 +1,82 @@
+// What a messenger keeps for each process that it has talked to.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <vector>
+
+#include "base/queue.hpp"
+#include "message/packet.hpp"
+#include "message/request.hpp"
+#include "message/route_chooser.hpp"
+
+namespace weft::impl {
+
+/// A packet for which the link had no room.
+struct HeldPacket {
+  Header header;
+  /// The payload of all but an eager packet, whose own stays in its request's buffer.
+  std::array<std::byte, sizeof(Answer)> body{};
+  /// It cannot complete until this has gone. May be null.
+  Request* request = nullptr;
+};
+
+/// A range of a message that its receiver asked for.
+struct Stream {
+  Request* send = nullptr;
+  RequestId receiver{};
+  std::size_t offset = 0;
+  std::size_t end = 0;
+  std::size_t packet_size = 0;
+};
+
+struct Peer {
+  Peer(Process who, std::size_t initial_credit) : process{who}, credit{initial_credit} {}
+
+  Process process;
+  /// Made on first use: a process that only ever receives needs none.
+  std::unique_ptr<Link> link;
+
+  /// How much more this process may send eagerly.
+  std::size_t credit;
+  /// Freed by receives here, and not yet returned.
+  std::size_t credit_owed = 0;
+
+  /// Envelopes must not overtake each other, so nothing is posted past these.
+  Queue<HeldPacket> held;
+  Queue<Stream> streams;
+  bool is_listed_as_busy = false;
+
+  std::unique_ptr<RouteChooser> routes;
+  std::chrono::steady_clock::time_point last_long_receive;
+};
+
+/// Finds a peer in two steps, in memory that grows with the peers in use.
+class PeerTable {
+ public:
+  PeerTable(int job_size, std::size_t initial_credit)
+      : pages_(job_size / page_size + 1), initial_credit_{initial_credit} {}
+
+  Peer& operator[](Process process) {
+    const auto index = static_cast<std::size_t>(process);
+    const std::unique_ptr<Page>& page = pages_[index / page_size];
+    Peer* const peer = page ? (*page)[index % page_size].get() : nullptr;
+    return peer != nullptr ? *peer : add(process);
+  }
+
+ private:
+  static constexpr std::size_t page_size = 256;
+  using Page = std::array<std::unique_ptr<Peer>, page_size>;
+
+  [[gnu::noinline]] Peer& add(Process process) {
+    std::unique_ptr<Page>& page = pages_[process / page_size];
+    if (!page) page = std::make_unique<Page>();
+    return *((*page)[process % page_size] = std::make_unique<Peer>(process, initial_credit_));
+  }
+
+  std::vector<std::unique_ptr<Page>> pages_;
+  std::size_t initial_credit_;
+};
+
+}  // namespace weft::impl

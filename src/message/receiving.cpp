@@ -1,0 +1,149 @@
+// The receiver's side of the protocols.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "message/messenger.hpp"
+
+namespace weft::impl {
+namespace {
+
+[[gnu::cold]] std::exception_ptr truncation(const Envelope& envelope, std::size_t size,
+                                            Bytes room) {
+  return std::make_exception_ptr(
+      Error{Errc::truncated,
+            fmt::format("a message of {} bytes from rank {} does not fit in a buffer of {} bytes",
+                        size, envelope.source, room)});
+}
+
+/// Fills in the status, and returns how much of the message the receive has room for.
+std::size_t accept(Request& receive, const Envelope& envelope, std::size_t size) {
+  if (size > receive.data.size) [[unlikely]] {
+    receive.error = truncation(envelope, size, receive.data.size);
+    size = receive.data.size;
+  }
+  receive.status = status_of(envelope, size);
+  return size;
+}
+
+}  // namespace
+
+void Messenger::on_eager(Process from, const Envelope& envelope,
+                         std::span<const std::byte> payload) {
+  if (Request* const receive = matcher_.take_receive(envelope)) {
+    return receive_eager(*receive, from, envelope, payload);
+  }
+  const std::size_t size = payload.size();
+  Arrival& arrival = add_arrival(from, envelope, {.size = size}, false);
+  std::byte* const place = size <= arrival.short_payload.size()
+                               ? arrival.short_payload.data()
+                               : static_cast<std::byte*>(payloads_.allocate(size));
+  arrival.payload = {place, size};
+  std::ranges::copy(payload, place);
+}
+
+void Messenger::on_offer(Process from, const Envelope& envelope, const Offer& offer) {
+  if (Request* const receive = matcher_.take_receive(envelope)) {
+    return receive_offer(*receive, from, envelope, offer);
+  }
+  add_arrival(from, envelope, offer, true);
+}
+
+void Messenger::on_withdraw(Process from, const Envelope& envelope, const Offer& offer) {
+  Arrival* const arrival = matcher_.find_offer(envelope, from, offer.sender);
+  if (arrival == nullptr) return;  // it has been matched, and will be answered
+  matcher_.remove(*arrival);
+  arrivals_.give_back(*arrival);
+  post(peers_[from], header_for(PacketKind::withdrawn, offer.sender), {}, nullptr);
+}
+
+Arrival& Messenger::add_arrival(Process from, const Envelope& envelope, const Offer& offer,
+                                bool is_offer) {
+  Arrival& arrival = arrivals_.take();
+  arrival.envelope = envelope;
+  arrival.from = from;
+  arrival.is_offer = is_offer;
+  arrival.offer = offer;
+  matcher_.add(arrival);
+  return arrival;
+}
+
+void Messenger::receive_arrival(Request& request, Arrival& arrival) {
+  if (arrival.is_offer) {
+    receive_offer(request, arrival.from, arrival.envelope, arrival.offer);
+  } else {
+    receive_eager(request, arrival.from, arrival.envelope, arrival.payload);
+    if (arrival.payload.size() > arrival.short_payload.size()) {
+      payloads_.deallocate(arrival.payload.data(), arrival.payload.size());
+    }
+  }
+  arrivals_.give_back(arrival);
+}
+
+void Messenger::cancel_receive(Request& request) {
+  if (!request.is_linked()) return;
+  matcher_.unpost(request);
+  request.status.cancelled = true;
+  complete(request);
+}
+
+void Messenger::receive_eager(Request& receive, Process from, const Envelope& envelope,
+                              std::span<const std::byte> payload) {
+  copy(receive.data, View::of(payload.data(), accept(receive, envelope, payload.size())));
+  complete(receive);
+
+  Peer& peer = peers_[from];
+  peer.credit_owed += credit_for(payload.size());
+  if (peer.credit_owed >= options_.credit / 4) [[unlikely]] {
+    const Header header = header_for(PacketKind::credit, {}, std::exchange(peer.credit_owed, 0));
+    post(peer, header, {}, nullptr);
+  }
+}
+
+void Messenger::receive_offer(Request& receive, Process from, const Envelope& envelope,
+                              const Offer& offer) {
+  Peer& peer = peers_[from];
+  const std::size_t size = accept(receive, envelope, offer.size);
+  const auto ask = [&](Answer answer) {
+    answer.receiver = receive.id;
+    receive.remaining += answer.length;
+    post(peer, header_for(PacketKind::answer, offer.sender, 0, sizeof answer),
+         View::of(&answer, sizeof answer), &receive);
+  };
+  receive.peer = from;
+  receive.remaining = 1;
+
+  const Route route = choose_route(peer, receive, offer);
+  const std::size_t own_share = route == Route::split ? size / 2 : size;
+  if (route == Route::split) {
+    ask({.offset = own_share,
+         .length = size - own_share,
+         .address = reinterpret_cast<RemoteAddress>(receive.data.base),
+         .is_last = false});
+  }
+  const bool has_read =
+      route != Route::stream && link_to(peer).read(offer.address, {receive.data.base, own_share});
+  ask({.length = has_read ? 0 : own_share});
+  settle(receive, 1);
+}
+
+Route Messenger::choose_route(Peer& peer, Request& receive, const Offer& offer) {
+  if (receive.status.bytes <= limits_.eager || offer.address == 0 ||
+      !receive.data.is_contiguous() || !link_to(peer).reaches_memory()) {
+    return Route::stream;
+  }
+  if (!peer.routes) peer.routes = std::make_unique<RouteChooser>(!options_.insist_on_single_copy);
+  receive.began = std::chrono::steady_clock::now();
+  receive.route = peer.routes->choose(receive.status.bytes);
+  return receive.route;
+}
+
+void Messenger::record_route(Request& receive) {
+  Peer& peer = peers_[receive.peer];
+  const auto now = std::chrono::steady_clock::now();
+  // Time spent behind an earlier message from the same peer is that message's.
+  const auto began = std::max(receive.began, std::exchange(peer.last_long_receive, now));
+  peer.routes->record(receive.status.bytes, std::exchange(receive.route, Route::unmeasured),
+                      now - began);
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,72 @@
+// One operation in flight. Only the owner of its context changes it, and anyone may read `state`.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+
+#include "base/ref.hpp"
+#include "boot/process.hpp"
+#include "data/datatype.hpp"
+#include "data/view.hpp"
+#include "message/envelope_table.hpp"
+#include "message/request_id.hpp"
+#include "message/route_chooser.hpp"
+#include "message/scope.hpp"
+#include "message/send_mode.hpp"
+#include "message/task.hpp"
+
+namespace weft::impl {
+
+struct Arrival;
+struct Request;
+
+/// Owns a request in place of a user: it is told of the end, and then the request is gone.
+class RequestObserver {
+ public:
+  /// It must not call the messenger.
+  virtual void on_complete(const Request& request) = 0;
+
+ protected:
+  ~RequestObserver() = default;
+};
+
+/// `key` is the envelope of a send, or what a receive matches.
+struct Request : Filed {
+  enum class State : std::uint8_t { unused, inactive, complete, active };
+  enum class Kind : std::uint8_t { send, receive, claim, collective, compound, manual };
+
+  std::atomic<State> state = State::unused;
+  Kind kind{};
+  SendMode mode{};
+  bool is_persistent = false;
+  bool is_abandoned = false;
+  /// A send whose receiver has not yet answered its offer.
+  bool is_offered = false;
+  RequestId id{};
+  /// A send's destination, or negative for nobody; a receive's source once it has matched an offer.
+  Process peer{};
+  /// For the observer to tell its requests apart.
+  std::uint32_t label = 0;
+  Scope* scope = nullptr;
+  RequestObserver* observer = nullptr;
+
+  View data;
+  Status status;
+  /// What is left before it completes: bytes to arrive, and one for each packet or answer due.
+  std::size_t remaining = 0;
+  /// Orders posted receives across the matcher's tables.
+  std::uint64_t posted_at = 0;
+
+  Ref<const Datatype> layout;
+  TaskPtr task;
+  std::exception_ptr error;
+  Arrival* claimed = nullptr;
+
+  /// The route whose speed this receive measures, and since when.
+  Route route = Route::unmeasured;
+  std::chrono::steady_clock::time_point began;
+};
+
+}  // namespace weft::impl

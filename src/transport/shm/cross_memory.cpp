@@ -1,0 +1,58 @@
+#include "transport/shm/cross_memory.hpp"
+
+#include <sys/prctl.h>
+#include <sys/uio.h>
+
+#include <cerrno>
+
+namespace weft::impl {
+namespace {
+
+// One call moves at most 2 GiB.
+bool transfer(decltype(::process_vm_readv)* call, pid_t pid, RemoteAddress remote,
+              std::span<const std::byte> local) {
+  while (!local.empty()) {
+    const iovec here{const_cast<std::byte*>(local.data()), local.size()};
+    const iovec there{reinterpret_cast<void*>(remote), local.size()};
+    const ssize_t moved = call(pid, &here, 1, &there, 1, 0);
+    if (moved <= 0) return false;
+    local = local.subspan(moved);
+    remote += moved;
+  }
+  return true;
+}
+
+}  // namespace
+
+CrossMemory::CrossMemory(const Node& node, bool enabled)
+    : node_{node}, access_(node.members().size(), enabled ? Access::untried : Access::denied) {
+  // Yama keeps siblings apart, unless they admit the descendants of their launcher.
+  if (enabled && node.members().size() > 1) ::prctl(PR_SET_PTRACER, ::getppid());
+}
+
+bool CrossMemory::reaches(Process peer) {
+  Access& access = access_[node_.index_of(peer)];
+  if (access == Access::untried) {
+    const Node::Member& member = node_.member(peer);
+    std::uint64_t token = 0;
+    const bool found = read(peer, member.token_address, as_writable_bytes(std::span{&token, 1}));
+    access = found && token == member.token ? Access::allowed : Access::denied;
+  }
+  return access == Access::allowed;
+}
+
+bool CrossMemory::read(Process peer, RemoteAddress from, std::span<std::byte> to) {
+  return note(peer, transfer(::process_vm_readv, node_.member(peer).pid, from, to));
+}
+
+bool CrossMemory::write(Process peer, RemoteAddress to, std::span<const std::byte> from) {
+  return note(peer, transfer(::process_vm_writev, node_.member(peer).pid, to, from));
+}
+
+bool CrossMemory::note(Process peer, bool succeeded) {
+  // EFAULT concerns one buffer, such as a device's mapping. Anything else will happen again.
+  if (!succeeded && errno != EFAULT) access_[node_.index_of(peer)] = Access::denied;
+  return succeeded;
+}
+
+}  // namespace weft::impl

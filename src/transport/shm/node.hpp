@@ -1,0 +1,62 @@
+// The processes that share memory with this one, and the table in which they find each other.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/doorbell.hpp"
+#include "boot/group.hpp"
+#include "transport/shm/shared_file.hpp"
+
+namespace weft::impl {
+
+class Node {
+ public:
+  /// A member fills in its entry before it sends anything.
+  struct alignas(line_pair) Member {
+    Doorbell doorbell;
+    pid_t pid;
+    /// A value and its address in the member, by which others check that `pid` is who they think.
+    std::uint64_t token;
+    std::uint64_t token_address;
+    /// How many entries of its inbox senders have taken.
+    std::atomic<std::uint32_t> inbox_size;
+  };
+
+  Node(SharedFile file, Group members, Process self);
+
+  [[nodiscard]] const Group& members() const { return members_; }
+  [[nodiscard]] Process self() const { return self_; }
+  [[nodiscard]] const SharedFile& file() const { return file_; }
+
+  /// A process's place among the members.
+  [[nodiscard]] Rank index_of(Process process) const;
+  [[nodiscard]] Member& member(Process process) const { return entries_[index_of(process)]; }
+  /// Where those who send to a process list their channels. It ends with a zero.
+  [[nodiscard]] std::atomic<FileOffset>* inbox(Process process) const;
+
+  /// A range of the file that nobody has used or will be given again, so it starts as zeros.
+  FileOffset reserve(std::size_t size);
+
+  /// Whether the members outnumber the cores that they may run on. True until all have joined.
+  [[nodiscard]] bool is_crowded() const;
+
+ private:
+  struct Head;
+
+  void introduce_self();
+
+  SharedFile file_;
+  Group members_;
+  Process self_;
+  std::size_t inbox_length_;
+  std::size_t table_size_;
+  Mapping table_;
+  Head* head_;
+  Member* entries_;
+  std::uint64_t token_;
+};
+
+}  // namespace weft::impl

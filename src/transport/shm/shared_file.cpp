@@ -1,0 +1,48 @@
+#include "transport/shm/shared_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+
+#include "base/error.hpp"
+
+namespace weft::impl {
+
+void Unmap::operator()(std::byte* start) const { ::munmap(start, size); }
+
+SharedFile SharedFile::create() {
+  FileDescriptor file{::memfd_create("weft", MFD_CLOEXEC)};
+  if (!file) fail_system("cannot create shared memory");
+  return SharedFile{std::move(file)};
+}
+
+SharedFile SharedFile::open(const std::string& path) {
+  FileDescriptor file{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
+  if (!file) fail_system("cannot open the node's shared memory at {}", path);
+  return SharedFile{std::move(file)};
+}
+
+std::string SharedFile::path() const {
+  return fmt::format("/proc/{}/fd/{}", ::getpid(), file_.get());
+}
+
+Mapping SharedFile::map(FileOffset offset, std::size_t size) const {
+  // Unlike ftruncate this never shrinks the file, so processes can grow it at the same time.
+  while (::fallocate(file_.get(), 0, static_cast<off_t>(offset + size - 1), 1) != 0) {
+    if (errno != EINTR) fail_system("cannot grow the node's shared memory by {} bytes", size);
+  }
+  void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(),
+                             static_cast<off_t>(offset));
+  if (start == MAP_FAILED) fail_system("cannot map {} bytes of shared memory", size);
+  // A core dump would fill in every page that was never touched.
+  ::madvise(start, size, MADV_DONTDUMP);
+  return Mapping{static_cast<std::byte*>(start), Unmap{size}};
+}
+
+void SharedFile::discard(FileOffset offset, std::size_t size) const {
+  ::fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+              static_cast<off_t>(size));
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,50 @@
+// The one anonymous file that holds all of a node's shared memory. It has no name, so a killed job
+// leaves nothing behind, and it is sparse, so only touched pages cost memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/file_descriptor.hpp"
+
+namespace weft::impl {
+
+/// Data this far apart share neither a cache line nor the pair that processors prefetch together.
+inline constexpr std::size_t line_pair = 128;
+inline constexpr std::size_t cache_line = 64;
+/// Where ranges of the file may start: a multiple of every page size in use.
+inline constexpr std::size_t region_alignment = 64 << 10;
+
+constexpr std::size_t round_up(std::size_t size, std::size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+using FileOffset = std::uint64_t;
+
+struct Unmap {
+  std::size_t size;
+  void operator()(std::byte* start) const;
+};
+using Mapping = std::unique_ptr<std::byte, Unmap>;
+
+class SharedFile {
+ public:
+  static SharedFile create();
+  /// Opens another process's file by its `path`. That process must still be alive.
+  static SharedFile open(const std::string& path);
+  [[nodiscard]] std::string path() const;
+
+  /// What nobody has written reads as zeros.
+  [[nodiscard]] Mapping map(FileOffset offset, std::size_t size) const;
+  /// Gives a range's pages back to the system.
+  void discard(FileOffset offset, std::size_t size) const;
+
+ private:
+  explicit SharedFile(FileDescriptor file) : file_{std::move(file)} {}
+
+  FileDescriptor file_;
+};
+
+}  // namespace weft::impl

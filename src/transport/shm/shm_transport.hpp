@@ -1,0 +1,31 @@
+// Packets between the processes of one node. A channel is made when its first packet is sent.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "transport/shm/channel.hpp"
+#include "transport/shm/cross_memory.hpp"
+#include "transport/shm/node.hpp"
+#include "transport/transport.hpp"
+
+namespace weft::impl {
+
+class ShmTransport final : public Transport {
+ public:
+  ShmTransport(Node& node, bool use_cross_memory);
+
+  [[nodiscard]] Limits limits() const override;
+  std::unique_ptr<Link> connect(Process peer) override;
+  bool poll(PacketSink& sink) override;
+
+ private:
+  void accept_channel(FileOffset offset);
+
+  Node& node_;
+  CrossMemory cross_memory_;
+  const std::atomic<FileOffset>* next_in_inbox_;
+  std::vector<ChannelReader> readers_;
+};
+
+}  // namespace weft::impl
