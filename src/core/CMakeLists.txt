@@ -5,6 +5,8 @@ weft_layer(core
     communicator.cpp
     construction.cpp
     exchange.cpp
+    graph.cpp
+    grid.cpp
     job.cpp
     messages.cpp
     probing.cpp

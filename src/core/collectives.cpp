@@ -45,6 +45,7 @@ constexpr bool is_with_neighbours(Collective kind) {
 [[gnu::noinline]] const Schedule& add_schedule(Communicator& communicator, const Call& call) {
   Venue& venue = communicator.venue();
   Party party{.size = venue.everyone.size(), .self = venue.self, .has_bank = venue.bank != nullptr};
+  party.prefers_single_copy = settings().single_copy == Settings::SingleCopy::always;
   if (const Topology* const topology = communicator.topology.get()) {
     party.sources = topology->sources;
     party.destinations = topology->destinations;
