@@ -6,3 +6,9 @@ weft_layer(plan
     algorithms/barrier.cpp algorithms/bcast.cpp algorithms/gather_scatter.cpp
     algorithms/neighbor.cpp algorithms/reduce.cpp algorithms/reduce_scatter.cpp algorithms/scan.cpp
   USES weft_base)
+
+weft_layer(verifier
+  SOURCES
+    verifier/contract.cpp verifier/describe.cpp verifier/fragment_run.cpp verifier/memory.cpp
+    verifier/symbols.cpp verifier/trace.cpp verifier/verifier.cpp
+  USES weft_plan)

@@ -119,7 +119,7 @@ StepIndex PlanBuilder::add_message(Step step) {
   const std::uint32_t ordinal = message_counts_[{step.action, step.peer}]++;
   if (ordinal > std::numeric_limits<decltype(step.index)>::max()) {
     fail(Errc::unsupported, "a collective has at most {} messages each way with rank {}", ordinal,
-         step.peer);
+         int{step.peer});
   }
   step.index = static_cast<std::uint16_t>(ordinal);
   plan_.has_messages = true;

@@ -1,0 +1,3 @@
+weft_unit_test(plan_test
+  SOURCES builder_test.cpp collectives_test.cpp scenario.cpp selection_test.cpp verifier_test.cpp
+  USES weft_verifier)

@@ -189,8 +189,18 @@ void allgather_bank_tree(PlanBuilder& plan, const Team& team, Slice in, const Bl
     const Slice blocks = await(plan, slot(team, child.first, child.count * in.size));
     plan.copy(gathered.part((child.first - team.self()) * in.size, blocks.size), blocks);
   }
-  if (tree.parent()) plan.signal(filled, {gathered});
-  bcast_bank_flat(plan, team, all, 0);
+  if (!tree.parent()) {
+    publish(plan, team, all);
+    return;
+  }
+  plan.signal(filled, {gathered});
+  plan.copy(out[team.self()], in);
+  const Slice result = await(plan, slot(team, 0, all.size));
+  const std::size_t own_start = team.self() * in.size;
+  const std::size_t own_end = own_start + in.size;
+  plan.copy(all, result.part(0, own_start));
+  plan.copy(out.run({team.self() + 1, team.size() - team.self() - 1}),
+            result.part(own_end, all.size - own_end));
 }
 
 // A slot holds the blocks for the members ahead of its owner, the nearest first.

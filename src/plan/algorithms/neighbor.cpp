@@ -30,7 +30,7 @@ void exchange(PlanBuilder& plan, const Party& party, auto outgoing, const Blocks
   }
   if (to_self.size() != from_self.size()) {
     fail(Errc::topology, "rank {} is its own destination {} times but its own source {} times",
-         party.self, to_self.size(), from_self.size());
+         int{party.self}, to_self.size(), from_self.size());
   }
   for (std::size_t loop = 0; loop < to_self.size(); ++loop)
     plan.copy(from_self[loop], to_self[loop]);

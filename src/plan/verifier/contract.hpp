@@ -1,0 +1,42 @@
+// What each collective means, written from its definition and apart from any algorithm.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "plan/team.hpp"
+#include "plan/verifier/verifier.hpp"
+
+namespace weft::impl {
+
+/// One rank's buffers for one fragment. Within a buffer, an address counts the bytes that the
+/// fragment covers of each block, end to end.
+struct Contract {
+  /// Where this rank's contribution is at the start.
+  struct Given {
+    Space space;
+    std::size_t address;
+    std::size_t size;
+  };
+  /// Bytes of output that must end as the reduction over `ranks`, or the copy if there is one, of
+  /// their contributions from `position` on. All other output must be left alone.
+  struct Result {
+    std::size_t address;
+    std::size_t size;
+    Members ranks;
+    std::size_t position;
+  };
+
+  /// Where each block starts, and where the last one ends.
+  std::vector<std::size_t> input_starts{0};
+  std::vector<std::size_t> output_starts{0};
+  Given given{};
+  std::vector<Result> results;
+};
+
+/// The contract of each rank, for the fragment that covers `lengths[rank]` of its equal blocks.
+std::vector<Contract> contracts_of(std::span<const Participant> ranks,
+                                   std::span<const std::size_t> lengths);
+
+}  // namespace weft::impl

@@ -1,0 +1,35 @@
+#include "plan/verifier/describe.hpp"
+
+#include <array>
+
+namespace weft::impl {
+
+std::string describe(Slice slice) {
+  static constexpr std::array spaces{"input", "output", "scratch", "bank"};
+  return fmt::format("{}[{}]+{}:{}", spaces[static_cast<std::size_t>(slice.space)], slice.block,
+                     slice.offset, slice.size);
+}
+
+std::string describe(const Step& step) {
+  const auto data = [](Slice slice) { return slice.size == 0 ? "a token" : describe(slice); };
+  switch (step.action) {
+    case Action::send:
+      return fmt::format("send {} to rank {} as message {}", data(step.first), step.peer,
+                         step.index);
+    case Action::recv:
+      return fmt::format("recv {} from rank {} as message {}", data(step.target), step.peer,
+                         step.index);
+    case Action::copy:
+      return fmt::format("copy {} = {}", describe(step.target), describe(step.first));
+    case Action::reduce:
+      return fmt::format("reduce {} = {} op {}", describe(step.target), describe(step.first),
+                         describe(step.second));
+    case Action::signal:
+      return fmt::format("signal counter {}", step.index);
+    case Action::wait:
+      return fmt::format("wait for counter {} of rank {}", step.index, step.peer);
+  }
+  return "an unknown step";
+}
+
+}  // namespace weft::impl

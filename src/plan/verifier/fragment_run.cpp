@@ -1,0 +1,250 @@
+#include "plan/verifier/fragment_run.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "plan/verifier/describe.hpp"
+
+namespace weft::impl {
+namespace {
+
+using enum Flaw::Kind;
+
+constexpr Slice any_output{Space::output};
+
+bool fits(std::size_t offset, std::size_t size, std::size_t limit) {
+  return offset <= limit && size <= limit - offset;
+}
+
+// Calls `visit` with pieces of `first` and `second` that lie side by side and are equally long.
+void for_each_pair(std::vector<Symbols> first, std::vector<Symbols> second, auto visit) {
+  for (auto a = first.begin(), b = second.begin(); a != first.end() && b != second.end();) {
+    const std::size_t size = std::min(a->size, b->size);
+    visit(Symbols{a->term, a->position, size}, Symbols{b->term, b->position, size});
+    for (auto* run : {&a, &b}) {
+      (*run)->position += size;
+      (*run)->size -= size;
+      if ((*run)->size == 0) ++*run;
+    }
+  }
+}
+
+}  // namespace
+
+FragmentRun::FragmentRun(std::span<const Participant> ranks, std::span<const Plan* const> plans,
+                         std::vector<Contract> contracts)
+    : ranks_{ranks},
+      plans_{plans},
+      contracts_{std::move(contracts)},
+      trace_{plans},
+      terms_{static_cast<int>(ranks.size())},
+      memories_(ranks.size()) {
+  for (int rank = 0; rank < std::ssize(ranks); ++rank) {
+    const Contract::Given& given = contracts_[rank].given;
+    memory_of(rank, {given.space}).store(given.address, {rank, 0, given.size});
+  }
+}
+
+void FragmentRun::check() {
+  for (const Event event : trace_.run()) {
+    check_step(event);
+    perform(event);
+  }
+  // Only now is it clear that no write raced with the read, which would say more.
+  if (undefined_read_) throw Flaw{*undefined_read_};
+  for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
+    for (const auto& result : contracts_[rank].results) check_result(rank, result);
+    if (ranks_[rank].call.kind == Collective::allreduce) check_same_bits(rank);
+    if (ranks_[rank].call.kind == Collective::barrier) check_barrier(rank);
+  }
+}
+
+void FragmentRun::check_step(Event event) const {
+  const Step& step = trace_.step_of(event);
+  const int rank = trace_.rank_of(event);
+  const auto refuse = [&](std::string_view why) {
+    report(malformed, "{} {}", trace_.describe(event), why);
+  };
+  if (step.action == Action::signal || step.action == Action::wait) {
+    if (ranks_[rank].schedule->ring == BankRing::none) refuse("is in a call without a bank");
+    if (step.index >= counters_per_slot) refuse("names no counter");
+  }
+  const bool writes_bank = step.action == Action::signal || step.target.space == Space::bank;
+  if (writes_bank && !plans_[rank]->writes_bank)
+    refuse("is in a plan that claims to leave the bank");
+  if (step.action != Action::copy && step.action != Action::reduce) return;
+
+  const std::size_t target = address_of(event, step.target);
+  for (const Slice operand : {step.first, step.action == Action::copy ? step.first : step.second}) {
+    if (operand.size != step.target.size) refuse("has slices of different sizes");
+    const std::size_t address = address_of(event, operand);
+    const bool is_same_buffer =
+        operand.space == step.target.space &&
+        (operand.space != Space::bank || operand.block == step.target.block);
+    const bool overlaps =
+        is_same_buffer && address < target + operand.size && target < address + operand.size;
+    if (overlaps && (step.action == Action::copy || operand != step.target)) {
+      refuse("has a target that overlaps an operand");
+    }
+  }
+}
+
+void FragmentRun::check_write(Event event, Slice target) const {
+  const int rank = trace_.rank_of(event);
+  const auto refuse = [&](std::string_view what) {
+    report(forbidden_write, "{} writes {}", trace_.describe(event), what);
+  };
+  if (target.space == Space::input) refuse("the input");
+  if (target.space == Space::bank && std::cmp_not_equal(target.block, rank))
+    refuse("another's slot");
+  if (target.space != Space::output) return;
+  const std::size_t start = address_of(event, target);
+  std::size_t allowed = 0;
+  for (const auto& result : contracts_[rank].results) {
+    const std::size_t end = std::min(start + target.size, result.address + result.size);
+    allowed += end - std::min(end, std::max(start, result.address));
+  }
+  if (allowed != target.size) refuse("output that must be left alone");
+}
+
+std::size_t FragmentRun::address_of(Event event, Slice slice) const {
+  const int rank = trace_.rank_of(event);
+  const Schedule& schedule = *ranks_[rank].schedule;
+  std::size_t start = 0;
+  std::size_t room = 0;
+  if (slice.space == Space::scratch) {
+    if (slice.block == 0) room = plans_[rank]->scratch_size;
+  } else if (slice.space == Space::bank) {
+    const bool exists = schedule.ring != BankRing::none && slice.block < ranks_.size();
+    if (exists) room = shape_of(schedule.ring).slot_size;
+  } else {
+    const Contract& contract = contracts_[rank];
+    const auto& starts =
+        slice.space == Space::input ? contract.input_starts : contract.output_starts;
+    if (slice.block < starts.size() - 1) {
+      const bool may_run_on = schedule.fragments == 1 && has_equal_blocks(ranks_[rank].call.kind);
+      start = starts[slice.block];
+      room = (may_run_on ? starts.back() : starts[slice.block + 1]) - start;
+    }
+  }
+  if (!fits(slice.offset, slice.size, room)) {
+    report(out_of_bounds, "{} names {}, where it has {} bytes", trace_.describe(event),
+           describe(slice), room);
+  }
+  return start + slice.offset;
+}
+
+Memory& FragmentRun::memory_of(int rank, Slice slice) {
+  const std::size_t owner = slice.space == Space::bank ? slice.block : rank;
+  return memories_[owner][static_cast<std::size_t>(slice.space)];
+}
+
+void FragmentRun::perform(Event event) {
+  const Step& step = trace_.step_of(event);
+  switch (step.action) {
+    case Action::send:
+      in_flight_[event] = read(event, step.first);
+      break;
+    case Action::recv: {
+      const Event send = trace_.partner_of(event);
+      if (trace_.step_of(send).first.size != step.target.size) {
+        report(size_mismatch, "{}\n  does not fit {}", trace_.describe(send),
+               trace_.describe(event));
+      }
+      write(event, step.target, in_flight_.extract(send).mapped());
+      break;
+    }
+    case Action::copy:
+      write(event, step.target, read(event, step.first));
+      break;
+    case Action::reduce:
+      write(event, step.target, reduce(event, read(event, step.first), read(event, step.second)));
+      break;
+    case Action::signal:
+    case Action::wait:
+      break;
+  }
+}
+
+FragmentRun::Data FragmentRun::read(Event event, Slice slice) {
+  if (slice == Slice{}) return {};  // a token
+  const std::size_t address = address_of(event, slice);
+  Data data = memory_of(trace_.rank_of(event), slice).read(trace_, event, address, slice.size);
+  const auto is_undefined = [](Symbols symbols) { return symbols.term == undefined_term; };
+  if (!undefined_read_ && std::any_of(data.begin(), data.end(), is_undefined)) {
+    undefined_read_ = {undefined_read, fmt::format("{} reads bytes of {} that nothing has written",
+                                                   trace_.describe(event), describe(slice))};
+  }
+  return data;
+}
+
+void FragmentRun::write(Event event, Slice slice, const Data& data) {
+  if (slice == Slice{}) return;  // a token
+  const std::size_t address = address_of(event, slice);
+  check_write(event, slice);
+  memory_of(trace_.rank_of(event), slice).write(trace_, event, address, data);
+}
+
+FragmentRun::Data FragmentRun::reduce(Event event, Data first, Data second) {
+  const Step& step = trace_.step_of(event);
+  if (undefined_read_) return {{.size = step.target.size}};
+  const std::size_t element =
+      std::max<std::size_t>(1, ranks_[trace_.rank_of(event)].call.element_size);
+  Data result;
+  std::size_t done = 0;
+  for_each_pair(std::move(first), std::move(second), [&](Symbols a, Symbols b) {
+    if (a.position != b.position) {
+      report(wrong_result, "{} combines byte {} of {} with byte {} of {}", trace_.describe(event),
+             a.position, terms_.describe(a.term), b.position, terms_.describe(b.term));
+    }
+    if (a.position % element != done % element || step.target.size % element != 0) {
+      report(wrong_result, "{} cuts an element of {} bytes", trace_.describe(event), element);
+    }
+    result.push_back({terms_.combine(a.term, b.term), a.position, a.size});
+    done += a.size;
+  });
+  return result;
+}
+
+void FragmentRun::check_result(int rank, const Contract::Result& result) {
+  std::vector<int> wanted(result.ranks.count);
+  std::iota(wanted.begin(), wanted.end(), result.ranks.first);
+  std::size_t done = 0;
+  for (const Symbols found : memory_of(rank, any_output).load(result.address, result.size)) {
+    std::vector<int> operands = terms_.operands(found.term);
+    const bool is_in_order = operands == wanted;
+    std::sort(operands.begin(), operands.end());
+    const bool is_right = operands == wanted && found.position == result.position + done;
+    if (!is_right || (!is_in_order && !ranks_[rank].call.commutative)) {
+      report(is_right ? operand_order : wrong_result,
+             "byte {} of rank {}'s output should come from byte {} of r{}{}, but holds {}{}",
+             result.address + done, rank, result.position + done, wanted.front(),
+             wanted.size() > 1 ? fmt::format(" to r{} in order", wanted.back()) : "",
+             found.term == undefined_term ? "" : fmt::format("byte {} of ", found.position),
+             terms_.describe(found.term));
+    }
+    done += found.size;
+  }
+}
+
+void FragmentRun::check_same_bits(int rank) {
+  const auto result_of = [&](int owner) {
+    return memory_of(owner, any_output).load(0, contracts_[owner].output_starts.back());
+  };
+  for_each_pair(result_of(0), result_of(rank), [&](Symbols a, Symbols b) {
+    if (a.term == b.term) return;
+    report(different_bits, "byte {} is {} on rank 0 but {} on rank {}", a.position,
+           terms_.describe(a.term), terms_.describe(b.term), rank);
+  });
+}
+
+void FragmentRun::check_barrier(int rank) {
+  const std::vector<bool> heard = trace_.heard_by(rank);
+  const auto late = std::find(heard.begin(), heard.end(), false);
+  if (late == heard.end()) return;
+  report(wrong_result, "rank {} can leave the barrier before rank {} enters it", rank,
+         late - heard.begin());
+}
+
+}  // namespace weft::impl

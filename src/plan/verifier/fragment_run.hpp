@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/verifier/contract.hpp"
+#include "plan/verifier/memory.hpp"
+
+namespace weft::impl {
+
+/// Runs one fragment of a call on all ranks. No slice may leave the fragment's part of its block,
+/// so fragments cannot affect one another, and each is proved alone.
+class FragmentRun {
+ public:
+  FragmentRun(std::span<const Participant> ranks, std::span<const Plan* const> plans,
+              std::vector<Contract> contracts);
+
+  /// Throws the first `Flaw`.
+  void check();
+
+ private:
+  using Data = std::vector<Symbols>;
+
+  void check_step(Event event) const;
+  void check_write(Event event, Slice target) const;
+  [[nodiscard]] std::size_t address_of(Event event, Slice slice) const;
+  Memory& memory_of(int rank, Slice slice);
+
+  void perform(Event event);
+  Data read(Event event, Slice slice);
+  void write(Event event, Slice slice, const Data& data);
+  Data reduce(Event event, Data first, Data second);
+
+  void check_result(int rank, const Contract::Result& result);
+  void check_same_bits(int rank);
+  void check_barrier(int rank);
+
+  std::span<const Participant> ranks_;
+  std::span<const Plan* const> plans_;
+  std::vector<Contract> contracts_;
+  Trace trace_;
+  Terms terms_;
+  /// By rank and space. A slot stands with its owner.
+  std::vector<std::array<Memory, 4>> memories_;
+  /// What each send has read, until it is received.
+  std::map<Event, Data> in_flight_;
+  std::optional<Flaw> undefined_read_;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,175 @@
+#include "plan/verifier/trace.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "plan/verifier/describe.hpp"
+
+namespace weft::impl {
+namespace {
+
+using enum Flaw::Kind;
+
+bool is_message(const Step& step) {
+  return step.action == Action::send || step.action == Action::recv;
+}
+
+}  // namespace
+
+Trace::Trace(std::span<const Plan* const> plans) {
+  for (int rank = 0; rank < std::ssize(plans); ++rank) add_plan(rank, *plans[rank]);
+  first_of_rank_.push_back(static_cast<Event>(nodes_.size()));
+  pair_steps();
+}
+
+void Trace::add_plan(int rank, const Plan& plan) {
+  const auto first = static_cast<Event>(nodes_.size());
+  first_of_rank_.push_back(first);
+  runs_in_order_.push_back(!plan.has_messages);
+  for (const Step& step : plan.steps) nodes_.push_back({rank, &step});
+  for (StepIndex index = 0; index < plan.steps.size(); ++index) {
+    const Event event = first + static_cast<Event>(index);
+    if (nodes_[event].dependencies.size() != plan.dependency_counts[index]) {
+      report(malformed, "{} has the wrong dependency count", describe(event));
+    }
+    for (const StepIndex dependent : plan.dependents(index)) {
+      if (dependent <= index || dependent >= plan.steps.size()) {
+        report(malformed, "{} has step {} as a dependent", describe(event), dependent);
+      }
+      nodes_[first + dependent].dependencies.push_back(event);
+    }
+    const Step& step = plan.steps[index];
+    if (is_message(step) && !plan.has_messages) {
+      report(malformed, "{} is in a plan that claims no messages", describe(event));
+    }
+  }
+}
+
+void Trace::pair_steps() {
+  using Name = std::tuple<Action, int, int, int>;  // action, rank, peer, index
+  std::map<Name, Event> named;
+  for (Event event = 0; event < std::ssize(nodes_); ++event) {
+    const Step& step = step_of(event);
+    if (!is_message(step) && step.action != Action::signal) continue;
+    const int peer = is_message(step) ? step.peer : no_rank;
+    const auto [entry, is_new] =
+        named.try_emplace({step.action, rank_of(event), peer, step.index}, event);
+    if (!is_new) report(malformed, "{} repeats {}", describe(event), describe(entry->second));
+  }
+  for (Node& node : nodes_) {
+    const Step& step = *node.step;
+    if (!is_message(step) && step.action != Action::wait) continue;
+    const Action opposite = step.action == Action::send ? Action::recv : Action::send;
+    const auto entry =
+        named.find(is_message(step) ? Name{opposite, step.peer, node.rank, step.index}
+                                    : Name{Action::signal, step.peer, no_rank, step.index});
+    if (entry != named.end()) node.partner = entry->second;
+  }
+}
+
+// The steps that must finish before this one can. With no buffer, the two ends of a message
+// finish together, so each waits for what the other depends on.
+std::vector<Event> Trace::blockers_of(Event event) const {
+  const Node& node = nodes_[event];
+  std::vector<Event> blockers = node.dependencies;
+  if (runs_in_order_[node.rank] && event != first_of_rank_[node.rank])
+    blockers.push_back(event - 1);
+  if (!is_message(*node.step) && node.step->action != Action::wait) return blockers;
+  if (node.partner == no_event) report(deadlock, "nothing ever answers {}", describe(event));
+  if (node.step->action == Action::send) {
+    const auto& theirs = nodes_[node.partner].dependencies;
+    blockers.insert(blockers.end(), theirs.begin(), theirs.end());
+  } else {
+    blockers.push_back(node.partner);
+  }
+  return blockers;
+}
+
+std::vector<Event> Trace::run() {
+  std::vector<std::vector<Event>> blocked(nodes_.size());
+  std::vector<std::size_t> blocker_counts;
+  std::vector<Event> order;
+  for (Event event = 0; event < std::ssize(nodes_); ++event) {
+    const auto blockers = blockers_of(event);
+    for (const Event blocker : blockers) blocked[blocker].push_back(event);
+    blocker_counts.push_back(blockers.size());
+    if (blockers.empty()) order.push_back(event);
+  }
+  for (int time = 0; time < std::ssize(order); ++time) {
+    const Event event = order[time];
+    nodes_[event].finished_at = time;
+    for (const Event next : blocked[event]) {
+      if (--blocker_counts[next] == 0) order.push_back(next);
+    }
+  }
+  for (Event event = 0; event < std::ssize(nodes_); ++event) {
+    if (nodes_[event].finished_at < 0) report_deadlock(event);
+  }
+  return order;
+}
+
+void Trace::report_deadlock(Event stuck) const {
+  const auto culprit_of = [&](Event event) {
+    const auto blockers = blockers_of(event);
+    return *std::find_if(blockers.begin(), blockers.end(),
+                         [&](Event blocker) { return nodes_[blocker].finished_at < 0; });
+  };
+  for (std::set<Event> seen; seen.insert(stuck).second;) stuck = culprit_of(stuck);
+  std::string cycle = describe(stuck);
+  Event event = stuck;
+  do {
+    event = culprit_of(event);
+    cycle += "\n  cannot finish before " + describe(event);
+  } while (event != stuck);
+  report(deadlock, "{}", cycle);
+}
+
+// A send may be buffered, so its end says nothing of the receiver; and the end of a receive shows
+// that its send has started, not that it has finished.
+bool Trace::search_back(std::vector<Event> from, int horizon, auto visit) {
+  ++searches_;
+  for (std::size_t next = 0; next < from.size(); ++next) {
+    const Event event = from[next];
+    Node& node = nodes_[event];
+    if (node.finished_at < horizon || node.last_search == searches_) continue;
+    node.last_search = searches_;
+    if (visit(event)) return true;
+    from.insert(from.end(), node.dependencies.begin(), node.dependencies.end());
+    if (node.step->action == Action::wait) from.push_back(node.partner);
+    if (node.step->action == Action::recv) {
+      const auto& theirs = nodes_[node.partner].dependencies;
+      from.insert(from.end(), theirs.begin(), theirs.end());
+    }
+  }
+  return false;
+}
+
+bool Trace::precedes(Event earlier, Event later) {
+  return search_back(nodes_[later].dependencies, nodes_[earlier].finished_at,
+                     [&](Event event) { return event == earlier; });
+}
+
+std::vector<bool> Trace::heard_by(int rank) {
+  std::vector<bool> heard(runs_in_order_.size());
+  heard[rank] = true;
+  std::vector<Event> own;
+  for (Event event = first_of_rank_[rank]; event < first_of_rank_[rank + 1]; ++event) {
+    own.push_back(event);
+  }
+  search_back(std::move(own), 0, [&](Event event) {
+    heard[rank_of(event)] = true;
+    if (step_of(event).action == Action::recv) heard[step_of(event).peer] = true;
+    return false;
+  });
+  return heard;
+}
+
+std::string Trace::describe(Event event) const {
+  const int rank = rank_of(event);
+  return fmt::format("rank {} step {} ({})", rank, event - first_of_rank_[rank],
+                     impl::describe(step_of(event)));
+}
+
+}  // namespace weft::impl

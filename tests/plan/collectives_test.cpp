@@ -1,0 +1,250 @@
+// Proves the schedule of every collective, as selected and with each algorithm forced.
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "plan/catalog.hpp"
+#include "plan/scenario.hpp"
+#include "plan/thresholds.hpp"
+
+namespace weft::impl {
+namespace {
+
+using enum Collective;
+using namespace threshold;
+
+constexpr std::array media{Medium::messages, Medium::bank, Medium::single_copy};
+constexpr std::size_t short_slot = shape_of(BankRing::short_slots).slot_size;
+constexpr std::size_t long_slot = shape_of(BankRing::long_slots).slot_size;
+
+// Returns the algorithm.
+std::string_view prove(const Scenario& scenario) {
+  const Cast cast{scenario};
+  if (const auto flaw = verify(cast.ranks)) {
+    throw std::logic_error{describe(scenario) + "\n" + flaw->counterexample};
+  }
+  return cast.ranks[0].schedule->algorithm;
+}
+
+// For every root of a few ranks and three of many, in place and not.
+std::string_view prove_variants(Scenario scenario) {
+  const int roots = has_root(scenario.kind) ? scenario.ranks : 1;
+  const int stride = roots <= 9 ? 1 : (roots - 1) / 2;
+  std::string_view algorithm;
+  for (scenario.root = 0; scenario.root < roots; scenario.root += stride) {
+    scenario.in_place = false;
+    algorithm = prove(scenario);
+    scenario.in_place = may_be_in_place(scenario.kind);
+    if (scenario.in_place) prove(scenario);
+  }
+  return algorithm;
+}
+
+// Both sides of every size at which selection changes its mind, for this call alone.
+std::set<std::size_t> telling_sizes(Scenario scenario) {
+  const std::size_t ranks = scenario.ranks;
+  const std::size_t peers = std::max<std::size_t>(ranks - 1, 1);
+  const std::size_t element = scenario.element;
+  const auto outcome = [&](std::size_t bytes) {
+    const Selection selection = select({scenario.kind, scenario.ranks, bytes, element,
+                                        scenario.medium != Medium::messages && ranks > 1,
+                                        scenario.medium == Medium::single_copy});
+    const std::size_t fragment = selection.cut.fragment_size;
+    return std::tuple{selection.algorithm, selection.radix, selection.cut.ring,
+                      fragment != 0 && fragment < bytes};
+  };
+  std::set<std::size_t> sizes{0, element, 5 * element, 1025 * kib};
+  for (const std::size_t edge : {short_slot,
+                                 short_slot / ranks,
+                                 short_slot / peers,
+                                 long_slot / ranks,
+                                 long_slot / peers,
+                                 bank_flat_allreduce_up_to,
+                                 bank_tree_allgather_up_to,
+                                 bank_share_from * ranks,
+                                 bank_rooted_fragment_from,
+                                 bank_symmetric_fragment_from,
+                                 single_copy_from,
+                                 long_from,
+                                 long_from / ranks,
+                                 ring_piece_from,
+                                 ring_piece_from * ranks,
+                                 tree_gather_up_to,
+                                 bruck_alltoall_up_to,
+                                 chain_scan_share_from * ranks,
+                                 reduction_fragment,
+                                 pipeline_fragment}) {
+    const std::size_t at = std::max(edge / element, std::size_t{2}) * element;
+    for (const std::size_t below : {at - element, at}) {
+      if (outcome(below) != outcome(below + element)) sizes.insert({below, below + element});
+    }
+  }
+  return sizes;
+}
+
+class EveryCollective : public testing::TestWithParam<Collective> {};
+
+TEST_P(EveryCollective, IsRightAsSelectedAndUsesEachOfItsAlgorithms) {
+  const std::set<int> counts{1,
+                             2,
+                             3,
+                             4,
+                             5,
+                             6,
+                             7,
+                             8,
+                             9,
+                             13,
+                             bank_flat_ranks_up_to + 1,
+                             bank_shared_reduce_ranks_from,
+                             bruck_alltoall_ranks_from - 1,
+                             bruck_alltoall_ranks_from,
+                             direct_allgatherv_ranks_up_to,
+                             direct_allgatherv_ranks_up_to + 1};
+  std::set<std::string_view> used;
+  for (const int ranks : counts) {
+    for (const Medium medium : media) {
+      Scenario scenario{.kind = GetParam(), .ranks = ranks, .medium = medium};
+      scenario.element = is_reduction(scenario.kind) ? 8 : 1;
+      for (const std::size_t bytes : telling_sizes(scenario)) {
+        scenario.bytes = bytes;
+        used.insert(prove_variants(scenario));
+      }
+    }
+  }
+  for (const Algorithm& algorithm : all_algorithms()) {
+    if (algorithm.kind != GetParam()) continue;
+    EXPECT_TRUE(used.contains(algorithm.name)) << algorithm.name;
+  }
+}
+
+TEST_P(EveryCollective, IsRightOnAFullNode) {
+  for (const std::size_t bytes : {std::size_t{8}, 2 * kib, 66 * kib}) {
+    prove({.kind = GetParam(),
+           .ranks = 128,
+           .bytes = bytes,
+           .medium = Medium::bank,
+           .root = 77,
+           .element = 8});
+  }
+}
+
+TEST_P(EveryCollective, IsRightWithEachAlgorithmAndRadix) {
+  for (const Algorithm& algorithm : all_algorithms()) {
+    if (algorithm.kind != GetParam()) continue;
+    const bool on_bank = algorithm.name.starts_with("bank");
+    const Cut cut{on_bank ? BankRing::long_slots : BankRing::none};
+    for (const int ranks : {2, 3, 5, 8, 9, 11, 17, 26}) {
+      for (int radix = 2; radix <= 5; ++radix) {
+        // Fewer elements than ranks leave some pieces empty.
+        prove_variants({.kind = algorithm.kind,
+                        .ranks = ranks,
+                        .bytes = std::size_t{12} * (ranks % 2 == 0 ? 101 : 7),
+                        .medium = on_bank ? Medium::bank : Medium::messages,
+                        .element = 12,
+                        .forced = Selection{algorithm.name, cut, radix}});
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryCollective,
+                         testing::Values(barrier, bcast, reduce, allreduce, scan, exscan,
+                                         reduce_scatter_block, gather, scatter, allgather, alltoall,
+                                         gatherv, scatterv, allgatherv, alltoallv, reduce_scatter),
+                         [](const auto& test) { return std::string{name_of(test.param)}; });
+
+TEST(Reductions, KeepElementsWholeWhateverTheirSize) {
+  for (const Collective kind :
+       {reduce, allreduce, scan, exscan, reduce_scatter_block, reduce_scatter}) {
+    for (const std::size_t element : {std::size_t{3}, std::size_t{20}, short_slot + 1, long_slot,
+                                      long_slot + 1, reduction_fragment + 7}) {
+      for (const int ranks : {2, 3, 10}) {
+        for (const Medium medium : {Medium::messages, Medium::bank}) {
+          for (const std::size_t bytes : {element, 3 * element + 600 * kib}) {
+            prove_variants({kind, ranks, bytes, medium, /*root=*/0, false, false, false, element});
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST(InPlace, MayDifferFromRankToRank) {
+  for (const Collective kind :
+       {allreduce, scan, exscan, reduce_scatter_block, reduce_scatter, allgather, alltoall}) {
+    for (const Medium medium : media) {
+      for (const std::size_t bytes : {std::size_t{8}, 600 * kib}) {
+        Cast cast{{kind, 7, bytes, medium}};
+        for (const int rank : {1, 2, 5}) {
+          Participant& mixed = cast.ranks[rank];
+          mixed.call.in_place = true;
+          mixed.schedule = make_schedule(mixed.call, mixed.party);
+        }
+        if (const auto flaw = verify(cast.ranks)) ADD_FAILURE() << flaw->counterexample;
+      }
+    }
+  }
+}
+
+void prove_neighbors(const Topology& topology) {
+  for (const Collective kind :
+       {neighbor_allgather, neighbor_alltoall, neighbor_allgatherv, neighbor_alltoallv}) {
+    for (const std::size_t bytes : {std::size_t{0}, std::size_t{24}, 1024 * kib}) {
+      prove({.kind = kind,
+             .ranks = static_cast<int>(topology.sources.size()),
+             .bytes = bytes,
+             .medium = Medium::bank,
+             .topology = topology});
+    }
+  }
+}
+
+Topology grid(int rows, int columns, bool is_periodic) {
+  Topology topology{.is_grid = true};
+  const auto at = [&](int row, int column) {
+    const bool is_inside = row >= 0 && row < rows && column >= 0 && column < columns;
+    if (!is_inside && !is_periodic) return no_rank;
+    return Rank{(row + rows) % rows * columns + (column + columns) % columns};
+  };
+  for (int row = 0; row < rows; ++row) {
+    for (int column = 0; column < columns; ++column) {
+      topology.sources.push_back(
+          {at(row - 1, column), at(row + 1, column), at(row, column - 1), at(row, column + 1)});
+    }
+  }
+  topology.destinations = topology.sources;
+  return topology;
+}
+
+TEST(Neighbors, AreRightOnGridsOfAnyExtent) {
+  for (int rows = 1; rows <= 3; ++rows) {
+    for (int columns = 1; columns <= 3; ++columns) {
+      prove_neighbors(grid(rows, columns, true));
+      prove_neighbors(grid(rows, columns, false));
+    }
+  }
+}
+
+TEST(Neighbors, AreRightOnGraphsWithRepeatsLoopsAndGaps) {
+  std::mt19937 random{1};
+  for (int trial = 0; trial < 90; ++trial) {
+    const int ranks = 1 + trial % 9;
+    Topology topology;
+    topology.sources.resize(ranks);
+    topology.destinations.resize(ranks);
+    const auto any_rank = [&] { return Rank{static_cast<int>(random() % (ranks + 1)) - 1}; };
+    for (int edge = 0; edge < trial / 2; ++edge) {
+      const Rank from = any_rank();
+      const Rank to = any_rank();
+      if (from != no_rank) topology.destinations[from].push_back(to);
+      if (to != no_rank) topology.sources[to].push_back(from);
+    }
+    for (auto& sources : topology.sources) std::shuffle(sources.begin(), sources.end(), random);
+    prove_neighbors(topology);
+  }
+}
+
+}  // namespace
+}  // namespace weft::impl

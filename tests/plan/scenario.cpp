@@ -1,0 +1,107 @@
+#include "plan/scenario.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace weft::impl {
+
+using enum Collective;
+
+bool has_root(Collective kind) {
+  return kind == bcast || kind == reduce || kind == gather || kind == gatherv || kind == scatter ||
+         kind == scatterv;
+}
+
+bool may_be_in_place(Collective kind) {
+  return kind != barrier && kind != bcast && !name_of(kind).starts_with("neighbor");
+}
+
+std::string describe(const Scenario& s) {
+  return fmt::format("{}: {} ranks, {} bytes, elements of {}, medium {}, root {}, in place {}",
+                     name_of(s.kind), s.ranks, s.bytes, s.element, static_cast<int>(s.medium),
+                     s.root, s.in_place);
+}
+
+Cast::Cast(Scenario scenario)
+    : scenario_{std::move(scenario)},
+      input_sizes_(scenario_.ranks),
+      output_sizes_(scenario_.ranks) {
+  Scenario& s = scenario_;
+  s.bytes = (s.bytes + s.element - 1) / s.element * s.element;
+  s.topology.sources.resize(s.ranks);
+  s.topology.destinations.resize(s.ranks);
+  for (int rank = 0; rank < s.ranks; ++rank) shares_.push_back(size_between(0, rank));
+  for (int rank = 0; rank < s.ranks; ++rank) {
+    add_sizes(rank);
+    const Call call{.kind = s.kind,
+                    .in_place = s.in_place && (!has_root(s.kind) || rank == s.root),
+                    .commutative = s.commutative,
+                    .persistent = s.persistent,
+                    .root = Rank{s.root},
+                    .block_size = Bytes{has_equal_blocks(s.kind) ? s.bytes : 0},
+                    .element_size = Bytes{s.element},
+                    .input_sizes = input_sizes_[rank],
+                    .output_sizes = output_sizes_[rank],
+                    .shares = s.kind == reduce_scatter ? shares_ : std::span<const Bytes>{}};
+    const Party party{.size = s.ranks,
+                      .self = Rank{rank},
+                      .has_bank = s.medium != Medium::messages,
+                      .prefers_single_copy = s.medium == Medium::single_copy,
+                      .sources = s.topology.sources[rank],
+                      .destinations = s.topology.destinations[rank],
+                      .is_grid = s.topology.is_grid};
+    ranks.push_back(
+        {call, party,
+         s.forced ? make_schedule(call, party, *s.forced) : make_schedule(call, party)});
+  }
+}
+
+// Some are empty. In place, what goes one way must be as long as what goes the other.
+Bytes Cast::size_between(int from, int to, int repeat) const {
+  const int skew = scenario_.in_place ? 1 : 2;
+  return Bytes{(skew * (from + 4) + (to + 4) + repeat + 1) % 4 * scenario_.bytes};
+}
+
+// A rank is told only of the blocks that it has.
+void Cast::add_sizes(int rank) {
+  const Scenario& s = scenario_;
+  auto& in = input_sizes_[rank];
+  auto& out = output_sizes_[rank];
+  const bool is_root = rank == s.root;
+  const auto for_all = [&](std::vector<Bytes>& sizes, auto size_of) {
+    for (int peer = 0; peer < s.ranks; ++peer) sizes.push_back(size_of(peer));
+  };
+  const auto own_size = [&](int owner) { return size_between(0, owner); };
+  const auto repeat_of = [&](const std::vector<Rank>& peers, int index, int flip) {
+    if (s.topology.is_grid) return index ^ flip;
+    return static_cast<int>(std::count(peers.begin(), peers.begin() + index, peers[index]));
+  };
+  const auto& sources = s.topology.sources[rank];
+  const auto& destinations = s.topology.destinations[rank];
+
+  if (s.kind == gatherv || s.kind == allgatherv) {
+    const bool receives = is_root || s.kind == allgatherv;
+    if (!(receives && s.in_place)) in.push_back(own_size(rank));
+    if (receives) for_all(out, own_size);
+  } else if (s.kind == scatterv) {
+    if (is_root) for_all(in, own_size);
+    if (!(is_root && s.in_place)) out.push_back(own_size(rank));
+  } else if (s.kind == alltoallv) {
+    if (!s.in_place) for_all(in, [&](int peer) { return size_between(rank, peer); });
+    for_all(out, [&](int peer) { return size_between(peer, rank); });
+  } else if (s.kind == neighbor_allgatherv) {
+    in.push_back(own_size(rank));
+    for (const Rank source : sources) out.push_back(own_size(source));
+  } else if (s.kind == neighbor_alltoallv) {
+    for (int i = 0; i < std::ssize(destinations); ++i) {
+      in.push_back(size_between(rank, destinations[i], repeat_of(destinations, i, 0)));
+    }
+    for (int i = 0; i < std::ssize(sources); ++i) {
+      out.push_back(size_between(sources[i], rank, repeat_of(sources, i, 1)));
+    }
+  }
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,62 @@
+// One collective call, as every rank sees it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/selection.hpp"
+#include "plan/verifier/verifier.hpp"
+
+namespace weft::impl {
+
+enum class Medium : std::uint8_t { messages, bank, single_copy };
+
+/// Each rank's neighbours.
+struct Topology {
+  std::vector<std::vector<Rank>> sources;
+  std::vector<std::vector<Rank>> destinations;
+  bool is_grid = false;
+};
+
+struct Scenario {
+  Collective kind{};
+  int ranks = 1;
+  /// Rounded up to whole elements. Blocks that differ are 0 to 3 times this.
+  std::size_t bytes = 0;
+  Medium medium = Medium::messages;
+  int root = 0;
+  /// Only the root is told, where there is one.
+  bool in_place = false;
+  bool commutative = false;
+  bool persistent = false;
+  std::size_t element = 1;
+  Topology topology;
+  std::optional<Selection> forced;
+};
+
+bool has_root(Collective kind);
+bool may_be_in_place(Collective kind);
+std::string describe(const Scenario& scenario);
+
+/// The ranks of a scenario, each with the schedule that it makes.
+class Cast {
+ public:
+  explicit Cast(Scenario scenario);
+  Cast(const Cast&) = delete;
+  Cast& operator=(const Cast&) = delete;
+
+  std::vector<Participant> ranks;
+
+ private:
+  void add_sizes(int rank);
+  [[nodiscard]] Bytes size_between(int from, int to, int repeat = 0) const;
+
+  Scenario scenario_;
+  std::vector<std::vector<Bytes>> input_sizes_;
+  std::vector<std::vector<Bytes>> output_sizes_;
+  std::vector<Bytes> shares_;
+};
+
+}  // namespace weft::impl

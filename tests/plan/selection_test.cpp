@@ -1,0 +1,132 @@
+// What makes schedules fast and small, beyond being right.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <weft/error.hpp>
+
+#include "plan/catalog.hpp"
+#include "plan/scenario.hpp"
+#include "plan/thresholds.hpp"
+
+namespace weft::impl {
+namespace {
+
+using enum Action;
+using testing::ElementsAre;
+using threshold::kib;
+
+constexpr std::size_t mib = kib * kib;
+
+std::vector<Action> actions_of(const Plan& plan) {
+  std::vector<Action> actions;
+  actions.reserve(plan.steps.size());
+  for (const Step& step : plan.steps) actions.push_back(step.action);
+  return actions;
+}
+
+Ref<const Schedule> schedule_of(const Scenario& scenario, int rank = 0) {
+  return Cast{scenario}.ranks[rank].schedule;
+}
+
+TEST(Selection, ShortAllreduceOnTwoRanksTakesFourSteps) {
+  for (const bool in_place : {false, true}) {
+    for (const int rank : {0, 1}) {
+      const auto schedule =
+          schedule_of({Collective::allreduce, 2, 8, Medium::bank, 0, in_place}, rank);
+      EXPECT_THAT(actions_of(schedule->last), ElementsAre(copy, signal, wait, reduce));
+      EXPECT_EQ(schedule->ring, BankRing::short_slots);
+      EXPECT_EQ(schedule->last.scratch_size, 0U);
+    }
+  }
+}
+
+TEST(Selection, BankPlansHaveNoMessagesOrScratchButPersistentCallsAvoidThem) {
+  using C = Collective;
+  for (const C kind : {C::barrier, C::bcast, C::reduce, C::allreduce, C::allgather, C::alltoall}) {
+    for (const std::size_t bytes : {std::size_t{8}, mib}) {
+      Scenario scenario{kind, 12, bytes, Medium::bank};
+      const Cast cast{scenario};
+      for (const Participant& rank : cast.ranks) {
+        EXPECT_NE(rank.schedule->ring, BankRing::none);
+        EXPECT_FALSE(rank.schedule->last.has_messages);
+        EXPECT_EQ(rank.schedule->last.scratch_size, 0U);
+      }
+      scenario.persistent = true;
+      EXPECT_EQ(schedule_of(scenario)->ring, BankRing::none);
+    }
+  }
+}
+
+TEST(Selection, ReadersOfABroadcastNeedNoSlot) {
+  const Cast cast{{Collective::bcast, 3, 8, Medium::bank}};
+  EXPECT_TRUE(cast.ranks[0].schedule->last.writes_bank);
+  EXPECT_FALSE(cast.ranks[1].schedule->last.writes_bank);
+}
+
+TEST(Selection, LongBankCallsTakeEighthsWithinTheirLimits) {
+  const auto fragment = [](Collective kind, std::size_t bytes) -> std::size_t {
+    return schedule_of({kind, 2, bytes, Medium::bank})->fragment_size;
+  };
+  using namespace threshold;
+  EXPECT_EQ(fragment(Collective::bcast, 2 * bank_rooted_fragment_from), bank_rooted_fragment_from);
+  EXPECT_EQ(fragment(Collective::bcast, bank_fragments * 32 * kib), 32 * kib);
+  EXPECT_EQ(fragment(Collective::allreduce, 2 * bank_symmetric_fragment_from),
+            bank_symmetric_fragment_from);
+  EXPECT_EQ(fragment(Collective::allgather, 64 * mib), shape_of(BankRing::long_slots).slot_size);
+}
+
+TEST(Selection, SingleCopyExchangesPostMessagesBeforeTheLocalCopy) {
+  for (const Collective kind : {Collective::allgather, Collective::alltoall}) {
+    const auto schedule = schedule_of({kind, 3, threshold::single_copy_from, Medium::single_copy});
+    EXPECT_THAT(actions_of(schedule->last), ElementsAre(send, send, recv, recv, copy));
+    EXPECT_THAT(schedule->last.dependency_counts, testing::Each(0U));
+  }
+}
+
+TEST(Selection, ScratchDoesNotGrowWithALongReduction) {
+  using C = Collective;
+  for (const C kind : {C::reduce, C::allreduce, C::scan, C::exscan, C::reduce_scatter_block}) {
+    for (const int ranks : {2, 7, 40}) {
+      const Cast cast{{kind, ranks, 4096 * mib, Medium::messages, 1, true}};
+      for (const Participant& rank : cast.ranks) {
+        EXPECT_LE(rank.schedule->body.scratch_size, 3 * threshold::reduction_fragment);
+        EXPECT_LE(rank.schedule->last.scratch_size, 3 * threshold::reduction_fragment);
+      }
+    }
+  }
+}
+
+TEST(Selection, OnlyCallsThatAreEmptyOnEveryRankHaveNoFragments) {
+  EXPECT_EQ(schedule_of({Collective::allreduce, 3, 0})->fragments, 0U);
+  EXPECT_EQ(schedule_of({Collective::barrier, 1})->fragments, 0U);
+  EXPECT_EQ(schedule_of({Collective::alltoallv, 3, 0})->fragments, 1U);
+}
+
+TEST(Selection, PlansForAMillionRanksAreLogarithmic) {
+  using C = Collective;
+  for (const C kind : {C::barrier, C::bcast, C::reduce, C::allreduce, C::scan, C::allgather}) {
+    for (const std::size_t bytes : {std::size_t{8}, 64 * mib}) {
+      for (const int rank : {0, 1, 654'321, 999'999}) {
+        const auto schedule = make_schedule({.kind = kind, .block_size = Bytes{bytes}},
+                                            {.size = 1'000'000, .self = Rank{rank}});
+        EXPECT_LE(schedule->last.steps.size(), 6 * 20U) << name_of(kind);
+      }
+    }
+  }
+}
+
+TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
+  Facts facts{.kind = Collective::allgather, .ranks = threshold::ring_ranks_up_to, .bytes = mib};
+  EXPECT_EQ(select(facts).algorithm, "ring");
+  ++facts.ranks;
+  EXPECT_EQ(select(facts).algorithm, "bruck");
+}
+
+TEST(Catalog, NamesTheValidAlgorithms) {
+  EXPECT_THAT([] { find_algorithm(Collective::scan, "ring"); },
+              testing::ThrowsMessage<Error>(
+                  testing::HasSubstr("scan has no algorithm 'ring'; it has doubling, chain")));
+}
+
+}  // namespace
+}  // namespace weft::impl
