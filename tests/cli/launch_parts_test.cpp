@@ -135,6 +135,13 @@ TEST_F(Server, AFenceFailsWhenARankHasLeft) {
   EXPECT_THROW(ask(0, "cmd=barrier_in"), Failure);
 }
 
+TEST_F(Server, AFenceBlamesFinalizingEvenIfTheRankHasExitedSince) {
+  ask(1, "cmd=finalize");
+  server.note_exit(1);
+  EXPECT_THAT([&] { ask(0, "cmd=barrier_in"); },
+              testing::ThrowsMessage<Failure>(testing::HasSubstr("rank 1 finalized")));
+}
+
 TEST_F(Server, AFenceFailsWhenARankLeaves) {
   ask(0, "cmd=barrier_in");
   EXPECT_THROW(ask(1, "cmd=finalize"), Failure);

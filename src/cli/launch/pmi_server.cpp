@@ -105,9 +105,10 @@ void PmiServer::leave(int rank) {
 /// Fails if others wait in a fence that `rank` will never enter.
 void PmiServer::require_fences_can_end(int rank) const {
   const Client& client = clients_[rank];
+  const bool inside = client.state == State::joined || client.state == State::fencing;
   for (const auto& [number, round] : rounds_) {
     if (round.fencing == 0) continue;
-    if (client.round > number || (client.round == number && client.state == State::outside)) {
+    if (client.round > number || (client.round == number && !inside)) {
       throw Failure{1, "rank {} finalized while other ranks wait for it", rank};
     }
     if (client.state == State::exited) {
