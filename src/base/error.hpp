@@ -5,7 +5,7 @@
 #include <weft/error.hpp>
 #include <weft/types.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>  // core.h only declares the formatters that others derive from
 
 namespace weft::impl {
 
