@@ -65,8 +65,7 @@ constexpr bool is_with_neighbours(Collective kind) {
 using Sizes = boost::container::small_vector<Bytes, 64>;
 
 Sizes sizes_of(const Blocks& blocks, std::size_t equal_count) {
-  if (blocks.each.empty()) return Sizes(equal_count, blocks.first.size);
-  Sizes sizes;
+  Sizes sizes(blocks.each.empty() ? equal_count : 0, blocks.first.size);
   for (const View& block : blocks.each) sizes.push_back(block.size);
   return sizes;
 }
