@@ -127,6 +127,9 @@ DatatypeBuilder& DatatypeBuilder::name_pair(Element pair) {
 
 Ref<const Datatype> DatatypeBuilder::finish() {
   Datatype& made = *made_;
+  // Without data, a bound that no marker sets is 0, as it is for programs built against MPICH.
+  if (made.size_ == 0 && !made.bounds_.lower_is_set) made.bounds_.lower = 0;
+  if (made.size_ == 0 && !made.bounds_.upper_is_set) made.bounds_.upper = 0;
   const std::ptrdiff_t extent = checked_distance(made.bounds_.lower, made.bounds_.upper);
   made.item_ = std::move(patterns_).finish();
   // Two items show the pattern; those who walk it do not stop at its count.

@@ -145,18 +145,16 @@ Typemap Random::typemap(int depth, std::optional<Element> element) {
   static constexpr std::array elements{Element::byte, Element::int16, Element::int32,
                                        Element::float64, Element::complex_float64};
   if (depth == 0) return basic(element.value_or(elements[below(elements.size())]));
-  switch (below(7)) {
-    case 0:
-    case 1:
-      return some_vector(*this, typemap(depth - 1, element));
-    case 2:
-    case 3:
-      return some_indexed(*this, typemap(depth - 1, element));
-    case 4:
-      return some_resized(*this, typemap(depth - 1, element));
-    default:
-      return some_structure(*this, depth - 1, element);
+  const std::size_t choice = below(7);
+  Typemap map = choice < 2   ? some_vector(*this, typemap(depth - 1, element))
+                : choice < 4 ? some_indexed(*this, typemap(depth - 1, element))
+                : choice < 5 ? some_resized(*this, typemap(depth - 1, element))
+                             : some_structure(*this, depth - 1, element);
+  if (map.entries.empty() && !map.lowers.empty()) {
+    if (map.lower_markers.empty()) map.lowers = {0};
+    if (map.upper_markers.empty()) map.uppers = {0};
   }
+  return map;
 }
 
 Array::Array(const Typemap& map, std::size_t count, Random& random)
