@@ -52,10 +52,13 @@ void write_contents(const Recipe& recipe, MPI_Count max_integers, MPI_Count max_
   for (const Recipe::Ingredient& each : recipe.types) *datatypes++ = each.type->copy_handle();
 }
 
-template <class Status>
-Status& real_status(Status& status) {
+void check_status(const MPI_Status& status) {
   if (&status == MPI_STATUS_IGNORE) fail(MPI_ERR_ARG, "status is MPI_STATUS_IGNORE");
-  return status;
+}
+
+Bytes bytes_in(const MPI_Status& status) {
+  check_status(status);
+  return abi::bytes_in(status);
 }
 
 }  // namespace
@@ -124,7 +127,7 @@ WEFT_MPI_PLAIN(MPI_Aint, MPI_Aint_diff, MPI_Aint addr1, MPI_Aint addr2) {
 }
 
 WEFT_MPI_COUNTED(MPI_Get_count, const MPI_Status& status, const Type& datatype, Count& count) {
-  const std::size_t bytes = abi::bytes_in(real_status(status));
+  const std::size_t bytes = bytes_in(status);
   const std::size_t size = datatype.data().size();
   if (bytes == 0) {
     count = 0;
@@ -135,12 +138,15 @@ WEFT_MPI_COUNTED(MPI_Get_count, const MPI_Status& status, const Type& datatype, 
 }
 
 WEFT_MPI_COUNTED(MPI_Get_elements, const MPI_Status& status, const Type& datatype, Count& count) {
-  const auto values = datatype.data().values_in(abi::bytes_in(real_status(status)));
+  const auto values = datatype.data().values_in(bytes_in(status));
   count = values ? count_or_undefined<Count>(*values) : MPI_UNDEFINED;
 }
 
+// The standard counts basic values here, but programs built against MPICH get whole items.
 WEFT_MPI_COUNTED(MPI_Status_set_elements, MPI_Status& status, const Type& datatype, Count count) {
-  abi::set_bytes(real_status(status), datatype.data().bytes_of(not_negative(count, "count")));
+  const Bytes bytes = datatype.data().view(nullptr, not_negative(count, "count")).size;
+  check_status(status);
+  abi::set_bytes(status, bytes);
 }
 
 WEFT_MPI_OLD_NAME(MPI_Address, MPI_Get_address);

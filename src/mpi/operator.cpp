@@ -49,7 +49,7 @@ namespace {
 
 /// An operator that calls `function(in, inout, int count, MPI_Datatype)`.
 template <class Function>
-impl::Ref<const impl::Operator> user_operator(Function function, bool commutative) {
+impl::Ref<const impl::Operator> user_operator(const Function& function, bool commutative) {
   return impl::make_ref<impl::Operator>(
       [function](const void* in, void* inout, std::size_t count, std::intptr_t cookie) {
         function(const_cast<void*>(in), inout, static_cast<int>(count),

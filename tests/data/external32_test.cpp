@@ -20,6 +20,7 @@ std::vector<int> encoded(Element element, T value) {
   unpack_external32(external.data(), &decoded, 1, type);
   EXPECT_TRUE(decoded == value) << name(element);
   std::vector<int> digits;
+  digits.reserve(external.size());
   for (const std::byte digit : external) digits.push_back(static_cast<int>(digit));
   return digits;
 }

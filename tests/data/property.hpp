@@ -17,7 +17,10 @@ void for_random_cases(int rounds, Property property) {
 }
 
 /// Fails the property with the datatype's description.
-#define CHECK_TYPE(map, condition) \
-  if (!(condition)) RC_FAIL(#condition " does not hold for " + (map).description)
+#define CHECK_TYPE(map, condition) check_type(map, condition, #condition)
+
+inline void check_type(const Typemap& map, bool holds, const char* condition) {
+  if (!holds) RC_FAIL(std::string{condition} + " does not hold for " + map.description);
+}
 
 }  // namespace weft::impl::test
