@@ -35,9 +35,9 @@ class Comm : public ErrorTarget {
 
   [[nodiscard]] impl::Communicator& core() const { return *core_; }
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
-  /// Fail unless it is of that kind.
-  [[nodiscard]] impl::Communicator& intra() const;
-  [[nodiscard]] impl::Communicator& inter() const;
+  /// As `core`, but they fail unless it is of that kind.
+  impl::Communicator& require_intra() const;
+  impl::Communicator& require_inter() const;
 
   /// Keeps the hints that MPI defines for communicators, and drops the rest.
   void set_hints(const Info* info);

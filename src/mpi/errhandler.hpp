@@ -16,12 +16,15 @@ struct Errhandler {
 
   abi::Kind owner_kind;
   Function function;
+  /// The program's own function, for the bindings of a language that call it in their own way.
+  void (*given)() = nullptr;
   /// The handle lasts until the program has freed each copy that it got, and no object uses it.
   std::size_t copies = 1;
   std::size_t users = 0;
 };
 
-MPI_Errhandler create_errhandler(abi::Kind owner_kind, Errhandler::Function function);
+/// Fails unless such an object can have this handler.
+void check_errhandler(abi::Kind owner_kind, MPI_Errhandler errhandler);
 
 /// The base of communicators, and of all else that has an error handler.
 class ErrorTarget {

@@ -34,6 +34,8 @@ KindFacts facts_of(abi::Kind kind) {
       return {"attribute key", "MPI_KEYVAL_INVALID", MPI_ERR_KEYVAL};
     case request:
       return {"request", "MPI_REQUEST_NULL", MPI_ERR_REQUEST};
+    case message:
+      return {"message", "MPI_MESSAGE_NULL", MPI_ERR_REQUEST};
     case session:
       break;
   }

@@ -33,4 +33,7 @@ class Info {
 
 MPI_Info create_info(Info::Entries entries);
 
+/// The value of "mpi_memory_alloc_kinds": buffers must be in host memory.
+inline constexpr const char* memory_kinds = "mpi,system";
+
 }  // namespace weft::mpi

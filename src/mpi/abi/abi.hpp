@@ -22,6 +22,7 @@ enum class Kind : HandleBits {
   window = 8,
   keyval = 9,
   request = 11,
+  message = 12,
   session = 14,
 };
 
@@ -45,7 +46,9 @@ constexpr HandleBits payload_of(HandleBits bits) { return bits & ((1U << payload
 constexpr bool is_from(Origin origin, Kind kind, HandleBits bits) {
   return bits - payload_of(bits) == encode(origin, kind, 0);
 }
-constexpr HandleBits null_handle(Kind kind) { return encode(Origin::none, kind, 0); }
+constexpr HandleBits null_handle(Kind kind) {
+  return encode(Origin::none, kind == Kind::message ? Kind::request : kind, 0);
+}
 
 /// Each predefined handle of a kind has a slot of its own below this.
 inline constexpr HandleBits predefined_slots = 256;
@@ -55,6 +58,9 @@ constexpr HandleBits predefined_slot(HandleBits bits) { return (bits & 0x7f) | (
 inline constexpr MPI_Request completed_request = 0x6c000001;
 /// What MPICH's C++ bindings install before they throw by themselves. To C it means "return".
 inline constexpr MPI_Errhandler errors_throw = 0x54000002;
+
+/// A kind of split that MPICH adds. Weft knows none of its hints, so it gives no communicator.
+inline constexpr int split_by_neighbourhood = 5;
 
 /// A handle of any kind, as it is passed to a callback.
 using AnyHandle = MPI_Comm;

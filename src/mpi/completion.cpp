@@ -1,0 +1,212 @@
+// Every form of wait, test and get_status. Those that are given constant handles only look at the
+// requests; the others finish them.
+#include <algorithm>
+
+#include "core/job.hpp"
+#include "mpi/entry.hpp"
+#include "mpi/error_codes.hpp"
+#include "mpi/request.hpp"
+
+namespace weft::mpi {
+namespace {
+
+[[gnu::always_inline]] inline void conclude(const Request& request, MPI_Request& handle,
+                                            StatusOut status) {
+  request.finish(handle, status);
+}
+
+void conclude(const Request& request, const MPI_Request&, StatusOut status) {
+  request.inspect(status);
+}
+
+/// Concludes several requests. If any fails, each status gets its request's error code.
+class Outcomes {
+ public:
+  Outcomes(MPI_Status* statuses, std::size_t most)
+      : statuses_{most == 0 ? MPI_STATUSES_IGNORE : statuses, "statuses"} {}
+
+  template <class Handle>
+  [[gnu::always_inline]] void add(const Request& request, Handle& handle, std::size_t index) {
+    try {
+      conclude(request, handle, statuses_[count_]);
+      if (first_failure_) statuses_[count_].set_error(MPI_SUCCESS);
+    } catch (const std::exception&) {
+      note_failure(index);
+    }
+    ++count_;
+  }
+
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+  void raise_any_failure() const {
+    if (first_failure_) std::rethrow_exception(first_failure_);
+  }
+
+ private:
+  [[gnu::cold]] void note_failure(std::size_t index) {
+    const Failure failure = current_failure();
+    const std::string text = fmt::format("request {}: {}", index, failure.what());
+    statuses_[count_].set_error(failure.is_verbatim ? failure.code
+                                                    : code_with_text(failure.code, text));
+    if (first_failure_) return;
+    for (std::size_t earlier = 0; earlier < count_; ++earlier) {
+      statuses_[earlier].set_error(MPI_SUCCESS);
+    }
+    Failure in_status{MPI_ERR_IN_STATUS, text, failure.target};
+    in_status.is_verbatim = true;
+    first_failure_ = std::make_exception_ptr(in_status);
+  }
+
+  StatusOut statuses_;
+  std::size_t count_ = 0;
+  std::exception_ptr first_failure_;
+};
+
+template <class Handle>
+std::span<Handle> requests_of(Handle* requests, int count) {
+  return array_of(requests, not_negative(count, "count"), "requests");
+}
+
+using Handles = std::span<const MPI_Request>;
+
+bool is_ready(MPI_Request handle) {
+  const Request request{handle};
+  return request.is_active() && request.is_complete();
+}
+
+bool has_active(Handles handles) {
+  bool found = false;
+  for (const MPI_Request handle : handles) found |= Request{handle}.is_active();  // checks them all
+  return found;
+}
+
+bool has_ready(Handles handles) { return std::ranges::any_of(handles, is_ready); }
+
+/// Whether `done`, if need be after moving work along once.
+bool test(impl::Condition done) {
+  if (done()) return true;
+  impl::poll();
+  return done();
+}
+
+bool wait(impl::Condition done) {
+  impl::wait_until(done);
+  return true;
+}
+
+using Patience = bool (&)(impl::Condition);
+
+template <class Handle>
+void test_one(Handle& handle, int& flag, StatusOut status) {
+  const Request request{handle};
+  flag = test([&] { return request.is_complete(); });
+  if (flag) conclude(request, handle, status);
+}
+
+template <class Handle>
+void await_all(std::span<Handle> handles, MPI_Status* statuses) {
+  Outcomes outcomes{statuses, handles.size()};
+  for (std::size_t i = 0; i < handles.size(); ++i) {
+    const Request request{handles[i]};
+    request.wait();
+    outcomes.add(request, handles[i], i);
+  }
+  outcomes.raise_any_failure();
+}
+
+template <class Handle>
+void test_all(std::span<Handle> handles, int& flag, MPI_Status* statuses) {
+  const auto is_complete = [](MPI_Request handle) { return Request{handle}.is_complete(); };
+  flag = test([&] { return std::ranges::all_of(handles, is_complete); });
+  if (flag) await_all(handles, statuses);
+}
+
+template <class Handle>
+void await_any(Patience patience, std::span<Handle> handles, int& index, int& flag,
+               StatusOut status) {
+  index = MPI_UNDEFINED;
+  flag = 1;
+  if (!has_active(handles)) return status.set_empty();
+  flag = patience([&] { return has_ready(handles); });
+  if (!flag) return;
+  index = static_cast<int>(std::ranges::find_if(handles, is_ready) - handles.begin());
+  conclude(Request{handles[index]}, handles[index], status);
+}
+
+template <class Handle>
+void await_some(Patience patience, std::span<Handle> handles, int& outcount, int* indices,
+                MPI_Status* statuses) {
+  const std::span<int> ready = array_of(indices, handles.size(), "indices");
+  Outcomes outcomes{statuses, handles.size()};
+  outcount = MPI_UNDEFINED;
+  if (!has_active(handles)) return;
+  impl::poll();  // even if one is ready, so that a busy request cannot starve the others
+  patience([&] { return has_ready(handles); });
+  for (std::size_t i = 0; i < handles.size(); ++i) {
+    if (!is_ready(handles[i])) continue;
+    ready[outcomes.count()] = static_cast<int>(i);
+    outcomes.add(Request{handles[i]}, handles[i], i);
+  }
+  outcount = static_cast<int>(outcomes.count());
+  outcomes.raise_any_failure();
+}
+
+}  // namespace
+
+WEFT_MPI(MPI_Wait, MPI_Request& request, StatusOut status) {
+  const Request checked{request};
+  checked.wait();
+  checked.finish(request, status);
+}
+
+WEFT_MPI(MPI_Test, MPI_Request& request, int& flag, StatusOut status) {
+  test_one(request, flag, status);
+}
+
+WEFT_MPI(MPI_Request_get_status, const MPI_Request request, int& flag, StatusOut status) {
+  test_one(request, flag, status);
+}
+
+WEFT_MPI(MPI_Waitall, int count, MPI_Request* requests, MPI_Status* statuses) {
+  await_all(requests_of(requests, count), statuses);
+}
+
+WEFT_MPI(MPI_Testall, int count, MPI_Request* requests, int& flag, MPI_Status* statuses) {
+  test_all(requests_of(requests, count), flag, statuses);
+}
+
+WEFT_MPI(MPI_Request_get_status_all, int count, const MPI_Request* requests, int& flag,
+         MPI_Status* statuses) {
+  test_all(requests_of(requests, count), flag, statuses);
+}
+
+WEFT_MPI(MPI_Waitany, int count, MPI_Request* requests, int& index, StatusOut status) {
+  int flag = 0;
+  await_any(wait, requests_of(requests, count), index, flag, status);
+}
+
+WEFT_MPI(MPI_Testany, int count, MPI_Request* requests, int& index, int& flag, StatusOut status) {
+  await_any(test, requests_of(requests, count), index, flag, status);
+}
+
+WEFT_MPI(MPI_Request_get_status_any, int count, const MPI_Request* requests, int& index, int& flag,
+         StatusOut status) {
+  await_any(test, requests_of(requests, count), index, flag, status);
+}
+
+WEFT_MPI(MPI_Waitsome, int count, MPI_Request* requests, int& outcount, int* indices,
+         MPI_Status* statuses) {
+  await_some(wait, requests_of(requests, count), outcount, indices, statuses);
+}
+
+WEFT_MPI(MPI_Testsome, int count, MPI_Request* requests, int& outcount, int* indices,
+         MPI_Status* statuses) {
+  await_some(test, requests_of(requests, count), outcount, indices, statuses);
+}
+
+WEFT_MPI(MPI_Request_get_status_some, int count, const MPI_Request* requests, int& outcount,
+         int* indices, MPI_Status* statuses) {
+  await_some(test, requests_of(requests, count), outcount, indices, statuses);
+}
+
+}  // namespace weft::mpi

@@ -1,0 +1,184 @@
+// Making and freeing communicators.
+#include "core/construction.hpp"
+
+#include <algorithm>
+
+#include "core/job.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/entry.hpp"
+#include "mpi/group.hpp"
+#include "mpi/request.hpp"
+
+namespace weft::mpi {
+namespace {
+
+constexpr const char* resource_key = "mpi_hw_resource_type";
+/// The one kind of hardware resource that communicators can be split by.
+constexpr const char* shared_memory = "mpi_shared_memory";
+
+/// Gives a duplicate its handle and its attributes. If a callback fails, none is left behind.
+void adopt_duplicate(const Comm& comm, const impl::CommunicatorPtr& duplicate, const Info* hints,
+                     MPI_Comm& newcomm) {
+  newcomm = MPI_COMM_NULL;
+  const MPI_Comm handle = comm.adopt_child(duplicate, hints);
+  Comm& child = Comm::table.at(handle, "newcomm");
+  try {
+    comm.attributes.copy_to(child.attributes, comm.handle());
+  } catch (const std::exception&) {
+    child.free();
+    throw;
+  }
+  newcomm = handle;
+}
+
+void start_duplicate(const Comm& comm, const Info* hints, MPI_Comm& newcomm, MPI_Request& request) {
+  const impl::PendingCommunicator pending = impl::start_duplicate(comm.core());
+  try {
+    adopt_duplicate(comm, pending.communicator, hints, newcomm);
+  } catch (const std::exception&) {
+    impl::abandon(*pending.request);
+    throw;
+  }
+  request = handle_of(pending.request);
+}
+
+bool spans_nodes(const impl::Communicator& communicator) {
+  const int node = impl::node_of(impl::own_process());
+  return std::ranges::any_of(communicator.group().members(),
+                             [&](impl::Process member) { return impl::node_of(member) != node; });
+}
+
+bool splits_by_node(const Comm& comm, int split_type, const Info* info) {
+  switch (split_type) {
+    case MPI_COMM_TYPE_SHARED:
+      return true;
+    case MPI_COMM_TYPE_HW_GUIDED:
+    case MPI_COMM_TYPE_RESOURCE_GUIDED:
+      return info != nullptr && info->get(resource_key) == shared_memory;
+    case MPI_COMM_TYPE_HW_UNGUIDED:
+      return spans_nodes(comm.core());
+    case abi::split_by_neighbourhood:
+    case MPI_UNDEFINED:
+      return false;
+    default:
+      fail(MPI_ERR_ARG, "split_type is {}, which is no kind of split", split_type);
+  }
+}
+
+/// The same on every rank, by FNV-1a.
+Tag tag_for(std::string_view stringtag) {
+  if (stringtag.size() > MPI_MAX_STRINGTAG_LEN) {
+    fail(MPI_ERR_ARG, "stringtag has {} characters, but the limit is {}", stringtag.size(),
+         MPI_MAX_STRINGTAG_LEN);
+  }
+  std::uint32_t hash = 2166136261U;
+  for (const char letter : stringtag)
+    hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
+  return Tag{static_cast<int>(hash >> 1)};
+}
+
+MPI_Comm adopt_orphan(const impl::CommunicatorPtr& made, const Info* hints,
+                      MPI_Errhandler errhandler) {
+  if (!made) return MPI_COMM_NULL;
+  Comm& comm = Comm::adopt(made);
+  comm.set_hints(hints);
+  if (errhandler != MPI_ERRHANDLER_NULL) comm.set_errhandler(errhandler);
+  return comm.handle();
+}
+
+/// The communicator is not a parameter of its own here, so errors have to be sent to it.
+void free_handle(MPI_Comm& handle) {
+  const std::shared_ptr<Comm> comm = Comm::table.share(handle, "comm");
+  try {
+    comm->free();
+  } catch (Failure& failure) {
+    failure.target = comm;
+    throw;
+  }
+  handle = MPI_COMM_NULL;
+}
+
+}  // namespace
+
+WEFT_MPI(MPI_Comm_dup, const Comm& comm, MPI_Comm& newcomm) {
+  adopt_duplicate(comm, impl::duplicate(comm.core()), nullptr, newcomm);
+}
+
+WEFT_MPI(MPI_Comm_dup_with_info, const Comm& comm, const Info* info, MPI_Comm& newcomm) {
+  adopt_duplicate(comm, impl::duplicate(comm.core()), info, newcomm);
+}
+
+WEFT_MPI(MPI_Comm_idup, const Comm& comm, MPI_Comm& newcomm, MPI_Request& request) {
+  start_duplicate(comm, nullptr, newcomm, request);
+}
+
+WEFT_MPI(MPI_Comm_idup_with_info, const Comm& comm, const Info* info, MPI_Comm& newcomm,
+         MPI_Request& request) {
+  start_duplicate(comm, info, newcomm, request);
+}
+
+WEFT_MPI(MPI_Comm_create, const Comm& comm, const Group& group, MPI_Comm& newcomm) {
+  newcomm = comm.adopt_child(impl::create(comm.core(), group));
+}
+
+WEFT_MPI(MPI_Comm_create_group, const Comm& comm, const Group& group, Tag tag, MPI_Comm& newcomm) {
+  newcomm = comm.adopt_child(impl::create_among(comm.require_intra(), group, tag));
+}
+
+WEFT_MPI(MPI_Comm_create_from_group, const Group& group, std::string_view stringtag,
+         const Info* info, MPI_Errhandler errhandler, MPI_Comm& newcomm) {
+  if (errhandler != MPI_ERRHANDLER_NULL) check_errhandler(abi::Kind::communicator, errhandler);
+  newcomm =
+      adopt_orphan(impl::create_among(impl::world(), group, tag_for(stringtag)), info, errhandler);
+}
+
+WEFT_MPI(MPI_Comm_split, const Comm& comm, int color, int key, MPI_Comm& newcomm) {
+  std::optional<int> colour;
+  if (color != MPI_UNDEFINED) colour = static_cast<int>(not_negative(color, "color", MPI_ERR_ARG));
+  newcomm = comm.adopt_child(impl::split(comm.core(), colour, key));
+}
+
+WEFT_MPI(MPI_Comm_split_type, const Comm& comm, int split_type, int key, Info* info,
+         MPI_Comm& newcomm) {
+  std::optional<int> node;
+  if (splits_by_node(comm, split_type, info)) node = impl::node_of(impl::own_process());
+  newcomm = comm.adopt_child(impl::split(comm.core(), node, key), info);
+  if (node && split_type == MPI_COMM_TYPE_HW_UNGUIDED && info != nullptr)
+    info->set(resource_key, shared_memory);
+}
+
+WEFT_MPI(MPI_Get_hw_resource_info, MPI_Info& info) {
+  info = create_info({{shared_memory, "true"}});
+}
+
+WEFT_MPI(MPI_Intercomm_create, const Comm& local_comm, Rank local_leader, MPI_Comm peer_comm,
+         Rank remote_leader, Tag tag, MPI_Comm& newcomm) {
+  impl::Bridge bridge{nullptr, remote_leader, tag};
+  if (local_leader == local_comm.core().rank())
+    bridge.communicator = &Comm::table.at(peer_comm, "peer_comm").core();
+  newcomm = local_comm.adopt_child(impl::connect(local_comm.require_intra(), local_leader, bridge));
+}
+
+WEFT_MPI(MPI_Intercomm_create_from_groups, const Group& local_group, Rank local_leader,
+         const Group& remote_group, Rank remote_leader, std::string_view stringtag,
+         const Info* info, MPI_Errhandler errhandler, MPI_Comm& newcomm) {
+  if (errhandler != MPI_ERRHANDLER_NULL) check_errhandler(abi::Kind::communicator, errhandler);
+  newcomm = MPI_COMM_NULL;
+  if (local_group.size() == 0 || remote_group.size() == 0) return;
+  const impl::Process other_leader = remote_group.including({&remote_leader, 1})[Rank{0}];
+  const impl::Bridge bridge{&impl::world(), Rank{other_leader}, tag_for(stringtag)};
+  const impl::CommunicatorPtr local = impl::create_among(impl::world(), local_group, bridge.tag);
+  if (!local) fail(MPI_ERR_GROUP, "local_group does not hold this rank");
+  newcomm = adopt_orphan(impl::connect(*local, local_leader, bridge), info, errhandler);
+}
+
+WEFT_MPI(MPI_Intercomm_merge, const Comm& intercomm, int high, MPI_Comm& newcomm) {
+  newcomm = intercomm.adopt_child(impl::merge(intercomm.require_inter(), high != 0));
+}
+
+WEFT_MPI(MPI_Comm_free, MPI_Comm& comm) { free_handle(comm); }
+
+/// All ranks are of one job and stay connected, and a program must have completed its requests.
+WEFT_MPI(MPI_Comm_disconnect, MPI_Comm& comm) { free_handle(comm); }
+
+}  // namespace weft::mpi

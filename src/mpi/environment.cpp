@@ -1,0 +1,144 @@
+// Starting and ending MPI, and what a program can ask about its surroundings.
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <ctime>
+#include <thread>
+
+#include "base/version.hpp"
+#include "core/job.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/entry.hpp"
+#include "mpi/group.hpp"
+
+namespace weft::mpi {
+namespace {
+
+int thread_level = MPI_THREAD_SINGLE;
+std::thread::id main_thread;
+
+const char* name_of_level(int level) {
+  switch (level) {
+    case MPI_THREAD_SINGLE:
+      return "MPI_THREAD_SINGLE";
+    case MPI_THREAD_FUNNELED:
+      return "MPI_THREAD_FUNNELED";
+    case MPI_THREAD_SERIALIZED:
+      return "MPI_THREAD_SERIALIZED";
+    case MPI_THREAD_MULTIPLE:
+      return "MPI_THREAD_MULTIPLE";
+    default:
+      fail(MPI_ERR_ARG, "required is {}, which is no thread level", level);
+  }
+}
+
+utsname this_system() {
+  utsname system{};
+  if (::uname(&system) != 0) impl::fail_system("cannot read the host's name");
+  return system;
+}
+
+/// What MPI_INFO_ENV holds. Before MPI_Init, it lacks what only the job knows.
+Info::Entries environment() {
+  const utsname system = this_system();
+  Info::Entries entries{{"command", program_invocation_name},
+                        {"host", system.nodename},
+                        {"arch", system.machine},
+                        {"mpi_memory_alloc_kinds", memory_kinds}};
+  if (std::array<char, MPI_MAX_INFO_VAL> path{}; ::getcwd(path.data(), path.size()) != nullptr) {
+    entries.emplace_back("wdir", path.data());
+  }
+  if (impl::is_in_job()) {
+    entries.emplace_back("maxprocs", std::to_string(impl::world().size()));
+    entries.emplace_back("thread_level", name_of_level(thread_level));
+  }
+  return entries;
+}
+
+void initialize(int level) {
+  if (phase == Phase::running) fail(MPI_ERR_OTHER, "MPI has been initialised already");
+  if (phase == Phase::finalized) fail_not_running();
+  name_of_level(level);
+  impl::join_job(level == MPI_THREAD_MULTIPLE ? impl::Callers::concurrent
+                                              : impl::Callers::one_at_a_time);
+  thread_level = level;
+  main_thread = std::this_thread::get_id();
+  Comm::adopt(impl::world().shared_from_this(), MPI_COMM_WORLD).name.set("MPI_COMM_WORLD");
+  Comm::adopt(impl::self_communicator().shared_from_this(), MPI_COMM_SELF)
+      .name.set("MPI_COMM_SELF");
+  Info::table.predefine(MPI_INFO_ENV, std::make_shared<Info>(environment()));
+  predefine_empty_group();
+  phase = Phase::running;
+}
+
+void finalize() {
+  // Libraries clean up in these callbacks, so all of MPI still works there.
+  for (const MPI_Comm handle : {MPI_COMM_SELF, MPI_COMM_WORLD}) {
+    Comm::table.at(handle, "comm").attributes.clear(handle);
+  }
+  impl::leave_job();
+  phase = Phase::finalized;
+}
+
+double seconds(const timespec& time) {
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+}  // namespace
+
+WEFT_MPI_ANY_TIME(MPI_Init, int*, char***) { initialize(MPI_THREAD_SINGLE); }
+
+WEFT_MPI_ANY_TIME(MPI_Init_thread, int*, char***, int required, int& provided) {
+  initialize(required);
+  provided = required;
+}
+
+WEFT_MPI_PLAIN(int, MPI_Finalize, void) { return guard("MPI_Finalize", finalize); }
+
+WEFT_MPI_ANY_TIME(MPI_Initialized, int& flag) { flag = phase != Phase::before_init; }
+
+WEFT_MPI_ANY_TIME(MPI_Finalized, int& flag) { flag = phase == Phase::finalized; }
+
+WEFT_MPI(MPI_Query_thread, int& provided) { provided = thread_level; }
+
+WEFT_MPI(MPI_Is_thread_main, int& flag) { flag = std::this_thread::get_id() == main_thread; }
+
+/// It ends the whole job, whatever the communicator.
+WEFT_MPI_ANY_TIME(MPI_Abort, MPI_Comm, int errorcode) { impl::abort_job(errorcode); }
+
+WEFT_MPI_ANY_TIME(MPI_Get_version, int& version, int& subversion) {
+  version = MPI_VERSION;
+  subversion = MPI_SUBVERSION;
+}
+
+WEFT_MPI_ANY_TIME(MPI_Get_library_version, char* version, int& length) {
+  length = write_text(fmt::format("Weft {}", impl::version), version,
+                      MPI_MAX_LIBRARY_VERSION_STRING, "version");
+}
+
+WEFT_MPI_ANY_TIME(MPI_Get_processor_name, char* name, int& length) {
+  length = write_text(this_system().nodename, name, MPI_MAX_PROCESSOR_NAME, "name");
+}
+
+WEFT_MPI_ANY_TIME(MPI_Info_create_env, int, char**, MPI_Info& info) {
+  info = create_info(environment());
+}
+
+WEFT_MPI_PLAIN(double, MPI_Wtime, void) {
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
+  return seconds(now);
+}
+
+WEFT_MPI_PLAIN(double, MPI_Wtick, void) {
+  timespec resolution{};
+  ::clock_getres(CLOCK_MONOTONIC, &resolution);
+  return seconds(resolution);
+}
+
+/// It exists for profiling tools to replace.
+WEFT_MPI_PLAIN(int, MPI_Pcontrol, int, ...) { return MPI_SUCCESS; }
+
+}  // namespace weft::mpi

@@ -1,0 +1,172 @@
+#include "mpi/errhandler.hpp"
+
+#include <mutex>
+#include <utility>
+
+#include "base/log.hpp"
+#include "core/job.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/entry.hpp"
+#include "mpi/error_codes.hpp"
+#include "mpi/unsupported.hpp"
+
+namespace weft::mpi {
+namespace {
+
+/// Guards the counts of all handlers, and which one each object has.
+constinit std::mutex mutex;
+
+constexpr const char* not_provided = "Weft does not provide this function";
+
+bool returns(MPI_Errhandler handle) {
+  return handle == MPI_ERRORS_RETURN || handle == abi::errors_throw;
+}
+
+bool is_predefined(MPI_Errhandler handle) {
+  return returns(handle) || handle == MPI_ERRORS_ARE_FATAL || handle == MPI_ERRORS_ABORT;
+}
+
+/// Gives the handler if that was its last use, to be destroyed once the lock is free.
+[[nodiscard]] std::shared_ptr<Errhandler> release(MPI_Errhandler handle,
+                                                  std::size_t Errhandler::* count) {
+  Errhandler* const handler = Errhandler::table.find(handle);
+  if (handler == nullptr) return nullptr;
+  --(handler->*count);
+  if (handler->copies + handler->users != 0) return nullptr;
+  return Errhandler::table.remove(handle, "errhandler");
+}
+
+void retain(MPI_Errhandler handle, std::size_t Errhandler::* count) {
+  if (Errhandler* const handler = Errhandler::table.find(handle)) ++(handler->*count);
+}
+
+[[noreturn]] void end_job(int code, std::string_view text) {
+  const int error_class = class_of(code).value_or(MPI_ERR_UNKNOWN);
+  const std::string rank = impl::is_in_job() ? fmt::format("rank {}: ", impl::own_process()) : "";
+  impl::log_line("{}{} ({})", rank, text, name_of_class(error_class));
+  constexpr int last_plain_status = 125;  // shells give those above a meaning
+  impl::abort_job(error_class > 0 && error_class <= last_plain_status ? error_class : 1);
+}
+
+/// MPI 4 gives errors that concern no object to MPI_COMM_SELF, and MPI 3 to MPI_COMM_WORLD.
+/// Programs of both ages work if the first has them once it has been given a handler.
+const ErrorTarget& default_target() {
+  const Comm& self = *Comm::table.find(MPI_COMM_SELF);
+  return self.has_errhandler() ? self : *Comm::table.find(MPI_COMM_WORLD);
+}
+
+}  // namespace
+
+ErrorTarget::~ErrorTarget() {
+  std::shared_ptr<Errhandler> ended;
+  const std::lock_guard lock{mutex};
+  ended = release(errhandler_, &Errhandler::users);
+}
+
+void ErrorTarget::set_errhandler(MPI_Errhandler errhandler) {
+  std::shared_ptr<Errhandler> ended;
+  const std::lock_guard lock{mutex};
+  check_errhandler(kind_, errhandler);
+  retain(errhandler, &Errhandler::users);
+  ended = release(std::exchange(errhandler_, errhandler), &Errhandler::users);
+}
+
+void ErrorTarget::inherit_errhandler(const ErrorTarget& parent) {
+  const std::lock_guard lock{mutex};
+  errhandler_ = parent.errhandler_;
+  retain(errhandler_, &Errhandler::users);
+}
+
+bool ErrorTarget::has_errhandler() const {
+  const std::lock_guard lock{mutex};
+  return errhandler_ != MPI_ERRHANDLER_NULL;
+}
+
+MPI_Errhandler ErrorTarget::copy_errhandler() const {
+  const std::lock_guard lock{mutex};
+  retain(errhandler_, &Errhandler::copies);
+  return errhandler_ == MPI_ERRHANDLER_NULL ? MPI_ERRORS_ARE_FATAL : errhandler_;
+}
+
+void ErrorTarget::raise(int code, std::string_view text) const {
+  std::unique_lock lock{mutex};
+  const MPI_Errhandler handle = errhandler_;
+  if (returns(handle)) return;
+  const bool is_fatal = Errhandler::table.find(handle) == nullptr;
+  const auto handler = is_fatal ? nullptr : Errhandler::table.share(handle, "errhandler");
+  lock.unlock();
+  if (is_fatal) end_job(code, text);
+  abi::AnyHandle owner = handle_;
+  handler->function(&owner, &code);
+}
+
+void check_errhandler(abi::Kind owner_kind, MPI_Errhandler errhandler) {
+  if (is_predefined(errhandler)) return;
+  if (Errhandler::table.at(errhandler, "errhandler").owner_kind != owner_kind) {
+    fail(MPI_ERR_ERRHANDLER, "errhandler {:#x} was made for another kind of object",
+         abi::bits_of(errhandler));
+  }
+}
+
+void fail_not_running() {
+  fail(MPI_ERR_OTHER, "called {}",
+       phase == Phase::before_init ? "before MPI_Init" : "after MPI_Finalize");
+}
+
+int report_error(const char* call, ErrorTarget* target) {
+  const Failure failure = current_failure();
+  const std::string text = fmt::format("{}: {}", call, failure.what());
+  const int code = failure.is_verbatim ? failure.code : code_with_text(failure.code, text);
+  if (phase != Phase::running) end_job(code, text);
+  if (failure.target) target = failure.target.get();
+  (target != nullptr ? *target : default_target()).raise(code, text);
+  return code;
+}
+
+int raise_unsupported(const char* call, std::uintptr_t comm) {
+  return guard<When::any_time>(
+      call, [] { fail(MPI_ERR_UNSUPPORTED_OPERATION, "{}", not_provided); },
+      [&] {
+        return Comm::table.find(abi::handle_from<MPI_Comm>(static_cast<abi::HandleBits>(comm)));
+      });
+}
+
+int unsupported_code(const char* call) {
+  return code_with_text(MPI_ERR_UNSUPPORTED_OPERATION, fmt::format("{}: {}", call, not_provided));
+}
+
+WEFT_MPI_ANY_TIME(MPI_Comm_create_errhandler, MPI_Comm_errhandler_function* function,
+                  MPI_Errhandler& errhandler) {
+  errhandler = Errhandler::table.add(std::make_shared<Errhandler>(
+      Errhandler{abi::Kind::communicator, not_null(function, "function"),
+                 reinterpret_cast<void (*)()>(function)}));
+}
+
+WEFT_MPI(MPI_Comm_set_errhandler, Comm& comm, MPI_Errhandler errhandler) {
+  comm.set_errhandler(errhandler);
+}
+
+WEFT_MPI(MPI_Comm_get_errhandler, Comm& comm, MPI_Errhandler& errhandler) {
+  errhandler = comm.copy_errhandler();
+}
+
+WEFT_MPI(MPI_Comm_call_errhandler, Comm& comm, int errorcode) {
+  const std::string text = text_of(errorcode).value_or("");
+  comm.raise(errorcode,
+             fmt::format("MPI_Comm_call_errhandler: error code {}: {}", errorcode, text));
+}
+
+WEFT_MPI_ANY_TIME(MPI_Errhandler_free, MPI_Errhandler& errhandler) {
+  std::shared_ptr<Errhandler> ended;
+  const std::lock_guard lock{mutex};
+  if (!is_predefined(errhandler) && Errhandler::table.at(errhandler, "errhandler").copies == 0) {
+    fail(MPI_ERR_ERRHANDLER, "errhandler {:#x} has been freed already", abi::bits_of(errhandler));
+  }
+  ended = release(std::exchange(errhandler, MPI_ERRHANDLER_NULL), &Errhandler::copies);
+}
+
+WEFT_MPI_OLD_NAME(MPI_Errhandler_create, MPI_Comm_create_errhandler);
+WEFT_MPI_OLD_NAME(MPI_Errhandler_set, MPI_Comm_set_errhandler);
+WEFT_MPI_OLD_NAME(MPI_Errhandler_get, MPI_Comm_get_errhandler);
+
+}  // namespace weft::mpi
