@@ -104,6 +104,18 @@ std::string SettingReader::text(std::string_view name, std::string_view fallback
   return add_row(name, "any text", fallback, meaning).value;
 }
 
+std::vector<int> SettingReader::list(std::string_view name, std::string_view meaning) {
+  const SettingRow& row = add_row(name, "auto or a list such as 0,1,1,0", "auto", meaning);
+  std::vector<int> numbers;
+  if (row.value == row.fallback) return numbers;
+  for (const std::string_view word : split(row.value, ",")) {
+    numbers.push_back(parse_integer<int>(word).value_or(-1));
+    if (numbers.back() < 0) refuse(row);
+  }
+  if (std::ssize(numbers) != std::ranges::count(row.value, ',') + 1) refuse(row);
+  return numbers;
+}
+
 std::vector<std::string> SettingReader::unknown_names() const {
   std::vector<std::string> variables;
   std::vector<std::string> keys;

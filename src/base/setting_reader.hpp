@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct SettingRow {
   std::string meaning;
   std::string value;
   std::string source;  ///< "default", "environment" or the site's file
+  /// The value in its one plain spelling, if all ranks must share it. Else empty.
+  std::string shared_value;
 };
 
 class SettingReader {
@@ -39,6 +42,17 @@ class SettingReader {
                    std::string_view meaning);
   int integer(std::string_view name, int fallback, Range<int> range, std::string_view meaning);
   std::string text(std::string_view name, std::string_view fallback, std::string_view meaning);
+  /// Whole numbers with commas between. The default, `auto`, gives none.
+  std::vector<int> list(std::string_view name, std::string_view meaning);
+
+  /// Wraps the reading of a setting that all ranks of a job must give the same value.
+  template <class Value>
+  Value shared(Value value) {
+    SettingRow& row = rows_.back();
+    row.shared_value = row.value;
+    if constexpr (std::is_integral_v<Value>) row.shared_value = std::to_string(value);
+    return value;
+  }
 
   [[nodiscard]] const std::vector<SettingRow>& rows() const { return rows_; }
   /// A warning for each name in the sources that has no row.

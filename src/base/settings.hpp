@@ -1,5 +1,6 @@
 // The table of settings. An entry gives a setting its field, its parsing, its row in
-// `weft info --settings` and its row in docs/settings.md.
+// `weft info --settings` and its row in docs/settings.md. Ranks refuse each other at start-up
+// when they differ in an entry that is wrapped in `read_.shared`.
 #pragma once
 
 #include <cstddef>
@@ -24,22 +25,25 @@ class Settings {
       "With info, rank 0 prints the version, ranks, nodes, transport and executor at start-up.");
 
   enum class Transport { automatic, shm };
-  Transport transport =
-      read_.choice<Transport>("WEFT_TRANSPORT", "auto|shm", "How bytes travel between ranks.");
+  Transport transport = read_.shared(
+      read_.choice<Transport>("WEFT_TRANSPORT", "auto|shm", "How bytes travel between ranks."));
+
+  std::vector<int> nodes = read_.shared(
+      read_.list("WEFT_NODES", "Treats the ranks as placed on these nodes. A short list repeats."));
 
   enum class Executor { automatic, inline_ };
-  Executor executor =
+  Executor executor = read_.shared(
       read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline",
-                             "Who runs collectives. With inline, the calling thread does.");
+                             "Who runs collectives. With inline, the calling thread does."));
 
   enum class SingleCopy { automatic, always, never };
-  SingleCopy single_copy = read_.choice<SingleCopy>(
+  SingleCopy single_copy = read_.shared(read_.choice<SingleCopy>(
       "WEFT_SINGLE_COPY", "auto|always|never",
-      "Whether long messages use cross-memory attach, rather than two copies through a ring.");
+      "Whether long messages use cross-memory attach, rather than two copies through a ring."));
 
   std::size_t credit =
-      read_.size("WEFT_CREDIT", "4MiB", {.least = "64KiB", .most = "1024GiB"},
-                 "The unexpected payload that one peer may have waiting at a rank.");
+      read_.shared(read_.size("WEFT_CREDIT", "4MiB", {.least = "64KiB", .most = "1024GiB"},
+                              "The unexpected payload that one peer may have waiting at a rank."));
 
   int spin_microseconds =
       read_.integer("WEFT_SPIN", 2000, {.least = 0, .most = 1'000'000'000},

@@ -13,6 +13,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "boot/pmi_client.hpp"
 #include "boot/pmi_line.hpp"
@@ -24,7 +25,7 @@ class Alone final : public Launcher {
  public:
   [[nodiscard]] Process self() const override { return Process{0}; }
   [[nodiscard]] int size() const override { return 1; }
-  [[nodiscard]] int host_of(Process /*process*/) const override { return 0; }
+  [[nodiscard]] int real_host_of(Process /*process*/) const override { return 0; }
   [[nodiscard]] int program_number() const override { return 0; }
 
   void publish(std::string_view name, std::string_view bytes) override {
@@ -87,9 +88,7 @@ std::optional<Place> take_pmi_place() {
   return Place{::getpid(), socket, self, size};
 }
 
-}  // namespace
-
-std::unique_ptr<Launcher> join_launcher() {
+std::unique_ptr<Launcher> find_launcher() {
   static const std::optional<Place> place = take_pmi_place();
   if (place && place->holder == ::getpid()) {
     return join_pmi(place->socket, place->self, place->size);
@@ -103,6 +102,29 @@ std::unique_ptr<Launcher> join_launcher() {
          variable);
   }
   return std::make_unique<Alone>();
+}
+
+}  // namespace
+
+void Launcher::place_on(std::vector<int> nodes) {
+  if (std::ssize(nodes) > size()) {
+    fail(Errc::setting, "WEFT_NODES places {} ranks, but the job has {}", nodes.size(), size());
+  }
+  std::map<int, Process> first_on_node;
+  for (int rank = 0; !nodes.empty() && rank < size(); ++rank) {
+    const int node = nodes[rank % nodes.size()];
+    const Process first = first_on_node.try_emplace(node, rank).first->second;
+    if (real_host_of(first) == real_host_of(Process{rank})) continue;
+    fail(Errc::setting, "WEFT_NODES puts ranks {} and {} on node {}, but their hosts differ", first,
+         rank, node);
+  }
+  nodes_ = std::move(nodes);
+}
+
+std::unique_ptr<Launcher> join_launcher() {
+  std::unique_ptr<Launcher> launcher = find_launcher();
+  launcher->place_on(settings().nodes);
+  return launcher;
 }
 
 }  // namespace weft::impl

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "boot/process.hpp"
 
@@ -15,8 +16,13 @@ class Launcher {
 
   [[nodiscard]] virtual Process self() const = 0;
   [[nodiscard]] virtual int size() const = 0;
-  /// The number of the host that a process runs on.
-  [[nodiscard]] virtual int host_of(Process process) const = 0;
+  /// The node that a process is treated as running on: its real host, unless `WEFT_NODES` says
+  /// otherwise. Processes of one node share a real host. The numbers may have gaps.
+  [[nodiscard]] int host_of(Process process) const {
+    return nodes_.empty() ? real_host_of(process) : nodes_[process % std::ssize(nodes_)];
+  }
+  /// The host that the launcher put a process on, whose cores and loopback interface it shares.
+  [[nodiscard]] virtual int real_host_of(Process process) const = 0;
   /// Which of the job's programs this process runs, from 0.
   [[nodiscard]] virtual int program_number() const = 0;
 
@@ -24,12 +30,20 @@ class Launcher {
   virtual void publish(std::string_view name, std::string_view bytes) = 0;
   /// Returns when every process of the job has called it.
   virtual void fence() = 0;
+  /// Any thread may call this, at any time from that fence until `leave`.
   [[nodiscard]] virtual std::string lookup(Process owner, std::string_view name) = 0;
 
   /// Tells the launcher that this process may now exit without harm to the others.
   virtual void leave() = 0;
   /// Ends the whole job with this exit status.
   [[noreturn]] virtual void abort(int status) = 0;
+
+  /// Has `host_of` answer from this list, which repeats. Throws `Errc::setting` for one that is
+  /// longer than the job, or that joins real hosts in one node.
+  void place_on(std::vector<int> nodes);
+
+ private:
+  std::vector<int> nodes_;
 };
 
 /// Joins the launcher that the environment shows. Without one the process is a job of one.

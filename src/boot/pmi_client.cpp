@@ -109,7 +109,9 @@ class PmiClient final : public Launcher {
 
   [[nodiscard]] Process self() const override { return self_; }
   [[nodiscard]] int size() const override { return size_; }
-  [[nodiscard]] int host_of(Process process) const override { return mapping_.host_of(process); }
+  [[nodiscard]] int real_host_of(Process process) const override {
+    return mapping_.host_of(process);
+  }
   // Slurm answers -1 for a job of one program.
   [[nodiscard]] int program_number() const override { return std::max(program_number_, 0); }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "boot/terms.hpp"
 #include "transport/shm/shm_transport.hpp"
 
 namespace weft::impl {
@@ -22,7 +23,9 @@ Node join_node(Launcher& launcher) {
     file = SharedFile::create();
     launcher.publish("memory", file->path());
   }
+  offer_terms(launcher);
   launcher.fence();
+  accept_terms(launcher);
   if (!file) file = SharedFile::open(launcher.lookup(leader, "memory"));
   return Node{std::move(*file), Group::range(leader, launcher.size()), self};
 }

@@ -1,0 +1,50 @@
+#include "boot/terms.hpp"
+
+#include <sys/random.h>
+
+#include "base/error.hpp"
+#include "base/settings.hpp"
+#include "base/text.hpp"
+#include "boot/pmi_line.hpp"
+
+namespace weft::impl {
+namespace {
+
+// The terms are one line of `name=value` words. Every wire version must be able to read `wire`.
+constexpr std::string_view terms_name = "terms";
+
+std::uint64_t random_key() {
+  std::uint64_t key = 0;
+  if (::getrandom(&key, sizeof key, 0) != sizeof key) fail_system("cannot draw a key for the job");
+  return key;
+}
+
+}  // namespace
+
+void offer_terms(Launcher& launcher) {
+  if (launcher.self() != 0) return;
+  std::string terms = fmt::format("wire={} key={}", wire_version, random_key());
+  for (const SettingRow& row : settings().rows()) {
+    if (!row.shared_value.empty()) terms += fmt::format(" {}={}", row.name, row.shared_value);
+  }
+  launcher.publish(terms_name, terms);
+}
+
+std::uint64_t accept_terms(Launcher& launcher) {
+  const PmiLine terms{launcher.lookup(Process{0}, terms_name)};
+  const auto require = [&](std::string_view what, std::string_view name, std::string_view own) {
+    const std::string_view offered = terms.find(name).value_or("unknown");
+    if (offered == own) return;
+    fail(Errc::setting, "{} is {} on rank 0 but {} on rank {}, and must be the same on all", what,
+         offered, own, launcher.self());
+  };
+  require("Weft's wire version", "wire", std::to_string(wire_version));
+  for (const SettingRow& row : settings().rows()) {
+    if (!row.shared_value.empty()) require(row.name, row.name, row.shared_value);
+  }
+  const auto key = parse_integer<std::uint64_t>(terms.word("key"));
+  if (!key) fail(Errc::system, "rank 0 published a damaged job key");
+  return *key;
+}
+
+}  // namespace weft::impl
