@@ -1,1 +1,1 @@
-weft_unit_test(pmi_test SOURCES pmi_test.cpp USES weft_boot)
+weft_unit_test(boot_test SOURCES group_test.cpp pmi_test.cpp USES weft_boot)

@@ -1,0 +1,12 @@
+weft_test_program(core_test SOURCES construction_test.cpp messages_test.cpp threads_test.cpp
+                  USES weft_core_main)
+weft_parallel_test(core_test RANKS 1 2 5)
+weft_parallel_test(core_test RANKS 3 8 EXHAUSTIVE)
+weft_parallel_test(core_test RANKS 2 VARIANT single_copy ENV WEFT_SINGLE_COPY=always
+                   FILTER Messages.*)
+weft_parallel_test(core_test RANKS 2 VARIANT sleepy ENV WEFT_SPIN=0 WEFT_CREDIT=64k)
+
+add_test(NAME core_test.cross_memory_denied.3
+         COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 3
+                 $<TARGET_FILE:core_test> --gtest_brief=1 --gtest_filter=Messages.*)
+set_tests_properties(core_test.cross_memory_denied.3 PROPERTIES TIMEOUT 300 PROCESSORS 3)
