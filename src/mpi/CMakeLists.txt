@@ -31,6 +31,7 @@ add_library(weft_mpi OBJECT
   request.cpp
   send_buffer.cpp
   status.cpp
+  tools.cpp
   topology.cpp
   unsupported.cpp
 )

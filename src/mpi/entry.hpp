@@ -164,6 +164,6 @@ std::tuple_element_t<index, std::tuple<Parameters...>> parameter_of(int (*)(Para
   static inline void name##_body(__VA_ARGS__)
 
 /// Exports the function `current`, defined earlier in the file, under an old name too.
-#define WEFT_MPI_OLD_NAME(name, current)                                       \
-  extern "C" decltype(::name) name __attribute__((weak, alias("P" #current))); \
-  extern "C" decltype(::name) P##name __attribute__((alias("P" #current)))
+#define WEFT_MPI_OLD_NAME(name, current)                                                   \
+  extern "C" WEFT_EXPORT decltype(::name) name __attribute__((weak, alias("P" #current))); \
+  extern "C" WEFT_EXPORT decltype(::name) P##name __attribute__((alias("P" #current)))

@@ -81,6 +81,9 @@ constexpr std::array predefined_classes{
     WEFT_CLASS(MPI_ERR_PROC_ABORTED, "a peer has aborted"),
     WEFT_CLASS(MPI_ERR_VALUE_TOO_LARGE, "value too large for its argument"),
     WEFT_CLASS(MPI_ERR_ERRHANDLER, "invalid error handler"),
+    WEFT_CLASS(MPI_T_ERR_NOT_INITIALIZED, "the tools interface is not initialised"),
+    WEFT_CLASS(MPI_T_ERR_INVALID_NAME, "no such variable, event or category"),
+    WEFT_CLASS(MPI_T_ERR_INVALID, "invalid use of the tools interface"),
 };
 #undef WEFT_CLASS
 

@@ -105,16 +105,6 @@ std::shared_ptr<void> HandleSlots::remove(abi::Kind kind, abi::HandleBits bits) 
   return std::move(owners().objects.extract(bits).mapped());
 }
 
-void HandleSlots::clear() {
-  decltype(Owners::objects) objects;  // destroyed once the lock is free
-  const std::lock_guard lock{mutex_};
-  objects.swap(owners().objects);
-  for (Slot& slot : predefined_) slot.object = nullptr;
-  for (abi::HandleBits index = 0; index < owners().slots_used; ++index) {
-    slot_of(index, false).object = nullptr;
-  }
-}
-
 void HandleSlots::refuse(abi::Kind kind, abi::HandleBits bits, Argument argument) {
   const KindFacts facts = facts_of(kind);
   if (bits == abi::null_handle(kind))

@@ -33,7 +33,6 @@ class HandleSlots {
   /// Both give null for a handle that is not in the table.
   [[nodiscard]] std::shared_ptr<void> share(abi::Kind kind, abi::HandleBits bits);
   std::shared_ptr<void> remove(abi::Kind kind, abi::HandleBits bits);
-  void clear();
 
   [[noreturn, gnu::cold]] static void refuse(abi::Kind kind, abi::HandleBits bits,
                                              Argument argument);
@@ -92,9 +91,6 @@ class HandleTable {
   std::shared_ptr<Object> remove(Handle handle, Argument argument) {
     return checked(slots_.remove(kind, abi::bits_of(handle)), handle, argument);
   }
-
-  /// Ends all handles, the predefined ones too.
-  void clear() { slots_.clear(); }
 
   static bool is_null(Handle handle) { return abi::bits_of(handle) == abi::null_handle(kind); }
   /// For a valid handle.

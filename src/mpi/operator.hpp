@@ -18,7 +18,7 @@ struct Op {
 [[noreturn, gnu::cold]] void fail_one_sided_only(MPI_Op op);
 
 /// Fails unless both handles are valid, and the operator can reduce that datatype.
-inline impl::Reduction reduction_of(MPI_Op op, MPI_Datatype datatype) {
+[[gnu::always_inline]] inline impl::Reduction reduction_of(MPI_Op op, MPI_Datatype datatype) {
   const impl::Datatype& type = committed_type(datatype);
   if (op == MPI_REPLACE || op == MPI_NO_OP) [[unlikely]] {
     fail_one_sided_only(op);

@@ -244,6 +244,19 @@ WEFT_MPI_CALL(MPI_Info_get_valuelen, (MPI_Info info, const char* key, int* value
 WEFT_MPI_CALL(MPI_Info_get_nkeys, (MPI_Info info, int* nkeys));
 WEFT_MPI_CALL(MPI_Info_get_nthkey, (MPI_Info info, int n, char* key));
 
+/* The tools interface, which has nothing to list */
+WEFT_MPI_CALL(MPI_T_init_thread, (int required, int* provided));
+WEFT_MPI_CALL(MPI_T_finalize, (void));
+WEFT_MPI_CALL(MPI_T_cvar_get_num, (int* number));
+WEFT_MPI_CALL(MPI_T_pvar_get_num, (int* number));
+WEFT_MPI_CALL(MPI_T_category_get_num, (int* number));
+WEFT_MPI_CALL(MPI_T_event_get_num, (int* number));
+WEFT_MPI_CALL(MPI_T_source_get_num, (int* number));
+WEFT_MPI_CALL(MPI_T_cvar_get_index, (const char* name, int* index));
+WEFT_MPI_CALL(MPI_T_pvar_get_index, (const char* name, int var_class, int* index));
+WEFT_MPI_CALL(MPI_T_category_get_index, (const char* name, int* index));
+WEFT_MPI_CALL(MPI_T_event_get_index, (const char* name, int* index));
+
 /* To and from Fortran */
 WEFT_MPI_RETURNS(MPI_Fint, MPI_Comm_c2f, (MPI_Comm handle));
 WEFT_MPI_RETURNS(MPI_Comm, MPI_Comm_f2c, (MPI_Fint handle));
