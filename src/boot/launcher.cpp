@@ -1,22 +1,17 @@
-// Finds out from the environment who started this process.
 #include "boot/launcher.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
-#include <optional>
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
-#include "base/text.hpp"
+#include "boot/place.hpp"
 #include "boot/pmi_client.hpp"
 #include "boot/pmi_line.hpp"
+#include "boot/pmix_client.hpp"
 
 namespace weft::impl {
 namespace {
@@ -50,57 +45,11 @@ class Alone final : public Launcher {
   std::map<std::string, std::string> published_;
 };
 
-int number_in(const char* variable, int least, int most) {
-  const char* const text = std::getenv(variable);
-  if (text == nullptr) fail(Errc::system, "PMI_FD is set, but {} is not", variable);
-  const auto number = parse_integer<int>(text);
-  if (!number || *number < least || *number > most) {
-    fail(Errc::system, "{} is '{}', but must be a number from {} to {}", variable, text, least,
-         most);
+std::unique_ptr<Launcher> join(const Place& place) {
+  if (const auto* pmi = std::get_if<PmiPlace>(&place)) {
+    return join_pmi(pmi->socket, pmi->self, pmi->size);
   }
-  return *number;
-}
-
-/// A place in a job. It belongs to one process, not to that process's children.
-struct Place {
-  pid_t holder;
-  int socket;
-  Process self;
-  int size;
-};
-
-std::optional<Place> take_pmi_place() {
-  if (std::getenv("PMI_FD") == nullptr) return std::nullopt;
-  const int socket = number_in("PMI_FD", 0, INT_MAX);
-  const int size = number_in("PMI_SIZE", 1, INT_MAX);
-  const Process self{number_in("PMI_RANK", 0, size - 1)};
-  // A descriptor that is close-on-exec was not inherited: it only has the same number.
-  struct stat file{};
-  if (::fstat(socket, &file) != 0 || !S_ISSOCK(file.st_mode) || ::fcntl(socket, F_GETFD) != 0) {
-    fail(Errc::system,
-         "PMI_FD is {}, which is not the launcher's socket: have the program that started this one "
-         "pass that descriptor on, or unset PMI_FD to run alone",
-         socket);
-  }
-  // Programs that this rank starts are jobs of their own.
-  ::fcntl(socket, F_SETFD, FD_CLOEXEC);
-  ::unsetenv("PMI_FD");
-  return Place{::getpid(), socket, self, size};
-}
-
-std::unique_ptr<Launcher> find_launcher() {
-  static const std::optional<Place> place = take_pmi_place();
-  if (place && place->holder == ::getpid()) {
-    return join_pmi(place->socket, place->self, place->size);
-  }
-  // Running on would give many jobs of one that look like one job.
-  for (const char* const variable : {"PMI_PORT", "PMIX_RANK"}) {
-    if (std::getenv(variable) == nullptr) continue;
-    fail(Errc::unsupported,
-         "{} shows a launcher that does not offer PMI-1 on PMI_FD: start the job with weft run, "
-         "Hydra's mpiexec or srun --mpi=pmi2",
-         variable);
-  }
+  if (std::holds_alternative<PmixPlace>(place)) return join_pmix();
   return std::make_unique<Alone>();
 }
 
@@ -122,7 +71,11 @@ void Launcher::place_on(std::vector<int> nodes) {
 }
 
 std::unique_ptr<Launcher> join_launcher() {
-  std::unique_ptr<Launcher> launcher = find_launcher();
+  // Kept, so that a second try after a failure does not find an environment that says "alone".
+  static const Place place = find_place();
+  static const pid_t holder = ::getpid();
+  std::unique_ptr<Launcher> launcher = join(holder == ::getpid() ? place : NoPlace{});
+  keep_from_children(place);
   launcher->place_on(settings().nodes);
   return launcher;
 }

@@ -27,12 +27,22 @@ ProcessMapping::ProcessMapping(std::string_view text) {
   }
 }
 
+void ProcessMapping::append(int host) {
+  const std::int64_t position = period_++;
+  if (!blocks_.empty()) {
+    Block& last = blocks_.back();
+    const bool is_on_first_host = last.host_at(position - 1) == last.first_host;
+    if (is_on_first_host && host == last.first_host) ++last.processes_per_host;
+    if (last.host_at(position) == host) return;
+  }
+  blocks_.push_back({position, host, 1});
+}
+
 int ProcessMapping::host_of(Process process) const {
   const std::int64_t position = process % period_;
   const Block& block =
       *std::prev(std::ranges::upper_bound(blocks_, position, {}, &Block::first_process));
-  return block.first_host +
-         static_cast<int>((position - block.first_process) / block.processes_per_host);
+  return static_cast<int>(block.host_at(position));
 }
 
 }  // namespace weft::impl

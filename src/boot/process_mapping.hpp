@@ -12,8 +12,12 @@ namespace weft::impl {
 /// processes on each of hosts 0 and 1, then eight on host 2, and repeats until all are placed.
 class ProcessMapping {
  public:
+  ProcessMapping() = default;
   /// Throws `Errc::system` for any other text.
   explicit ProcessMapping(std::string_view text);
+
+  /// Places the next process. A regular run of them takes constant space.
+  void append(int host);
 
   [[nodiscard]] int host_of(Process process) const;
 
@@ -22,6 +26,10 @@ class ProcessMapping {
     std::int64_t first_process;
     int first_host;
     int processes_per_host;
+
+    [[nodiscard]] std::int64_t host_at(std::int64_t position) const {
+      return first_host + (position - first_process) / processes_per_host;
+    }
   };
 
   std::vector<Block> blocks_;

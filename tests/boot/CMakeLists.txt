@@ -1,1 +1,2 @@
 weft_unit_test(boot_test SOURCES group_test.cpp pmi_test.cpp USES weft_boot)
+weft_unit_test(start_test SOURCES start_test.cpp USES shell_test weft_boot)

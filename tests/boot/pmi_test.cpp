@@ -56,6 +56,17 @@ TEST(ProcessMapping, RepeatsItsBlocks) {
   EXPECT_EQ(ProcessMapping{"(vector,(0,1000000,128))"}.host_of(Process{127'999'999}), 999'999);
 }
 
+TEST(ProcessMapping, GivesBackAnyPlacementThatIsAppended) {
+  constexpr int processes = 8;  // each on one of four hosts, which takes two bits
+  for (int placement = 0; placement < 1 << 2 * processes; ++placement) {
+    ProcessMapping mapping;
+    int found = 0;
+    for (int i = 0; i < processes; ++i) mapping.append(placement >> 2 * i & 3);
+    for (int i = 0; i < processes; ++i) found += mapping.host_of(Process{i}) << 2 * i;
+    ASSERT_EQ(found, placement);
+  }
+}
+
 TEST(ProcessMapping, RefusesOtherText) {
   for (const char* const text :
        {"", "(vector)", "(vector,())", "(vector,(0,1))", "(vector,(0,1,1)", "(vector,(0,0,1))",

@@ -12,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "boot/launcher.hpp"
+#include "boot/terms.hpp"
 #include "cli/failure.hpp"
 
 namespace weft::impl {
@@ -55,6 +56,12 @@ void take_step(Launcher& launcher, const std::string& step, const std::string& v
     exchange(launcher, value);
   } else if (step == "lookup") {
     fmt::print("{}\n", launcher.lookup(Process{0}, value));
+  } else if (step == "offer") {
+    offer_terms(launcher);
+  } else if (step == "terms") {
+    launcher.publish("terms", value);
+  } else if (step == "accept") {
+    fmt::print("key {}\n", accept_terms(launcher));
   } else if (step == "fence") {
     launcher.fence();
   } else if (step == "abort") {

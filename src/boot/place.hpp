@@ -1,0 +1,30 @@
+// What the environment says about this process's place in a job. A launcher that was started by
+// another hands that one's variables on, so some of them may be stale.
+#pragma once
+
+#include <variant>
+
+#include "boot/process.hpp"
+
+namespace weft::impl {
+
+struct NoPlace {};
+
+struct PmiPlace {
+  int socket;
+  Process self;
+  int size;
+};
+
+struct PmixPlace {};
+
+using Place = std::variant<NoPlace, PmiPlace, PmixPlace>;
+
+/// Throws where a launcher has started many tasks and gives them no way to meet: running on would
+/// give many jobs of one that look like one job.
+Place find_place();
+
+/// A place belongs to one process. After this, programs that it starts are jobs of their own.
+void keep_from_children(const Place& place);
+
+}  // namespace weft::impl
