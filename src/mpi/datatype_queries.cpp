@@ -5,6 +5,7 @@
 
 #include "mpi/datatype.hpp"
 #include "mpi/entry.hpp"
+#include "mpi/status.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -50,15 +51,6 @@ void write_contents(const Recipe& recipe, MPI_Count max_integers, MPI_Count max_
   std::ranges::copy(recipe.addresses, addresses);
   std::ranges::copy(recipe.large_counts, large_counts);
   for (const Recipe::Ingredient& each : recipe.types) *datatypes++ = each.type->copy_handle();
-}
-
-void check_status(const MPI_Status& status) {
-  if (&status == MPI_STATUS_IGNORE) fail(MPI_ERR_ARG, "status is MPI_STATUS_IGNORE");
-}
-
-Bytes bytes_in(const MPI_Status& status) {
-  check_status(status);
-  return abi::bytes_in(status);
 }
 
 }  // namespace
@@ -126,8 +118,8 @@ WEFT_MPI_PLAIN(MPI_Aint, MPI_Aint_diff, MPI_Aint addr1, MPI_Aint addr2) {
   return static_cast<MPI_Aint>(static_cast<std::uintptr_t>(addr1) - addr2);
 }
 
-WEFT_MPI_COUNTED(MPI_Get_count, const MPI_Status& status, const Type& datatype, Count& count) {
-  const std::size_t bytes = bytes_in(status);
+WEFT_MPI_COUNTED(MPI_Get_count, const MPI_Status* status, const Type& datatype, Count& count) {
+  const std::size_t bytes = abi::bytes_in(given_status(status));
   const std::size_t size = datatype.data().size();
   if (bytes == 0) {
     count = 0;
@@ -137,16 +129,15 @@ WEFT_MPI_COUNTED(MPI_Get_count, const MPI_Status& status, const Type& datatype, 
   }
 }
 
-WEFT_MPI_COUNTED(MPI_Get_elements, const MPI_Status& status, const Type& datatype, Count& count) {
-  const auto values = datatype.data().values_in(bytes_in(status));
+WEFT_MPI_COUNTED(MPI_Get_elements, const MPI_Status* status, const Type& datatype, Count& count) {
+  const auto values = datatype.data().values_in(abi::bytes_in(given_status(status)));
   count = values ? count_or_undefined<Count>(*values) : MPI_UNDEFINED;
 }
 
 // The standard counts basic values here, but programs built against MPICH get whole items.
-WEFT_MPI_COUNTED(MPI_Status_set_elements, MPI_Status& status, const Type& datatype, Count count) {
+WEFT_MPI_COUNTED(MPI_Status_set_elements, MPI_Status* status, const Type& datatype, Count count) {
   const Bytes bytes = datatype.data().view(nullptr, not_negative(count, "count")).size;
-  check_status(status);
-  abi::set_bytes(status, bytes);
+  abi::set_bytes(given_status(status), bytes);
 }
 
 WEFT_MPI_OLD_NAME(MPI_Address, MPI_Get_address);
