@@ -80,11 +80,13 @@ class PreparedCall {
     const impl::Blocks all = describe(data, is_scatter ? Side::input : Side::output, holds);
     if (rule_.only_at_root == OnlyAtRoot::neither || is_root()) {
       call_.in_place = true;
-      (is_scatter ? operands.input : operands.output) = all;
-      if (arguments_.kind == Kind::reduce_scatterv) take_shares(data, operands.output);
+      impl::Blocks& whole = is_scatter ? operands.input : operands.output;
+      whole = all;
+      if (arguments_.kind == Kind::reduce_scatterv) take_shares(data, whole);
     } else {
       const std::size_t own = holds == Holds::one ? 0 : core_.rank();
-      (is_scatter ? operands.output : operands.input) = {all.part(own, 0, size_of(all, own))};
+      impl::Blocks& single = is_scatter ? operands.output : operands.input;
+      single.first = all.part(own, 0, size_of(all, own));
     }
   }
 

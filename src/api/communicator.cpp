@@ -10,7 +10,10 @@ using detail::as_call;
 using detail::core_of;
 using detail::wrap;
 
-Communicator::~Communicator() { delete state_.ownership; }
+Communicator::~Communicator() {
+  const std::unique_ptr<detail::Ownership> owned{state_.ownership};
+  if (owned && owned->free_handle != nullptr) owned->free_handle(*owned->core);
+}
 
 Communicator Communicator::duplicate() const {
   return as_call("duplicate", [&] { return wrap(impl::duplicate(core_of(*this))); });

@@ -15,6 +15,8 @@ using impl::fail;
 
 struct Ownership {
   impl::CommunicatorPtr core;
+  /// Set once `to_mpi` has made a handle, which is to end with this owner.
+  void (*free_handle)(const impl::Communicator&) noexcept = nullptr;
 };
 
 /// Throws `error` again, with the name of the call and this process's rank in the job.

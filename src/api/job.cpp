@@ -1,7 +1,6 @@
 #include <weft/job.hpp>
 
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 
@@ -54,9 +53,6 @@ Job::~Job() {
   }
 }
 
-void Job::abort(int status) {
-  std::fflush(stdout);
-  impl::abort_job(status);
-}
+void Job::abort(int status) { impl::abort_job(status); }
 
 }  // namespace weft

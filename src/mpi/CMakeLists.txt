@@ -12,6 +12,7 @@ add_library(weft_mpi OBJECT
   communicator.cpp
   completion.cpp
   construction.cpp
+  cpp_communicators.cpp
   datatype.cpp
   datatype_constructors.cpp
   datatype_predefined.cpp
