@@ -14,6 +14,7 @@ find_package(Boost REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(examples)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,0 +1,7 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+foreach(example IN ITEMS background_sum conjugate_gradient inside_mpi)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE weft)
+endforeach()
+target_include_directories(inside_mpi PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
