@@ -1,0 +1,80 @@
+weft_unit_test(api_float16_test SOURCES float16_test.cpp USES weft_base)
+
+# Every collective against a sequential reference.
+weft_test_program(api_collectives_test
+  SOURCES movement_test.cpp reduction_test.cpp trial.cpp
+  USES weft_parallel_main)
+# For the thresholds.
+target_include_directories(api_collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+# These fill and compare gigabytes.
+target_compile_options(api_collectives_test PRIVATE -O1)
+weft_parallel_test(api_collectives_test RANKS 1 2 3 4 7)
+weft_parallel_test(api_collectives_test RANKS 5 6 8 9 EXHAUSTIVE)
+foreach(choice IN ITEMS always never)
+  set(variant VARIANT single_copy_${choice} ENV WEFT_SINGLE_COPY=${choice})
+  weft_parallel_test(api_collectives_test RANKS 3 ${variant})
+  weft_parallel_test(api_collectives_test RANKS 2 5 8 ${variant} EXHAUSTIVE)
+endforeach()
+
+weft_test_program(api_test
+  SOURCES buffers_test.cpp communicators_test.cpp errors_test.cpp messages_test.cpp
+          mpi_test.cpp operators_test.cpp outstanding_test.cpp
+  USES weft_parallel_main)
+weft_parallel_test(api_test RANKS 1 2 3 4 7)
+weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)
+
+weft_test_program(api_allocation_test SOURCES allocation_test.cpp USES weft_parallel_main)
+weft_parallel_test(api_allocation_test RANKS 1)
+
+# expect_ending(NAME STATUS TEXT COMMAND...) checks a command's exit status and output.
+function(expect_ending name status text)
+  add_test(NAME api_${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" -DSTATUS=${status}
+           "-DTEXT=${text}" -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_ending.cmake)
+endfunction()
+
+set(run ${PROJECT_BINARY_DIR}/bin/weft run -n)
+
+add_executable(api_job_endings job_endings.cpp)
+target_link_libraries(api_job_endings PRIVATE weft)
+target_include_directories(api_job_endings PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+function(expect_job_ending ending status text)
+  expect_ending(job.${ending} ${status} "${text}" ${run} 3 $<TARGET_FILE:api_job_endings> ${ending})
+endfunction()
+expect_job_ending(uncaught 134 "the mesh is inside out")
+expect_job_ending(handler_returns 1 "caught: the mesh is inside out")
+expect_job_ending(handler_fails 5 "rank 2: an exception is unwinding weft::Job")
+expect_job_ending(handler_lingers 1 "caught: the mesh is inside out")
+expect_job_ending(abort 7 "rank 2")
+expect_job_ending(unseen_error 1 "weft::ireceive on rank 2")
+expect_job_ending(before_mpi 0 "3 ranks")
+expect_job_ending(after_mpi 0 "3 ranks")
+expect_job_ending(outlived 0 "caught: weft::barrier: the job has ended")
+
+expect_ending(example.background_sum.alone 0 "" $<TARGET_FILE:background_sum>)
+expect_ending(example.background_sum 0 "" ${run} 3 $<TARGET_FILE:background_sum>)
+expect_ending(example.inside_mpi 0 "1229 primes" ${run} 3 $<TARGET_FILE:inside_mpi>)
+foreach(ranks IN ITEMS 1 4 5)
+  expect_ending(example.conjugate_gradient.${ranks} 0 "correct" ${run} ${ranks}
+                $<TARGET_FILE:conjugate_gradient>)
+endforeach()
+
+set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+            ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
+expect_ending(misuse.none 0 "" ${compile})
+function(expect_refusal name call text)
+  expect_ending(misuse.${name} 1 "${text}" ${compile} "-DMISUSE=${call}")
+endfunction()
+expect_refusal(sum_of_struct "world.allreduce(point, sum)" "not defined for the element type")
+expect_refusal(bits_of_double "world.allreduce(doubles, bit_or)" "not defined for the element type")
+expect_refusal(minloc_of_int "world.allreduce(ints, minloc)" "an operator must be callable")
+expect_refusal(const_output "world.receive(fixed, rank)" "receives cannot be const")
+expect_refusal(temporary_input "world.isend(std::vector<int>(1), rank)" "gone before the request")
+expect_refusal(temporary_output "world.allreduce(1.0, sum)" "into a temporary would be lost")
+expect_refusal(nested "world.send(nested, rank)" "only trivially copyable")
+expect_refusal(pointer "world.send(ints.data(), rank)" "an address means nothing")
+expect_refusal(scattered "world.send(bits, rank)" "must be contiguous")
+expect_refusal(two_types "world.allgather(ints, doubles)" "different element types")
+expect_refusal(late_resize "world.ireceive(resizing(ints), rank)" "only a blocking call can resize")
+expect_refusal(no_counts "world.allgatherv(fixed, ints)" "needs weft::blocks")
+expect_refusal(layout_type "indexed<int>({0}).of(doubles)" "made for another element type")
+expect_refusal(tag_as_rank "world.send(ints, Tag{1})" "RankMeaning")

@@ -1,0 +1,71 @@
+// The ways in which a job can end, one for each argument. In most, the last rank goes wrong while
+// the others wait for it.
+#include <weft/weft.hpp>
+
+#include <mpi.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+namespace {
+
+void go_wrong(std::string_view ending, const weft::Communicator& world) {
+  if (ending == "abort") weft::Job::abort(7);
+  char small = 0;
+  const weft::Request request = world.ireceive(small, world.rank());
+  if (ending != "unseen_error") throw std::runtime_error{"the mesh is inside out"};
+  world.send(1.0, world.rank());
+}
+
+void run(std::string_view ending) {
+  weft::Job job{weft::Threads::serialized};
+  if (job.world().rank() == job.world().size() - 1) go_wrong(ending, job.world());
+  job.world().barrier();
+}
+
+/// Handles that outlive the job can be dropped, but not used.
+void outlive_the_job() {
+  int value = 0;
+  std::optional<weft::Job> job{std::in_place};
+  const weft::Communicator twin = job->world().duplicate();
+  const weft::Request persistent = twin.persistent_allreduce(value, weft::sum);
+  job.reset();
+  twin.barrier();
+}
+
+/// Each API goes on working after the other, which began first, has ended.
+void overlap_with_mpi(bool job_is_first) {
+  std::optional<weft::Job> job;
+  if (job_is_first) job.emplace();
+  MPI_Init(nullptr, nullptr);
+  if (!job_is_first) job.emplace();
+  int ranks = 1;
+  if (job_is_first) {
+    job.reset();
+    MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  }
+  MPI_Finalize();
+  if (job) job->world().duplicate().allreduce(ranks, weft::sum);
+  std::printf("%d ranks\n", ranks);
+}
+
+}  // namespace
+
+int main(int, char** arguments) {  // NOLINT(bugprone-exception-escape)
+  const std::string_view ending = arguments[1];
+  if (ending == "uncaught") run(ending);
+  if (ending.ends_with("_mpi")) {
+    overlap_with_mpi(ending == "before_mpi");
+    return 0;
+  }
+  try {
+    ending == "outlived" ? outlive_the_job() : run(ending);
+  } catch (const std::exception& error) {
+    std::printf("caught: %s\n", error.what());
+    if (ending == "handler_lingers") pause();
+    if (ending == "handler_fails") return 5;
+  }
+}

@@ -1,0 +1,148 @@
+#include "api/trial.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <set>
+
+#include "plan/schedule.hpp"
+#include "plan/thresholds.hpp"
+
+namespace weft::test {
+namespace {
+
+constexpr std::size_t margin = 2;
+
+/// The block sizes in bytes at which a collective may change its algorithm or its fragments.
+std::set<std::size_t> thresholds(std::size_t ranks, bool reduces) {
+  using namespace impl::threshold;
+  constexpr std::size_t short_slot = shape_of(impl::BankRing::short_slots).slot_size;
+  constexpr std::size_t long_slot = shape_of(impl::BankRing::long_slots).slot_size;
+  std::set<std::size_t> sizes{short_slot,
+                              short_slot / ranks,
+                              long_slot,
+                              long_slot / ranks,
+                              bank_tree_allgather_up_to,
+                              bank_alltoall_room_from,
+                              bank_rooted_fragment_from,
+                              bank_symmetric_fragment_from,
+                              single_copy_from,
+                              long_from,
+                              ring_piece_from,
+                              ring_piece_from * ranks,
+                              tree_gather_up_to,
+                              bruck_alltoall_up_to,
+                              pipeline_fragment,
+                              staging_up_to / ranks};
+  if (reduces) {
+    sizes.insert({bank_flat_allreduce_up_to, bank_share_from * ranks, chain_scan_share_from * ranks,
+                  reduction_fragment});
+  }
+  return sizes;
+}
+
+std::vector<Case> combinations(int ranks, Varies varies) {
+  std::vector<Case> all;
+  for (int root = 0; root < (varies.root ? ranks : 1); ++root) {
+    for (int choice = 0; choice < 8; ++choice) {
+      const Case given{.root = Rank{root},
+                       .in_place = (choice & 1) != 0,
+                       .gaps = (choice & 2) != 0,
+                       .commutative = (choice & 4) == 0};
+      if ((varies.in_place || !given.in_place) && (varies.op || given.commutative)) {
+        all.push_back(given);
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+void for_each_case(int ranks, Varies varies, const std::function<void(const Case&)>& run) {
+  const auto run_in_every_form = [&](std::size_t count, const auto& choose) {
+    for (const Form form : {Form::blocking, Form::nonblocking, Form::persistent}) {
+      Case given = choose();
+      given.count = count;
+      given.form = form;
+      SCOPED_TRACE(testing::Message()
+                   << "count " << count << ", form " << static_cast<int>(form) << ", root "
+                   << given.root << (given.in_place ? ", in place" : "")
+                   << (given.gaps ? ", gaps" : "") << (given.commutative ? "" : ", in order"));
+      run(given);
+    }
+  };
+
+  const std::vector<Case> all = combinations(ranks, varies);
+  for (const std::size_t count : {0, 1, 11}) {
+    for (const Case& given : all) run_in_every_form(count, [&] { return given; });
+  }
+
+  std::mt19937 same_on_every_rank(ranks);
+  for (const std::size_t bytes : thresholds(ranks, varies.op)) {
+    const std::size_t at = bytes / sizeof(Word);
+    for (const std::size_t count : {at - 1, at, at + 1}) {
+      run_in_every_form(count, [&] { return all[same_on_every_rank() % all.size()]; });
+    }
+  }
+}
+
+Array::Array(Words contents, std::size_t stride)
+    : contents_{std::move(contents)},
+      stride_{stride},
+      layout_{strided<Word>({.start = margin, .count = contents_.size(), .stride = stride})},
+      memory_(contents_.size() * stride + 2 * margin, blank) {}
+
+void Array::load() {
+  for (std::size_t index = 0; index < contents_.size(); ++index) {
+    memory_[margin + index * stride_] = contents_[index];
+  }
+}
+
+void Array::expect(const Words& expected, const char* name) const {
+  ASSERT_LE(expected.size(), contents_.size());
+  std::size_t in_use = 0;
+  for (std::size_t index = 0; index < contents_.size(); ++index) {
+    const Word found = memory_[margin + index * stride_];
+    if (index < expected.size() && found != expected[index]) {
+      FAIL() << name << '[' << index << "] is " << found << ", not " << expected[index];
+    }
+    in_use += found != blank ? 1 : 0;
+  }
+  EXPECT_EQ(memory_.size() - std::ranges::count(memory_, blank), in_use)
+      << "a gap of the " << name << " was written";
+}
+
+Trial::Trial(const Case& given, Rank rank, Words input, Words before, Words after)
+    : form_{given.form},
+      in_{given.in_place ? Words{} : std::move(input), given.gaps ? 1U + rank % 2 : 1},
+      out_{std::move(before), given.gaps ? 1U + (rank + 1) % 3 : 1},
+      after_{std::move(after)} {}
+
+void Trial::run(const std::function<Request()>& issue) {
+  if (form_ != Form::persistent) {
+    load();
+    issue().wait();
+    return check();
+  }
+  Request request = issue();  // before the buffers hold anything, since it must not read them yet
+  for (int round = 0; round < 2; ++round) {
+    load();
+    request.start();
+    request.wait();
+    check();
+  }
+}
+
+void Trial::load() {
+  in_.load();
+  out_.load();
+}
+
+void Trial::check() const {
+  in_.expect_unchanged("input");
+  out_.expect(after_, "output");
+}
+
+}  // namespace weft::test
