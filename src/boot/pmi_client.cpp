@@ -1,7 +1,6 @@
 // A rank's end of PMI-1, which `weft run`, Hydra and Slurm's pmi2 plugin all serve.
 #include "boot/pmi_client.hpp"
 
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 

@@ -1,6 +1,5 @@
 // A rank for the launcher's tests. It joins its job, takes the steps that its arguments name and
 // leaves. A step such as `1:crash` is for one rank alone.
-#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
