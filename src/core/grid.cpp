@@ -33,7 +33,6 @@ class Balancer {
   [[nodiscard]] const std::vector<int>& best() const { return best_; }
 
  private:
-  // Small factors come first, so of equally close choices the one with the smallest lead wins.
   void extend(int rest) {
     if (rest == 1) return consider();
     const std::size_t open = factors_ - chosen_.size();
@@ -43,7 +42,7 @@ class Balancer {
     for (const int factor : divisors_) {
       if (factor == 1 || factor + 1.0 < mean || rest % factor != 0) continue;
       if (!chosen_.empty() && factor > chosen_.back()) break;
-      if ((chosen_.empty() ? factor : chosen_.front()) - mean > best_spread_) break;
+      if ((chosen_.empty() ? factor : chosen_.front()) - mean > best_spread_ + 1.0) break;
       chosen_.push_back(factor);
       extend(rest / factor);
       chosen_.pop_back();
@@ -53,7 +52,9 @@ class Balancer {
   void consider() {
     if (chosen_.empty()) return;
     const int spread = chosen_.front() - (chosen_.size() < factors_ ? 1 : chosen_.back());
-    if (spread >= best_spread_) return;
+    // Of equally close choices, the one with the largest factors is the best in proportion.
+    if (spread > best_spread_ || (spread == best_spread_ && chosen_.front() <= best_.front()))
+      return;
     best_spread_ = spread;
     best_ = chosen_;
   }

@@ -40,7 +40,7 @@ utsname this_system() {
   return system;
 }
 
-/// What MPI_INFO_ENV holds. Before MPI_Init, it lacks what only the job knows.
+/// What is known of this process without a job.
 Info::Entries environment() {
   const utsname system = this_system();
   Info::Entries entries{{"command", program_invocation_name},
@@ -50,17 +50,13 @@ Info::Entries environment() {
   if (std::array<char, MPI_MAX_INFO_VAL> path{}; ::getcwd(path.data(), path.size()) != nullptr) {
     entries.emplace_back("wdir", path.data());
   }
-  if (impl::is_in_job()) {
-    entries.emplace_back("maxprocs", std::to_string(impl::world().size()));
-    entries.emplace_back("thread_level", name_of_level(thread_level));
-  }
   return entries;
 }
 
 void initialize(int level) {
   if (phase == Phase::running) fail(MPI_ERR_OTHER, "MPI has been initialised already");
   if (phase == Phase::finalized) fail_not_running();
-  name_of_level(level);
+  const char* const level_name = name_of_level(level);
   impl::join_job(level == MPI_THREAD_MULTIPLE ? impl::Callers::concurrent
                                               : impl::Callers::one_at_a_time);
   thread_level = level;
@@ -68,7 +64,10 @@ void initialize(int level) {
   Comm::adopt(impl::world().shared_from_this(), MPI_COMM_WORLD).name.set("MPI_COMM_WORLD");
   Comm::adopt(impl::self_communicator().shared_from_this(), MPI_COMM_SELF)
       .name.set("MPI_COMM_SELF");
-  Info::table.predefine(MPI_INFO_ENV, std::make_shared<Info>(environment()));
+  const auto info = std::make_shared<Info>(environment());
+  info->set("maxprocs", std::to_string(impl::world().size()));
+  info->set("thread_level", level_name);
+  Info::table.predefine(MPI_INFO_ENV, info);
   predefine_empty_group();
   phase = Phase::running;
 }

@@ -20,24 +20,7 @@ extern "C" {
   type name parameters;                          \
   type P##name parameters
 #define WEFT_MPI_CALL(name, parameters) WEFT_MPI_RETURNS(int, name, parameters)
-
-#include "weft_mpi_calls.h"
-#include "weft_mpi_calls_absent.h"
-
-/* The functions that take counts, first with `int`... */
-#define WEFT_COUNT int
-#define WEFT_DISPLACEMENT int
-#define WEFT_BYTES MPI_Aint
-#define WEFT_MPI_COUNTING(name, parameters) WEFT_MPI_CALL(name, parameters)
-#include "weft_mpi_calls_counted.h"
-
-/* ...and then in their large-count form, such as MPI_Send_c. */
-#define WEFT_COUNT MPI_Count
-#define WEFT_DISPLACEMENT MPI_Aint
-#define WEFT_BYTES MPI_Count
-#define WEFT_MPI_COUNTING(name, parameters) WEFT_MPI_CALL(name##_c, parameters)
-#include "weft_mpi_calls_counted.h"
-
+#include "weft_mpi_all_calls.h"
 #undef WEFT_MPI_CALL
 #undef WEFT_MPI_RETURNS
 
