@@ -4,8 +4,8 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # shellcheck disable=SC2034  # the scripts that source this use it
-build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfmt-dev
-  libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev)
+build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfabric-dev
+  libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev)
 # MPICH is there to be compared with: its header for the ABI, and its launcher for start-up.
 # shellcheck disable=SC2034
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev gdb valgrind libmpich-dev mpich)

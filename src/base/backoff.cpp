@@ -43,7 +43,11 @@ void Backoff::keep_polling() {
 }
 
 void Backoff::sleep(std::chrono::nanoseconds limit) {
-  doorbell_.sleep(ticket_, limit);
+  if (patience_.sleeper != nullptr) {
+    patience_.sleeper->sleep(ticket_, limit);
+  } else {
+    doorbell_.sleep(ticket_, limit);
+  }
   phase_ = Phase::asleep;
   if (doorbell_.has_rung(ticket_)) {
     // The ring may have been for another thread, which is no reason to spin again.

@@ -17,11 +17,23 @@ inline void relax() {
 #endif
 }
 
+/// Sleeps in the doorbell's place, for a process whose work also comes from a network.
+class Sleeper {
+ public:
+  /// As `Doorbell::sleep`, and it may return early.
+  virtual void sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) = 0;
+
+ protected:
+  ~Sleeper() = default;
+};
+
 struct Patience {
   /// How long to poll before sleeping.
   std::chrono::nanoseconds before_sleep{};
   /// Ranks outnumber cores, so the one awaited may need this very core.
   bool crowded = true;
+  /// Null where the doorbell is enough.
+  Sleeper* sleeper = nullptr;
 };
 
 /// Call `idle` after each look for work that found none, and `reset` after one that found some.

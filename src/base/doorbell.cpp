@@ -1,11 +1,17 @@
 #include "base/doorbell.hpp"
 
+#include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <climits>
 #include <ctime>
+
+#include "base/error.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace weft::impl {
 
@@ -18,9 +24,30 @@ void Doorbell::sleep(Ticket ticket, std::chrono::nanoseconds limit) {
 void Doorbell::wake() {
   std::uint32_t seen = word_.load(std::memory_order_relaxed);
   // Adding one clears the armed bit and counts the ring. Whoever loses the race need not ring.
-  if ((seen & armed) != 0 && word_.compare_exchange_strong(seen, seen + 1)) {
-    ::syscall(SYS_futex, &word_, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
-  }
+  if ((seen & armed) == 0 || !word_.compare_exchange_strong(seen, seen + 1)) return;
+  if (listener_.load(std::memory_order_acquire) != 0) return write_to_pipe();
+  ::syscall(SYS_futex, &word_, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+}
+
+void Doorbell::divert_to(int pipe) {
+  struct stat status{};
+  if (::fstat(pipe, &status) != 0) fail_system("cannot use descriptor {} as a doorbell", pipe);
+  pipe_ = pipe;
+  pipe_inode_ = status.st_ino;
+  listener_.store(::getpid(), std::memory_order_release);
+}
+
+// Opening the pipe each time costs less than the wake-up does, and keeps no descriptor for a peer.
+void Doorbell::write_to_pipe() const {
+  std::array<char, 48> path{};
+  fmt::format_to(path.data(), "/proc/{}/fd/{}", listener_.load(), pipe_);
+  // A writer that is also a reader gets no SIGPIPE.
+  const FileDescriptor pipe{::open(path.data(), O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)};
+  // The listener may have died, and its number gone to another process.
+  struct stat status{};
+  if (!pipe || ::fstat(pipe.get(), &status) != 0) return;
+  if (!S_ISFIFO(status.st_mode) || status.st_ino != pipe_inode_) return;
+  [[maybe_unused]] const ssize_t written = ::write(pipe.get(), "", 1);  // a full pipe has rung
 }
 
 }  // namespace weft::impl

@@ -28,13 +28,22 @@ class Doorbell {
   /// Returns once it has rung since `arm`, or after `limit`.
   void sleep(Ticket ticket, std::chrono::nanoseconds limit);
 
+  /// From now on a ring writes to this pipe of the calling process, for a sleeper that has other
+  /// descriptors to watch. `sleep` no longer serves. Called by the owner while it is awake.
+  void divert_to(int pipe);
+
  private:
   // The other bits count rings, so that a thread which arms anew cannot hide one from another.
   static constexpr std::uint32_t armed = 1;
 
   void wake();
+  void write_to_pipe() const;
 
   std::atomic<std::uint32_t> word_{0};
+  /// The process that has the pipe, or 0.
+  std::atomic<int> listener_{0};
+  int pipe_ = 0;
+  std::uint64_t pipe_inode_ = 0;
 };
 
 }  // namespace weft::impl

@@ -13,6 +13,7 @@ class Queue {
   [[nodiscard]] bool empty() const { return head_ == tail_; }
   [[nodiscard]] std::size_t size() const { return tail_ - head_; }
   T& front() { return at(head_); }
+  T& operator[](std::size_t index) { return at(head_ + index); }
 
   void push(T value) {
     if (size() == items_.size()) grow();

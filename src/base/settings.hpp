@@ -24,9 +24,10 @@ class Settings {
       "WEFT_LOG", "warning|info",
       "With info, rank 0 prints the version, ranks, nodes, transport and executor at start-up.");
 
-  enum class Transport { automatic, shm };
-  Transport transport = read_.shared(
-      read_.choice<Transport>("WEFT_TRANSPORT", "auto|shm", "How bytes travel between ranks."));
+  enum class Transport { automatic, shm, fabric };
+  Transport transport = read_.shared(read_.choice<Transport>(
+      "WEFT_TRANSPORT", "auto|shm|fabric",
+      "How bytes travel. With auto, by shared memory in a node and libfabric between nodes."));
 
   std::vector<int> nodes = read_.shared(
       read_.list("WEFT_NODES", "Treats the ranks as placed on these nodes. A short list repeats."));
@@ -48,6 +49,17 @@ class Settings {
   int spin_microseconds =
       read_.integer("WEFT_SPIN", 2000, {.least = 0, .most = 1'000'000'000},
                     "How many microseconds a waiting rank polls before it sleeps.");
+
+  std::string devices = read_.text(
+      "WEFT_DEVICES", "auto",
+      "The network devices to spread the ranks over, with commas between. weft info lists them.");
+
+  int completion_batch = read_.integer("WEFT_COMPLETIONS", 100, {.least = 1, .most = 65536},
+                                       "How many completions are read from the network at once.");
+
+  int connect_seconds =
+      read_.integer("WEFT_CONNECT_TIMEOUT", 20, {.least = 1, .most = 86400},
+                    "How many seconds start-up waits for a peer to answer over the network.");
 
   std::string c_compiler = read_.text("WEFT_CC", "cc", "The command that weftcc runs.");
 

@@ -4,11 +4,13 @@ weft_layer(core
     collectives.cpp
     communicator.cpp
     construction.cpp
+    crowding.cpp
     exchange.cpp
     graph.cpp
     grid.cpp
     job.cpp
     messages.cpp
+    network.cpp
     probing.cpp
     registry.cpp
     requests.cpp

@@ -13,6 +13,7 @@
 #include "base/version.hpp"
 #include "core/agreement.hpp"
 #include "core/collectives.hpp"
+#include "core/network.hpp"
 #include "core/runtime.hpp"
 
 namespace weft::impl {
@@ -26,8 +27,9 @@ Launcher* the_launcher = nullptr;
 void greet(const Runtime& job) {
   for (const std::string& warning : settings().warnings()) log_line("{}", warning);
   if (settings().log == Settings::Log::info) {
-    log_line("version {}, {} ranks, 1 node, transport shm, executor inline", version,
-             job.launcher.size());
+    const int nodes = job.count_nodes();
+    log_line("version {}, {} ranks, {} node{}, transport {}, executor inline", version,
+             job.launcher.size(), nodes, nodes == 1 ? "" : "s", job.describe_transport());
   }
 }
 
@@ -36,11 +38,13 @@ void start_runtime() {
   the_launcher = join_launcher().release();
   the_runtime = new Runtime{*the_launcher};
   Runtime& job = runtime();
+  if (job.network) job.network->fabric().begin_start_up();
   // Agreeing on the world also keeps the node's first process alive until all have its file.
   const Lineage genesis{.parent_id = CommunicatorId{0}, .traffic = Traffic::setup, .number = ~0U};
   job.world = establish(genesis, Group::range(Process{0}, job.launcher.size()));
   job.alone = establish(genesis, Group::range(job.self, 1));
-  job.context.patience().crowded = job.node.is_crowded();
+  if (job.network) job.network->fabric().end_start_up();
+  job.context.patience().crowded = job.is_crowded();
   if (job.self == 0) greet(job);
 }
 
@@ -48,6 +52,7 @@ void stop_runtime() {
   Runtime& job = runtime();
   // A rank gets here only after its receives, so this also sees abandoned sends to their end.
   run_collective(*job.world, {.kind = Collective::barrier});
+  if (job.network) job.network->leave(job.context);
   job.launcher.leave();
 }
 

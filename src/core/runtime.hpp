@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "boot/launcher.hpp"
 #include "core/registry.hpp"
@@ -10,16 +11,37 @@
 
 namespace weft::impl {
 
+class Network;
+
 struct Runtime {
   explicit Runtime(Launcher& joined);
+  ~Runtime();
+
+  /// Whether all of these reach this process through shared memory.
+  [[nodiscard]] bool shares_memory_with(const Group& group) const;
+  /// Whether the ranks of this real host outnumber their cores. All must have started.
+  [[nodiscard]] bool is_crowded() const;
+  [[nodiscard]] int count_nodes() const;
+  [[nodiscard]] std::string describe_transport() const;
 
   Launcher& launcher;
   Process self;
   Node node;
+  /// Null for a job that does not use libfabric.
+  std::unique_ptr<Network> network;
   Context context;
   Registry registry;
   CommunicatorPtr world;
   CommunicatorPtr alone;
+
+ private:
+  struct Meeting;
+
+  static Meeting meet(Launcher& launcher);
+  Runtime(Launcher& joined, Meeting meeting);
+  [[nodiscard]] bool is_one_node() const { return node.members().size() == launcher.size(); }
+  std::unique_ptr<Network> join_network(std::uint64_t job_key);
+  std::unique_ptr<Transport> open_transport();
 };
 
 /// Set by the first `join_job` and never destroyed: handles may be dropped at any time up to the

@@ -2,6 +2,10 @@
 
 #include <sched.h>
 
+#include <algorithm>
+
+#include "base/descriptor_watch.hpp"
+
 namespace weft::impl {
 
 void Context::launch(Request& request) {
@@ -9,6 +13,14 @@ void Context::launch(Request& request) {
   advance(request);
   // A thread that is asleep in a wait has to move this task too, and may be waiting behind it.
   wake_other_threads();
+}
+
+void Context::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
+  {
+    const auto entered = enter();
+    limit = std::min(limit, messenger_.prepare_to_sleep());
+  }
+  watch_->sleep(ticket, limit);
 }
 
 // The owner may not be polling, so work can be waiting and the caller must not fall asleep.

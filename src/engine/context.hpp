@@ -13,7 +13,9 @@
 
 namespace weft::impl {
 
-class Context {
+class DescriptorWatch;
+
+class Context final : Sleeper {
  public:
   Context(std::unique_ptr<Transport> transport, const Messenger::Options& options,
           Doorbell& doorbell)
@@ -22,6 +24,11 @@ class Context {
   ContextLock& lock() { return lock_; }
   [[nodiscard]] std::lock_guard<ContextLock> enter() { return std::lock_guard{lock_}; }
   Patience& patience() { return patience_; }
+  /// For a transport whose work does not ring the doorbell. The watch must have its descriptor.
+  void sleep_on(DescriptorWatch& watch) {
+    watch_ = &watch;
+    patience_.sleeper = this;
+  }
 
   // These need the context entered.
   Messenger& messenger() { return messenger_; }
@@ -58,6 +65,7 @@ class Context {
   }
 
  private:
+  void sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) override;
   bool yield_to_owner();
   bool advance_tasks();
   Advance advance(Request& request);
@@ -69,6 +77,7 @@ class Context {
   Queue<Request*> tasks_;
   Doorbell& doorbell_;
   Patience patience_;
+  DescriptorWatch* watch_ = nullptr;
 };
 
 }  // namespace weft::impl

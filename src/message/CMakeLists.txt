@@ -1,3 +1,4 @@
 weft_layer(message
-  SOURCES matcher.cpp messenger.cpp receiving.cpp request_pool.cpp route_chooser.cpp sending.cpp
+  SOURCES admission.cpp matcher.cpp messenger.cpp receiving.cpp request_pool.cpp route_chooser.cpp
+          sending.cpp
   USES weft_transport)

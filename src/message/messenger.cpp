@@ -7,10 +7,9 @@ namespace weft::impl {
 
 Messenger::Messenger(std::unique_ptr<Transport> transport, const Options& options)
     : transport_{std::move(transport)},
-      limits_{transport_->limits()},
       options_{options},
-      peers_{options.job_size, options.credit},
-      payloads_{std::pmr::pool_options{.largest_required_pool_block = limits_.eager}} {}
+      peers_{*transport_, options.job_size, options.credit},
+      payloads_{std::pmr::pool_options{.largest_required_pool_block = 8 << 10}} {}
 
 Messenger::~Messenger() = default;
 
@@ -31,9 +30,9 @@ void Messenger::deliver(Process from, const Header& header, std::span<const std:
     case PacketKind::data:
       copy(request().data.part(value_in(header), payload.size()),
            View::of(payload.data(), payload.size()));
-      return settle(request(), payload.size());
+      return on_delivered(request(), payload.size());
     case PacketKind::written:
-      return settle(request(), value_in(header));
+      return on_delivered(request(), value_in(header));
     case PacketKind::withdrawn:
       return on_withdrawn(request());
     case PacketKind::credit:
@@ -45,7 +44,10 @@ void Messenger::deliver(Process from, const Header& header, std::span<const std:
 // A request stays incomplete while a packet of its own is held. Its owner so goes on calling the
 // library, and the peer is not left waiting.
 void Messenger::post(Peer& peer, const Header& header, const View& payload, Request* request) {
-  if (peer.held.empty() && link_to(peer).post(header, payload) == Posted::done) return;
+  if (peer.held.empty() && link_to(peer).post(header, payload) == Posted::done) {
+    if (header.size > peer.limits.instant) await_departure(peer, *request);
+    return;
+  }
 
   HeldPacket packet{.header = header, .request = request};
   if (header.kind != PacketKind::eager) copy(View::of(packet.body.data(), header.size), payload);
@@ -63,7 +65,9 @@ bool Messenger::flush() {
   std::erase_if(busy_peers_, [&](Peer* peer) {
     moved |= flush_held(*peer);
     if (peer->held.empty()) moved |= flush_streams(*peer);
-    peer->is_listed_as_busy = !peer->held.empty() || !peer->streams.empty();
+    moved |= flush_departures(*peer);
+    peer->is_listed_as_busy =
+        !peer->held.empty() || !peer->streams.empty() || !peer->departures.empty();
     return !peer->is_listed_as_busy;
   });
   return moved;
@@ -72,12 +76,39 @@ bool Messenger::flush() {
 bool Messenger::flush_held(Peer& peer) {
   bool moved = false;
   while (!peer.held.empty()) {
-    const HeldPacket& packet = peer.held.front();
-    const View payload = packet.header.kind == PacketKind::eager
-                             ? packet.request->data
-                             : View::of(packet.body.data(), packet.header.size);
-    if (link_to(peer).post(packet.header, payload) == Posted::retry) break;
-    if (Request* const request = peer.held.pop().request) settle(*request, 1);
+    batch_.clear();
+    while (batch_.size() < std::min(peer.held.size(), peer.limits.batch)) {
+      const HeldPacket& packet = peer.held[batch_.size()];
+      batch_.push_back({packet.header, packet.header.kind == PacketKind::eager
+                                           ? packet.request->data
+                                           : View::of(packet.body.data(), packet.header.size)});
+    }
+    const std::size_t posted = link_to(peer).post_some(batch_);
+    if (posted == 0) break;
+    for (const Packet& packet : std::span{batch_}.first(posted)) {
+      Request* const request = peer.held.pop().request;
+      if (request == nullptr) continue;
+      if (packet.header.size > peer.limits.instant) await_departure(peer, *request);
+      settle(*request, 1);
+    }
+    moved = true;
+  }
+  return moved;
+}
+
+// Otherwise the sender could go off to compute, and leave the receiver with half a message.
+void Messenger::await_departure(Peer& peer, Request& send) {
+  const std::uint64_t mark = peer.link->mark();
+  if (peer.link->has_left(mark)) return;
+  peer.departures.push({&send, mark});
+  ++send.remaining;
+  mark_busy(peer);
+}
+
+bool Messenger::flush_departures(Peer& peer) {
+  bool moved = false;
+  while (!peer.departures.empty() && peer.link->has_left(peer.departures.front().mark)) {
+    settle(*peer.departures.pop().send, 1);
     moved = true;
   }
   return moved;

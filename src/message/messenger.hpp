@@ -1,5 +1,5 @@
 // One context's messages: the protocols of packet.hpp, over a transport. It is not thread-safe.
-// Its parts are in sending.cpp, receiving.cpp and messenger.cpp, which moves the packets.
+// Its parts are in sending.cpp, receiving.cpp, admission.cpp and messenger.cpp.
 #pragma once
 
 #include <memory>
@@ -15,7 +15,7 @@
 
 namespace weft::impl {
 
-class Messenger final : PacketSink {
+class Messenger final : PacketSink, TransferObserver {
  public:
   struct Options {
     int job_size = 1;
@@ -33,7 +33,10 @@ class Messenger final : PacketSink {
   /// Sends a short message with no request, if it can go at once.
   bool try_send(Process destination, const Envelope& envelope, const View& data) {
     Peer& peer = peers_[destination];
-    if (!may_be_eager(peer, data.size) || !peer.held.empty()) return false;
+    if (data.size > peer.limits.instant || credit_for(data.size) > peer.credit ||
+        !peer.held.empty()) {
+      return false;
+    }
     const Header header{PacketKind::eager, static_cast<std::uint32_t>(data.size), envelope};
     if (link_to(peer).post(header, data) == Posted::retry) return false;
     peer.credit -= credit_for(data.size);
@@ -64,6 +67,8 @@ class Messenger final : PacketSink {
     const bool received = transport_->poll(*this);
     return (!busy_peers_.empty() && flush()) || received;
   }
+  /// How long the caller may sleep without the transport missing anything.
+  std::chrono::nanoseconds prepare_to_sleep() { return transport_->prepare_to_sleep(); }
   /// Whether nothing waits to be posted.
   [[nodiscard]] bool is_flushed() const { return busy_peers_.empty(); }
 
@@ -78,12 +83,17 @@ class Messenger final : PacketSink {
   }
 
  private:
+  // admission.cpp
+  bool admits(Process from, const Header& header, std::span<const std::byte> payload) override;
+
   // messenger.cpp
   void deliver(Process from, const Header& header, std::span<const std::byte> payload) override;
   void post(Peer& peer, const Header& header, const View& payload, Request* request);
   void mark_busy(Peer& peer);
   bool flush();
   bool flush_held(Peer& peer);
+  void await_departure(Peer& peer, Request& send);
+  bool flush_departures(Peer& peer);
   void settle(Request& request, std::size_t amount);
   Link& link_to(Peer& peer) {
     if (!peer.link) [[unlikely]] {
@@ -93,10 +103,8 @@ class Messenger final : PacketSink {
   }
 
   // sending.cpp
-  [[nodiscard]] bool may_be_eager(const Peer& peer, Bytes size) const {
-    return size <= limits_.eager && credit_for(size) <= peer.credit;
-  }
-  void post_offer(PacketKind kind, Request& send);
+  Offer make_offer(Peer& peer, Request& send);
+  void post_offer(PacketKind kind, Request& send, const Offer& offer);
   void on_answer(Peer& peer, Request& send, const Answer& answer);
   void on_withdrawn(Request& send);
   bool flush_streams(Peer& peer);
@@ -109,14 +117,18 @@ class Messenger final : PacketSink {
   void receive_eager(Request& receive, Process from, const Envelope& envelope,
                      std::span<const std::byte> payload);
   void receive_offer(Request& receive, Process from, const Envelope& envelope, const Offer& offer);
+  void ask(Request& receive, Answer answer);
+  bool start_reading(Peer& peer, Request& receive, const Offer& offer);
+  void on_transferred(std::uint32_t label, bool succeeded) override;
+  void on_delivered(Request& receive, std::size_t size);
   Route choose_route(Peer& peer, Request& receive, const Offer& offer);
   void record_route(Request& receive);
 
   std::unique_ptr<Transport> transport_;
-  Transport::Limits limits_;
   Options options_;
   PeerTable peers_;
   std::vector<Peer*> busy_peers_;
+  std::vector<Packet> batch_;
   RequestPool requests_;
   Pool<Arrival> arrivals_;
   std::pmr::unsynchronized_pool_resource payloads_;

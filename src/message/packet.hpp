@@ -32,10 +32,17 @@ enum class PacketKind : std::uint8_t {
 };
 
 struct Offer {
+  /// How the receiver may read the message by itself.
+  enum class Access : std::uint32_t {
+    none,
+    direct,   ///< it lies in one piece at `memory.address`
+    exposed,  ///< by a transfer from `memory`
+  };
+
   std::uint64_t size = 0;
-  /// Where the message lies in one piece, or 0.
-  RemoteAddress address = 0;
+  RemoteMemory memory;
   RequestId sender{};
+  Access access = Access::none;
 };
 
 struct Answer {
@@ -46,7 +53,7 @@ struct Answer {
   RemoteAddress address = 0;
   RequestId receiver{};
   /// The receiver will neither ask for more nor read the sender's memory.
-  bool is_last = true;
+  std::uint32_t is_last = 1;
 };
 
 inline Header header_for(PacketKind kind, RequestId request, std::uint64_t value = 0,

@@ -31,12 +31,20 @@ struct Stream {
   std::size_t packet_size = 0;
 };
 
+/// A send whose data the link has taken, but moves on only while this process polls.
+struct Departure {
+  Request* send = nullptr;
+  std::uint64_t mark = 0;
+};
+
 struct Peer {
-  Peer(Process who, std::size_t initial_credit) : process{who}, credit{initial_credit} {}
+  Peer(Process who, const Link::Limits& link_limits, std::size_t initial_credit)
+      : process{who}, limits{link_limits}, credit{initial_credit} {}
 
   Process process;
   /// Made on first use: a process that only ever receives needs none.
   std::unique_ptr<Link> link;
+  Link::Limits limits;
 
   /// How much more this process may send eagerly.
   std::size_t credit;
@@ -46,6 +54,7 @@ struct Peer {
   /// Envelopes must not overtake each other, so nothing is posted past these.
   Queue<HeldPacket> held;
   Queue<Stream> streams;
+  Queue<Departure> departures;
   bool is_listed_as_busy = false;
 
   std::unique_ptr<RouteChooser> routes;
@@ -55,8 +64,8 @@ struct Peer {
 /// Finds a peer in two steps, in memory that grows with the peers in use.
 class PeerTable {
  public:
-  PeerTable(int job_size, std::size_t initial_credit)
-      : pages_(job_size / page_size + 1), initial_credit_{initial_credit} {}
+  PeerTable(const Transport& transport, int job_size, std::size_t initial_credit)
+      : pages_(job_size / page_size + 1), transport_{transport}, initial_credit_{initial_credit} {}
 
   Peer& operator[](Process process) {
     const auto index = static_cast<std::size_t>(process);
@@ -72,10 +81,12 @@ class PeerTable {
   [[gnu::noinline]] Peer& add(Process process) {
     std::unique_ptr<Page>& page = pages_[process / page_size];
     if (!page) page = std::make_unique<Page>();
-    return *((*page)[process % page_size] = std::make_unique<Peer>(process, initial_credit_));
+    return *((*page)[process % page_size] =
+                 std::make_unique<Peer>(process, transport_.limits(process), initial_credit_));
   }
 
   std::vector<std::unique_ptr<Page>> pages_;
+  const Transport& transport_;
   std::size_t initial_credit_;
 };
 

@@ -103,31 +103,56 @@ void Messenger::receive_offer(Request& receive, Process from, const Envelope& en
                               const Offer& offer) {
   Peer& peer = peers_[from];
   const std::size_t size = accept(receive, envelope, offer.size);
-  const auto ask = [&](Answer answer) {
-    answer.receiver = receive.id;
-    receive.remaining += answer.length;
-    post(peer, header_for(PacketKind::answer, offer.sender, 0, sizeof answer),
-         View::of(&answer, sizeof answer), &receive);
-  };
   receive.peer = from;
+  receive.sender = offer.sender;
   receive.remaining = 1;
+  if (start_reading(peer, receive, offer)) return;
 
   const Route route = choose_route(peer, receive, offer);
   const std::size_t own_share = route == Route::split ? size / 2 : size;
   if (route == Route::split) {
-    ask({.offset = own_share,
-         .length = size - own_share,
-         .address = reinterpret_cast<RemoteAddress>(receive.data.base),
-         .is_last = false});
+    ask(receive, {.offset = own_share,
+                  .length = size - own_share,
+                  .address = reinterpret_cast<RemoteAddress>(receive.data.base),
+                  .is_last = 0});
   }
-  const bool has_read =
-      route != Route::stream && link_to(peer).read(offer.address, {receive.data.base, own_share});
-  ask({.length = has_read ? 0 : own_share});
+  const bool has_read = route != Route::stream &&
+                        link_to(peer).read(offer.memory.address, {receive.data.base, own_share});
+  ask(receive, {.length = has_read ? 0 : own_share});
+  settle(receive, 1);
+}
+
+void Messenger::ask(Request& receive, Answer answer) {
+  answer.receiver = receive.id;
+  receive.remaining += answer.length;
+  receive.bytes_asked += answer.length;
+  post(peers_[receive.peer], header_for(PacketKind::answer, receive.sender, 0, sizeof answer),
+       View::of(&answer, sizeof answer), &receive);
+}
+
+void Messenger::on_delivered(Request& receive, std::size_t size) {
+  receive.bytes_asked -= size;
+  settle(receive, size);
+}
+
+bool Messenger::start_reading(Peer& peer, Request& receive, const Offer& offer) {
+  return offer.access == Offer::Access::exposed && receive.status.bytes > peer.limits.eager &&
+         receive.data.is_contiguous() &&
+         link_to(peer).start({.direction = Direction::read,
+                              .remote = offer.memory,
+                              .local = {receive.data.base, receive.status.bytes},
+                              .observer = this,
+                              .label = receive.id});
+}
+
+void Messenger::on_transferred(std::uint32_t label, bool succeeded) {
+  Request& receive = *RequestPool::find(RequestId{label});
+  ask(receive, {.length = succeeded ? 0 : std::size_t{receive.status.bytes}});
   settle(receive, 1);
 }
 
 Route Messenger::choose_route(Peer& peer, Request& receive, const Offer& offer) {
-  if (receive.status.bytes <= limits_.eager || offer.address == 0 ||
+  if (receive.status.bytes <= peer.limits.eager || offer.access != Offer::Access::direct ||
       !receive.data.is_contiguous() || !link_to(peer).reaches_memory()) {
     return Route::stream;
   }

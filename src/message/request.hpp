@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <memory>
 
 #include "base/ref.hpp"
 #include "boot/process.hpp"
@@ -16,6 +17,7 @@
 #include "message/scope.hpp"
 #include "message/send_mode.hpp"
 #include "message/task.hpp"
+#include "transport/transport.hpp"
 
 namespace weft::impl {
 
@@ -63,6 +65,12 @@ struct Request : Filed {
   TaskPtr task;
   std::exception_ptr error;
   Arrival* claimed = nullptr;
+
+  /// An offered send's buffer, while its receiver may read it over the network.
+  std::unique_ptr<Exposure> exposure;
+  /// The send whose offer a receive has matched, and how much it has yet to deliver as asked.
+  RequestId sender{};
+  std::size_t bytes_asked = 0;
 
   /// The route whose speed this receive measures, and since when.
   Route route = Route::unmeasured;

@@ -17,39 +17,49 @@ constexpr std::size_t least_packet_size = 4 << 10;
 void Messenger::send(Request& request) {
   Peer& peer = peers_[request.peer];
   request.remaining = 1;
-  if (request.mode == SendMode::standard && may_be_eager(peer, request.data.size)) {
+  if (request.mode == SendMode::standard && request.data.size <= peer.limits.eager &&
+      credit_for(request.data.size) <= peer.credit) {
     const Header header{PacketKind::eager, static_cast<std::uint32_t>(request.data.size),
                         request.key};
     post(peer, header, request.data, &request);
     peer.credit -= credit_for(request.data.size);
     settle(request, 1);
   } else {
-    post_offer(PacketKind::offer, request);
+    post_offer(PacketKind::offer, request, make_offer(peer, request));
     request.is_offered = true;
   }
+  // A long burst goes out as it grows, so that the receiver need not wait for its end.
+  if (peer.limits.batch > 1 && peer.held.size() == peer.limits.batch) flush_held(peer);
 }
 
 void Messenger::cancel_send(Request& request) {
-  if (request.is_offered) post_offer(PacketKind::withdraw, request);
+  if (request.is_offered) post_offer(PacketKind::withdraw, request, {.sender = request.id});
 }
 
-void Messenger::post_offer(PacketKind kind, Request& send) {
+Offer Messenger::make_offer(Peer& peer, Request& send) {
   const View& data = send.data;
-  const Offer offer{
-      .size = data.size,
-      .address = data.is_contiguous() ? reinterpret_cast<RemoteAddress>(data.base) : 0,
-      .sender = send.id};
+  if (data.size <= peer.limits.eager || !data.is_contiguous()) {
+    return {.size = data.size, .sender = send.id};
+  }
+  send.exposure = link_to(peer).expose({data.base, data.size}, Direction::read);
+  if (send.exposure) return {data.size, send.exposure->where(), send.id, Offer::Access::exposed};
+  return {data.size, {reinterpret_cast<RemoteAddress>(data.base)}, send.id, Offer::Access::direct};
+}
+
+void Messenger::post_offer(PacketKind kind, Request& send, const Offer& offer) {
   post(peers_[send.peer], {kind, sizeof offer, send.key}, View::of(&offer, sizeof offer), &send);
 }
 
 void Messenger::on_withdrawn(Request& send) {
   send.is_offered = false;
+  send.exposure.reset();
   send.status.cancelled = true;
   settle(send, 1);
 }
 
 void Messenger::on_answer(Peer& peer, Request& send, const Answer& answer) {
   send.is_offered = false;
+  send.exposure.reset();
   if (answer.address != 0 && link_to(peer).reaches_memory() &&
       link_to(peer).write(answer.address + answer.offset,
                           {send.data.base + answer.offset, answer.length})) {
@@ -61,11 +71,11 @@ void Messenger::on_answer(Peer& peer, Request& send, const Answer& answer) {
          .receiver = answer.receiver,
          .offset = answer.offset,
          .end = answer.offset + answer.length,
-         .packet_size = std::min(std::max(packet_size, least_packet_size), limits_.payload)});
+         .packet_size = std::min(std::max(packet_size, least_packet_size), peer.limits.payload)});
     ++send.remaining;
     mark_busy(peer);
   }
-  if (answer.is_last) settle(send, 1);
+  if (answer.is_last != 0) settle(send, 1);
 }
 
 bool Messenger::flush_streams(Peer& peer) {
@@ -78,7 +88,11 @@ bool Messenger::flush_streams(Peer& peer) {
       break;
     }
     stream.offset += size;
-    if (stream.offset == stream.end) settle(*peer.streams.pop().send, 1);
+    if (stream.offset == stream.end) {
+      Request& send = *peer.streams.pop().send;
+      await_departure(peer, send);
+      settle(send, 1);
+    }
     moved = true;
   }
   return moved;

@@ -1,6 +1,7 @@
 // What the message layer needs of any way to reach other processes.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -26,8 +27,15 @@ enum class Posted : bool {
   done,   ///< the payload has been copied
 };
 
+struct Packet {
+  Header header;
+  View payload;
+};
+
 class PacketSink {
  public:
+  /// Whether a packet that came over a network is safe to deliver.
+  virtual bool admits(Process from, const Header& header, std::span<const std::byte> payload) = 0;
   /// The payload lasts until this returns. It may post, and must not poll.
   virtual void deliver(Process from, const Header& header, std::span<const std::byte> payload) = 0;
 
@@ -38,38 +46,96 @@ class PacketSink {
 /// An address in another process.
 using RemoteAddress = std::uint64_t;
 
+/// A buffer as its peers name it to the network. The address may be an offset, and so 0.
+struct RemoteMemory {
+  RemoteAddress address = 0;
+  std::uint64_t key = 0;
+};
+
+enum class Direction : bool { read, write };
+
+/// Keeps a buffer open to peers for as long as it lives.
+class Exposure {
+ public:
+  virtual ~Exposure() = default;
+  [[nodiscard]] virtual RemoteMemory where() const = 0;
+};
+
+class TransferObserver {
+ public:
+  /// Called from a poll. It may post and start transfers. A failed one may have copied a part.
+  virtual void on_transferred(std::uint32_t label, bool succeeded) = 0;
+
+ protected:
+  ~TransferObserver() = default;
+};
+
+/// A copy from or to a peer's exposed buffer. Its end says that `local` is free again, and not
+/// that the peer can see what was written.
+struct RemoteTransfer {
+  Direction direction{};
+  RemoteMemory remote;
+  std::span<std::byte> local;
+  TransferObserver* observer = nullptr;
+  std::uint32_t label = 0;
+};
+
 /// The way to one process. It carries packets reliably and in order.
 class Link {
  public:
+  /// The same at both ends.
+  struct Limits {
+    /// The longest message that is sent without asking the receiver.
+    std::size_t eager = 0;
+    /// The longest payload of a packet.
+    std::size_t payload = 0;
+    /// The longest payload whose sender need not stay until `has_left`. At most `eager`.
+    std::size_t instant = eager;
+    /// How many packets are worth handing to `post_some` at once.
+    std::size_t batch = 1;
+  };
+
   virtual ~Link() = default;
 
-  /// After `retry`, this process's doorbell rings when there may be room.
+  /// After `retry`, a sleeping process is woken when there may be room.
   virtual Posted post(const Header& header, const View& payload) = 0;
+  /// Posts the first few of at least one, together where that is cheaper, and says how many.
+  virtual std::size_t post_some(std::span<const Packet> packets) {
+    return post(packets[0].header, packets[0].payload) == Posted::done ? 1 : 0;
+  }
 
-  // Copies between the two processes' own memory, without the peer's help. One that fails may have
-  // copied a part, and the caller falls back on packets.
-  virtual bool reaches_memory() = 0;
-  virtual bool read(RemoteAddress from, std::span<std::byte> to) = 0;
-  virtual bool write(RemoteAddress to, std::span<const std::byte> from) = 0;
+  /// Stands for all that has been posted so far.
+  [[nodiscard]] virtual std::uint64_t mark() const { return 0; }
+  /// Whether that will arrive even if this process polls no more.
+  [[nodiscard]] virtual bool has_left(std::uint64_t /*mark*/) const { return true; }
+
+  // Copies between the two processes' own memory, at once and without the peer's help. One that
+  // fails may have copied a part, and the caller falls back on packets.
+  virtual bool reaches_memory() { return false; }
+  virtual bool read(RemoteAddress /*from*/, std::span<std::byte> /*to*/) { return false; }
+  virtual bool write(RemoteAddress /*to*/, std::span<const std::byte> /*from*/) { return false; }
+
+  // Copies that a network makes in the background.
+  /// Lets the peer read or write this memory. Null where that cannot be done.
+  virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Direction /*use*/) {
+    return nullptr;
+  }
+  /// Unless this returns false, the observer hears of the end.
+  virtual bool start(const RemoteTransfer& /*transfer*/) { return false; }
 };
 
 /// It belongs to one context, whose owner alone uses it and its links.
 class Transport {
  public:
-  struct Limits {
-    /// The longest message that is sent without asking the receiver.
-    std::size_t eager;
-    /// The longest payload of a packet.
-    std::size_t payload;
-  };
-
   virtual ~Transport() = default;
 
-  [[nodiscard]] virtual Limits limits() const = 0;
+  [[nodiscard]] virtual Link::Limits limits(Process peer) const = 0;
   /// At most once for each peer. It does not wait for the peer.
   virtual std::unique_ptr<Link> connect(Process peer) = 0;
   /// Delivers some of what has arrived, and says whether there was anything.
   virtual bool poll(PacketSink& sink) = 0;
+  /// Called before each sleep. Says how long that may last without missing anything.
+  virtual std::chrono::nanoseconds prepare_to_sleep() { return std::chrono::nanoseconds::max(); }
 };
 
 }  // namespace weft::impl

@@ -47,7 +47,9 @@ class SimulatedNetwork::Port final : public Transport {
  public:
   Port(SimulatedNetwork& network, Process self) : network_{network}, self_{self} {}
 
-  [[nodiscard]] Limits limits() const override { return SimulatedNetwork::limits; }
+  [[nodiscard]] Link::Limits limits(Process /*peer*/) const override {
+    return SimulatedNetwork::limits;
+  }
 
   std::unique_ptr<Link> connect(Process peer) override {
     return std::make_unique<Wire>(network_, network_.in_flight_[peer][self_]);

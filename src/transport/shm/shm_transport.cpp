@@ -36,7 +36,7 @@ class ShmLink final : public Link {
 ShmTransport::ShmTransport(Node& node, bool use_cross_memory)
     : node_{node}, cross_memory_{node, use_cross_memory}, next_in_inbox_{node.inbox(node.self())} {}
 
-Transport::Limits ShmTransport::limits() const {
+Link::Limits ShmTransport::limits(Process /*peer*/) const {
   return {.eager = 8 << 10, .payload = ChannelMemory::max_payload};
 }
 

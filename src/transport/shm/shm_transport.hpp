@@ -15,7 +15,7 @@ class ShmTransport final : public Transport {
  public:
   ShmTransport(Node& node, bool use_cross_memory);
 
-  [[nodiscard]] Limits limits() const override;
+  [[nodiscard]] Link::Limits limits(Process peer) const override;
   std::unique_ptr<Link> connect(Process peer) override;
   bool poll(PacketSink& sink) override;
 

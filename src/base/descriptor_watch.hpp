@@ -1,0 +1,42 @@
+// Sleeps on a doorbell and on file descriptors at once, which a futex cannot do.
+#pragma once
+
+#include <poll.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <vector>
+
+#include "base/doorbell.hpp"
+#include "base/file_descriptor.hpp"
+
+namespace weft::impl {
+
+/// One sleeping thread watches the descriptors, among them a pipe that the doorbell writes to.
+/// The others wait for it to return, and then one of them takes over.
+class DescriptorWatch {
+ public:
+  /// It must outlive every ring of the doorbell.
+  explicit DescriptorWatch(Doorbell& doorbell);
+
+  /// Not while a thread sleeps. A negative descriptor is never readable.
+  void add(int descriptor) { watched_.push_back({.fd = descriptor, .events = POLLIN}); }
+
+  /// As `Doorbell::sleep`, and one sleeper also returns when a descriptor is readable.
+  void sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit);
+
+ private:
+  void watch(std::chrono::nanoseconds limit);
+
+  Doorbell& doorbell_;
+  FileDescriptor pipe_in_;
+  FileDescriptor pipe_out_;
+  std::vector<pollfd> watched_;
+
+  std::mutex mutex_;
+  std::condition_variable watcher_returned_;
+  bool is_watched_ = false;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,167 @@
+#include "transport/fabric/device.hpp"
+
+#include <netdb.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <fstream>
+#include <set>
+#include <tuple>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "transport/fabric/library.hpp"
+
+namespace weft::impl {
+namespace {
+
+std::shared_ptr<fi_info> own(fi_info* info) { return {info, libfabric().freeinfo}; }
+
+std::shared_ptr<fi_info> query(std::uint64_t capabilities) {
+  const std::shared_ptr<fi_info> hints = own(libfabric().dupinfo(nullptr));
+  if (!hints) throw std::bad_alloc{};
+  hints->caps = capabilities;
+  hints->mode = FI_CONTEXT | FI_CONTEXT2;
+  hints->ep_attr->type = FI_EP_RDM;
+  hints->tx_attr->msg_order = FI_ORDER_SAS;
+  hints->rx_attr->msg_order = FI_ORDER_SAS;
+  hints->domain_attr->threading = FI_THREAD_DOMAIN;
+  hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+  hints->domain_attr->mr_mode =
+      FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+  fi_info* found = nullptr;
+  const int result =
+      libfabric().getinfo(libfabric_interface, nullptr, nullptr, 0, hints.get(), &found);
+  if (result != -FI_ENODATA) check_fabric(result, "list its devices");
+  return result == 0 ? own(found) : nullptr;
+}
+
+Device::Kind kind_of(std::string_view provider) {
+  const std::string_view core = provider.substr(0, provider.find(';'));
+  if (core == "tcp") return Device::Kind::tcp;
+  const bool is_software = core == "net" || core == "sockets" || core == "udp" || core == "shm" ||
+                           core == "sm2" || provider.ends_with("ofi_rxd") ||
+                           ((core == "psm3" || core == "ucx") && !has_rdma_card());
+  return is_software ? Device::Kind::other : Device::Kind::card;
+}
+
+std::string ip_address(const fi_info& info) {
+  const bool is_ip = info.addr_format == FI_SOCKADDR || info.addr_format == FI_SOCKADDR_IN ||
+                     info.addr_format == FI_SOCKADDR_IN6;
+  std::array<char, NI_MAXHOST> text{};
+  if (is_ip && info.src_addr != nullptr) {
+    ::getnameinfo(static_cast<const sockaddr*>(info.src_addr),
+                  static_cast<socklen_t>(info.src_addrlen), text.data(), text.size(), nullptr, 0,
+                  NI_NUMERICHOST);
+  }
+  return text.data();
+}
+
+bool has_default_route(std::string_view interface) {
+  std::ifstream routes{"/proc/self/net/route"};
+  for (std::string line; std::getline(routes, line);) {
+    const std::vector<std::string_view> fields = split(line, "\t ");
+    if (fields.size() > 1 && fields[0] == interface && fields[1] == "00000000") return true;
+  }
+  return false;
+}
+
+std::string sysfs_folder(const fi_info& info) {
+  if (info.nic == nullptr || info.nic->bus_attr == nullptr ||
+      info.nic->bus_attr->bus_type != FI_BUS_PCI) {
+    const bool is_verbs = std::string_view{info.fabric_attr->prov_name}.starts_with("verbs");
+    return fmt::format("/sys/class/{}/{}/device", is_verbs ? "infiniband" : "net",
+                       info.domain_attr->name);
+  }
+  const fi_pci_attr& pci = info.nic->bus_attr->attr.pci;
+  return fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.{:x}", pci.domain_id, pci.bus_id,
+                     pci.device_id, pci.function_id);
+}
+
+bool is_near(const fi_info& info) {
+  std::string list;  // as "0-15,32-47"
+  std::getline(std::ifstream{sysfs_folder(info) + "/local_cpulist"}, list);
+  cpu_set_t own_cores{};
+  ::sched_getaffinity(0, sizeof own_cores, &own_cores);
+  for (const std::string_view range : split(list, ",")) {
+    const std::size_t dash = range.find('-');
+    const int first = parse_integer<int>(range.substr(0, dash)).value_or(0);
+    const int last = parse_integer<int>(range.substr(dash + 1)).value_or(-1);
+    for (int core = first; core <= last; ++core) {
+      if (CPU_ISSET(core, &own_cores)) return true;
+    }
+  }
+  return false;
+}
+
+Device device_of(const fi_info& info) {
+  const std::string provider = info.fabric_attr->prov_name;
+  const std::string address = ip_address(info);
+  return {.provider = provider,
+          .name = info.domain_attr->name,
+          .network = info.fabric_attr->name,
+          .address = address,
+          .kind = kind_of(provider),
+          .is_loopback = address.starts_with("127.") || address == "::1",
+          .has_default_route = has_default_route(info.domain_attr->name),
+          .is_near = is_near(info),
+          .has_remote_memory = (info.caps & FI_RMA) != 0,
+          // Others accept deferred work and run it at once, so their capabilities do not tell.
+          .has_deferred_work = provider == "sockets" || provider == "cxi",
+          .has_scalable_endpoints = info.domain_attr->max_ep_tx_ctx > 1,
+          .info = own(libfabric().dupinfo(&info))};
+}
+
+[[noreturn]] void fail_for_no_device() {
+  fi_info* found = nullptr;
+  libfabric().getinfo(libfabric_interface, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &found);
+  const std::shared_ptr<fi_info> providers = own(found);
+  std::string names;
+  for (const fi_info* info = found; info != nullptr; info = info->next) {
+    const std::string_view name = info->fabric_attr->prov_name;
+    if (name.starts_with("ofi_") || name.starts_with("off_")) continue;  // layers over others
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
+  }
+  const char* const asked = std::getenv("FI_PROVIDER");
+  fail(Errc::setting, "libfabric has no device for reliable tagged messages{}; its providers are {}",
+       asked != nullptr ? fmt::format(" with FI_PROVIDER={}", asked) : "", names);
+}
+
+}  // namespace
+
+std::vector<Device> find_devices() {
+  std::shared_ptr<fi_info> found = query(FI_MSG | FI_TAGGED | FI_RMA);
+  if (!found) found = query(FI_MSG | FI_TAGGED);
+
+  std::vector<Device> devices;
+  // A provider lists variants of each device, the one that it recommends first.
+  std::set<std::tuple<std::string_view, std::string_view, std::string_view>> seen;
+  for (const fi_info* info = found.get(); info != nullptr; info = info->next) {
+    const fi_fabric_attr& fabric = *info->fabric_attr;
+    // A link-local address means nothing without the interface, which differs between hosts.
+    if (ip_address(*info).starts_with("fe80:")) continue;
+    if (seen.emplace(fabric.prov_name, fabric.name, info->domain_attr->name).second) {
+      devices.push_back(device_of(*info));
+    }
+  }
+  if (devices.empty()) fail_for_no_device();
+  std::ranges::stable_sort(devices, {}, [](const Device& device) {
+    return std::pair{device.kind, device.address.find(':') != std::string::npos};
+  });
+  return devices;
+}
+
+std::string describe(const Device& device) {
+  return fmt::format("{} on {} ({})", device.provider, device.name,
+                     device.address.empty() ? device.network : device.address);
+}
+
+std::string describe(std::span<const Device> devices) {
+  std::string text;
+  for (const Device& device : devices) text += (text.empty() ? "" : ", ") + describe(device);
+  return text;
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,47 @@
+// The network devices that libfabric offers on this host, and what each can do.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct fi_info;
+
+namespace weft::impl {
+
+/// One provider's way through one card or interface to one network.
+struct Device {
+  /// From best to worst.
+  enum class Kind : std::uint8_t { card, tcp, other };
+
+  std::string provider;
+  std::string name;
+  /// Equal for devices that are sure to reach each other. Over IP it is the subnet.
+  std::string network;
+  /// Empty for a device that has no IP address.
+  std::string address;
+  Kind kind = Kind::other;
+  bool is_loopback = false;
+  bool has_default_route = false;
+  /// It is attached to the memory of a core that this process may run on.
+  bool is_near = false;
+
+  bool has_remote_memory = false;
+  bool has_deferred_work = false;
+  bool has_scalable_endpoints = false;
+
+  std::shared_ptr<fi_info> info;
+};
+
+/// The devices that can carry Weft's messages, best first. `FI_PROVIDER` narrows them. Fails,
+/// with the providers that exist, when none is left.
+std::vector<Device> find_devices();
+
+/// As "tcp;ofi_rxm on eth0 (10.0.0.7)".
+std::string describe(const Device& device);
+std::string describe(std::span<const Device> devices);
+
+}  // namespace weft::impl

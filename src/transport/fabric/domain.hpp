@@ -1,0 +1,66 @@
+// An open device: its table of peers' addresses, and the registration of memory with it.
+#pragma once
+
+#include <rdma/fi_domain.h>
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <span>
+#include <string_view>
+
+#include "transport/fabric/device.hpp"
+#include "transport/fabric/library.hpp"
+#include "transport/transport.hpp"
+
+namespace weft::impl {
+
+/// Memory that the device may use. An empty one serves where the device asks for none.
+class Registration {
+ public:
+  Registration() = default;
+  Registration(Owned<fid_mr> region, RemoteAddress start)
+      : region_{std::move(region)}, start_{start} {}
+
+  /// Goes with the buffer into each operation.
+  [[nodiscard]] void* descriptor() const { return region_ ? ::fi_mr_desc(region_.get()) : nullptr; }
+  [[nodiscard]] RemoteMemory where() const { return {start_, ::fi_mr_key(region_.get())}; }
+
+ private:
+  Owned<fid_mr> region_;
+  RemoteAddress start_ = 0;
+};
+
+/// One thread at a time may use it and all that is opened on it.
+class Domain {
+ public:
+  Domain(Device device, int job_size);
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] fi_info& info() const { return *device_.info; }
+  [[nodiscard]] fid_fabric* fabric() const { return fabric_.get(); }
+  [[nodiscard]] fid_domain* get() const { return domain_.get(); }
+  [[nodiscard]] fid_av* addresses() const { return addresses_.get(); }
+
+  /// Makes another endpoint's name usable in operations.
+  std::optional<fi_addr_t> add_address(std::string_view name);
+
+  /// `access` is of `FI_REMOTE_READ` and the like. Nothing where the device refuses, as it does
+  /// past the limit on locked memory.
+  std::optional<Registration> register_memory(std::span<std::byte> memory, std::uint64_t access,
+                                              fid_ep* endpoint);
+  /// For the local side of operations, which only some devices want registered.
+  std::optional<Registration> register_local(std::span<std::byte> memory, std::uint64_t access,
+                                             fid_ep* endpoint);
+
+ private:
+  [[nodiscard]] bool demands(int mode) const { return (info().domain_attr->mr_mode & mode) != 0; }
+
+  Device device_;
+  Owned<fid_fabric> fabric_;
+  Owned<fid_domain> domain_;
+  Owned<fid_av> addresses_;
+  std::mt19937_64 keys_;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,90 @@
+// One context's endpoint and its completion queue. Weft's packets are untagged messages, which
+// leaves all tags free for receives that the provider matches.
+#pragma once
+
+#include <rdma/fi_endpoint.h>
+#include <rdma/fi_errno.h>
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "transport/fabric/domain.hpp"
+
+namespace weft::impl {
+
+/// Something posted to an endpoint. It must stay where it is until it has ended.
+class Operation {
+ public:
+  Operation() = default;
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+
+  /// What libfabric's calls take as their context.
+  void* context() { return &context_; }
+  static Operation& of(void* context) { return *static_cast<Context*>(context)->operation; }
+
+  // These may post, and must not poll.
+  virtual void on_done(const fi_cq_tagged_entry& completion) = 0;
+  /// The error is a positive one of libfabric.
+  virtual void on_failed(int error) = 0;
+
+ protected:
+  ~Operation() = default;
+
+ private:
+  struct Context {
+    fi_context2 for_provider;
+    Operation* operation;
+  };
+  Context context_{{}, this};
+};
+
+/// A buffer that stays registered, for frames.
+struct FrameBuffer {
+  std::unique_ptr<std::byte[]> bytes;
+  Registration registration;
+};
+
+class Endpoint {
+ public:
+  /// `on_stray_error` hears of errors that belong to no operation, such as an injected send's.
+  Endpoint(Domain& domain, int completion_batch, std::function<void(int)> on_stray_error);
+
+  [[nodiscard]] Domain& domain() const { return domain_; }
+  /// Where sends and transfers are posted, and where receives are.
+  [[nodiscard]] fid_ep* transmitter() const { return endpoint_.get(); }
+  [[nodiscard]] fid_ep* receiver() const { return endpoint_.get(); }
+  /// The bytes that peers add to their domains.
+  [[nodiscard]] std::string name() const;
+
+  FrameBuffer make_buffer(std::size_t size, std::uint64_t access);
+
+  /// Moves the provider along and ends a batch of operations. Says whether there were any.
+  bool poll();
+
+  /// Readable when there is something to poll for, after `prepare_to_sleep`. Negative for none.
+  [[nodiscard]] int wait_descriptor() const { return wait_descriptor_; }
+  /// How long a sleep on that descriptor may last.
+  std::chrono::nanoseconds prepare_to_sleep();
+  /// The provider had no room for something, and may not announce when it has.
+  void note_refusal() { has_refused_ = true; }
+
+  /// Drops all operations. After it their memory may go, and nothing else may be called.
+  void close() { endpoint_.reset(); }
+
+ private:
+  void open_queue();
+  void take_error();
+
+  Domain& domain_;
+  std::function<void(int)> on_stray_error_;
+  std::vector<fi_cq_tagged_entry> completions_;
+  Owned<fid_cq> queue_;
+  Owned<fid_ep> endpoint_;
+  int wait_descriptor_ = -1;
+  bool has_refused_ = false;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,134 @@
+#include "transport/fabric/fabric.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <set>
+#include <thread>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/settings.hpp"
+#include "transport/fabric/choice.hpp"
+#include "transport/fabric/library.hpp"
+
+namespace weft::impl {
+namespace {
+
+std::string own_network_stack() {
+  std::string boot;
+  std::getline(std::ifstream{"/proc/sys/kernel/random/boot_id"}, boot);
+  struct stat space {};
+  ::stat("/proc/self/ns/net", &space);
+  return fmt::format("{}/{}", boot, space.st_ino);
+}
+
+/// How many ranks of this real host come before this one.
+int turn_on_host(const Launcher& launcher) {
+  const int host = launcher.real_host_of(launcher.self());
+  int turn = 0;
+  for (int process = 0; process < launcher.self(); ++process) {
+    if (launcher.real_host_of(Process{process}) == host) ++turn;
+  }
+  return turn;
+}
+
+std::vector<Host> look_up_hosts(Launcher& launcher) {
+  std::vector<Host> hosts;
+  std::set<int> seen;
+  for (int number = 0; number < launcher.size(); ++number) {
+    const Process process{number};
+    if (!seen.insert(launcher.real_host_of(process)).second) continue;
+    hosts.push_back(decode_host(process, launcher.lookup(process, "devices")));
+  }
+  return hosts;
+}
+
+NetworkChoice agree_on_network(Launcher& launcher, const std::vector<Device>& devices, int turn) {
+  if (turn == 0) launcher.publish("devices", encode({{}, own_network_stack(), devices}));
+  launcher.fence();
+  if (launcher.self() == 0) {
+    launcher.publish("network", encode(choose_network(look_up_hosts(launcher))));
+  }
+  launcher.fence();
+  return decode_choice(launcher.lookup(Process{0}, "network"));
+}
+
+// Rank 0 speaks for the job, since hosts are mostly alike.
+void warn_of_unused_card(const Device& chosen, const std::vector<Device>& devices) {
+  if (chosen.kind == Device::Kind::card || chosen.is_loopback) return;
+  if (std::getenv("FI_PROVIDER") != nullptr) return;
+  if (devices.front().kind != Device::Kind::card && !has_rdma_card()) return;
+  log_line(
+      "using {} although this host has an RDMA card, which libfabric does not offer on every host; "
+      "see weft info, or set FI_PROVIDER to accept this",
+      describe(chosen));
+}
+
+std::string endpoint_key(int context) { return fmt::format("endpoint{}", context); }
+
+}  // namespace
+
+Fabric::Options Fabric::Options::from_settings(std::uint64_t job_key) {
+  return {job_key, settings().devices, settings().completion_batch,
+          std::chrono::seconds{settings().connect_seconds}};
+}
+
+Fabric::Fabric(Launcher& launcher, Options options)
+    : launcher_{launcher}, options_{std::move(options)} {
+  // Providers size their queues for 1024 peers, which some cards cannot give.
+  if (launcher.size() < 1024) {
+    ::setenv("FI_UNIVERSE_SIZE", std::to_string(std::max(launcher.size(), 16)).c_str(), 0);
+  }
+  std::vector<Device> devices = find_devices();
+  const bool are_named = options_.devices != "auto";
+  const std::vector<Device> usable = are_named ? named_devices(devices, options_.devices) : devices;
+  const int turn = turn_on_host(launcher);
+  device_ = choose_device(usable, agree_on_network(launcher, usable, turn), are_named, turn);
+  if (launcher.self() == 0 && !are_named) warn_of_unused_card(device_, devices);
+
+  std::erase_if(devices, [&](const Device& device) { return device.provider != device_.provider; });
+  all_devices_ = describe(devices);
+}
+
+void Fabric::publish_endpoint(int context, std::string_view name) {
+  launcher_.publish(endpoint_key(context), describe(device_) + '\n' + std::string{name});
+}
+
+Fabric::Listing Fabric::look_up(Process peer, int context) const {
+  const std::string text = launcher_.lookup(peer, endpoint_key(context));
+  const std::size_t end = text.find('\n');
+  return {text.substr(end + 1), text.substr(0, end)};
+}
+
+// No message can say that the last one has arrived, and a provider sends, resends and acknowledges
+// only while it is polled. So the launcher says so, and a thread waits for it.
+void Fabric::leave(Doorbell& doorbell, const std::function<void(Condition)>& serve) {
+  is_leaving_ = true;
+  std::atomic<bool> is_over = false;
+  std::exception_ptr failure;
+  std::jthread waiter{[&] {
+    try {
+      launcher_.fence();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    is_over = true;
+    doorbell.ring();
+  }};
+  serve([&] { return is_over.load(); });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Fabric::give_up(std::string_view cause) const {
+  if (is_leaving_) return;
+  // If a peer has died, the launcher is about to end the job and can say more.
+  std::this_thread::sleep_for(std::chrono::seconds{1});
+  log_line("rank {}: {}. This rank uses {}; WEFT_DEVICES can name any of {}", launcher_.self(), cause,
+           describe(device_), all_devices_);
+  launcher_.abort(1);
+}
+
+}  // namespace weft::impl

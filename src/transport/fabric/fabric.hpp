@@ -1,0 +1,77 @@
+// A job's network as one process has joined it: the device that the ranks agreed on, their
+// addresses, and what happens when one of them is lost.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/condition.hpp"
+#include "base/doorbell.hpp"
+#include "boot/launcher.hpp"
+#include "transport/fabric/device.hpp"
+
+namespace weft::impl {
+
+class Fabric {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Options {
+    std::uint64_t job_key = 0;
+    /// As `WEFT_DEVICES`.
+    std::string devices = "auto";
+    int completion_batch = 100;
+    std::chrono::seconds connect_timeout{20};
+
+    static Options from_settings(std::uint64_t job_key);
+  };
+
+  /// Every rank of the job must call it, since it fences.
+  Fabric(Launcher& launcher, Options options);
+
+  [[nodiscard]] Launcher& launcher() const { return launcher_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const Device& device() const { return device_; }
+
+  /// Peers can look the name up after the next fence. Each context has its own.
+  void publish_endpoint(int context, std::string_view name);
+  struct Listing {
+    std::string endpoint;
+    /// Of the peer's device, for messages.
+    std::string description;
+  };
+  [[nodiscard]] Listing look_up(Process peer, int context) const;
+
+  // During start-up all ranks are in the library, so one that does not answer cannot be reached.
+  // Later it may just be computing.
+  void begin_start_up() { start_up_began_ = Clock::now(); }
+  void end_start_up() { start_up_began_.reset(); }
+  [[nodiscard]] std::optional<Clock::time_point> start_up_began() const { return start_up_began_; }
+
+  /// For a rank that needs nothing more. Returns once every rank has called it, and until then has
+  /// `serve` poll. The doorbell rings when its condition holds.
+  void leave(Doorbell& doorbell, const std::function<void(Condition)>& serve);
+  /// Peers may now go, and no new one is looked up.
+  [[nodiscard]] bool is_leaving() const { return is_leaving_; }
+
+  /// Ends the job with this cause, unless this rank is leaving: messages may have been lost.
+  void give_up(std::string_view cause) const;
+
+  /// Frames and packets that were not to be trusted, in all contexts.
+  std::atomic<std::uint64_t> dropped = 0;
+
+ private:
+  Launcher& launcher_;
+  Options options_;
+  Device device_;
+  std::string all_devices_;
+  std::optional<Clock::time_point> start_up_began_;
+  std::atomic<bool> is_leaving_ = false;
+};
+
+}  // namespace weft::impl

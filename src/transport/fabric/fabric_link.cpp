@@ -1,0 +1,79 @@
+#include "transport/fabric/fabric_link.hpp"
+
+#include "base/error.hpp"
+
+namespace weft::impl {
+namespace {
+
+// A frame costs about the same whatever it holds up to this size.
+constexpr std::size_t short_payload = 1 << 10;
+constexpr int longest_burst = 8;
+
+}  // namespace
+
+FabricLink::FabricLink(FabricPort& port, Process peer)
+    : port_{port},
+      peer_{peer},
+      head_{.job_key = port.fabric.options().job_key, .source = port.fabric.launcher().self()} {}
+
+// The tail of a burst is refused, so that the caller holds it and hands it over in one batch. Its
+// requests stay incomplete until then, so nothing is left behind by a sender that goes away.
+Posted FabricLink::post(const Header& header, const View& payload) {
+  if (std::exchange(burst_began_, port_.polls) != port_.polls) burst_ = 0;
+  if (header.size <= short_payload && burst_ == longest_burst) {
+    port_.has_sent = true;
+    return Posted::retry;
+  }
+  const Packet packet{header, payload};
+  if (post_some({&packet, 1}) == 0) return Posted::retry;
+  if (header.size <= short_payload) ++burst_;
+  return Posted::done;
+}
+
+std::size_t FabricLink::post_some(std::span<const Packet> packets) {
+  if (!resolve()) return 0;
+  const std::size_t count = port_.outbox.send(*this, head_, packets);
+  if (count == 0) {
+    if (!has_connected_) note_silence();
+    return 0;
+  }
+  ++head_.sequence;
+  has_connected_ = true;
+  port_.has_sent = true;
+  return count;
+}
+
+std::unique_ptr<Exposure> FabricLink::expose(std::span<std::byte> memory, Direction use) {
+  return port_.transfers.expose(memory, use);
+}
+
+bool FabricLink::start(const RemoteTransfer& transfer) {
+  port_.has_sent = true;
+  return resolve() && port_.transfers.start(address, transfer);
+}
+
+bool FabricLink::resolve() {
+  if (address != FI_ADDR_NOTAVAIL) return true;
+  if (port_.fabric.is_leaving()) return false;
+  const Fabric::Listing listing = port_.fabric.look_up(peer_, port_.context);
+  description_ = fmt::format("rank {} at {}", peer_, listing.description);
+  address = port_.domain.add_address(listing.endpoint).value_or(FI_ADDR_NOTAVAIL);
+  if (address == FI_ADDR_NOTAVAIL) on_lost(FI_EADDRNOTAVAIL);
+  return address != FI_ADDR_NOTAVAIL;
+}
+
+// Providers refuse sends until they have a connection, and try for one for ever.
+void FabricLink::note_silence() {
+  const auto now = Fabric::Clock::now();
+  if (!silent_since_) silent_since_ = now;
+  if (now - *silent_since_ >= port_.fabric.options().connect_timeout && port_.silent_peer.empty()) {
+    port_.silent_peer = description_;
+  }
+}
+
+void FabricLink::on_lost(int error) {
+  port_.fabric.give_up(
+      fmt::format("cannot reach {}: {}", description_, libfabric().strerror(error)));
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,54 @@
+// The way to one peer over libfabric.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "transport/fabric/fabric.hpp"
+#include "transport/fabric/outbox.hpp"
+#include "transport/fabric/transfers.hpp"
+
+namespace weft::impl {
+
+/// What a context's links share.
+struct FabricPort {
+  Fabric& fabric;
+  int context;
+  Domain& domain;
+  Outbox& outbox;
+  Transfers& transfers;
+  std::uint64_t polls = 0;
+  /// Since the last poll.
+  bool has_sent = false;
+  /// The first peer that has kept a link waiting for longer than the timeout, or empty.
+  std::string silent_peer;
+};
+
+class FabricLink final : public Link, Addressee {
+ public:
+  FabricLink(FabricPort& port, Process peer);
+
+  Posted post(const Header& header, const View& payload) override;
+  std::size_t post_some(std::span<const Packet> packets) override;
+  [[nodiscard]] std::uint64_t mark() const override { return posted; }
+  [[nodiscard]] bool has_left(std::uint64_t mark) const override { return departed >= mark; }
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use) override;
+  bool start(const RemoteTransfer& transfer) override;
+
+ private:
+  void on_lost(int error) override;
+  bool resolve();
+  void note_silence();
+
+  FabricPort& port_;
+  Process peer_;
+  std::string description_;
+  FrameHead head_;
+  bool has_connected_ = false;
+  std::optional<Fabric::Clock::time_point> silent_since_;
+  /// How many short packets have gone one by one since the poll with this number.
+  int burst_ = 0;
+  std::uint64_t burst_began_ = 0;
+};
+
+}  // namespace weft::impl

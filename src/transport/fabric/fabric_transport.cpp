@@ -1,0 +1,123 @@
+#include "transport/fabric/fabric_transport.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace weft::impl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Cards are fast at reading long messages, and their providers' own buffers are of this size.
+constexpr std::size_t card_frame_size = 16 << 10;
+// What is posted for arriving frames. The provider holds any beyond that.
+constexpr std::size_t receive_memory = 1 << 20;
+
+std::size_t frame_size_for(const Domain& domain) {
+  const bool is_card = domain.device().kind == Device::Kind::card;
+  return std::min(is_card ? card_frame_size : tcp_frame_size, domain.info().ep_attr->max_msg_size);
+}
+
+}  // namespace
+
+FabricTransport::FabricTransport(Fabric& fabric, int context)
+    : fabric_{fabric},
+      domain_{fabric.device(), fabric.launcher().size()},
+      endpoint_{domain_, fabric.options().completion_batch,
+                [&fabric](int error) {
+                  fabric.give_up(fmt::format("the network failed: {}", libfabric().strerror(error)));
+                }},
+      frame_size_{frame_size_for(domain_)},
+      inbox_{fabric.options().job_key, fabric.launcher().size()},
+      outbox_{endpoint_, frame_size_},
+      transfers_{endpoint_},
+      port_{fabric, context, domain_, outbox_, transfers_} {
+  const std::size_t count = std::min(receive_memory / frame_size_, domain_.info().rx_attr->size);
+  while (receives_.size() < count) unposted_.push_back(&receives_.emplace_back(*this));
+  post_receives();
+  fabric.publish_endpoint(context, endpoint_.name());
+}
+
+Link::Limits FabricTransport::limits(Process /*peer*/) const {
+  const std::size_t payload = (frame_size_ - sizeof(FrameHead) - sizeof(Header)) / 64 * 64;
+  return {.eager = payload,
+          .payload = payload,
+          .instant = std::min<std::size_t>(payload, 8 << 10),
+          .batch = 128};
+}
+
+std::unique_ptr<Link> FabricTransport::connect(Process peer) {
+  return std::make_unique<FabricLink>(port_, peer);
+}
+
+bool FabricTransport::poll(PacketSink& sink) {
+  sink_ = &sink;
+  ++port_.polls;
+  // A send counts as work, so that whoever waits for its reply keeps polling here.
+  bool moved = std::exchange(port_.has_sent, false);
+  moved |= endpoint_.poll();
+  moved |= transfers_.poll();
+  post_receives();
+  if (inbox_.dropped() != reported_drops_) report_drops();
+  if (fabric_.start_up_began() || !port_.silent_peer.empty()) report_silence();
+  return moved;
+}
+
+void FabricTransport::post_receives() {
+  for (; !unposted_.empty(); unposted_.pop_back()) {
+    Receive& receive = *unposted_.back();
+    const ssize_t result =
+        ::fi_recv(endpoint_.receiver(), receive.buffer.bytes.get(), frame_size_,
+                  receive.buffer.registration.descriptor(), FI_ADDR_UNSPEC, receive.context());
+    if (result == 0) continue;
+    if (result != -FI_EAGAIN) {
+      fabric_.give_up(fmt::format("cannot post a receive: {}",
+                                  libfabric().strerror(static_cast<int>(-result))));
+    }
+    return endpoint_.note_refusal();
+  }
+}
+
+void FabricTransport::report_drops() {
+  const std::uint64_t more = inbox_.dropped() - std::exchange(reported_drops_, inbox_.dropped());
+  if (fabric_.dropped.fetch_add(more) != 0) return;
+  log_line("rank {}: dropped a message from the network that is malformed or not of this job",
+           fabric_.launcher().self());
+}
+
+void FabricTransport::report_silence() {
+  const std::chrono::seconds timeout = fabric_.options().connect_timeout;
+  const auto began = fabric_.start_up_began();
+  if (!began) {
+    if (std::exchange(has_reported_silence_, true)) return;
+    log_line("rank {}: still waiting after {} s for {}, which is busy or cannot be reached",
+             fabric_.launcher().self(), timeout.count(), port_.silent_peer);
+  } else if (!port_.silent_peer.empty()) {
+    fabric_.give_up(fmt::format("cannot reach {} within {} s", port_.silent_peer, timeout.count()));
+  } else if (Fabric::Clock::now() - *began > timeout + 4s) {
+    // The delay lets a rank that knows which peer is silent speak first.
+    fabric_.give_up(fmt::format("its peers have not answered within {} s", timeout.count()));
+  }
+}
+
+FabricTransport::Receive::Receive(FabricTransport& owner)
+    : transport{owner}, buffer{owner.endpoint_.make_buffer(owner.frame_size_, FI_RECV)} {}
+
+void FabricTransport::Receive::on_done(const fi_cq_tagged_entry& completion) {
+  const std::size_t size = std::min(completion.len, transport.frame_size_);
+  transport.inbox_.accept({buffer.bytes.get(), size}, *transport.sink_);
+  transport.unposted_.push_back(this);
+}
+
+void FabricTransport::Receive::on_failed(int error) {
+  if (error == FI_ETRUNC || error == FI_EMSGSIZE) {
+    transport.inbox_.drop();  // no rank sends so much
+  } else {
+    transport.fabric_.give_up(fmt::format("cannot receive: {}", libfabric().strerror(error)));
+  }
+  transport.unposted_.push_back(this);
+}
+
+}  // namespace weft::impl

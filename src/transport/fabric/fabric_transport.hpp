@@ -1,0 +1,58 @@
+// Packets between any processes, over libfabric. One serves one context.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "transport/fabric/fabric_link.hpp"
+#include "transport/fabric/inbox.hpp"
+
+namespace weft::impl {
+
+class FabricTransport final : public Transport {
+ public:
+  /// Publishes its endpoint, so it can be reached after the next fence. It talks to the peers'
+  /// transports of the same context.
+  FabricTransport(Fabric& fabric, int context);
+  /// Nothing that is in flight is waited for. No link may be used after it.
+  ~FabricTransport() override { endpoint_.close(); }
+
+  [[nodiscard]] Endpoint& endpoint() { return endpoint_; }
+
+  [[nodiscard]] Link::Limits limits(Process peer) const override;
+  std::unique_ptr<Link> connect(Process peer) override;
+  bool poll(PacketSink& sink) override;
+  std::chrono::nanoseconds prepare_to_sleep() override { return endpoint_.prepare_to_sleep(); }
+
+ private:
+  struct Receive final : Operation {
+    explicit Receive(FabricTransport& owner);
+    void on_done(const fi_cq_tagged_entry& completion) override;
+    void on_failed(int error) override;
+
+    FabricTransport& transport;
+    FrameBuffer buffer;
+  };
+
+  void post_receives();
+  void report_drops();
+  void report_silence();
+
+  Fabric& fabric_;
+  Domain domain_;
+  Endpoint endpoint_;
+  std::size_t frame_size_;
+  Inbox inbox_;
+  Outbox outbox_;
+  Transfers transfers_;
+  FabricPort port_;
+  std::deque<Receive> receives_;
+  std::vector<Receive*> unposted_;
+  /// Of the poll that is running.
+  PacketSink* sink_ = nullptr;
+  std::uint64_t reported_drops_ = 0;
+  bool has_reported_silence_ = false;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,123 @@
+#include "transport/fabric/library.hpp"
+
+#include <dlfcn.h>
+#include <glob.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <span>
+#include <string>
+
+#include "base/error.hpp"
+
+namespace weft::impl {
+namespace {
+
+/// Puts back the signal handlers that some providers' libraries replace as they start.
+class KeptSignalHandlers {
+ public:
+  KeptSignalHandlers() {
+    for (int signal = 1; signal < count; ++signal) ::sigaction(signal, nullptr, &before_[signal]);
+  }
+  ~KeptSignalHandlers() {
+    for (int signal = 1; signal < count; ++signal) {
+      struct sigaction now {};
+      ::sigaction(signal, nullptr, &now);
+      if (now.sa_handler != before_[signal].sa_handler) {
+        ::sigaction(signal, &before_[signal], nullptr);
+      }
+    }
+  }
+  KeptSignalHandlers(const KeptSignalHandlers&) = delete;
+  KeptSignalHandlers& operator=(const KeptSignalHandlers&) = delete;
+
+ private:
+  static constexpr int count = 32;
+  std::array<struct sigaction, count> before_{};
+};
+
+void set_unless_given(const char* variable, const std::string& value) {
+  ::setenv(variable, value.c_str(), 0);
+}
+
+bool will_use_tcp() {
+  const char* const asked = std::getenv("FI_PROVIDER");
+  const std::string_view provider = asked != nullptr ? asked : "";
+  return provider.starts_with("tcp") || provider.starts_with("net") || !has_rdma_card();
+}
+
+// Providers take their tuning from the environment alone, and read it before one is chosen.
+void tune_providers() {
+  set_unless_given("IPATH_NO_BACKTRACE", "1");
+  // Its thread would otherwise spin for milliseconds, on a core that a rank needs.
+  set_unless_given("FI_SOCKETS_PE_WAITTIME", "0");
+  // By default a new connection waits up to 10 ms for a rank that is polling.
+  set_unless_given("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "500");
+  if (!will_use_tcp()) return;
+  // Over TCP, frames go straight into Weft's buffers. rxm's own would take 100 MB and more.
+  set_unless_given("FI_OFI_RXM_BUFFER_SIZE", "1024");
+  set_unless_given("FI_OFI_RXM_EAGER_LIMIT", std::to_string(tcp_frame_size));
+}
+
+template <class Function>
+Function* symbol(void* library, const char* name) {
+  void* const address = ::dlsym(library, name);
+  if (address == nullptr) fail(Errc::system, "libfabric.so.1 lacks {}", name);
+  return reinterpret_cast<Function*>(address);
+}
+
+Libfabric load() {
+  tune_providers();
+  const KeptSignalHandlers kept;
+  void* const library = ::dlopen("libfabric.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (library == nullptr) {
+    fail(Errc::system, "cannot load libfabric, which messages over a network need: {}",
+         ::dlerror());
+  }
+  const Libfabric functions{symbol<decltype(::fi_version)>(library, "fi_version"),
+                            symbol<decltype(::fi_getinfo)>(library, "fi_getinfo"),
+                            symbol<decltype(::fi_dupinfo)>(library, "fi_dupinfo"),
+                            symbol<decltype(::fi_freeinfo)>(library, "fi_freeinfo"),
+                            symbol<decltype(::fi_fabric)>(library, "fi_fabric"),
+                            symbol<decltype(::fi_strerror)>(library, "fi_strerror")};
+  if (const std::uint32_t found = functions.version(); found < libfabric_interface) {
+    fail(Errc::unsupported, "libfabric is version {}.{}, and Weft needs {}.{} or later",
+         FI_MAJOR(found), FI_MINOR(found), FI_MAJOR(libfabric_interface),
+         FI_MINOR(libfabric_interface));
+  }
+  // The first query loads the providers, so it too must run while the handlers are kept.
+  fi_info* providers = nullptr;
+  functions.getinfo(libfabric_interface, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &providers);
+  functions.freeinfo(providers);
+  return functions;
+}
+
+}  // namespace
+
+const Libfabric& libfabric() {
+  static const Libfabric functions = load();
+  return functions;
+}
+
+bool has_rdma_card() {
+  glob_t ports{};
+  ::glob("/sys/class/infiniband/*/ports/*/state", 0, nullptr, &ports);
+  bool found = false;
+  for (const char* const path : std::span{ports.gl_pathv, ports.gl_pathc}) {
+    std::string state;
+    std::getline(std::ifstream{path}, state);
+    found |= state.ends_with("ACTIVE");
+  }
+  ::globfree(&ports);
+  return found;
+}
+
+void check_fabric(long result, std::string_view action) {
+  if (result >= 0) return;
+  fail(Errc::system, "libfabric cannot {}: {}", action,
+       libfabric().strerror(static_cast<int>(-result)));
+}
+
+}  // namespace weft::impl

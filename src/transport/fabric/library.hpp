@@ -1,0 +1,54 @@
+// libfabric, loaded at its first use. All but these few of its functions are inline, and call
+// through the objects that they are given.
+#pragma once
+
+#include <rdma/fabric.h>
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+namespace weft::impl {
+
+struct Libfabric {
+  decltype(::fi_version)* version;
+  decltype(::fi_getinfo)* getinfo;
+  decltype(::fi_dupinfo)* dupinfo;
+  decltype(::fi_freeinfo)* freeinfo;
+  decltype(::fi_fabric)* fabric;
+  decltype(::fi_strerror)* strerror;
+};
+
+/// The interface that Weft asks for. Later libraries keep to it.
+inline constexpr std::uint32_t libfabric_interface = FI_VERSION(1, 11);
+
+/// The longest frame over TCP: 64 KiB of payload and its headers.
+inline constexpr std::size_t tcp_frame_size = (64 << 10) + 64;
+
+/// Fails where the library is not installed.
+const Libfabric& libfabric();
+
+/// Whether this host has an RDMA card with a link, whatever libfabric makes of it.
+bool has_rdma_card();
+
+/// Fails for a negative result of libfabric, with "cannot ..." and the reason.
+void check_fabric(long result, std::string_view action);
+
+struct CloseFabricObject {
+  template <class Object>
+  void operator()(Object* object) const {
+    ::fi_close(&object->fid);
+  }
+};
+template <class Object>
+using Owned = std::unique_ptr<Object, CloseFabricObject>;
+
+/// Owns what `open` makes, which takes the place for it and returns a result of libfabric.
+template <class Object, class Open>
+Owned<Object> open_owned(std::string_view action, const Open& open) {
+  Object* object = nullptr;
+  check_fabric(open(&object), action);
+  return Owned<Object>{object};
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,34 @@
+#include "transport/mixed_transport.hpp"
+
+namespace weft::impl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The most that a quiet network's next packet is delayed, for a few percent of the waiting time.
+constexpr auto between_looks = 4us;
+// About a round trip on a slow network.
+constexpr auto stays_busy = 50us;
+
+}  // namespace
+
+bool MixedTransport::poll(PacketSink& sink) {
+  const bool found_here = local_->poll(sink);
+  const Clock::time_point now = Clock::now();
+  if (now < next_look_ && now >= busy_until_) return found_here;
+  const bool found_there = network_->poll(sink);
+  if (found_there) {
+    busy_until_ = now + stays_busy;
+  } else if (found_here) {
+    busy_until_ = {};  // the work has moved to the node
+  }
+  next_look_ = Clock::now() + between_looks;
+  return found_here || found_there;
+}
+
+std::chrono::nanoseconds MixedTransport::prepare_to_sleep() {
+  next_look_ = {};
+  return network_->prepare_to_sleep();
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,38 @@
+// Shared memory inside the node and a network beyond it, as one transport.
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "boot/group.hpp"
+#include "transport/transport.hpp"
+
+namespace weft::impl {
+
+/// A look at the network may cost a system call. So it is polled each time only while it has
+/// been busy of late, and otherwise at intervals.
+class MixedTransport final : public Transport {
+ public:
+  MixedTransport(Group node, std::unique_ptr<Transport> local, std::unique_ptr<Transport> network)
+      : node_{std::move(node)}, local_{std::move(local)}, network_{std::move(network)} {}
+
+  [[nodiscard]] Link::Limits limits(Process peer) const override { return to(peer).limits(peer); }
+  std::unique_ptr<Link> connect(Process peer) override { return to(peer).connect(peer); }
+  bool poll(PacketSink& sink) override;
+  std::chrono::nanoseconds prepare_to_sleep() override;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] Transport& to(Process peer) const {
+    return node_.contains(peer) ? *local_ : *network_;
+  }
+
+  Group node_;
+  std::unique_ptr<Transport> local_;
+  std::unique_ptr<Transport> network_;
+  Clock::time_point next_look_;
+  Clock::time_point busy_until_;
+};
+
+}  // namespace weft::impl
