@@ -9,12 +9,10 @@ bool names_a_message(const Envelope& envelope) {
   return envelope.source >= 0 && envelope.tag != Envelope::open_tag;
 }
 
-/// The request that a packet names, if that is under way with this peer.
+/// The request that a packet names, if that is or last was with this peer.
 const Request* request_with(Process peer, const Header& header) {
   const Request* const request = RequestPool::find(request_in(header));
-  const bool is_under_way =
-      request != nullptr && request->state == Request::State::active && request->peer == peer;
-  return is_under_way ? request : nullptr;
+  return request != nullptr && request->peer == peer ? request : nullptr;
 }
 
 // Over a network a send gets one answer, which asks for a stream or for nothing.
