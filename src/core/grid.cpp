@@ -52,11 +52,16 @@ class Balancer {
   void consider() {
     if (chosen_.empty()) return;
     const int spread = chosen_.front() - (chosen_.size() < factors_ ? 1 : chosen_.back());
-    // Of equally close choices, the one with the largest factors is the best in proportion.
-    if (spread > best_spread_ || (spread == best_spread_ && chosen_.front() <= best_.front()))
-      return;
+    if (spread > best_spread_ || (spread == best_spread_ && !has_larger_tail())) return;
     best_spread_ = spread;
     best_ = chosen_;
+  }
+
+  /// Of equally close choices, the one whose smallest factors are largest is the most even.
+  [[nodiscard]] bool has_larger_tail() const {
+    if (chosen_.size() != best_.size()) return chosen_.size() > best_.size();
+    return std::lexicographical_compare(best_.rbegin(), best_.rend(), chosen_.rbegin(),
+                                        chosen_.rend());
   }
 
   std::size_t factors_;

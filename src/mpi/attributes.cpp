@@ -15,11 +15,12 @@ constinit std::recursive_mutex mutex;
 std::shared_ptr<Keyval> keyval_for(abi::Kind owner_kind, int keyval) {
   if (abi::predefined_key(keyval)) {
     fail(MPI_ERR_KEYVAL, "keyval {:#x} is predefined, and can only be read on a communicator",
-         keyval);
+         static_cast<unsigned>(keyval));
   }
   auto key = Keyval::table.share(keyval, "keyval");
   if (key->owner_kind != owner_kind) {
-    fail(MPI_ERR_KEYVAL, "keyval {:#x} was made for another kind of object", keyval);
+    fail(MPI_ERR_KEYVAL, "keyval {:#x} was made for another kind of object",
+         static_cast<unsigned>(keyval));
   }
   return key;
 }
@@ -95,8 +96,7 @@ int add_keyval(const Keyval& keyval) {
 void free_keyval(abi::Kind owner_kind, int& keyval) {
   const std::lock_guard lock{mutex};
   const auto key = keyval_for(owner_kind, keyval);
-  if (key->is_freed) fail(MPI_ERR_KEYVAL, "keyval {:#x} has been freed already", keyval);
-  key->is_freed = true;
+  key->is_freed = true;  // again is harmless: delete callbacks often free their own key
   end_if_unused(*key);
   keyval = MPI_KEYVAL_INVALID;
 }

@@ -81,6 +81,7 @@ std::vector<int> balanced(int ranks, std::vector<int> dims) {
 TEST_F(Topologies, DimensionsAreAsCloseAsTheyCanBe) {
   EXPECT_THAT(balanced(72, {0, 0}), ElementsAre(9, 8));
   EXPECT_THAT(balanced(5040, {0, 0, 0}), ElementsAre(21, 16, 15));
+  EXPECT_THAT(balanced(98784, {0, 0, 0, 0, 0}), ElementsAre(14, 14, 9, 8, 7));
   EXPECT_THAT(balanced(7, {0, 0, 0}), ElementsAre(7, 1, 1));
   EXPECT_THAT(balanced(60, {0, 5, 0}), ElementsAre(4, 5, 3));
   EXPECT_THAT(balanced(1, {0, 0}), ElementsAre(1, 1));

@@ -48,6 +48,8 @@ TEST_F(Attributes, TheyAreCopiedReplacedAndDeletedEvenAfterTheirKeyIsFreed) {
   const int freed = keyval;
   MPI_Comm_free_keyval(&keyval);
   EXPECT_EQ(keyval, MPI_KEYVAL_INVALID);
+  keyval = freed;
+  EXPECT_OK(MPI_Comm_free_keyval(&keyval));
   MPI_Comm_free(&copy);
   EXPECT_EQ(deletions, 3);
   EXPECT_FAILS(MPI_Comm_set_attr(comm, freed, &rank), MPI_ERR_KEYVAL);
