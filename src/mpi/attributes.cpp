@@ -50,7 +50,8 @@ struct Attributes::Attribute {
 
   void* as_read_by(AttributeFlavour reader) {
     if (reader != AttributeFlavour::pointer || flavour == AttributeFlavour::pointer) return value;
-    return flavour == AttributeFlavour::fortran_int ? static_cast<void*>(&narrow) : &value;
+    if (flavour == AttributeFlavour::fortran_int) return &narrow;
+    return static_cast<void*>(&value);
   }
 
   /// Null if the duplicate is not to have it.
@@ -59,12 +60,12 @@ struct Attributes::Attribute {
     void* copied = nullptr;
     int keep = 0;
     void* const as_pointer = as_read_by(AttributeFlavour::pointer);
-    check_callback(
-        key->copy_proxy != nullptr
-            ? key->copy_proxy(key->copy, owner, key->handle, key->extra_state,
-                              abi::from_flavour(flavour), value, &copied, &keep)
-            : key->copy(owner, key->handle, key->extra_state, as_pointer, &copied, &keep),
-        "attribute copy callback");
+    check_callback(key->copy_proxy != nullptr
+                       ? key->copy_proxy(key->copy, owner, key->handle, key->extra_state,
+                                         abi::from_flavour(flavour), value, &copied, &keep)
+                       : key->copy(owner, key->handle, key->extra_state, as_pointer,
+                                   static_cast<void*>(&copied), &keep),
+                   "attribute copy callback");
     if (keep == 0) return nullptr;
     if (key->copy_proxy != nullptr) return std::make_shared<Attribute>(key, copied, flavour);
     // A pointer to a Fortran integer would dangle once this attribute is gone.

@@ -69,9 +69,7 @@ int guard(const char* call, Work work) {
 template <class To, class From>
 [[gnu::always_inline]] inline To convert(From value, [[maybe_unused]] Argument argument) {
   using Object = std::remove_cvref_t<std::remove_pointer_t<To>>;
-  if constexpr (std::same_as<To, From>) {
-    return value;
-  } else if constexpr (requires { Object::table; }) {
+  if constexpr (requires { Object::table; }) {
     if constexpr (std::is_reference_v<To>) {
       return Object::table.at(value, argument);
     } else {
@@ -85,7 +83,7 @@ template <class To, class From>
     return abi::to_tag(value);
   } else if constexpr (std::same_as<To, std::string_view>) {
     return not_null(value, argument);
-  } else if constexpr (std::is_class_v<To>) {
+  } else if constexpr (std::is_class_v<To> && !std::same_as<To, From>) {
     return To{value, argument};
   } else {
     return value;
@@ -164,6 +162,8 @@ std::tuple_element_t<index, std::tuple<Parameters...>> parameter_of(int (*)(Para
   static inline void name##_body(__VA_ARGS__)
 
 /// Exports the function `current`, defined earlier in the file, under an old name too.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared
 #define WEFT_MPI_OLD_NAME(name, current)                                                   \
   extern "C" WEFT_EXPORT decltype(::name) name __attribute__((weak, alias("P" #current))); \
   extern "C" WEFT_EXPORT decltype(::name) P##name __attribute__((alias("P" #current)))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -51,8 +51,8 @@ void retain(MPI_Errhandler handle, std::size_t Errhandler::* count) {
 /// MPI 4 gives errors that concern no object to MPI_COMM_SELF, and MPI 3 to MPI_COMM_WORLD.
 /// Programs of both ages work if the first has them once it has been given a handler.
 const ErrorTarget& default_target() {
-  const Comm& self = *Comm::table.find(MPI_COMM_SELF);
-  return self.has_errhandler() ? self : *Comm::table.find(MPI_COMM_WORLD);
+  const Comm& self = Comm::table.at(MPI_COMM_SELF, "comm");
+  return self.has_errhandler() ? self : Comm::table.at(MPI_COMM_WORLD, "comm");
 }
 
 }  // namespace

@@ -155,7 +155,8 @@ TEST_F(Objects, TheProgramAddsAndRemovesErrorCodes) {
 TEST_F(Objects, AllocatedMemoryHasTheAlignmentAskedFor) {
   const auto info = ask<MPI_Info>(MPI_Info_create);
   MPI_Info_set(info, "mpi_minimum_memory_alignment", "65536");
-  void* const memory = ask<void*>(MPI_Alloc_mem, 10, info);
+  void* memory = nullptr;
+  EXPECT_OK(MPI_Alloc_mem(10, info, static_cast<void*>(&memory)));
   EXPECT_EQ(reinterpret_cast<std::uintptr_t>(memory) % 65536, 0U);
   EXPECT_OK(MPI_Free_mem(memory));
   EXPECT_FAILS(MPI_Free_mem(memory), MPI_ERR_BASE);
