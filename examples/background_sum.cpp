@@ -9,5 +9,6 @@ int main() {
   weft::Request sum = world.iallreduce(gradient, weft::sum);  // in place; runs in the background
   // compute
   sum.wait();
+  // NOLINTNEXTLINE(bugprone-integer-division): the product is even
   return gradient[0] == world.size() * (world.size() - 1) / 2 ? 0 : 1;
 }

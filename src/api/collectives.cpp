@@ -52,14 +52,18 @@ class PreparedCall {
   }
 
   /// Describes a buffer whose sizes are all given.
-  impl::Blocks describe(const Operand& operand, Side side, Holds holds) {
-    const std::size_t blocks = blocks_in(holds);
+  [[gnu::always_inline]] impl::Blocks describe(const Operand& operand, Side side, Holds holds) {
+    if (holds == Holds::one) return {view_of(operand)};
+    return describe_several(operand, side, blocks_in(holds));
+  }
+
+  [[gnu::noinline]] impl::Blocks describe_several(const Operand& operand, Side side,
+                                                  std::size_t blocks) {
     if (operand.partition != nullptr) {
       BlockList& list = side == Side::input ? input_blocks_ : output_blocks_;
       divide(operand, side, blocks, list);
       return {.each = {list.data(), list.size()}};
     }
-    if (blocks == 1) return {view_of(operand)};
     if (blocks == 0 ? operand.bytes != 0 : operand.bytes % (blocks * operand.value_size) != 0) {
       fail(Errc::count, "the {} has {} values, which do not divide into {} equal blocks",
            name_of(side), operand.bytes / operand.value_size, blocks);
@@ -99,14 +103,18 @@ class PreparedCall {
     }
 
     if (out.resizer != nullptr) {
-      const Sizes sizes =
-          rule_.sized_by == Kind::barrier ? implied_sizes() : told_sizes(operands.input);
-      if (has_output()) resize_output(out, sizes);
+      prepare_resizing(out);
     } else if (has_output()) {
       if (has_input() && output_follows_input()) require_output_size(out);
       operands.output = describe(out, Side::output, rule_.output);
     }
     if (arguments_.kind == Kind::reduce_scatterv) take_shares(in, operands.input);
+  }
+
+  [[gnu::noinline]] void prepare_resizing(const Operand& out) {
+    const bool is_implied = rule_.sized_by == Kind::barrier;
+    const Sizes sizes = is_implied ? implied_sizes() : told_sizes(call_.operands.input);
+    if (has_output()) resize_output(out, sizes);
   }
 
   static std::size_t size_of(const impl::Blocks& blocks, std::size_t block) {

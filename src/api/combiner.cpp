@@ -39,7 +39,7 @@ Element element_of(Category category, std::size_t size) {
 
 /// `function` is a plain or a shared pointer to the user's.
 template <class Pointer>
-impl::Operator::Function core_function(Apply apply, Pointer function) {
+impl::Operator::Function core_function(Apply apply, const Pointer& function) {
   return [apply, function](const void* in, void* inout, std::size_t count, std::intptr_t) {
     apply(std::to_address(function), in, inout, count);
   };

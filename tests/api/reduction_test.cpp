@@ -10,7 +10,7 @@ namespace {
 constexpr auto compose = [](Word first, Word second) -> Word {
   const auto upper = [](Word map) { return static_cast<std::uint32_t>(map >> 32); };
   const auto lower = [](Word map) { return static_cast<std::uint32_t>(map); };
-  return Word{upper(first) * upper(second)} << 32 | (upper(second) * lower(first) + lower(second));
+  return Word{upper(first)} * upper(second) << 32 | (upper(second) * lower(first) + lower(second));
 };
 
 /// Words `first` to `first + count` of the vectors of ranks 0 to `ranks - 1`, combined in order.

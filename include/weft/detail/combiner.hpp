@@ -128,15 +128,17 @@ Combiner function_combiner(const Function& function) {
     return {&type, &op};
   } else if constexpr (form == Form::blocking) {
     static constexpr FunctionType borrowed{apply<T, Function>, commutative, nullptr, nullptr};
-    return {&type, nullptr, &function, &borrowed};
+    return {&type, nullptr, static_cast<const void*>(&function), &borrowed};
   } else {
     static_assert(std::is_copy_constructible_v<Function>,
                   "weft: a request keeps a copy of its operator, which must therefore be copyable");
     static constexpr FunctionType copied{
         apply<T, Function>, commutative,
-        [](const void* from) -> void* { return new Function(*static_cast<const Function*>(from)); },
+        [](const void* from) {
+          return static_cast<void*>(new Function(*static_cast<const Function*>(from)));
+        },
         [](void* copy) { delete static_cast<Function*>(copy); }};
-    return {&type, nullptr, &function, &copied};
+    return {&type, nullptr, static_cast<const void*>(&function), &copied};
   }
 }
 
