@@ -48,7 +48,9 @@ class BankRun {
   [[gnu::always_inline]] bool run_steps() {
     while (step_ != end_) {
       const Step& step = *step_++;
-      if (step.action == Action::copy) {
+      if (step.action == Action::copy && step.target.space == Space::bank) {
+        bank_->stores().write(frame_.view_of(step.target).base, frame_.view_of(step.first));
+      } else if (step.action == Action::copy) {
         frame_.copy(step);
       } else if (step.action == Action::signal) {
         frame_.slots.counter(bank_->self(), step.index).store(tick_, std::memory_order_release);

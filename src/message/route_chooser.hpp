@@ -1,12 +1,15 @@
-// Which way of moving a long message is fastest depends on the processor, on where the two ranks
-// sit, and in a virtual machine on the minute. So the receiver times its transfers and chooses.
+// No way of moving a long message is fastest everywhere, so the receiver times them and chooses.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cstdint>
 
 #include <weft/types.hpp>
+
+#include "base/contest.hpp"
 
 namespace weft::impl {
 
@@ -17,33 +20,24 @@ enum class Route : std::uint8_t {
   unmeasured,
 };
 
-/// Takes the route that has been fastest for messages of about this size from one peer, and spends
-/// a small share of the time on trying the others again.
+/// For the messages of one peer.
 class RouteChooser {
  public:
   explicit RouteChooser(bool may_stream) : routes_{may_stream ? 3U : 2U} {}
 
-  Route choose(Bytes size);
-  void record(Bytes size, Route route, std::chrono::nanoseconds took);
+  Route choose(Bytes size) { return static_cast<Route>(contest_for(size).choose(routes_)); }
+  void record(Bytes size, Route route, std::chrono::nanoseconds took) {
+    contest_for(size).record(static_cast<std::size_t>(route), size, took);
+  }
 
  private:
-  struct Record {
-    /// Nanoseconds a byte; 0 until it is measured.
-    float cost = 0;
-    /// What the best route cost, and how many transfers ago, when this one was last tried.
-    float best_when_tried = 0;
-    std::uint32_t since_tried = 0;
-  };
-  struct SizeClass {
-    std::array<Record, 3> records;
-    std::uint8_t on_trial = 0;
-    std::uint8_t trials_left = 0;
-  };
+  /// One up to 16 KiB, then one for each doubling.
+  Contest& contest_for(Bytes size) {
+    const std::size_t doublings = std::bit_width((size - 1) >> 14);
+    return contests_[std::min(doublings, contests_.size() - 1)];
+  }
 
-  static bool deserves_trial(const Record& record, float best);
-  SizeClass& class_of(Bytes size);
-
-  std::array<SizeClass, 12> classes_{};
+  std::array<Contest, 12> contests_{};
   std::uint32_t routes_;
 };
 

@@ -29,8 +29,14 @@ TEST(RouteChooser, FindsTheFastestRouteInSixTransfers) {
     cost[fastest] = 10;
     RouteChooser chooser{true};
     EXPECT_EQ(use(chooser, large, cost, 6), (std::array{2, 2, 2}));
-    EXPECT_EQ(use(chooser, large, cost, 25)[fastest], 25);
+    EXPECT_EQ(chooser.choose(large), static_cast<Route>(fastest));
   }
+}
+
+TEST(RouteChooser, SoonForgivesASlowStart) {
+  RouteChooser chooser{true};
+  use(chooser, large, {21, 12, 900}, 6);
+  EXPECT_GT(use(chooser, large, {21, 12, 6}, 60)[2], 35);
 }
 
 TEST(RouteChooser, LosesLittleTimeToTrials) {
@@ -51,8 +57,8 @@ TEST(RouteChooser, FollowsTheMachineBothWays) {
 
 TEST(RouteChooser, KeepsSizesApart) {
   RouteChooser chooser{true};
-  use(chooser, Bytes{16 << 10}, {4, 3, 1}, 10);
-  use(chooser, large, {10, 30, 40}, 10);
+  use(chooser, Bytes{16 << 10}, {4, 3, 1}, 6);
+  use(chooser, large, {10, 30, 40}, 6);
   EXPECT_EQ(chooser.choose(Bytes{16 << 10}), Route::stream);
   EXPECT_EQ(chooser.choose(large), Route::pull);
 }

@@ -12,6 +12,7 @@
 
 #include "plan/schedule.hpp"
 #include "transport/shm/node.hpp"
+#include "transport/shm/shared_stores.hpp"
 
 namespace weft::impl {
 
@@ -114,6 +115,8 @@ class Bank {
   Bank& operator=(const Bank&) = delete;
 
   [[nodiscard]] Rank self() const { return self_; }
+  /// For whoever has the turn on the ring of long slots.
+  SharedStores& stores() { return stores_; }
   SlotRing& ring(BankRing which) { return rings_[static_cast<std::size_t>(which)]; }
 
   /// Rings every member, this one's other threads too, after a counter has moved.
@@ -128,6 +131,7 @@ class Bank {
   Mapping mapping_;
   std::array<SlotRing, 2> rings_;
   std::vector<Doorbell*> doorbells_;
+  SharedStores stores_;
 };
 
 }  // namespace weft::impl

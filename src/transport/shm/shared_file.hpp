@@ -24,7 +24,7 @@ constexpr std::size_t round_up(std::size_t size, std::size_t unit) {
 using FileOffset = std::uint64_t;
 
 struct Unmap {
-  std::size_t size;
+  std::size_t size = 0;
   void operator()(std::byte* start) const;
 };
 using Mapping = std::unique_ptr<std::byte, Unmap>;

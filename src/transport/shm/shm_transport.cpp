@@ -1,18 +1,24 @@
 #include "transport/shm/shm_transport.hpp"
 
+#include <algorithm>
+
 namespace weft::impl {
 namespace {
 
 // Bounds one poll, so that a busy sender starves neither the others nor the caller.
 constexpr int packets_per_poll = 64;
 
+// A process that streams to all others on its node ends up with about this many chunks in all.
+constexpr std::uint32_t chunks_for_all_peers = 512;
+
+ChannelMemory& memory_in(const Mapping& mapping) {
+  return *reinterpret_cast<ChannelMemory*>(mapping.get());
+}
+
 class ShmLink final : public Link {
  public:
-  ShmLink(Node& node, CrossMemory& cross_memory, Process peer, FileOffset offset)
-      : writer_{node.file().map(offset, sizeof(ChannelMemory)), node.self(),
-                node.member(peer).doorbell},
-        cross_memory_{cross_memory},
-        peer_{peer} {}
+  ShmLink(const ChannelWriter& writer, CrossMemory& cross_memory, Process peer)
+      : writer_{writer}, cross_memory_{cross_memory}, peer_{peer} {}
 
   Posted post(const Header& header, const View& payload) override {
     return writer_.post(header, payload);
@@ -34,16 +40,26 @@ class ShmLink final : public Link {
 }  // namespace
 
 ShmTransport::ShmTransport(Node& node, bool use_cross_memory)
-    : node_{node}, cross_memory_{node, use_cross_memory}, next_in_inbox_{node.inbox(node.self())} {}
+    : node_{node},
+      cross_memory_{node, use_cross_memory},
+      chunks_each_{
+          std::clamp(chunks_for_all_peers / node.members().size(), 4U, ChannelMemory::max_chunks)},
+      next_in_inbox_{node.inbox(node.self())} {}
 
 Link::Limits ShmTransport::limits(Process /*peer*/) const {
-  return {.eager = 8 << 10, .payload = ChannelMemory::max_payload};
+  return {.eager = 8 << 10, .payload = ChannelMemory::chunk_size};
 }
 
 std::unique_ptr<Link> ShmTransport::connect(Process peer) {
-  const FileOffset offset = node_.reserve(sizeof(ChannelMemory));
-  auto link = std::make_unique<ShmLink>(node_, cross_memory_, peer, offset);
   Node::Member& member = node_.member(peer);
+  const FileOffset offset = node_.reserve(ChannelMemory::size_with(chunks_each_));
+  Pair& pair = pairs_[peer];
+  pair.outgoing = map_channel(offset);
+  ChannelMemory& memory = memory_in(pair.outgoing);
+  memory.writer = node_.self();
+  open_chunks(pair);
+  auto link = std::make_unique<ShmLink>(ChannelWriter{memory, pair.chunks, member.doorbell},
+                                        cross_memory_, peer);
   node_.inbox(peer)[member.inbox_size++] = offset;
   // An entry that is still being filled hides those after it, whose rings may have come and gone.
   member.doorbell.ring();
@@ -65,11 +81,25 @@ bool ShmTransport::poll(PacketSink& sink) {
   return found;
 }
 
+Mapping ShmTransport::map_channel(FileOffset offset) const {
+  return node_.file().map(offset, ChannelMemory::size_with(chunks_each_));
+}
+
 void ShmTransport::accept_channel(FileOffset offset) {
-  Mapping mapping = node_.file().map(offset, sizeof(ChannelMemory));
-  const Process writer = reinterpret_cast<const ChannelMemory*>(mapping.get())->writer;
-  readers_.emplace_back(std::move(mapping), writer, node_.member(writer).doorbell);
+  Mapping mapping = map_channel(offset);
+  ChannelMemory& memory = memory_in(mapping);
+  Pair& pair = pairs_[memory.writer];
+  pair.incoming = std::move(mapping);
+  open_chunks(pair);
+  readers_.emplace_back(memory, pair.chunks, node_.member(memory.writer).doorbell);
   ++next_in_inbox_;
+}
+
+// A peer can have this process's channel only after this process has it, so by the time that one
+// of them reads a chunk it has both.
+void ShmTransport::open_chunks(Pair& pair) const {
+  if (!pair.outgoing || !pair.incoming) return;
+  pair.chunks.open(memory_in(pair.outgoing), memory_in(pair.incoming), chunks_each_);
 }
 
 }  // namespace weft::impl

@@ -1,6 +1,7 @@
 // Packets between the processes of one node. A channel is made when its first packet is sent.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -20,10 +21,21 @@ class ShmTransport final : public Transport {
   bool poll(PacketSink& sink) override;
 
  private:
+  /// The channels to and from one peer. Chunks are in use once there are both.
+  struct Pair {
+    Mapping outgoing;
+    Mapping incoming;
+    ChunkStock chunks;
+  };
+
+  Mapping map_channel(FileOffset offset) const;
   void accept_channel(FileOffset offset);
+  void open_chunks(Pair& pair) const;
 
   Node& node_;
   CrossMemory cross_memory_;
+  std::uint32_t chunks_each_;
+  std::map<int, Pair> pairs_;
   const std::atomic<FileOffset>* next_in_inbox_;
   std::vector<ChannelReader> readers_;
 };

@@ -1,0 +1,79 @@
+// The payload buffers that one of a pair of processes may write.
+//
+// Writing lines that the other core read last is several times slower than writing lines that this
+// one did. So a reader keeps the chunk that it has just read, for its own next packet, and returns
+// its coldest in exchange. When data flows one way only, all chunks of the pair go round as one
+// long ring, whose lines have left the reader's cache by the time that they are written again.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "transport/shm/channel_memory.hpp"
+
+namespace weft::impl {
+
+class ChunkStock {
+ public:
+  /// Starts with the chunks of this process's own channel.
+  void open(ChannelMemory& outgoing, ChannelMemory& incoming, std::uint32_t chunks_each) {
+    outgoing_ = &outgoing;
+    incoming_ = &incoming;
+    const bool is_first = outgoing.writer <= incoming.writer;
+    channels_ = is_first ? std::array{outgoing_, incoming_} : std::array{incoming_, outgoing_};
+    for (std::uint32_t index = 0; index < chunks_each; ++index) {
+      at(coldest_++) = static_cast<ChunkId>(index + (is_first ? 0 : capacity));
+    }
+  }
+  [[nodiscard]] bool is_open() const { return outgoing_ != nullptr; }
+
+  [[nodiscard]] std::byte* memory_of(ChunkId chunk) const {
+    return channels_[chunk / capacity]->chunk(chunk % capacity);
+  }
+
+  /// The warmest chunk, or `no_chunk` if all are on their way.
+  ChunkId take() {
+    if (warm_ > 0) --warm_;
+    return has_some() ? at(warmest_++) : ChannelMemory::no_chunk;
+  }
+  /// Whether `take` gives one that this process read last.
+  [[nodiscard]] bool has_warm() const { return warm_ > 0; }
+
+  /// After reading it.
+  void keep(ChunkId chunk) {
+    if (has_some()) {
+      const ChunkId spare = at(--coldest_);
+      at(--warmest_) = chunk;
+      warm_ = std::min(warm_ + 1, coldest_ - warmest_);
+      chunk = spare;
+    }
+    incoming_->returned[given_ % capacity] = chunk;
+    incoming_->returned_count.store(++given_, std::memory_order_release);
+  }
+
+ private:
+  // Each exchange is one for one, so neither side ever has more than it started with.
+  static constexpr std::uint32_t capacity = ChannelMemory::max_chunks;
+
+  ChunkId& at(std::uint32_t position) { return held_[position % capacity]; }
+
+  bool has_some() {
+    if (warmest_ != coldest_) return true;
+    const std::uint32_t returned = outgoing_->returned_count.load(std::memory_order_acquire);
+    while (collected_ != returned) at(coldest_++) = outgoing_->returned[collected_++ % capacity];
+    return warmest_ != coldest_;
+  }
+
+  ChannelMemory* outgoing_ = nullptr;
+  ChannelMemory* incoming_ = nullptr;
+  std::array<ChannelMemory*, 2> channels_{};
+  std::array<ChunkId, capacity> held_{};
+  std::uint32_t warmest_ = 0;
+  std::uint32_t coldest_ = 0;
+  std::uint32_t warm_ = 0;
+  std::uint32_t collected_ = 0;
+  std::uint32_t given_ = 0;
+};
+
+}  // namespace weft::impl
