@@ -10,9 +10,8 @@ class Condition {
   template <std::predicate Test>
     requires(!std::same_as<Test, Condition>)
   Condition(const Test& test)
-      : test_{&test}, call_{[](const void* held) -> bool {
-          return (*static_cast<const Test*>(held))();
-        }} {}
+      : test_{&test},
+        call_{[](const void* held) -> bool { return (*static_cast<const Test*>(held))(); }} {}
 
   bool operator()() const { return call_(test_); }
 

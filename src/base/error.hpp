@@ -5,7 +5,7 @@
 #include <weft/error.hpp>
 #include <weft/types.hpp>
 
-#include <fmt/format.h>  // core.h only declares the formatters that others derive from
+#include <fmt/core.h>
 
 namespace weft::impl {
 
@@ -28,5 +28,11 @@ template <class... Args>
 
 }  // namespace weft::impl
 
+// Deriving from the integer's formatter would need fmt/format.h, which is slow to compile.
 template <class Meaning, class Integer>
-struct fmt::formatter<weft::Number<Meaning, Integer>> : fmt::formatter<Integer> {};
+struct fmt::formatter<weft::Number<Meaning, Integer>> {
+  constexpr auto parse(format_parse_context& context) { return context.begin(); }
+  auto format(Integer value, format_context& context) const {
+    return fmt::format_to(context.out(), "{}", value);
+  }
+};

@@ -17,18 +17,18 @@ using Ref = boost::intrusive_ptr<T>;
 template <class T>
 class Counted {
  public:
-  Counted(const Counted&) = delete;
   Counted& operator=(const Counted&) = delete;
 
  private:
   friend T;
+  Counted(const Counted&) = delete;
   Counted() = default;
   ~Counted() = default;
 
   friend void intrusive_ptr_add_ref(const Counted* object) {
     object->references_.fetch_add(1, std::memory_order_relaxed);
   }
-  friend void intrusive_ptr_release(const Counted* object) {
+  friend void intrusive_ptr_release([[maybe_unused]] const Counted* object) {
 #ifndef __clang_analyzer__  // it cannot follow the count, and would see a use after free
     if (object->references_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
       delete static_cast<const T*>(object);

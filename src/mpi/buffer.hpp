@@ -19,6 +19,10 @@ inline constexpr BufferNames receive_buffer{"recvbuf", "recvcount", "recvtype"};
 [[gnu::always_inline]] inline impl::View view_of(const void* address, MPI_Count count,
                                                  MPI_Datatype datatype,
                                                  BufferNames names = only_buffer) {
+  // Programs pass no type with no data, and MPICH lets them.
+  if (count == 0 && datatype == MPI_DATATYPE_NULL) [[unlikely]] {
+    return {};
+  }
   return checked_view(address, count, committed_type(datatype, names.datatype), names.address,
                       names.count);
 }
