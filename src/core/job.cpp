@@ -33,10 +33,17 @@ void greet(const Runtime& job) {
   }
 }
 
+/// The others wait for a rank that cannot start, and not every launcher ends them when it exits.
+Runtime* make_runtime(Launcher& launcher) try { return new Runtime{launcher}; } catch (...) {
+  const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
+  if (launcher.size() > 1) on_exit(at_exit, nullptr);
+  throw;
+}
+
 void start_runtime() {
   static_cast<void>(settings());  // a bad one stops start-up before anyone waits for this rank
   the_launcher = join_launcher().release();
-  the_runtime = new Runtime{*the_launcher};
+  the_runtime = make_runtime(*the_launcher);
   Runtime& job = runtime();
   if (job.network) job.network->fabric().begin_start_up();
   // Agreeing on the world also keeps the node's first process alive until all have its file.
