@@ -24,15 +24,15 @@ std::string sample(int owner, std::size_t length, const std::string& salt) {
   return length == 0 ? bytes : bytes.replace(0, salt.size(), salt);
 }
 
-void exchange(Launcher& launcher, const std::string& salt) {
+void exchange(Launcher& launcher, const std::string& stem, const std::string& salt) {
   const std::initializer_list<std::size_t> lengths{0, 1, 318, 319, 320, 638, 5000};
   for (const std::size_t length : lengths) {
-    launcher.publish(fmt::format("bytes{}", length), sample(launcher.self(), length, salt));
+    launcher.publish(fmt::format("{}{}", stem, length), sample(launcher.self(), length, salt));
   }
   launcher.fence();
   for (int owner = 0; owner < launcher.size(); ++owner) {
     for (const std::size_t length : lengths) {
-      const std::string name = fmt::format("bytes{}", length);
+      const std::string name = fmt::format("{}{}", stem, length);
       if (launcher.lookup(Process{owner}, name) != sample(owner, length, salt)) {
         fail(Errc::internal, "{} of process {} came back changed", name, owner);
       }
@@ -52,7 +52,9 @@ void take_step(Launcher& launcher, const std::string& step, const std::string& v
     fmt::print("{} of {}, host {}, program {}\n", launcher.self(), launcher.size(),
                launcher.host_of(launcher.self()), launcher.program_number());
   } else if (step == "exchange") {
-    exchange(launcher, value);
+    exchange(launcher, "bytes", value);
+  } else if (step == "more") {
+    exchange(launcher, value, "");
   } else if (step == "lookup") {
     fmt::print("{}\n", launcher.lookup(Process{0}, value));
   } else if (step == "offer") {
