@@ -3,10 +3,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 
 weft_layer(cli
-  SOURCES exec.cpp info.cpp options.cpp program.cpp run.cpp
+  SOURCES devices.cpp exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp
           launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
           launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/supervisor.cpp
-  USES weft_boot CLI11::CLI11 PkgConfig::hwloc)
+  USES weft_transport CLI11::CLI11 PkgConfig::hwloc)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -5,6 +5,7 @@
 #include "base/settings.hpp"
 #include "base/version.hpp"
 #include "cli/commands.hpp"
+#include "cli/devices.hpp"
 #include "cli/launch/binding.hpp"
 
 namespace weft::cli {
@@ -37,11 +38,17 @@ void print_settings() {
 int info(Options& options) {
   bool list_settings = false;
   options.flag("--settings", list_settings, "List each setting, its value and where that is from");
+  bool check = false;
+  options.flag(
+      "--check", check,
+      "Test the network, cross-memory attach and locked memory, on each rank of a launcher");
   options.parse();
+  if (check) return check_host();
   if (list_settings) {
     print_settings();
   } else {
     print_installation();
+    print_devices();
   }
   for (const std::string& warning : impl::settings().warnings()) impl::log_line("{}", warning);
   return 0;

@@ -21,7 +21,7 @@ constexpr std::array subcommands{
     Subcommand{{"exec", "Be one rank, on Weft, of a job that another launcher starts.",
                 "srun --mpi=pmi2 weft exec ./solver input.dat"},
                exec},
-    Subcommand{{"info", "Show this installation, the cores at hand and the settings.",
+    Subcommand{{"info", "Show this installation, its cores, network devices and settings.",
                 "weft info --settings"},
                info},
 };

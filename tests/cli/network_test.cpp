@@ -1,0 +1,56 @@
+// What users see of the network, on loopback.
+#include "cli/shell.hpp"
+
+namespace weft::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class Network : public ShellTest {
+ protected:
+  [[nodiscard]] Outcome job(const std::string& variables) const {
+    return shell(variables + " weft run -n 3 $build/tests/bin/core_test --gtest_filter=-*");
+  }
+  [[nodiscard]] std::string refusal(const std::string& variables) const {
+    const Outcome outcome = job(variables);
+    EXPECT_NE(outcome.status, 0);
+    return outcome.err;
+  }
+};
+
+TEST_F(Network, TheGreetingNamesNodesAndTransport) {
+  EXPECT_THAT(job("WEFT_LOG=info WEFT_NODES=0,7,7 FI_PROVIDER=tcp").err,
+              ContainsRegex("3 ranks, 2 nodes, transport shm and fabric with tcp.* on lo "));
+  EXPECT_THAT(job("WEFT_LOG=info WEFT_TRANSPORT=fabric FI_PROVIDER=sockets").err,
+              HasSubstr("1 node, transport fabric with sockets on lo "));
+}
+
+TEST_F(Network, AJobOnOneNodeDoesNotLoadLibfabric) {
+  EXPECT_THAT(job("LD_DEBUG=files").err, Not(HasSubstr("libfabric")));
+  EXPECT_THAT(job("LD_DEBUG=files WEFT_NODES=0,1").err, HasSubstr("libfabric"));
+}
+
+TEST_F(Network, WhatCannotWorkIsRefusedWithWhatExists) {
+  EXPECT_THAT(refusal("WEFT_NODES=0,1 WEFT_TRANSPORT=shm"),
+              HasSubstr("WEFT_TRANSPORT is shm, but the job's ranks are on 2 nodes"));
+  EXPECT_THAT(refusal("WEFT_NODES=0,1 FI_PROVIDER=pigeon"),
+              ContainsRegex("FI_PROVIDER=pigeon; its providers are .*tcp"));
+  EXPECT_THAT(refusal("WEFT_NODES=0,1 WEFT_DEVICES=lo,pigeon0"),
+              ContainsRegex("'lo,pigeon0', but this host's devices are .*lo"));
+}
+
+TEST_F(Network, InfoListsDevicesAndChecksEachRank) {
+  EXPECT_THAT(output_of("weft info"), AllOf(ContainsRegex("tcp[^ ]* +lo +[^ ]+ +yes +no +no"),
+                                            ContainsRegex("sockets +lo +[^ ]+ +yes +yes +yes")));
+  EXPECT_THAT(output_of("FI_PROVIDER=tcp weft run -n 3 weft info --check"),
+              AllOf(ContainsRegex("rank 0 [^\n]*ok transport[^\n]*from rank 2 [^\n]*could be read"),
+                    HasSubstr("ok cross-memory attach"), HasSubstr("ok locked memory")));
+  EXPECT_THAT(output_of("$build/tests/bin/without_cross_memory $build/bin/weft info --check"),
+              HasSubstr("cross-memory attach: denied"));
+}
+
+}  // namespace
+}  // namespace weft::test
