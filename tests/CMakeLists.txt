@@ -21,23 +21,45 @@ function(weft_unit_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
+function(add_parallel_run name program ranks filter environment exhaustive)
+  add_test(NAME ${name} COMMAND ${PROJECT_BINARY_DIR}/bin/weft run -n ${ranks}
+           $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
+                       ENVIRONMENT "${environment}")
+  if(exhaustive)
+    set_tests_properties(${name} PROPERTIES LABELS exhaustive)
+  endif()
+endfunction()
+
 # weft_parallel_test(PROGRAM RANKS n... [VARIANT name] [ENV VAR=value...] [FILTER pattern]
-# [EXHAUSTIVE]) runs a test program under `weft run`, once for each rank count.
-# Only `scripts/test --all` runs the EXHAUSTIVE ones.
+# [EXHAUSTIVE] [OWN_TRANSPORT]) runs a test program under `weft run`, once for each rank count.
+# Unless it has its OWN_TRANSPORT, each run is repeated over TCP, and from 3 ranks also on two nodes.
+# Only `scripts/test --all` runs the EXHAUSTIVE ones, which include all but one repeat of each kind.
 function(weft_parallel_test program)
-  cmake_parse_arguments(PARSE_ARGV 1 test "EXHAUSTIVE" "VARIANT;FILTER" "RANKS;ENV")
+  cmake_parse_arguments(PARSE_ARGV 1 test "EXHAUSTIVE;OWN_TRANSPORT" "VARIANT;FILTER" "RANKS;ENV")
   if(NOT test_FILTER)
     set(test_FILTER "*")
   endif()
+  set(fabric_environment WEFT_TRANSPORT=fabric)
+  set(mixed_environment WEFT_NODES=0,1,1)
+  set(fabric_is_extra ${test_EXHAUSTIVE})
+  set(mixed_is_extra ${test_EXHAUSTIVE})
   foreach(ranks IN LISTS test_RANKS)
     string(JOIN "." name ${program} ${test_VARIANT} ${ranks})
-    add_test(NAME ${name} COMMAND ${PROJECT_BINARY_DIR}/bin/weft run -n ${ranks}
-             $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_filter=${test_FILTER})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
-                         ENVIRONMENT "${test_ENV}")
-    if(test_EXHAUSTIVE)
-      set_tests_properties(${name} PROPERTIES LABELS exhaustive)
-    endif()
+    add_parallel_run(${name} ${program} ${ranks} ${test_FILTER} "${test_ENV}" ${test_EXHAUSTIVE})
+    foreach(kind IN ITEMS fabric mixed)
+      if(test_OWN_TRANSPORT OR (kind STREQUAL "mixed" AND ranks LESS 3))
+        continue()
+      endif()
+      set(environment ${test_ENV} ${${kind}_environment} FI_PROVIDER=tcp)
+      set(is_extra TRUE)
+      if(ranks GREATER 1 AND NOT test_VARIANT)
+        set(is_extra ${${kind}_is_extra})
+        set(${kind}_is_extra TRUE)
+      endif()
+      add_parallel_run(${name}.${kind} ${program} ${ranks} ${test_FILTER} "${environment}"
+                       ${is_extra})
+    endforeach()
   endforeach()
 endfunction()
 

@@ -63,7 +63,8 @@ class Agreement final : public Task {
  private:
   void start_round() {
     const bool wants_bank = communicator_.size() > 1 && !communicator_.is_inter() &&
-                            runtime().registry.has_room_for_bank() && runtime().shares_memory_with(venue_.everyone);
+                            runtime().registry.has_room_for_bank() &&
+                            runtime().shares_memory_with(venue_.everyone);
     const FileOffset offset = wants_bank && venue_.self == 0
                                   ? runtime().node.reserve(Bank::size_for(communicator_.size()))
                                   : 0;

@@ -1,8 +1,12 @@
 #include "core/construction.hpp"
 
+#include <sched.h>
+
 #include <set>
 
+#include "base/settings.hpp"
 #include "core/fixtures.hpp"
+#include "core/runtime.hpp"
 #include "core/venue.hpp"
 
 namespace weft::impl {
@@ -65,14 +69,38 @@ TEST(Construction, DuplicatesMayStartInOppositeOrders) {
   EXPECT_EQ(ids.size(), parents.size());
 }
 
+bool deserves_bank(const Communicator& communicator) {
+  std::set<int> nodes;
+  for (const Process member : communicator.group().members()) nodes.insert(node_of(member));
+  return communicator.size() > 1 && nodes.size() == 1 &&
+         settings().transport != Settings::Transport::fabric;
+}
+
+TEST(Construction, OnlyCommunicatorsWithinOneNodeGetABank) {
+  const CommunicatorPtr node = split(world(), node_of(own_process()), 0);
+  EXPECT_EQ(node->venue().bank != nullptr, deserves_bank(*node));
+  EXPECT_EQ(sum_all(*node, 1), node->size());
+}
+
+TEST(Construction, CrowdingCountsTheWholeHostHoweverItIsSplit) {
+  cpu_set_t own{};
+  ::sched_getaffinity(0, sizeof own, &own);
+  const CommunicatorPtr host = split(world(), runtime().launcher.real_host_of(own_process()), 0);
+  int cores = 0;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (sum_all(*host, CPU_ISSET(core, &own) ? 1 : 0) > 0) ++cores;
+  }
+  EXPECT_EQ(runtime().context.patience().crowded, cores < host->size());
+}
+
 TEST(Construction, CommunicatorsPastTheLastBankWorkWithoutOne) {
   std::vector<CommunicatorPtr> many(140);
   for (CommunicatorPtr& one : many) one = duplicate(world());
-  EXPECT_EQ(many.front()->venue().bank != nullptr, world().size() > 1);
+  EXPECT_EQ(many.front()->venue().bank != nullptr, deserves_bank(world()));
   EXPECT_EQ(many.back()->venue().bank, nullptr);
   EXPECT_EQ(sum_all(*many.back(), 1), world().size());
   many.clear();
-  EXPECT_EQ(duplicate(world())->venue().bank != nullptr, world().size() > 1);
+  EXPECT_EQ(duplicate(world())->venue().bank != nullptr, deserves_bank(world()));
 }
 
 TEST(Construction, OnlyTheGroupTakesPartInCreateAmong) {

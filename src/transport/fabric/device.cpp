@@ -125,7 +125,8 @@ Device device_of(const fi_info& info) {
     names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
   }
   const char* const asked = std::getenv("FI_PROVIDER");
-  fail(Errc::setting, "libfabric has no device for reliable tagged messages{}; its providers are {}",
+  fail(Errc::setting,
+       "libfabric has no device for reliable tagged messages{}; its providers are {}",
        asked != nullptr ? fmt::format(" with FI_PROVIDER={}", asked) : "", names);
 }
 

@@ -51,8 +51,9 @@ std::optional<Registration> Domain::register_memory(std::span<std::byte> memory,
       (::fi_mr_bind(made, &endpoint->fid, 0) != 0 || ::fi_mr_enable(made) != 0)) {
     return {};
   }
-  return Registration{std::move(region),
-                      demands(FI_MR_VIRT_ADDR) ? reinterpret_cast<RemoteAddress>(memory.data()) : 0};
+  return Registration{std::move(region), demands(FI_MR_VIRT_ADDR)
+                                             ? reinterpret_cast<RemoteAddress>(memory.data())
+                                             : 0};
 }
 
 std::optional<Registration> Domain::register_local(std::span<std::byte> memory,

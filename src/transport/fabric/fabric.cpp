@@ -20,7 +20,7 @@ namespace {
 std::string own_network_stack() {
   std::string boot;
   std::getline(std::ifstream{"/proc/sys/kernel/random/boot_id"}, boot);
-  struct stat space {};
+  struct stat space{};
   ::stat("/proc/self/ns/net", &space);
   return fmt::format("{}/{}", boot, space.st_ino);
 }
@@ -126,8 +126,8 @@ void Fabric::give_up(std::string_view cause) const {
   if (is_leaving_) return;
   // If a peer has died, the launcher is about to end the job and can say more.
   std::this_thread::sleep_for(std::chrono::seconds{1});
-  log_line("rank {}: {}. This rank uses {}; WEFT_DEVICES can name any of {}", launcher_.self(), cause,
-           describe(device_), all_devices_);
+  log_line("rank {}: {}. This rank uses {}; WEFT_DEVICES can name any of {}", launcher_.self(),
+           cause, describe(device_), all_devices_);
   launcher_.abort(1);
 }
 

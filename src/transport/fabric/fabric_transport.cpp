@@ -25,10 +25,11 @@ std::size_t frame_size_for(const Domain& domain) {
 FabricTransport::FabricTransport(Fabric& fabric, int context)
     : fabric_{fabric},
       domain_{fabric.device(), fabric.launcher().size()},
-      endpoint_{domain_, fabric.options().completion_batch,
-                [&fabric](int error) {
-                  fabric.give_up(fmt::format("the network failed: {}", libfabric().strerror(error)));
-                }},
+      endpoint_{
+          domain_, fabric.options().completion_batch,
+          [&fabric](int error) {
+            fabric.give_up(fmt::format("the network failed: {}", libfabric().strerror(error)));
+          }},
       frame_size_{frame_size_for(domain_)},
       inbox_{fabric.options().job_key, fabric.launcher().size()},
       outbox_{endpoint_, frame_size_},

@@ -26,14 +26,16 @@ constexpr std::size_t framed_size(std::size_t payload) {
 /// `frame` must have room. Returns the frame's size.
 std::size_t write_frame(std::byte* frame, const FrameHead& head, std::span<const Packet> packets);
 
-/// Nothing for a frame that is not from a rank of this job, or whose packets do not fill it exactly.
+/// Nothing for a frame that is not from a rank of this job, or whose packets do not fill it
+/// exactly.
 std::optional<FrameHead> check_frame(std::span<const std::byte> frame, std::uint64_t job_key,
                                      int job_size);
 
 /// Walks the packets of a frame that has passed `check_frame`.
 class FrameReader {
  public:
-  explicit FrameReader(std::span<const std::byte> frame) : rest_{frame.subspan(sizeof(FrameHead))} {}
+  explicit FrameReader(std::span<const std::byte> frame)
+      : rest_{frame.subspan(sizeof(FrameHead))} {}
 
   /// False at the end, and before a packet that reaches past it.
   bool next(Header& header, std::span<const std::byte>& payload);

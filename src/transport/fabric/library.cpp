@@ -23,7 +23,7 @@ class KeptSignalHandlers {
   }
   ~KeptSignalHandlers() {
     for (int signal = 1; signal < count; ++signal) {
-      struct sigaction now {};
+      struct sigaction now{};
       ::sigaction(signal, nullptr, &now);
       if (now.sa_handler != before_[signal].sa_handler) {
         ::sigaction(signal, &before_[signal], nullptr);

@@ -1,0 +1,159 @@
+// The transport on a real provider, between endpoints of this process on loopback.
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <cstring>
+#include <numeric>
+
+#include "transport/fabric/fabric_transport.hpp"
+#include "transport/recorder.hpp"
+
+namespace weft::impl {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr std::uint64_t key = 42;
+
+struct Aborted {};
+
+/// Rank 0 of two on one host. Whatever was published last stands for both.
+class Stage final : public Launcher {
+ public:
+  [[nodiscard]] Process self() const override { return Process{0}; }
+  [[nodiscard]] int size() const override { return 2; }
+  [[nodiscard]] int real_host_of(Process /*process*/) const override { return 0; }
+  [[nodiscard]] int program_number() const override { return 0; }
+  void publish(std::string_view name, std::string_view bytes) override {
+    published_[std::string{name}] = bytes;
+  }
+  void fence() override {}
+  std::string lookup(Process /*owner*/, std::string_view name) override {
+    return published_.at(std::string{name});
+  }
+  void leave() override {}
+  [[noreturn]] void abort(int /*status*/) override { throw Aborted{}; }
+
+ private:
+  std::map<std::string, std::string> published_;
+};
+
+class Loopback : public testing::Test, public TransferObserver {
+ protected:
+  /// Remote copies are cut as on a card that has a limit.
+  static Fabric& with_short_messages(Fabric& joined) {
+    joined.device().info->ep_attr->max_msg_size = 100'000;
+    return joined;
+  }
+
+  template <class Done>
+  void poll_until(const Done& done) {
+    const auto deadline = std::chrono::steady_clock::now() + 60s;
+    while (!done()) {
+      ASSERT_LT(std::chrono::steady_clock::now(), deadline);
+      transport.poll(sink);
+    }
+  }
+
+  bool run(Direction direction, RemoteMemory remote, std::vector<int>& local) {
+    outcome.reset();
+    EXPECT_TRUE(link->start({direction, remote, as_writable_bytes(std::span{local}), this}));
+    poll_until([&] { return outcome.has_value(); });
+    return outcome.value_or(false);
+  }
+  void on_transferred(std::uint32_t /*label*/, bool succeeded) override { outcome = succeeded; }
+
+  Stage launcher;
+  Fabric fabric{launcher, {.job_key = key, .completion_batch = 3, .connect_timeout = 1s}};
+  FabricTransport transport{with_short_messages(fabric), 0};
+  std::unique_ptr<Link> link = transport.connect(Process{0});
+  Recorder sink;
+  std::optional<bool> outcome;
+};
+
+TEST_F(Loopback, IsChosenOnOneHostAndTakesNoSignal) {
+  EXPECT_TRUE(fabric.device().is_loopback);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGINT, SIGTERM}) {
+    struct sigaction action{};
+    ::sigaction(signal, nullptr, &action);
+    Dl_info owner{};
+    ::dladdr(reinterpret_cast<void*>(action.sa_handler), &owner);
+    // Only a sanitizer may have one.
+    EXPECT_TRUE(owner.dli_fname == nullptr || std::strstr(owner.dli_fname, "san.so")) << signal;
+  }
+}
+
+TEST_F(Loopback, PacketsOfAllSizesArriveInOrderAloneOrInBatches) {
+  const std::size_t most = transport.limits(Process{0}).payload;
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < 600; ++i) {
+    texts.emplace_back(i % 7 == 0 ? most - i : i % 40, static_cast<char>('a' + i % 26));
+  }
+  std::vector<Packet> packets;
+  for (const std::string& text : texts) packets.push_back(packet_of(text));
+  std::span<const Packet> rest{packets};
+  poll_until([&] {
+    while (rest.size() > 300 && link->post(rest[0].header, rest[0].payload) == Posted::done) {
+      rest = rest.subspan(1);
+    }
+    if (rest.size() <= 300) rest = rest.subspan(link->post_some(rest));
+    return rest.empty();
+  });
+  poll_until([&] { return sink.payloads.size() == texts.size() && link->has_left(link->mark()); });
+  EXPECT_TRUE(sink.payloads == texts);
+}
+
+TEST_F(Loopback, ReadsAndWritesMoreThanOneMessageHolds) {
+  std::vector<int> exposed(260'001);
+  std::iota(exposed.begin(), exposed.end(), 0);
+  std::vector<int> local(exposed.size());
+  const std::span bytes = as_writable_bytes(std::span{exposed});
+  const std::unique_ptr<Exposure> to_read = link->expose(bytes, Direction::read);
+  EXPECT_TRUE(run(Direction::read, to_read->where(), local));
+  EXPECT_TRUE(local == exposed);
+
+  std::ranges::reverse(local);
+  const std::unique_ptr<Exposure> to_write = link->expose(bytes, Direction::write);
+  EXPECT_TRUE(run(Direction::write, to_write->where(), local));
+  poll_until([&] { return local == exposed; });
+}
+
+TEST_F(Loopback, DropsAndCountsFramesOfAnotherJobOrOfNone) {
+  fid_ep* const endpoint = transport.endpoint().transmitter();
+  const fi_addr_t self = *transport.endpoint().domain().add_address(transport.endpoint().name());
+  const std::vector<std::vector<std::byte>> frames{frame_of({key + 1}, {"foreign"}),
+                                                   std::vector(5, std::byte{0xff}),
+                                                   frame_of({key}, {"genuine"})};
+  for (const std::vector<std::byte>& frame : frames) {
+    poll_until([&] { return ::fi_inject(endpoint, frame.data(), frame.size(), self) == 0; });
+  }
+  poll_until([&] { return !sink.payloads.empty(); });
+  EXPECT_THAT(sink.payloads, ElementsAre("genuine"));
+  EXPECT_EQ(fabric.dropped, 2);
+}
+
+TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
+  Stage launcher;
+  Fabric fabric{launcher, {.job_key = key, .connect_timeout = 1s}};
+  FabricTransport transport{fabric, 0};
+  const FabricTransport never_polled{fabric, 0};
+  const std::unique_ptr<Link> link = transport.connect(Process{1});
+  Recorder sink;
+  const auto insist = [&] {
+    while (link->post({}, {}) == Posted::retry) transport.poll(sink);
+    while (true) transport.poll(sink);
+  };
+  fabric.begin_start_up();
+  testing::internal::CaptureStderr();
+  EXPECT_THROW(insist(), Aborted);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              AllOf(HasSubstr("cannot reach rank 1 at " + describe(fabric.device())),
+                    HasSubstr("WEFT_DEVICES can name")));
+}
+
+}  // namespace
+}  // namespace weft::impl
