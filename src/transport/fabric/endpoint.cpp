@@ -38,8 +38,9 @@ void Endpoint::open_queue() {
     attributes.wait_obj = FI_WAIT_NONE;
     return ::fi_cq_open(domain_.get(), &attributes, made, nullptr);
   });
-  // rxd gives a descriptor, but resends lost packets only when it is polled.
-  if (attributes.wait_obj != FI_WAIT_FD || domain_.device().provider.ends_with("ofi_rxd") ||
+  // rxd resends lost packets only when it is polled, and net's descriptor stays readable for ever.
+  const std::string& provider = domain_.device().provider;
+  if (attributes.wait_obj != FI_WAIT_FD || provider.ends_with("ofi_rxd") || provider == "net" ||
       ::fi_control(&queue_->fid, FI_GETWAIT, &wait_descriptor_) != 0) {
     wait_descriptor_ = -1;
   }
