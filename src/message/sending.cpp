@@ -12,6 +12,20 @@ namespace {
 constexpr std::size_t packets_per_stream = 4;
 constexpr std::size_t least_packet_size = 4 << 10;
 
+/// The next packet of the first stream, and of each one after a stream that its packet ends.
+void batch_next_packets(Peer& peer, std::vector<Packet>& batch) {
+  batch.clear();
+  std::size_t bytes = 0;
+  while (batch.size() < std::min(peer.streams.size(), peer.limits.batch)) {
+    const Stream& stream = peer.streams[batch.size()];
+    const std::size_t size = std::min(stream.packet_size, stream.end - stream.offset);
+    batch.push_back({header_for(PacketKind::data, stream.receiver, stream.offset, size),
+                     stream.send->data.part(stream.offset, size)});
+    bytes += size;
+    if (stream.offset + size != stream.end || bytes >= peer.limits.payload) return;
+  }
+}
+
 }  // namespace
 
 void Messenger::send(Request& request) {
@@ -81,14 +95,13 @@ void Messenger::on_answer(Peer& peer, Request& send, const Answer& answer) {
 bool Messenger::flush_streams(Peer& peer) {
   bool moved = false;
   while (!peer.streams.empty()) {
-    Stream& stream = peer.streams.front();
-    const std::size_t size = std::min(stream.packet_size, stream.end - stream.offset);
-    const Header header = header_for(PacketKind::data, stream.receiver, stream.offset, size);
-    if (link_to(peer).post(header, stream.send->data.part(stream.offset, size)) == Posted::retry) {
-      break;
-    }
-    stream.offset += size;
-    if (stream.offset == stream.end) {
+    batch_next_packets(peer, batch_);
+    const std::size_t posted = link_to(peer).post_some(batch_);
+    if (posted == 0) break;
+    for (const Packet& packet : std::span{batch_}.first(posted)) {
+      Stream& stream = peer.streams.front();
+      stream.offset += packet.header.size;
+      if (stream.offset != stream.end) continue;
       Request& send = *peer.streams.pop().send;
       await_departure(peer, send);
       settle(send, 1);

@@ -7,8 +7,9 @@ weft_parallel_test(core_test RANKS 2 VARIANT single_copy ENV WEFT_SINGLE_COPY=al
 weft_parallel_test(core_test RANKS 2 VARIANT sleepy ENV WEFT_SPIN=0 WEFT_CREDIT=64k)
 weft_parallel_test(core_test RANKS 3 VARIANT sleepy_nodes OWN_TRANSPORT
                    ENV WEFT_SPIN=0 WEFT_CREDIT=64k WEFT_NODES=0,1,1 FI_PROVIDER=tcp)
+# That provider works in a thread of its own, which a spinning rank keeps from its core.
 weft_parallel_test(core_test RANKS 2 VARIANT sockets OWN_TRANSPORT FILTER Messages.*
-                   ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets)
+                   ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0)
 
 add_test(NAME core_test.cross_memory_denied.3
          COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 3
