@@ -1,4 +1,5 @@
 #include "api/fixture.hpp"
+#include "support/placement.hpp"
 
 namespace weft::test {
 namespace {
@@ -37,7 +38,7 @@ TEST_F(Communicators, SplitByColorAndKey) {
 }
 
 TEST_F(Communicators, OfTheNodeAndOfOneself) {
-  EXPECT_EQ(members_of(world.split_by_node()), count_from(0, ranks));
+  EXPECT_EQ(members_of(world.split_by_node()), ranks_beside(me, ranks));
   EXPECT_THAT(members_of(job.self()), ElementsAre(me));
 }
 

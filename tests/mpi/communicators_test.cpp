@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "mpi/bindings.hpp"
+#include "support/placement.hpp"
 
 namespace weft::test {
 namespace {
@@ -38,7 +39,9 @@ TEST_F(Communicators, SplitsLeaveOutTheUndefinedAndInheritTheHandler) {
   }
   const auto node =
       ask<MPI_Comm>(MPI_Comm_split_type, comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL);
-  EXPECT_EQ(ask(MPI_Comm_compare, comm, node), MPI_CONGRUENT);
+  const auto beside = std::ssize(ranks_beside(rank, size));
+  EXPECT_EQ(ask(MPI_Comm_size, node), beside);
+  EXPECT_EQ(ask(MPI_Comm_compare, comm, node), beside == size ? MPI_CONGRUENT : MPI_UNEQUAL);
   EXPECT_EQ(ask<MPI_Errhandler>(MPI_Comm_get_errhandler, node), MPI_ERRORS_RETURN);
 }
 
