@@ -97,8 +97,9 @@ int write_text(std::string_view text, char* to, std::size_t room, Argument argum
 }  // namespace weft::mpi
 
 template <>
-struct fmt::formatter<weft::mpi::Argument> : fmt::formatter<fmt::string_view> {
+struct fmt::formatter<weft::mpi::Argument> {
+  constexpr auto parse(format_parse_context& context) { return context.begin(); }
   auto format(const weft::mpi::Argument& argument, fmt::format_context& context) const {
-    return fmt::formatter<fmt::string_view>::format(argument.name(), context);
+    return fmt::format_to(context.out(), "{}", argument.name());
   }
 };
