@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint8_t trial_length = 2;
 // The share of the time that may be lost to trials of each slower way.
 constexpr float trial_budget = 0.01F;
-constexpr float least_trial_interval = 8;
+constexpr float least_trial_interval = 16;
 // When the best way's cost moves by this factor, the machine has changed under the others too.
 constexpr float upheaval = 1.5F;
 
@@ -21,8 +21,8 @@ bool Contest::deserves_trial(const Record& record, float best) const {
   if (record.cost == 0) return true;
   const auto since = static_cast<float>(record.since_tried);
   if (since < least_trial_interval) return false;
-  // The first turns are slowed by page faults, so a trial is never more than half a lifetime old.
-  if (record.since_tried >= choices_ / 2) return true;
+  // Page faults slow the first turns, so early verdicts are checked again soon.
+  if (record.since_tried >= choices_ - choices_ / 4) return true;
   if (best > record.best_when_tried * upheaval || best < record.best_when_tried / upheaval) {
     return true;
   }

@@ -45,6 +45,7 @@ class ChannelWriter {
   [[gnu::noinline]] bool write_outside_cell(const View& payload, ChannelMemory::Position& next,
                                             ChunkId& chunk) {
     if (payload.size >= chunk_worthy_from && chunks_.is_open()) {
+      chunks_.prepare_for(payload.size);
       const bool is_warm = chunks_.has_warm();
       chunk = chunks_.take();
       if (is_warm) {
@@ -110,6 +111,7 @@ class ChannelReader {
     const std::uint32_t size = cell.header.size;
     const std::byte* payload = cell.payload.data();
     if (cell.chunk != ChannelMemory::no_chunk) {
+      chunks_->prepare_for(size);
       payload = chunks_->memory_of(cell.chunk);
     } else if (!ChannelMemory::fits_in_cell(size)) {
       payload = memory_->pass(read_, size);

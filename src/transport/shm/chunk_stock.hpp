@@ -20,6 +20,7 @@ class ChunkStock {
   void open(ChannelMemory& outgoing, ChannelMemory& incoming, std::uint32_t chunks_each) {
     outgoing_ = &outgoing;
     incoming_ = &incoming;
+    chunks_each_ = chunks_each;
     const bool is_first = outgoing.writer <= incoming.writer;
     channels_ = is_first ? std::array{outgoing_, incoming_} : std::array{incoming_, outgoing_};
     for (std::uint32_t index = 0; index < chunks_each; ++index) {
@@ -30,6 +31,17 @@ class ChunkStock {
 
   [[nodiscard]] std::byte* memory_of(ChunkId chunk) const {
     return channels_[chunk / capacity]->chunk(chunk % capacity);
+  }
+
+  /// Call for each payload. The first that fills a chunk shows that the pair streams, and faulting
+  /// all chunks in at once is then much cheaper than page by page.
+  void prepare_for(std::size_t size) {
+    if (size == ChannelMemory::chunk_size && !is_populated_) [[unlikely]] {
+      is_populated_ = true;
+      for (ChannelMemory* const channel : channels_) {
+        populate({channel->chunk(0), channel->chunk(chunks_each_)});
+      }
+    }
   }
 
   /// The warmest chunk, or `no_chunk` if all are on their way.
@@ -68,6 +80,8 @@ class ChunkStock {
   ChannelMemory* outgoing_ = nullptr;
   ChannelMemory* incoming_ = nullptr;
   std::array<ChannelMemory*, 2> channels_{};
+  std::uint32_t chunks_each_ = 0;
+  bool is_populated_ = false;
   std::array<ChunkId, capacity> held_{};
   std::uint32_t warmest_ = 0;
   std::uint32_t coldest_ = 0;

@@ -11,6 +11,10 @@ namespace weft::impl {
 
 void Unmap::operator()(std::byte* start) const { ::munmap(start, size); }
 
+void populate(std::span<std::byte> memory) {
+  ::madvise(memory.data(), memory.size(), MADV_POPULATE_WRITE);
+}
+
 SharedFile SharedFile::create() {
   FileDescriptor file{::memfd_create("weft", MFD_CLOEXEC)};
   if (!file) fail_system("cannot create shared memory");

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "base/file_descriptor.hpp"
@@ -28,6 +29,9 @@ struct Unmap {
   void operator()(std::byte* start) const;
 };
 using Mapping = std::unique_ptr<std::byte, Unmap>;
+
+/// Asks for the pages of mapped memory now. Kernels before 5.14 leave them to come as touched.
+void populate(std::span<std::byte> memory);
 
 class SharedFile {
  public:
