@@ -24,3 +24,6 @@ set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PRO
 # library's dependencies, and it could drag in a libstdc++ that is too old for the program.
 target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:--disable-new-dtags LINKER:--as-needed LINKER:-z,nodelete)
+if(NOT WEFT_SANITIZE)  # a sanitizer's run time may come with the program
+  target_link_options(weft PRIVATE LINKER:--no-undefined)
+endif()

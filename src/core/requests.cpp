@@ -6,13 +6,9 @@
 namespace weft::impl {
 namespace {
 
-Request::State state_of(const Request& request) {
-  return request.state.load(std::memory_order_acquire);
-}
-
 Context& context_of(const Request& request) { return communicator_of(request).context(); }
 
-void retire(Request& request) {
+[[gnu::always_inline]] inline void retire(Request& request) {
   if (request.is_persistent) {
     request.error = nullptr;
     request.status = {};
@@ -32,24 +28,6 @@ void retire(Request& request) {
 
 }  // namespace
 
-RequestId id_of(const Request& request) { return request.id; }
-
-Request* find_request(RequestId id) {
-  Request* const request = RequestPool::find(id);
-  const bool is_held = request != nullptr && state_of(*request) != Request::State::unused &&
-                       !request->is_abandoned && request->observer == nullptr;
-  return is_held ? request : nullptr;
-}
-
-Communicator& communicator_of(const Request& request) {
-  return static_cast<Communicator&>(*request.scope);
-}
-
-bool is_persistent(const Request& request) { return request.is_persistent; }
-bool is_collective(const Request& request) { return request.kind == Request::Kind::collective; }
-bool is_active(const Request& request) { return state_of(request) != Request::State::inactive; }
-bool is_complete(const Request& request) { return state_of(request) != Request::State::active; }
-
 void start(Request& request) {
   if (!request.is_persistent) fail(Errc::request, "the request is not persistent");
   if (is_active(request)) fail(Errc::request, "the request has been started and not yet completed");
@@ -60,11 +38,6 @@ void start(Request& request) {
 
 void wait(const Request& request) {
   context_of(request).wait_until([&] { return is_complete(request); });
-}
-
-void inspect(const Request& request, Status& status) {
-  status = request.status;
-  if (request.error) std::rethrow_exception(request.error);
 }
 
 void finish(Request& request, Status& status) {
@@ -93,21 +66,6 @@ void abandon(Request& request) {
   } else {
     request.is_abandoned = true;
   }
-}
-
-Request* start_manual(Communicator& communicator) {
-  const auto entered = communicator.context().enter();
-  Request& request = new_request(communicator, Request::Kind::manual);
-  request.status = {};
-  request.state.store(Request::State::active, std::memory_order_relaxed);
-  return &request;
-}
-
-void complete_manual(Request& request) {
-  Context& context = context_of(request);
-  const auto entered = context.enter();
-  context.messenger().complete(request);
-  context.wake_other_threads();
 }
 
 }  // namespace weft::impl

@@ -5,39 +5,47 @@
 #include <weft/types.hpp>
 
 #include "core/communicator.hpp"
-#include "message/request_id.hpp"
+#include "message/request_pool.hpp"
 
 namespace weft::impl {
 
-struct Request;
+inline RequestId id_of(const Request& request) { return request.id; }
 
-RequestId id_of(const Request& request);
 /// Null if no request has this id now.
-Request* find_request(RequestId id);
-Communicator& communicator_of(const Request& request);
+inline Request* find_request(RequestId id) {
+  Request* const request = RequestPool::find(id);
+  const bool is_held = request != nullptr && request->state != Request::State::unused &&
+                       !request->is_abandoned && request->observer == nullptr;
+  return is_held ? request : nullptr;
+}
 
-bool is_persistent(const Request& request);
-bool is_collective(const Request& request);
+inline Communicator& communicator_of(const Request& request) {
+  return static_cast<Communicator&>(*request.scope);
+}
+
+inline bool is_persistent(const Request& request) { return request.is_persistent; }
+inline bool is_collective(const Request& request) {
+  return request.kind == Request::Kind::collective;
+}
 /// False for a persistent request between `finish` and `start`.
-bool is_active(const Request& request);
+inline bool is_active(const Request& request) { return request.state != Request::State::inactive; }
 /// Also true for one that is not active.
-bool is_complete(const Request& request);
+inline bool is_complete(const Request& request) { return request.state != Request::State::active; }
 
 /// Starts a persistent request. Fails if it is active, or not persistent.
 void start(Request& request);
 /// Returns when the request is complete, and leaves it to be finished.
 void wait(const Request& request);
 /// Gives the status of a complete request, and then throws its error if it has one.
-void inspect(const Request& request, Status& status);
+inline void inspect(const Request& request, Status& status) {
+  status = request.status;
+  if (request.error) std::rethrow_exception(request.error);
+}
 /// As `inspect`, and even when it throws, the request is gone or, if persistent, inactive.
 void finish(Request& request, Status& status);
 /// Withdraws a send or receive that is not yet matched. It still has to complete and be finished.
 void cancel(Request& request);
 /// Gives up the handle. An active operation goes on to its end.
 void abandon(Request& request);
-
-/// A request with no operation behind it, which is complete when `complete_manual` says so.
-[[nodiscard]] Request* start_manual(Communicator& communicator);
-void complete_manual(Request& request);
 
 }  // namespace weft::impl

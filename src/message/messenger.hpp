@@ -73,7 +73,7 @@ class Messenger final : PacketSink, TransferObserver {
   [[nodiscard]] bool is_flushed() const { return busy_peers_.empty(); }
 
   /// Ends an active request, and hands it to whoever owns it.
-  void complete(Request& request) {
+  [[gnu::always_inline]] void complete(Request& request) {
     if (request.observer == nullptr && !request.is_abandoned) {
       request.state.store(Request::State::complete, std::memory_order_release);
       return;

@@ -16,7 +16,8 @@ namespace {
 }
 
 /// Fills in the status, and returns how much of the message the receive has room for.
-std::size_t accept(Request& receive, const Envelope& envelope, std::size_t size) {
+[[gnu::always_inline]] inline std::size_t accept(Request& receive, const Envelope& envelope,
+                                                 std::size_t size) {
   if (size > receive.data.size) [[unlikely]] {
     receive.error = truncation(envelope, size, receive.data.size);
     size = receive.data.size;
@@ -86,8 +87,9 @@ void Messenger::cancel_receive(Request& request) {
   complete(request);
 }
 
-void Messenger::receive_eager(Request& receive, Process from, const Envelope& envelope,
-                              std::span<const std::byte> payload) {
+[[gnu::always_inline]] inline void Messenger::receive_eager(Request& receive, Process from,
+                                                            const Envelope& envelope,
+                                                            std::span<const std::byte> payload) {
   copy(receive.data, View::of(payload.data(), accept(receive, envelope, payload.size())));
   complete(receive);
 

@@ -32,7 +32,7 @@ class RequestPool {
     return request;
   }
 
-  void give_back(Request& request) {
+  [[gnu::always_inline]] void give_back(Request& request) {
     request.state.store(Request::State::unused, std::memory_order_relaxed);
     request.mode = SendMode::standard;
     request.is_persistent = false;

@@ -44,7 +44,7 @@ inline impl::Request* find_core_request(abi::Kind kind, abi::HandleBits bits) {
 /// request's communicator.
 class Request {
  public:
-  explicit Request(MPI_Request handle)
+  [[gnu::always_inline]] explicit Request(MPI_Request handle)
       : handle_{handle}, core_{find_core_request(abi::Kind::request, abi::bits_of(handle))} {
     if (core_ == nullptr && handle != abi::completed_request && handle != MPI_REQUEST_NULL) {
       special_ = &SpecialRequest::table.at(handle, "request");
@@ -64,7 +64,7 @@ class Request {
   }
 
   void wait() const {
-    if (core_ != nullptr) return impl::wait(*core_);
+    if (core_ != nullptr && !impl::is_complete(*core_)) impl::wait(*core_);
     if (special_ != nullptr) wait_for_special();
   }
 

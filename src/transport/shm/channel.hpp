@@ -106,7 +106,7 @@ class ChannelReader {
   }
 
   /// Needs `has_packet()`.
-  void deliver(PacketSink& sink) {
+  [[gnu::always_inline]] void deliver(PacketSink& sink) {
     const ChannelMemory::Cell& cell = memory_->cell_at(read_);
     const std::uint32_t size = cell.header.size;
     const std::byte* payload = cell.payload.data();
