@@ -2,14 +2,19 @@
 #include "boot/pmi_client.hpp"
 
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -38,6 +43,21 @@ std::string from_hex(std::string_view hex) {
     bytes += static_cast<char>(*byte);
   }
   return bytes;
+}
+
+/// Hydra drops the output that it has not read when it takes an abort, and with it the reason.
+void let_output_drain() {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 500ms;
+  for (const int stream : {STDERR_FILENO, STDOUT_FILENO}) {
+    struct stat file{};
+    if (::fstat(stream, &file) != 0 || !S_ISFIFO(file.st_mode)) continue;
+    int unread = 0;
+    while (::ioctl(stream, FIONREAD, &unread) == 0 && unread > 0 &&
+           std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(1ms);
+    }
+  }
 }
 
 /// Requests and their replies, one at a time.
@@ -141,6 +161,7 @@ class PmiClient final : public Launcher {
 
   [[noreturn]] void abort(int status) override {
     std::fflush(stdout);
+    let_output_drain();
     // Hydra would exit with 0 for a code of 256.
     const int code = status % 256 == 0 ? abort_status(status) : status;
     connection_.send_last(fmt::format("cmd=abort exitcode={}", code));

@@ -34,10 +34,14 @@ void greet(const Runtime& job) {
 }
 
 /// The others wait for a rank that cannot start, and not every launcher ends them when it exits.
-Runtime* make_runtime(Launcher& launcher) try { return new Runtime{launcher}; } catch (...) {
-  const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
-  if (launcher.size() > 1) on_exit(at_exit, nullptr);
-  throw;
+Runtime* make_runtime(Launcher& launcher) {
+  try {
+    return new Runtime{launcher};
+  } catch (...) {
+    const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
+    if (launcher.size() > 1) on_exit(at_exit, nullptr);
+    throw;
+  }
 }
 
 void start_runtime() {

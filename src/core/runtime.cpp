@@ -38,7 +38,8 @@ struct Runtime::Meeting {
 Runtime::Meeting Runtime::meet(Launcher& launcher) {
   Group members = neighbours(launcher, &Launcher::host_of);
   const Process leader = members[Rank{0}];
-  std::optional<SharedFile> file;
+  // Outlives a refusal of the terms, or the node's other ranks would fail first and hide the cause.
+  static std::optional<SharedFile> file;
   if (launcher.self() == leader) {
     file = SharedFile::create();
     launcher.publish("memory", file->path());
