@@ -32,12 +32,14 @@ void Backoff::slow_down() {
 }
 
 void Backoff::keep_polling() {
-  if (!patience_.crowded && looks_ % 32 != 0) return relax();
+  const std::uint64_t polls = patience_.polls_before_yield;
+  const bool is_due = patience_.crowded || (polls != 0 && looks_ >= polls);
+  if (!is_due && looks_ % 32 != 0) return relax();
   const auto waited = Clock::now() - since_;
   if (waited >= patience_.before_sleep) {
     ticket_ = doorbell_.arm();
     phase_ = Phase::armed;
-  } else if (patience_.crowded || waited >= before_yield) {
+  } else if (is_due || (polls == 0 && waited >= before_yield)) {
     ::sched_yield();
   }
 }

@@ -34,6 +34,8 @@ struct Patience {
   bool crowded = true;
   /// Null where the doorbell is enough.
   Sleeper* sleeper = nullptr;
+  /// If not 0, a rank with a core of its own yields after so many polls, not after a time.
+  std::uint64_t polls_before_yield = 0;
 };
 
 /// Call `idle` after each look for work that found none, and `reset` after one that found some.
@@ -43,7 +45,8 @@ class Backoff {
       : doorbell_{doorbell}, patience_{patience} {}
 
   void idle() {
-    if (++looks_ > eager_looks || patience_.crowded) slow_down();
+    if (++looks_ > eager_looks || patience_.crowded || patience_.polls_before_yield != 0)
+      slow_down();
   }
   void reset() {
     looks_ = 0;

@@ -23,20 +23,6 @@ std::string file_key(std::string_view name) {
   return lower_case(name.substr(setting_prefix.size()));
 }
 
-/// Reads 4096, 4k, 4K or 4KiB, and likewise M and G.
-std::optional<std::size_t> parse_size(std::string_view text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const auto count = parse_integer<std::size_t>(text.substr(0, digits));
-  const std::string unit = lower_case(text.substr(digits));
-  if (!count || unit.empty()) return count;
-  const std::size_t power = std::string_view{"kmg"}.find(unit[0]);
-  if (power == std::string_view::npos) return std::nullopt;
-  if (unit.size() > 1 && unit.substr(1) != "ib") return std::nullopt;
-  const std::size_t shift = 10 * (power + 1);
-  if (*count > SIZE_MAX >> shift) return std::nullopt;
-  return *count << shift;
-}
-
 /// Levenshtein's distance, whatever the case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   const std::string target = lower_case(to);
@@ -66,6 +52,19 @@ void warn_of_unknown(const SettingSources::Values& given, const std::vector<std:
 }
 
 }  // namespace
+
+std::optional<std::size_t> parse_size(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto count = parse_integer<std::size_t>(text.substr(0, digits));
+  const std::string unit = lower_case(text.substr(digits));
+  if (!count || unit.empty()) return count;
+  const std::size_t power = std::string_view{"kmg"}.find(unit[0]);
+  if (power == std::string_view::npos) return std::nullopt;
+  if (unit.size() > 1 && unit.substr(1) != "ib") return std::nullopt;
+  const std::size_t shift = 10 * (power + 1);
+  if (*count > SIZE_MAX >> shift) return std::nullopt;
+  return *count << shift;
+}
 
 std::size_t SettingReader::position(std::string_view name, std::string_view words,
                                     std::string_view meaning) {

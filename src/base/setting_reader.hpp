@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -11,6 +12,9 @@
 #include "base/setting_sources.hpp"
 
 namespace weft::impl {
+
+/// Reads 4096, 4k, 4K or 4KiB, and likewise M and G.
+std::optional<std::size_t> parse_size(std::string_view text);
 
 struct SettingRow {
   std::string name;

@@ -32,6 +32,44 @@ class Settings {
   std::vector<int> nodes = read_.shared(
       read_.list("WEFT_NODES", "Treats the ranks as placed on these nodes. A short list repeats."));
 
+  std::vector<int> sockets = read_.shared(
+      read_.list("WEFT_SOCKETS",
+                 "Treats each node's ranks as placed on these sockets. A short list repeats."));
+
+  // Ranks compare what these two mean, not how they are spelt or where the file lies.
+  std::string algorithm = read_.text("WEFT_ALGORITHM", "auto",
+                                     "Forces algorithms, as in bcast=knomial:4,allreduce=ring. "
+                                     "weft info --algorithms lists them.");
+  std::string tuning =
+      read_.text("WEFT_TUNING", "none", "A file of algorithm choices, such as weft tune writes.");
+
+  bool reproducible = read_.shared(read_.choice<bool>(
+      "WEFT_REPRODUCIBLE", "0|1",
+      "With 1, a reduction's bits do not depend on placement, length, executor or tuning."));
+
+  std::size_t fragment_size = read_.shared(
+      read_.size("WEFT_FRAGMENT_SIZE", "0", {.least = "0", .most = "1GiB"},
+                 "The length of the fragments that a long collective is cut into. 0 chooses it."));
+
+  int fragments_in_flight =
+      read_.shared(read_.integer("WEFT_FRAGMENTS_IN_FLIGHT", 4, {.least = 1, .most = 64},
+                                 "How many fragments of a collective with messages run at once."));
+
+  int banks = read_.integer("WEFT_BANKS", 128, {.least = 0, .most = 4096},
+                            "How many of a rank's communicators get a bank of shared buffers.");
+
+  int bank_buffers = read_.shared(
+      read_.integer("WEFT_BANK_BUFFERS", 8, {.least = 1, .most = 256},
+                    "A bank's long buffers for each rank, rounded up to a power of two."));
+
+  std::size_t buffer_size =
+      read_.shared(read_.size("WEFT_BUFFER_SIZE", "128KiB", {.least = "4KiB", .most = "16MiB"},
+                              "The length of each of a bank's long buffers."));
+
+  int polls = read_.integer(
+      "WEFT_POLLS", 0, {.least = 0, .most = 1'000'000'000},
+      "How often a waiting rank polls before it yields its core. With 0, for 50 microseconds.");
+
   enum class Executor { automatic, inline_ };
   Executor executor = read_.shared(
       read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline",

@@ -65,6 +65,7 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
                .insist_on_single_copy = settings().single_copy == Settings::SingleCopy::always},
               node.member(self).doorbell} {
   context.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
+  context.patience().polls_before_yield = settings().polls;
   if (!network) return;
   context.sleep_on(network->watch());
   launcher.fence();  // for the endpoints' names
