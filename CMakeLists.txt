@@ -4,6 +4,7 @@ project(Weft VERSION 0.1.0 LANGUAGES C CXX
 
 option(BUILD_TESTING "Build Weft's tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
+option(WEFT_UNITY "Compile several source files as one, which is faster" ON)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/Toolchain.cmake)

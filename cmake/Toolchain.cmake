@@ -14,6 +14,11 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${WEFT_WERROR})
 
+# Most of a file's compile time goes to the headers that it shares with its neighbours. So names in
+# unnamed namespaces must differ within a target.
+set(CMAKE_UNITY_BUILD ${WEFT_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)

@@ -5,3 +5,4 @@ target_include_directories(weft_audit PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(weft_audit PRIVATE -ffreestanding -fno-exceptions -fno-stack-protector
                                           -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
 target_link_options(weft_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:--no-undefined)
+set_target_properties(weft_audit PROPERTIES UNITY_BUILD OFF)

@@ -38,3 +38,5 @@ add_library(weft_mpi OBJECT
 )
 target_include_directories(weft_mpi PUBLIC ${PROJECT_SOURCE_DIR}/include/weft/mpi)
 target_link_libraries(weft_mpi PUBLIC weft_core weft_base)
+# It defines functions without their real parameters, so it must not see their declarations.
+set_source_files_properties(unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

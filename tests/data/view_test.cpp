@@ -10,7 +10,7 @@ namespace {
 
 using Memory = std::vector<std::byte>;
 
-std::size_t some_count(Random& random, const Typemap& map) {
+std::size_t count_for(Random& random, const Typemap& map) {
   const bool small = map.type->size() < 100 && std::abs(map.extent()) < 400;
   return 1 + random.below(small ? 120 : 3);
 }
@@ -18,7 +18,7 @@ std::size_t some_count(Random& random, const Typemap& map) {
 TEST(Copy, PacksFromAnyOffset) {
   for_random_cases(10, [](Random& random) {
     const Typemap map = random.typemap(1 + static_cast<int>(random.below(3)));
-    Array array{map, some_count(random, map), random};
+    Array array{map, count_for(random, map), random};
     const Memory expected = array.packed();
     Memory packed(expected.size());
     for (std::size_t end = packed.size(); end != 0;) {
@@ -33,7 +33,7 @@ TEST(Copy, PacksFromAnyOffset) {
 TEST(Copy, UnpacksAnyRangeAndWritesNothingElse) {
   for_random_cases(10, [](Random& random) {
     const Typemap map = random.typemap(1 + static_cast<int>(random.below(3)));
-    Array array{map, some_count(random, map), random};
+    Array array{map, count_for(random, map), random};
     if (array.overlaps_itself()) return;
     Array expected = array;
     const std::size_t size = array.view().size;

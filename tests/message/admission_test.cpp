@@ -28,7 +28,7 @@ class Void final : public Transport {
 
 constexpr Process peer{1};
 constexpr Process stranger{2};
-constexpr Envelope envelope{0, Rank{1}, 7};
+constexpr Envelope some_envelope{0, Rank{1}, 7};
 
 class Admission : public testing::Test {
  protected:
@@ -37,14 +37,14 @@ class Admission : public testing::Test {
     messenger.send(send);
     messenger.receive(receive);
     const Offer offer{.size = 100};
-    sink->deliver(peer, {PacketKind::offer, sizeof offer, envelope},
+    sink->deliver(peer, {PacketKind::offer, sizeof offer, some_envelope},
                   as_bytes(std::span{&offer, 1}));
   }
 
   /// As a plan's, which is never marked active.
   Request& start(Request::Kind kind) {
     Request& request = messenger.requests().take(kind, scope);
-    request.key = envelope;
+    request.key = some_envelope;
     request.peer = peer;
     request.data = View::of(buffer.data(), buffer.size());
     return request;
@@ -68,14 +68,14 @@ class Admission : public testing::Test {
 };
 
 TEST_F(Admission, EnvelopesMustBeWellFormed) {
-  EXPECT_TRUE(admits({PacketKind::eager, 0, envelope}, 64));
-  EXPECT_FALSE(admits({PacketKind::eager, 0, envelope}, 65));
+  EXPECT_TRUE(admits({PacketKind::eager, 0, some_envelope}, 64));
+  EXPECT_FALSE(admits({PacketKind::eager, 0, some_envelope}, 65));
   EXPECT_FALSE(admits({PacketKind::eager, 0, {0, any_source, 7}}, 8));
   EXPECT_FALSE(admits({PacketKind::eager, 0, {0, Rank{1}, Envelope::open_tag}}, 8));
-  EXPECT_TRUE(admits({PacketKind::offer, 0, envelope}, sizeof(Offer)));
-  EXPECT_FALSE(admits({PacketKind::offer, 0, envelope}, sizeof(Offer) - 1));
-  EXPECT_FALSE(admits({PacketKind::withdraw, 0, envelope}, 0));
-  EXPECT_FALSE(admits({PacketKind{200}, 0, envelope}, 0));
+  EXPECT_TRUE(admits({PacketKind::offer, 0, some_envelope}, sizeof(Offer)));
+  EXPECT_FALSE(admits({PacketKind::offer, 0, some_envelope}, sizeof(Offer) - 1));
+  EXPECT_FALSE(admits({PacketKind::withdraw, 0, some_envelope}, 0));
+  EXPECT_FALSE(admits({PacketKind{200}, 0, some_envelope}, 0));
 }
 
 TEST_F(Admission, AnAnswerMustFitTheSendThatItsPeerWasOffered) {
@@ -110,7 +110,7 @@ TEST_F(Admission, DataMustBeTheNextThatWasAskedFor) {
 }
 
 TEST_F(Admission, OnlyCreditThatWasSpentComesBack) {
-  ASSERT_TRUE(messenger.try_send(peer, envelope, {}));
+  ASSERT_TRUE(messenger.try_send(peer, some_envelope, {}));
   EXPECT_TRUE(admits(header_for(PacketKind::credit, {}, credit_for(0)), 0));
   EXPECT_FALSE(admits(header_for(PacketKind::credit, {}, credit_for(0) + 1), 0));
 }

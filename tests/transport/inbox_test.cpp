@@ -13,7 +13,7 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr std::uint64_t key = 0x1234'5678'9abc'def0;
+constexpr std::uint64_t job_key = 0x1234'5678'9abc'def0;
 
 class InboxTest : public testing::Test {
  protected:
@@ -21,7 +21,7 @@ class InboxTest : public testing::Test {
     inbox.accept(frame_of(head, texts), sink);
   }
 
-  Inbox inbox{key, 3};
+  Inbox inbox{job_key, 3};
   Recorder sink;
 };
 
@@ -31,7 +31,8 @@ TEST_F(InboxTest, PutsEachSendersFramesBackInOrder) {
     frames.emplace_back(number % 2, number / 2);
   std::ranges::shuffle(frames, std::mt19937{1});
   for (const auto& [source, sequence] : frames) {
-    accept({key, Process{source}, sequence}, {std::string(sequence + 1, source == 0 ? 'a' : 'b')});
+    accept({job_key, Process{source}, sequence},
+           {std::string(sequence + 1, source == 0 ? 'a' : 'b')});
   }
   std::map<char, std::size_t> seen;
   for (const std::string& payload : sink.payloads) EXPECT_EQ(payload.size(), ++seen[payload[0]]);
@@ -40,18 +41,18 @@ TEST_F(InboxTest, PutsEachSendersFramesBackInOrder) {
 }
 
 TEST_F(InboxTest, DropsAndCountsWhatIsNotOfThisJob) {
-  accept({key + 1, Process{0}, 0}, {"another job"});
-  accept({key, Process{3}, 0}, {"no such rank"});
-  accept({key, Process{-1}, 0}, {"no such rank"});
-  accept({key, Process{0}, 1U << 30}, {"far ahead"});
-  accept({key, Process{0}, 0}, {"one", "refused", "", "two"});
-  accept({key, Process{0}, 0}, {"again"});
+  accept({job_key + 1, Process{0}, 0}, {"another job"});
+  accept({job_key, Process{3}, 0}, {"no such rank"});
+  accept({job_key, Process{-1}, 0}, {"no such rank"});
+  accept({job_key, Process{0}, 1U << 30}, {"far ahead"});
+  accept({job_key, Process{0}, 0}, {"one", "refused", "", "two"});
+  accept({job_key, Process{0}, 0}, {"again"});
   EXPECT_THAT(sink.payloads, ElementsAre("one", "", "two"));
   EXPECT_EQ(inbox.dropped(), 6);
 }
 
 TEST_F(InboxTest, DropsAFrameThatIsCutShort) {
-  const std::vector whole = frame_of({key, Process{0}, 0}, {"some payload"});
+  const std::vector whole = frame_of({job_key, Process{0}, 0}, {"some payload"});
   for (std::size_t size = 0; size < whole.size(); ++size) {
     if (size == sizeof(FrameHead)) continue;  // a frame of no packets
     inbox.accept(std::vector(whole.data(), whole.data() + size), sink);
@@ -63,7 +64,7 @@ TEST_F(InboxTest, DropsAFrameThatIsCutShort) {
 
 TEST_F(InboxTest, DropsAllOfAFrameWhosePacketClaimsTooMuch) {
   for (const std::uint32_t claimed : {9U, 1U << 31, ~0U}) {
-    std::vector frame = frame_of({key, Process{0}, 0}, {"first", "second"});
+    std::vector frame = frame_of({job_key, Process{0}, 0}, {"first", "second"});
     std::memcpy(&frame[sizeof(FrameHead) + framed_size(5) + offsetof(Header, size)], &claimed, 4);
     inbox.accept(frame, sink);
   }

@@ -43,7 +43,7 @@ std::vector<pid_t> descendants() {
 }
 
 /// Collects the children that have ended, and says whether any is left.
-bool has_children() {
+bool reap_and_find_children() {
   pid_t pid = 0;
   do {
     pid = ::waitpid(-1, nullptr, WNOHANG);
@@ -63,7 +63,7 @@ void kill_descendants() {
   // One may fork between the look and the signal, so look again. One that runs as another user
   // cannot be killed, and is not waited for.
   bool any_killed = true;
-  while (any_killed && has_children()) {
+  while (any_killed && reap_and_find_children()) {
     any_killed = false;
     for (const pid_t pid : descendants()) any_killed |= ::kill(pid, SIGKILL) == 0;
     std::this_thread::sleep_for(std::chrono::milliseconds{2});
