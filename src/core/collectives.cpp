@@ -16,11 +16,6 @@ constexpr bool is_among(Collective kind, std::same_as<Collective> auto... kinds)
   return ((kind == kinds) || ...);
 }
 
-constexpr bool has_root(Collective kind) {
-  using enum Collective;
-  return is_among(kind, bcast, reduce, gather, scatter, gatherv, scatterv);
-}
-
 constexpr bool is_with_neighbours(Collective kind) {
   using enum Collective;
   return is_among(kind, neighbor_allgather, neighbor_alltoall, neighbor_allgatherv,

@@ -2,6 +2,7 @@ weft_layer(plan
   SOURCES
     arguments.cpp blocks.cpp builder.cpp call.cpp catalog.cpp hazards.cpp schedule.cpp selection.cpp
     patterns/accumulator.cpp patterns/folding.cpp patterns/knomial_tree.cpp
+    patterns/in_order_tree.cpp patterns/nary_tree.cpp
     algorithms/allgather.cpp algorithms/allreduce.cpp algorithms/alltoall.cpp algorithms/bank.cpp
     algorithms/barrier.cpp algorithms/bcast.cpp algorithms/gather_scatter.cpp
     algorithms/neighbor.cpp algorithms/reduce.cpp algorithms/reduce_scatter.cpp algorithms/scan.cpp

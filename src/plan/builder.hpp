@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <map>
 #include <memory_resource>
+#include <span>
 #include <utility>
 
 #include "plan/hazards.hpp"
@@ -40,6 +41,9 @@ class PlanBuilder {
 
   /// Makes `step` follow `earlier`, where no data implies it.
   void after(StepIndex step, StepIndex earlier);
+  void after(StepIndex step, std::span<const StepIndex> earlier) {
+    for (const StepIndex each : earlier) after(step, each);
+  }
 
   /// Fresh bytes of scratch, which start on a cache line.
   [[nodiscard]] Slice scratch(std::size_t size);

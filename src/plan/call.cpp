@@ -6,6 +6,8 @@ namespace weft::impl {
 
 std::string_view name_of(Collective kind) {
   static constexpr auto names = std::to_array<std::string_view>({"barrier",
+                                                                 "fanin",
+                                                                 "fanout",
                                                                  "bcast",
                                                                  "reduce",
                                                                  "allreduce",

@@ -14,6 +14,8 @@ namespace weft::impl {
 /// and the data starts in `output`, where MPI puts it, unless noted.
 enum class Collective : std::uint8_t {
   barrier,
+  fanin,                 ///< no data: the root leaves only when all have entered
+  fanout,                ///< no data: nobody leaves before the root has entered
   bcast,                 ///< output: 1, on every rank
   reduce,                ///< input: 1; output: 1, at the root
   allreduce,             ///< input: 1; output: 1
@@ -44,6 +46,14 @@ constexpr bool has_equal_blocks(Collective kind) { return kind < Collective::gat
 constexpr bool is_reduction(Collective kind) {
   return (kind >= Collective::reduce && kind <= Collective::reduce_scatter_block) ||
          kind == Collective::reduce_scatter;
+}
+
+constexpr bool only_synchronizes(Collective kind) { return kind < Collective::bcast; }
+
+constexpr bool has_root(Collective kind) {
+  using enum Collective;
+  return (kind >= fanin && kind <= reduce) || kind == gather || kind == scatter ||
+         kind == gatherv || kind == scatterv;
 }
 
 std::string_view name_of(Collective kind);

@@ -17,6 +17,8 @@ bool is_idle(const Call& call, const Party& party) {
   switch (call.kind) {
     using enum Collective;
     case barrier:
+    case fanin:
+    case fanout:
       return party.size == 1;
     case bcast:
       return party.size == 1 || call.block_size == 0;
@@ -53,7 +55,7 @@ Ref<const Schedule> make_schedule(const Call& call, const Party& party,
   const Bytes element{facts_of(call, party).element};
   const auto plan_for = [&](std::size_t length) {
     PlanBuilder plan{Bytes{length}, element};
-    algorithm.write(plan, Arguments{call, party, length, selection.radix});
+    algorithm.write(plan, Arguments{call, party, length, selection.radix, selection.second_radix});
     return std::move(plan).finish();
   };
   const std::size_t total = has_equal_blocks(call.kind) ? call.block_size : Bytes{};

@@ -72,9 +72,9 @@ Selection select_reduce(const Facts& f) {
     }
     return {"bank_tree", rooted};
   }
-  if (f.bytes < long_from) return {"knomial", whole, short_tree_radix};
-  if (is_few(f)) return {"knomial", in_fragments(f, pipeline_fragment)};
-  return {"halving", in_fragments(f, reduction_fragment)};
+  if (f.bytes < long_from) return {"fanin", whole, short_tree_radix};
+  if (is_few(f)) return {"fanin", in_fragments(f, pipeline_fragment)};
+  return {"reduce_scatter_gather", in_fragments(f, reduction_fragment)};
 }
 
 Selection select_allreduce(const Facts& f) {
@@ -85,23 +85,23 @@ Selection select_allreduce(const Facts& f) {
     if (suits_shares(f, shared)) return {"bank_shares", shared};
     return {"bank_tree", on_bank(f, bank_rooted_fragment_from), bank_tree_radix};
   }
-  if (f.bytes < long_from) return {"recursive", whole};
-  return {"halving", in_fragments(f, reduction_fragment)};
+  if (f.bytes < long_from) return {"recursive_king", whole};
+  return {"reduce_scatter_allgather", in_fragments(f, reduction_fragment)};
 }
 
 Selection select_scan(const Facts& f) {
   const Cut cut = in_fragments(f, pipeline_fragment);
   if (f.bytes / f.ranks >= chain_scan_share_from) return {"chain", cut};
-  return {"doubling", cut};
+  return {"recursive_doubling", cut};
 }
 
 Selection select_reduce_scatter_block(const Facts& f) {
-  if (!is_few(f) && f.bytes < long_from / f.ranks) return {"recursive", whole};
+  if (!is_few(f) && f.bytes < long_from / f.ranks) return {"recursive_king", whole};
   return {"direct", in_fragments(f, reduction_fragment)};
 }
 
 Selection select_reduce_scatter(const Facts& f) {
-  if (!is_few(f) && f.bytes < long_from) return {"recursive", whole};
+  if (!is_few(f) && f.bytes < long_from) return {"recursive_king", whole};
   return {"direct", whole};
 }
 
@@ -147,6 +147,9 @@ Selection select(const Facts& facts) {
     using enum Collective;
     case barrier:
       return select_barrier(facts);
+    case fanin:
+    case fanout:
+      return {"knomial", whole, short_tree_radix};
     case bcast:
       return select_bcast(facts);
     case reduce:

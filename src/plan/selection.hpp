@@ -32,6 +32,8 @@ struct Selection {
   std::string_view algorithm;
   Cut cut;
   int radix = 2;
+  /// Of an algorithm's second phase; 0 for the same as the first.
+  int second_radix = 0;
 };
 
 Selection select(const Facts& facts);

@@ -8,6 +8,13 @@
 
 namespace weft::impl {
 
+/// `number` with its digits in reverse order. `size` is a power of the radix.
+constexpr int mirror_digits(int number, int size, int radix) {
+  int mirrored = 0;
+  for (; size > 1; size /= radix, number /= radix) mirrored = mirrored * radix + number % radix;
+  return mirrored;
+}
+
 /// The ranks that run an algorithm, as one of them sees them. Members are numbered from 0.
 /// A view in constant space: what it is made from must outlive it.
 class Team {
@@ -41,10 +48,27 @@ class Team {
   [[nodiscard]] Team subteam(Choice choice) const& { return Team{this, choice}; }
   [[nodiscard]] Team subteam(Choice choice) const&& = delete;
 
+  /// The same members, numbered round the ring from `first` on.
+  [[nodiscard]] Team rotated(int first) const& {
+    Team team{this, {.first = first, .count = size_}};
+    team.self_ = self_ < first ? self_ - first + size_ : self_ - first;
+    return team;
+  }
+  [[nodiscard]] Team rotated(int first) const&& = delete;
+
+  /// The same members, numbered by `mirror_digits`.
+  [[nodiscard]] Team mirrored(int radix) const& {
+    Team team{this, {.count = size_}};
+    team.self_ = mirror_digits(self_, size_, radix);
+    team.mirror_radix_ = radix;
+    return team;
+  }
+  [[nodiscard]] Team mirrored(int radix) const&& = delete;
+
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int self() const { return self_; }
   [[nodiscard]] Rank operator[](int member) const {
-    if (parent_ != nullptr) return (*parent_)[choice_[member]];
+    if (parent_ != nullptr) return (*parent_)[in_parent(member)];
     return ranks_ != nullptr ? ranks_[member] : Rank{member};
   }
 
@@ -55,11 +79,17 @@ class Team {
         parent_{parent},
         choice_{choice} {}
 
+  [[nodiscard]] int in_parent(int member) const {
+    if (mirror_radix_ != 0) return mirror_digits(member, size_, mirror_radix_);
+    return choice_[member] % parent_->size_;
+  }
+
   int size_;
   int self_;
   const Rank* ranks_ = nullptr;
   const Team* parent_ = nullptr;
   Choice choice_;
+  int mirror_radix_ = 0;
 };
 
 /// Consecutive members of a team.

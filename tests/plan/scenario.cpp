@@ -9,13 +9,8 @@ namespace weft::impl {
 
 using enum Collective;
 
-bool has_root(Collective kind) {
-  return kind == bcast || kind == reduce || kind == gather || kind == gatherv || kind == scatter ||
-         kind == scatterv;
-}
-
 bool may_be_in_place(Collective kind) {
-  return kind != barrier && kind != bcast && !name_of(kind).starts_with("neighbor");
+  return !only_synchronizes(kind) && kind != bcast && !name_of(kind).starts_with("neighbor");
 }
 
 std::string describe(const Scenario& s) {

@@ -36,7 +36,6 @@ struct Scenario {
   std::optional<Selection> forced;
 };
 
-bool has_root(Collective kind);
 bool may_be_in_place(Collective kind);
 std::string describe(const Scenario& scenario);
 

@@ -125,7 +125,7 @@ TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
 TEST(Catalog, NamesTheValidAlgorithms) {
   EXPECT_THAT([] { find_algorithm(Collective::scan, "ring"); },
               testing::ThrowsMessage<Error>(
-                  testing::HasSubstr("scan has no algorithm 'ring'; it has doubling, chain")));
+                  testing::HasSubstr("scan has no algorithm 'ring'; it has recursive_doubling, chain")));
 }
 
 }  // namespace

@@ -86,9 +86,10 @@ TEST(Verifier, FindsWrongResults) {
     return with_plan(allreduce, 1, [&](PlanBuilder& plan) { finish(plan, exchange(plan)); });
   };
   expect_flaw(verdict([](PlanBuilder&, Slice) {}), wrong_result, "but holds nothing");
-  expect_flaw(verdict([](PlanBuilder& plan, Slice) { plan.reduce(out, in, in); }), wrong_result,
-              "allreduce by recursive on 2 ranks, fragment 0: byte 0 of rank 1's output should "
-              "come from byte 0 of r0 to r1 in order, but holds byte 0 of (r1 op r1)");
+  expect_flaw(
+      verdict([](PlanBuilder& plan, Slice) { plan.reduce(out, in, in); }), wrong_result,
+      "allreduce by recursive_king on 2 ranks, fragment 0: byte 0 of rank 1's output should "
+      "come from byte 0 of r0 to r1 in order, but holds byte 0 of (r1 op r1)");
   expect_flaw(verdict([](PlanBuilder& plan, Slice theirs) {
                 plan.reduce(out.part(0, 8), theirs.part(8, 8), in.part(0, 8));
               }),

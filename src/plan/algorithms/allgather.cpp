@@ -2,6 +2,8 @@
 #include <array>
 
 #include "plan/algorithms/algorithms.hpp"
+#include "plan/patterns/folding.hpp"
+#include "plan/patterns/recursive_exchange.hpp"
 #include "plan/patterns/ring.hpp"
 
 namespace weft::impl {
@@ -38,20 +40,57 @@ void allgather_ring(PlanBuilder& plan, const Team& team, Slice in, const Blocks&
   plan.copy(out[team.self()], in);
 }
 
-// Each round doubles the blocks that a member holds, from its own on. They go straight to their
-// places, so there is no final rotation; a run that wraps round takes two messages.
-void allgather_bruck(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out) {
+// Each round multiplies the blocks that a member holds, from its own on, by the radix. They go
+// straight to their places, so there is no final rotation; a run that wraps takes two messages.
+void allgather_bruck(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out, int radix) {
   const Ring ring{team};
   const int size = team.size();
   plan.copy(out[team.self()], in);
-  for_each_doubling(size, [&](int held) {
-    const int count = std::min(held, size - held);
-    const int source = ring.ahead(held);
-    for (const Slice run : arc(out, size, team.self(), count)) {
-      plan.send(run, team[ring.behind(held)]);
-    }
-    for (const Slice run : arc(out, size, source, count)) plan.recv(run, team[source]);
+  for_each_power(size, radix, [&](int held) {
+    for_each_multiple(size, radix, held, [&](int distance) {
+      const int count = std::min(held, size - distance);
+      const int source = ring.ahead(distance);
+      for (const Slice run : arc(out, size, team.self(), count)) {
+        plan.send(run, team[ring.behind(distance)]);
+      }
+      for (const Slice run : arc(out, size, source, count)) plan.recv(run, team[source]);
+    });
   });
+}
+
+// Proxies collect their runs' blocks, swap ever longer runs, and hand out what the others lack.
+void allgather_recursive(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out,
+                         int radix, std::optional<int> complete) {
+  const Rank skipped = complete ? team[*complete] : no_rank;
+  const auto to = [&](Rank rank) { return rank == skipped ? no_rank : rank; };
+  const auto from = [&](Rank rank) { return team.self() == complete ? no_rank : rank; };
+  const auto lacked_by = [&](int member) {
+    return arc(out, team.size(), member + 1, team.size() - 1);
+  };
+  const Folding folding{team, radix};
+  const Members run = folding.run();
+  plan.copy(out[team.self()], in);
+  if (!folding.is_proxy()) {
+    plan.send(in, to(team[run.first]));
+    for (const Slice rest : lacked_by(team.self())) plan.recv(rest, from(team[run.first]));
+    return;
+  }
+  for (int member = run.first + 1; member < run.end(); ++member) {
+    plan.recv(out[member], from(team[member]));
+  }
+  for_each_round(folding.proxies(), radix, [&](const Round& round) {
+    const auto held_by = [&](int peer) {
+      return out.run(folding.members_of(round.heard_by(peer)));
+    };
+    const Ring ring{round.row};
+    for (int turn = 1; turn < radix; ++turn) {
+      plan.send(held_by(round.row.self()), to(round.row[ring.ahead(turn)]));
+      plan.recv(held_by(ring.behind(turn)), from(round.row[ring.behind(turn)]));
+    }
+  });
+  for (int member = run.first + 1; member < run.end(); ++member) {
+    for (const Slice rest : lacked_by(member)) plan.send(rest, to(team[member]));
+  }
 }
 
 }  // namespace weft::impl

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "plan/algorithms/algorithms.hpp"
@@ -20,47 +21,54 @@ void alltoall_direct(PlanBuilder& plan, const Team& team, const Blocks& in, cons
 }
 
 // Two members swap in the round that their numbers add up to. Both reach it without waiting for a
-// later round, so a few buffers are enough.
-void alltoall_swap(PlanBuilder& plan, const Team& team, const Blocks& data) {
+// later round, so neither the window nor the few buffers of a call in place can deadlock.
+void alltoall_pairwise(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
+                       int window) {
   std::size_t longest = 0;
   for (int member = 0; member < team.size(); ++member) {
-    if (member != team.self()) longest = std::max(longest, data[member].size);
+    if (member != team.self()) longest = std::max(longest, in[member].size);
   }
   Staging staging{plan, longest};
+  std::vector<std::array<StepIndex, 2>> swaps;
   for (int round = 0; round < team.size(); ++round) {
     const int partner = round - team.self() + (round < team.self() ? team.size() : 0);
-    const Slice block = data[partner];
-    if (partner == team.self() || block.size == 0) continue;
-    const Slice outgoing = staging.next(block.size);
-    plan.copy(outgoing, block);
-    plan.send(outgoing, team[partner]);
-    plan.recv(block, team[partner]);
+    if (partner == team.self() || in[partner].size + out[partner].size == 0) continue;
+    const Slice outgoing =
+        in[partner] == out[partner] ? staging.next(in[partner].size) : in[partner];
+    plan.copy(outgoing, in[partner]);
+    swaps.push_back({plan.send(outgoing, team[partner]), plan.recv(out[partner], team[partner])});
+    if (std::ssize(swaps) <= window) continue;
+    for (const StepIndex step : swaps.back()) plan.after(step, swaps[swaps.size() - 1 - window]);
   }
+  plan.copy(out[team.self()], in[team.self()]);
 }
 
-// A block that must go d members ahead makes one hop for each bit of d, packed with all others
-// that make the same hop: log n messages in place of n.
-void alltoall_bruck(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out) {
+// A block that must go d members ahead makes one hop for each digit of d, packed with all others
+// that make the same hop: (radix - 1) log n messages in place of n.
+void alltoall_bruck(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
+                    int radix) {
   const Ring ring{team};
   const std::size_t block_size = in[0].size;
   std::vector<Slice> by_distance(team.size());
   for (int distance = 0; distance < team.size(); ++distance) {
     by_distance[distance] = in[ring.ahead(distance)];
   }
-  for_each_doubling(team.size(), [&](int hop) {
-    std::vector<int> hopping;
-    for (int distance = hop; distance < team.size(); ++distance) {
-      if ((distance & hop) != 0) hopping.push_back(distance);
-    }
-    const Slice outgoing = plan.scratch(hopping.size() * block_size);
-    const Slice incoming = plan.scratch(outgoing.size);
-    for (std::size_t place = 0; place < hopping.size(); ++place) {
-      Slice& block = by_distance[hopping[place]];
-      plan.copy(outgoing.part(place * block_size, block_size), block);
-      block = incoming.part(place * block_size, block_size);
-    }
-    plan.send(outgoing, team[ring.ahead(hop)]);
-    plan.recv(incoming, team[ring.behind(hop)]);
+  for_each_power(team.size(), radix, [&](int power) {
+    for_each_multiple(team.size(), radix, power, [&](int hop) {
+      std::vector<int> hopping;
+      for (int distance = hop; distance < team.size(); ++distance) {
+        if (distance / power % radix == hop / power) hopping.push_back(distance);
+      }
+      const Slice outgoing = plan.scratch(hopping.size() * block_size);
+      const Slice incoming = plan.scratch(outgoing.size);
+      for (std::size_t place = 0; place < hopping.size(); ++place) {
+        Slice& block = by_distance[hopping[place]];
+        plan.copy(outgoing.part(place * block_size, block_size), block);
+        block = incoming.part(place * block_size, block_size);
+      }
+      plan.send(outgoing, team[ring.ahead(hop)]);
+      plan.recv(incoming, team[ring.behind(hop)]);
+    });
   });
   for (int distance = 0; distance < team.size(); ++distance) {
     plan.copy(out[ring.behind(distance)], by_distance[distance]);

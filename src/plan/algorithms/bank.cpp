@@ -100,14 +100,25 @@ void barrier_bank_flat(PlanBuilder& plan, const Team& team) {
 
 // Arrivals climb the tree, and then all read the root's counter: one line, which caches share.
 void barrier_bank_tree(PlanBuilder& plan, const Team& team, int radix) {
-  const KnomialTree tree{team, 0, radix};
+  fanin_bank_tree(plan, team, 0, radix);
+  if (team.self() != 0) plan.wait(team[0], filled);
+}
+
+void fanin_bank_tree(PlanBuilder& plan, const Team& team, int root, int radix) {
+  const KnomialTree tree{team, root, radix};
   std::vector<StepIndex> arrivals;
   for (const Members child : tree.children()) {
     arrivals.push_back(plan.wait(team[child.first], filled));
   }
-  const StepIndex arrive = plan.signal(filled);
-  for (const StepIndex arrival : arrivals) plan.after(arrive, arrival);
-  if (tree.parent()) plan.wait(team[0], filled);
+  plan.after(plan.signal(filled), arrivals);
+}
+
+void fanout_bank_flat(PlanBuilder& plan, const Team& team, int root) {
+  if (team.self() == root) {
+    plan.signal(filled);
+  } else {
+    plan.wait(team[root], filled);
+  }
 }
 
 void bcast_bank_flat(PlanBuilder& plan, const Team& team, Slice data, int root) {

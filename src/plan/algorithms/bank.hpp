@@ -10,6 +10,8 @@ namespace weft::impl {
 
 void barrier_bank_flat(PlanBuilder& plan, const Team& team);
 void barrier_bank_tree(PlanBuilder& plan, const Team& team, int radix);
+void fanin_bank_tree(PlanBuilder& plan, const Team& team, int root, int radix);
+void fanout_bank_flat(PlanBuilder& plan, const Team& team, int root);
 
 void bcast_bank_flat(PlanBuilder& plan, const Team& team, Slice data, int root);
 

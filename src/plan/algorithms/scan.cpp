@@ -19,7 +19,7 @@ Slice apart_from(PlanBuilder& plan, Slice in, Slice out) {
 void scan_doubling(PlanBuilder& plan, const Team& team, Slice in, Slice out) {
   const int self = team.self();
   Accumulator prefix{plan, team, in, out};
-  for_each_doubling(team.size(), [&](int distance) {
+  for_each_power(team.size(), 2, [&](int distance) {
     if (distance < team.size() - self) plan.send(prefix.value(), team[self + distance]);
     if (distance <= self) prefix.receive(self - distance);
   });

@@ -8,8 +8,7 @@ Folding::Folding(const Team& team, int radix) : team_{team} {
   int count = 1;
   while (count <= team.size() / radix) count *= radix;
   proxies_ = {.count = count, .stride = team.size() / count, .wide_gaps = team.size() % count};
-  const int number = proxy_number(team.self());
-  run_ = {proxies_[number], proxies_[number + 1] - proxies_[number]};
+  run_ = members_of({proxy_number(team.self()), 1});
 }
 
 Slice Folding::reduce_onto_proxy(PlanBuilder& plan, Slice in, Slice target) const {

@@ -15,6 +15,13 @@ class Folding {
   [[nodiscard]] int proxy_of(int member) const { return proxies_[proxy_number(member)]; }
   [[nodiscard]] int proxy_number(int member) const { return proxies_.index_of(member); }
   [[nodiscard]] bool is_proxy() const { return run_.first == team_.self(); }
+  [[nodiscard]] int proxy_count() const { return proxies_.count; }
+  /// The members that these proxies stand for, themselves included.
+  [[nodiscard]] Members members_of(Members proxies) const {
+    return {proxies_[proxies.first], proxies_[proxies.end()] - proxies_[proxies.first]};
+  }
+  /// This member's proxy, and then the others that it stands for.
+  [[nodiscard]] Members run() const { return run_; }
   /// For a proxy to call.
   [[nodiscard]] Team proxies() const { return team_.subteam(proxies_); }
 

@@ -5,7 +5,8 @@
 
 namespace weft::impl {
 
-KnomialTree::KnomialTree(const Team& team, int root, int radix) : subtree_{team.self(), 1} {
+KnomialTree::KnomialTree(const Team& team, int root, int radix) {
+  subtree_ = {team.self(), 1};
   const auto run_from = [&](std::int64_t first, std::int64_t width) {
     return Members{static_cast<int>(first), static_cast<int>(std::min(width, team.size() - first))};
   };

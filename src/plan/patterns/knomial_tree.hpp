@@ -1,37 +1,17 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vector>
-
-#include "plan/team.hpp"
+#include "plan/patterns/tree.hpp"
 
 namespace weft::impl {
 
-/// This member's place in a tree of depth ceil(log_radix(size)).
+/// A tree of depth ceil(log_radix(size)), whose root has radix - 1 children at each depth.
 ///
 /// Members are not renumbered from the root. Instead each aligned run of radix^k members is led by
-/// the root if it is among them, else by the first. So every subtree is a run of consecutive
-/// members: reductions keep rank order and gathers need no rotation, whatever the root.
-class KnomialTree {
+/// the root if it is among them, else by the first. So reductions keep rank order and gathers need
+/// no rotation, whatever the root.
+class KnomialTree : public Tree {
  public:
   KnomialTree(const Team& team, int root, int radix);
-
-  [[nodiscard]] std::optional<int> parent() const { return parent_; }
-  /// This member and all below it.
-  [[nodiscard]] Members subtree() const { return subtree_; }
-  /// The children's subtrees, each led by its first member. The shallowest come first, and each
-  /// adjoins this member or an earlier one.
-  [[nodiscard]] std::span<const Members> children() const { return children_; }
-  /// The order in which to hand data down.
-  [[nodiscard]] std::vector<Members> deepest_first() const {
-    return {children_.rbegin(), children_.rend()};
-  }
-
- private:
-  std::optional<int> parent_;
-  Members subtree_;
-  std::vector<Members> children_;
 };
 
 }  // namespace weft::impl

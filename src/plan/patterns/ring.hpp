@@ -19,9 +19,16 @@ class Ring {
   int self_;
 };
 
-/// Calls `visit` with 1, 2, 4 and so on, while that is below `size`.
-void for_each_doubling(int size, auto visit) {
-  for (long distance = 1; distance < size; distance *= 2) visit(static_cast<int>(distance));
+/// Calls `visit` with each power of the radix that is below `size`, from 1 on.
+void for_each_power(int size, int radix, auto visit) {
+  for (long power = 1; power < size; power *= radix) visit(static_cast<int>(power));
+}
+
+/// Calls `visit` with `power` times each digit from 1 on, while that is below `size`.
+void for_each_multiple(int size, int radix, int power, auto visit) {
+  for (long digit = 1; digit < radix && digit * power < size; ++digit) {
+    visit(static_cast<int>(digit * power));
+  }
 }
 
 }  // namespace weft::impl

@@ -42,6 +42,8 @@ class Author {
   Contract write() && {
     switch (call_.kind) {
       case barrier:
+      case fanin:
+      case fanout:
         break;
       case bcast:
         write_bcast();
