@@ -5,8 +5,8 @@
 #include <set>
 
 #include "plan/catalog.hpp"
-#include "plan/scenario.hpp"
 #include "plan/thresholds.hpp"
+#include "plan/verifier/scenario.hpp"
 
 namespace weft::impl {
 namespace {
@@ -186,7 +186,7 @@ TEST(InPlace, MayDifferFromRankToRank) {
   }
 }
 
-void prove_neighbors(const Topology& topology) {
+void prove_neighbors(const Neighborhoods& topology) {
   for (const Collective kind :
        {neighbor_allgather, neighbor_alltoall, neighbor_allgatherv, neighbor_alltoallv}) {
     for (const std::size_t bytes : {std::size_t{0}, std::size_t{24}, 1024 * kib}) {
@@ -199,8 +199,8 @@ void prove_neighbors(const Topology& topology) {
   }
 }
 
-Topology grid(int rows, int columns, bool is_periodic) {
-  Topology topology{.is_grid = true};
+Neighborhoods grid(int rows, int columns, bool is_periodic) {
+  Neighborhoods topology{.is_grid = true};
   const auto at = [&](int row, int column) {
     const bool is_inside = row >= 0 && row < rows && column >= 0 && column < columns;
     if (!is_inside && !is_periodic) return no_rank;
@@ -229,7 +229,7 @@ TEST(Neighbors, AreRightOnGraphsWithRepeatsLoopsAndGaps) {
   std::mt19937 random{1};
   for (int trial = 0; trial < 90; ++trial) {
     const int ranks = 1 + trial % 9;
-    Topology topology;
+    Neighborhoods topology;
     topology.sources.resize(ranks);
     topology.destinations.resize(ranks);
     const auto any_rank = [&] { return Rank{static_cast<int>(random() % (ranks + 1)) - 1}; };

@@ -5,8 +5,8 @@
 #include <weft/error.hpp>
 
 #include "plan/catalog.hpp"
-#include "plan/scenario.hpp"
 #include "plan/thresholds.hpp"
+#include "plan/verifier/scenario.hpp"
 
 namespace weft::impl {
 namespace {
@@ -124,8 +124,8 @@ TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
 
 TEST(Catalog, NamesTheValidAlgorithms) {
   EXPECT_THAT([] { find_algorithm(Collective::scan, "ring"); },
-              testing::ThrowsMessage<Error>(
-                  testing::HasSubstr("scan has no algorithm 'ring'; it has recursive_doubling, chain")));
+              testing::ThrowsMessage<Error>(testing::HasSubstr(
+                  "scan has no algorithm 'ring'; it has recursive_doubling, chain")));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "plan/builder.hpp"
-#include "plan/scenario.hpp"
+#include "plan/verifier/scenario.hpp"
 
 namespace weft::impl {
 namespace {
@@ -210,6 +210,17 @@ TEST(Verifier, FindsABarrierThatLeaks) {
               "rank 3 can leave the barrier before rank 0 enters it");
 }
 
+TEST(Verifier, FindsAFanThatLeaks) {
+  const auto verdict = [](Collective kind) {
+    return with_edit({.kind = kind, .ranks = 4, .forced = Selection{"knomial"}}, 2,
+                     forget_dependencies);
+  };
+  expect_flaw(verdict(Collective::fanin), wrong_result,
+              "rank 0 can leave the fanin before rank 3 enters it");
+  expect_flaw(verdict(Collective::fanout), wrong_result,
+              "rank 3 can leave the fanout before rank 0 enters it");
+}
+
 TEST(Verifier, FindsRacesWithinARank) {
   expect_flaw(with_edit(allreduce, 1, forget_dependencies), race, "rank 1 step 2 (reduce");
 }
@@ -231,14 +242,31 @@ TEST(Verifier, FindsRacesOnTheBank) {
               race, "rank 0 step 2");
 }
 
+void skip_wait_for_slot(Schedule& schedule) { schedule.last.writes_bank = false; }
+
+TEST(Verifier, FindsASlotReusedTooSoon) {
+  expect_flaw(with_edit(bank_bcast, 0, skip_wait_for_slot), bank_reuse,
+              "can overtake rank 1 step 1 (copy output[0]+0:16 = bank[0]+0:16)");
+  expect_flaw(with_edit({Collective::barrier, 2, 0, Medium::bank}, 1, skip_wait_for_slot),
+              bank_reuse, "rank 1 step 0 (signal counter 0)");
+}
+
+// A rank that has heard from all others in this call knows that they have left the earlier ones.
+TEST(Verifier, AcceptsASlotThatTheCallItselfShowsToBeFree) {
+  const Scenario tree{.kind = Collective::barrier,
+                      .ranks = 4,
+                      .medium = Medium::bank,
+                      .forced = Selection{"bank_tree", {BankRing::short_slots}}};
+  EXPECT_FALSE(with_edit(tree, 0, skip_wait_for_slot));
+  expect_flaw(with_edit(tree, 2, skip_wait_for_slot), bank_reuse, "can overtake rank 0");
+}
+
 TEST(Verifier, FindsRanksThatDisagree) {
   expect_flaw(with_edit(bank_bcast, 1, [](Schedule& s) { s.ring = BankRing::long_slots; }),
               disagreement, "rank 1 runs bank_flat in 1 fragments of 16 bytes in long slots");
 }
 
 TEST(Verifier, FindsBrokenRules) {
-  expect_flaw(with_edit(bank_bcast, 0, [](Schedule& s) { s.last.writes_bank = false; }), malformed,
-              "claims to leave the bank");
   expect_flaw(with_edit(bcast, 0, [](Schedule& s) { s.last.has_messages = false; }), malformed,
               "claims no messages");
   expect_flaw(with_plan(bank_bcast, 0,

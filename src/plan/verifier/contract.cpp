@@ -16,6 +16,12 @@ std::vector<std::size_t> starts_of(std::span<const Bytes> sizes) {
   return starts;
 }
 
+std::vector<int> listed(Members members) {
+  std::vector<int> ranks(members.count);
+  std::iota(ranks.begin(), ranks.end(), members.first);
+  return ranks;
+}
+
 // The destination's block, in the sender's order, that arrives as the receiver's block `index`.
 int matching_block(const Party& sender, const Party& receiver, int index) {
   if (receiver.is_grid) return index ^ 1;
@@ -43,7 +49,10 @@ class Author {
     switch (call_.kind) {
       case barrier:
       case fanin:
+        if (call_.kind == barrier || is_root()) contract_.awaited = {0, size_};
+        break;
       case fanout:
+        contract_.awaited = {call_.root, 1};
         break;
       case bcast:
         write_bcast();
@@ -53,6 +62,7 @@ class Author {
         break;
       case allreduce:
         write_reduction({0, size_});
+        contract_.has_same_bits = true;
         break;
       case scan:
         write_reduction({0, self_ + 1});
@@ -141,7 +151,7 @@ class Author {
     }
     const auto& starts = contract_.output_starts;
     contract_.results.push_back(
-        {starts[block], starts[block + 1] - starts[block], sources, position});
+        {starts[block], starts[block + 1] - starts[block], listed(sources), position});
   }
 
   void write_bcast() {
@@ -171,7 +181,7 @@ class Author {
     contract_.output_starts.push_back(call_.in_place ? starts.back() : share);
     if (!call_.in_place) contract_.input_starts.push_back(starts.back());
     contract_.given = {call_.in_place ? Space::output : Space::input, 0, starts.back()};
-    contract_.results.push_back({0, share, {0, size_}, starts[self_]});
+    contract_.results.push_back({0, share, listed({0, size_}), starts[self_]});
   }
 
   void write_gather(bool receives) {
@@ -217,14 +227,8 @@ class Author {
 
 }  // namespace
 
-std::vector<Contract> contracts_of(std::span<const Participant> ranks,
-                                   std::span<const std::size_t> lengths) {
-  std::vector<Contract> contracts;
-  contracts.reserve(ranks.size());
-  for (int rank = 0; rank < std::ssize(ranks); ++rank) {
-    contracts.push_back(Author{ranks, rank, lengths[rank]}.write());
-  }
-  return contracts;
+Contract contract_of(std::span<const Participant> ranks, int rank, std::size_t length) {
+  return Author{ranks, rank, length}.write();
 }
 
 }  // namespace weft::impl

@@ -19,12 +19,12 @@ struct Contract {
     std::size_t address;
     std::size_t size;
   };
-  /// Bytes of output that must end as the reduction over `ranks`, or the copy if there is one, of
-  /// their contributions from `position` on. All other output must be left alone.
+  /// Bytes of output that must end as the reduction over `ranks` in that order, or the copy if
+  /// there is one, of their contributions from `position` on. All other output must be left alone.
   struct Result {
     std::size_t address;
     std::size_t size;
-    Members ranks;
+    std::vector<int> ranks;
     std::size_t position;
   };
 
@@ -33,10 +33,13 @@ struct Contract {
   std::vector<std::size_t> output_starts{0};
   Given given{};
   std::vector<Result> results;
+  /// The ranks that must have entered the call when this one leaves it.
+  Members awaited;
+  /// The output must have the bits of rank 0's, whatever the operator.
+  bool has_same_bits = false;
 };
 
-/// The contract of each rank, for the fragment that covers `lengths[rank]` of its equal blocks.
-std::vector<Contract> contracts_of(std::span<const Participant> ranks,
-                                   std::span<const std::size_t> lengths);
+/// For the fragment that covers `length` of the rank's equal blocks.
+Contract contract_of(std::span<const Participant> ranks, int rank, std::size_t length);
 
 }  // namespace weft::impl

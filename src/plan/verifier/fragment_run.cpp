@@ -1,10 +1,10 @@
 #include "plan/verifier/fragment_run.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "plan/verifier/describe.hpp"
+#include "plan/verifier/reuse.hpp"
 
 namespace weft::impl {
 namespace {
@@ -28,6 +28,15 @@ void for_each_pair(std::vector<Symbols> first, std::vector<Symbols> second, auto
       if ((*run)->size == 0) ++*run;
     }
   }
+}
+
+std::string describe_operands(const std::vector<int>& ranks) {
+  if (ranks.size() == 1) return fmt::format("r{}", ranks.front());
+  const auto is_gap = [](int rank, int next) { return next != rank + 1; };
+  if (std::ranges::adjacent_find(ranks, is_gap) == ranks.end()) {
+    return fmt::format("r{} to r{} in order", ranks.front(), ranks.back());
+  }
+  return fmt::format("r{} in order", fmt::join(ranks, ", r"));
 }
 
 }  // namespace
@@ -55,9 +64,10 @@ void FragmentRun::check() {
   if (undefined_read_) throw Flaw{*undefined_read_};
   for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
     for (const auto& result : contracts_[rank].results) check_result(rank, result);
-    if (ranks_[rank].call.kind == Collective::allreduce) check_same_bits(rank);
-    if (ranks_[rank].call.kind == Collective::barrier) check_barrier(rank);
+    if (contracts_[rank].has_same_bits) check_same_bits(rank);
+    if (contracts_[rank].awaited.count != 0) check_awaited(rank);
   }
+  check_bank_reuse(trace_, plans_);
 }
 
 void FragmentRun::check_step(Event event) const {
@@ -70,9 +80,6 @@ void FragmentRun::check_step(Event event) const {
     if (ranks_[rank].schedule->ring == BankRing::none) refuse("is in a call without a bank");
     if (step.index >= counters_per_slot) refuse("names no counter");
   }
-  const bool writes_bank = step.action == Action::signal || step.target.space == Space::bank;
-  if (writes_bank && !plans_[rank]->writes_bank)
-    refuse("is in a plan that claims to leave the bank");
   if (step.action != Action::copy && step.action != Action::reduce) return;
 
   const std::size_t target = address_of(event, step.target);
@@ -208,19 +215,17 @@ FragmentRun::Data FragmentRun::reduce(Event event, Data first, Data second) {
 }
 
 void FragmentRun::check_result(int rank, const Contract::Result& result) {
-  std::vector<int> wanted(result.ranks.count);
-  std::iota(wanted.begin(), wanted.end(), result.ranks.first);
+  const std::vector<int>& wanted = result.ranks;
   std::size_t done = 0;
   for (const Symbols found : memory_of(rank, any_output).load(result.address, result.size)) {
-    std::vector<int> operands = terms_.operands(found.term);
+    const std::vector<int> operands = terms_.operands(found.term);
     const bool is_in_order = operands == wanted;
-    std::sort(operands.begin(), operands.end());
-    const bool is_right = operands == wanted && found.position == result.position + done;
+    const bool is_right = (is_in_order || std::ranges::is_permutation(operands, wanted)) &&
+                          found.position == result.position + done;
     if (!is_right || (!is_in_order && !ranks_[rank].call.commutative)) {
       report(is_right ? operand_order : wrong_result,
-             "byte {} of rank {}'s output should come from byte {} of r{}{}, but holds {}{}",
-             result.address + done, rank, result.position + done, wanted.front(),
-             wanted.size() > 1 ? fmt::format(" to r{} in order", wanted.back()) : "",
+             "byte {} of rank {}'s output should come from byte {} of {}, but holds {}{}",
+             result.address + done, rank, result.position + done, describe_operands(wanted),
              found.term == undefined_term ? "" : fmt::format("byte {} of ", found.position),
              terms_.describe(found.term));
     }
@@ -239,12 +244,14 @@ void FragmentRun::check_same_bits(int rank) {
   });
 }
 
-void FragmentRun::check_barrier(int rank) {
+void FragmentRun::check_awaited(int rank) {
   const std::vector<bool> heard = trace_.heard_by(rank);
-  const auto late = std::find(heard.begin(), heard.end(), false);
-  if (late == heard.end()) return;
-  report(wrong_result, "rank {} can leave the barrier before rank {} enters it", rank,
-         late - heard.begin());
+  const Members awaited = contracts_[rank].awaited;
+  for (int other = awaited.first; other < awaited.end(); ++other) {
+    if (heard[other]) continue;
+    report(wrong_result, "rank {} can leave the {} before rank {} enters it", rank,
+           name_of(ranks_[rank].call.kind), other);
+  }
 }
 
 }  // namespace weft::impl

@@ -37,7 +37,7 @@ class FragmentRun {
 
   void check_result(int rank, const Contract::Result& result);
   void check_same_bits(int rank);
-  void check_barrier(int rank);
+  void check_awaited(int rank);
 
   std::span<const Participant> ranks_;
   std::span<const Plan* const> plans_;

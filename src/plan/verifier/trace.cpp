@@ -152,13 +152,21 @@ bool Trace::precedes(Event earlier, Event later) {
 }
 
 std::vector<bool> Trace::heard_by(int rank) {
-  std::vector<bool> heard(runs_in_order_.size());
-  heard[rank] = true;
   std::vector<Event> own;
   for (Event event = first_of_rank_[rank]; event < first_of_rank_[rank + 1]; ++event) {
     own.push_back(event);
   }
-  search_back(std::move(own), 0, [&](Event event) {
+  return heard_in(std::move(own), rank);
+}
+
+std::vector<bool> Trace::heard_before(Event event) {
+  return heard_in(nodes_[event].dependencies, rank_of(event));
+}
+
+std::vector<bool> Trace::heard_in(std::vector<Event> events, int rank) {
+  std::vector<bool> heard(runs_in_order_.size());
+  heard[rank] = true;
+  search_back(std::move(events), 0, [&](Event event) {
     heard[rank_of(event)] = true;
     if (step_of(event).action == Action::recv) heard[step_of(event).peer] = true;
     return false;

@@ -27,7 +27,10 @@ class Trace {
   [[nodiscard]] bool precedes(Event earlier, Event later);
   /// For each rank, whether it has always entered the call when `rank` leaves it.
   [[nodiscard]] std::vector<bool> heard_by(int rank);
+  /// For each rank, whether it has always entered the call when `event` starts.
+  [[nodiscard]] std::vector<bool> heard_before(Event event);
 
+  [[nodiscard]] Event size() const { return static_cast<Event>(nodes_.size()); }
   [[nodiscard]] int rank_of(Event event) const { return nodes_[event].rank; }
   [[nodiscard]] const Step& step_of(Event event) const { return *nodes_[event].step; }
   /// The other end of a message, or the signal of a wait.
@@ -52,6 +55,7 @@ class Trace {
   /// Visits what finishes before `from`, nearest first, until `visit` returns true. Steps that
   /// finished before `horizon` are passed over.
   bool search_back(std::vector<Event> from, int horizon, auto visit);
+  [[nodiscard]] std::vector<bool> heard_in(std::vector<Event> events, int rank);
 
   std::vector<Node> nodes_;
   std::vector<Event> first_of_rank_;

@@ -39,35 +39,42 @@ void check_schedules(std::span<const Participant> ranks) {
 }
 
 // A call of no fragments is held to its contract as one without steps.
-void check_fragment(std::span<const Participant> ranks, std::size_t fragment) {
+void check_fragment(std::span<const Participant> ranks, const Meaning& meaning,
+                    std::size_t fragment) {
   static const Plan idle;
   std::vector<const Plan*> plans;
-  std::vector<std::size_t> lengths;
+  std::vector<Contract> contracts;
   for (const auto& [call, party, schedule] : ranks) {
     const std::size_t size = schedule->fragment_size;
     const bool is_last = fragment + 1 >= schedule->fragments;
     plans.push_back(schedule->fragments == 0 ? &idle : &schedule->plan_of(fragment));
-    lengths.push_back(is_last ? call.block_size - fragment * size : size);
+    contracts.push_back(meaning(party.self, is_last ? call.block_size - fragment * size : size));
   }
-  FragmentRun{ranks, plans, contracts_of(ranks, lengths)}.check();
+  FragmentRun{ranks, plans, std::move(contracts)}.check();
 }
 
 }  // namespace
 
 std::optional<Flaw> verify(std::span<const Participant> ranks) {
   if (ranks.empty()) fail(Errc::argument, "there are no ranks to verify");
-  const Schedule& schedule = *ranks[0].schedule;
-  std::string place = fmt::format("{} by {} on {} ranks", name_of(ranks[0].call.kind),
-                                  schedule.algorithm, ranks.size());
+  return verify(ranks,
+                fmt::format("{} by {}", name_of(ranks[0].call.kind), ranks[0].schedule->algorithm),
+                [&](int rank, std::size_t length) { return contract_of(ranks, rank, length); });
+}
+
+std::optional<Flaw> verify(std::span<const Participant> ranks, std::string_view name,
+                           const Meaning& meaning) {
   std::optional<std::size_t> fragment;
   try {
     check_schedules(ranks);
-    for (fragment = 0; *fragment < std::max<std::size_t>(schedule.fragments, 1); ++*fragment) {
-      check_fragment(ranks, *fragment);
-    }
+    // The fragments between these two run the plans of the first, on blocks of the same length.
+    const std::size_t fragments = ranks[0].schedule->fragments;
+    check_fragment(ranks, meaning, fragment.emplace(0));
+    if (fragments > 1) check_fragment(ranks, meaning, fragment.emplace(fragments - 1));
   } catch (const Flaw& flaw) {
-    if (fragment) place += fmt::format(", fragment {}", *fragment);
-    return Flaw{flaw.kind, fmt::format("{}: {}", place, flaw.counterexample)};
+    return Flaw{flaw.kind, fmt::format("{} on {} ranks{}: {}", name, ranks.size(),
+                                       fragment ? fmt::format(", fragment {}", *fragment) : "",
+                                       flaw.counterexample)};
   }
   return std::nullopt;
 }

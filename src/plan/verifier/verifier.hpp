@@ -2,13 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "plan/schedule.hpp"
 
 namespace weft::impl {
+
+struct Contract;
 
 /// One rank's view of the call, and what it would run.
 struct Participant {
@@ -30,6 +34,7 @@ struct Flaw {
     different_bits,  ///< the ranks of an allreduce order or bracket its operands differently
     deadlock,
     race,
+    bank_reuse,  ///< a write to a slot can overtake an earlier call that still uses it
   };
 
   Kind kind;
@@ -42,5 +47,11 @@ struct Flaw {
 /// No send is buffered, and plans without messages run in the order written. Races are judged by
 /// dependencies, messages and signals alone, so one run stands for every order of execution.
 std::optional<Flaw> verify(std::span<const Participant> ranks);
+
+/// The same for a collective that is none of `Collective`, and has equal blocks. `meaning` gives a
+/// rank's contract for a fragment that covers `length` of each.
+using Meaning = std::function<Contract(int rank, std::size_t length)>;
+std::optional<Flaw> verify(std::span<const Participant> ranks, std::string_view name,
+                           const Meaning& meaning);
 
 }  // namespace weft::impl

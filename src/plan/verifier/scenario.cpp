@@ -1,4 +1,4 @@
-#include "plan/scenario.hpp"
+#include "plan/verifier/scenario.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -7,10 +7,9 @@
 
 namespace weft::impl {
 
-using enum Collective;
-
 bool may_be_in_place(Collective kind) {
-  return !only_synchronizes(kind) && kind != bcast && !name_of(kind).starts_with("neighbor");
+  return !only_synchronizes(kind) && kind != Collective::bcast &&
+         !name_of(kind).starts_with("neighbor");
 }
 
 std::string describe(const Scenario& s) {
@@ -30,16 +29,17 @@ Cast::Cast(Scenario scenario)
   for (int rank = 0; rank < s.ranks; ++rank) shares_.push_back(size_between(0, rank));
   for (int rank = 0; rank < s.ranks; ++rank) {
     add_sizes(rank);
-    const Call call{.kind = s.kind,
-                    .in_place = s.in_place && (!has_root(s.kind) || rank == s.root),
-                    .commutative = s.commutative,
-                    .persistent = s.persistent,
-                    .root = Rank{s.root},
-                    .block_size = Bytes{has_equal_blocks(s.kind) ? s.bytes : 0},
-                    .element_size = Bytes{s.element},
-                    .input_sizes = input_sizes_[rank],
-                    .output_sizes = output_sizes_[rank],
-                    .shares = s.kind == reduce_scatter ? shares_ : std::span<const Bytes>{}};
+    const Call call{
+        .kind = s.kind,
+        .in_place = s.in_place && (!has_root(s.kind) || rank == s.root),
+        .commutative = s.commutative,
+        .persistent = s.persistent,
+        .root = Rank{s.root},
+        .block_size = Bytes{has_equal_blocks(s.kind) ? s.bytes : 0},
+        .element_size = Bytes{s.element},
+        .input_sizes = input_sizes_[rank],
+        .output_sizes = output_sizes_[rank],
+        .shares = s.kind == Collective::reduce_scatter ? shares_ : std::span<const Bytes>{}};
     const Party party{.size = s.ranks,
                       .self = Rank{rank},
                       .has_bank = s.medium != Medium::messages,
@@ -61,6 +61,7 @@ Bytes Cast::size_between(int from, int to, int repeat) const {
 
 // A rank is told only of the blocks that it has.
 void Cast::add_sizes(int rank) {
+  using enum Collective;
   const Scenario& s = scenario_;
   auto& in = input_sizes_[rank];
   auto& out = output_sizes_[rank];

@@ -14,7 +14,7 @@ namespace weft::impl {
 enum class Medium : std::uint8_t { messages, bank, single_copy };
 
 /// Each rank's neighbours.
-struct Topology {
+struct Neighborhoods {
   std::vector<std::vector<Rank>> sources;
   std::vector<std::vector<Rank>> destinations;
   bool is_grid = false;
@@ -32,7 +32,7 @@ struct Scenario {
   bool commutative = false;
   bool persistent = false;
   std::size_t element = 1;
-  Topology topology;
+  Neighborhoods topology;
   std::optional<Selection> forced;
 };
 
