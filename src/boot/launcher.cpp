@@ -56,9 +56,6 @@ std::unique_ptr<Launcher> join(const Place& place) {
 }  // namespace
 
 void Launcher::place_on(std::vector<int> nodes) {
-  if (std::ssize(nodes) > size()) {
-    fail(Errc::setting, "WEFT_NODES places {} ranks, but the job has {}", nodes.size(), size());
-  }
   std::map<int, Process> first_on_node;
   for (int rank = 0; !nodes.empty() && rank < size(); ++rank) {
     const int node = nodes[rank % nodes.size()];

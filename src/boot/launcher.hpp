@@ -38,8 +38,8 @@ class Launcher {
   /// Ends the whole job with this exit status.
   [[noreturn]] virtual void abort(int status) = 0;
 
-  /// Has `host_of` answer from this list, which repeats. Throws `Errc::setting` for one that is
-  /// longer than the job, or that joins real hosts in one node.
+  /// Has `host_of` answer from this list, which repeats or is cut to fit the job. Throws
+  /// `Errc::setting` for one that joins real hosts in one node.
   void place_on(std::vector<int> nodes);
 
  private:

@@ -61,8 +61,13 @@ TEST_F(Nodes, AShortListRepeats) {
                           "2 of 4, host 5, program 0", "3 of 4, host 0, program 0"));
 }
 
+TEST_F(Nodes, ALongListGivesItsFirstEntries) {
+  EXPECT_THAT(sorted_lines(output_of("WEFT_NODES=3,1,1,0 weft run -n 2 rank_program who")),
+              ElementsAre("0 of 2, host 3, program 0", "1 of 2, host 1, program 0"));
+  EXPECT_EQ(output_of("WEFT_NODES=0,1 rank_program who"), alone);
+}
+
 TEST_F(Nodes, ABadListIsRefused) {
-  expect_failure("WEFT_NODES=0,1 rank_program", 1, "places 2 ranks, but the job has 1");
   for (const std::string list : {"0,,1", "0,", ",", "-1", "a", "0 1", "9999999999"}) {
     expect_failure("WEFT_NODES='" + list + "' rank_program", 1, "WEFT_NODES is '" + list + "'");
   }
