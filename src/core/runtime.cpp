@@ -62,7 +62,8 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
       context{open_transport(),
               {.job_size = launcher.size(),
                .credit = settings().credit,
-               .insist_on_single_copy = settings().single_copy == Settings::SingleCopy::always},
+               .insist_on_single_copy = settings().single_copy == Settings::SingleCopy::always,
+               .site = {self, &node, !is_all_fabric()}},
               node.member(self).doorbell} {
   context.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
   context.patience().polls_before_yield = settings().polls;

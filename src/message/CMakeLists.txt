@@ -1,3 +1,4 @@
 weft_layer(message
-  SOURCES admission.cpp matcher.cpp messenger.cpp receiving.cpp request_pool.cpp sending.cpp
-  USES weft_transport)
+  SOURCES admission.cpp matcher.cpp messenger.cpp receiving.cpp remote_access.cpp
+          request_pool.cpp sending.cpp
+  USES weft_remote)

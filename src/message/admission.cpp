@@ -1,6 +1,7 @@
 // Decides whether a packet from a network is one that the protocols could have sent just now, so
 // that their handlers can trust its ids, lengths and offsets.
 #include "message/messenger.hpp"
+#include "remote/access.hpp"
 
 namespace weft::impl {
 namespace {
@@ -29,6 +30,7 @@ bool continues(const Request& receive, std::uint64_t offset, std::size_t size) {
 }  // namespace
 
 bool Messenger::admits(Process from, const Header& header, std::span<const std::byte> payload) {
+  if (header.kind == remote::remote_packet) return remote().admits(from, header, payload);
   switch (header.kind) {
     case PacketKind::eager:
       return names_a_message(header.envelope) && payload.size() <= peers_[from].limits.eager;

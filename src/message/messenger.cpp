@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "remote/access.hpp"
+
 namespace weft::impl {
 
 Messenger::Messenger(std::unique_ptr<Transport> transport, const Options& options)
@@ -17,6 +19,7 @@ void Messenger::deliver(Process from, const Header& header, std::span<const std:
   if (header.kind == PacketKind::eager) [[likely]] {
     return on_eager(from, header.envelope, payload);
   }
+  if (header.kind == remote::remote_packet) return remote().deliver(from, header, payload);
   const auto request = [&]() -> Request& { return *RequestPool::find(request_in(header)); };
   switch (header.kind) {
     case PacketKind::eager:

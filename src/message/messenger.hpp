@@ -11,11 +11,12 @@
 #include "message/matcher.hpp"
 #include "message/peer.hpp"
 #include "message/request_pool.hpp"
+#include "remote/host.hpp"
 #include "transport/transport.hpp"
 
 namespace weft::impl {
 
-class Messenger final : PacketSink, TransferObserver {
+class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
  public:
   struct Options {
     int job_size = 1;
@@ -23,12 +24,15 @@ class Messenger final : PacketSink, TransferObserver {
     std::size_t credit = 0;
     /// Long messages are streamed only where the peer's memory is out of reach.
     bool insist_on_single_copy = false;
+    remote::Site site;
   };
 
   Messenger(std::unique_ptr<Transport> transport, const Options& options);
   ~Messenger();
 
   RequestPool& requests() { return requests_; }
+  /// Remote memory shares the links and the polls. It costs nothing until its first use.
+  remote::Access& remote();
 
   /// Sends a short message with no request, if it can go at once.
   bool try_send(Process destination, const Envelope& envelope, const View& data) {
@@ -64,7 +68,8 @@ class Messenger final : PacketSink, TransferObserver {
 
   /// Says whether anything happened.
   bool poll() {
-    const bool received = transport_->poll(*this);
+    bool received = transport_->poll(*this);
+    if (remote_) received |= poll_remote();
     return (!busy_peers_.empty() && flush()) || received;
   }
   /// How long the caller may sleep without the transport missing anything.
@@ -102,6 +107,10 @@ class Messenger final : PacketSink, TransferObserver {
     return *peer.link;
   }
 
+  // remote_access.cpp
+  Link& link_with(Process peer) override;
+  bool poll_remote();
+
   // sending.cpp
   Offer make_offer(Peer& peer, Request& send);
   void post_offer(PacketKind kind, Request& send, const Offer& offer);
@@ -133,6 +142,7 @@ class Messenger final : PacketSink, TransferObserver {
   Pool<Arrival> arrivals_;
   std::pmr::unsynchronized_pool_resource payloads_;
   Matcher matcher_;
+  std::unique_ptr<remote::Access> remote_;
 };
 
 /// The status of a receive that takes all of this message.

@@ -18,6 +18,9 @@ class MixedTransport final : public Transport {
 
   [[nodiscard]] Link::Limits limits(Process peer) const override { return to(peer).limits(peer); }
   std::unique_ptr<Link> connect(Process peer) override { return to(peer).connect(peer); }
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
+    return network_->expose(memory, rights);
+  }
   bool poll(PacketSink& sink) override;
   std::chrono::nanoseconds prepare_to_sleep() override;
 

@@ -54,6 +54,12 @@ struct RemoteMemory {
 
 enum class Direction : bool { read, write };
 
+/// What peers may do with a buffer.
+struct Rights {
+  bool read = false;
+  bool write = false;
+};
+
 /// Keeps a buffer open to peers for as long as it lives.
 class Exposure {
  public:
@@ -70,8 +76,8 @@ class TransferObserver {
   ~TransferObserver() = default;
 };
 
-/// A copy from or to a peer's exposed buffer. Its end says that `local` is free again, and not
-/// that the peer can see what was written.
+/// A copy from or to a peer's exposed buffer. At its end `local` is free again, and what was
+/// written is there for the peer before any packet that is posted later.
 struct RemoteTransfer {
   Direction direction{};
   RemoteMemory remote;
@@ -132,6 +138,10 @@ class Transport {
   [[nodiscard]] virtual Link::Limits limits(Process peer) const = 0;
   /// At most once for each peer. It does not wait for the peer.
   virtual std::unique_ptr<Link> connect(Process peer) = 0;
+  /// As `Link::expose`, for all peers on the network at once.
+  virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Rights /*rights*/) {
+    return nullptr;
+  }
   /// Delivers some of what has arrived, and says whether there was anything.
   virtual bool poll(PacketSink& sink) = 0;
   /// Called before each sleep. Says how long that may last without missing anything.

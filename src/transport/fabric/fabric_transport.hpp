@@ -22,6 +22,9 @@ class FabricTransport final : public Transport {
 
   [[nodiscard]] Link::Limits limits(Process peer) const override;
   std::unique_ptr<Link> connect(Process peer) override;
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
+    return transfers_.expose(memory, rights);
+  }
   bool poll(PacketSink& sink) override;
   std::chrono::nanoseconds prepare_to_sleep() override { return endpoint_.prepare_to_sleep(); }
 

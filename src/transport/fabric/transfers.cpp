@@ -25,11 +25,13 @@ Transfers::Transfers(Endpoint& endpoint)
     : endpoint_{endpoint},
       piece_size_{std::min(endpoint.domain().info().ep_attr->max_msg_size, longest_piece)} {}
 
-std::unique_ptr<Exposure> Transfers::expose(std::span<std::byte> memory, Direction use) {
+std::unique_ptr<Exposure> Transfers::expose(std::span<std::byte> memory, Rights rights) {
   Domain& domain = endpoint_.domain();
   if (!domain.device().has_remote_memory) return nullptr;
-  std::optional<Registration> registration = domain.register_memory(
-      memory, use == Direction::read ? FI_REMOTE_READ : FI_REMOTE_WRITE, endpoint_.receiver());
+  const std::uint64_t access =
+      (rights.read ? FI_REMOTE_READ : 0) | (rights.write ? FI_REMOTE_WRITE : 0);
+  std::optional<Registration> registration =
+      domain.register_memory(memory, access, endpoint_.receiver());
   return registration ? std::make_unique<RegisteredExposure>(std::move(*registration)) : nullptr;
 }
 
@@ -83,16 +85,17 @@ bool Transfers::post(Job& job) {
 ssize_t Transfers::post_piece(Job& job) {
   const RemoteTransfer& transfer = job.transfer;
   const std::size_t size = std::min(piece_size_, transfer.local.size() - job.posted);
-  std::byte* const local = transfer.local.data() + job.posted;
-  const RemoteAddress remote = transfer.remote.address + job.posted;
-  void* const descriptor = job.registration.descriptor();
+  const iovec local{transfer.local.data() + job.posted, size};
+  const fi_rma_iov remote{transfer.remote.address + job.posted, size, transfer.remote.key};
+  void* descriptor = job.registration.descriptor();
   Piece& piece = pieces_.take(*this);
   piece.job = &job;
-  const ssize_t result = transfer.direction == Direction::read
-                             ? ::fi_read(endpoint_.transmitter(), local, size, descriptor, job.peer,
-                                         remote, transfer.remote.key, piece.context())
-                             : ::fi_write(endpoint_.transmitter(), local, size, descriptor,
-                                          job.peer, remote, transfer.remote.key, piece.context());
+  const fi_msg_rma message{&local, &descriptor, 1, job.peer, &remote, 1, piece.context()};
+  // No order between writes and sends is asked of the provider, so a write ends only once it is in.
+  const ssize_t result =
+      transfer.direction == Direction::read
+          ? ::fi_readmsg(endpoint_.transmitter(), &message, FI_COMPLETION)
+          : ::fi_writemsg(endpoint_.transmitter(), &message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
   if (result == 0) {
     job.posted += size;
     ++job.open;

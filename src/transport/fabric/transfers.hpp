@@ -14,8 +14,11 @@ class Transfers {
  public:
   explicit Transfers(Endpoint& endpoint);
 
-  // As in `Link`.
-  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use);
+  // As in `Transport` and `Link`.
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights);
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use) {
+    return expose(memory, Rights{use == Direction::read, use == Direction::write});
+  }
   bool start(fi_addr_t peer, const RemoteTransfer& transfer);
 
   /// Posts what the provider had no room for, and reports what has ended. Says whether it did any.

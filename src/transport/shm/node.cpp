@@ -66,6 +66,10 @@ FileOffset Node::reserve(std::size_t size) {
   return table_size_ + head_->reserved.fetch_add(round_up(size, region_alignment));
 }
 
+bool Node::is_reserved(FileOffset offset) const {
+  return offset >= table_size_ && offset - table_size_ < head_->reserved;
+}
+
 bool Node::is_crowded() const {
   int cores = 0;
   for (const auto& word : head_->cores) cores += std::popcount(word.load());

@@ -39,6 +39,8 @@ class Node {
 
   /// A range of the file that nobody has used or will be given again, so it starts as zeros.
   FileOffset reserve(std::size_t size);
+  /// Whether `reserve` has given this byte to some member.
+  [[nodiscard]] bool is_reserved(FileOffset offset) const;
 
   /// Whether the members outnumber the cores that they may run on. True until all have joined.
   [[nodiscard]] bool is_crowded() const;

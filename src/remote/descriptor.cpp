@@ -1,0 +1,41 @@
+#include "remote/descriptor.hpp"
+
+#include <string>
+
+#include "base/error.hpp"
+
+namespace weft::impl::remote {
+
+Descriptor Descriptor::part(std::size_t from, std::size_t bytes) const {
+  if (!lies_within(from, bytes, length)) {
+    fail(Errc::argument, "{} bytes from byte {} on reach past a descriptor of {} bytes", bytes,
+         from, length);
+  }
+  Descriptor narrowed = *this;
+  narrowed.offset += from;
+  narrowed.length = bytes;
+  return narrowed;
+}
+
+Descriptor Descriptor::limited_to(Permission less) const {
+  if (!allows(permission, less)) fail(Errc::argument, "a descriptor cannot gain a permission");
+  Descriptor narrowed = *this;
+  narrowed.permission = less;
+  return narrowed;
+}
+
+Error refusal(Verdict verdict, Permission use, Process owner, const Claim& claim) {
+  const std::string attempt =
+      use == Permission::signal
+          ? fmt::format("signal counter {}", claim.offset)
+          : fmt::format("{} {} bytes at byte {}", use == Permission::read ? "read" : "write",
+                        claim.length, claim.offset);
+  const char* const cause = verdict == Verdict::forbidden ? "it is not permitted"
+                            : verdict == Verdict::out_of_range
+                                ? "that is out of its range"
+                                : "it has been withdrawn, or is of another job or context";
+  return {Errc::argument,
+          fmt::format("cannot {} of a buffer that rank {} exposed: {}", attempt, owner, cause)};
+}
+
+}  // namespace weft::impl::remote

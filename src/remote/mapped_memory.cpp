@@ -1,0 +1,75 @@
+#include "remote/mapped_memory.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "base/error.hpp"
+#include "remote/descriptor.hpp"
+
+namespace weft::impl::remote {
+namespace {
+
+// More than any address space holds, and far from overflowing the file's offsets.
+constexpr std::size_t largest_mapping = std::size_t{1} << 47;
+
+struct RangeList {
+  std::mutex mutex;
+  /// By address.
+  std::vector<MappedRange> ranges;
+  std::atomic<std::uint64_t> version = 0;
+};
+
+// Never destroyed, since a static object of the user's may hold such memory.
+RangeList& range_list() {
+  static auto* const list = new RangeList;
+  return *list;
+}
+
+auto first_after(std::vector<MappedRange>& ranges, const void* address) {
+  return std::ranges::upper_bound(ranges, reinterpret_cast<std::uintptr_t>(address), {},
+                                  &MappedRange::address);
+}
+
+std::size_t whole_regions(std::size_t size) {
+  if (size > largest_mapping) fail(Errc::memory, "cannot map {} bytes of shared memory", size);
+  return round_up(std::max<std::size_t>(size, 1), region_alignment);
+}
+
+}  // namespace
+
+MappedMemory::MappedMemory(Node& node, std::size_t size)
+    : file_{node.file()},
+      size_{size},
+      reserved_{whole_regions(size)},
+      offset_{node.reserve(reserved_)},
+      mapping_{file_.map(offset_, reserved_)} {
+  RangeList& list = range_list();
+  const std::lock_guard lock{list.mutex};
+  list.ranges.insert(first_after(list.ranges, mapping_.get()),
+                     {reinterpret_cast<std::uintptr_t>(mapping_.get()), reserved_, offset_});
+  ++list.version;
+}
+
+MappedMemory::~MappedMemory() {
+  file_.discard(offset_, reserved_);
+  RangeList& list = range_list();
+  const std::lock_guard lock{list.mutex};
+  list.ranges.erase(first_after(list.ranges, mapping_.get()) - 1);
+  ++list.version;
+}
+
+const MappedRange* MappedRanges::find(std::span<const std::byte> memory) {
+  if (RangeList& list = range_list(); list.version != version_) [[unlikely]] {
+    const std::lock_guard lock{list.mutex};
+    ranges_ = list.ranges;
+    version_ = list.version;
+  }
+  const auto next = first_after(ranges_, memory.data());
+  if (next == ranges_.begin()) return nullptr;
+  const MappedRange& range = next[-1];
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) - range.address;
+  return lies_within(offset, memory.size(), range.size) ? &range : nullptr;
+}
+
+}  // namespace weft::impl::remote

@@ -1,0 +1,49 @@
+// Memory in the node's shared file. Where it is exposed, the node's other processes map it and make
+// plain copies.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "transport/shm/node.hpp"
+
+namespace weft::impl::remote {
+
+/// It starts as zeros. Any thread may make or drop one.
+class MappedMemory {
+ public:
+  MappedMemory(Node& node, std::size_t size);
+  ~MappedMemory();
+  MappedMemory(const MappedMemory&) = delete;
+  MappedMemory& operator=(const MappedMemory&) = delete;
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return {mapping_.get(), size_}; }
+
+ private:
+  const SharedFile& file_;
+  std::size_t size_;
+  std::size_t reserved_;
+  FileOffset offset_;
+  Mapping mapping_;
+};
+
+struct MappedRange {
+  std::uintptr_t address = 0;
+  std::size_t size = 0;
+  FileOffset offset = 0;
+};
+
+/// One context's copy of the list of this process's `MappedMemory`, so that a search takes no lock.
+class MappedRanges {
+ public:
+  /// The one that holds all of `memory`, or null.
+  const MappedRange* find(std::span<const std::byte> memory);
+
+ private:
+  std::vector<MappedRange> ranges_;
+  std::uint64_t version_ = 0;
+};
+
+}  // namespace weft::impl::remote

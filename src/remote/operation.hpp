@@ -1,0 +1,86 @@
+// A put, get or signal as its origin sees it.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+
+#include "remote/packets.hpp"
+
+namespace weft::impl::remote {
+
+enum class Route : std::uint8_t {
+  own_process,
+  mapped,        ///< a plain copy from or to a peer's `MappedMemory`
+  cross_memory,  ///< by the kernel
+  network,       ///< by libfabric's remote access
+  packets,       ///< which the owner has to poll for
+};
+
+struct Started {
+  /// One that starts on the network may end by packets.
+  Route route{};
+  /// Its observer will not be called.
+  bool is_complete = false;
+};
+
+struct Ended {
+  std::uint32_t label = 0;
+  Route route{};
+  /// Null if it succeeded.
+  std::exception_ptr error;
+};
+
+class Observer {
+ public:
+  /// Called from a poll. It may start operations, and must not poll.
+  virtual void on_ended(const Ended& ended) = 0;
+
+ protected:
+  ~Observer() = default;
+};
+
+/// How far a put or a signal must have come to be complete.
+enum class Until : bool {
+  applied,  ///< the owner can see it
+  sent,     ///< it needs nothing more of its origin, who does not hear of a refusal after that
+};
+
+struct Notice {
+  Observer& observer;
+  std::uint32_t label = 0;
+  Until until = Until::applied;
+};
+
+struct Operation {
+  enum class State : std::uint8_t {
+    unused,
+    local,  ///< nothing is expected of the owner
+    wants_key,
+    wants_contents,
+    wants_verdict,
+    ended,
+  };
+
+  Ticket ticket = 0;
+  State state = State::unused;
+  /// `read`, `write` or `signal`.
+  Permission use{};
+  Route route{};
+  Until until{};
+  Verdict verdict{};
+  Keying keying{};
+  /// A packet that is posted now could take effect before it.
+  bool can_be_overtaken = false;
+  /// The call that started it has not yet returned.
+  bool is_starting = false;
+  Process owner{};
+  Claim claim;
+  RemoteMemory registered;
+  View local;
+  /// The courier's number for its last request.
+  std::uint64_t parcel = 0;
+  Observer* observer = nullptr;
+  std::uint32_t label = 0;
+};
+
+}  // namespace weft::impl::remote
