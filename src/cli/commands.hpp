@@ -8,5 +8,6 @@ namespace weft::cli {
 int run(Options& options);
 int exec(Options& options);
 int info(Options& options);
+int verify(Options& options);
 
 }  // namespace weft::cli

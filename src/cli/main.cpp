@@ -24,6 +24,10 @@ constexpr std::array subcommands{
     Subcommand{{"info", "Show this installation, its cores, network devices and settings.",
                 "weft info --settings"},
                info},
+    Subcommand{
+        {"verify", "Prove every collective algorithm right, by running its plans on symbols.",
+         "weft verify --ranks 1-32"},
+        verify},
 };
 
 void print_help() {

@@ -45,6 +45,11 @@ void Options::count(const std::string& names, std::optional<int>& value, int mos
   app_->add_option_function<std::string>(names, read, help)->type_name("N");
 }
 
+void Options::text(const std::string& names, std::string& value, const std::string& shape,
+                   const std::string& help) {
+  app_->add_option(names, value, help)->type_name(shape)->capture_default_str();
+}
+
 void Options::choice(const std::string& names, std::string& value, const Words& choices,
                      const std::string& help) {
   app_->add_option(names, value, help)->check(CLI::IsMember(choices))->capture_default_str();

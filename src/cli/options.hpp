@@ -30,6 +30,9 @@ class Options {
   /// A whole number from 1 to `most`.
   void count(const std::string& names, std::optional<int>& value, int most,
              const std::string& help);
+  /// Any text, which the help calls `shape`. What `value` holds now is the default.
+  void text(const std::string& names, std::string& value, const std::string& shape,
+            const std::string& help);
   /// One of `choices`. What `value` holds now is the default.
   void choice(const std::string& names, std::string& value, const Words& choices,
               const std::string& help);

@@ -11,6 +11,6 @@ weft_layer(plan
 weft_layer(verifier
   SOURCES
     verifier/contract.cpp verifier/describe.cpp verifier/fragment_run.cpp verifier/memory.cpp
-    verifier/reuse.cpp verifier/scenario.cpp verifier/symbols.cpp verifier/trace.cpp
-    verifier/verifier.cpp
+    verifier/reuse.cpp verifier/scenario.cpp verifier/survey.cpp verifier/symbols.cpp
+    verifier/trace.cpp verifier/verifier.cpp
   USES weft_plan)

@@ -2,3 +2,7 @@ weft_unit_test(plan_test
   SOURCES builder_test.cpp collectives_test.cpp selection_test.cpp verifier_test.cpp
   USES weft_verifier)
 set_target_properties(plan_test PROPERTIES UNITY_BUILD OFF)
+
+add_test(NAME verify COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --ranks 1-6,9,13)
+add_test(NAME verify.full COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --ranks 1-32)
+set_tests_properties(verify.full PROPERTIES LABELS exhaustive)

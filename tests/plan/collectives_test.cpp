@@ -1,7 +1,6 @@
-// Proves the schedule of every collective, as selected and with each algorithm forced.
+// Proves what selection chooses on both sides of each limit. `weft verify` forces each algorithm.
 #include <gtest/gtest.h>
 
-#include <random>
 #include <set>
 
 #include "plan/catalog.hpp"
@@ -125,27 +124,6 @@ TEST_P(EveryCollective, IsRightOnAFullNode) {
   }
 }
 
-TEST_P(EveryCollective, IsRightWithEachAlgorithmAndRadix) {
-  for (const Algorithm& algorithm : all_algorithms()) {
-    if (algorithm.kind != GetParam()) continue;
-    const bool on_bank = algorithm.traits.needs_bank();
-    const Cut cut{on_bank ? BankRing::long_slots : BankRing::none};
-    for (const int ranks : {2, 3, 5, 8, 9, 11, 17, 26}) {
-      for (int radix = 2; radix <= 5; ++radix) {
-        // Fewer elements than ranks leave some pieces empty.
-        prove_variants(
-            {.kind = algorithm.kind,
-             .ranks = ranks,
-             .bytes = std::size_t{12} * (ranks % 2 == 0 ? 101 : 7),
-             .medium = on_bank ? Medium::bank : Medium::messages,
-             .commutative = !algorithm.traits.keeps_order,
-             .element = 12,
-             .forced = Selection{algorithm.name, cut, radix, ranks % 2 == 0 ? radix : 7 - radix}});
-      }
-    }
-  }
-}
-
 INSTANTIATE_TEST_SUITE_P(, EveryCollective,
                          testing::Values(barrier, fanin, fanout, bcast, reduce, allreduce, scan,
                                          exscan, reduce_scatter_block, gather, scatter, allgather,
@@ -199,49 +177,17 @@ void prove_neighbors(const Neighborhoods& topology) {
   }
 }
 
-Neighborhoods grid(int rows, int columns, bool is_periodic) {
-  Neighborhoods topology{.is_grid = true};
-  const auto at = [&](int row, int column) {
-    const bool is_inside = row >= 0 && row < rows && column >= 0 && column < columns;
-    if (!is_inside && !is_periodic) return no_rank;
-    return Rank{(row + rows) % rows * columns + (column + columns) % columns};
-  };
-  for (int row = 0; row < rows; ++row) {
-    for (int column = 0; column < columns; ++column) {
-      topology.sources.push_back(
-          {at(row - 1, column), at(row + 1, column), at(row, column - 1), at(row, column + 1)});
-    }
-  }
-  topology.destinations = topology.sources;
-  return topology;
-}
-
 TEST(Neighbors, AreRightOnGridsOfAnyExtent) {
   for (int rows = 1; rows <= 3; ++rows) {
     for (int columns = 1; columns <= 3; ++columns) {
-      prove_neighbors(grid(rows, columns, true));
-      prove_neighbors(grid(rows, columns, false));
+      prove_neighbors(grid_of(rows, columns, true));
+      prove_neighbors(grid_of(rows, columns, false));
     }
   }
 }
 
 TEST(Neighbors, AreRightOnGraphsWithRepeatsLoopsAndGaps) {
-  std::mt19937 random{1};
-  for (int trial = 0; trial < 90; ++trial) {
-    const int ranks = 1 + trial % 9;
-    Neighborhoods topology;
-    topology.sources.resize(ranks);
-    topology.destinations.resize(ranks);
-    const auto any_rank = [&] { return Rank{static_cast<int>(random() % (ranks + 1)) - 1}; };
-    for (int edge = 0; edge < trial / 2; ++edge) {
-      const Rank from = any_rank();
-      const Rank to = any_rank();
-      if (from != no_rank) topology.destinations[from].push_back(to);
-      if (to != no_rank) topology.sources[to].push_back(from);
-    }
-    for (auto& sources : topology.sources) std::shuffle(sources.begin(), sources.end(), random);
-    prove_neighbors(topology);
-  }
+  for (int trial = 0; trial < 90; ++trial) prove_neighbors(random_graph(1 + trial % 9, trial / 2));
 }
 
 }  // namespace

@@ -104,6 +104,14 @@ TEST(Verifier, FindsWrongResults) {
               wrong_result, "holds byte 8 of (r0 op r1)");
 }
 
+TEST(Verifier, CutsShortAResultThatDoublesWithEachStep) {
+  const auto doubling = [](PlanBuilder& plan) {
+    plan.copy(out, exchange(plan));
+    for (int step = 0; step < 100; ++step) plan.reduce(out, out, out);
+  };
+  expect_flaw(with_plan(allreduce, 1, doubling), wrong_result, "...");
+}
+
 TEST(Verifier, FindsOperandsOutOfOrder) {
   const auto swapped = [](PlanBuilder& plan) { plan.reduce(out, in, exchange(plan)); };
   expect_flaw(with_plan(allreduce, 1, swapped), operand_order, "(r1 op r0)");
@@ -207,7 +215,7 @@ TEST(Verifier, FindsADeadlockInTheOrderWritten) {
 
 TEST(Verifier, FindsABarrierThatLeaks) {
   expect_flaw(with_edit({Collective::barrier, 4}, 1, forget_dependencies), wrong_result,
-              "rank 3 can leave the barrier before rank 0 enters it");
+              "rank 3 can leave before rank 0 enters");
 }
 
 TEST(Verifier, FindsAFanThatLeaks) {
@@ -215,10 +223,8 @@ TEST(Verifier, FindsAFanThatLeaks) {
     return with_edit({.kind = kind, .ranks = 4, .forced = Selection{"knomial"}}, 2,
                      forget_dependencies);
   };
-  expect_flaw(verdict(Collective::fanin), wrong_result,
-              "rank 0 can leave the fanin before rank 3 enters it");
-  expect_flaw(verdict(Collective::fanout), wrong_result,
-              "rank 3 can leave the fanout before rank 0 enters it");
+  expect_flaw(verdict(Collective::fanin), wrong_result, "rank 0 can leave before rank 3 enters");
+  expect_flaw(verdict(Collective::fanout), wrong_result, "rank 3 can leave before rank 0 enters");
 }
 
 TEST(Verifier, FindsRacesWithinARank) {

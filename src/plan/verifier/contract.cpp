@@ -49,10 +49,10 @@ class Author {
     switch (call_.kind) {
       case barrier:
       case fanin:
-        if (call_.kind == barrier || is_root()) contract_.awaited = {0, size_};
+        if (call_.kind == barrier || is_root()) contract_.awaited = listed({0, size_});
         break;
       case fanout:
-        contract_.awaited = {call_.root, 1};
+        contract_.awaited = {call_.root};
         break;
       case bcast:
         write_bcast();

@@ -34,7 +34,7 @@ struct Contract {
   Given given{};
   std::vector<Result> results;
   /// The ranks that must have entered the call when this one leaves it.
-  Members awaited;
+  std::vector<int> awaited;
   /// The output must have the bits of rank 0's, whatever the operator.
   bool has_same_bits = false;
 };

@@ -65,7 +65,7 @@ void FragmentRun::check() {
   for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
     for (const auto& result : contracts_[rank].results) check_result(rank, result);
     if (contracts_[rank].has_same_bits) check_same_bits(rank);
-    if (contracts_[rank].awaited.count != 0) check_awaited(rank);
+    if (!contracts_[rank].awaited.empty()) check_awaited(rank);
   }
   check_bank_reuse(trace_, plans_);
 }
@@ -218,7 +218,7 @@ void FragmentRun::check_result(int rank, const Contract::Result& result) {
   const std::vector<int>& wanted = result.ranks;
   std::size_t done = 0;
   for (const Symbols found : memory_of(rank, any_output).load(result.address, result.size)) {
-    const std::vector<int> operands = terms_.operands(found.term);
+    const std::vector<int> operands = terms_.operands(found.term, wanted.size() + 1);
     const bool is_in_order = operands == wanted;
     const bool is_right = (is_in_order || std::ranges::is_permutation(operands, wanted)) &&
                           found.position == result.position + done;
@@ -246,11 +246,9 @@ void FragmentRun::check_same_bits(int rank) {
 
 void FragmentRun::check_awaited(int rank) {
   const std::vector<bool> heard = trace_.heard_by(rank);
-  const Members awaited = contracts_[rank].awaited;
-  for (int other = awaited.first; other < awaited.end(); ++other) {
+  for (const int other : contracts_[rank].awaited) {
     if (heard[other]) continue;
-    report(wrong_result, "rank {} can leave the {} before rank {} enters it", rank,
-           name_of(ranks_[rank].call.kind), other);
+    report(wrong_result, "rank {} can leave before rank {} enters", rank, other);
   }
 }
 

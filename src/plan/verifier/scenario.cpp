@@ -1,9 +1,12 @@
 #include "plan/verifier/scenario.hpp"
 
 #include <algorithm>
+#include <array>
+#include <random>
 #include <utility>
 
 #include "base/error.hpp"
+#include "plan/catalog.hpp"
 
 namespace weft::impl {
 
@@ -12,10 +15,55 @@ bool may_be_in_place(Collective kind) {
          !name_of(kind).starts_with("neighbor");
 }
 
+Neighborhoods grid_of(int rows, int columns, bool is_periodic) {
+  Neighborhoods topology{.is_grid = true};
+  const auto at = [&](int row, int column) {
+    const bool is_inside = row >= 0 && row < rows && column >= 0 && column < columns;
+    if (!is_inside && !is_periodic) return no_rank;
+    return Rank{(row + rows) % rows * columns + (column + columns) % columns};
+  };
+  for (int row = 0; row < rows; ++row) {
+    for (int column = 0; column < columns; ++column) {
+      topology.sources.push_back(
+          {at(row - 1, column), at(row + 1, column), at(row, column - 1), at(row, column + 1)});
+    }
+  }
+  topology.destinations = topology.sources;
+  return topology;
+}
+
+Neighborhoods random_graph(int ranks, int edges) {
+  std::mt19937 random(ranks + edges);
+  const auto any_rank = [&] { return Rank{static_cast<int>(random() % (ranks + 1)) - 1}; };
+  Neighborhoods topology;
+  topology.sources.resize(ranks);
+  topology.destinations.resize(ranks);
+  for (int edge = 0; edge < edges; ++edge) {
+    const Rank from = any_rank();
+    const Rank to = any_rank();
+    if (from != no_rank) topology.destinations[from].push_back(to);
+    if (to != no_rank) topology.sources[to].push_back(from);
+  }
+  for (auto& sources : topology.sources) std::shuffle(sources.begin(), sources.end(), random);
+  return topology;
+}
+
 std::string describe(const Scenario& s) {
-  return fmt::format("{}: {} ranks, {} bytes, elements of {}, medium {}, root {}, in place {}",
-                     name_of(s.kind), s.ranks, s.bytes, s.element, static_cast<int>(s.medium),
-                     s.root, s.in_place);
+  static constexpr std::array media{"messages", "a bank", "a bank and single copies"};
+  std::string text{name_of(s.kind)};
+  if (s.forced) {
+    const int radices = find_algorithm(s.kind, s.forced->algorithm).traits.radices;
+    text += fmt::format("={}", s.forced->algorithm);
+    if (radices > 0) text += fmt::format(":{}", s.forced->radix);
+    if (s.forced->second_radix != 0) text += fmt::format(":{}", s.forced->second_radix);
+  }
+  text += fmt::format(" on {} ranks with {}", s.ranks, media[static_cast<int>(s.medium)]);
+  if (!only_synchronizes(s.kind)) text += fmt::format(", {} bytes", s.bytes);
+  if (is_reduction(s.kind)) {
+    text += fmt::format(" in elements of {}{}", s.element, s.commutative ? ", commutative" : "");
+  }
+  if (has_root(s.kind)) text += fmt::format(", root {}", s.root);
+  return s.in_place ? text + ", in place" : text;
 }
 
 Cast::Cast(Scenario scenario)

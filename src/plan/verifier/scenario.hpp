@@ -20,6 +20,10 @@ struct Neighborhoods {
   bool is_grid = false;
 };
 
+Neighborhoods grid_of(int rows, int columns, bool is_periodic);
+/// With repeated edges, loops and ends that are `no_rank`. The same for the same arguments.
+Neighborhoods random_graph(int ranks, int edges);
+
 struct Scenario {
   Collective kind{};
   int ranks = 1;

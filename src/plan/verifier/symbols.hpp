@@ -29,12 +29,15 @@ class Terms {
   explicit Terms(int ranks) : ranks_{ranks} {}
 
   Term combine(Term first, Term second);
-  /// The ranks in `term`, from left to right.
-  [[nodiscard]] std::vector<int> operands(Term term) const;
+  /// The first `most` ranks in `term`, from left to right. A wrong plan can double a term with
+  /// each step, so none is ever spelled out without a limit.
+  [[nodiscard]] std::vector<int> operands(Term term, std::size_t most) const;
   [[nodiscard]] std::string describe(Term term) const;
 
  private:
   using Pair = std::pair<Term, Term>;
+
+  void spell(Term term, std::string& text) const;
 
   int ranks_;
   std::vector<Pair> pairs_;

@@ -1,0 +1,148 @@
+// `weft verify`: proves the algorithms, and what selection makes of them.
+#include "cli/verify.hpp"
+
+#include <array>
+#include <cstdio>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/failure.hpp"
+#include "plan/verifier/survey.hpp"
+
+namespace weft::cli {
+namespace {
+
+using impl::Algorithm;
+
+constexpr int most_verified_ranks = 256;
+
+std::set<int> parse_rank_counts(const std::string& text) {
+  const auto refuse = [&] {
+    throw Failure{Failure::bad_usage,
+                  "--ranks is '{}', but must list counts or ranges from 1 to {}, as in 1-8,13",
+                  text, most_verified_ranks};
+  };
+  std::set<int> counts;
+  for (const std::string_view range : impl::split(text, ",")) {
+    const std::size_t dash = range.find('-');
+    const int first = impl::parse_integer<int>(range.substr(0, dash)).value_or(0);
+    const int last = dash == std::string_view::npos
+                         ? first
+                         : impl::parse_integer<int>(range.substr(dash + 1)).value_or(0);
+    if (first < 1 || last < first || last > most_verified_ranks) refuse();
+    for (int count = first; count <= last; ++count) counts.insert(count);
+  }
+  if (counts.empty()) refuse();
+  return counts;
+}
+
+// `only` is `all`, a collective, or one algorithm as in `bcast=knomial`.
+std::span<const Algorithm> algorithms_to_verify(std::string_view only) {
+  if (only == "all") return impl::all_algorithms();
+  const std::size_t equals = only.find('=');
+  std::string names;
+  for (const Algorithm& algorithm : impl::all_algorithms()) {
+    const std::span<const Algorithm> family = impl::algorithms_of(algorithm.kind);
+    if (&algorithm != &family.front()) continue;
+    names.append(names.empty() ? "" : ", ").append(name_of(algorithm.kind));
+    if (name_of(algorithm.kind) != only.substr(0, equals)) continue;
+    if (equals == std::string_view::npos) return family;
+    try {
+      return {&impl::find_algorithm(algorithm.kind, only.substr(equals + 1)), 1};
+    } catch (const Error& error) {
+      throw Failure{Failure::bad_usage, "{}", error.what()};
+    }
+  }
+  throw Failure{Failure::bad_usage, "there is no collective '{}'; there are {}",
+                only.substr(0, equals), names};
+}
+
+std::string surveyed_radices(const Algorithm& algorithm) {
+  const std::string range =
+      fmt::format("{}-{}", impl::least_surveyed_radix, impl::greatest_surveyed_radix);
+  return std::array{std::string{}, range, range + " x " + range}[algorithm.traits.radices];
+}
+
+/// Prints a row for each series of calls, and stops a series at its first flaw.
+class Survey {
+ public:
+  Survey(std::set<int> counts, const Judge& judge) : counts_{std::move(counts)}, judge_{judge} {}
+
+  void prove(impl::Collective kind, std::string_view name, std::string_view radices,
+             const std::function<std::vector<impl::Scenario>(int ranks)>& calls_on) {
+    std::size_t calls = 0;
+    std::optional<std::string> flaw;
+    for (auto count = counts_.begin(); count != counts_.end() && !flaw; ++count) {
+      for (const impl::Scenario& call : calls_on(*count)) {
+        flaw = flaw_in(call);
+        if (flaw) break;
+        ++calls;
+      }
+    }
+    print_row(name_of(kind), name, radices, flaw ? "FAILED" : std::to_string(calls));
+    if (flaw) fmt::print("\n{}\n\n", *flaw);
+    std::fflush(stdout);
+    proved += calls;
+    failures += flaw ? 1 : 0;
+  }
+
+  static void print_row(std::string_view collective, std::string_view algorithm,
+                        std::string_view radices, std::string_view calls) {
+    fmt::print("{:22}{:26}{:10}{:>7}\n", collective, algorithm, radices, calls);
+  }
+
+  std::size_t proved = 0;
+  int failures = 0;
+
+ private:
+  [[nodiscard]] std::optional<std::string> flaw_in(const impl::Scenario& call) const {
+    try {
+      impl::Cast cast{call};
+      const std::optional<impl::Flaw> flaw = judge_(cast);
+      if (!flaw) return std::nullopt;
+      return fmt::format("{}\n{}", describe(call), flaw->counterexample);
+    } catch (const Error& error) {
+      return fmt::format("{}\nhas no plan: {}", describe(call), error.what());
+    }
+  }
+
+  std::set<int> counts_;
+  const Judge& judge_;
+};
+
+}  // namespace
+
+int verify_with(Options& options, const Judge& judge) {
+  std::string ranks = "1-16";
+  options.text("--ranks", ranks, "LIST", "The rank counts, as in 1-8,13");
+  std::string only = "all";
+  options.text("--only", only, "NAME", "One collective, or one algorithm as in bcast=knomial");
+  options.parse();
+  Survey survey{parse_rank_counts(ranks), judge};
+  const std::span<const Algorithm> algorithms = algorithms_to_verify(only);
+
+  Survey::print_row("collective", "algorithm", "radices", "calls");
+  for (const Algorithm& algorithm : algorithms) {
+    const impl::Collective kind = algorithm.kind;
+    survey.prove(kind, algorithm.name, surveyed_radices(algorithm),
+                 [&](int count) { return calls_forcing(algorithm, count); });
+    if (&algorithm != &impl::algorithms_of(kind).back() || only.find('=') != only.npos) continue;
+    survey.prove(kind, "(as selected)", "",
+                 [&](int count) { return calls_as_selected(kind, count); });
+  }
+  if (survey.failures != 0) throw Failure{1, "rows with a flaw: {}", survey.failures};
+  fmt::print(
+      "\nProved {} calls on {} ranks: every root, in place and not, whole and in fragments.\n"
+      "Each gives the right result in operand order, cannot deadlock with no send buffered,\n"
+      "and has no unordered access, nor one to a slot that an earlier call still uses.\n",
+      survey.proved, ranks);
+  return 0;
+}
+
+int verify(Options& options) {
+  return verify_with(options, [](const impl::Cast& cast) { return impl::verify(cast.ranks); });
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cli/options.hpp"
+#include "plan/verifier/scenario.hpp"
+
+namespace weft::cli {
+
+using Judge = std::function<std::optional<impl::Flaw>(impl::Cast& cast)>;
+
+/// `weft verify`, with `judge` to pass the verdict on each call.
+int verify_with(Options& options, const Judge& judge);
+
+}  // namespace weft::cli

@@ -1,0 +1,104 @@
+#include "plan/verifier/survey.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace weft::impl {
+namespace {
+
+constexpr int radix_count = greatest_surveyed_radix - least_surveyed_radix + 1;
+
+// It does not divide a cache line, so a cut that ignores it shows.
+constexpr std::size_t odd_element = 12;
+
+// In elements. They are prime, so that pieces are never equal.
+constexpr std::size_t short_call = 5;
+constexpr std::size_t long_fragment = 211;
+constexpr std::size_t long_call = 2 * long_fragment + 37;
+
+bool has_neighbors(Collective kind) { return name_of(kind).starts_with("neighbor"); }
+
+// Adds `call` in place and not, or for a neighbourhood call on a grid and on a graph.
+void add_variants(std::vector<Scenario>& calls, Scenario call) {
+  if (has_neighbors(call.kind)) {
+    const int rows = call.ranks % 2 == 0 ? 2 : 1;
+    for (const Neighborhoods& topology : {grid_of(rows, call.ranks / rows, calls.size() % 2 == 0),
+                                          random_graph(call.ranks, 3 * call.ranks)}) {
+      call.topology = topology;
+      calls.push_back(call);
+    }
+    return;
+  }
+  calls.push_back(call);
+  call.in_place = may_be_in_place(call.kind);
+  if (call.in_place) calls.push_back(call);
+}
+
+// Adds a short call and a long one, in the fragments and slots that the algorithm allows.
+void add_lengths(std::vector<Scenario>& calls, const Algorithm& algorithm, Scenario call,
+                 Selection selection) {
+  const Traits& traits = algorithm.traits;
+  for (const std::size_t elements : {short_call, long_call}) {
+    const bool is_short = elements == short_call;
+    const BankRing ring = is_short ? BankRing::short_slots : BankRing::long_slots;
+    const std::size_t room = shape_of(ring).slot_size / traits.blocks_in_slot(call.ranks);
+    const std::size_t most = traits.needs_bank() ? room / call.element : elements;
+    call.bytes = (traits.is_whole ? std::min(elements, most) : elements) * call.element;
+    selection.cut = {traits.needs_bank() ? ring : BankRing::none,
+                     traits.is_whole ? 0 : std::min(long_fragment, most) * call.element};
+    if (only_synchronizes(call.kind)) call.bytes = 0;
+    call.forced = selection;
+    add_variants(calls, call);
+    if (only_synchronizes(call.kind)) return;
+  }
+}
+
+}  // namespace
+
+std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks) {
+  const Traits& traits = algorithm.traits;
+  Scenario call{.kind = algorithm.kind,
+                .ranks = ranks,
+                .medium = traits.needs_bank() ? Medium::bank : Medium::messages,
+                .commutative = !traits.keeps_order,
+                .element = is_reduction(algorithm.kind) ? odd_element : 1};
+  const Demand least{.ranks = ranks,
+                     .bytes = call.element,
+                     .element = call.element,
+                     .slot_size = shape_of(BankRing::short_slots).slot_size};
+  if (!obstacle(algorithm, least).empty()) return {};
+
+  const int roots = has_root(call.kind) ? ranks : 1;
+  const int radices = std::array{1, radix_count, radix_count * radix_count}[traits.radices];
+  const bool is_complete = ranks <= every_combination_up_to;
+  std::vector<Scenario> calls;
+  for (int turn = 0; turn < (is_complete ? roots * radices : std::max(roots, radices)); ++turn) {
+    const int choice = (is_complete ? turn / roots : turn + ranks) % radices;
+    Selection selection{.algorithm = algorithm.name};
+    selection.radix = least_surveyed_radix + choice % radix_count;
+    if (traits.radices == 2) selection.second_radix = least_surveyed_radix + choice / radix_count;
+    call.root = turn % roots;
+    add_lengths(calls, algorithm, call, selection);
+  }
+  return calls;
+}
+
+std::vector<Scenario> calls_as_selected(Collective kind, int ranks) {
+  Scenario call{.kind = kind, .ranks = ranks, .element = is_reduction(kind) ? odd_element : 1};
+  std::vector<Scenario> calls;
+  int turn = 0;
+  for (const Medium medium : {Medium::messages, Medium::bank, Medium::single_copy}) {
+    for (const std::size_t bytes : {0, 24, 6'000, 1'100'000}) {
+      if (only_synchronizes(kind) && bytes != 0) break;
+      call.medium = medium;
+      call.bytes = bytes;
+      call.commutative = turn % 3 == ranks % 3;
+      call.root = has_root(kind) ? turn * 5 % ranks : 0;
+      add_variants(calls, call);
+      ++turn;
+    }
+  }
+  return calls;
+}
+
+}  // namespace weft::impl
