@@ -20,6 +20,7 @@ add_subdirectory(examples)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
 
 include(cmake/Install.cmake)

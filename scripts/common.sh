@@ -8,7 +8,8 @@ build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-de
   libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev)
 # MPICH is there to be compared with: its header for the ABI, and its launcher for start-up.
 # shellcheck disable=SC2034
-test_packages=(libgmock-dev libgtest-dev librapidcheck-dev gdb valgrind libmpich-dev mpich)
+test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev gdb valgrind
+  libmpich-dev mpich)
 
 is_debian_12() {
   grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release

@@ -1,0 +1,6 @@
+find_package(benchmark REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+add_executable(plan_building plan_building.cpp)
+target_link_libraries(plan_building PRIVATE weft_plan benchmark::benchmark)
