@@ -5,6 +5,7 @@
 #include <weft/detail/arguments.hpp>
 #include <weft/detail/collectives.hpp>
 #include <weft/detail/list.hpp>
+#include <weft/detail/own_collective.hpp>
 #include <weft/export.hpp>
 #include <weft/request.hpp>
 #include <weft/types.hpp>
@@ -167,17 +168,20 @@ class WEFT_EXPORT Communicator {
 
   // Collectives. `detail::Collectives` declares their arguments.
 
-#define WEFT_FORM(result, form, call, name)                                                     \
-  template <class... Arguments>                                                                 \
-  result call(Arguments&&... arguments) const {                                                 \
-    return detail::Collectives<form>{*this, #call}.name(std::forward<Arguments>(arguments)...); \
+#define WEFT_FORM(family, result, form, call, name)                                        \
+  template <class... Arguments>                                                            \
+  result call(Arguments&&... arguments) const {                                            \
+    return detail::family<form>{*this, #call}.name(std::forward<Arguments>(arguments)...); \
   }
-#define WEFT_COLLECTIVE(name)                                        \
-  WEFT_FORM(void, Form::blocking, name, name)                        \
-  WEFT_FORM([[nodiscard]] Request, Form::nonblocking, i##name, name) \
-  WEFT_FORM([[nodiscard]] Request, Form::persistent, persistent_##name, name)
+#define WEFT_FORMS(family, name)                                             \
+  WEFT_FORM(family, void, Form::blocking, name, name)                        \
+  WEFT_FORM(family, [[nodiscard]] Request, Form::nonblocking, i##name, name) \
+  WEFT_FORM(family, [[nodiscard]] Request, Form::persistent, persistent_##name, name)
+#define WEFT_COLLECTIVE(name) WEFT_FORMS(Collectives, name)
 
   WEFT_COLLECTIVE(barrier)              // ()
+  WEFT_COLLECTIVE(fanin)                // (root)
+  WEFT_COLLECTIVE(fanout)               // (root)
   WEFT_COLLECTIVE(bcast)                // (data, root)
   WEFT_COLLECTIVE(reduce)               // (in, out, op, root) or (data, op, root)
   WEFT_COLLECTIVE(allreduce)            // (in, out, op) or (data, op)
@@ -198,8 +202,22 @@ class WEFT_EXPORT Communicator {
   WEFT_COLLECTIVE(neighbor_alltoall)    // (in, out)
   WEFT_COLLECTIVE(neighbor_alltoallv)   // (blocks, blocks)
 
+  // A program's own. See <weft/plan.hpp>.
+  WEFT_FORMS(OwnCollective, run)  // (algorithm), (algorithm, in, out) or (algorithm, in, out, op)
+  WEFT_FORMS(OwnCollective, run_in_place)  // (algorithm, data) or (algorithm, data, op)
+
 #undef WEFT_COLLECTIVE
+#undef WEFT_FORMS
 #undef WEFT_FORM
+
+  /// A broadcast from the one rank that passes `is_root`. Returns that rank.
+  template <class Data>
+  Rank bcast_from_any(Data&& data, bool is_root) const {
+    constexpr const char* call = "bcast_from_any";
+    const Rank root = detail::find_root(*this, call, is_root);
+    detail::Collectives<Form::blocking>{*this, call}.bcast(std::forward<Data>(data), root);
+    return root;
+  }
 
  private:
   friend detail::Access;

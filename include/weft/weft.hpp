@@ -9,5 +9,6 @@
 #include <weft/job.hpp>
 #include <weft/layout.hpp>
 #include <weft/operators.hpp>
+#include <weft/plan.hpp>
 #include <weft/request.hpp>
 #include <weft/types.hpp>

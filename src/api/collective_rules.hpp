@@ -32,6 +32,10 @@ constexpr Rule make_rule(Kind kind) {
   switch (kind) {
     case Kind::barrier:
       return {Core::barrier, nothing, nothing};
+    case Kind::fanin:
+      return {Core::fanin, nothing, nothing};
+    case Kind::fanout:
+      return {Core::fanout, nothing, nothing};
     case Kind::bcast:
       return {Core::bcast, one, one, everywhere, Kind::bcast};
     case Kind::reduce:

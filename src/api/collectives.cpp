@@ -2,6 +2,7 @@
 #include "core/collectives.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "api/block_list.hpp"
 #include "api/collective_rules.hpp"
@@ -20,7 +21,7 @@ class PreparedCall {
     call_.kind = rule_.core;
     call_.root = arguments.root;
     if (arguments.combiner != nullptr) call_.operands.reduction = op_.bind(*arguments.combiner);
-    if (arguments.kind == Kind::barrier) return;
+    if (impl::only_synchronizes(call_.kind)) return;
     if (arguments.kind == Kind::bcast) {
       prepare_bcast(arguments.output);
     } else if (arguments.input == nullptr) {
@@ -199,6 +200,21 @@ void run_collective(const Communicator& among, const CollectiveArguments& argume
   as_call(arguments.call, [&] {
     impl::Communicator& core = core_of(among);
     impl::run_collective(core, PreparedCall{core, arguments}.call());
+  });
+}
+
+Rank find_root(const Communicator& among, const char* call, bool is_root) {
+  // The maximum gives the highest claim and, negated, the lowest.
+  const int rank = among.rank();
+  std::array claims = is_root ? std::array{rank, -rank} : std::array{-1, -among.size()};
+  Collectives<Form::blocking>{among, call}.allreduce(claims, max);
+  return as_call(call, [&] {
+    const auto [highest, negated_lowest] = claims;
+    if (highest < 0) fail(Errc::root, "no rank says that it is the root");
+    if (highest != -negated_lowest) {
+      fail(Errc::root, "ranks {} and {} both say that they are the root", -negated_lowest, highest);
+    }
+    return Rank{highest};
   });
 }
 

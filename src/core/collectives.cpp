@@ -189,4 +189,14 @@ Request* persistent_collective(Communicator& communicator, const CollectiveCall&
   return &submit(communicator, schedule, call.operands, Lifetime::persistent);
 }
 
+Request* start_schedule(Communicator& communicator, const Schedule& schedule,
+                        const Operands& operands) {
+  return &submit(communicator, schedule, operands, Lifetime::one_run);
+}
+
+Request* persistent_schedule(Communicator& communicator, const Schedule& schedule,
+                             const Operands& operands) {
+  return &submit(communicator, schedule, operands, Lifetime::persistent);
+}
+
 }  // namespace weft::impl

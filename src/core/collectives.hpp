@@ -5,7 +5,7 @@
 
 #include "core/requests.hpp"
 #include "engine/operands.hpp"
-#include "plan/call.hpp"
+#include "plan/schedule.hpp"
 
 namespace weft::impl {
 
@@ -30,5 +30,11 @@ void run_among_everyone(Communicator& communicator, const CollectiveCall& call);
 [[nodiscard]] Request* start_collective(Communicator& communicator, const CollectiveCall& call);
 [[nodiscard]] Request* persistent_collective(Communicator& communicator,
                                              const CollectiveCall& call);
+
+// For a schedule that the caller has made, which uses no bank.
+[[nodiscard]] Request* start_schedule(Communicator& communicator, const Schedule& schedule,
+                                      const Operands& operands);
+[[nodiscard]] Request* persistent_schedule(Communicator& communicator, const Schedule& schedule,
+                                           const Operands& operands);
 
 }  // namespace weft::impl

@@ -2,7 +2,7 @@ weft_unit_test(api_float16_test SOURCES float16_test.cpp USES weft_base)
 
 # Every collective against a sequential reference.
 weft_test_program(api_collectives_test
-  SOURCES movement_test.cpp reduction_test.cpp trial.cpp
+  SOURCES fans_test.cpp movement_test.cpp reduction_test.cpp trial.cpp
   USES weft_parallel_main)
 # For the thresholds.
 target_include_directories(api_collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -18,7 +18,7 @@ endforeach()
 
 weft_test_program(api_test
   SOURCES buffers_test.cpp communicators_test.cpp errors_test.cpp messages_test.cpp
-          mpi_test.cpp operators_test.cpp outstanding_test.cpp
+          mpi_test.cpp operators_test.cpp outstanding_test.cpp own_collective_test.cpp
   USES weft_parallel_main)
 weft_parallel_test(api_test RANKS 1 2 3 4 7)
 weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)
@@ -53,6 +53,8 @@ expect_job_ending(outlived 0 "caught: weft::barrier: the job has ended")
 expect_ending(example.background_sum.alone 0 "" $<TARGET_FILE:background_sum>)
 expect_ending(example.background_sum 0 "" ${run} 3 $<TARGET_FILE:background_sum>)
 expect_ending(example.inside_mpi 0 "1229 primes" ${run} 3 $<TARGET_FILE:inside_mpi>)
+expect_ending(example.own_collective 0 "rank 4: the last 3 squares add up to 29" ${run} 5
+              $<TARGET_FILE:own_collective>)
 foreach(ranks IN ITEMS 1 4 5)
   expect_ending(example.conjugate_gradient.${ranks} 0 "correct" ${run} ${ranks}
                 $<TARGET_FILE:conjugate_gradient>)

@@ -18,6 +18,8 @@ namespace weft::detail {
 
 enum class Kind : unsigned char {
   barrier,
+  fanin,
+  fanout,
   bcast,
   reduce,
   allreduce,
@@ -64,6 +66,9 @@ WEFT_EXPORT void run_collective(const Communicator& among, const CollectiveArgum
 WEFT_EXPORT Request request_collective(const Communicator& among,
                                        const CollectiveArguments& arguments, Form form);
 
+/// The one rank that says it is the root. Fails on every rank unless there is exactly one.
+WEFT_EXPORT Rank find_root(const Communicator& among, const char* call, bool is_root);
+
 template <Form form>
 class Collectives {
  public:
@@ -72,6 +77,8 @@ class Collectives {
   Collectives(const Communicator& among, const char* call) : among_{among}, call_{call} {}
 
   Result barrier() const { return issue(Kind::barrier, {}, nullptr, {}); }
+  Result fanin(Rank root) const { return issue(Kind::fanin, root, nullptr, {}); }
+  Result fanout(Rank root) const { return issue(Kind::fanout, root, nullptr, {}); }
 
   template <class Data>
   Result bcast(Data&& data, Rank root) const {
