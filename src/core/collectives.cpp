@@ -132,7 +132,8 @@ CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
           .channel = persistent ? Envelope::channel_of(communicator.id(), Traffic::persistent)
                                 : venue.channel,
           .call = persistent ? venue.persistent_calls++ : venue.calls++,
-          .scope = &communicator};
+          .scope = &communicator,
+          .exposed_bank = persistent ? nullptr : &venue.exposed_bank};
 }
 
 Request& submit(Communicator& communicator, const Schedule& schedule, const Operands& operands,

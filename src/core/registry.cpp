@@ -52,7 +52,9 @@ void Registry::destroy_retired() {
     const std::lock_guard lock{retired_mutex_};
     for (std::unique_ptr<Communicator>& communicator : retired_) {
       const auto entered = communicator->context().enter();
-      if (communicator->open_requests == 0) ended.push_back(std::move(communicator));
+      if (communicator->open_requests != 0) continue;
+      communicator->venue().exposed_bank.reset();
+      ended.push_back(std::move(communicator));
     }
     std::erase(retired_, nullptr);
   }

@@ -11,6 +11,8 @@
 
 namespace weft::impl {
 
+class ExposedSpace;
+
 struct Venue {
   /// Everyone who takes part. Of an intercommunicator both groups, in an order that they share.
   Group everyone;
@@ -26,6 +28,8 @@ struct Venue {
   /// Null if the ranks have none.
   std::unique_ptr<Bank> bank;
   Scratch scratch;
+  /// For plans that expose their scratch, from the first of them on. It needs the context held.
+  std::shared_ptr<ExposedSpace> exposed_bank;
 };
 
 }  // namespace weft::impl

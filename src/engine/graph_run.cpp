@@ -19,13 +19,16 @@ void GraphRun::start(const Schedule& schedule, const Operands& operands,
     lane.awaited.reserve(std::max(schedule.body.steps.size(), schedule.last.steps.size()));
     lane.error = &error_;
   }
+  if (schedule.last.exposed) start_remote();
 }
 
 void GraphRun::trim() {
   for (Lane& lane : lanes_) lane.scratch.trim();
+  if (remote_) release_remote();
 }
 
 Advance GraphRun::advance() {
+  if (schedule_->last.exposed) return advance_remote();
   Advance outcome = Advance::stalled;
   while (next_fragment_ < schedule_->fragments) {
     Lane& lane = lanes_[next_fragment_ % lanes_.size()];

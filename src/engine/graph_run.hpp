@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <vector>
 
 #include "base/queue.hpp"
@@ -17,6 +18,8 @@
 namespace weft::impl {
 
 class Context;
+class ExposedSpace;
+class RemoteRun;
 
 /// Where a call's messages go, and what sets them apart from those of every other call.
 struct CallAddress {
@@ -25,6 +28,8 @@ struct CallAddress {
   std::uint32_t channel = 0;
   std::uint32_t call = 0;
   Scope* scope = nullptr;
+  /// Where the communicator keeps its exposed bank. Null for a persistent call, which uses none.
+  std::shared_ptr<ExposedSpace>* exposed_bank = nullptr;
 };
 
 class GraphRun {
@@ -62,6 +67,14 @@ class GraphRun {
   [[nodiscard]] Envelope envelope_of(const Lane& lane, const Step& step, Process sender) const;
   Request& request_for(Lane& lane, StepIndex index, Request::Kind kind);
 
+  // graph_run_remote.cpp, for a schedule that exposes memory
+  struct DropRemote {
+    void operator()(RemoteRun* run) const;
+  };
+  void start_remote();
+  Advance advance_remote();
+  void release_remote();
+
   Context& context_;
   const Schedule* schedule_ = nullptr;
   const Operands* operands_ = nullptr;
@@ -70,6 +83,8 @@ class GraphRun {
   /// Fragment i runs in lane i modulo their number, so all ranks have the same ones in flight.
   std::array<Lane, 4> lanes_;
   std::exception_ptr error_;
+  /// Made on first need.
+  std::unique_ptr<RemoteRun, DropRemote> remote_;
 };
 
 }  // namespace weft::impl

@@ -1,6 +1,7 @@
 weft_layer(plan
   SOURCES
     arguments.cpp blocks.cpp builder.cpp call.cpp catalog.cpp hazards.cpp schedule.cpp selection.cpp
+    remote_steps.cpp
     patterns/accumulator.cpp patterns/folding.cpp patterns/knomial_tree.cpp
     patterns/in_order_tree.cpp patterns/nary_tree.cpp
     algorithms/allgather.cpp algorithms/allreduce.cpp algorithms/alltoall.cpp algorithms/bank.cpp
@@ -11,6 +12,7 @@ weft_layer(plan
 weft_layer(verifier
   SOURCES
     verifier/contract.cpp verifier/describe.cpp verifier/fragment_run.cpp verifier/memory.cpp
+    verifier/remote_steps.cpp
     verifier/reuse.cpp verifier/scenario.cpp verifier/survey.cpp verifier/symbols.cpp
     verifier/trace.cpp verifier/verifier.cpp
   USES weft_plan)

@@ -39,6 +39,21 @@ class PlanBuilder {
   /// Waits for a counter of `peer`'s slot. Steps that touch `acquired` follow it.
   StepIndex wait(Rank peer, std::uint16_t counter, std::initializer_list<Slice> acquired = {});
 
+  // A plan with remote steps first opens one space to the others' puts, the same on all ranks.
+  /// Its first `blocks` blocks, which must be equal. A put into them must follow news that their
+  /// owner has entered the call.
+  void expose_output(int blocks);
+  /// A put into it needs no such news, if all ranks take equally much and each hears from all.
+  void expose_scratch();
+  /// Writes `target` in the memory of `owner`, who may touch it after a later remote signal.
+  StepIndex put(Slice target, Rank owner, Slice source);
+  /// Follows this rank's puts to that rank, and its steps that touch `released`.
+  StepIndex remote_signal(Rank to, std::uint16_t counter,
+                          std::initializer_list<Slice> released = {});
+  /// Later puts to that rank follow it, and so do steps that touch `acquired`.
+  StepIndex remote_wait(Rank from, std::uint16_t counter,
+                        std::initializer_list<Slice> acquired = {});
+
   /// Makes `step` follow `earlier`, where no data implies it.
   void after(StepIndex step, StepIndex earlier);
   void after(StepIndex step, std::span<const StepIndex> earlier) {
@@ -56,6 +71,8 @@ class PlanBuilder {
  private:
   StepIndex add(const Step& step);
   StepIndex add_message(Step step);
+  void expose(Space space);
+  StepIndex add_remote(const Step& step, std::initializer_list<Slice> changing_hands);
 
   std::size_t element_size_;
   Plan plan_;
@@ -64,6 +81,7 @@ class PlanBuilder {
   std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size()};
   Hazards hazards_;
   std::pmr::map<std::pair<Action, int>, std::uint32_t> message_counts_{&memory_};
+  std::pmr::map<int, StepIndex> last_remote_steps_{&memory_};
 };
 
 }  // namespace weft::impl

@@ -31,6 +31,8 @@ struct Traits {
   bool is_pipelined = false;
   /// Some rank's steps, or the hops, grow in proportion to the rank count.
   bool is_linear = false;
+  /// It has remote steps, so it serves a whole call and no stage of one.
+  bool is_one_sided = false;
   SlotUse slot_use = SlotUse::no_bank;
   int most_ranks = std::numeric_limits<int>::max();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct Plan {
   bool has_messages = false;
   /// Whether it signals or writes in a bank slot, and so must wait until that slot is free.
   bool writes_bank = false;
+  /// What other ranks may put into, if it has remote steps. The same on all ranks.
+  std::optional<Space> exposed;
+  /// Of an exposed `output`, how many of its equal blocks.
+  std::uint32_t exposed_blocks = 0;
 
   [[nodiscard]] std::span<const StepIndex> dependents(StepIndex step) const {
     return std::span{dependent_lists}.subspan(dependent_starts[step],

@@ -40,7 +40,19 @@ enum class Action : std::uint8_t {
   reduce,  ///< `target` = `first` op `second`; `target` may be exactly either operand
   signal,  ///< sets counter `index` of this rank's slot to the fragment's tick
   wait,    ///< until counter `index` in the slot of bank member `peer` has reached the tick
+
+  // The remote steps. Those with the same `peer` run one after another, in the order written.
+  put,            ///< `first` goes to `target` in the space that `peer` has exposed
+  remote_signal,  ///< once this rank's puts are there, sets `peer`'s counter `index` for this rank
+  remote_wait,    ///< until `peer` has set this rank's counter `index` for it
 };
+
+constexpr bool is_remote(Action action) {
+  return action == Action::put || action == Action::remote_signal || action == Action::remote_wait;
+}
+
+/// A rank that exposes a space has this many counters for each other rank.
+inline constexpr std::uint16_t counters_per_partner = 4;
 
 /// Each slot has this many counters. Counter 0 shares a cache line with a short slot's first bytes.
 inline constexpr std::uint16_t counters_per_slot = 4;
@@ -48,7 +60,7 @@ inline constexpr std::uint16_t counters_per_slot = 4;
 struct Step {
   Action action{};
   /// For a message, its ordinal among this plan's messages from the same sender to the same
-  /// receiver; for `signal` and `wait`, the counter.
+  /// receiver; for a signal or a wait, the counter.
   std::uint16_t index = 0;
   Rank peer = no_rank;
   Slice target;

@@ -2,6 +2,7 @@
 // not thread-safe. Its parts are in origin.cpp, owner.cpp and access.cpp.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <optional>
 #include <span>
@@ -20,6 +21,11 @@ class Access final : TransferObserver {
   Access(Transport& transport, LinkSource& links, int job_size, const Site& site);
 
   [[nodiscard]] const Site& site() const { return site_; }
+
+  /// How many puts and gets have succeeded by that route.
+  [[nodiscard]] std::uint64_t transfers_by(Route route) const {
+    return transfers_[static_cast<std::size_t>(route)];
+  }
 
   /// The memory may be scattered or empty. It, its layout and the counters must outlive the result.
   [[nodiscard]] Exposed expose(const View& memory, const Terms& terms = {});
@@ -79,6 +85,7 @@ class Access final : TransferObserver {
 
   // origin.cpp
   Started transfer(Permission use, const Descriptor& there, const View& here, const Notice& notice);
+  Started count_transfer(Route route);
   void check(Permission use, const Descriptor& descriptor, const Claim& claim) const;
   Entry& own_entry(Permission use, const Claim& claim);
   std::optional<Route> copy_in_node(Partner& partner, Permission use, const Descriptor& there,
@@ -120,6 +127,7 @@ class Access final : TransferObserver {
   std::deque<Operation> operations_;
   std::vector<Ticket> spare_tickets_;
   Queue<Operation*> ended_;
+  std::array<std::uint64_t, static_cast<std::size_t>(Route::packets) + 1> transfers_{};
 };
 
 }  // namespace weft::impl::remote

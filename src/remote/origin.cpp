@@ -60,14 +60,15 @@ Started Access::transfer(Permission use, const Descriptor& there, const View& he
   }
   if (there.owner == site_.self) {
     copy_in_process(use, own_entry(use, claim).memory.part(claim.offset, claim.length), here);
-    return {Route::own_process, true};
+    return count_transfer(Route::own_process);
   }
 
   Partner& partner = partner_of(there.owner);
   // One packet that needs no answer costs less than a system call or a network's acknowledgement.
   const bool is_short = notice.until == Until::sent && here.size <= partner.limits.instant;
   if (partner.is_in_node && there.guard != 0) {
-    if (const auto route = copy_in_node(partner, use, there, here, is_short)) return {*route, true};
+    const auto route = copy_in_node(partner, use, there, here, is_short);
+    if (route) return count_transfer(*route);
   }
   // Borrowing a key takes as long as sending a packet's worth.
   const bool has_key = there.keying == Keying::carried ||
@@ -82,6 +83,11 @@ Started Access::transfer(Permission use, const Descriptor& there, const View& he
                 .registered = there.registered,
                 .local = here},
                notice);
+}
+
+Started Access::count_transfer(Route route) {
+  ++transfers_[static_cast<std::size_t>(route)];
+  return {route, true};
 }
 
 void Access::check(Permission use, const Descriptor& descriptor, const Claim& claim) const {
@@ -261,6 +267,9 @@ void Access::end(Partner& partner, Operation& operation, Verdict verdict) {
   set_overtakable(partner, operation, false);
   operation.state = Operation::State::ended;
   operation.verdict = verdict;
+  if (verdict == Verdict::granted && operation.use != Permission::signal) {
+    count_transfer(operation.route);
+  }
   if (!operation.is_starting) ended_.push(&operation);
 }
 

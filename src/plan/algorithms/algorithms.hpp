@@ -98,6 +98,11 @@ void alltoall_pairwise(PlanBuilder& plan, const Team& team, const Blocks& in, co
 /// For equal blocks.
 void alltoall_bruck(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
                     int radix);
+/// The same hops, as puts into exposed scratch. The team must be all ranks.
+void alltoall_bruck_remote(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
+                           int radix);
+/// For equal blocks, and `out` in `output`. The team must be all ranks.
+void alltoall_onesided(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out);
 
 void neighbor_allgather_direct(PlanBuilder& plan, const Party& party, Slice in, const Blocks& out);
 void neighbor_alltoall_direct(PlanBuilder& plan, const Party& party, const Blocks& in,

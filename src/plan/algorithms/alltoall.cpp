@@ -7,6 +7,40 @@
 #include "plan/patterns/staging.hpp"
 
 namespace weft::impl {
+namespace {
+
+// A block that must go d members ahead makes one hop for each digit of d, packed with all others
+// that make the same hop: (radix - 1) log n messages in place of n.
+void hop_by_digits(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
+                   int radix, const auto& shift) {
+  const Ring ring{team};
+  const std::size_t block_size = in[0].size;
+  std::vector<Slice> by_distance(team.size());
+  for (int distance = 0; distance < team.size(); ++distance) {
+    by_distance[distance] = in[ring.ahead(distance)];
+  }
+  for_each_power(team.size(), radix, [&](int power) {
+    for_each_multiple(team.size(), radix, power, [&](int hop) {
+      std::vector<int> hopping;
+      for (int distance = hop; distance < team.size(); ++distance) {
+        if (distance / power % radix == hop / power) hopping.push_back(distance);
+      }
+      const Slice outgoing = plan.scratch(hopping.size() * block_size);
+      const Slice incoming = plan.scratch(outgoing.size);
+      for (std::size_t place = 0; place < hopping.size(); ++place) {
+        Slice& block = by_distance[hopping[place]];
+        plan.copy(outgoing.part(place * block_size, block_size), block);
+        block = incoming.part(place * block_size, block_size);
+      }
+      shift(outgoing, team[ring.ahead(hop)], incoming, team[ring.behind(hop)]);
+    });
+  });
+  for (int distance = 0; distance < team.size(); ++distance) {
+    plan.copy(out[ring.behind(distance)], by_distance[distance]);
+  }
+}
+
+}  // namespace
 
 // The local copy comes last, so that it overlaps the messages.
 void alltoall_direct(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out) {
@@ -43,36 +77,47 @@ void alltoall_pairwise(PlanBuilder& plan, const Team& team, const Blocks& in, co
   plan.copy(out[team.self()], in[team.self()]);
 }
 
-// A block that must go d members ahead makes one hop for each digit of d, packed with all others
-// that make the same hop: (radix - 1) log n messages in place of n.
 void alltoall_bruck(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
                     int radix) {
-  const Ring ring{team};
-  const std::size_t block_size = in[0].size;
-  std::vector<Slice> by_distance(team.size());
-  for (int distance = 0; distance < team.size(); ++distance) {
-    by_distance[distance] = in[ring.ahead(distance)];
+  hop_by_digits(plan, team, in, out, radix,
+                [&](Slice outgoing, Rank to, Slice incoming, Rank from) {
+                  plan.send(outgoing, to);
+                  plan.recv(incoming, from);
+                });
+}
+
+// All members lay out their scratch alike, so each knows where its hop belongs in the other's.
+void alltoall_bruck_remote(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
+                           int radix) {
+  plan.expose_scratch();
+  hop_by_digits(plan, team, in, out, radix,
+                [&](Slice outgoing, Rank to, Slice incoming, Rank from) {
+                  plan.put(incoming, to, outgoing);
+                  plan.remote_signal(to, 0);
+                  plan.remote_wait(from, 0, {incoming});
+                });
+}
+
+// Each block goes straight to its place once its owner has said that the place is free. Partners
+// come in the order of `alltoall_pairwise`, for the few buffers of a call in place.
+void alltoall_onesided(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out) {
+  constexpr std::uint16_t is_free = 0;
+  constexpr std::uint16_t is_written = 1;
+  plan.expose_output(team.size());
+  Staging staging{plan, in[0].size};
+  for (int round = 0; round < team.size(); ++round) {
+    const int partner = round - team.self() + (round < team.self() ? team.size() : 0);
+    if (partner == team.self()) continue;
+    const Slice outgoing =
+        in[partner] == out[partner] ? staging.next(in[partner].size) : in[partner];
+    plan.copy(outgoing, in[partner]);
+    plan.remote_signal(team[partner], is_free, {out[partner]});
+    plan.remote_wait(team[partner], is_free);
+    plan.put(out[team.self()], team[partner], outgoing);
+    plan.remote_signal(team[partner], is_written);
+    plan.remote_wait(team[partner], is_written, {out[partner]});
   }
-  for_each_power(team.size(), radix, [&](int power) {
-    for_each_multiple(team.size(), radix, power, [&](int hop) {
-      std::vector<int> hopping;
-      for (int distance = hop; distance < team.size(); ++distance) {
-        if (distance / power % radix == hop / power) hopping.push_back(distance);
-      }
-      const Slice outgoing = plan.scratch(hopping.size() * block_size);
-      const Slice incoming = plan.scratch(outgoing.size);
-      for (std::size_t place = 0; place < hopping.size(); ++place) {
-        Slice& block = by_distance[hopping[place]];
-        plan.copy(outgoing.part(place * block_size, block_size), block);
-        block = incoming.part(place * block_size, block_size);
-      }
-      plan.send(outgoing, team[ring.ahead(hop)]);
-      plan.recv(incoming, team[ring.behind(hop)]);
-    });
-  });
-  for (int distance = 0; distance < team.size(); ++distance) {
-    plan.copy(out[ring.behind(distance)], by_distance[distance]);
-  }
+  plan.copy(out[team.self()], in[team.self()]);
 }
 
 }  // namespace weft::impl

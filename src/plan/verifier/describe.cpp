@@ -28,6 +28,13 @@ std::string describe(const Step& step) {
       return fmt::format("signal counter {}", step.index);
     case Action::wait:
       return fmt::format("wait for counter {} of rank {}", step.index, step.peer);
+    case Action::put:
+      return fmt::format("put {} into {} of rank {}", describe(step.first), describe(step.target),
+                         step.peer);
+    case Action::remote_signal:
+      return fmt::format("signal remote counter {} at rank {}", step.index, step.peer);
+    case Action::remote_wait:
+      return fmt::format("wait for remote counter {} from rank {}", step.index, step.peer);
   }
   return "an unknown step";
 }

@@ -56,10 +56,12 @@ FragmentRun::FragmentRun(std::span<const Participant> ranks, std::span<const Pla
 }
 
 void FragmentRun::check() {
+  check_exposures();
   for (const Event event : trace_.run()) {
     check_step(event);
     perform(event);
   }
+  check_remote_end();
   // Only now is it clear that no write raced with the read, which would say more.
   if (undefined_read_) throw Flaw{*undefined_read_};
   for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
@@ -97,8 +99,7 @@ void FragmentRun::check_step(Event event) const {
   }
 }
 
-void FragmentRun::check_write(Event event, Slice target) const {
-  const int rank = trace_.rank_of(event);
+void FragmentRun::check_write(Event event, int rank, Slice target) const {
   const auto refuse = [&](std::string_view what) {
     report(forbidden_write, "{} writes {}", trace_.describe(event), what);
   };
@@ -106,7 +107,7 @@ void FragmentRun::check_write(Event event, Slice target) const {
   if (target.space == Space::bank && std::cmp_not_equal(target.block, rank))
     refuse("another's slot");
   if (target.space != Space::output) return;
-  const std::size_t start = address_of(event, target);
+  const std::size_t start = address_in(rank, event, target);
   std::size_t allowed = 0;
   for (const auto& result : contracts_[rank].results) {
     const std::size_t end = std::min(start + target.size, result.address + result.size);
@@ -115,8 +116,7 @@ void FragmentRun::check_write(Event event, Slice target) const {
   if (allowed != target.size) refuse("output that must be left alone");
 }
 
-std::size_t FragmentRun::address_of(Event event, Slice slice) const {
-  const int rank = trace_.rank_of(event);
+std::size_t FragmentRun::address_in(int rank, Event event, Slice slice) const {
   const Schedule& schedule = *ranks_[rank].schedule;
   std::size_t start = 0;
   std::size_t room = 0;
@@ -171,6 +171,11 @@ void FragmentRun::perform(Event event) {
     case Action::signal:
     case Action::wait:
       break;
+    case Action::put:
+    case Action::remote_signal:
+    case Action::remote_wait:
+      perform_remote(event);
+      break;
   }
 }
 
@@ -188,9 +193,11 @@ FragmentRun::Data FragmentRun::read(Event event, Slice slice) {
 
 void FragmentRun::write(Event event, Slice slice, const Data& data) {
   if (slice == Slice{}) return;  // a token
-  const std::size_t address = address_of(event, slice);
-  check_write(event, slice);
-  memory_of(trace_.rank_of(event), slice).write(trace_, event, address, data);
+  const Step& step = trace_.step_of(event);
+  const int rank = step.action == Action::put ? int{step.peer} : trace_.rank_of(event);
+  const std::size_t address = address_in(rank, event, slice);
+  check_write(event, rank, slice);
+  memory_of(rank, slice).write(trace_, event, address, data);
 }
 
 FragmentRun::Data FragmentRun::reduce(Event event, Data first, Data second) {

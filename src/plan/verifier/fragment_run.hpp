@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "plan/verifier/contract.hpp"
@@ -26,14 +27,25 @@ class FragmentRun {
   using Data = std::vector<Symbols>;
 
   void check_step(Event event) const;
-  void check_write(Event event, Slice target) const;
-  [[nodiscard]] std::size_t address_of(Event event, Slice slice) const;
+  void check_write(Event event, int rank, Slice target) const;
+  [[nodiscard]] std::size_t address_of(Event event, Slice slice) const {
+    return address_in(trace_.rank_of(event), event, slice);
+  }
+  [[nodiscard]] std::size_t address_in(int rank, Event event, Slice slice) const;
   Memory& memory_of(int rank, Slice slice);
 
   void perform(Event event);
   Data read(Event event, Slice slice);
   void write(Event event, Slice slice, const Data& data);
   Data reduce(Event event, Data first, Data second);
+
+  // remote_steps.cpp
+  void check_exposures() const;
+  void perform_remote(Event event);
+  [[nodiscard]] bool is_exposed(int owner, Event event, Slice slice) const;
+  void start_put(Event put);
+  void land_puts(Event wait);
+  void check_remote_end();
 
   void check_result(int rank, const Contract::Result& result);
   void check_same_bits(int rank);
@@ -46,8 +58,11 @@ class FragmentRun {
   Terms terms_;
   /// By rank and space. A slot stands with its owner.
   std::vector<std::array<Memory, 4>> memories_;
-  /// What each send has read, until it is received.
+  /// What each send or put has read, until it is received.
   std::map<Event, Data> in_flight_;
+  // By rank and peer.
+  std::map<std::pair<int, int>, Event> last_remote_steps_;
+  std::map<std::pair<int, int>, std::vector<Event>> puts_;
   std::optional<Flaw> undefined_read_;
 };
 

@@ -56,6 +56,21 @@ void Memory::write(Trace& trace, Event event, std::size_t address, std::span<con
   }
 }
 
+void Memory::land(Trace& trace, Event put, Event wait, std::size_t address,
+                  std::span<const Symbols> data) {
+  for (const Symbols symbols : data) {
+    const auto end = cut(address + symbols.size);
+    for (auto run = cut(address); run != end; ++run) {
+      if (run->second.writer == put) continue;
+      report(Flaw::Kind::race, "the target of {}\n  is written again by {}\n  before it has landed",
+             trace.describe(put), trace.describe(run->second.writer));
+    }
+    store(address, symbols);
+    runs_[address].writer = wait;
+    address += symbols.size;
+  }
+}
+
 Memory::Runs::iterator Memory::cut(std::size_t address) {
   const auto before = std::prev(runs_.upper_bound(address));
   if (before->first == address) return before;

@@ -20,6 +20,9 @@ class Memory {
   [[nodiscard]] std::vector<Symbols> read(Trace& trace, Event event, std::size_t address,
                                           std::size_t size);
   void write(Trace& trace, Event event, std::size_t address, std::span<const Symbols> data);
+  /// Gives a put's target its data, for the steps after `wait`. Nothing may have written it since.
+  void land(Trace& trace, Event put, Event wait, std::size_t address,
+            std::span<const Symbols> data);
 
  private:
   /// Lasts until the next one starts.

@@ -16,6 +16,22 @@ bool is_message(const Step& step) {
   return step.action == Action::send || step.action == Action::recv;
 }
 
+bool is_wait(const Step& step) {
+  return step.action == Action::wait || step.action == Action::remote_wait;
+}
+
+// Whether one step of its peer answers it, and no other step.
+bool is_paired(const Step& step) {
+  return is_message(step) || step.action == Action::remote_signal ||
+         step.action == Action::remote_wait;
+}
+
+Action opposite_of(Action action) {
+  if (action == Action::remote_signal) return Action::remote_wait;
+  if (action == Action::remote_wait) return Action::remote_signal;
+  return action == Action::send ? Action::recv : Action::send;
+}
+
 }  // namespace
 
 Trace::Trace(std::span<const Plan* const> plans) {
@@ -41,7 +57,7 @@ void Trace::add_plan(int rank, const Plan& plan) {
       nodes_[first + dependent].dependencies.push_back(event);
     }
     const Step& step = plan.steps[index];
-    if (is_message(step) && !plan.has_messages) {
+    if ((is_message(step) || is_remote(step.action)) && !plan.has_messages) {
       report(malformed, "{} is in a plan that claims no messages", describe(event));
     }
   }
@@ -52,19 +68,18 @@ void Trace::pair_steps() {
   std::map<Name, Event> named;
   for (Event event = 0; event < std::ssize(nodes_); ++event) {
     const Step& step = step_of(event);
-    if (!is_message(step) && step.action != Action::signal) continue;
-    const int peer = is_message(step) ? step.peer : no_rank;
+    if (!is_paired(step) && step.action != Action::signal) continue;
+    const int peer = is_paired(step) ? step.peer : no_rank;
     const auto [entry, is_new] =
         named.try_emplace({step.action, rank_of(event), peer, step.index}, event);
     if (!is_new) report(malformed, "{} repeats {}", describe(event), describe(entry->second));
   }
   for (Node& node : nodes_) {
     const Step& step = *node.step;
-    if (!is_message(step) && step.action != Action::wait) continue;
-    const Action opposite = step.action == Action::send ? Action::recv : Action::send;
-    const auto entry =
-        named.find(is_message(step) ? Name{opposite, step.peer, node.rank, step.index}
-                                    : Name{Action::signal, step.peer, no_rank, step.index});
+    if (!is_paired(step) && !is_wait(step)) continue;
+    const auto entry = named.find(
+        is_paired(step) ? Name{opposite_of(step.action), step.peer, node.rank, step.index}
+                        : Name{Action::signal, step.peer, no_rank, step.index});
     if (entry != named.end()) node.partner = entry->second;
   }
 }
@@ -76,12 +91,12 @@ std::vector<Event> Trace::blockers_of(Event event) const {
   std::vector<Event> blockers = node.dependencies;
   if (runs_in_order_[node.rank] && event != first_of_rank_[node.rank])
     blockers.push_back(event - 1);
-  if (!is_message(*node.step) && node.step->action != Action::wait) return blockers;
+  if (!is_paired(*node.step) && !is_wait(*node.step)) return blockers;
   if (node.partner == no_event) report(deadlock, "nothing ever answers {}", describe(event));
   if (node.step->action == Action::send) {
     const auto& theirs = nodes_[node.partner].dependencies;
     blockers.insert(blockers.end(), theirs.begin(), theirs.end());
-  } else {
+  } else if (node.step->action != Action::remote_signal) {
     blockers.push_back(node.partner);
   }
   return blockers;
@@ -137,7 +152,7 @@ bool Trace::search_back(std::vector<Event> from, int horizon, auto visit) {
     node.last_search = searches_;
     if (visit(event)) return true;
     from.insert(from.end(), node.dependencies.begin(), node.dependencies.end());
-    if (node.step->action == Action::wait) from.push_back(node.partner);
+    if (is_wait(*node.step)) from.push_back(node.partner);
     if (node.step->action == Action::recv) {
       const auto& theirs = nodes_[node.partner].dependencies;
       from.insert(from.end(), theirs.begin(), theirs.end());

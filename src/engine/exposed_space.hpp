@@ -1,0 +1,85 @@
+// A plan's space as other ranks reach it: the exposure, its counters, and what is known of theirs.
+// All that is done with it needs its context held, and so does its end.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/scratch.hpp"
+#include "plan/hazards.hpp"
+#include "remote/access.hpp"
+
+namespace weft::impl {
+
+/// The fragments that use it run one at a time, in the same order on all ranks. Each takes the next
+/// tick, which is the value that it signals and awaits.
+class ExposedSpace final : remote::SignalObserver {
+ public:
+  struct Partner {
+    /// `theirs` has been asked for, and has arrived.
+    bool is_greeted = false;
+    bool is_known = false;
+    /// The next signal to it has gone with this rank's descriptor.
+    bool is_signalled = false;
+    /// The step that waits for news of it.
+    StepIndex parked = no_step;
+    remote::Descriptor theirs;
+  };
+
+  ExposedSpace() = default;
+  ExposedSpace(const ExposedSpace&) = delete;
+  ExposedSpace& operator=(const ExposedSpace&) = delete;
+
+  /// Each of these starts afresh, with no partner known.
+  void open(remote::Access& access, int ranks, const View& memory, remote::Registering registering);
+  /// Takes memory of its own: two halves, in which the ticks take turns.
+  void open_bank(remote::Access& access, int ranks, std::size_t half_size);
+  /// A rank awaits every signal to it, and a signal follows every put, so nothing is on its way
+  /// once the last fragment has ended.
+  void close();
+
+  [[nodiscard]] bool is_open() const { return static_cast<bool>(exposed_); }
+  [[nodiscard]] std::size_t size() const { return memory_.size; }
+  /// Where a tick's half of a bank starts.
+  [[nodiscard]] std::size_t half_of(std::uint64_t tick) const { return tick % 2 * (size() / 2); }
+  [[nodiscard]] std::byte* base() const { return memory_.base; }
+
+  /// Returns the first of `count` ticks.
+  std::uint64_t take_ticks(std::size_t count) { return std::exchange(next_, next_ + count); }
+  [[nodiscard]] bool is_due(std::uint64_t tick) const { return tick == ended_ + 1; }
+  void end_ticks(std::size_t count) { ended_ += count; }
+
+  Partner& partner(Rank rank) { return partners_[rank]; }
+  /// The descriptor to send a partner. It can stand for a signal too, which saves a hop.
+  [[nodiscard]] View greeting(std::optional<std::uint16_t> signalled) const;
+  /// Its greeting has arrived in `theirs`.
+  void meet(Rank rank, std::uint64_t tick);
+
+  static std::size_t counter_of(Rank signaller, std::uint16_t counter) {
+    return static_cast<std::size_t>(int{signaller}) * counters_per_partner + counter;
+  }
+  [[nodiscard]] bool has_heard(Rank from, std::uint16_t counter, std::uint64_t tick) const {
+    return counters_[counter_of(from, counter)].load(std::memory_order_acquire) >= tick;
+  }
+  /// A parked step whose partner there has been news of, or `no_step`.
+  StepIndex take_stirred() { return stirred_.empty() ? no_step : stirred_.pop(); }
+
+ private:
+  void on_signal(std::size_t counter) override;
+
+  std::optional<remote::MappedMemory> mapped_bank_;
+  Scratch private_bank_;
+  View memory_;
+  std::vector<remote::Counter> counters_;
+  remote::Exposed exposed_;
+  /// `value` is 0, or one more than the counter that it signals.
+  std::array<remote::Descriptor, counters_per_partner + 1> greetings_;
+  std::vector<Partner> partners_;
+  Queue<StepIndex> stirred_;
+  std::uint64_t next_ = 1;
+  std::uint64_t ended_ = 0;
+};
+
+}  // namespace weft::impl

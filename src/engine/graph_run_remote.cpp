@@ -1,0 +1,42 @@
+// How a `GraphRun` runs a schedule that exposes memory: in one lane, so one fragment at a time.
+#include <utility>
+
+#include "engine/context.hpp"
+#include "engine/remote_run.hpp"
+
+namespace weft::impl {
+
+void GraphRun::DropRemote::operator()(RemoteRun* run) const { delete run; }
+
+void GraphRun::start_remote() {
+  if (!remote_) remote_.reset(new RemoteRun{context_.messenger(), error_});
+  remote_->start(*schedule_, *operands_, address_);
+}
+
+Advance GraphRun::advance_remote() {
+  if (!remote_->is_due()) return Advance::stalled;
+  Lane& lane = lanes_[0];
+  Advance outcome = Advance::stalled;
+  while (lane.unfinished != 0 || next_fragment_ != schedule_->fragments) {
+    if (lane.unfinished == 0) {
+      begin_fragment(lane);
+      remote_->begin_fragment(lane.fragment, lane.frame);
+    } else if (!lane.ready.empty()) {
+      const StepIndex step = lane.ready.pop();
+      const bool reaches_out = is_remote(lane.plan->steps[step].action);
+      if (reaches_out ? remote_->perform(step) : perform(lane, step)) lane.finish(step);
+    } else if (const StepIndex step = remote_->take_finished(); step != no_step) {
+      lane.finish(step);
+    } else {
+      return outcome;
+    }
+    outcome = Advance::moved;
+  }
+  if (!remote_->try_end()) return outcome;
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  return Advance::finished;
+}
+
+void GraphRun::release_remote() { remote_->release(); }
+
+}  // namespace weft::impl

@@ -1,0 +1,171 @@
+#include "engine/remote_run.hpp"
+
+#include <bit>
+
+#include "base/error.hpp"
+#include "message/messenger.hpp"
+
+namespace weft::impl {
+namespace {
+
+// Shorter blocks travel as packets anyway, so registering for one call would be wasted.
+constexpr std::size_t longest_unregistered_block = 8 << 10;
+
+// A call that needs more takes a bank of its own, so that a communicator keeps little.
+constexpr std::size_t largest_lasting_half = 1 << 20;
+
+// No message of a plan has this bit in its tag.
+constexpr std::uint64_t greeting_tag = std::uint64_t{1} << 31;
+
+}  // namespace
+
+void RemoteRun::start(const Schedule& schedule, const Operands& operands,
+                      const CallAddress& address) {
+  schedule_ = &schedule;
+  address_ = address;
+  rank_ = address.group->rank_of(address.self).value();
+  space_ = &choose_space(operands);
+  first_tick_ = space_->take_ticks(schedule.fragments);
+}
+
+ExposedSpace& RemoteRun::choose_space(const Operands& operands) {
+  if (own_space_.is_open()) return own_space_;
+  const int ranks = address_.group->size();
+  const bool is_persistent = address_.exposed_bank == nullptr;
+  const std::size_t scratch = scratch_for(*schedule_);
+  if (schedule_->last.exposed == Space::output) {
+    const View& block = operands.output.first;
+    const bool registers = is_persistent || block.size > longest_unregistered_block;
+    own_space_.open(access_, ranks, block.part(0, schedule_->last.exposed_blocks * block.size),
+                    registers ? remote::Registering::now : remote::Registering::never);
+    return own_space_;
+  }
+  if (is_persistent || scratch > largest_lasting_half) {
+    own_space_.open_bank(access_, ranks, scratch);
+    return own_space_;
+  }
+  // All ranks need equally much, so they replace their banks in the same call.
+  std::shared_ptr<ExposedSpace>& current = *address_.exposed_bank;
+  if (!current || current->size() < 2 * scratch) {
+    auto larger = std::make_shared<ExposedSpace>();
+    larger->open_bank(access_, ranks, std::bit_ceil(scratch));
+    current = std::move(larger);
+  }
+  bank_ = current;
+  return *bank_;
+}
+
+void RemoteRun::begin_fragment(std::size_t fragment, Frame& frame) {
+  plan_ = &schedule_->plan_of(fragment);
+  frame_ = &frame;
+  tick_ = first_tick_ + fragment;
+  if (plan_->exposed == Space::scratch) frame.scratch = space_->base() + space_->half_of(tick_);
+  for (StepIndex index = 0; index < plan_->steps.size(); ++index) {
+    const Step& step = plan_->steps[index];
+    if (is_remote(step.action) && !space_->partner(step.peer).is_greeted) greet(index);
+  }
+}
+
+// Every remote step has an answer in its peer's plan, so both greet in the same fragment.
+void RemoteRun::greet(StepIndex first_step) {
+  const Step& step = plan_->steps[first_step];
+  const Process process = (*address_.group)[step.peer];
+  ExposedSpace::Partner& partner = space_->partner(step.peer);
+  partner.is_greeted = true;
+  partner.is_signalled =
+      step.action == Action::remote_signal && plan_->dependency_counts[first_step] == 0;
+
+  Request& send = request_for(Request::Kind::send, step.peer, address_.self);
+  send.peer = process;
+  send.data = space_->greeting(partner.is_signalled ? std::optional{step.index} : std::nullopt);
+  messenger_.send(send);
+
+  Request& receive = request_for(Request::Kind::receive, step.peer, process);
+  receive.data = View::of(&partner.theirs, sizeof partner.theirs);
+  messenger_.receive(receive);
+}
+
+Request& RemoteRun::request_for(Request::Kind kind, Rank partner, Process sender) {
+  Request& request = messenger_.requests().take(kind, *address_.scope);
+  request.key = {address_.channel, Rank{sender}, std::uint64_t{address_.call} << 32 | greeting_tag};
+  request.observer = this;
+  request.label = int{partner};
+  ++open_greetings_;
+  return request;
+}
+
+void RemoteRun::on_complete(const Request& request) {
+  note(request.error);
+  --open_greetings_;
+  if (request.kind != Request::Kind::receive) return;
+  space_->meet(Rank{static_cast<int>(request.label)}, tick_);
+}
+
+bool RemoteRun::perform(StepIndex index) {
+  const Step& step = plan_->steps[index];
+  ExposedSpace::Partner& partner = space_->partner(step.peer);
+  if (std::exchange(partner.is_signalled, false)) return true;
+  const bool waits = step.action == Action::remote_wait;
+  if (!partner.is_known || (waits && !space_->has_heard(step.peer, step.index, tick_))) {
+    partner.parked = index;
+    return false;
+  }
+  if (waits) return true;
+
+  const remote::Notice notice{*this, index, remote::Until::sent};
+  try {
+    if (step.action == Action::put) return put(step, partner.theirs, notice);
+    const std::size_t counter = ExposedSpace::counter_of(rank_, step.index);
+    return access_.signal(partner.theirs, counter, tick_, notice).is_complete;
+  } catch (const Error&) {
+    note(std::current_exception());
+    return true;
+  }
+}
+
+bool RemoteRun::put(const Step& step, const remote::Descriptor& theirs,
+                    const remote::Notice& notice) {
+  if (theirs.length != space_->size()) {
+    fail(theirs.length > space_->size() ? Errc::truncated : Errc::count,
+         "the ranks' blocks differ in size: rank {} has room for {} bytes, and this rank for {}",
+         step.peer, theirs.length, space_->size());
+  }
+  const Slice& target = step.target;
+  const std::size_t start =
+      target.space == Space::scratch
+          ? space_->half_of(tick_)
+          : target.block * frame_->operands->output.first.size + frame_->offset;
+  return access_
+      .put(theirs.part(start + target.offset, target.size), frame_->view_of(step.first), notice)
+      .is_complete;
+}
+
+void RemoteRun::on_ended(const remote::Ended& ended) {
+  note(ended.error);
+  finished_.push(ended.label);
+}
+
+void RemoteRun::note(const std::exception_ptr& error) {
+  if (!error_) error_ = error;
+}
+
+StepIndex RemoteRun::take_finished() {
+  if (!finished_.empty()) return finished_.pop();
+  StepIndex step = space_->take_stirred();
+  while (step != no_step && !perform(step)) step = space_->take_stirred();
+  return step;
+}
+
+bool RemoteRun::try_end() {
+  if (open_greetings_ != 0) return false;
+  space_->end_ticks(schedule_->fragments);
+  if (address_.exposed_bank != nullptr) release();
+  return true;
+}
+
+void RemoteRun::release() {
+  own_space_.close();
+  bank_.reset();
+}
+
+}  // namespace weft::impl
