@@ -23,9 +23,9 @@ void ExposedSpace::open(remote::Access& access, int ranks, const View& memory,
   for (std::size_t i = 0; i < greetings_.size(); ++i) greetings_[i].value = i;
 }
 
-void ExposedSpace::open_bank(remote::Access& access, int ranks, std::size_t half_size) {
+void ExposedSpace::open_bank(remote::Access& access, int ranks, std::size_t half_size, Use use) {
   const std::size_t size = 2 * round_up(half_size, cache_line);
-  std::byte* const memory = access.site().shares_memory
+  std::byte* const memory = use == Use::many_calls && access.site().shares_memory
                                 ? mapped_bank_.emplace(*access.site().node, size).bytes().data()
                                 : private_bank_.reserve(size);
   open(access, ranks, View::of(memory, size), remote::Registering::now);
@@ -34,7 +34,7 @@ void ExposedSpace::open_bank(remote::Access& access, int ranks, std::size_t half
 void ExposedSpace::close() {
   exposed_ = {};
   mapped_bank_.reset();
-  private_bank_ = {};
+  private_bank_.trim();
 }
 
 View ExposedSpace::greeting(std::optional<std::uint16_t> signalled) const {

@@ -34,8 +34,10 @@ class ExposedSpace final : remote::SignalObserver {
 
   /// Each of these starts afresh, with no partner known.
   void open(remote::Access& access, int ranks, const View& memory, remote::Registering registering);
-  /// Takes memory of its own: two halves, in which the ticks take turns.
-  void open_bank(remote::Access& access, int ranks, std::size_t half_size);
+  /// Takes memory of its own: two halves, in which the ticks take turns. Mapping it pays only if
+  /// it serves many calls, since each range of the node's file is new and has to be faulted in.
+  enum class Use : bool { one_call, many_calls };
+  void open_bank(remote::Access& access, int ranks, std::size_t half_size, Use use);
   /// A rank awaits every signal to it, and a signal follows every put, so nothing is on its way
   /// once the last fragment has ended.
   void close();

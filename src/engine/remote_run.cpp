@@ -29,6 +29,7 @@ void RemoteRun::start(const Schedule& schedule, const Operands& operands,
 }
 
 ExposedSpace& RemoteRun::choose_space(const Operands& operands) {
+  using enum ExposedSpace::Use;
   if (own_space_.is_open()) return own_space_;
   const int ranks = address_.group->size();
   const bool is_persistent = address_.exposed_bank == nullptr;
@@ -41,14 +42,14 @@ ExposedSpace& RemoteRun::choose_space(const Operands& operands) {
     return own_space_;
   }
   if (is_persistent || scratch > largest_lasting_half) {
-    own_space_.open_bank(access_, ranks, scratch);
+    own_space_.open_bank(access_, ranks, scratch, is_persistent ? many_calls : one_call);
     return own_space_;
   }
   // All ranks need equally much, so they replace their banks in the same call.
   std::shared_ptr<ExposedSpace>& current = *address_.exposed_bank;
   if (!current || current->size() < 2 * scratch) {
     auto larger = std::make_shared<ExposedSpace>();
-    larger->open_bank(access_, ranks, std::bit_ceil(scratch));
+    larger->open_bank(access_, ranks, std::bit_ceil(scratch), many_calls);
     current = std::move(larger);
   }
   bank_ = current;

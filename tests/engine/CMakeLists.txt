@@ -1,6 +1,7 @@
 weft_test_program(remote_run_test SOURCES remote_run_test.cpp USES weft_core_main)
 weft_parallel_test(remote_run_test RANKS 1 3)
 weft_parallel_test(remote_run_test RANKS 2 5 8 EXHAUSTIVE)
+weft_parallel_test(remote_run_test RANKS 70 FILTER *Repeats* OWN_TRANSPORT EXHAUSTIVE)
 weft_parallel_test(remote_run_test RANKS 4 VARIANT two_copies OWN_TRANSPORT
                    ENV WEFT_SINGLE_COPY=never WEFT_SPIN=0)
 weft_parallel_test(remote_run_test RANKS 2 VARIANT sockets OWN_TRANSPORT EXHAUSTIVE

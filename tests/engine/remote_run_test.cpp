@@ -21,7 +21,8 @@ namespace {
 using remote::Route;
 using Numbers = std::vector<int>;
 
-constexpr std::size_t long_count = 20'001;
+// Too long for one packet.
+constexpr std::size_t long_count = 6'001;
 
 /// One all-to-all's buffers. No two of its numbers are equal, nor are any in different rounds.
 struct Swap {

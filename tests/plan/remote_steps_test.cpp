@@ -4,6 +4,7 @@
 
 #include <weft/error.hpp>
 
+#include <algorithm>
 #include <functional>
 
 #include "plan/builder.hpp"
@@ -177,6 +178,17 @@ TEST(RemoteSteps, MustNotRunAheadInTheExposedBank) {
     }
   };
   expect_refusal(bank_reuse, "still in use", broadcast, Collective::bcast);
+}
+
+TEST(RemoteSteps, ReachAnyNumberOfRanks) {
+  constexpr int ranks = 70'000;
+  const auto schedule = make_schedule({.kind = Collective::alltoall, .block_size = Bytes{block}},
+                                      {.size = ranks, .self = Rank{ranks - 1}}, {"onesided"});
+  std::vector<int> puts(ranks);
+  for (const Step& step : schedule->last.steps) {
+    if (step.action == Action::put && step.target == place_of(ranks - 1)) ++puts[step.peer];
+  }
+  EXPECT_EQ(std::ranges::count(puts, 1), ranks - 1);
 }
 
 TEST(RemoteSteps, AreRefusedByTheBuilderWhereItCanTell) {
