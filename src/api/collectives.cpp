@@ -53,13 +53,13 @@ class PreparedCall {
   }
 
   /// Describes a buffer whose sizes are all given.
-  [[gnu::always_inline]] impl::Blocks describe(const Operand& operand, Side side, Holds holds) {
+  [[gnu::always_inline]] impl::BlockViews describe(const Operand& operand, Side side, Holds holds) {
     if (holds == Holds::one) return {view_of(operand)};
     return describe_several(operand, side, blocks_in(holds));
   }
 
-  [[gnu::noinline]] impl::Blocks describe_several(const Operand& operand, Side side,
-                                                  std::size_t blocks) {
+  [[gnu::noinline]] impl::BlockViews describe_several(const Operand& operand, Side side,
+                                                      std::size_t blocks) {
     if (operand.partition != nullptr) {
       BlockList& list = side == Side::input ? input_blocks_ : output_blocks_;
       divide(operand, side, blocks, list);
@@ -82,15 +82,15 @@ class PreparedCall {
     // The buffer is laid out as the larger side is.
     const Holds holds = std::max(rule_.input, rule_.output);
     const bool is_scatter = rule_.only_at_root == OnlyAtRoot::input;
-    const impl::Blocks all = describe(data, is_scatter ? Side::input : Side::output, holds);
+    const impl::BlockViews all = describe(data, is_scatter ? Side::input : Side::output, holds);
     if (rule_.only_at_root == OnlyAtRoot::neither || is_root()) {
       call_.in_place = true;
-      impl::Blocks& whole = is_scatter ? operands.input : operands.output;
+      impl::BlockViews& whole = is_scatter ? operands.input : operands.output;
       whole = all;
       if (arguments_.kind == Kind::reduce_scatterv) take_shares(data, whole);
     } else {
       const std::size_t own = holds == Holds::one ? 0 : core_.rank();
-      impl::Blocks& single = is_scatter ? operands.output : operands.input;
+      impl::BlockViews& single = is_scatter ? operands.output : operands.input;
       single.first = all.part(own, 0, size_of(all, own));
     }
   }
@@ -118,7 +118,7 @@ class PreparedCall {
     if (has_output()) resize_output(out, sizes);
   }
 
-  static std::size_t size_of(const impl::Blocks& blocks, std::size_t block) {
+  static std::size_t size_of(const impl::BlockViews& blocks, std::size_t block) {
     return blocks.each.empty() ? blocks.first.size : blocks.each[block].size;
   }
 
@@ -146,7 +146,7 @@ class PreparedCall {
   }
 
   /// Sends the sizes of the blocks along the same paths as the blocks will take.
-  [[nodiscard]] Sizes told_sizes(const impl::Blocks& outgoing) const {
+  [[nodiscard]] Sizes told_sizes(const impl::BlockViews& outgoing) const {
     Sizes sent(blocks_in(rule_.input));
     for (std::size_t block = 0; block < sent.size(); ++block)
       sent[block] = size_of(outgoing, block);
@@ -172,7 +172,7 @@ class PreparedCall {
   }
 
   /// The core takes the vector of a `reduce_scatterv` whole, and the sizes of its blocks apart.
-  void take_shares(const Operand& vector, impl::Blocks& blocks) {
+  void take_shares(const Operand& vector, impl::BlockViews& blocks) {
     if (vector.partition->counts == nullptr || vector.partition->has_offsets) {
       fail(Errc::argument, "the blocks must follow each other; give counts alone");
     }

@@ -21,16 +21,17 @@ std::uint64_t random_key() {
 
 }  // namespace
 
-void offer_terms(Launcher& launcher) {
+void offer_terms(Launcher& launcher, std::span<const Term> more) {
   if (launcher.self() != 0) return;
   std::string terms = fmt::format("wire={} key={}", wire_version, random_key());
   for (const SettingRow& row : settings().rows()) {
     if (!row.shared_value.empty()) terms += fmt::format(" {}={}", row.name, row.shared_value);
   }
+  for (const Term& term : more) terms += fmt::format(" {}={}", term.name, term.value);
   launcher.publish(terms_name, terms);
 }
 
-std::uint64_t accept_terms(Launcher& launcher) {
+std::uint64_t accept_terms(Launcher& launcher, std::span<const Term> more) {
   const PmiLine terms{launcher.lookup(Process{0}, terms_name)};
   const auto require = [&](std::string_view what, std::string_view name, std::string_view own) {
     const std::string_view offered = terms.find(name).value_or("unknown");
@@ -42,6 +43,7 @@ std::uint64_t accept_terms(Launcher& launcher) {
   for (const SettingRow& row : settings().rows()) {
     if (!row.shared_value.empty()) require(row.name, row.name, row.shared_value);
   }
+  for (const Term& term : more) require(term.description, term.name, term.value);
   const auto key = parse_integer<std::uint64_t>(terms.word("key"));
   if (!key) fail(Errc::system, "rank 0 published a damaged job key");
   return *key;

@@ -7,6 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/devices.hpp"
 #include "cli/launch/binding.hpp"
+#include "plan/hierarchy.hpp"
+#include "plan/job_policy.hpp"
 
 namespace weft::cli {
 namespace {
@@ -33,17 +35,32 @@ void print_settings() {
   }
 }
 
+void print_algorithms() {
+  for (const impl::Collective kind : impl::all_collectives()) {
+    for (const auto list : {impl::algorithms_of(kind), impl::hierarchies_of(kind)}) {
+      for (const impl::Algorithm& each : list) fmt::print("{}={}\n", name_of(kind), each.name);
+    }
+  }
+}
+
 }  // namespace
 
 int info(Options& options) {
   bool list_settings = false;
   options.flag("--settings", list_settings, "List each setting, its value and where that is from");
+  bool list_algorithms = false;
+  options.flag("--algorithms", list_algorithms, "List each value that WEFT_ALGORITHM accepts");
   bool check = false;
   options.flag(
       "--check", check,
       "Test the network, cross-memory attach and locked memory, on each rank of a launcher");
   options.parse();
   if (check) return check_host();
+  if (list_algorithms) {
+    print_algorithms();
+    return 0;
+  }
+  impl::job_policy();  // refuses a bad WEFT_ALGORITHM or tuning file
   if (list_settings) {
     print_settings();
   } else {

@@ -1,8 +1,8 @@
 // `weft run`: its flags. The launcher itself is in launch/.
-#include "base/settings.hpp"
 #include "cli/commands.hpp"
 #include "cli/launch/binding.hpp"
 #include "cli/launch/launch.hpp"
+#include "plan/job_policy.hpp"
 
 namespace weft::cli {
 namespace {
@@ -41,7 +41,7 @@ int run(Options& options) {
     throw Failure{Failure::bad_usage, "--cores-per-rank cannot go with --bind-to none"};
   }
 
-  impl::settings();  // a bad one is reported here once, rather than by every rank
+  impl::job_policy();  // a bad setting is reported here once, rather than by every rank
   job.bindings = bind_to == "none" ? std::vector<Binding>(*ranks)
                                    : divide(available_cores(), *ranks, cores_per_rank);
   if (report_bindings) report(job.bindings);

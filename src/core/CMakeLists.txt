@@ -11,6 +11,7 @@ weft_layer(core
     job.cpp
     messages.cpp
     network.cpp
+    placing.cpp
     probing.cpp
     registry.cpp
     requests.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/activation.hpp"
+#include "core/placing.hpp"
 #include "core/requests.hpp"
 #include "core/runtime.hpp"
 #include "core/venue.hpp"
@@ -18,6 +19,14 @@ struct Ballot {
   std::int64_t bank_offset;
 };
 
+Ref<const Schedule> vote_among(int ranks, Rank self) {
+  return make_schedule({.kind = Collective::allreduce,
+                        .in_place = true,
+                        .block_size = Bytes{sizeof(Ballot)},
+                        .element_size = Bytes{sizeof(Ballot::id)}},
+                       {.size = ranks, .self = self});
+}
+
 /// Each rank holds an id that is free on it. If they differ, all move to the highest and try again.
 class Agreement final : public Task {
  public:
@@ -31,12 +40,10 @@ class Agreement final : public Task {
                  .scope = &communicator},
         operands_{.output = {View::of(&ballot_, sizeof ballot_)},
                   .reduction = {predefined(OperatorKind::max), predefined(Element::int64)}},
-        schedule_{make_schedule({.kind = Collective::allreduce,
-                                 .in_place = true,
-                                 .block_size = Bytes{sizeof ballot_},
-                                 .element_size = Bytes{sizeof ballot_.id}},
-                                {.size = venue_.everyone.size(), .self = venue_.self})},
-        run_{communicator.context()} {}
+        schedule_{vote_among(venue_.everyone.size(), venue_.self)},
+        run_{communicator.context()} {
+    venue_.placement = place_on_nodes(venue_.everyone);
+  }
 
   void start() override {
     ++communicator_.open_requests;
@@ -46,10 +53,7 @@ class Agreement final : public Task {
   Advance advance(Status& /*status*/) override {
     const Advance outcome = run_.advance();
     if (outcome != Advance::finished) return outcome;
-    if (ballot_.id == -ballot_.negated_id) {
-      open_bank();
-      return Advance::finished;
-    }
+    if (ballot_.id == -ballot_.negated_id) return settle();
     runtime().registry.renumber(communicator_, next_least_id());
     start_round();
     return Advance::moved;
@@ -62,14 +66,10 @@ class Agreement final : public Task {
 
  private:
   void start_round() {
-    const bool wants_bank = communicator_.size() > 1 && !communicator_.is_inter() &&
-                            runtime().registry.has_room_for_bank() &&
-                            runtime().shares_memory_with(venue_.everyone);
-    const FileOffset offset = wants_bank && venue_.self == 0
-                                  ? runtime().node.reserve(Bank::size_for(communicator_.size()))
-                                  : 0;
+    const bool is_for_bank = !communicator_.is_inter() && wants_bank(venue_);
+    const FileOffset offset = is_for_bank && is_one_node() ? reserve_bank(venue_) : 0;
     const std::int64_t id = communicator_.id();
-    ballot_ = {id, -id, wants_bank ? 0 : 1, static_cast<std::int64_t>(offset)};
+    ballot_ = {id, -id, is_for_bank ? 0 : 1, static_cast<std::int64_t>(offset)};
     run_.start(*schedule_, operands_, address_);
     ++rounds_;
   }
@@ -83,11 +83,25 @@ class Agreement final : public Task {
     return CommunicatorId{static_cast<std::uint32_t>(ballot_.id + jump)};
   }
 
-  void open_bank() {
-    if (ballot_.refuses_bank != 0) return;
-    venue_.bank =
-        std::make_unique<Bank>(runtime().node, ballot_.bank_offset, venue_.everyone, venue_.self);
-    runtime().registry.count_bank();
+  [[nodiscard]] bool is_one_node() const { return venue_.placement.nodes() == 1; }
+
+  Advance settle() {
+    if (ballot_.refuses_bank == 0 && !is_one_node() && neighbours_.size() == 0) {
+      start_node_round();
+      return Advance::moved;
+    }
+    if (ballot_.refuses_bank == 0) open_bank(venue_, ballot_.bank_offset);
+    add_sockets(venue_);
+    return Advance::finished;
+  }
+
+  // Each node has a bank of its own, so its ranks vote once more among themselves, on where it is.
+  void start_node_round() {
+    neighbours_ = neighbours_in(venue_);
+    address_.group = &neighbours_;
+    ballot_.bank_offset = static_cast<std::int64_t>(reserve_bank(venue_));
+    schedule_ = vote_among(neighbours_.size(), Rank{venue_.placement.seat_of(venue_.self)});
+    run_.start(*schedule_, operands_, address_);
   }
 
   Communicator& communicator_;
@@ -98,6 +112,8 @@ class Agreement final : public Task {
   Ref<const Schedule> schedule_;
   GraphRun run_;
   std::uint32_t rounds_ = 0;
+  /// Empty until the round within the node.
+  Group neighbours_;
 };
 
 }  // namespace

@@ -2,10 +2,15 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <mutex>
+#include <set>
+
+#include "base/log.hpp"
 #include "base/settings.hpp"
 #include "core/addressing.hpp"
 #include "core/runtime.hpp"
 #include "core/venue.hpp"
+#include "plan/job_policy.hpp"
 
 namespace weft::impl {
 namespace {
@@ -37,18 +42,29 @@ constexpr bool is_with_neighbours(Collective kind) {
   return input;
 }
 
+/// Once for each rule and reason. A tuning file is only advice, so its rules give way quietly.
+void log_refusal(const Decision& decision) {
+  if (!decision.refused->is_forced() && settings().log != Settings::Log::info) return;
+  static std::mutex mutex;
+  static auto& logged = *new std::set<std::pair<const Rule*, std::string_view>>;
+  const std::lock_guard lock{mutex};
+  if (logged.emplace(decision.refused, decision.obstacle).second) {
+    log_line("{}", describe_refusal(decision));
+  }
+}
+
 [[gnu::noinline]] const Schedule& add_schedule(Communicator& communicator, const Call& call) {
-  Venue& venue = communicator.venue();
-  Party party{.size = venue.everyone.size(), .self = venue.self, .has_bank = venue.bank != nullptr};
-  party.prefers_single_copy = settings().single_copy == Settings::SingleCopy::always;
-  if (const Topology* const topology = communicator.topology.get()) {
-    party.sources = topology->sources;
-    party.destinations = topology->destinations;
-    party.is_grid = topology->is_grid;
-  } else if (is_with_neighbours(call.kind)) {
+  if (is_with_neighbours(call.kind) && !communicator.topology) {
     fail(Errc::topology, "the communicator has no topology");
   }
-  return venue.schedules.add(call, make_schedule(call, party));
+  const Party party = party_of(communicator);
+  Account account;
+  Ref<const Schedule> schedule = make_schedule(call, party, account);
+  for (const Decision& decision : account) {
+    // The root leads every level, so it sees each stage.
+    if (decision.refused != nullptr && party.self == call.root) log_refusal(decision);
+  }
+  return communicator.venue().schedules.add(call, std::move(schedule));
 }
 
 [[gnu::always_inline]] inline const Schedule& look_up(Communicator& communicator,
@@ -59,7 +75,7 @@ constexpr bool is_with_neighbours(Collective kind) {
 
 using Sizes = boost::container::small_vector<Bytes, 64>;
 
-Sizes sizes_of(const Blocks& blocks, std::size_t equal_count) {
+Sizes sizes_of(const BlockViews& blocks, std::size_t equal_count) {
   Sizes sizes(blocks.each.empty() ? equal_count : 0, blocks.first.size);
   for (const View& block : blocks.each) sizes.push_back(block.size);
   return sizes;
@@ -133,14 +149,16 @@ CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
                                 : venue.channel,
           .call = persistent ? venue.persistent_calls++ : venue.calls++,
           .scope = &communicator,
-          .exposed_bank = persistent ? nullptr : &venue.exposed_bank};
+          .exposed_bank = persistent ? nullptr : &venue.exposed_bank,
+          .bank = venue.bank.get(),
+          .placement = &venue.placement};
 }
 
 Request& submit(Communicator& communicator, const Schedule& schedule, const Operands& operands,
                 Lifetime lifetime) {
   // Calls on the bank take ticks in place of numbers, which lets blocking ones skip all this.
   const CallAddress address =
-      schedule.ring == BankRing::none ? next_address(communicator, lifetime) : CallAddress{};
+      schedule.is_bank_only() ? CallAddress{} : next_address(communicator, lifetime);
   Context& context = communicator.context();
   const auto entered = context.enter();
   TaskPtr task =
@@ -159,18 +177,42 @@ void refuse_inter(const Communicator& communicator) {
   }
 }
 
-}  // namespace
-
-void run_among_everyone(Communicator& communicator, const CollectiveCall& call) {
-  const Schedule& schedule = schedule_for(communicator, call, Lifetime::one_run);
-  if (schedule.ring == BankRing::none) {
-    return wait_and_finish(submit(communicator, schedule, call.operands, Lifetime::one_run));
+[[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Schedule& schedule,
+                                              const Operands& operands) {
+  if (!schedule.is_bank_only()) {
+    return wait_and_finish(submit(communicator, schedule, operands, Lifetime::one_run));
   }
   Venue& venue = communicator.venue();
-  BankRun run{schedule, call.operands, *venue.bank, venue.scratch.reserve(scratch_for(schedule))};
+  BankRun run{schedule, operands, *venue.bank, venue.scratch.reserve(scratch_for(schedule))};
   do {
     if (!run.can_advance()) communicator.context().wait_until([&] { return run.can_advance(); });
   } while (!run.advance());
+}
+
+}  // namespace
+
+Party party_of(const Communicator& communicator) {
+  const Venue& venue = communicator.venue();
+  Party party{.size = venue.everyone.size(),
+              .self = venue.self,
+              .has_bank = venue.bank != nullptr,
+              .prefers_single_copy = settings().single_copy == Settings::SingleCopy::always,
+              .placement = &venue.placement,
+              .policy = &job_policy()};
+  if (const Topology* const topology = communicator.topology.get()) {
+    party.sources = topology->sources;
+    party.destinations = topology->destinations;
+    party.is_grid = topology->is_grid;
+  }
+  return party;
+}
+
+void run_schedule(Communicator& communicator, const Schedule& schedule, const Operands& operands) {
+  run_to_end(communicator, schedule, operands);
+}
+
+void run_among_everyone(Communicator& communicator, const CollectiveCall& call) {
+  run_to_end(communicator, schedule_for(communicator, call, Lifetime::one_run), call.operands);
 }
 
 void run_collective(Communicator& communicator, const CollectiveCall& call) {

@@ -26,6 +26,11 @@ void run_collective(Communicator& communicator, const CollectiveCall& call);
 /// For the core itself: treats an intercommunicator as the one group of all its ranks.
 void run_among_everyone(Communicator& communicator, const CollectiveCall& call);
 
+/// The communicator's ranks as selection sees them.
+Party party_of(const Communicator& communicator);
+/// Runs a schedule of the caller's choice, which every rank must have made for the same call.
+void run_schedule(Communicator& communicator, const Schedule& schedule, const Operands& operands);
+
 // The request copies the call's spans, and keeps its layouts and its operator alive.
 [[nodiscard]] Request* start_collective(Communicator& communicator, const CollectiveCall& call);
 [[nodiscard]] Request* persistent_collective(Communicator& communicator,

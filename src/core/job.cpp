@@ -15,6 +15,7 @@
 #include "core/collectives.hpp"
 #include "core/network.hpp"
 #include "core/runtime.hpp"
+#include "plan/job_policy.hpp"
 
 namespace weft::impl {
 namespace {
@@ -45,7 +46,7 @@ Runtime* make_runtime(Launcher& launcher) {
 }
 
 void start_runtime() {
-  static_cast<void>(settings());  // a bad one stops start-up before anyone waits for this rank
+  job_policy();  // a bad setting stops start-up before anyone waits for this rank
   the_launcher = join_launcher().release();
   the_runtime = make_runtime(*the_launcher);
   Runtime& job = runtime();

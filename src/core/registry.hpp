@@ -19,13 +19,11 @@ class Registry {
   /// Trades the communicator's id for the lowest free one from `least` on.
   void renumber(Communicator& communicator, CommunicatorId least);
 
-  /// Banks cost address space and mappings, so communicators past a limit go without.
-  [[nodiscard]] bool has_room_for_bank() const { return banks_ < max_banks; }
+  /// Banks cost address space and mappings, so communicators past `WEFT_BANKS` go without.
+  [[nodiscard]] int count_of_banks() const { return banks_; }
   void count_bank() { ++banks_; }
 
  private:
-  static constexpr int max_banks = 128;
-
   CommunicatorId take_id(CommunicatorId least);
   void retire(Communicator* communicator);
   void destroy_retired();

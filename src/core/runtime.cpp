@@ -7,6 +7,7 @@
 #include "boot/terms.hpp"
 #include "core/crowding.hpp"
 #include "core/network.hpp"
+#include "plan/job_policy.hpp"
 #include "transport/mixed_transport.hpp"
 #include "transport/shm/shm_transport.hpp"
 
@@ -45,9 +46,12 @@ Runtime::Meeting Runtime::meet(Launcher& launcher) {
     launcher.publish("memory", file->path());
   }
   if (!settings().nodes.empty()) publish_cores(launcher);
-  offer_terms(launcher);
+  const std::vector<Term> selection{
+      {"WEFT_ALGORITHM", "WEFT_ALGORITHM", spell_forced(job_policy())},
+      {"WEFT_TUNING", "the checksum of what WEFT_TUNING says", tuning_digest(job_policy())}};
+  offer_terms(launcher, selection);
   launcher.fence();
-  const std::uint64_t job_key = accept_terms(launcher);
+  const std::uint64_t job_key = accept_terms(launcher, selection);
   if (!file) file = SharedFile::open(launcher.lookup(leader, "memory"));
   return {job_key, std::move(members), std::move(*file)};
 }
@@ -91,11 +95,6 @@ std::unique_ptr<Transport> Runtime::open_transport() {
   if (!network) return local;
   return std::make_unique<MixedTransport>(node.members(), std::move(local),
                                           network->open_transport());
-}
-
-bool Runtime::shares_memory_with(const Group& group) const {
-  if (is_all_fabric() || group.size() > node.members().size()) return false;
-  return is_one_node() || group.without(node.members()).size() == 0;
 }
 
 bool Runtime::is_crowded() const {

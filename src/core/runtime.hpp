@@ -17,8 +17,6 @@ struct Runtime {
   explicit Runtime(Launcher& joined);
   ~Runtime();
 
-  /// Whether all of these reach this process through shared memory.
-  [[nodiscard]] bool shares_memory_with(const Group& group) const;
   /// Whether the ranks of this real host outnumber their cores. All must have started.
   [[nodiscard]] bool is_crowded() const;
   [[nodiscard]] int count_nodes() const;

@@ -7,6 +7,7 @@
 #include "boot/group.hpp"
 #include "engine/schedule_cache.hpp"
 #include "engine/scratch.hpp"
+#include "plan/placement.hpp"
 #include "transport/shm/bank.hpp"
 
 namespace weft::impl {
@@ -17,6 +18,7 @@ struct Venue {
   /// Everyone who takes part. Of an intercommunicator both groups, in an order that they share.
   Group everyone;
   Rank self{};
+  Placement placement;
 
   std::uint32_t channel = 0;
   // How many of each there have been. All ranks count alike, so a number names one call.
@@ -25,7 +27,7 @@ struct Venue {
   std::uint32_t offspring = 0;
 
   ScheduleCache schedules;
-  /// Null if the ranks have none.
+  /// That of this rank's node. Null if the ranks have none.
   std::unique_ptr<Bank> bank;
   Scratch scratch;
   /// For plans that expose their scratch, from the first of them on. It needs the context held.

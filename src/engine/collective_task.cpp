@@ -21,7 +21,7 @@ TaskPtr CollectiveTask::make(Context& context, const Schedule& schedule, const O
   return owner;
 }
 
-void CollectiveTask::keep(Blocks& blocks, std::vector<View>& storage) {
+void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
   storage.assign(blocks.each.begin(), blocks.each.end());
   blocks.each = storage;
   const auto keep_layout = [&](const View& view) {
@@ -34,7 +34,7 @@ void CollectiveTask::keep(Blocks& blocks, std::vector<View>& storage) {
 }
 
 void CollectiveTask::start() {
-  if (schedule_->ring == BankRing::none) return graph_run_.start(*schedule_, operands_, address_);
+  if (!schedule_->is_bank_only()) return graph_run_.start(*schedule_, operands_, address_);
   bank_run_.emplace(*schedule_, operands_, *bank_, bank_scratch_.reserve(scratch_for(*schedule_)));
 }
 

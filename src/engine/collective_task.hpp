@@ -23,7 +23,7 @@ class CollectiveTask final : public Task {
   void dispose() override;
 
  private:
-  void keep(Blocks& blocks, std::vector<View>& storage);
+  void keep(BlockViews& blocks, std::vector<View>& storage);
 
   Context& context_;
   Ref<const Schedule> schedule_;

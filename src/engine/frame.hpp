@@ -27,7 +27,7 @@ struct Frame {
       return View::of(slots.data(slice.block) + slice.offset, slice.size);
     }
     if (slice.space == Space::scratch) return View::of(scratch + slice.offset, slice.size);
-    const Blocks& blocks = slice.space == Space::input ? operands->input : operands->output;
+    const BlockViews& blocks = slice.space == Space::input ? operands->input : operands->output;
     return blocks.part(slice.block, offset + slice.offset, slice.size);
   }
 

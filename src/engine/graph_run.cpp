@@ -13,13 +13,20 @@ void GraphRun::start(const Schedule& schedule, const Operands& operands,
   operands_ = &operands;
   address_ = address;
   next_fragment_ = 0;
+  ended_fragments_ = 0;
+  width_ = std::min(schedule.fragments_in_flight, schedule.fragments);
   // All memory is taken now, while failing leaves nothing half done.
-  for (Lane& lane : std::span{lanes_}.first(std::min(lanes_.size(), schedule.fragments))) {
+  if (lanes_.size() < width_) lanes_.resize(width_);
+  const std::size_t steps = std::max(schedule.body.steps.size(), schedule.last.steps.size());
+  for (Lane& lane : std::span{lanes_}.first(width_)) {
     lane.frame = {.operands = &operands, .scratch = lane.scratch.reserve(scratch_for(schedule))};
-    lane.awaited.reserve(std::max(schedule.body.steps.size(), schedule.last.steps.size()));
+    lane.awaited.reserve(steps);
+    if (schedule.is_mixed) lane.waits.reserve(steps);
     lane.error = &error_;
   }
   if (schedule.last.exposed) start_remote();
+  bank_steps_.reset();
+  if (schedule.is_mixed) bank_steps_.emplace(schedule, *address.bank, *address.placement);
 }
 
 void GraphRun::trim() {
@@ -29,28 +36,27 @@ void GraphRun::trim() {
 
 Advance GraphRun::advance() {
   if (schedule_->last.exposed) return advance_remote();
-  Advance outcome = Advance::stalled;
-  while (next_fragment_ < schedule_->fragments) {
-    Lane& lane = lanes_[next_fragment_ % lanes_.size()];
-    if (lane.unfinished != 0) break;
-    begin_fragment(lane);
-    outcome = Advance::moved;
+  bool moved = false;
+  while (try_begin_fragment()) moved = true;
+  for (std::size_t fragment = ended_fragments_; fragment < next_fragment_; ++fragment) {
+    Lane& lane = lane_of(fragment);
+    moved |= run_ready_steps(lane);
+    if (lane.unfinished != 0 || fragment != ended_fragments_) continue;
+    if (bank_steps_) bank_steps_->end(fragment);
+    ++ended_fragments_;
+    moved = true;
   }
-
-  bool finished = next_fragment_ == schedule_->fragments;
-  // The oldest fragment goes first.
-  for (std::size_t age = std::min(lanes_.size(), next_fragment_); age > 0; --age) {
-    Lane& lane = lanes_[(next_fragment_ - age) % lanes_.size()];
-    while (!lane.ready.empty()) {
-      const StepIndex step = lane.ready.pop();
-      if (perform(lane, step)) lane.finish(step);
-      outcome = Advance::moved;
-    }
-    finished = finished && lane.unfinished == 0;
-  }
-  if (!finished) return outcome;
+  if (ended_fragments_ < schedule_->fragments) return moved ? Advance::moved : Advance::stalled;
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   return Advance::finished;
+}
+
+bool GraphRun::try_begin_fragment() {
+  if (next_fragment_ == std::min(schedule_->fragments, ended_fragments_ + width_)) return false;
+  Lane& lane = lane_of(next_fragment_);
+  if (bank_steps_ && !bank_steps_->try_begin(next_fragment_, lane.frame)) return false;
+  begin_fragment(lane);
+  return true;
 }
 
 void GraphRun::begin_fragment(Lane& lane) {
@@ -64,6 +70,24 @@ void GraphRun::begin_fragment(Lane& lane) {
   }
 }
 
+bool GraphRun::run_ready_steps(Lane& lane) {
+  bool moved = false;
+  const auto try_end = [&](const std::pair<StepIndex, Milestone>& wait) {
+    if (!wait.second.is_reached()) return false;
+    lane.finish(wait.first);
+    return moved = true;
+  };
+  do {
+    while (!lane.ready.empty()) {
+      const StepIndex step = lane.ready.pop();
+      if (perform(lane, step)) lane.finish(step);
+      moved = true;
+    }
+    std::erase_if(lane.waits, try_end);
+  } while (!lane.ready.empty());
+  return moved;
+}
+
 bool GraphRun::perform(Lane& lane, StepIndex index) {
   const Step& step = lane.plan->steps[index];
   if (step.action == Action::send) return send(lane, index);
@@ -71,6 +95,20 @@ bool GraphRun::perform(Lane& lane, StepIndex index) {
     receive(lane, index);
     return false;
   }
+  if (!bank_steps_) {
+    compute(lane, step);
+  } else if (step.action == Action::wait) {
+    lane.waits.emplace_back(index, bank_steps_->end_of_wait(lane.fragment, lane.frame, step));
+    return false;
+  } else if (step.action == Action::signal) {
+    bank_steps_->signal(lane.fragment, lane.frame, step);
+  } else {
+    compute(lane, bank_steps_->seated(step));
+  }
+  return true;
+}
+
+void GraphRun::compute(Lane& lane, const Step& step) {
   if (step.action == Action::copy) {
     lane.frame.copy(step);
   } else if (operands_->reduction.runs_user_code()) {
@@ -83,7 +121,6 @@ bool GraphRun::perform(Lane& lane, StepIndex index) {
   } else {
     lane.frame.reduce(step, error_);
   }
-  return true;
 }
 
 bool GraphRun::send(Lane& lane, StepIndex index) {

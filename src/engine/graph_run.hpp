@@ -2,14 +2,15 @@
 // depends on are done. It needs its context held, and keeps its memory from one run to the next.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/queue.hpp"
 #include "boot/group.hpp"
+#include "engine/bank_steps.hpp"
 #include "engine/frame.hpp"
 #include "engine/scratch.hpp"
 #include "message/request.hpp"
@@ -30,6 +31,9 @@ struct CallAddress {
   Scope* scope = nullptr;
   /// Where the communicator keeps its exposed bank. Null for a persistent call, which uses none.
   std::shared_ptr<ExposedSpace>* exposed_bank = nullptr;
+  /// Needed only by a schedule that uses the bank.
+  Bank* bank = nullptr;
+  const Placement* placement = nullptr;
 };
 
 class GraphRun {
@@ -56,12 +60,19 @@ class GraphRun {
     Scratch scratch;
     std::vector<std::uint32_t> awaited;
     Queue<StepIndex> ready;
+    /// The waits on the bank that have begun.
+    std::vector<std::pair<StepIndex, Milestone>> waits;
     std::exception_ptr* error = nullptr;
   };
 
+  Lane& lane_of(std::size_t fragment) { return lanes_[fragment % width_]; }
+  bool try_begin_fragment();
   void begin_fragment(Lane& lane);
-  /// Says whether the step is done; else its request reports to the lane.
+  /// Says whether any step was done or begun.
+  bool run_ready_steps(Lane& lane);
+  /// Says whether the step is done; else the lane hears of its end later.
   bool perform(Lane& lane, StepIndex index);
+  void compute(Lane& lane, const Step& step);
   bool send(Lane& lane, StepIndex index);
   void receive(Lane& lane, StepIndex index);
   [[nodiscard]] Envelope envelope_of(const Lane& lane, const Step& step, Process sender) const;
@@ -79,9 +90,13 @@ class GraphRun {
   const Schedule* schedule_ = nullptr;
   const Operands* operands_ = nullptr;
   CallAddress address_;
+  /// Fragments begin in order and end in order, so all ranks have the oldest one in flight.
   std::size_t next_fragment_ = 0;
-  /// Fragment i runs in lane i modulo their number, so all ranks have the same ones in flight.
-  std::array<Lane, 4> lanes_;
+  std::size_t ended_fragments_ = 0;
+  /// How many of the lanes this run uses.
+  std::size_t width_ = 0;
+  std::vector<Lane> lanes_;
+  std::optional<BankSteps> bank_steps_;
   std::exception_ptr error_;
   /// Made on first need.
   std::unique_ptr<RemoteRun, DropRemote> remote_;

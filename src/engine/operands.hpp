@@ -10,7 +10,7 @@
 namespace weft::impl {
 
 /// The send or the receive buffer of a collective. It stays empty on a rank that has none.
-struct Blocks {
+struct BlockViews {
   /// The only block, or the first of equal ones that follow each other in the packed bytes.
   View first;
   /// Every block, in place of `first`, where they differ in size, place or layout.
@@ -25,8 +25,8 @@ struct Blocks {
 };
 
 struct Operands {
-  Blocks input;
-  Blocks output;
+  BlockViews input;
+  BlockViews output;
   Reduction reduction;
 };
 

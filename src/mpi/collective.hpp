@@ -88,9 +88,9 @@ inline void refuse_alias(const void* sendbuf, const void* recvbuf, Bytes size) {
 inline std::size_t peer_count(const Comm& comm) { return comm.core().peers().size(); }
 
 /// So many equal blocks in a row.
-[[gnu::always_inline]] inline impl::Blocks equal_blocks(const void* address, MPI_Count count,
-                                                        MPI_Datatype type, BufferNames names,
-                                                        std::size_t blocks = 1) {
+[[gnu::always_inline]] inline impl::BlockViews equal_blocks(const void* address, MPI_Count count,
+                                                            MPI_Datatype type, BufferNames names,
+                                                            std::size_t blocks = 1) {
   const impl::View first = view_of(address, blocks == 0 ? 0 : count, type, names);
   if (std::ptrdiff_t total = 0; __builtin_mul_overflow(std::size_t{first.size}, blocks, &total))
       [[unlikely]] {
@@ -128,7 +128,7 @@ class UnequalBlocks {
     }
   }
 
-  [[nodiscard]] impl::Blocks blocks() const { return {.each = {views_.data(), views_.size()}}; }
+  [[nodiscard]] impl::BlockViews blocks() const { return {.each = {views_.data(), views_.size()}}; }
 
  private:
   void prepare(const void* counts, const void* displacements, std::size_t blocks);

@@ -3,15 +3,15 @@
 
 namespace weft::mpi {
 
-using impl::Blocks;
+using impl::BlockViews;
 
 WEFT_MPI_COLLECTIVE(MPI_Allgather, MPI_Iallgather, const void* sendbuf, Count sendcount,
                     MPI_Datatype sendtype, void* recvbuf, Count recvcount, MPI_Datatype recvtype,
                     Comm& comm) {
   const bool in_place = is_in_place(sendbuf, comm);
-  const Blocks input =
-      in_place ? Blocks{} : equal_blocks(sendbuf, sendcount, sendtype, send_buffer);
-  const Blocks output =
+  const BlockViews input =
+      in_place ? BlockViews{} : equal_blocks(sendbuf, sendcount, sendtype, send_buffer);
+  const BlockViews output =
       equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, peer_count(comm));
   form(comm, {Collective::allgather, {}, in_place, {input, output}});
 }
@@ -20,8 +20,8 @@ WEFT_MPI_COLLECTIVE(MPI_Allgatherv, MPI_Iallgatherv, const void* sendbuf, Count 
                     MPI_Datatype sendtype, void* recvbuf, const Count* recvcounts,
                     const Displacement* rdispls, MPI_Datatype recvtype, Comm& comm) {
   const bool in_place = is_in_place(sendbuf, comm);
-  const Blocks input =
-      in_place ? Blocks{} : equal_blocks(sendbuf, sendcount, sendtype, send_buffer);
+  const BlockViews input =
+      in_place ? BlockViews{} : equal_blocks(sendbuf, sendcount, sendtype, send_buffer);
   UnequalBlocks output{receive_blocks};
   output.set(recvbuf, recvcounts, rdispls, recvtype, peer_count(comm));
   form(comm, {Collective::allgatherv, {}, in_place, {input, output.blocks()}});
@@ -31,10 +31,10 @@ WEFT_MPI_COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, const void* sendbuf, Count send
                     MPI_Datatype sendtype, void* recvbuf, Count recvcount, MPI_Datatype recvtype,
                     Comm& comm) {
   const bool in_place = is_in_place(sendbuf, comm);
-  const Blocks input =
-      in_place ? Blocks{}
+  const BlockViews input =
+      in_place ? BlockViews{}
                : equal_blocks(sendbuf, sendcount, sendtype, send_buffer, peer_count(comm));
-  const Blocks output =
+  const BlockViews output =
       equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, peer_count(comm));
   if (sendtype == recvtype) refuse_alias(sendbuf, recvbuf, output.first.size);
   form(comm, {Collective::alltoall, {}, in_place, {input, output}});

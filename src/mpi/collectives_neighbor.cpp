@@ -4,7 +4,7 @@
 namespace weft::mpi {
 namespace {
 
-using impl::Blocks;
+using impl::BlockViews;
 
 const impl::Topology& topology_of(const Comm& comm) {
   if (!comm.core().topology) fail(MPI_ERR_TOPOLOGY, "the communicator has no topology");
@@ -22,16 +22,17 @@ std::size_t any_destination(const Comm& comm) { return destinations(comm) == 0 ?
 WEFT_MPI_COLLECTIVE(MPI_Neighbor_allgather, MPI_Ineighbor_allgather, const void* sendbuf,
                     Count sendcount, MPI_Datatype sendtype, void* recvbuf, Count recvcount,
                     MPI_Datatype recvtype, Comm& comm) {
-  const Blocks input =
+  const BlockViews input =
       equal_blocks(sendbuf, sendcount, sendtype, send_buffer, any_destination(comm));
-  const Blocks output = equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, sources(comm));
+  const BlockViews output =
+      equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, sources(comm));
   form(comm, {Collective::neighbor_allgather, {}, false, {input, output}});
 }
 
 WEFT_MPI_COLLECTIVE(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv, const void* sendbuf,
                     Count sendcount, MPI_Datatype sendtype, void* recvbuf, const Count* recvcounts,
                     const Displacement* rdispls, MPI_Datatype recvtype, Comm& comm) {
-  const Blocks input =
+  const BlockViews input =
       equal_blocks(sendbuf, sendcount, sendtype, send_buffer, any_destination(comm));
   UnequalBlocks output{receive_blocks};
   output.set(recvbuf, recvcounts, rdispls, recvtype, sources(comm));
@@ -41,8 +42,10 @@ WEFT_MPI_COLLECTIVE(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv, const voi
 WEFT_MPI_COLLECTIVE(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, const void* sendbuf,
                     Count sendcount, MPI_Datatype sendtype, void* recvbuf, Count recvcount,
                     MPI_Datatype recvtype, Comm& comm) {
-  const Blocks input = equal_blocks(sendbuf, sendcount, sendtype, send_buffer, destinations(comm));
-  const Blocks output = equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, sources(comm));
+  const BlockViews input =
+      equal_blocks(sendbuf, sendcount, sendtype, send_buffer, destinations(comm));
+  const BlockViews output =
+      equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, sources(comm));
   form(comm, {Collective::neighbor_alltoall, {}, false, {input, output}});
 }
 

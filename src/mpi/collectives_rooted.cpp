@@ -3,7 +3,7 @@
 
 namespace weft::mpi {
 
-using impl::Blocks;
+using impl::BlockViews;
 
 WEFT_MPI(MPI_Barrier, Comm& comm) { Blocking{}(comm, {.kind = Collective::barrier}); }
 
@@ -18,8 +18,9 @@ WEFT_MPI(MPI_Barrier_init, Comm& comm, MPI_Info info, MPI_Request* request) {
 WEFT_MPI_COLLECTIVE(MPI_Bcast, MPI_Ibcast, void* buf, Count count, MPI_Datatype datatype, int root,
                     Comm& comm) {
   const Roles roles{comm, root};
-  const Blocks data =
-      roles.is_root || roles.is_member ? equal_blocks(buf, count, datatype, only_buffer) : Blocks{};
+  const BlockViews data = roles.is_root || roles.is_member
+                              ? equal_blocks(buf, count, datatype, only_buffer)
+                              : BlockViews{};
   form(comm, {Collective::bcast, roles.root, false, {{}, data}});
 }
 
@@ -28,12 +29,12 @@ WEFT_MPI_COLLECTIVE(MPI_Gather, MPI_Igather, const void* sendbuf, Count sendcoun
                     int root, Comm& comm) {
   const Roles roles{comm, root};
   const bool in_place = roles.is_in_place(sendbuf);
-  const Blocks input = roles.is_member && !in_place
-                           ? equal_blocks(sendbuf, sendcount, sendtype, send_buffer)
-                           : Blocks{};
-  const Blocks output =
+  const BlockViews input = roles.is_member && !in_place
+                               ? equal_blocks(sendbuf, sendcount, sendtype, send_buffer)
+                               : BlockViews{};
+  const BlockViews output =
       roles.is_root ? equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, peer_count(comm))
-                    : Blocks{};
+                    : BlockViews{};
   form(comm, {Collective::gather, roles.root, in_place, {input, output}});
 }
 
@@ -42,9 +43,9 @@ WEFT_MPI_COLLECTIVE(MPI_Gatherv, MPI_Igatherv, const void* sendbuf, Count sendco
                     const Displacement* rdispls, MPI_Datatype recvtype, int root, Comm& comm) {
   const Roles roles{comm, root};
   const bool in_place = roles.is_in_place(sendbuf);
-  const Blocks input = roles.is_member && !in_place
-                           ? equal_blocks(sendbuf, sendcount, sendtype, send_buffer)
-                           : Blocks{};
+  const BlockViews input = roles.is_member && !in_place
+                               ? equal_blocks(sendbuf, sendcount, sendtype, send_buffer)
+                               : BlockViews{};
   UnequalBlocks output{receive_blocks};
   if (roles.is_root) output.set(recvbuf, recvcounts, rdispls, recvtype, peer_count(comm));
   form(comm, {Collective::gatherv, roles.root, in_place, {input, output.blocks()}});
@@ -55,12 +56,12 @@ WEFT_MPI_COLLECTIVE(MPI_Scatter, MPI_Iscatter, const void* sendbuf, Count sendco
                     int root, Comm& comm) {
   const Roles roles{comm, root};
   const bool in_place = roles.is_in_place(recvbuf);
-  const Blocks input =
+  const BlockViews input =
       roles.is_root ? equal_blocks(sendbuf, sendcount, sendtype, send_buffer, peer_count(comm))
-                    : Blocks{};
-  const Blocks output = roles.is_member && !in_place
-                            ? equal_blocks(recvbuf, recvcount, recvtype, receive_buffer)
-                            : Blocks{};
+                    : BlockViews{};
+  const BlockViews output = roles.is_member && !in_place
+                                ? equal_blocks(recvbuf, recvcount, recvtype, receive_buffer)
+                                : BlockViews{};
   form(comm, {Collective::scatter, roles.root, in_place, {input, output}});
 }
 
@@ -71,9 +72,9 @@ WEFT_MPI_COLLECTIVE(MPI_Scatterv, MPI_Iscatterv, const void* sendbuf, const Coun
   const bool in_place = roles.is_in_place(recvbuf);
   UnequalBlocks input{send_blocks};
   if (roles.is_root) input.set(sendbuf, sendcounts, sdispls, sendtype, peer_count(comm));
-  const Blocks output = roles.is_member && !in_place
-                            ? equal_blocks(recvbuf, recvcount, recvtype, receive_buffer)
-                            : Blocks{};
+  const BlockViews output = roles.is_member && !in_place
+                                ? equal_blocks(recvbuf, recvcount, recvtype, receive_buffer)
+                                : BlockViews{};
   form(comm, {Collective::scatterv, roles.root, in_place, {input.blocks(), output}});
 }
 

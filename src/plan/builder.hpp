@@ -66,6 +66,9 @@ class PlanBuilder {
   /// Reductions may cut their data only at multiples of this.
   [[nodiscard]] std::size_t element_size() const { return element_size_; }
 
+  /// The index that the next step will get.
+  [[nodiscard]] StepIndex next_step() const { return static_cast<StepIndex>(plan_.steps.size()); }
+
   [[nodiscard]] Plan finish() &&;
 
  private:

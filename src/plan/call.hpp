@@ -76,11 +76,14 @@ struct Call {
   std::span<const Bytes> shares;
 };
 
+class Placement;
+struct Policy;
+
 /// The ranks of a communicator, as one of them sees them.
 struct Party {
   int size = 1;
   Rank self{};
-  /// All ranks are on one node and share a bank, in which each one's member number is its rank.
+  /// The ranks of each node share a bank. Plans name its slots by their owners' ranks.
   bool has_bank = false;
   /// A long message, copied once, beats two copies through the bank. All ranks agree on this.
   bool prefers_single_copy = false;
@@ -91,6 +94,11 @@ struct Party {
   std::span<const Rank> destinations;
   /// Neighbours come in (lower, upper) pairs, and what goes to the lower one arrives as its upper.
   bool is_grid = false;
+
+  /// Null for ranks on one socket.
+  const Placement* placement = nullptr;
+  /// Null for the default.
+  const Policy* policy = nullptr;
 };
 
 }  // namespace weft::impl

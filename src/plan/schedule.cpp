@@ -7,6 +7,8 @@
 #include "plan/arguments.hpp"
 #include "plan/builder.hpp"
 #include "plan/catalog.hpp"
+#include "plan/hierarchy.hpp"
+#include "plan/placement.hpp"
 #include "plan/selection.hpp"
 
 namespace weft::impl {
@@ -30,47 +32,83 @@ bool is_idle(const Call& call, const Party& party) {
   }
 }
 
+Terrain terrain_of(const Placement& placement) {
+  const auto& sockets = placement.sockets;
+  const auto used =
+      sockets.begin() + std::min<std::ptrdiff_t>(std::ssize(sockets), placement.ranks());
+  return {.nodes = placement.nodes(),
+          .widest = placement.widest(),
+          .narrowest = placement.narrowest(),
+          .is_consecutive = placement.is_consecutive(),
+          .spans_sockets = placement.nodes() == 1 &&
+                           std::adjacent_find(sockets.begin(), used, std::not_equal_to{}) != used};
+}
+
+std::size_t sum_of(std::span<const Bytes> sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
+}
+
+Ref<const Schedule> build(const Call& call, const Party& party, const Facts& facts,
+                          const Selection& selection, Account* account) {
+  const bool is_layered = is_hierarchical(selection.algorithm);
+  const Algorithm& algorithm = find_any_algorithm(call.kind, selection.algorithm);
+  auto schedule = make_ref<Schedule>();
+  schedule->algorithm = algorithm.name;
+  if (is_idle(call, party)) return schedule;
+
+  const std::size_t total = has_equal_blocks(call.kind) ? call.block_size : Bytes{};
+  const std::size_t wanted = selection.cut.fragment_size;
+  const bool is_cut = wanted != 0 && wanted < total;
+  schedule->ring = selection.cut.ring;
+  schedule->is_mixed = is_layered && schedule->ring != BankRing::none;
+  schedule->fragments = is_cut ? (total + wanted - 1) / wanted : 1;
+  schedule->fragment_size = Bytes{is_cut ? wanted : total};
+  schedule->fragments_in_flight = facts.policy->fragments_in_flight;
+
+  const auto plan_for = [&](std::size_t length, Account* stages) {
+    const Arguments arguments{call, party, length, selection.radix, selection.second_radix};
+    if (is_layered) return plan_by_levels(facts, selection, arguments, length, stages);
+    PlanBuilder plan{Bytes{length}, Bytes{facts.element}};
+    algorithm.write(plan, arguments);
+    return std::move(plan).finish();
+  };
+  if (is_cut) schedule->body = plan_for(wanted, std::exchange(account, nullptr));
+  schedule->last = plan_for(total - (schedule->fragments - 1) * schedule->fragment_size, account);
+  return schedule;
+}
+
 }  // namespace
 
 Facts facts_of(const Call& call, const Party& party) {
   Facts facts{.kind = call.kind,
               .ranks = party.size,
               .may_use_bank = party.has_bank && !call.persistent && party.size > 1,
-              .prefers_single_copy = party.prefers_single_copy};
-  if (has_equal_blocks(call.kind)) facts.bytes = call.block_size;
-  if (call.kind == Collective::reduce_scatter) {
-    facts.bytes = std::accumulate(call.shares.begin(), call.shares.end(), std::size_t{0});
-  }
+              .prefers_single_copy = party.prefers_single_copy,
+              .commutative = call.commutative || !is_reduction(call.kind)};
+  if (has_equal_blocks(call.kind) && !only_synchronizes(call.kind)) facts.bytes = call.block_size;
+  if (call.kind == Collective::reduce_scatter) facts.bytes = sum_of(call.shares);
+  if (call.kind == Collective::allgatherv) facts.bytes = sum_of(call.output_sizes) / party.size;
   if (is_reduction(call.kind)) facts.element = std::max<std::size_t>(call.element_size, 1);
+  if (party.placement != nullptr) facts.terrain = terrain_of(*party.placement);
+  if (party.policy != nullptr) facts.policy = party.policy;
   return facts;
 }
 
 Ref<const Schedule> make_schedule(const Call& call, const Party& party,
                                   const Selection& selection) {
-  const Algorithm& algorithm = find_algorithm(call.kind, selection.algorithm);
-  auto schedule = make_ref<Schedule>();
-  schedule->algorithm = algorithm.name;
-  if (is_idle(call, party)) return schedule;
+  return build(call, party, facts_of(call, party), selection, nullptr);
+}
 
-  const Bytes element{facts_of(call, party).element};
-  const auto plan_for = [&](std::size_t length) {
-    PlanBuilder plan{Bytes{length}, element};
-    algorithm.write(plan, Arguments{call, party, length, selection.radix, selection.second_radix});
-    return std::move(plan).finish();
-  };
-  const std::size_t total = has_equal_blocks(call.kind) ? call.block_size : Bytes{};
-  const std::size_t wanted = selection.cut.fragment_size;
-  const bool is_cut = wanted != 0 && wanted < total;
-  schedule->ring = selection.cut.ring;
-  schedule->fragments = is_cut ? (total + wanted - 1) / wanted : 1;
-  schedule->fragment_size = Bytes{is_cut ? wanted : total};
-  if (is_cut) schedule->body = plan_for(wanted);
-  schedule->last = plan_for(total - (schedule->fragments - 1) * schedule->fragment_size);
-  return schedule;
+Ref<const Schedule> make_schedule(const Call& call, const Party& party, Account& account) {
+  const Facts facts = facts_of(call, party);
+  const Decision decision = decide(facts);
+  if (!is_idle(call, party)) account.push_back(decision);
+  return build(call, party, facts, decision.selection, &account);
 }
 
 Ref<const Schedule> make_schedule(const Call& call, const Party& party) {
-  return make_schedule(call, party, select(facts_of(call, party)));
+  const Facts facts = facts_of(call, party);
+  return build(call, party, facts, select(facts), nullptr);
 }
 
 }  // namespace weft::impl

@@ -19,7 +19,8 @@ struct RingShape {
   std::size_t slot_size;
 };
 
-/// Many short slots let a root run ahead of its readers; few long ones stay in the cache.
+/// Many short slots let a root run ahead of its readers; few long ones stay in the cache. Settings
+/// can give the long ring another shape.
 constexpr RingShape shape_of(BankRing ring) {
   return ring == BankRing::short_slots ? RingShape{32, 4096} : RingShape{8, 128 << 10};
 }
@@ -35,7 +36,12 @@ struct Schedule : Counted<Schedule> {
   /// The plan of every fragment but the last, which may be shorter. Empty if there is only one.
   Plan body;
   Plan last;
+  /// Some rank's plans have messages as well as steps on its node's bank.
+  bool is_mixed = false;
+  /// How many run at once, if the schedule has messages.
+  std::size_t fragments_in_flight = 4;
 
+  [[nodiscard]] bool is_bank_only() const { return ring != BankRing::none && !is_mixed; }
   [[nodiscard]] const Plan& plan_of(std::size_t fragment) const {
     return fragment + 1 == fragments ? last : body;
   }

@@ -1,180 +1,154 @@
 #include "plan/selection.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <tuple>
 
-#include "plan/blocks.hpp"
+#include "plan/cost.hpp"
+#include "plan/hierarchy.hpp"
 #include "plan/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
 
-using namespace threshold;
-
-constexpr std::size_t short_slot = shape_of(BankRing::short_slots).slot_size;
-constexpr std::size_t long_slot = shape_of(BankRing::long_slots).slot_size;
-constexpr Cut whole{};
-
-// Whole elements: about `wanted` bytes, at most `limit` unless one element is longer.
-std::size_t fragment_of(const Facts& f, std::size_t wanted, std::size_t limit) {
-  if (f.bytes <= std::min(wanted, limit)) return f.bytes;
-  const std::size_t unit = cutting_unit(std::min(wanted, limit), f.element);
-  return std::max<std::size_t>(1, std::min((wanted + unit - 1) / unit, limit / unit)) * unit;
+// Reproducible reductions all bracket their operands as recursive doubling does: neighbours pair up
+// until a power of two is left, and those combine in a perfect binary tree.
+bool has_standard_brackets(const Algorithm& algorithm, int radix, int ranks) {
+  const std::string_view name = algorithm.name;
+  if (ranks <= 2) return algorithm.traits.keeps_order;
+  if (algorithm.traits.radices > 0 && radix != 2) return false;
+  if (name.starts_with("recursive_") || name.starts_with("reduce_scatter_")) return true;
+  const bool is_binomial = name.starts_with("fanin") || name == "bank_tree";
+  return is_binomial && std::has_single_bit(static_cast<unsigned>(ranks));
 }
 
-Cut in_fragments(const Facts& f, std::size_t size) {
-  return {BankRing::none, fragment_of(f, size, size)};
+bool is_single_copy(const Facts& f) {
+  if (!f.prefers_single_copy || f.bytes < threshold::single_copy_from) return false;
+  if (f.kind == Collective::bcast) return f.ranks <= threshold::single_copy_bcast_ranks_up_to;
+  return !is_reduction(f.kind);
 }
 
-// For a plan that puts `blocks` blocks in a slot.
-Cut on_bank(const Facts& f, std::size_t least_fragment, std::size_t blocks = 1) {
-  if (f.bytes <= short_slot / blocks) return {BankRing::short_slots, f.bytes};
-  const std::size_t even = (f.bytes + bank_fragments - 1) / bank_fragments;
-  return {BankRing::long_slots, fragment_of(f, std::max(even, least_fragment), long_slot / blocks)};
+std::string_view drawback(const Algorithm& algorithm, const Facts& f) {
+  const Traits& traits = algorithm.traits;
+  if (traits.needs_bank() && is_single_copy(f)) return "copies twice, against WEFT_SINGLE_COPY";
+  if (traits.is_linear && f.ranks > threshold::linear_ranks_up_to) {
+    return "has a plan that grows with the rank count";
+  }
+  if (f.kind == Collective::reduce && algorithm.name == "bank_shares" &&
+      f.ranks < threshold::bank_shared_reduce_ranks_from) {
+    return "holds ranks that a tree would let run ahead";
+  }
+  if (is_hierarchical(algorithm.name) && f.terrain.nodes == 1) {
+    return "gains only between sockets, which the model does not tell apart";
+  }
+  const bool stages_all = f.kind == Collective::alltoall
+                              ? algorithm.name == "bruck"
+                              : traits.is_whole && f.kind != Collective::allgather;
+  const std::size_t blocks = f.kind == Collective::reduce_scatter ? 1 : f.ranks;
+  if (stages_all && f.bytes > threshold::whole_scratch_up_to / blocks) {
+    return "needs scratch for all ranks' blocks";
+  }
+  return {};
 }
 
-bool fits_bank(const Facts& f) { return f.may_use_bank && f.element <= long_slot; }
-bool is_single_copy(const Facts& f) { return f.prefers_single_copy && f.bytes >= single_copy_from; }
-bool is_few(const Facts& f) { return f.ranks <= direct_ranks_up_to; }
-bool is_flat(const Facts& f) { return f.ranks <= bank_flat_ranks_up_to; }
-
-bool suits_ring(const Facts& f, std::size_t piece) {
-  return f.ranks <= ring_ranks_up_to && piece >= ring_piece_from;
-}
-
-bool suits_shares(const Facts& f, Cut cut) {
-  return cut.fragment_size / f.ranks >= std::max(bank_share_from, f.element);
-}
-
-// In each of these, the first line that applies decides.
-
-Selection select_barrier(const Facts& f) {
-  constexpr Cut counters{BankRing::short_slots};
-  if (fits_bank(f) && is_flat(f)) return {"bank_flat", counters};
-  if (fits_bank(f)) return {"bank_tree", counters, bank_tree_radix};
-  return {"dissemination", whole};
-}
-
-Selection select_bcast(const Facts& f) {
-  if (is_single_copy(f) && f.ranks <= single_copy_bcast_ranks_up_to) return {"knomial", whole};
-  if (fits_bank(f)) return {"bank_flat", on_bank(f, bank_rooted_fragment_from)};
-  if (f.bytes < long_from) return {"knomial", whole, short_tree_radix};
-  if (!is_few(f) && suits_ring(f, f.bytes / f.ranks)) return {"scatter_ring", whole};
-  return {"knomial", whole};
-}
-
-Selection select_reduce(const Facts& f) {
-  if (fits_bank(f)) {
-    const Cut rooted = on_bank(f, bank_rooted_fragment_from);
-    const Cut shared = on_bank(f, bank_symmetric_fragment_from);
-    if (rooted.ring == BankRing::short_slots) return {"bank_tree", rooted, bank_tree_radix};
-    if (f.ranks >= bank_shared_reduce_ranks_from && suits_shares(f, shared)) {
-      return {"bank_shares", shared};
+Candidate assess(const Algorithm& algorithm, const Facts& facts) {
+  const int usual = algorithm.traits.usual_radix;
+  Candidate best{.algorithm = &algorithm,
+                 .selection = {.algorithm = algorithm.name, .radix = usual},
+                 .obstacle = obstacle(algorithm, 2, facts)};
+  if (!best.obstacle.empty()) return best;
+  best.selection.cut = cut_for(algorithm, facts);
+  best.drawback = drawback(algorithm, facts);
+  for (const int radix : {2, 3, 4, 8}) {
+    if (radix > 2 && (algorithm.traits.radices == 0 || radix > facts.ranks ||
+                      !obstacle(algorithm, radix, facts).empty())) {
+      break;
     }
-    return {"bank_tree", rooted};
+    const auto time = predict(facts, {algorithm.name, best.selection.cut, radix});
+    if (!time || (best.time && *best.time <= *time)) continue;
+    best.time = time;
+    best.selection.radix = radix;
   }
-  if (f.bytes < long_from) return {"fanin", whole, short_tree_radix};
-  if (is_few(f)) return {"fanin", in_fragments(f, pipeline_fragment)};
-  return {"reduce_scatter_gather", in_fragments(f, reduction_fragment)};
+  return best;
 }
 
-Selection select_allreduce(const Facts& f) {
-  if (fits_bank(f)) {
-    const Cut shared = on_bank(f, bank_symmetric_fragment_from);
-    if (f.ranks == 2) return {"bank_flat", shared};
-    if (is_flat(f) && f.bytes <= bank_flat_allreduce_up_to) return {"bank_flat", shared};
-    if (suits_shares(f, shared)) return {"bank_shares", shared};
-    return {"bank_tree", on_bank(f, bank_rooted_fragment_from), bank_tree_radix};
-  }
-  if (f.bytes < long_from) return {"recursive_king", whole};
-  return {"reduce_scatter_allgather", in_fragments(f, reduction_fragment)};
+// Of equally quick algorithms, the catalog lists the plainer one later.
+bool is_better(const Candidate& one, const Candidate& other) {
+  const auto standing = [](const Candidate& candidate) {
+    return std::tuple{!candidate.obstacle.empty(), !candidate.time, !candidate.drawback.empty(),
+                      candidate.time, is_hierarchical(candidate.algorithm->name)};
+  };
+  if (standing(one) != standing(other)) return standing(one) < standing(other);
+  return one.algorithm > other.algorithm;
 }
 
-Selection select_scan(const Facts& f) {
-  const Cut cut = in_fragments(f, pipeline_fragment);
-  if (f.bytes / f.ranks >= chain_scan_share_from) return {"chain", cut};
-  return {"recursive_doubling", cut};
+void for_each_candidate(const Facts& facts, auto visit) {
+  for (const Algorithm& algorithm : algorithms_of(facts.kind)) visit(assess(algorithm, facts));
+  for (const Algorithm& algorithm : hierarchies_of(facts.kind)) visit(assess(algorithm, facts));
 }
 
-Selection select_reduce_scatter_block(const Facts& f) {
-  if (!is_few(f) && f.bytes < long_from / f.ranks) return {"recursive_king", whole};
-  return {"direct", in_fragments(f, reduction_fragment)};
-}
-
-Selection select_reduce_scatter(const Facts& f) {
-  if (!is_few(f) && f.bytes < long_from) return {"recursive_king", whole};
-  return {"direct", whole};
-}
-
-Selection select_gather_or_scatter(const Facts& f) {
-  if (!is_few(f) && f.bytes <= tree_gather_up_to) return {"knomial", whole, short_tree_radix};
-  return {"direct", whole};
-}
-
-Selection select_allgather(const Facts& f) {
-  if (is_single_copy(f)) return {"direct", whole};
-  if (fits_bank(f) && !is_flat(f) && f.bytes <= bank_tree_allgather_up_to &&
-      f.bytes <= long_slot / f.ranks) {
-    return {"bank_tree", on_bank(f, f.bytes, f.ranks), bank_tree_radix};
-  }
-  if (fits_bank(f)) return {"bank_flat", on_bank(f, bank_symmetric_fragment_from)};
-  if (is_few(f)) return {"direct", whole};
-  if (suits_ring(f, f.bytes)) return {"ring", whole};
-  return {"bruck", whole};
-}
-
-Selection select_allgatherv(const Facts& f) {
-  if (f.prefers_single_copy || f.ranks <= direct_allgatherv_ranks_up_to) return {"direct", whole};
-  if (f.ranks <= ring_ranks_up_to) return {"ring", whole};
-  return {"direct", whole};
-}
-
-Selection select_alltoall(const Facts& f) {
-  const std::size_t peers = f.ranks - 1;
-  if (is_single_copy(f)) return {"direct", whole};
-  if (fits_bank(f) && long_slot / peers >= std::min(f.bytes, bank_alltoall_room_from)) {
-    return {"bank_flat", on_bank(f, bank_symmetric_fragment_from, peers)};
-  }
-  if (f.ranks >= bruck_alltoall_ranks_from && f.bytes <= bruck_alltoall_up_to) {
-    return {"bruck", whole};
-  }
-  return {"direct", whole};
+// A call within one node, or with one rank on each, is what a stage at that level is.
+bool matches(const Rule& rule, const Facts& f) {
+  const bool is_like_stage =
+      f.level == Level::all &&
+      (f.terrain.nodes == 1 ? rule.level == Level::node
+                            : rule.level == Level::leaders && f.terrain.nodes == f.ranks);
+  return rule.algorithm->kind == f.kind && (rule.level == f.level || is_like_stage) &&
+         rule.bytes.contains(f.bytes) && rule.ranks.contains(f.ranks) &&
+         rule.nodes.contains(f.terrain.nodes);
 }
 
 }  // namespace
 
-Selection select(const Facts& facts) {
-  switch (facts.kind) {
-    using enum Collective;
-    case barrier:
-      return select_barrier(facts);
-    case fanin:
-    case fanout:
-      return {"knomial", whole, short_tree_radix};
-    case bcast:
-      return select_bcast(facts);
-    case reduce:
-      return select_reduce(facts);
-    case allreduce:
-      return select_allreduce(facts);
-    case scan:
-    case exscan:
-      return select_scan(facts);
-    case reduce_scatter_block:
-      return select_reduce_scatter_block(facts);
-    case reduce_scatter:
-      return select_reduce_scatter(facts);
-    case gather:
-    case scatter:
-      return select_gather_or_scatter(facts);
-    case allgather:
-      return select_allgather(facts);
-    case allgatherv:
-      return select_allgatherv(facts);
-    case alltoall:
-      return select_alltoall(facts);
-    default:
-      return {"direct", whole};
+std::string spell(Collective kind, const Selection& selection) {
+  return spell_choice(find_any_algorithm(kind, selection.algorithm), selection.radix,
+                      selection.second_radix);
+}
+
+std::string_view obstacle(const Algorithm& algorithm, int radix, const Facts& f) {
+  if (f.policy->reproducible && is_reduction(f.kind) &&
+      !has_standard_brackets(algorithm, radix, f.ranks)) {
+    return "would give other bits than WEFT_REPRODUCIBLE promises";
   }
+  if (is_hierarchical(algorithm.name)) return obstacle_to_levels(algorithm, f);
+  if (f.level != Level::all && !fits_in_stage(algorithm)) return "cannot be one stage of several";
+  const bool has_bank = f.may_use_bank && f.terrain.nodes == 1;
+  return obstacle(algorithm, Demand{.ranks = f.ranks,
+                                    .bytes = f.bytes,
+                                    .element = f.element,
+                                    .commutative = f.commutative,
+                                    .slot_size = has_bank ? f.policy->long_ring.slot_size : 0});
+}
+
+std::vector<Candidate> candidates(const Facts& facts) {
+  std::vector<Candidate> all;
+  for_each_candidate(facts, [&](const Candidate& candidate) { all.push_back(candidate); });
+  std::ranges::sort(all, is_better);
+  return all;
+}
+
+Decision decide(const Facts& facts) {
+  Decision decision{.facts = facts};
+  for (const Rule& rule : facts.policy->rules) {
+    if (facts.ranks == 1 || !matches(rule, facts)) continue;
+    const Algorithm& algorithm = *rule.algorithm;
+    const std::string_view why_not = obstacle(algorithm, rule.radix, facts);
+    if (why_not.empty()) {
+      decision.rule = &rule;
+      decision.selection = {algorithm.name, cut_for(algorithm, facts), rule.radix,
+                            rule.second_radix};
+      return decision;
+    }
+    if (decision.refused != nullptr) continue;
+    decision.refused = &rule;
+    decision.obstacle = why_not;
+  }
+  Candidate best;
+  for_each_candidate(facts, [&](const Candidate& candidate) {
+    if (best.algorithm == nullptr || is_better(candidate, best)) best = candidate;
+  });
+  decision.selection = best.selection;
+  return decision;
 }
 
 }  // namespace weft::impl

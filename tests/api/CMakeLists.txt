@@ -15,6 +15,16 @@ foreach(choice IN ITEMS always never)
   weft_parallel_test(api_collectives_test RANKS 3 ${variant})
   weft_parallel_test(api_collectives_test RANKS 2 5 8 ${variant} EXHAUSTIVE)
 endforeach()
+# Forced hierarchies on uneven nodes and sockets, through few and short buffers.
+set(by_leaders barrier=hierarchical,bcast=hierarchical,reduce=hierarchical,allgather=hierarchical)
+set(levels FI_PROVIDER=tcp WEFT_SOCKETS=0,0,1,1 WEFT_BANK_BUFFERS=2 WEFT_BUFFER_SIZE=20000)
+weft_parallel_test(api_collectives_test RANKS 6 VARIANT levels OWN_TRANSPORT
+                   FILTER Api.B*:*.Reduce:*.Allreduce:*Movement.Allgather/*
+                   ENV ${levels} WEFT_NODES=0,1,1,1,1,0 WEFT_FRAGMENTS_IN_FLIGHT=3
+                       WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical)
+weft_parallel_test(api_collectives_test RANKS 8 VARIANT shares OWN_TRANSPORT EXHAUSTIVE
+                   ENV ${levels} WEFT_NODES=0,0,0,0,0,1,1,1 WEFT_FRAGMENT_SIZE=5000 WEFT_BANKS=0
+                       WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical_shares)
 
 weft_test_program(api_test
   SOURCES buffers_test.cpp communicators_test.cpp errors_test.cpp messages_test.cpp

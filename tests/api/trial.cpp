@@ -19,26 +19,13 @@ std::set<std::size_t> thresholds(std::size_t ranks, bool reduces) {
   using namespace impl::threshold;
   constexpr std::size_t short_slot = shape_of(impl::BankRing::short_slots).slot_size;
   constexpr std::size_t long_slot = shape_of(impl::BankRing::long_slots).slot_size;
-  std::set<std::size_t> sizes{short_slot,
-                              short_slot / ranks,
-                              long_slot,
-                              long_slot / ranks,
-                              bank_tree_allgather_up_to,
-                              bank_alltoall_room_from,
-                              bank_rooted_fragment_from,
-                              bank_symmetric_fragment_from,
-                              single_copy_from,
-                              long_from,
-                              ring_piece_from,
-                              ring_piece_from * ranks,
-                              tree_gather_up_to,
-                              bruck_alltoall_up_to,
-                              pipeline_fragment,
-                              staging_up_to / ranks};
-  if (reduces) {
-    sizes.insert({bank_flat_allreduce_up_to, bank_share_from * ranks, chain_scan_share_from * ranks,
-                  reduction_fragment});
-  }
+  std::set<std::size_t> sizes{
+      short_slot,        short_slot / ranks,        long_slot,
+      long_slot / ranks, bank_rooted_fragment_from, bank_symmetric_fragment_from,
+      single_copy_from,  pipeline_fragment,         staging_up_to / ranks};
+  // The cost model has no fixed limits, so these fill the gaps.
+  sizes.insert({128, kib, 2 * kib, 16 * kib, 8 * kib * ranks});
+  if (reduces) sizes.insert({512 * ranks, 64 * kib * ranks, reduction_fragment});
   return sizes;
 }
 

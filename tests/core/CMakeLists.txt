@@ -15,3 +15,11 @@ add_test(NAME core_test.cross_memory_denied.3
          COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 3
                  $<TARGET_FILE:core_test> --gtest_brief=1 --gtest_filter=Messages.*)
 set_tests_properties(core_test.cross_memory_denied.3 PROPERTIES TIMEOUT 300 PROCESSORS 3)
+
+weft_test_program(core_bits_test SOURCES bits_test.cpp USES weft_core_main)
+target_compile_options(core_bits_test PRIVATE -O1)
+weft_parallel_test(core_bits_test RANKS 4 OWN_TRANSPORT)
+weft_parallel_test(core_bits_test RANKS 2 3 6 7 8 13 EXHAUSTIVE ENV WEFT_REPRODUCIBLE=1)
+weft_parallel_test(core_bits_test RANKS 7 VARIANT reproducible OWN_TRANSPORT
+                   ENV WEFT_REPRODUCIBLE=1 WEFT_NODES=0,1,1 WEFT_SOCKETS=0,0,1 FI_PROVIDER=tcp
+                       WEFT_ALGORITHM=allreduce=ring)

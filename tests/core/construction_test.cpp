@@ -72,11 +72,11 @@ TEST(Construction, DuplicatesMayStartInOppositeOrders) {
 bool deserves_bank(const Communicator& communicator) {
   std::set<int> nodes;
   for (const Process member : communicator.group().members()) nodes.insert(node_of(member));
-  return communicator.size() > 1 && nodes.size() == 1 &&
+  return std::ssize(nodes) < communicator.size() &&
          settings().transport != Settings::Transport::fabric;
 }
 
-TEST(Construction, OnlyCommunicatorsWithinOneNodeGetABank) {
+TEST(Construction, OnlyCommunicatorsWithRanksThatShareANodeGetBanks) {
   const CommunicatorPtr node = split(world(), node_of(own_process()), 0);
   EXPECT_EQ(node->venue().bank != nullptr, deserves_bank(*node));
   EXPECT_EQ(sum_all(*node, 1), node->size());

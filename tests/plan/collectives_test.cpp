@@ -40,10 +40,9 @@ std::string_view prove_variants(Scenario scenario) {
   return algorithm;
 }
 
-// Both sides of every size at which selection changes its mind, for this call alone.
+// Both sides of a size at which selection changes its mind, in each octave that has one.
 std::set<std::size_t> telling_sizes(Scenario scenario) {
   const std::size_t ranks = scenario.ranks;
-  const std::size_t peers = std::max<std::size_t>(ranks - 1, 1);
   const std::size_t element = scenario.element;
   const auto outcome = [&](std::size_t bytes) {
     const Selection selection = select({scenario.kind, scenario.ranks, bytes, element,
@@ -54,30 +53,15 @@ std::set<std::size_t> telling_sizes(Scenario scenario) {
                       fragment != 0 && fragment < bytes};
   };
   std::set<std::size_t> sizes{0, element, 5 * element, 1025 * kib};
-  for (const std::size_t edge : {short_slot,
-                                 short_slot / ranks,
-                                 short_slot / peers,
-                                 long_slot / ranks,
-                                 long_slot / peers,
-                                 bank_flat_allreduce_up_to,
-                                 bank_tree_allgather_up_to,
-                                 bank_share_from * ranks,
-                                 bank_rooted_fragment_from,
-                                 bank_symmetric_fragment_from,
-                                 single_copy_from,
-                                 long_from,
-                                 long_from / ranks,
-                                 ring_piece_from,
-                                 ring_piece_from * ranks,
-                                 tree_gather_up_to,
-                                 bruck_alltoall_up_to,
-                                 chain_scan_share_from * ranks,
-                                 reduction_fragment,
-                                 pipeline_fragment}) {
-    const std::size_t at = std::max(edge / element, std::size_t{2}) * element;
-    for (const std::size_t below : {at - element, at}) {
-      if (outcome(below) != outcome(below + element)) sizes.insert({below, below + element});
+  for (std::size_t octave = element; octave <= 512 * kib; octave *= 2) {
+    std::size_t below = octave;
+    std::size_t above = 2 * octave;
+    if (outcome(below) == outcome(above)) continue;
+    while (above - below > element) {
+      const std::size_t middle = (below + above) / 2;
+      (outcome(middle) == outcome(below) ? below : above) = middle;
     }
+    sizes.insert({below, above});
   }
   return sizes;
 }
@@ -85,23 +69,7 @@ std::set<std::size_t> telling_sizes(Scenario scenario) {
 class EveryCollective : public testing::TestWithParam<Collective> {};
 
 TEST_P(EveryCollective, IsRightAsSelected) {
-  const std::set<int> counts{1,
-                             2,
-                             3,
-                             4,
-                             5,
-                             6,
-                             7,
-                             8,
-                             9,
-                             13,
-                             bank_flat_ranks_up_to + 1,
-                             bank_shared_reduce_ranks_from,
-                             bruck_alltoall_ranks_from - 1,
-                             bruck_alltoall_ranks_from,
-                             direct_allgatherv_ranks_up_to,
-                             direct_allgatherv_ranks_up_to + 1};
-  for (const int ranks : counts) {
+  for (const int ranks : {1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 16, 33}) {
     for (const Medium medium : media) {
       Scenario scenario{.kind = GetParam(), .ranks = ranks, .medium = medium};
       scenario.element = is_reduction(scenario.kind) ? 8 : 1;

@@ -40,6 +40,25 @@ TEST(Selection, ShortAllreduceOnTwoRanksTakesFourSteps) {
   }
 }
 
+// These were measured to be the quickest, so a change to the model must keep them.
+TEST(Selection, TwoRanksOfANodeUseTheBankDirectly) {
+  using C = Collective;
+  EXPECT_EQ(select({.kind = C::barrier, .ranks = 2, .may_use_bank = true}).algorithm, "bank_flat");
+  for (std::size_t bytes = 8; bytes <= 64 * mib; bytes *= 2) {
+    const auto chosen = [&](C kind) {
+      return select({.kind = kind, .ranks = 2, .bytes = bytes, .may_use_bank = true}).algorithm;
+    };
+    for (const C kind : {C::bcast, C::allreduce, C::allgather, C::alltoall}) {
+      EXPECT_EQ(chosen(kind), "bank_flat") << name_of(kind) << " of " << bytes;
+    }
+    EXPECT_EQ(chosen(C::reduce), "bank_tree") << bytes;
+    for (const C kind : {C::gather, C::scatter, C::reduce_scatter_block, C::reduce_scatter,
+                         C::allgatherv, C::alltoallv}) {
+      EXPECT_EQ(chosen(kind), "direct") << name_of(kind) << " of " << bytes;
+    }
+  }
+}
+
 TEST(Selection, BankPlansHaveNoMessagesOrScratchButPersistentCallsAvoidThem) {
   using C = Collective;
   for (const C kind : {C::barrier, C::bcast, C::reduce, C::allreduce, C::allgather, C::alltoall}) {
@@ -116,10 +135,12 @@ TEST(Selection, PlansForAMillionRanksAreLogarithmic) {
 }
 
 TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
-  Facts facts{.kind = Collective::allgather, .ranks = threshold::ring_ranks_up_to, .bytes = mib};
+  Facts facts{.kind = Collective::allgather, .ranks = threshold::linear_ranks_up_to, .bytes = mib};
+  const Policy policy{parse_forced("allgather=ring")};
+  facts.policy = &policy;
   EXPECT_EQ(select(facts).algorithm, "ring");
-  ++facts.ranks;
-  EXPECT_EQ(select(facts).algorithm, "bruck");
+  facts.ranks = 40'000;
+  EXPECT_FALSE(find_algorithm(facts.kind, select(facts).algorithm).traits.is_linear);
 }
 
 TEST(Catalog, NamesTheValidAlgorithms) {

@@ -214,7 +214,9 @@ TEST(Verifier, FindsADeadlockInTheOrderWritten) {
 }
 
 TEST(Verifier, FindsABarrierThatLeaks) {
-  expect_flaw(with_edit({Collective::barrier, 4}, 1, forget_dependencies), wrong_result,
+  const Scenario barrier{
+      .kind = Collective::barrier, .ranks = 4, .forced = Selection{"dissemination"}};
+  expect_flaw(with_edit(barrier, 1, forget_dependencies), wrong_result,
               "rank 3 can leave before rank 0 enters");
 }
 

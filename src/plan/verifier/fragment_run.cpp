@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/placement.hpp"
+#include "plan/policy.hpp"
 #include "plan/verifier/describe.hpp"
 #include "plan/verifier/reuse.hpp"
 
@@ -15,6 +17,11 @@ constexpr Slice any_output{Space::output};
 
 bool fits(std::size_t offset, std::size_t size, std::size_t limit) {
   return offset <= limit && size <= limit - offset;
+}
+
+bool share_a_node(const Party& party, int other) {
+  const Placement* const placement = party.placement;
+  return placement == nullptr || placement->node_of(other) == placement->node_of(party.self);
 }
 
 // Calls `visit` with pieces of `first` and `second` that lie side by side and are equally long.
@@ -81,6 +88,9 @@ void FragmentRun::check_step(Event event) const {
   if (step.action == Action::signal || step.action == Action::wait) {
     if (ranks_[rank].schedule->ring == BankRing::none) refuse("is in a call without a bank");
     if (step.index >= counters_per_slot) refuse("names no counter");
+    if (step.action == Action::wait && !share_a_node(ranks_[rank].party, step.peer)) {
+      refuse("looks into another node's bank");
+    }
   }
   if (step.action != Action::copy && step.action != Action::reduce) return;
 
@@ -124,7 +134,10 @@ std::size_t FragmentRun::address_in(int rank, Event event, Slice slice) const {
     if (slice.block == 0) room = plans_[rank]->scratch_size;
   } else if (slice.space == Space::bank) {
     const bool exists = schedule.ring != BankRing::none && slice.block < ranks_.size();
-    if (exists) room = shape_of(schedule.ring).slot_size;
+    const Party& party = ranks_[rank].party;
+    if (exists && share_a_node(party, static_cast<int>(slice.block))) {
+      room = (party.policy != nullptr ? *party.policy : default_policy()).slot_size(schedule.ring);
+    }
   } else {
     const Contract& contract = contracts_[rank];
     const auto& starts =

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "plan/catalog.hpp"
+#include "plan/hierarchy.hpp"
 
 namespace weft::impl {
 
@@ -52,7 +52,7 @@ std::string describe(const Scenario& s) {
   static constexpr std::array media{"messages", "a bank", "a bank and single copies"};
   std::string text{name_of(s.kind)};
   if (s.forced) {
-    const int radices = find_algorithm(s.kind, s.forced->algorithm).traits.radices;
+    const int radices = find_any_algorithm(s.kind, s.forced->algorithm).traits.radices;
     text += fmt::format("={}", s.forced->algorithm);
     if (radices > 0) text += fmt::format(":{}", s.forced->radix);
     if (s.forced->second_radix != 0) text += fmt::format(":{}", s.forced->second_radix);
@@ -94,7 +94,9 @@ Cast::Cast(Scenario scenario)
                       .prefers_single_copy = s.medium == Medium::single_copy,
                       .sources = s.topology.sources[rank],
                       .destinations = s.topology.destinations[rank],
-                      .is_grid = s.topology.is_grid};
+                      .is_grid = s.topology.is_grid,
+                      .placement = s.placement ? &*s.placement : nullptr,
+                      .policy = s.policy};
     ranks.push_back(
         {call, party,
          s.forced ? make_schedule(call, party, *s.forced) : make_schedule(call, party)});

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/placement.hpp"
 #include "plan/selection.hpp"
 #include "plan/verifier/verifier.hpp"
 
@@ -38,6 +39,9 @@ struct Scenario {
   std::size_t element = 1;
   Neighborhoods topology;
   std::optional<Selection> forced;
+  /// None for ranks on one socket.
+  std::optional<Placement> placement;
+  const Policy* policy = nullptr;
 };
 
 bool may_be_in_place(Collective kind);

@@ -7,28 +7,27 @@
 namespace weft::impl {
 namespace {
 
-static_assert(std::has_single_bit(shape_of(BankRing::short_slots).slots) &&
-              std::has_single_bit(shape_of(BankRing::long_slots).slots));
+constexpr RingShape short_ring = shape_of(BankRing::short_slots);
 
 // The bank starts with the number of members who have left it.
 constexpr std::size_t head_size = line_pair;
 
-constexpr std::size_t stride_of(BankRing ring) {
+constexpr std::size_t stride_of(RingShape shape) {
   const std::size_t later_counters = (counters_per_slot - 1) * cache_line;
-  return round_up(line_pair + shape_of(ring).slot_size + later_counters, line_pair);
+  return round_up(line_pair + shape.slot_size + later_counters, line_pair);
 }
 
 }  // namespace
 
-std::size_t SlotRing::size_for(BankRing ring, int members) {
-  return members * (sizeof(Finished) + shape_of(ring).slots * stride_of(ring));
+std::size_t SlotRing::size_for(RingShape shape, int members) {
+  return members * (sizeof(Finished) + shape.slots * stride_of(shape));
 }
 
-SlotRing::SlotRing(std::byte* memory, BankRing ring, int members, Rank self)
+SlotRing::SlotRing(std::byte* memory, RingShape shape, int members, Rank self)
     : finished_{reinterpret_cast<Finished*>(memory)},
       rows_{memory + members * sizeof(Finished)},
-      slots_{shape_of(ring).slots},
-      stride_{stride_of(ring)},
+      slots_{shape.slots},
+      stride_{stride_of(shape)},
       lap_shift_{std::countr_zero(slots_)},
       members_(members),
       self_{self} {}
@@ -47,21 +46,21 @@ bool SlotRing::refresh_slowest(Tick tick, Milestone& laggard) {
   return true;
 }
 
-std::size_t Bank::size_for(int members) {
-  return round_up(head_size + SlotRing::size_for(BankRing::short_slots, members) +
-                      SlotRing::size_for(BankRing::long_slots, members),
-                  region_alignment);
+std::size_t Bank::size_for(int members, RingShape long_ring) {
+  return round_up(
+      head_size + SlotRing::size_for(short_ring, members) + SlotRing::size_for(long_ring, members),
+      region_alignment);
 }
 
-Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self)
+Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self,
+           RingShape long_ring)
     : file_{node.file()},
       offset_{offset},
       self_{self},
-      mapping_{file_.map(offset, size_for(members.size()))},
-      rings_{SlotRing{mapping_.get() + head_size, BankRing::short_slots, members.size(), self},
-             SlotRing{mapping_.get() + head_size +
-                          SlotRing::size_for(BankRing::short_slots, members.size()),
-                      BankRing::long_slots, members.size(), self}} {
+      mapping_{file_.map(offset, size_for(members.size(), long_ring))},
+      rings_{SlotRing{mapping_.get() + head_size, short_ring, members.size(), self},
+             SlotRing{mapping_.get() + head_size + SlotRing::size_for(short_ring, members.size()),
+                      long_ring, members.size(), self}} {
   for (const Process member : members.members()) {
     doorbells_.push_back(&node.member(member).doorbell);
   }

@@ -58,9 +58,10 @@ class SlotRow {
 
 class SlotRing {
  public:
-  static std::size_t size_for(BankRing ring, int members);
+  static std::size_t size_for(RingShape shape, int members);
 
-  SlotRing(std::byte* memory, BankRing ring, int members, Rank self);
+  /// The number of slots must be a power of two.
+  SlotRing(std::byte* memory, RingShape shape, int members, Rank self);
 
   /// The first of the next `count` ticks. Called in the order of the communicator's collectives.
   Tick take(std::size_t count) { return std::exchange(next_, next_ + count); }
@@ -106,10 +107,10 @@ class SlotRing {
 
 class Bank {
  public:
-  static std::size_t size_for(int members);
+  static std::size_t size_for(int members, RingShape long_ring);
 
   /// Every member must make and destroy one, on the same reserved range of the node's file.
-  Bank(const Node& node, FileOffset offset, const Group& members, Rank self);
+  Bank(const Node& node, FileOffset offset, const Group& members, Rank self, RingShape long_ring);
   ~Bank();
   Bank(const Bank&) = delete;
   Bank& operator=(const Bank&) = delete;

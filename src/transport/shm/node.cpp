@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "base/error.hpp"
+#include "boot/socket.hpp"
 
 namespace weft::impl {
 namespace {
@@ -40,6 +41,7 @@ Node::Node(SharedFile file, Group members, Process self)
 void Node::introduce_self() {
   Member& entry = member(self_);
   entry.pid = ::getpid();
+  entry.socket = own_socket();
   entry.token = token_;
   entry.token_address = reinterpret_cast<std::uintptr_t>(&token_);
 

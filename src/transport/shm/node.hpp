@@ -18,6 +18,7 @@ class Node {
   struct alignas(line_pair) Member {
     Doorbell doorbell;
     pid_t pid;
+    int socket;
     /// A value and its address in the member, by which others check that `pid` is who they think.
     std::uint64_t token;
     std::uint64_t token_address;

@@ -1,0 +1,18 @@
+// What each algorithm costs under the model, in closed form. The simulator checks these against the
+// real plans.
+#pragma once
+
+#include <optional>
+
+#include "plan/selection.hpp"
+#include "plan/tally.hpp"
+
+namespace weft::impl {
+
+/// Of the first fragment. None for an algorithm that has no formula.
+std::optional<Cost> cost_of(const Facts& facts, const Selection& selection);
+
+/// The time of the whole call, in microseconds.
+std::optional<double> predict(const Facts& facts, const Selection& selection);
+
+}  // namespace weft::impl

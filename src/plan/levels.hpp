@@ -1,0 +1,60 @@
+// The teams into which a placement divides the ranks of a call, as one rank sees them.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "plan/placement.hpp"
+#include "plan/policy.hpp"
+#include "plan/team.hpp"
+
+namespace weft::impl {
+
+/// Ranks that run a stage, and the member who speaks for them at the level above.
+struct Circle {
+  Level level;
+  Team team;
+  int leader = 0;
+
+  [[nodiscard]] bool leads() const { return team.self() == leader; }
+};
+
+/// The root leads its socket, its node and the leaders. Each team is in rank order.
+class Levels {
+ public:
+  /// With `keeps_order`, sockets count only if each one's ranks follow one another in the node.
+  Levels(const Placement& placement, const Team& all, int root, bool keeps_order);
+  Levels(const Levels&) = delete;
+  Levels& operator=(const Levels&) = delete;
+
+  /// All ranks of this node.
+  [[nodiscard]] Circle node() const { return {Level::node, node_, leading_seat_}; }
+
+  // This rank belongs to each of these only if it leads the one before.
+  [[nodiscard]] std::optional<Circle> socket() const;
+  /// The leaders of the node's sockets, or all its ranks if sockets do not count.
+  [[nodiscard]] std::optional<Circle> sockets() const;
+  [[nodiscard]] std::optional<Circle> leaders();
+
+  /// In place of `leaders`: the ranks in this one's seat, which every node must have.
+  [[nodiscard]] Circle row();
+
+ private:
+  void find_sockets(bool keeps_order);
+  [[nodiscard]] Team across(int seat, int seat_at_root);
+
+  const Placement& placement_;
+  const Team& all_;
+  int root_;
+  Team node_;
+  /// Where every node leads from, but for one that has no such seat or is not the root's.
+  int usual_seat_;
+  int leading_seat_;
+
+  std::vector<Rank> socket_ranks_;
+  Rank socket_leader_ = no_rank;
+  std::vector<Rank> socket_leaders_;
+  std::vector<Rank> across_;
+};
+
+}  // namespace weft::impl

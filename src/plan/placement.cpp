@@ -1,0 +1,115 @@
+#include "plan/placement.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+namespace weft::impl {
+
+Placement Placement::in_blocks(int ranks, int ranks_per_node) {
+  Placement placement;
+  placement.ranks_ = ranks;
+  placement.widest_ = std::min(ranks, ranks_per_node);
+  placement.nodes_ = (ranks - 1) / placement.widest_ + 1;
+  return placement;
+}
+
+Placement Placement::round_robin(int ranks, int nodes) {
+  if (nodes == 1 || nodes >= ranks) return in_blocks(ranks, nodes == 1 ? ranks : 1);
+  Placement placement;
+  placement.ranks_ = ranks;
+  placement.nodes_ = nodes;
+  placement.widest_ = (ranks - 1) / nodes + 1;
+  placement.is_consecutive_ = false;
+  return placement;
+}
+
+Placement Placement::of(std::span<const int> hosts) {
+  const int ranks = static_cast<int>(hosts.size());
+  Table table;
+  std::unordered_map<int, int> numbers;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const auto [entry, is_new] = numbers.try_emplace(hosts[rank], numbers.size());
+    if (is_new) table.members.emplace_back();
+    std::vector<Rank>& members = table.members[entry->second];
+    table.node_of.push_back(entry->second);
+    table.seat_of.push_back(static_cast<int>(members.size()));
+    members.emplace_back(rank);
+  }
+  const int nodes = static_cast<int>(table.members.size());
+  for (const Placement& regular :
+       {in_blocks(ranks, static_cast<int>(table.members[0].size())), round_robin(ranks, nodes)}) {
+    int rank = 0;
+    while (rank < ranks && regular.node_of(rank) == table.node_of[rank]) ++rank;
+    if (rank == ranks) return regular;
+  }
+  Placement placement;
+  placement.ranks_ = ranks;
+  placement.nodes_ = nodes;
+  placement.widest_ = std::ranges::max(table.seat_of) + 1;
+  placement.is_consecutive_ = std::ranges::is_sorted(table.node_of);
+  table.narrowest =
+      static_cast<int>(std::ranges::min_element(table.members, {}, std::ranges::size)->size());
+  placement.table_ = std::make_shared<const Table>(std::move(table));
+  return placement;
+}
+
+int Placement::node_of(int rank) const {
+  if (table_) return table_->node_of[rank];
+  return is_consecutive_ ? rank / widest_ : rank % nodes_;
+}
+
+int Placement::seat_of(int rank) const {
+  if (table_) return table_->seat_of[rank];
+  return is_consecutive_ ? rank % widest_ : rank / nodes_;
+}
+
+int Placement::size_of(int node) const {
+  if (table_) return static_cast<int>(table_->members[node].size());
+  if (is_consecutive_) return std::min(widest_, ranks_ - node * widest_);
+  return (ranks_ - node - 1) / nodes_ + 1;
+}
+
+Rank Placement::rank_at(int node, int seat) const {
+  if (table_) return table_->members[node][seat];
+  return Rank{is_consecutive_ ? node * widest_ + seat : seat * nodes_ + node};
+}
+
+Team Placement::node_team(const Team& all) const {
+  const int node = node_of(all.self());
+  if (table_) return {table_->members[node], seat_of(all.self())};
+  return all.subteam(
+      {.first = rank_at(node, 0), .count = size_of(node), .stride = is_consecutive_ ? 1 : nodes_});
+}
+
+std::optional<Team::Choice> Placement::row_of(int seat) const {
+  if (table_ || seat >= size_of(nodes_ - 1)) return std::nullopt;
+  return Team::Choice{
+      .first = rank_at(0, seat), .count = nodes_, .stride = is_consecutive_ ? widest_ : 1};
+}
+
+std::vector<Placement> sample_placements(int ranks) {
+  std::vector<Placement> samples;
+  if (ranks < 3) return samples;
+  const auto add = [&](Placement placement, std::vector<int> sockets) {
+    placement.sockets = std::move(sockets);
+    samples.push_back(std::move(placement));
+  };
+  std::vector<int> growing;  // 0, 1, 1, 2, 2, 2, ...
+  for (int node = 0; std::ssize(growing) < ranks; ++node) {
+    growing.insert(growing.end(), std::min<std::size_t>(node + 1, ranks - growing.size()), node);
+  }
+  std::vector<int> scattered(ranks);
+  for (int rank = 0; rank < ranks; ++rank) scattered[rank] = (rank * rank + rank / 3) % 3;
+  std::vector<int> halves(ranks, 1);
+  std::fill_n(halves.begin(), (ranks + 2) / 4, 0);
+
+  add(Placement::in_blocks(ranks, ranks / 2 + 1), halves);
+  add(Placement::round_robin(ranks, 2), {0, 1});
+  add(Placement::of(growing), {});
+  add(Placement::of(scattered), {0, 1, 1, 2});
+  add(Placement::in_blocks(ranks, ranks), halves);
+  return samples;
+}
+
+}  // namespace weft::impl

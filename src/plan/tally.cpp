@@ -1,0 +1,188 @@
+// Only arithmetic that IEEE 754 rounds exactly is used, so that unlike processors choose alike.
+#include "plan/tally.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::impl {
+namespace {
+
+/// Visits 1, radix, radix² and so on below `ranks`, each with how many of its multiples are too.
+void for_each_width(int ranks, int radix, auto visit) {
+  for (std::int64_t width = 1; width < ranks; width *= radix) {
+    visit(static_cast<double>(width),
+          static_cast<double>(std::min<std::int64_t>(radix - 1, (ranks - 1) / width)));
+  }
+}
+
+/// The mean number of blocks in a message that carries `width` of them where so many are left.
+double blocks_at(int ranks, double width, double messages) {
+  return std::min(width, (ranks - width) / messages);
+}
+
+}  // namespace
+
+Cost& Cost::operator+=(const Cost& later) {
+  span += later.span;
+  processor += later.processor;
+  link += later.link;
+  return *this;
+}
+
+double Cost::in_pipeline(double fragments, std::size_t window) const {
+  const double period = std::max({processor, link, span / static_cast<double>(window)});
+  // Fragments that are in flight together hide one another's waits.
+  return std::max(span + (fragments - 1) * period, fragments * std::max(processor, link));
+}
+
+Cost Tally::cost_of(const Round& round) const {
+  const Terrain& terrain = facts_.terrain;
+  const LinkCosts& link = round.crossing > 0 ? model_.network : model_.node;
+  const double on_link =
+      model_.is_network_shared ? round.crossing : std::max(1.0, round.crossing / terrain.nodes);
+  const double volume = round.messages * round.bytes;
+  const double wire =
+      round.crossing > 0 ? on_link * terrain.teams * volume * link.wire_per_byte : 0;
+  const double one_end = round.messages * link.handling(round.bytes);
+  const double busy = round.is_mutual ? 2 * one_end : one_end;
+  const double reducing = round.use == Use::reduce ? volume * model_.memory_per_byte : 0;
+  const double transit =
+      std::max(one_end, link.overhead + wire) + link.latency + link.after_arrival(round.bytes);
+  const double offer = link.is_offered(round.bytes) ? link.handshake() : 0;
+  return {offer + std::max(busy, transit) + reducing, busy + reducing, wire};
+}
+
+double Tally::crossing(double active, double distance) const {
+  const Terrain& terrain = facts_.terrain;
+  if (terrain.nodes == 1) return 0;
+  return terrain.is_consecutive ? active * std::min(1.0, distance / terrain.widest) : active;
+}
+
+double Tally::crossing_in_groups(double active, double group) const {
+  const Terrain& terrain = facts_.terrain;
+  const double groups_in_node = terrain.widest / group;
+  if (terrain.is_consecutive && groups_in_node == std::floor(groups_in_node)) return 0;
+  return crossing(active, group);
+}
+
+int Tally::proxies(int radix) const {
+  int count = 1;
+  while (count <= facts_.ranks / radix) count *= radix;
+  return count;
+}
+
+void Tally::knomial_tree(int radix, double bytes, Use use, Trend trend) {
+  for_each_width(facts_.ranks, radix, [&](double width, double children) {
+    const double parents = std::ceil(facts_.ranks / (width * radix));
+    const double blocks = trend == Trend::steady ? 1 : blocks_at(facts_.ranks, width, children);
+    add({crossing_in_groups(parents, width * radix), children, bytes * blocks, use, false});
+  });
+}
+
+// Each rank works at one depth only, so a pipeline is bound by the dearest and not by their sum.
+void Tally::nary_tree(int radix, double bytes, Use use, Trend trend) {
+  Cost tree;
+  double parents = 1;
+  for (int below = facts_.ranks - 1; below > 0; parents *= radix) {
+    const int children = std::min(radix, below);
+    const int subtree = (below - 1) / children + 1;
+    const double length = trend == Trend::steady ? bytes : bytes * subtree;
+    const Cost depth = cost_of({crossing_in_groups(parents, below + 1.0) >= 1 ? parents : 0,
+                                static_cast<double>(children), length, use, false});
+    const double relaying = parents > 1 ? 1 + 1.0 / children : 1;
+    tree = {tree.span + depth.span, std::max(tree.processor, depth.processor * relaying),
+            model_.is_network_shared ? tree.link + depth.link : std::max(tree.link, depth.link)};
+    below = subtree - 1;
+  }
+  cost += tree;
+}
+
+void Tally::fold(int radix, double bytes, Use use) {
+  const int count = proxies(radix);
+  if (count == facts_.ranks) return;
+  const int extras = (facts_.ranks - 1) / count;
+  const double active = std::min(count, facts_.ranks - count);
+  add({crossing_in_groups(active, extras + 1.0), static_cast<double>(extras), bytes, use, false});
+}
+
+void Tally::exchange(int radix, double bytes, Use use, Trend trend) {
+  const int count = proxies(radix);
+  const double run = static_cast<double>(facts_.ranks) / count;
+  for_each_width(count, radix, [&](double width, double peers) {
+    const double length = trend == Trend::steady    ? bytes
+                          : trend == Trend::growing ? bytes * width * run
+                                                    : bytes / (width * radix);
+    add({crossing_in_groups(count, width * radix * run), peers, length, use, true});
+  });
+}
+
+void Tally::shifts(int radix, double bytes, Use use, Trend trend) {
+  for_each_width(facts_.ranks, radix, [&](double width, double peers) {
+    const double blocks = trend == Trend::steady ? 1 : blocks_at(facts_.ranks, width, peers);
+    add({crossing(facts_.ranks, width * (peers + 1) / 2), peers, bytes * blocks, use, true});
+  });
+}
+
+// Along a path through all ranks, only some hops leave their node.
+double Tally::mean_hop(double bytes, Use use, bool is_mutual) const {
+  const double far = crossing(1, 1);
+  return far * cost_of({1, 1, bytes, use, is_mutual}).span +
+         (1 - far) * cost_of({0, 1, bytes, use, is_mutual}).span;
+}
+
+void Tally::ring(double bytes, Use use) {
+  const double turns = facts_.ranks - 1;
+  const Cost turn = cost_of({crossing(facts_.ranks, 1), 1, bytes, use, true});
+  const double pace = std::max({mean_hop(bytes, use, true), turn.processor, turn.link});
+  cost += {turns * pace, turns * turn.processor, turns * turn.link};
+}
+
+void Tally::chain(double bytes, Use use) {
+  const double hops = facts_.ranks - 1;
+  const double links = facts_.terrain.is_consecutive ? facts_.terrain.nodes - 1 : hops;
+  const Cost hop = cost_of({links, 1, bytes, use, hops > 1});
+  const double near = cost_of({0, 1, bytes, use, false}).span;
+  const double far = cost_of({1, 1, bytes, use, false}).span;
+  cost += {links * far + (hops - links) * near, hop.processor, hop.link};
+}
+
+void Tally::star(double bytes) {
+  const Terrain& terrain = facts_.terrain;
+  const double near = (terrain.nodes == 1 ? facts_.ranks : terrain.widest) - 1;
+  const double far = facts_.ranks - 1 - near;
+  if (near > 0) add({0, near, bytes, Use::keep, false});
+  if (far > 0) add({1, far, bytes, Use::keep, false});
+}
+
+void Tally::all_pairs(int window, double bytes, Use use) {
+  const Terrain& terrain = facts_.terrain;
+  const int near = (terrain.nodes == 1 ? facts_.ranks : terrain.widest) - 1;
+  for (const bool is_far : {false, true}) {
+    const int partners = is_far ? facts_.ranks - 1 - near : near;
+    if (partners == 0) continue;
+    const double at_once = std::min(window, partners);
+    const Cost batch = cost_of({is_far ? facts_.ranks : 0.0, at_once, bytes, use, true});
+    const double batches = partners / at_once;
+    cost += {batches * batch.span, batches * batch.processor, batches * batch.link};
+  }
+}
+
+void Tally::await(double signals) {
+  const double fetching = signals * model_.wait_overhead;
+  cost += {model_.signal_latency + fetching, fetching};
+}
+
+void Tally::bank_tree(int radix, double bytes, Trend trend) {
+  touch_elsewhere(bytes);
+  for_each_width(facts_.ranks, radix, [&](double width, double children) {
+    await(children);
+    touch(children * bytes *
+          (trend == Trend::steady ? 1 : blocks_at(facts_.ranks, width, children)));
+  });
+}
+
+void Tally::touch(double bytes) {
+  cost += {bytes * model_.memory_per_byte, bytes * model_.memory_per_byte};
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,89 @@
+// Adds up what the patterns of an algorithm cost under the model, without writing any plan.
+#pragma once
+
+#include <cstddef>
+
+#include "plan/facts.hpp"
+
+namespace weft::impl {
+
+/// Of one fragment, in microseconds.
+struct Cost {
+  /// From the first step to the last.
+  double span = 0;
+  /// For how long it holds the busiest processor and the busiest link, which bounds a pipeline.
+  double processor = 0;
+  double link = 0;
+
+  Cost& operator+=(const Cost& later);
+  /// The time of so many fragments, `window` at once. A shorter last one counts in part.
+  [[nodiscard]] double in_pipeline(double fragments, std::size_t window) const;
+};
+
+class Tally {
+ public:
+  /// Whether a receiver reduces what it gets.
+  enum class Use : bool { keep, reduce };
+  /// How a message's length changes as the rounds of a pattern reach farther.
+  enum class Trend : std::uint8_t { steady, growing, shrinking };
+
+  explicit Tally(const Facts& facts) : facts_{facts}, model_{facts.policy->model} {}
+
+  // Over messages. `bytes` is what a message has in the nearest round if they grow, and what all
+  // of that round's have together if they shrink.
+  void knomial_tree(int radix, double bytes, Use use, Trend trend = Trend::steady);
+  void nary_tree(int radix, double bytes, Use use, Trend trend = Trend::steady);
+  /// Onto the proxies, or from them.
+  void fold(int radix, double bytes, Use use);
+  /// Among the proxies.
+  void exchange(int radix, double bytes, Use use, Trend trend = Trend::steady);
+  /// Round the ring, by each power of the radix.
+  void shifts(int radix, double bytes, Use use, Trend trend = Trend::steady);
+  /// Every rank sends one message, to a rank that may be anywhere.
+  void hop(double bytes) { add({crossing(facts_.ranks, facts_.ranks), 1, bytes, Use::keep, true}); }
+  /// Every rank passes on a message in each of n - 1 turns.
+  void ring(double bytes, Use use);
+  /// One message passes through all ranks.
+  void chain(double bytes, Use use);
+  /// Between a root and every other rank.
+  void star(double bytes);
+  /// Between all pairs, with so many partners at a time.
+  void all_pairs(int window, double bytes, Use use);
+
+  // On the bank.
+  void await(double signals);
+  void bank_tree(int radix, double bytes, Trend trend = Trend::steady);
+
+  /// Copies or reduces.
+  void touch(double bytes);
+  /// The same on a rank that is not the busiest.
+  void touch_elsewhere(double bytes) { cost.span += bytes * model_.memory_per_byte; }
+
+  [[nodiscard]] int proxies(int radix) const;
+
+  Cost cost;
+
+ private:
+  struct Round {
+    /// How many ranks have a message cross the network. With none, the round stays in the nodes.
+    double crossing;
+    /// How many each sends or receives.
+    double messages;
+    double bytes;
+    Use use;
+    bool is_mutual;
+  };
+
+  [[nodiscard]] Cost cost_of(const Round& round) const;
+  void add(const Round& round) { cost += cost_of(round); }
+  /// How many of `active` ranks reach another node when they send so far.
+  [[nodiscard]] double crossing(double active, double distance) const;
+  /// The same within aligned groups of so many ranks.
+  [[nodiscard]] double crossing_in_groups(double active, double group) const;
+  [[nodiscard]] double mean_hop(double bytes, Use use, bool is_mutual) const;
+
+  const Facts& facts_;
+  const Model& model_;
+};
+
+}  // namespace weft::impl
