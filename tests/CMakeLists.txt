@@ -63,6 +63,12 @@ function(weft_parallel_test program)
   endforeach()
 endfunction()
 
+# expect_ending(NAME STATUS TEXT COMMAND...) checks a command's exit status and output.
+function(expect_ending name status text)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" -DSTATUS=${status}
+           "-DTEXT=${text}" -P ${PROJECT_SOURCE_DIR}/tests/support/expect_ending.cmake)
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(base)
 add_subdirectory(data)

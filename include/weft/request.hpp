@@ -4,7 +4,9 @@
 #include <weft/export.hpp>
 #include <weft/types.hpp>
 
+#include <concepts>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -15,7 +17,28 @@ namespace impl {
 struct Request;
 }
 
+class Request;
+
+/// Where a callback runs.
+enum class RunIn : unsigned char {
+  engine,    ///< on a thread of Weft's, as soon as the operation has ended
+  progress,  ///< on the program's thread, in its next call of `progress()`
+};
+
 namespace detail {
+
+/// Unlike `std::function`, it can hold a callback that owns its buffers.
+struct Continuation {
+  virtual ~Continuation() = default;
+  virtual void run(Request& ended) = 0;
+};
+
+template <class Callback>
+struct ContinuationOf final : Continuation {
+  explicit ContinuationOf(Callback&& given) : callback{std::move(given)} {}
+  void run(Request& ended) override { callback(ended); }
+  Callback callback;
+};
 
 struct RequestState {
   /// Also null while active, for a send that went at once.
@@ -62,10 +85,18 @@ class WEFT_EXPORT Request {
   void cancel();
   /// Runs a persistent request, which must not be active, once more.
   void start();
+  /// Gives an active request to `callback`, which is called with it once the operation has ended.
+  /// There `wait` returns its status at once, or throws its error. This object is left empty.
+  /// The callback may start any nonblocking operation. If it throws, the job is aborted.
+  template <std::invocable<Request&> Callback>
+  void then(RunIn place, Callback callback) {
+    continue_with(place, std::make_unique<detail::ContinuationOf<Callback>>(std::move(callback)));
+  }
 
  private:
   friend detail::Access;
 
+  void continue_with(RunIn place, std::unique_ptr<detail::Continuation> continuation);
   void release() noexcept;
 
   detail::RequestState state_;
@@ -80,5 +111,11 @@ WEFT_EXPORT void wait_all(std::span<Request> requests);
 WEFT_EXPORT std::optional<std::size_t> wait_any(std::span<Request> requests);
 /// As `wait_any`, but returns nothing rather than block.
 [[nodiscard]] WEFT_EXPORT std::optional<std::size_t> test_any(std::span<Request> requests);
+
+/// Moves all work along once, runs the `RunIn::progress` callbacks that are due, and says how many.
+WEFT_EXPORT std::size_t progress();
+/// For `poll` or `epoll`: readable while `progress()` has a callback to run. Do not read or close
+/// it.
+[[nodiscard]] WEFT_EXPORT int progress_descriptor();
 
 }  // namespace weft

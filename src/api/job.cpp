@@ -43,8 +43,6 @@ Job::~Job() {
     abort_after_handlers();
     return;
   }
-  world_ = {};
-  self_ = {};
   try {
     detail::as_call("~Job", impl::leave_job);
   } catch (const std::exception& error) {

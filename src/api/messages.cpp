@@ -53,7 +53,7 @@ Status exchange_resizing(impl::Communicator& core, const Message& outgoing,
   // Has the source checked before anything is sent.
   static_cast<void>(impl::try_probe(core, incoming.peer, incoming.tag));
   impl::Request* const sent =
-      impl::start_send(core, view_of(outgoing.data), outgoing.peer, outgoing.tag);
+      impl::begin_send(core, view_of(outgoing.data), outgoing.peer, outgoing.tag);
   Status status;
   try {
     status = receive_resizing(core, incoming);

@@ -13,8 +13,24 @@ constexpr auto before_yield = 50us;
 // window is a few hundred nanoseconds, so one short first sleep finds whatever was missed.
 constexpr auto first_sleep = 1ms;
 constexpr auto later_sleeps = 100ms;
+// About as long as a thread on another core holds a context for a short message.
+constexpr unsigned looks_at_other_thread = 64;
+
+void pause_or_yield(bool is_early) {
+  if (is_early) return relax();
+  ::sched_yield();
+}
 
 }  // namespace
+
+void spin_until(Condition done) {
+  for (std::uint64_t looks = 0; !done(); ++looks) pause_or_yield(looks < looks_at_other_thread);
+}
+
+void Backoff::give_way() {
+  if (may_sleep()) phase_ = Phase::polling;
+  pause_or_yield(++looks_ < looks_at_other_thread && !patience_.crowded);
+}
 
 void Backoff::slow_down() {
   switch (phase_) {
@@ -34,7 +50,7 @@ void Backoff::slow_down() {
 void Backoff::keep_polling() {
   const std::uint64_t polls = patience_.polls_before_yield;
   const bool is_due = patience_.crowded || (polls != 0 && looks_ >= polls);
-  if (!is_due && looks_ % 32 != 0) return relax();
+  if (!is_due && looks_ % 32 != 1) return relax();
   const auto waited = Clock::now() - since_;
   if (waited >= patience_.before_sleep) {
     ticket_ = doorbell_.arm();

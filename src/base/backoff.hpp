@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 
+#include "base/condition.hpp"
 #include "base/doorbell.hpp"
 
 namespace weft::impl {
@@ -52,6 +53,11 @@ class Backoff {
     looks_ = 0;
     phase_ = Phase::fresh;
   }
+  /// In place of `idle`, after a look that another thread of this process stood in the way of.
+  /// That one may need this core, and may leave work behind without ringing.
+  void give_way();
+  /// Whether the next `idle` may sleep, so that the look before it has to be a thorough one.
+  [[nodiscard]] bool may_sleep() const { return phase_ >= Phase::armed; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -71,5 +77,9 @@ class Backoff {
   Doorbell::Ticket ticket_ = 0;
   Clock::time_point since_;
 };
+
+/// For what another thread of this process finishes soon, unless it has lost its core. So this
+/// yields but never sleeps.
+void spin_until(Condition done);
 
 }  // namespace weft::impl

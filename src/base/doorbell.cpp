@@ -39,6 +39,9 @@ void Doorbell::divert_to(int pipe) {
 
 // Opening the pipe each time costs less than the wake-up does, and keeps no descriptor for a peer.
 void Doorbell::write_to_pipe() const {
+  // A full pipe has rung already.
+  const auto write_to = [](int pipe) { [[maybe_unused]] const ssize_t n = ::write(pipe, "", 1); };
+  if (listener_.load() == ::getpid()) return write_to(pipe_);
   std::array<char, 48> path{};
   fmt::format_to(path.data(), "/proc/{}/fd/{}", listener_.load(), pipe_);
   // A writer that is also a reader gets no SIGPIPE.
@@ -47,7 +50,7 @@ void Doorbell::write_to_pipe() const {
   struct stat status{};
   if (!pipe || ::fstat(pipe.get(), &status) != 0) return;
   if (!S_ISFIFO(status.st_mode) || status.st_ino != pipe_inode_) return;
-  [[maybe_unused]] const ssize_t written = ::write(pipe.get(), "", 1);  // a full pipe has rung
+  write_to(pipe.get());
 }
 
 }  // namespace weft::impl

@@ -20,6 +20,11 @@ class Doorbell {
     }
   }
 
+  /// As `ring`, for work that a sequentially consistent store has announced. It is never missed.
+  void ring_in_order() {
+    if ((word_.load() & armed) != 0) wake();
+  }
+
   /// Asks to be rung. Look for work once more between this and `sleep`.
   Ticket arm() { return word_.fetch_or(armed) | armed; }
   [[nodiscard]] bool has_rung(Ticket ticket) const {

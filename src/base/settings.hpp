@@ -70,10 +70,20 @@ class Settings {
       "WEFT_POLLS", 0, {.least = 0, .most = 1'000'000'000},
       "How often a waiting rank polls before it yields its core. With 0, for 50 microseconds.");
 
-  enum class Executor { automatic, inline_ };
-  Executor executor = read_.shared(
-      read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline",
-                             "Who runs collectives. With inline, the calling thread does."));
+  enum class Executor { automatic, inline_, threads };
+  Executor executor = read_.shared(read_.choice<Executor>(
+      "WEFT_EXECUTOR", "auto|inline|threads",
+      "Who runs collectives. With auto, callers do, and engine threads finish what they leave."));
+
+  int engine_threads = read_.integer("WEFT_ENGINE_THREADS", 1, {.least = 1, .most = 8},
+                                     "How many engine threads a rank starts once it needs one.");
+
+  std::vector<int> engine_cores = read_.list(
+      "WEFT_ENGINE_CORES", "The CPUs that a host's engine threads take in turns, by rank.");
+
+  int contexts = read_.shared(read_.integer(
+      "WEFT_CONTEXTS", 1, {.least = 1, .most = 64},
+      "How many sets of queues and endpoints a rank has, for threads on different communicators."));
 
   enum class SingleCopy { automatic, always, never };
   SingleCopy single_copy = read_.shared(read_.choice<SingleCopy>(

@@ -1,5 +1,5 @@
 weft_layer(boot
-  SOURCES group.cpp launcher.cpp place.cpp pmi_client.cpp pmi_line.cpp pmix_client.cpp
+  SOURCES cpus.cpp group.cpp launcher.cpp place.cpp pmi_client.cpp pmi_line.cpp pmix_client.cpp
           process_mapping.cpp socket.cpp terms.cpp
   USES weft_base ${CMAKE_DL_LIBS})
 

@@ -1,6 +1,8 @@
 weft_layer(core
   SOURCES
+    activation.cpp
     agreement.cpp
+    callbacks.cpp
     collectives.cpp
     communicator.cpp
     construction.cpp

@@ -12,10 +12,14 @@ inline Request& new_request(Communicator& communicator, Request::Kind kind) {
   return communicator.context().messenger().requests().take(kind, communicator);
 }
 
-/// Starts an inactive request. Needs the context entered.
-[[gnu::always_inline]] inline void activate(Context& context, Request& request) {
+inline void mark_active(Request& request) {
   request.state.store(Request::State::active, std::memory_order_relaxed);
   request.status = {};
+}
+
+/// Starts an inactive request that the caller is about to wait for. Needs the context entered.
+[[gnu::always_inline]] inline void activate(Context& context, Request& request) {
+  mark_active(request);
   Messenger& messenger = context.messenger();
   if (request.kind == Request::Kind::receive) {
     if (request.key.source != no_rank) return messenger.receive(request);
@@ -27,6 +31,16 @@ inline Request& new_request(Communicator& communicator, Request::Kind kind) {
   } else {
     context.launch(request);
   }
+}
+
+/// Has the engine finish what the caller does not. A long request is left to it from the start.
+void activate_for_engine(Context& context, Request& request);
+
+/// Starts an inactive request whose caller may go away. Needs the context entered.
+[[gnu::always_inline]] inline void activate_in_background(Context& context, Request& request) {
+  constexpr std::size_t needs_no_help = 8 << 10;  // every transport sends this much at once
+  if (request.data.size <= needs_no_help && !request.task) return activate(context, request);
+  activate_for_engine(context, request);
 }
 
 inline void wait_and_finish(Request& request) {

@@ -47,6 +47,7 @@ class Agreement final : public Task {
 
   void start() override {
     ++communicator_.open_requests;
+    is_holding_ = true;
     start_round();
   }
 
@@ -60,11 +61,15 @@ class Agreement final : public Task {
   }
 
   void dispose() override {
-    --communicator_.open_requests;
+    let_go();
     delete this;
   }
 
  private:
+  void let_go() {
+    if (std::exchange(is_holding_, false)) --communicator_.open_requests;
+  }
+
   void start_round() {
     const bool is_for_bank = !communicator_.is_inter() && wants_bank(venue_);
     const FileOffset offset = is_for_bank && is_one_node() ? reserve_bank(venue_) : 0;
@@ -92,6 +97,8 @@ class Agreement final : public Task {
     }
     if (ballot_.refuses_bank == 0) open_bank(venue_, ballot_.bank_offset);
     add_sockets(venue_);
+    let_go();
+    communicator_.move_to(runtime().contexts.of(communicator_.id()));
     return Advance::finished;
   }
 
@@ -114,6 +121,7 @@ class Agreement final : public Task {
   std::uint32_t rounds_ = 0;
   /// Empty until the round within the node.
   Group neighbours_;
+  bool is_holding_ = false;
 };
 
 }  // namespace
@@ -122,24 +130,26 @@ Lineage next_offspring(Communicator& parent) {
   return {parent.id(), Traffic::setup, parent.venue().offspring++};
 }
 
-PendingCommunicator start_establishing(Communicator* parent, const Lineage& lineage, Group group,
+PendingCommunicator start_establishing(Communicator& parent, const Lineage& lineage, Group group,
                                        Group remote_group) {
   Runtime& job = runtime();
   const Rank rank = group.rank_of(job.self).value_or(no_rank);
+  Context& context = parent.context();
   CommunicatorPtr made =
-      job.registry.make(job.context, std::move(group), rank, std::move(remote_group));
+      job.registry.make(context, std::move(group), rank, std::move(remote_group));
   TaskPtr task{new Agreement{*made, lineage}};
 
-  const auto entered = job.context.enter();
-  Request& request = new_request(parent != nullptr ? *parent : *made, Request::Kind::collective);
+  const auto entered = context.enter();
+  Request& request = new_request(parent, Request::Kind::collective);
   request.task = std::move(task);
-  activate(job.context, request);
+  activate(context, request);
   return {std::move(made), &request};
 }
 
 CommunicatorPtr establish(const Lineage& lineage, Group group, Group remote_group) {
+  Communicator stand_in{runtime().contexts.first(), {}, no_rank, {}};
   auto [made, request] =
-      start_establishing(nullptr, lineage, std::move(group), std::move(remote_group));
+      start_establishing(stand_in, lineage, std::move(group), std::move(remote_group));
   wait_and_finish(*request);
   return std::move(made);
 }

@@ -18,8 +18,8 @@ struct Lineage {
 /// The lineage of the next communicator that all ranks of `parent` make together.
 Lineage next_offspring(Communicator& parent);
 
-/// This process must be in `group`. The request is one of `parent`, or else of the new one.
-PendingCommunicator start_establishing(Communicator* parent, const Lineage& lineage, Group group,
+/// This process must be in `group`. The request is one of `parent`, and runs in its context.
+PendingCommunicator start_establishing(Communicator& parent, const Lineage& lineage, Group group,
                                        Group remote_group = {});
 CommunicatorPtr establish(const Lineage& lineage, Group group, Group remote_group = {});
 

@@ -154,8 +154,10 @@ CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
           .placement = &venue.placement};
 }
 
+enum class Caller : bool { waits, may_leave };
+
 Request& submit(Communicator& communicator, const Schedule& schedule, const Operands& operands,
-                Lifetime lifetime) {
+                Lifetime lifetime, Caller caller = Caller::may_leave) {
   // Calls on the bank take ticks in place of numbers, which lets blocking ones skip all this.
   const CallAddress address =
       schedule.is_bank_only() ? CallAddress{} : next_address(communicator, lifetime);
@@ -167,7 +169,12 @@ Request& submit(Communicator& communicator, const Schedule& schedule, const Oper
   request.task = std::move(task);
   request.status = {};
   request.is_persistent = lifetime == Lifetime::persistent;
-  if (!request.is_persistent) activate(context, request);
+  if (request.is_persistent) return request;
+  if (caller == Caller::waits && request.task->may_run_on(Runner::caller)) {
+    activate(context, request);
+  } else {
+    activate_for_engine(context, request);
+  }
   return request;
 }
 
@@ -179,8 +186,9 @@ void refuse_inter(const Communicator& communicator) {
 
 [[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Schedule& schedule,
                                               const Operands& operands) {
-  if (!schedule.is_bank_only()) {
-    return wait_and_finish(submit(communicator, schedule, operands, Lifetime::one_run));
+  if (!schedule.is_bank_only() || runtime().contexts.engine().is_exclusive()) {
+    return wait_and_finish(
+        submit(communicator, schedule, operands, Lifetime::one_run, Caller::waits));
   }
   Venue& venue = communicator.venue();
   BankRun run{schedule, operands, *venue.bank, venue.scratch.reserve(scratch_for(schedule))};
@@ -218,6 +226,11 @@ void run_among_everyone(Communicator& communicator, const CollectiveCall& call) 
 void run_collective(Communicator& communicator, const CollectiveCall& call) {
   refuse_inter(communicator);
   run_among_everyone(communicator, call);
+}
+
+Request& begin_collective(Communicator& communicator, const CollectiveCall& call) {
+  const Schedule& schedule = schedule_for(communicator, call, Lifetime::one_run);
+  return submit(communicator, schedule, call.operands, Lifetime::one_run, Caller::waits);
 }
 
 Request* start_collective(Communicator& communicator, const CollectiveCall& call) {

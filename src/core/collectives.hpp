@@ -33,6 +33,8 @@ void run_schedule(Communicator& communicator, const Schedule& schedule, const Op
 
 // The request copies the call's spans, and keeps its layouts and its operator alive.
 [[nodiscard]] Request* start_collective(Communicator& communicator, const CollectiveCall& call);
+/// As `start_collective`, for a caller that stays in the library until it has ended.
+[[nodiscard]] Request& begin_collective(Communicator& communicator, const CollectiveCall& call);
 [[nodiscard]] Request* persistent_collective(Communicator& communicator,
                                              const CollectiveCall& call);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "boot/group.hpp"
@@ -30,7 +31,9 @@ class Communicator : public Scope, public std::enable_shared_from_this<Communica
 
   [[nodiscard]] CommunicatorId id() const { return id_; }
   void set_id(CommunicatorId id);
-  [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] Context& context() const { return *context_.load(std::memory_order_acquire); }
+  /// Only while it has no requests, and with the context that it leaves entered.
+  void move_to(Context& context) { context_.store(&context, std::memory_order_release); }
   [[nodiscard]] Venue& venue() const { return *venue_; }
 
   /// Set once, before the first neighbourhood collective. A duplicate shares it.
@@ -39,7 +42,7 @@ class Communicator : public Scope, public std::enable_shared_from_this<Communica
   std::shared_ptr<void> attachment;
 
  private:
-  Context* context_;
+  std::atomic<Context*> context_;
   CommunicatorId id_{};
   Rank rank_;
   bool is_inter_;

@@ -84,8 +84,10 @@ Meeting meet(const Group& local, const Bridge& bridge) {
     fail(Errc::rank, "remote leader {} is not in another group", bridge.remote_leader);
   }
   const int own_side = self < other ? 0 : 1;
-  Communicator leaders{
-      runtime().context, Group{{std::min(self, other), std::max(self, other)}}, Rank{own_side}, {}};
+  Communicator leaders{runtime().contexts.first(),
+                       Group{{std::min(self, other), std::max(self, other)}},
+                       Rank{own_side},
+                       {}};
   leaders.venue().channel = Envelope::channel_of(bridge.communicator->id(), Traffic::bridge);
   const auto swap = [&](const auto& values) {
     leaders.venue().calls = bridge.tag;
@@ -102,17 +104,23 @@ Meeting meet(const Group& local, const Bridge& bridge) {
   return meeting;
 }
 
-}  // namespace
-
-PendingCommunicator start_duplicate(Communicator& parent) {
+PendingCommunicator begin_duplicate(Communicator& parent) {
   PendingCommunicator pending =
-      start_establishing(&parent, next_offspring(parent), parent.group(), remote_group_of(parent));
+      start_establishing(parent, next_offspring(parent), parent.group(), remote_group_of(parent));
   pending.communicator->topology = parent.topology;
   return pending;
 }
 
+}  // namespace
+
+PendingCommunicator start_duplicate(Communicator& parent) {
+  PendingCommunicator pending = begin_duplicate(parent);
+  leave_to_engine(*pending.request);
+  return pending;
+}
+
 CommunicatorPtr duplicate(Communicator& parent) {
-  auto [made, request] = start_duplicate(parent);
+  auto [made, request] = begin_duplicate(parent);
   wait_and_finish(*request);
   return std::move(made);
 }

@@ -1,16 +1,23 @@
-// Whether a real host's ranks outnumber their cores, where `WEFT_NODES` has split the host and so
-// no node's shared memory can tell.
+// Which processors the ranks of this real host run on, and which they leave for the engine.
 #pragma once
 
-#include "boot/group.hpp"
 #include "boot/launcher.hpp"
+#include "engine/engine_cores.hpp"
+#include "transport/shm/node.hpp"
 
 namespace weft::impl {
 
-/// Call this before a fence.
+/// Called before a fence. Ranks that are only treated as being on different nodes share processors
+/// but no memory, so they tell each other through the launcher.
 void publish_cores(Launcher& launcher);
 
-/// Call this after that fence, with the processes of this one's real host.
-bool outnumber_their_cores(Launcher& launcher, const Group& processes);
+struct HostUse {
+  EngineCores cores;
+  /// The ranks outnumber their processors.
+  bool is_crowded = true;
+};
+
+/// `ranks` are those of this real host. All must have started.
+HostUse survey_host(Launcher& launcher, const Node& node, const Group& ranks);
 
 }  // namespace weft::impl

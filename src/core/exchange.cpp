@@ -23,7 +23,9 @@ class ExchangeTask final : public Task, RequestObserver {
         destination_{address_send(communicator, both.destination, both.send_tag)},
         key_{address_receive(communicator, both.source, both.receive_tag)},
         outgoing_{safe_to_send(both, spare_)},
-        incoming_{both.incoming} {}
+        incoming_{both.incoming} {
+    weight = outgoing_.size + incoming_.size;
+  }
 
   void start() override {
     for (Request* const half :
@@ -65,11 +67,15 @@ void exchange(Communicator& communicator, const Exchange& both, Status& status) 
   address_receive(communicator, both.source, both.receive_tag);  // nothing is sent if it is wrong
   std::vector<std::byte> spare;
   Request* const sending =
-      start_send(communicator, safe_to_send(both, spare), both.destination, both.send_tag);
-  Request& receiving = *start_receive(communicator, both.incoming, both.source, both.receive_tag);
+      begin_send(communicator, safe_to_send(both, spare), both.destination, both.send_tag);
+  std::exception_ptr failure;
+  try {
+    receive(communicator, both.incoming, both.source, both.receive_tag, status);
+  } catch (...) {
+    failure = std::current_exception();  // the send's buffer is still in use
+  }
   if (sending != nullptr) wait_and_finish(*sending);
-  wait(receiving);
-  finish(receiving, status);
+  if (failure) std::rethrow_exception(failure);
 }
 
 Request* start_exchange(Communicator& communicator, const Exchange& both) {
@@ -77,7 +83,7 @@ Request* start_exchange(Communicator& communicator, const Exchange& both) {
   const auto entered = communicator.context().enter();
   Request& request = new_request(communicator, Request::Kind::compound);
   request.task = std::move(task);
-  activate(communicator.context(), request);
+  activate_in_background(communicator.context(), request);
   return &request;
 }
 

@@ -11,6 +11,7 @@
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "base/version.hpp"
+#include "core/activation.hpp"
 #include "core/agreement.hpp"
 #include "core/collectives.hpp"
 #include "core/network.hpp"
@@ -21,16 +22,22 @@ namespace weft::impl {
 namespace {
 
 std::mutex membership_mutex;
-std::atomic<int> members = 0;
+std::atomic<int> memberships = 0;
 // Set before the runtime, so that a failure in making that can still end the other ranks.
 Launcher* the_launcher = nullptr;
+
+const char* describe_executor() {
+  if (settings().executor == Settings::Executor::inline_) return "inline";
+  return settings().executor == Settings::Executor::threads ? "threads" : "inline and threads";
+}
 
 void greet(const Runtime& job) {
   for (const std::string& warning : settings().warnings()) log_line("{}", warning);
   if (settings().log == Settings::Log::info) {
     const int nodes = job.count_nodes();
-    log_line("version {}, {} ranks, {} node{}, transport {}, executor inline", version,
-             job.launcher.size(), nodes, nodes == 1 ? "" : "s", job.describe_transport());
+    log_line("version {}, {} ranks, {} node{}, transport {}, executor {}", version,
+             job.launcher.size(), nodes, nodes == 1 ? "" : "s", job.describe_transport(),
+             describe_executor());
   }
 }
 
@@ -56,15 +63,28 @@ void start_runtime() {
   job.world = establish(genesis, Group::range(Process{0}, job.launcher.size()));
   job.alone = establish(genesis, Group::range(job.self, 1));
   if (job.network) job.network->fabric().end_start_up();
-  job.context.patience().crowded = job.is_crowded();
+  job.settle_on_host();
   if (job.self == 0) greet(job);
+}
+
+/// Runs callbacks until `done` holds and no more are owed.
+void finish_callbacks(Condition done) {
+  Callbacks& callbacks = runtime().contexts.callbacks();
+  wait_until([&] {
+    while (callbacks.has_ready(CallbackPlace::progress)) callbacks.run(CallbackPlace::progress);
+    return done() && !callbacks.has_owed();
+  });
 }
 
 void stop_runtime() {
   Runtime& job = runtime();
+  finish_callbacks([] { return true; });
   // A rank gets here only after its receives, so this also sees abandoned sends to their end.
-  run_collective(*job.world, {.kind = Collective::barrier});
-  if (job.network) job.network->leave(job.context);
+  Request& barrier = begin_collective(*job.world, {.kind = Collective::barrier});
+  finish_callbacks([&] { return is_complete(barrier); });
+  wait_and_finish(barrier);
+  job.contexts.engine().stop();
+  if (job.network) job.network->leave(job.contexts.first());
   job.launcher.leave();
 }
 
@@ -72,21 +92,24 @@ void stop_runtime() {
 
 void join_job(Callers callers) {
   const std::lock_guard lock{membership_mutex};
-  if (members == 0) {
+  if (memberships == 0) {
     if (the_launcher != nullptr) fail(Errc::unsupported, "this process has already left its job");
     start_runtime();
   }
-  if (callers == Callers::concurrent) runtime().context.lock().enable();
-  ++members;
+  if (callers == Callers::concurrent) {
+    runtime().contexts.allow_threads();
+    runtime().contexts.engine().allow_user_code();
+  }
+  ++memberships;
 }
 
 void leave_job() {
   const std::lock_guard lock{membership_mutex};
-  if (members == 1) stop_runtime();
-  --members;
+  if (memberships == 1) stop_runtime();
+  --memberships;
 }
 
-bool is_in_job() { return members.load(std::memory_order_acquire) > 0; }
+bool is_in_job() { return memberships.load(std::memory_order_acquire) > 0; }
 
 void abort_job(int status) {
   std::fflush(nullptr);
@@ -102,12 +125,19 @@ int node_of(Process process) { return runtime().launcher.host_of(process); }
 int program_number() { return runtime().launcher.program_number(); }
 
 void poll() {
-  Context& context = runtime().context;
-  if (!context.poll() && context.patience().crowded) ::sched_yield();
+  Contexts& contexts = runtime().contexts;
+  for (const std::unique_ptr<Context>& context : contexts.each()) {
+    context->attendance().count_visit();
+  }
+  const Polled found = contexts.poll(Runner::caller);
+  // The thread that is busy may have lost its core to this one.
+  if (found == Polled::busy || (found == Polled::nothing && contexts.patience().crowded)) {
+    ::sched_yield();
+  }
 }
 
-void wait_until(Condition done) { runtime().context.wait_until(done); }
+void wait_until(Condition done) { runtime().contexts.first().wait_until(done); }
 
-void wake_waiters() { runtime().context.wake_other_threads(); }
+void wake_waiters() { runtime().contexts.first().wake_other_threads(); }
 
 }  // namespace weft::impl

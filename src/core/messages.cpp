@@ -11,10 +11,11 @@ Request* as_persistent(Request& request) {
   return &request;
 }
 
-}  // namespace
+using Activation = void(Context&, Request&);
 
-Request* start_send(Communicator& communicator, const View& data, Rank destination, Tag tag,
-                    SendMode mode) {
+template <Activation& Activate>
+[[gnu::always_inline]] inline Request* post_send(Communicator& communicator, const View& data,
+                                                 Rank destination, Tag tag, SendMode mode) {
   const Destination to = address_send(communicator, destination, tag);
   if (to.process < 0) return nullptr;
   Context& context = communicator.context();
@@ -23,12 +24,34 @@ Request* start_send(Communicator& communicator, const View& data, Rank destinati
     return nullptr;
   }
   Request& request = new_send(communicator, data, to, mode);
-  activate(context, request);
+  Activate(context, request);
   return &request;
 }
 
+template <Activation& Activate>
+[[gnu::always_inline]] inline Request& post_receive(Communicator& communicator, const View& data,
+                                                    Rank source, Tag tag) {
+  const Envelope key = address_receive(communicator, source, tag);
+  Context& context = communicator.context();
+  const auto entered = context.enter();
+  Request& request = new_receive(communicator, data, key);
+  Activate(context, request);
+  return request;
+}
+
+}  // namespace
+
+Request* start_send(Communicator& communicator, const View& data, Rank destination, Tag tag,
+                    SendMode mode) {
+  return post_send<activate_in_background>(communicator, data, destination, tag, mode);
+}
+
+Request* begin_send(Communicator& communicator, const View& data, Rank destination, Tag tag) {
+  return post_send<activate>(communicator, data, destination, tag, SendMode::standard);
+}
+
 void send(Communicator& communicator, const View& data, Rank destination, Tag tag, SendMode mode) {
-  if (Request* const request = start_send(communicator, data, destination, tag, mode)) {
+  if (Request* const request = post_send<activate>(communicator, data, destination, tag, mode)) {
     wait_and_finish(*request);
   }
 }
@@ -41,16 +64,11 @@ Request* persistent_send(Communicator& communicator, const View& data, Rank dest
 }
 
 Request* start_receive(Communicator& communicator, const View& data, Rank source, Tag tag) {
-  const Envelope key = address_receive(communicator, source, tag);
-  Context& context = communicator.context();
-  const auto entered = context.enter();
-  Request& request = new_receive(communicator, data, key);
-  activate(context, request);
-  return &request;
+  return &post_receive<activate_in_background>(communicator, data, source, tag);
 }
 
 void receive(Communicator& communicator, const View& data, Rank source, Tag tag, Status& status) {
-  Request& request = *start_receive(communicator, data, source, tag);
+  Request& request = post_receive<activate>(communicator, data, source, tag);
   wait(request);
   finish(request, status);
 }

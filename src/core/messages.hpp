@@ -16,6 +16,9 @@ void send(Communicator& communicator, const View& data, Rank destination, Tag ta
 /// Null if the message has gone already, as short ones usually have.
 [[nodiscard]] Request* start_send(Communicator& communicator, const View& data, Rank destination,
                                   Tag tag, SendMode mode = SendMode::standard);
+/// As `start_send`, for a caller that stays in the library until it has ended.
+[[nodiscard]] Request* begin_send(Communicator& communicator, const View& data, Rank destination,
+                                  Tag tag);
 [[nodiscard]] Request* persistent_send(Communicator& communicator, const View& data,
                                        Rank destination, Tag tag,
                                        SendMode mode = SendMode::standard);

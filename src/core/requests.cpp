@@ -33,7 +33,7 @@ void start(Request& request) {
   if (is_active(request)) fail(Errc::request, "the request has been started and not yet completed");
   Context& context = context_of(request);
   const auto entered = context.enter();
-  activate(context, request);
+  activate_in_background(context, request);
 }
 
 void wait(const Request& request) {

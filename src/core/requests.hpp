@@ -34,6 +34,8 @@ inline bool is_complete(const Request& request) { return request.state != Reques
 
 /// Starts a persistent request. Fails if it is active, or not persistent.
 void start(Request& request);
+/// Has the engine finish a request that was started as if its caller would wait.
+void leave_to_engine(Request& request);
 /// Returns when the request is complete, and leaves it to be finished.
 void wait(const Request& request);
 /// Gives the status of a complete request, and then throws its error if it has one.

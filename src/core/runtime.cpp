@@ -26,6 +26,12 @@ Group neighbours(const Launcher& launcher, int (Launcher::*place_of)(Process) co
 
 bool is_all_fabric() { return settings().transport == Settings::Transport::fabric; }
 
+Engine::Mode engine_mode() {
+  if (settings().executor == Settings::Executor::threads) return Engine::Mode::exclusive;
+  return settings().executor == Settings::Executor::inline_ ? Engine::Mode::on_request
+                                                            : Engine::Mode::background;
+}
+
 }  // namespace
 
 /// What start-up's first fence settles.
@@ -45,7 +51,7 @@ Runtime::Meeting Runtime::meet(Launcher& launcher) {
     file = SharedFile::create();
     launcher.publish("memory", file->path());
   }
-  if (!settings().nodes.empty()) publish_cores(launcher);
+  publish_cores(launcher);
   const std::vector<Term> selection{
       {"WEFT_ALGORITHM", "WEFT_ALGORITHM", spell_forced(job_policy())},
       {"WEFT_TUNING", "the checksum of what WEFT_TUNING says", tuning_digest(job_policy())}};
@@ -61,18 +67,22 @@ Runtime::Runtime(Launcher& joined) : Runtime{joined, meet(joined)} {}
 Runtime::Runtime(Launcher& joined, Meeting meeting)
     : launcher{joined},
       self{launcher.self()},
-      node{std::move(meeting.file), std::move(meeting.members), self},
+      node{std::move(meeting.file), std::move(meeting.members), self, settings().contexts},
       network{join_network(meeting.job_key)},
-      context{open_transport(),
-              {.job_size = launcher.size(),
-               .credit = settings().credit,
-               .insist_on_single_copy = settings().single_copy == Settings::SingleCopy::always,
-               .site = {self, &node, !is_all_fabric()}},
-              node.member(self).doorbell} {
-  context.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
-  context.patience().polls_before_yield = settings().polls;
+      contexts{node.member(self).doorbell,
+               {.mode = engine_mode(), .threads = settings().engine_threads}} {
+  const Messenger::Options options{
+      .job_size = launcher.size(),
+      .credit = settings().credit,
+      .insist_on_single_copy = settings().single_copy == Settings::SingleCopy::always,
+      .site = {self, &node, !is_all_fabric()}};
+  for (int context = 0; context < settings().contexts; ++context) {
+    contexts.add(open_transport(context), options);
+  }
+  contexts.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
+  contexts.patience().polls_before_yield = settings().polls;
   if (!network) return;
-  context.sleep_on(network->watch());
+  contexts.sleep_on(network->watch());
   launcher.fence();  // for the endpoints' names
 }
 
@@ -88,18 +98,20 @@ std::unique_ptr<Network> Runtime::join_network(std::uint64_t job_key) {
   return std::make_unique<Network>(launcher, job_key, node.member(self).doorbell);
 }
 
-std::unique_ptr<Transport> Runtime::open_transport() {
+std::unique_ptr<Transport> Runtime::open_transport(int context) {
   if (is_all_fabric()) return network->open_transport();
-  auto local =
-      std::make_unique<ShmTransport>(node, settings().single_copy != Settings::SingleCopy::never);
+  auto local = std::make_unique<ShmTransport>(
+      node, context, settings().single_copy != Settings::SingleCopy::never);
   if (!network) return local;
   return std::make_unique<MixedTransport>(node.members(), std::move(local),
                                           network->open_transport());
 }
 
-bool Runtime::is_crowded() const {
-  if (settings().nodes.empty()) return node.is_crowded();
-  return outnumber_their_cores(launcher, neighbours(launcher, &Launcher::real_host_of));
+void Runtime::settle_on_host() {
+  HostUse use = survey_host(launcher, node, neighbours(launcher, &Launcher::real_host_of));
+  // A caller that waits for its engine thread has to let it run.
+  contexts.patience().crowded = use.is_crowded || contexts.engine().is_exclusive();
+  contexts.engine().place_on(std::move(use.cores));
 }
 
 int Runtime::count_nodes() const {

@@ -6,7 +6,7 @@
 
 #include "boot/launcher.hpp"
 #include "core/registry.hpp"
-#include "engine/context.hpp"
+#include "engine/contexts.hpp"
 #include "transport/shm/node.hpp"
 
 namespace weft::impl {
@@ -17,8 +17,8 @@ struct Runtime {
   explicit Runtime(Launcher& joined);
   ~Runtime();
 
-  /// Whether the ranks of this real host outnumber their cores. All must have started.
-  [[nodiscard]] bool is_crowded() const;
+  /// Fits the waiting and the engine to the cores of this real host. All ranks must have started.
+  void settle_on_host();
   [[nodiscard]] int count_nodes() const;
   [[nodiscard]] std::string describe_transport() const;
 
@@ -27,7 +27,7 @@ struct Runtime {
   Node node;
   /// Null for a job that does not use libfabric.
   std::unique_ptr<Network> network;
-  Context context;
+  Contexts contexts;
   Registry registry;
   CommunicatorPtr world;
   CommunicatorPtr alone;
@@ -39,7 +39,7 @@ struct Runtime {
   Runtime(Launcher& joined, Meeting meeting);
   [[nodiscard]] bool is_one_node() const { return node.members().size() == launcher.size(); }
   std::unique_ptr<Network> join_network(std::uint64_t job_key);
-  std::unique_ptr<Transport> open_transport();
+  std::unique_ptr<Transport> open_transport(int context);
 };
 
 /// Set by the first `join_job` and never destroyed: handles may be dropped at any time up to the

@@ -1,4 +1,22 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED hwloc>=2.1)
+
 weft_layer(engine
-  SOURCES collective_task.cpp context.cpp context_lock.cpp graph_run.cpp schedule_cache.cpp
-          exposed_space.cpp graph_run_remote.cpp remote_run.cpp
+  SOURCES
+    callbacks.cpp
+    collective_task.cpp
+    context.cpp
+    context_lock.cpp
+    contexts.cpp
+    crew.cpp
+    engine.cpp
+    engine_cores.cpp
+    engine_thread.cpp
+    exposed_space.cpp
+    graph_run.cpp
+    graph_run_remote.cpp
+    remote_run.cpp
+    schedule_cache.cpp
   USES weft_message weft_plan)
+# Only hwloc's header is used: its library is loaded by the ranks that need it.
+target_include_directories(weft_engine SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})

@@ -1,8 +1,19 @@
 #include "engine/collective_task.hpp"
 
-#include "engine/context.hpp"
+#include <algorithm>
+
+#include "engine/contexts.hpp"
 
 namespace weft::impl {
+namespace {
+
+std::size_t bytes_in(const BlockViews& blocks) {
+  std::size_t bytes = blocks.first.size;
+  for (const View& block : blocks.each) bytes += block.size;
+  return bytes;
+}
+
+}  // namespace
 
 TaskPtr CollectiveTask::make(Context& context, const Schedule& schedule, const Operands& operands,
                              const CallAddress& address, Bank* bank) {
@@ -18,6 +29,8 @@ TaskPtr CollectiveTask::make(Context& context, const Schedule& schedule, const O
     task.types_.emplace_back(reduction.type());
     if (reduction.runs_user_code()) task.operator_ = reduction.op();
   }
+  task.runner = context.all().engine().runner_of(task.operator_ != nullptr);
+  task.weight = std::max(bytes_in(operands.input), bytes_in(operands.output));
   return owner;
 }
 
@@ -42,7 +55,8 @@ Advance CollectiveTask::advance(Status& /*status*/) {
   if (!bank_run_) return graph_run_.advance();
   if (!bank_run_->can_advance()) return Advance::stalled;
   std::optional<Unlocked> unlocked;
-  if (operands_.reduction.runs_user_code()) unlocked.emplace(context_.lock());
+  // A long run would keep callers out for as long as its peers keep up with it.
+  if (operator_ || schedule_->fragments > 1) unlocked.emplace(context_.lock());
   return bank_run_->advance() ? Advance::finished : Advance::moved;
 }
 

@@ -1,49 +1,92 @@
 #include "engine/context.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
-#include "base/descriptor_watch.hpp"
+#include "engine/contexts.hpp"
 
 namespace weft::impl {
 
+Context::Context(Contexts& all, std::unique_ptr<Transport> transport,
+                 const Messenger::Options& options)
+    : messenger_{std::move(transport), options},
+      all_{all},
+      doorbell_{all.doorbell()},
+      patience_{all.patience()} {}
+
 void Context::launch(Request& request) {
   request.task->start();
-  advance(request);
+  if (request.task->may_run_on(Runner::caller)) {
+    advance(request);
+  } else {
+    tasks_.push(&request);
+  }
   // A thread that is asleep in a wait has to move this task too, and may be waiting behind it.
   wake_other_threads();
 }
 
-void Context::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
-  {
-    const auto entered = enter();
-    limit = std::min(limit, messenger_.prepare_to_sleep());
+void Context::launch_later(Request& request) {
+  if (request.task) {
+    request.task->start();
+  } else {
+    // A receive has to match now, for the order of messages. Only the copying can wait.
+    request.claimed = messenger_.claim_offer(request.key);
+    if (request.claimed == nullptr) return messenger_.receive(request);
   }
-  watch_->sleep(ticket, limit);
+  tasks_.push(&request);
+  wake_other_threads();
 }
 
-// The owner may not be polling, so work can be waiting and the caller must not fall asleep.
-bool Context::yield_to_owner() {
-  ::sched_yield();
-  return true;
+void Context::hand_over(Request& request, Urgency urgency) {
+  if (request.state.load(std::memory_order_relaxed) != Request::State::active) return;
+  messenger_.watch(request);
+  if (urgency == Urgency::pressing || !attendance_.is_attended()) {
+    all_.engine().summon(*this, urgency);
+  }
 }
 
-bool Context::advance_tasks() {
+void Context::end_visit() noexcept {
+  if (attendance_.depart()) return;
+  if (has_background_work()) {
+    const auto entered = enter();
+    all_.engine().summon(*this, Urgency::casual);
+  } else if (!lock_.is_permanent()) {
+    // The engine left with the lock held, so once that is free nobody else comes here.
+    lock_.lock();
+    lock_.disable();
+  }
+}
+
+Polled Context::poll_siblings(Runner runner) { return all_.poll(runner, this); }
+
+void Context::report_failure(Runner runner) {
+  if (runner == Runner::caller) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+bool Context::advance_tasks(Runner runner) {
   bool moved = false;
   for (std::size_t turns = tasks_.size(); turns > 0 && !tasks_.empty(); --turns) {
-    moved |= advance(*tasks_.pop()) != Advance::stalled;
+    Request& request = *tasks_.pop();
+    if (!request.task) {
+      messenger_.receive_arrival(request, *request.claimed);
+      moved = true;
+    } else if (request.task->may_run_on(runner)) {
+      moved |= advance(request) != Advance::stalled;
+    } else {
+      tasks_.push(&request);
+    }
   }
   return moved;
 }
 
 Advance Context::advance(Request& request) {
   Advance outcome = Advance::finished;
+  ++running_tasks_;
   try {
     outcome = request.task->advance(request.status);
   } catch (...) {
     request.error = std::current_exception();
   }
+  --running_tasks_;
   if (outcome == Advance::finished) {
     messenger_.complete(request);
   } else {

@@ -1,62 +1,94 @@
 // A set of matching queues, links, pools and running tasks, with one owner at a time.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <mutex>
 
 #include "base/backoff.hpp"
 #include "base/pool.hpp"
 #include "base/queue.hpp"
+#include "engine/attendance.hpp"
 #include "engine/collective_task.hpp"
 #include "engine/context_lock.hpp"
 #include "message/messenger.hpp"
 
 namespace weft::impl {
 
-class DescriptorWatch;
+class Contexts;
 
-class Context final : Sleeper {
+/// What one look for work found. A later value outweighs an earlier one.
+enum class Polled : std::uint8_t {
+  nothing,
+  busy,  ///< another thread is at work here, and may leave some behind
+  moved,
+};
+
+class Context {
  public:
-  Context(std::unique_ptr<Transport> transport, const Messenger::Options& options,
-          Doorbell& doorbell)
-      : messenger_{std::move(transport), options}, doorbell_{doorbell} {}
+  Context(Contexts& all, std::unique_ptr<Transport> transport, const Messenger::Options& options);
 
+  Contexts& all() { return all_; }
   ContextLock& lock() { return lock_; }
   [[nodiscard]] std::lock_guard<ContextLock> enter() { return std::lock_guard{lock_}; }
-  Patience& patience() { return patience_; }
-  /// For a transport whose work does not ring the doorbell. The watch must have its descriptor.
-  void sleep_on(DescriptorWatch& watch) {
-    watch_ = &watch;
-    patience_.sleeper = this;
-  }
+  Attendance& attendance() { return attendance_; }
+  /// Whether a request that was handed over has yet to end.
+  [[nodiscard]] bool has_background_work() const { return messenger_.watched() != 0; }
 
   // These need the context entered.
   Messenger& messenger() { return messenger_; }
   Pool<CollectiveTask>& collective_tasks() { return collective_tasks_; }
   /// Starts an active request's task, and takes it as far as it goes now.
   void launch(Request& request);
+  /// As `launch`, or `Messenger::receive`, but whoever polls next does all the work.
+  void launch_later(Request& request);
+  /// Has the engine see to the end of this request, if it is still active.
+  void hand_over(Request& request, Urgency urgency);
+  /// Keeps an error that belongs to no request, for the next caller that polls.
+  void keep_failure(std::exception_ptr failure) { failure_ = std::move(failure); }
 
   // These need it not to be.
-  /// Moves the work along, unless another thread is doing so. Says whether to look again at once.
-  bool poll() {
-    if (!lock_.try_lock()) return yield_to_owner();
+  /// Moves the work along, unless another thread is doing so.
+  Polled poll(Runner runner) {
+    if (!lock_.try_lock()) return Polled::busy;
     const std::lock_guard entered{lock_, std::adopt_lock};
+    if (failure_) [[unlikely]] {
+      report_failure(runner);
+    }
     const bool delivered = messenger_.poll();
-    const bool moved = (!tasks_.empty() && advance_tasks()) || delivered;
-    if (moved) wake_other_threads();
-    return moved;
+    if ((!tasks_.empty() && advance_tasks(runner)) || delivered) {
+      wake_other_threads();
+      return Polled::moved;
+    }
+    return running_tasks_ == 0 ? Polled::nothing : Polled::busy;
   }
 
   /// `done` is not asked again once it has said yes.
   template <class Done>
   void wait_until(const Done& done) {
-    for (Backoff backoff{doorbell_, patience_}; !done();) {
-      if (poll()) {
-        backoff.reset();
-      } else {
-        backoff.idle();
+    if (done()) return;
+    const Visit visit{*this};
+    work_until(Runner::caller, patience_, done);
+  }
+
+  /// Works, here and now and then in the other contexts, and then asks `done`, until it holds.
+  template <class Done>
+  void work_until(Runner runner, const Patience& patience, const Done& done) {
+    Backoff backoff{doorbell_, patience};
+    unsigned looks = 0;
+    do {
+      Polled found = poll(runner);
+      if (has_siblings_ && (++looks % 16 == 0 || patience.crowded || backoff.may_sleep())) {
+        found = std::max(found, poll_siblings(runner));
       }
-    }
+      if (found == Polled::moved) {
+        backoff.reset();
+      } else if (found == Polled::nothing) {
+        backoff.idle();
+      } else {
+        backoff.give_way();
+      }
+    } while (!done());
   }
 
   /// After a change that another thread of this process may be asleep waiting for.
@@ -65,19 +97,42 @@ class Context final : Sleeper {
   }
 
  private:
-  void sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) override;
-  bool yield_to_owner();
-  bool advance_tasks();
+  friend Contexts;
+
+  /// Tells the engine for a scope that a caller is doing the work.
+  class Visit {
+   public:
+    explicit Visit(Context& context) : context_{context.lock_.is_enabled() ? &context : nullptr} {
+      if (context_ != nullptr) context.attendance_.arrive();
+    }
+    ~Visit() {
+      if (context_ != nullptr) context_->end_visit();
+    }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+
+   private:
+    Context* context_;
+  };
+
+  void end_visit() noexcept;
+  Polled poll_siblings(Runner runner);
+  void report_failure(Runner runner);
+  bool advance_tasks(Runner runner);
   Advance advance(Request& request);
 
   ContextLock lock_;
+  bool has_siblings_ = false;
   Pool<CollectiveTask> collective_tasks_;
   Messenger messenger_;
   /// A task is out of this queue while it runs, because it may let go of the context.
   Queue<Request*> tasks_;
+  int running_tasks_ = 0;
+  std::exception_ptr failure_;
+  Contexts& all_;
   Doorbell& doorbell_;
-  Patience patience_;
-  DescriptorWatch* watch_ = nullptr;
+  const Patience& patience_;
+  Attendance attendance_;
 };
 
 }  // namespace weft::impl

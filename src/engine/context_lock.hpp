@@ -8,11 +8,25 @@ namespace weft::impl {
 /// runs a user's code while holding it.
 class ContextLock {
  public:
-  /// Until this is called there is only one caller, and locking costs nothing.
-  void enable() {
+  // Until it is enabled only one thread comes here, and locking costs nothing.
+  /// For any number of callers. The one so far must not be holding it.
+  void enable_for_good() {
     if (!enabled_) enabled_ = true;
+    if (!is_permanent_) is_permanent_ = true;
+  }
+  /// For an engine thread that is about to come.
+  void enable_while_held() {
+    if (enabled_) return;
+    held_.store(true, std::memory_order_relaxed);
+    enabled_ = true;
+  }
+  /// For the one caller, once the engine has left. It must be held, and then is not.
+  void disable() {
+    enabled_ = false;
+    unlock();
   }
   [[nodiscard]] bool is_enabled() const { return enabled_; }
+  [[nodiscard]] bool is_permanent() const { return is_permanent_; }
 
   void lock() {
     if (enabled_ && held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
@@ -35,6 +49,7 @@ class ContextLock {
   void queue_up();
 
   bool enabled_ = false;
+  bool is_permanent_ = false;
   std::atomic<bool> held_ = false;
   std::atomic<int> queued_ = 0;
 };

@@ -11,8 +11,8 @@ bool names_a_message(const Envelope& envelope) {
 }
 
 /// The request that a packet names, if that is or last was with this peer.
-const Request* request_with(Process peer, const Header& header) {
-  const Request* const request = RequestPool::find(request_in(header));
+const Request* request_with(Process peer, const Header& header, const RequestPool& pool) {
+  const Request* const request = pool.find_own(request_in(header));
   return request != nullptr && request->peer == peer ? request : nullptr;
 }
 
@@ -38,16 +38,16 @@ bool Messenger::admits(Process from, const Header& header, std::span<const std::
     case PacketKind::withdraw:
       return names_a_message(header.envelope) && payload.size() == sizeof(Offer);
     case PacketKind::answer: {
-      const Request* const send = request_with(from, header);
+      const Request* const send = request_with(from, header, requests_);
       return send != nullptr && send->is_offered && payload.size() == sizeof(Answer) &&
              fits(body_in<Answer>(payload), *send);
     }
     case PacketKind::data: {
-      const Request* const receive = request_with(from, header);
+      const Request* const receive = request_with(from, header, requests_);
       return receive != nullptr && continues(*receive, value_in(header), payload.size());
     }
     case PacketKind::withdrawn: {
-      const Request* const send = request_with(from, header);
+      const Request* const send = request_with(from, header, requests_);
       return send != nullptr && send->is_offered;
     }
     case PacketKind::credit:

@@ -124,4 +124,12 @@ void Messenger::settle(Request& request, std::size_t amount) {
   complete(request);
 }
 
+void Messenger::complete_watched(Request& request) {
+  request.is_watched = false;
+  watched_.store(watched() - 1, std::memory_order_relaxed);
+  RequestListener* const listener = std::exchange(request.listener, nullptr);
+  complete(request);
+  if (listener != nullptr) listener->on_complete();
+}
+
 }  // namespace weft::impl

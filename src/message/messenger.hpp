@@ -64,6 +64,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   Arrival* peek(const Envelope& key) { return matcher_.find_arrival(key); }
   /// Takes a peeked message out of matching, for `receive_arrival`.
   void claim(Arrival& arrival) { matcher_.remove(arrival); }
+  /// Claims the message that a receive with this key would get, if its data is still to be fetched.
+  Arrival* claim_offer(const Envelope& key);
   void receive_arrival(Request& request, Arrival& arrival);
 
   /// Says whether anything happened.
@@ -77,8 +79,19 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   /// Whether nothing waits to be posted.
   [[nodiscard]] bool is_flushed() const { return busy_peers_.empty(); }
 
+  /// Counts an active request among the watched ones until it ends.
+  void watch(Request& request) {
+    if (std::exchange(request.is_watched, true)) return;
+    watched_.store(watched() + 1, std::memory_order_relaxed);
+  }
+  /// Any thread may ask.
+  [[nodiscard]] std::size_t watched() const { return watched_.load(std::memory_order_relaxed); }
+
   /// Ends an active request, and hands it to whoever owns it.
   [[gnu::always_inline]] void complete(Request& request) {
+    if (request.is_watched) [[unlikely]] {
+      return complete_watched(request);
+    }
     if (request.observer == nullptr && !request.is_abandoned) {
       request.state.store(Request::State::complete, std::memory_order_release);
       return;
@@ -100,6 +113,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   void await_departure(Peer& peer, Request& send);
   bool flush_departures(Peer& peer);
   void settle(Request& request, std::size_t amount);
+  void complete_watched(Request& request);
   Link& link_to(Peer& peer) {
     if (!peer.link) [[unlikely]] {
       peer.link = transport_->connect(peer.process);
@@ -143,6 +157,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   std::pmr::unsynchronized_pool_resource payloads_;
   Matcher matcher_;
   std::unique_ptr<remote::Access> remote_;
+  std::atomic<std::size_t> watched_ = 0;
 };
 
 /// The status of a receive that takes all of this message.

@@ -68,6 +68,13 @@ Arrival& Messenger::add_arrival(Process from, const Envelope& envelope, const Of
   return arrival;
 }
 
+Arrival* Messenger::claim_offer(const Envelope& key) {
+  Arrival* const arrival = matcher_.find_arrival(key);
+  if (arrival == nullptr || !arrival->is_offer) return nullptr;
+  matcher_.remove(*arrival);
+  return arrival;
+}
+
 void Messenger::receive_arrival(Request& request, Arrival& arrival) {
   if (arrival.is_offer) {
     receive_offer(request, arrival.from, arrival.envelope, arrival.offer);

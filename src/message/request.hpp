@@ -23,6 +23,7 @@ namespace weft::impl {
 
 struct Arrival;
 struct Request;
+class RequestPool;
 
 /// Owns a request in place of a user: it is told of the end, and then the request is gone.
 class RequestObserver {
@@ -32,6 +33,16 @@ class RequestObserver {
 
  protected:
   ~RequestObserver() = default;
+};
+
+/// Hears that a request which the engine watches has ended. The request is still its owner's.
+class RequestListener {
+ public:
+  /// It runs with the context held.
+  virtual void on_complete() = 0;
+
+ protected:
+  ~RequestListener() = default;
 };
 
 /// `key` is the envelope of a send, or what a receive matches.
@@ -44,6 +55,8 @@ struct Request : Filed {
   SendMode mode{};
   bool is_persistent = false;
   bool is_abandoned = false;
+  /// The engine sees to its end.
+  bool is_watched = false;
   /// A send whose receiver has not yet answered its offer.
   bool is_offered = false;
   RequestId id{};
@@ -65,6 +78,8 @@ struct Request : Filed {
   TaskPtr task;
   std::exception_ptr error;
   Arrival* claimed = nullptr;
+  RequestListener* listener = nullptr;
+  const RequestPool* pool = nullptr;
 
   /// An offered send's buffer, while its receiver may read it over the network.
   std::unique_ptr<Exposure> exposure;

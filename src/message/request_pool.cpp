@@ -12,6 +12,7 @@ void RequestPool::add_batch() {
   auto* const batch = new Request[batch_size];
   for (std::uint32_t i = batch_size; i-- > 0;) {
     batch[i].id = RequestId{static_cast<std::uint32_t>(index) * batch_size + i};
+    batch[i].pool = this;
     spare_.push_back(&batch[i]);
   }
   batches_[index].store(batch, std::memory_order_release);

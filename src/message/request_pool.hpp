@@ -18,6 +18,12 @@ class RequestPool {
     return batch == nullptr ? nullptr : batch + id % batch_size;
   }
 
+  /// As `find`, and null also for the request of another pool.
+  [[nodiscard]] Request* find_own(RequestId id) const {
+    Request* const request = find(id);
+    return request != nullptr && request->pool == this ? request : nullptr;
+  }
+
   /// An inactive request, which keeps `scope` alive.
   Request& take(Request::Kind kind, Scope& scope) {
     if (spare_.empty()) [[unlikely]] {

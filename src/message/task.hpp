@@ -9,6 +9,9 @@ namespace weft::impl {
 
 enum class Advance : std::uint8_t { stalled, moved, finished };
 
+/// The kind of thread that polls, or that may run a task.
+enum class Runner : std::uint8_t { anyone, caller, engine };
+
 /// The work behind a request that takes more than one message. It runs with its context held.
 class Task {
  public:
@@ -21,6 +24,14 @@ class Task {
   virtual Advance advance(Status& status) = 0;
   /// Its request is gone.
   virtual void dispose() { delete this; }
+
+  [[nodiscard]] bool may_run_on(Runner thread) const {
+    return runner == Runner::anyone || runner == thread;
+  }
+
+  Runner runner = Runner::anyone;
+  /// Roughly how many bytes it moves.
+  std::size_t weight = 0;
 };
 
 struct DisposeTask {

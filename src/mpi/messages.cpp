@@ -98,7 +98,7 @@ MPI_Message message_for(impl::Request& claim, Rank source) {
   return MPI_MESSAGE_NO_PROC;
 }
 
-MPI_Request start_receiving(MPI_Message& message, const impl::View& data) {
+impl::Request* start_receiving(MPI_Message& message, const impl::View& data) {
   const abi::HandleBits bits = abi::bits_of(message);
   impl::Request* request = find_core_request(abi::Kind::message, bits);
   if (message == MPI_MESSAGE_NO_PROC) {
@@ -109,7 +109,7 @@ MPI_Request start_receiving(MPI_Message& message, const impl::View& data) {
     HandleSlots::refuse(abi::Kind::message, bits, "message");
   }
   message = MPI_MESSAGE_NULL;
-  return handle_of(request);
+  return request;
 }
 
 }  // namespace
@@ -131,12 +131,14 @@ WEFT_MPI(MPI_Improbe, Rank source, Tag tag, Comm& comm, int& flag, MPI_Message& 
 
 WEFT_MPI_COUNTED(MPI_Imrecv, void* buf, Count count, MPI_Datatype datatype, MPI_Message& message,
                  MPI_Request& request) {
-  request = start_receiving(message, view_of(buf, count, datatype));
+  impl::Request* const receive = start_receiving(message, view_of(buf, count, datatype));
+  impl::leave_to_engine(*receive);
+  request = handle_of(receive);
 }
 
 WEFT_MPI_COUNTED(MPI_Mrecv, void* buf, Count count, MPI_Datatype datatype, MPI_Message& message,
                  StatusOut status) {
-  MPI_Request handle = start_receiving(message, view_of(buf, count, datatype));
+  MPI_Request handle = handle_of(start_receiving(message, view_of(buf, count, datatype)));
   const Request request{handle};
   request.wait();
   request.finish(handle, status);

@@ -10,6 +10,9 @@ target_include_directories(api_collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/sr
 target_compile_options(api_collectives_test PRIVATE -O1)
 weft_parallel_test(api_collectives_test RANKS 1 2 3 4 7)
 weft_parallel_test(api_collectives_test RANKS 5 6 8 9 EXHAUSTIVE)
+weft_parallel_test(api_collectives_test RANKS 2 VARIANT threads ENV WEFT_EXECUTOR=threads)
+weft_parallel_test(api_collectives_test RANKS 5 VARIANT threads EXHAUSTIVE
+                   ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=2)
 foreach(choice IN ITEMS always never)
   set(variant VARIANT single_copy_${choice} ENV WEFT_SINGLE_COPY=${choice})
   weft_parallel_test(api_collectives_test RANKS 3 ${variant})
@@ -32,15 +35,12 @@ weft_test_program(api_test
   USES weft_parallel_main)
 weft_parallel_test(api_test RANKS 1 2 3 4 7)
 weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)
+weft_parallel_test(api_test RANKS 3 VARIANT threads ENV WEFT_EXECUTOR=threads)
+weft_parallel_test(api_test RANKS 3 VARIANT inline ENV WEFT_EXECUTOR=inline)
+weft_parallel_test(api_test RANKS 3 VARIANT contexts ENV WEFT_CONTEXTS=3)
 
 weft_test_program(api_allocation_test SOURCES allocation_test.cpp USES weft_parallel_main)
 weft_parallel_test(api_allocation_test RANKS 1)
-
-# expect_ending(NAME STATUS TEXT COMMAND...) checks a command's exit status and output.
-function(expect_ending name status text)
-  add_test(NAME api_${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" -DSTATUS=${status}
-           "-DTEXT=${text}" -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_ending.cmake)
-endfunction()
 
 set(run ${PROJECT_BINARY_DIR}/bin/weft run -n)
 
@@ -48,7 +48,7 @@ add_executable(api_job_endings job_endings.cpp)
 target_link_libraries(api_job_endings PRIVATE weft)
 target_include_directories(api_job_endings PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
 function(expect_job_ending ending status text)
-  expect_ending(job.${ending} ${status} "${text}" ${run} 3 $<TARGET_FILE:api_job_endings> ${ending})
+  expect_ending(api_job.${ending} ${status} "${text}" ${run} 3 $<TARGET_FILE:api_job_endings> ${ending})
 endfunction()
 expect_job_ending(uncaught 134 "the mesh is inside out")
 expect_job_ending(handler_returns 1 "caught: the mesh is inside out")
@@ -60,21 +60,21 @@ expect_job_ending(before_mpi 0 "3 ranks")
 expect_job_ending(after_mpi 0 "3 ranks")
 expect_job_ending(outlived 0 "caught: weft::barrier: the job has ended")
 
-expect_ending(example.background_sum.alone 0 "" $<TARGET_FILE:background_sum>)
-expect_ending(example.background_sum 0 "" ${run} 3 $<TARGET_FILE:background_sum>)
-expect_ending(example.inside_mpi 0 "1229 primes" ${run} 3 $<TARGET_FILE:inside_mpi>)
-expect_ending(example.own_collective 0 "rank 4: the last 3 squares add up to 29" ${run} 5
+expect_ending(api_example.background_sum.alone 0 "" $<TARGET_FILE:background_sum>)
+expect_ending(api_example.background_sum 0 "" ${run} 3 $<TARGET_FILE:background_sum>)
+expect_ending(api_example.inside_mpi 0 "1229 primes" ${run} 3 $<TARGET_FILE:inside_mpi>)
+expect_ending(api_example.own_collective 0 "rank 4: the last 3 squares add up to 29" ${run} 5
               $<TARGET_FILE:own_collective>)
 foreach(ranks IN ITEMS 1 4 5)
-  expect_ending(example.conjugate_gradient.${ranks} 0 "correct" ${run} ${ranks}
+  expect_ending(api_example.conjugate_gradient.${ranks} 0 "correct" ${run} ${ranks}
                 $<TARGET_FILE:conjugate_gradient>)
 endforeach()
 
 set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
             ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
-expect_ending(misuse.none 0 "" ${compile})
+expect_ending(api_misuse.none 0 "" ${compile})
 function(expect_refusal name call text)
-  expect_ending(misuse.${name} 1 "${text}" ${compile} "-DMISUSE=${call}")
+  expect_ending(api_misuse.${name} 1 "${text}" ${compile} "-DMISUSE=${call}")
 endfunction()
 expect_refusal(sum_of_struct "world.allreduce(point, sum)" "not defined for the element type")
 expect_refusal(bits_of_double "world.allreduce(doubles, bit_or)" "not defined for the element type")

@@ -8,6 +8,7 @@
 
 #include "plan/schedule.hpp"
 #include "plan/thresholds.hpp"
+#include "support/absence.hpp"
 
 namespace weft::test {
 namespace {
@@ -73,6 +74,14 @@ void for_each_case(int ranks, Varies varies, const std::function<void(const Case
       run_in_every_form(count, [&] { return all[same_on_every_rank() % all.size()]; });
     }
   }
+
+  const char* const executor = std::getenv("WEFT_EXECUTOR");
+  if (executor != nullptr && executor == std::string_view{"inline"}) return;
+  const std::size_t longest = (4 << 20) / (ranks <= 4 ? 1 : ranks);
+  for (const std::size_t bytes : {sizeof(Word), longest}) {
+    SCOPED_TRACE(testing::Message() << bytes << " bytes, unattended");
+    run({.count = bytes / sizeof(Word), .form = Form::nonblocking, .unattended = true});
+  }
 }
 
 Array::Array(Words contents, std::size_t stride)
@@ -85,6 +94,14 @@ void Array::load() {
   for (std::size_t index = 0; index < contents_.size(); ++index) {
     memory_[margin + index * stride_] = contents_[index];
   }
+}
+
+[[gnu::no_sanitize_thread]] bool Array::shows(const Words& expected) const {
+  const volatile Word* const words = memory_.data() + margin;
+  for (std::size_t index = expected.size(); index-- > 0;) {
+    if (words[index * stride_] != expected[index]) return false;
+  }
+  return true;
 }
 
 void Array::expect(const Words& expected, const char* name) const {
@@ -103,11 +120,13 @@ void Array::expect(const Words& expected, const char* name) const {
 
 Trial::Trial(const Case& given, Rank rank, Words input, Words before, Words after)
     : form_{given.form},
+      unattended_{given.unattended},
       in_{given.in_place ? Words{} : std::move(input), given.gaps ? 1U + rank % 2 : 1},
       out_{std::move(before), given.gaps ? 1U + (rank + 1) % 3 : 1},
       after_{std::move(after)} {}
 
 void Trial::run(const std::function<Request()>& issue) {
+  if (unattended_) return run_unattended(issue);
   if (form_ != Form::persistent) {
     load();
     issue().wait();
@@ -120,6 +139,17 @@ void Trial::run(const std::function<Request()>& issue) {
     request.wait();
     check();
   }
+}
+
+void Trial::run_unattended(const std::function<Request()>& issue) {
+  Absence& absence = Absence::of_world();
+  load();
+  absence.be_late();
+  Request request = issue();
+  EXPECT_TRUE(eventually([&] { return out_.shows(after_); })) << "the result did not arrive";
+  absence.meet();
+  request.wait();
+  check();
 }
 
 void Trial::load() {

@@ -28,6 +28,8 @@ struct Case {
   /// The buffers have gaps, which differ from rank to rank and between input and output.
   bool gaps = false;
   bool commutative = true;
+  /// One rank is late, and the result has to arrive with no further call of the library.
+  bool unattended = false;
 };
 
 /// Which members of `Case` a collective takes notice of.
@@ -37,7 +39,8 @@ struct Varies {
   bool op = false;
 };
 
-/// Every combination at a few short sizes, and a rotating choice on both sides of each threshold.
+/// Every combination at a few short sizes, a rotating choice on both sides of each threshold, and
+/// a short and a long call that are left to the engine.
 void for_each_case(int ranks, Varies varies, const std::function<void(const Case&)>& run);
 
 /// Words that lie `stride` apart, with blanks between and around them.
@@ -47,6 +50,8 @@ class Array {
 
   [[nodiscard]] Selection<Word> words() { return layout_.of(memory_); }
   void load();
+  /// Whether it starts with `expected`. Another thread may be writing it.
+  [[nodiscard]] bool shows(const Words& expected) const;
   /// Checks that it starts with `expected`, and that the gaps are blank.
   void expect(const Words& expected, const char* name) const;
   void expect_unchanged(const char* name) const { expect(contents_, name); }
@@ -73,8 +78,10 @@ class Trial {
  private:
   void load();
   void check() const;
+  void run_unattended(const std::function<Request()>& issue);
 
   Form form_;
+  bool unattended_;
   Array in_;
   Array out_;
   Words after_;

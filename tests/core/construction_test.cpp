@@ -90,7 +90,7 @@ TEST(Construction, CrowdingCountsTheWholeHostHoweverItIsSplit) {
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (sum_all(*host, CPU_ISSET(core, &own) ? 1 : 0) > 0) ++cores;
   }
-  EXPECT_EQ(runtime().context.patience().crowded, cores < host->size());
+  EXPECT_EQ(runtime().contexts.patience().crowded, cores < host->size());
 }
 
 TEST(Construction, CommunicatorsPastTheLastBankWorkWithoutOne) {

@@ -11,3 +11,28 @@ add_test(NAME remote_run_test.cross_memory_denied.2
          COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 2
                  $<TARGET_FILE:remote_run_test> --gtest_brief=1)
 set_tests_properties(remote_run_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
+weft_unit_test(engine_cores_test SOURCES cores_test.cpp USES weft_engine PkgConfig::hwloc)
+
+weft_test_program(engine_test SOURCES background_test.cpp callbacks_test.cpp USES weft_parallel_main)
+weft_parallel_test(engine_test RANKS 1 3)
+weft_parallel_test(engine_test RANKS 2 6 EXHAUSTIVE)
+weft_parallel_test(engine_test RANKS 3 VARIANT threads
+                   ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=3 WEFT_CONTEXTS=2)
+weft_parallel_test(engine_test RANKS 2 VARIANT inline ENV WEFT_EXECUTOR=inline FILTER Callbacks.*)
+
+add_executable(engine_endings endings.cpp)
+target_link_libraries(engine_endings PRIVATE weft)
+function(expect_promise promise status text)
+  set(command ${PROJECT_BINARY_DIR}/bin/weft run -n 3 $<TARGET_FILE:engine_endings> ${promise})
+  expect_ending(engine.${promise} ${status} "${text}" ${command})
+  expect_ending(engine.${promise}.fabric ${status} "${text}" env WEFT_TRANSPORT=fabric
+                FI_PROVIDER=tcp ${command})
+endfunction()
+expect_promise(operators 0 "at home")
+expect_promise(blocking 0 "no thread")
+expect_promise(callbacks_left 0 "the sum is 3")
+expect_promise(exit 6 "rank 0")
+expect_promise(callback_throws 1 "weft::ibarrier threw, so the job is aborted: out of luck")

@@ -3,7 +3,7 @@ target_include_directories(weft_rank_runner PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(weft_rank_runner PUBLIC GTest::gtest)
 
 # For tests of the two APIs, on the shared library as users have it.
-add_library(weft_parallel_main STATIC parallel_main.cpp)
+add_library(weft_parallel_main STATIC absence.cpp parallel_main.cpp)
 target_include_directories(weft_parallel_main PUBLIC ${PROJECT_SOURCE_DIR}/include/weft/mpi)
 target_link_libraries(weft_parallel_main PUBLIC weft weft_rank_runner)
 

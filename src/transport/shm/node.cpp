@@ -1,7 +1,8 @@
 #include "transport/shm/node.hpp"
 
-#include <sched.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <chrono>
@@ -12,24 +13,25 @@
 namespace weft::impl {
 namespace {
 
-using CoreSet = std::array<std::uint64_t, 128>;
+using CpuWords = std::array<std::uint64_t, sizeof(CpuSet) / sizeof(std::uint64_t)>;
 
 }  // namespace
 
 struct alignas(line_pair) Node::Head {
   std::atomic<std::uint64_t> reserved;
-  std::atomic<int> joined;
   /// Every core that some member may run on.
-  std::array<std::atomic<std::uint64_t>, CoreSet{}.size()> cores;
+  std::array<std::atomic<std::uint64_t>, CpuWords{}.size()> cores;
 };
 
-Node::Node(SharedFile file, Group members, Process self)
+Node::Node(SharedFile file, Group members, Process self, int contexts)
     : file_{std::move(file)},
       members_{std::move(members)},
       self_{self},
-      inbox_length_{round_up(members_.size() + 1, line_pair / sizeof(FileOffset))},
+      inbox_length_{round_up(members_.size() + 2, line_pair / sizeof(FileOffset))},
+      contexts_(contexts),
       table_size_{round_up(
-          sizeof(Head) + members_.size() * (sizeof(Member) + inbox_length_ * sizeof(FileOffset)),
+          sizeof(Head) +
+              members_.size() * (sizeof(Member) + contexts_ * inbox_length_ * sizeof(FileOffset)),
           region_alignment)},
       table_{file_.map(0, table_size_)},
       head_{reinterpret_cast<Head*>(table_.get())},
@@ -45,12 +47,10 @@ void Node::introduce_self() {
   entry.token = token_;
   entry.token_address = reinterpret_cast<std::uintptr_t>(&token_);
 
-  CoreSet cores{};
-  ::sched_getaffinity(0, sizeof cores, reinterpret_cast<cpu_set_t*>(cores.data()));
+  const auto cores = std::bit_cast<CpuWords>(cpus_of(0));
   for (std::size_t word = 0; word < cores.size(); ++word) {
     if (cores[word] != 0) head_->cores[word] |= cores[word];
   }
-  ++head_->joined;
 }
 
 Rank Node::index_of(Process process) const {
@@ -59,9 +59,9 @@ Rank Node::index_of(Process process) const {
   return *index;
 }
 
-std::atomic<FileOffset>* Node::inbox(Process process) const {
+Node::Inbox Node::inbox(Process process, int context) const {
   auto* const inboxes = reinterpret_cast<std::atomic<FileOffset>*>(entries_ + members_.size());
-  return inboxes + index_of(process) * inbox_length_;
+  return Inbox{inboxes + (index_of(process) * contexts_ + context) * inbox_length_};
 }
 
 FileOffset Node::reserve(std::size_t size) {
@@ -72,10 +72,10 @@ bool Node::is_reserved(FileOffset offset) const {
   return offset >= table_size_ && offset - table_size_ < head_->reserved;
 }
 
-bool Node::is_crowded() const {
-  int cores = 0;
-  for (const auto& word : head_->cores) cores += std::popcount(word.load());
-  return head_->joined < members_.size() || cores < members_.size();
+CpuSet Node::cpus() const {
+  CpuWords cores{};
+  std::ranges::copy(head_->cores, cores.begin());
+  return std::bit_cast<CpuSet>(cores);
 }
 
 }  // namespace weft::impl

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "base/doorbell.hpp"
+#include "boot/cpus.hpp"
 #include "boot/group.hpp"
 #include "transport/shm/shared_file.hpp"
 
@@ -22,11 +23,22 @@ class Node {
     /// A value and its address in the member, by which others check that `pid` is who they think.
     std::uint64_t token;
     std::uint64_t token_address;
-    /// How many entries of its inbox senders have taken.
-    std::atomic<std::uint32_t> inbox_size;
   };
 
-  Node(SharedFile file, Group members, Process self);
+  /// Where those who send to one context of a process list their channels. It ends with a zero.
+  class Inbox {
+   public:
+    explicit Inbox(std::atomic<FileOffset>* words) : words_{words} {}
+    void add(FileOffset channel) { words_[++words_[0]] = channel; }
+    [[nodiscard]] const std::atomic<FileOffset>* begin() const { return words_ + 1; }
+
+   private:
+    /// The first counts the entries that senders have taken.
+    std::atomic<FileOffset>* words_;
+  };
+
+  /// All members must give the same number of contexts.
+  Node(SharedFile file, Group members, Process self, int contexts = 1);
 
   [[nodiscard]] const Group& members() const { return members_; }
   [[nodiscard]] Process self() const { return self_; }
@@ -35,16 +47,15 @@ class Node {
   /// A process's place among the members.
   [[nodiscard]] Rank index_of(Process process) const;
   [[nodiscard]] Member& member(Process process) const { return entries_[index_of(process)]; }
-  /// Where those who send to a process list their channels. It ends with a zero.
-  [[nodiscard]] std::atomic<FileOffset>* inbox(Process process) const;
+  [[nodiscard]] Inbox inbox(Process process, int context) const;
 
   /// A range of the file that nobody has used or will be given again, so it starts as zeros.
   FileOffset reserve(std::size_t size);
   /// Whether `reserve` has given this byte to some member.
   [[nodiscard]] bool is_reserved(FileOffset offset) const;
 
-  /// Whether the members outnumber the cores that they may run on. True until all have joined.
-  [[nodiscard]] bool is_crowded() const;
+  /// Where any member that has joined may run.
+  [[nodiscard]] CpuSet cpus() const;
 
  private:
   struct Head;
@@ -55,6 +66,7 @@ class Node {
   Group members_;
   Process self_;
   std::size_t inbox_length_;
+  std::size_t contexts_;
   std::size_t table_size_;
   Mapping table_;
   Head* head_;

@@ -39,12 +39,13 @@ class ShmLink final : public Link {
 
 }  // namespace
 
-ShmTransport::ShmTransport(Node& node, bool use_cross_memory)
+ShmTransport::ShmTransport(Node& node, int context, bool use_cross_memory)
     : node_{node},
+      context_{context},
       cross_memory_{node, use_cross_memory},
       chunks_each_{
           std::clamp(chunks_for_all_peers / node.members().size(), 4U, ChannelMemory::max_chunks)},
-      next_in_inbox_{node.inbox(node.self())} {}
+      next_in_inbox_{node.inbox(node.self(), context).begin()} {}
 
 Link::Limits ShmTransport::limits(Process /*peer*/) const {
   return {.eager = 8 << 10, .payload = ChannelMemory::chunk_size};
@@ -60,7 +61,7 @@ std::unique_ptr<Link> ShmTransport::connect(Process peer) {
   open_chunks(pair);
   auto link = std::make_unique<ShmLink>(ChannelWriter{memory, pair.chunks, member.doorbell},
                                         cross_memory_, peer);
-  node_.inbox(peer)[member.inbox_size++] = offset;
+  node_.inbox(peer, context_).add(offset);
   // An entry that is still being filled hides those after it, whose rings may have come and gone.
   member.doorbell.ring();
   return link;

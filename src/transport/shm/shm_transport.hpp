@@ -14,7 +14,8 @@ namespace weft::impl {
 
 class ShmTransport final : public Transport {
  public:
-  ShmTransport(Node& node, bool use_cross_memory);
+  /// It talks to the peers' transports of the same context.
+  ShmTransport(Node& node, int context, bool use_cross_memory);
 
   [[nodiscard]] Link::Limits limits(Process peer) const override;
   std::unique_ptr<Link> connect(Process peer) override;
@@ -33,6 +34,7 @@ class ShmTransport final : public Transport {
   void open_chunks(Pair& pair) const;
 
   Node& node_;
+  int context_;
   CrossMemory cross_memory_;
   std::uint32_t chunks_each_;
   std::map<int, Pair> pairs_;

@@ -1,0 +1,18 @@
+// Sets of a host's processors, by the numbers that the kernel gives them.
+#pragma once
+
+#include <sys/types.h>
+
+#include <bitset>
+
+namespace weft::impl {
+
+/// It has the layout of the kernel's masks, and room for the most processors that Linux supports.
+using CpuSet = std::bitset<8192>;
+
+/// Where a process, or with 0 the calling thread, may run. Empty if the kernel does not tell.
+CpuSet cpus_of(pid_t process);
+/// Says whether the kernel allowed it.
+bool bind_this_thread(const CpuSet& cpus);
+
+}  // namespace weft::impl

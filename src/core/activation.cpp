@@ -1,0 +1,46 @@
+#include "core/activation.hpp"
+
+#include "engine/contexts.hpp"
+
+namespace weft::impl {
+namespace {
+
+// From here on the work takes longer than waking the engine for it does.
+constexpr std::size_t worth_a_wake_up = 256 << 10;
+
+std::size_t weight_of(const Request& request) {
+  return request.task ? request.task->weight : request.data.size;
+}
+
+/// A send only makes an offer, and a receive from nobody has nothing to do.
+bool has_long_start(const Request& request) {
+  return request.task || (request.kind == Request::Kind::receive && request.key.source != no_rank);
+}
+
+}  // namespace
+
+void activate_for_engine(Context& context, Request& request) {
+  const Engine::Mode mode = context.all().engine().mode();
+  if (mode == Engine::Mode::on_request ||
+      (request.task && !request.task->may_run_on(Runner::engine))) {
+    return activate(context, request);
+  }
+  const bool is_long = weight_of(request) >= worth_a_wake_up;
+  if (is_long && has_long_start(request)) {
+    mark_active(request);
+    context.launch_later(request);
+  } else {
+    activate(context, request);
+  }
+  const bool needs_engine = request.task && request.task->runner == Runner::engine;
+  context.hand_over(request, is_long || needs_engine ? Urgency::pressing : Urgency::casual);
+}
+
+void leave_to_engine(Request& request) {
+  Context& context = communicator_of(request).context();
+  if (context.all().engine().mode() == Engine::Mode::on_request) return;
+  const auto entered = context.enter();
+  context.hand_over(request, Urgency::casual);
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,64 @@
+#include "engine/engine.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "engine/contexts.hpp"
+
+namespace weft::impl {
+namespace {
+
+/// The engine that `exit` has to stop, because it takes libfabric from under the threads.
+std::atomic<Engine*> running_engine = nullptr;
+
+// A thread that is in a user's code, or that called `exit` itself, cannot be waited for.
+constexpr std::chrono::seconds patience_at_exit{1};
+
+}  // namespace
+
+void Engine::summon(Context& context, Urgency urgency) {
+  context.lock().enable_while_held();
+  std::call_once(started_, [&] {
+    // A thread that sleeps for one context has to enter them all.
+    if (contexts_.each().size() > 1 || options_.threads > 1) contexts_.allow_threads();
+    start();
+  });
+  context.attendance().summon(urgency);
+  for (const std::unique_ptr<EngineThread>& thread : threads_) {
+    if (thread->attends(context)) thread->wake();
+  }
+}
+
+void Engine::start() {
+  const auto count = static_cast<std::size_t>(options_.threads);
+  for (std::size_t index = threads_.size(); index < count; ++index) {
+    std::vector<Context*> charges;
+    for (std::size_t next = index; next < contexts_.each().size(); next += count) {
+      charges.push_back(contexts_.each()[next].get());
+    }
+    threads_.push_back(std::make_unique<EngineThread>(*this, static_cast<int>(index), charges));
+    crew_.enlist(threads_.back()->bell());
+  }
+  process_ = ::getpid();
+  running_engine = this;
+  std::atexit([] {
+    if (Engine* const engine = running_engine) engine->stop_at_exit();
+  });
+  for (const std::unique_ptr<EngineThread>& thread : threads_) thread->start();
+}
+
+void Engine::stop() {
+  if (process_ != ::getpid()) return;  // never started, or the threads are the parent's
+  running_engine = nullptr;
+  for (const std::unique_ptr<EngineThread>& thread : threads_) thread->ask_to_stop();
+  for (const std::unique_ptr<EngineThread>& thread : threads_) thread->join();
+}
+
+void Engine::stop_at_exit() {
+  if (process_ != ::getpid()) return;
+  for (const std::unique_ptr<EngineThread>& thread : threads_) thread->ask_to_stop();
+  for (const std::unique_ptr<EngineThread>& thread : threads_) thread->join(patience_at_exit);
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,73 @@
+// The threads that finish nonblocking operations while their callers are away.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "engine/attendance.hpp"
+#include "engine/crew.hpp"
+#include "engine/engine_cores.hpp"
+#include "engine/engine_thread.hpp"
+#include "message/task.hpp"
+
+namespace weft::impl {
+
+class Engine {
+ public:
+  enum class Mode : std::uint8_t {
+    on_request,  ///< it runs only for callbacks
+    background,  ///< it finishes what callers leave
+    exclusive,   ///< it alone runs collectives, also the blocking ones
+  };
+  struct Options {
+    Mode mode = Mode::background;
+    int threads = 1;
+  };
+
+  Engine(Contexts& contexts, Options options) : contexts_{contexts}, options_{options} {}
+  ~Engine() { stop(); }
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  [[nodiscard]] Mode mode() const { return options_.mode; }
+  [[nodiscard]] bool is_exclusive() const { return mode() == Mode::exclusive; }
+  [[nodiscard]] Contexts& contexts() const { return contexts_; }
+  [[nodiscard]] const EngineCores& cores() const { return cores_; }
+  /// Before the first `summon`.
+  void place_on(EngineCores cores) { cores_ = std::move(cores); }
+  Crew& crew() { return crew_; }
+
+  /// The program lets its operators run on any thread.
+  void allow_user_code() { runs_user_code_ = true; }
+  /// Who may run a collective.
+  [[nodiscard]] Runner runner_of(bool has_user_code) const {
+    if (has_user_code && !runs_user_code_.load(std::memory_order_relaxed)) return Runner::caller;
+    return is_exclusive() ? Runner::engine : Runner::anyone;
+  }
+
+  /// Has a thread look in on this context, which must be entered. The first call starts them all.
+  void summon(Context& context, Urgency urgency);
+  /// Wakes the thread that runs callbacks. Needs an earlier `summon`.
+  void rouse() { threads_.front()->wake(); }
+  /// Ends the threads for good, and leaves their work undone.
+  void stop();
+
+ private:
+  void start();
+  void stop_at_exit();
+
+  Contexts& contexts_;
+  Options options_;
+  EngineCores cores_;
+  std::atomic<bool> runs_user_code_ = false;
+  std::once_flag started_;
+  pid_t process_ = 0;
+  Crew crew_;
+  std::vector<std::unique_ptr<EngineThread>> threads_;
+};
+
+}  // namespace weft::impl

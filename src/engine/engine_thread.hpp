@@ -1,0 +1,62 @@
+// One thread of the engine. It serves its contexts while they have work and no caller, dozes while
+// work may soon come, and otherwise sleeps until it is summoned.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/backoff.hpp"
+
+namespace weft::impl {
+
+class Context;
+class Engine;
+
+class EngineThread {
+ public:
+  EngineThread(Engine& engine, int index, std::span<Context* const> contexts);
+  ~EngineThread();
+  EngineThread(const EngineThread&) = delete;
+  EngineThread& operator=(const EngineThread&) = delete;
+
+  [[nodiscard]] bool attends(const Context& context) const;
+  /// What it sleeps on unless it is serving.
+  Doorbell& bell() { return bell_; }
+  void start();
+  void wake();
+  void ask_to_stop();
+  void join(std::optional<std::chrono::seconds> limit = {});
+
+ private:
+  struct Charge {
+    Context* context;
+    std::uint32_t visits_seen = 0;
+    int idle_ticks = 0;
+  };
+
+  void run();
+  [[nodiscard]] bool has_errand() const;
+  [[nodiscard]] bool is_needed(const Charge& charge) const;
+  void serve(Charge& charge);
+  void rest();
+  bool take_pressure();
+  void count_tick(Charge& charge) const;
+  void set_prompt(bool is_prompt);
+
+  Engine& engine_;
+  int index_;
+  std::vector<Charge> charges_;
+  Patience patience_;
+  bool has_own_core_ = false;
+  bool is_prompt_ = true;
+  Doorbell bell_;
+  std::atomic<bool> is_stopping_ = false;
+  std::optional<pthread_t> thread_;
+};
+
+}  // namespace weft::impl
