@@ -23,7 +23,7 @@ void RemoteRun::start(const Schedule& schedule, const Operands& operands,
                       const CallAddress& address) {
   schedule_ = &schedule;
   address_ = address;
-  rank_ = address.group->rank_of(address.self).value();
+  rank_ = address.group->rank_of(address.self).value_or(no_rank);
   space_ = &choose_space(operands);
   first_tick_ = space_->take_ticks(schedule.fragments);
 }

@@ -8,7 +8,8 @@ namespace weft::impl::remote {
 
 Access::Access(Transport& transport, LinkSource& links, int job_size, const Site& site)
     : transport_{transport}, links_{links}, job_size_{job_size}, site_{site} {
-  if (site.shares_memory && site.node->members().size() > 1) guards_.emplace(*site.node);
+  if (site.shares_memory && site.node->members().size() > 1)
+    guards_ = std::make_unique<Guards>(*site.node);
 }
 
 Access::Partner& Access::partner_of(Process process) {

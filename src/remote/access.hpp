@@ -4,6 +4,7 @@
 
 #include <array>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -118,7 +119,7 @@ class Access final : TransferObserver {
   int job_size_;
   Site site_;
   /// Only where other processes share this one's memory.
-  std::optional<Guards> guards_;
+  std::unique_ptr<Guards> guards_;
   Exposures exposures_;
   std::unordered_map<int, Partner> partners_;
   std::vector<Partner*> busy_;
