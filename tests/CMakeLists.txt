@@ -69,6 +69,25 @@ function(expect_ending name status text)
            "-DTEXT=${text}" -P ${PROJECT_SOURCE_DIR}/tests/support/expect_ending.cmake)
 endfunction()
 
+# weft_provider_matching_test(PROGRAM [SAMPLE provider.layout...]) runs a test program on 3 ranks
+# with provider matching, in each layout on tcp and on sockets. All but the sample are EXHAUSTIVE.
+function(weft_provider_matching_test program)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SAMPLE")
+  # That provider works in a thread of its own, which a spinning rank keeps from its core.
+  set(sockets_environment WEFT_SPIN=0)
+  foreach(provider IN ITEMS tcp sockets)
+    foreach(layout IN ITEMS source_in_data wide_tag wide_communicator)
+      set(extra EXHAUSTIVE)
+      if("${provider}.${layout}" IN_LIST test_SAMPLE)
+        set(extra)
+      endif()
+      weft_parallel_test(${program} RANKS 3 VARIANT matched.${provider}.${layout} OWN_TRANSPORT
+                         ${extra} ENV WEFT_MATCHING=provider WEFT_MATCH_LAYOUT=${layout}
+                         FI_PROVIDER=${provider} ${${provider}_environment})
+    endforeach()
+  endforeach()
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(base)
 add_subdirectory(data)

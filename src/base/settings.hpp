@@ -102,6 +102,16 @@ class Settings {
       "WEFT_DEVICES", "auto",
       "The network devices to spread the ranks over, with commas between. weft info lists them.");
 
+  enum class Matching { weft, provider };
+  Matching matching = read_.shared(read_.choice<Matching>(
+      "WEFT_MATCHING", "weft|provider",
+      "Who matches messages with receives. With provider, all of them go through libfabric."));
+
+  enum class Layout { automatic, source_in_data, wide_tag, wide_communicator };
+  Layout match_layout = read_.shared(read_.choice<Layout>(
+      "WEFT_MATCH_LAYOUT", "auto|source_in_data|wide_tag|wide_communicator",
+      "How communicator, source and tag share the bits that a provider matches."));
+
   int completion_batch = read_.integer("WEFT_COMPLETIONS", 100, {.least = 1, .most = 65536},
                                        "How many completions are read from the network at once.");
 
@@ -112,6 +122,12 @@ class Settings {
   std::string c_compiler = read_.text("WEFT_CC", "cc", "The command that weftcc runs.");
 
   std::string cxx_compiler = read_.text("WEFT_CXX", "c++", "The command that weftc++ runs.");
+
+  /// Whether ranks of one node, too, talk through libfabric. They must where the provider matches,
+  /// since a wildcard receive cannot wait there and in shared memory at once.
+  [[nodiscard]] bool is_all_fabric() const {
+    return transport == Transport::fabric || matching == Matching::provider;
+  }
 
   /// Every entry above, in order.
   [[nodiscard]] const std::vector<SettingRow>& rows() const { return read_.rows(); }

@@ -2,14 +2,34 @@
 
 #include "base/error.hpp"
 #include "transport/fabric/device.hpp"
+#include "transport/fabric/layout_choice.hpp"
 #include "transport/fabric/library.hpp"
 
 namespace weft::cli {
 namespace {
 
 constexpr std::string_view device_row = "  {:16} {:10} {:24} {:14} {:14} {}\n";
+constexpr std::string_view layout_row = "  {:18} {:<14} {:<11} {}\n";
 
 const char* yes_or_no(bool has) { return has ? "yes" : "no"; }
+
+void print_layouts(const impl::Device& device) {
+  using impl::MatchLayout;
+  const impl::MatchSupport support =
+      match_support_of(with_directed_receives(device).value_or(device));
+  fmt::print("{:11}with WEFT_MATCHING=provider, {} matches {} bits; best layout first\n",
+             "matching:", device.provider, support.bits);
+  fmt::print(layout_row, "layout", "communicators", "ranks", "greatest tag");
+  for (const MatchLayout::Kind kind : MatchLayout::kinds) {
+    try {
+      const MatchLayout layout = MatchLayout::choose(kind, support);
+      fmt::print(layout_row, MatchLayout::name_of(kind), layout.communicators(), layout.ranks(),
+                 layout.greatest_tag());
+    } catch (const Error&) {
+      fmt::print("  {:18} does not fit this provider\n", MatchLayout::name_of(kind));
+    }
+  }
+}
 
 }  // namespace
 
@@ -26,6 +46,7 @@ void print_devices() {
                  yes_or_no(device.has_remote_memory), yes_or_no(device.has_deferred_work),
                  yes_or_no(device.has_scalable_endpoints));
     }
+    print_layouts(devices.front());
   } catch (const Error& error) {
     fmt::print("{:11}none: {}\n", "network:", error.what());
   }

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "core/activation.hpp"
+#include "core/limits.hpp"
 
 namespace weft::impl {
 
@@ -23,8 +24,18 @@ inline bool is_peer(const Communicator& communicator, Rank rank) {
        communicator.peers().size(), communicator.is_inter() ? "remote " : "");
 }
 
-inline Destination address_send(const Communicator& communicator, Rank destination, Tag tag) {
+inline bool is_tag(Tag tag) {
+  return static_cast<unsigned>(tag) <= static_cast<unsigned>(envelope_limits.greatest_tag);
+}
+
+[[noreturn, gnu::cold]] inline void refuse_tag(Tag tag) {
   if (tag < 0) fail(Errc::tag, "tag {} is negative", tag);
+  fail(Errc::tag, "tag {} is above {}, the greatest in this job's WEFT_MATCH_LAYOUT", tag,
+       envelope_limits.greatest_tag);
+}
+
+inline Destination address_send(const Communicator& communicator, Rank destination, Tag tag) {
+  if (!is_tag(tag)) refuse_tag(tag);
   const Envelope envelope{Envelope::channel_of(communicator.id(), Traffic::user),
                           communicator.rank(), static_cast<std::uint64_t>(tag)};
   if (is_peer(communicator, destination)) [[likely]] {
@@ -35,7 +46,7 @@ inline Destination address_send(const Communicator& communicator, Rank destinati
 }
 
 inline Envelope address_receive(const Communicator& communicator, Rank source, Tag tag) {
-  if (tag < 0 && tag != any_tag) fail(Errc::tag, "tag {} is negative", tag);
+  if (!is_tag(tag) && tag != any_tag) refuse_tag(tag);
   if (!is_peer(communicator, source) && source != any_source && source != no_rank) {
     refuse_rank(Errc::rank, "source", source, communicator);
   }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "core/activation.hpp"
+#include "core/limits.hpp"
 #include "core/placing.hpp"
 #include "core/requests.hpp"
 #include "core/runtime.hpp"
@@ -54,6 +56,7 @@ class Agreement final : public Task {
   Advance advance(Status& /*status*/) override {
     const Advance outcome = run_.advance();
     if (outcome != Advance::finished) return outcome;
+    if (ballot_.id >= envelope_limits.communicators) return start_over();
     if (ballot_.id == -ballot_.negated_id) return settle();
     runtime().registry.renumber(communicator_, next_least_id());
     start_round();
@@ -79,12 +82,25 @@ class Agreement final : public Task {
     ++rounds_;
   }
 
+  // A rank may hold an id past the limit until here, so that all ranks fail together. Jumps may
+  // have passed over ids that are free, so there is one more try without them.
+  Advance start_over() {
+    if (std::exchange(has_started_over_, true)) {
+      fail(Errc::memory,
+           "none of the {} communicator ids in this job's WEFT_MATCH_LAYOUT is free on all ranks",
+           envelope_limits.communicators);
+    }
+    runtime().registry.renumber(communicator_, CommunicatorId{0});
+    start_round();
+    return Advance::moved;
+  }
+
   // Two agreements that ranks run in opposite orders can leapfrog each other for ever. So later
   // rounds jump ahead, by a distance that differs between agreements and is equal among ranks.
   [[nodiscard]] CommunicatorId next_least_id() const {
     const std::uint64_t seed = (std::uint64_t{address_.channel} << 32 | address_.call) + rounds_;
     const std::uint64_t random = seed * 0x9e3779b97f4a7c15 >> 40;
-    const std::uint64_t jump = random % (1U << std::min(rounds_ - 1, 10U));
+    const std::uint64_t jump = has_started_over_ ? 0 : random % (1U << std::min(rounds_ - 1, 10U));
     return CommunicatorId{static_cast<std::uint32_t>(ballot_.id + jump)};
   }
 
@@ -119,6 +135,7 @@ class Agreement final : public Task {
   Ref<const Schedule> schedule_;
   GraphRun run_;
   std::uint32_t rounds_ = 0;
+  bool has_started_over_ = false;
   /// Empty until the round within the node.
   Group neighbours_;
   bool is_holding_ = false;

@@ -11,6 +11,7 @@ Communicator::Communicator(Context& context, Group group, Rank rank, Group remot
       group_{std::move(group)},
       peers_{is_inter_ ? std::move(remote_group) : group_},
       venue_{std::make_unique<Venue>(Venue{.everyone = group_, .self = rank})} {
+  senders = &peers_;
   if (!is_inter_) return;
   if (group_[Rank{0}] < peers_[Rank{0}]) {
     venue_->everyone = group_.united_with(peers_);

@@ -1,6 +1,7 @@
 #include "core/network.hpp"
 
 #include "base/log.hpp"
+#include "core/limits.hpp"
 #include "transport/fabric/fabric_transport.hpp"
 
 namespace weft::impl {
@@ -8,7 +9,11 @@ namespace weft::impl {
 Network::Network(Launcher& launcher, std::uint64_t job_key, Doorbell& doorbell)
     : fabric_{launcher, Fabric::Options::from_settings(job_key)},
       doorbell_{doorbell},
-      watch_{doorbell} {}
+      watch_{doorbell} {
+  if (const std::optional<MatchLayout>& layout = fabric_.layout()) {
+    envelope_limits = {layout->greatest_tag(), layout->communicators()};
+  }
+}
 
 std::unique_ptr<Transport> Network::open_transport() {
   auto transport = std::make_unique<FabricTransport>(fabric_, static_cast<int>(transports_.size()));

@@ -44,7 +44,7 @@ Group neighbours_in(const Venue& venue) {
 }
 
 bool wants_bank(const Venue& venue) {
-  return venue.placement.widest() > 1 && settings().transport != Settings::Transport::fabric &&
+  return venue.placement.widest() > 1 && !settings().is_all_fabric() &&
          runtime().registry.count_of_banks() < settings().banks;
 }
 

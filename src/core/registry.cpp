@@ -20,9 +20,8 @@ CommunicatorPtr Registry::make(Context& context, Group group, Rank rank, Group r
 void Registry::renumber(Communicator& communicator, CommunicatorId least) {
   const std::lock_guard lock{ids_mutex_};
   if (communicator.id() == least) return;
-  const CommunicatorId taken = take_id(least);
   free_ids_.set(communicator.id());
-  communicator.set_id(taken);
+  communicator.set_id(take_id(least));
 }
 
 CommunicatorId Registry::take_id(CommunicatorId least) {

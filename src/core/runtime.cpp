@@ -24,7 +24,7 @@ Group neighbours(const Launcher& launcher, int (Launcher::*place_of)(Process) co
   return Group{std::move(members)};
 }
 
-bool is_all_fabric() { return settings().transport == Settings::Transport::fabric; }
+bool is_all_fabric() { return settings().is_all_fabric(); }
 
 Engine::Mode engine_mode() {
   if (settings().executor == Settings::Executor::threads) return Engine::Mode::exclusive;
@@ -91,6 +91,9 @@ Runtime::~Runtime() = default;
 std::unique_ptr<Network> Runtime::join_network(std::uint64_t job_key) {
   if (is_one_node() && !is_all_fabric()) return nullptr;
   if (settings().transport == Settings::Transport::shm) {
+    if (settings().matching == Settings::Matching::provider) {
+      fail(Errc::setting, "WEFT_MATCHING=provider needs libfabric, but WEFT_TRANSPORT is shm");
+    }
     fail(Errc::setting,
          "WEFT_TRANSPORT is shm, but the job's ranks are on {} nodes, which share no memory",
          count_nodes());
@@ -124,8 +127,10 @@ int Runtime::count_nodes() const {
 
 std::string Runtime::describe_transport() const {
   if (!network) return "shm";
-  return fmt::format("{} with {}", is_all_fabric() ? "fabric" : "shm and fabric",
-                     describe(network->fabric().device()));
+  const std::optional<MatchLayout>& layout = network->fabric().layout();
+  return fmt::format("{} with {}{}", is_all_fabric() ? "fabric" : "shm and fabric",
+                     describe(network->fabric().device()),
+                     layout ? " matching in layout " + layout->describe() : "");
 }
 
 }  // namespace weft::impl

@@ -11,7 +11,11 @@ Messenger::Messenger(std::unique_ptr<Transport> transport, const Options& option
     : transport_{std::move(transport)},
       options_{options},
       peers_{*transport_, options.job_size, options.credit},
-      payloads_{std::pmr::pool_options{.largest_required_pool_block = 8 << 10}} {}
+      payloads_{std::pmr::pool_options{.largest_required_pool_block = 8 << 10}} {
+  if (MatchingProvider* const provider = transport_->start_matching()) {
+    provider_matcher_ = std::make_unique<ProviderMatcher>(*this, *provider);
+  }
+}
 
 Messenger::~Messenger() = default;
 

@@ -10,6 +10,7 @@
 #include "base/pool.hpp"
 #include "message/matcher.hpp"
 #include "message/peer.hpp"
+#include "message/provider_matcher.hpp"
 #include "message/request_pool.hpp"
 #include "remote/host.hpp"
 #include "transport/transport.hpp"
@@ -53,6 +54,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
     if (Arrival* const arrival = matcher_.find_arrival(request.key)) {
       matcher_.remove(*arrival);
       receive_arrival(request, *arrival);
+    } else if (provider_matcher_) [[unlikely]] {
+      provider_matcher_->post(request);
     } else {
       matcher_.post(request);
     }
@@ -61,7 +64,11 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   void cancel_receive(Request& request);
 
   /// The message that a receive with this key would get, or null.
-  Arrival* peek(const Envelope& key) { return matcher_.find_arrival(key); }
+  Arrival* peek(const Envelope& key) {
+    Arrival* const arrival = matcher_.find_arrival(key);
+    if (arrival == nullptr && provider_matcher_) provider_matcher_->fetch_arrivals();
+    return arrival;
+  }
   /// Takes a peeked message out of matching, for `receive_arrival`.
   void claim(Arrival& arrival) { matcher_.remove(arrival); }
   /// Claims the message that a receive with this key would get, if its data is still to be fetched.
@@ -101,6 +108,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   }
 
  private:
+  friend ProviderMatcher;
+
   // admission.cpp
   bool admits(Process from, const Header& header, std::span<const std::byte> payload) override;
 
@@ -137,6 +146,9 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   void on_offer(Process from, const Envelope& envelope, const Offer& offer);
   void on_withdraw(Process from, const Envelope& envelope, const Offer& offer);
   Arrival& add_arrival(Process from, const Envelope& envelope, const Offer& offer, bool is_offer);
+  /// For an eager packet or an offer that has been matched elsewhere.
+  void receive_packet(Request& receive, Process from, const Header& header,
+                      std::span<const std::byte> payload);
   void receive_eager(Request& receive, Process from, const Envelope& envelope,
                      std::span<const std::byte> payload);
   void receive_offer(Request& receive, Process from, const Envelope& envelope, const Offer& offer);
@@ -156,6 +168,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   Pool<Arrival> arrivals_;
   std::pmr::unsynchronized_pool_resource payloads_;
   Matcher matcher_;
+  /// Null where Weft matches.
+  std::unique_ptr<ProviderMatcher> provider_matcher_;
   std::unique_ptr<remote::Access> remote_;
   std::atomic<std::size_t> watched_ = 0;
 };

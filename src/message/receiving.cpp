@@ -87,7 +87,16 @@ void Messenger::receive_arrival(Request& request, Arrival& arrival) {
   arrivals_.give_back(arrival);
 }
 
+void Messenger::receive_packet(Request& receive, Process from, const Header& header,
+                               std::span<const std::byte> payload) {
+  if (header.kind == PacketKind::eager) {
+    return receive_eager(receive, from, header.envelope, payload);
+  }
+  receive_offer(receive, from, header.envelope, body_in<Offer>(payload));
+}
+
 void Messenger::cancel_receive(Request& request) {
+  if (provider_matcher_) provider_matcher_->cancel(request);
   if (!request.is_linked()) return;
   matcher_.unpost(request);
   request.status.cancelled = true;

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "core/job.hpp"
+#include "core/limits.hpp"
 #include "mpi/abi/languages.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/error_codes.hpp"
@@ -20,14 +21,13 @@ constexpr std::array assertions{"mpi_assert_no_any_tag", "mpi_assert_no_any_sour
 
 /// Null for one that is not set.
 const int* predefined_attribute(int keyval) {
-  static constexpr int tag_bound = INT_MAX;
   static constexpr int host = MPI_PROC_NULL;
   static constexpr int io_rank = MPI_ANY_SOURCE;
   static constexpr int clocks_agree = 0;
   static const int program = impl::program_number();
   switch (keyval) {
     case MPI_TAG_UB:
-      return &tag_bound;
+      return &impl::envelope_limits.greatest_tag;
     case MPI_HOST:
       return &host;
     case MPI_IO:

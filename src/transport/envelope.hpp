@@ -36,6 +36,8 @@ struct Envelope {
   /// The user's tag, or a plan's call, fragment and ordinal.
   std::uint64_t tag = 0;
 
+  [[nodiscard]] CommunicatorId communicator() const { return CommunicatorId{channel >> 3}; }
+  [[nodiscard]] Traffic traffic() const { return static_cast<Traffic>(channel & 7); }
   bool operator==(const Envelope&) const = default;
 };
 

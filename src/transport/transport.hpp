@@ -14,6 +14,7 @@
 namespace weft::impl {
 
 enum class PacketKind : std::uint8_t;
+class MatchingProvider;
 
 /// Travels in front of every payload. A transport reads only `size`.
 struct Header {
@@ -142,6 +143,8 @@ class Transport {
   virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Rights /*rights*/) {
     return nullptr;
   }
+  /// Null where Weft matches. Else, from this call on, links send users' messages to be matched.
+  virtual MatchingProvider* start_matching() { return nullptr; }
   /// Delivers some of what has arrived, and says whether there was anything.
   virtual bool poll(PacketSink& sink) = 0;
   /// Called before each sleep. Says how long that may last without missing anything.

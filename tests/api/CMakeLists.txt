@@ -13,6 +13,8 @@ weft_parallel_test(api_collectives_test RANKS 5 6 8 9 EXHAUSTIVE)
 weft_parallel_test(api_collectives_test RANKS 2 VARIANT threads ENV WEFT_EXECUTOR=threads)
 weft_parallel_test(api_collectives_test RANKS 5 VARIANT threads EXHAUSTIVE
                    ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=2)
+weft_parallel_test(api_collectives_test RANKS 3 VARIANT matched OWN_TRANSPORT EXHAUSTIVE
+                   ENV WEFT_MATCHING=provider FI_PROVIDER=tcp)
 foreach(choice IN ITEMS always never)
   set(variant VARIANT single_copy_${choice} ENV WEFT_SINGLE_COPY=${choice})
   weft_parallel_test(api_collectives_test RANKS 3 ${variant})
@@ -38,6 +40,7 @@ weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)
 weft_parallel_test(api_test RANKS 3 VARIANT threads ENV WEFT_EXECUTOR=threads)
 weft_parallel_test(api_test RANKS 3 VARIANT inline ENV WEFT_EXECUTOR=inline)
 weft_parallel_test(api_test RANKS 3 VARIANT contexts ENV WEFT_CONTEXTS=3)
+weft_provider_matching_test(api_test)
 
 weft_test_program(api_allocation_test SOURCES allocation_test.cpp USES weft_parallel_main)
 weft_parallel_test(api_allocation_test RANKS 1)

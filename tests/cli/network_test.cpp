@@ -42,6 +42,29 @@ TEST_F(Network, WhatCannotWorkIsRefusedWithWhatExists) {
               ContainsRegex("'lo,pigeon0', but this host's devices are .*lo"));
 }
 
+TEST_F(Network, ProviderMatchingTakesOverOneNodeAndNamesItsLayout) {
+  EXPECT_THAT(job("WEFT_LOG=info WEFT_MATCHING=provider FI_PROVIDER=tcp").err,
+              ContainsRegex("transport fabric with tcp.* matching in layout source_in_data"));
+  EXPECT_THAT(refusal("WEFT_MATCHING=provider WEFT_TRANSPORT=shm"),
+              HasSubstr("WEFT_MATCHING=provider needs libfabric, but WEFT_TRANSPORT is shm"));
+}
+
+TEST_F(Network, RanksWithDifferentLayoutsRefuseEachOther) {
+  const Outcome outcome = shell(R"(WEFT_MATCHING=provider weft run -n 2 bash -c '
+      layouts=(wide_tag wide_communicator)
+      WEFT_MATCH_LAYOUT=${layouts[PMI_RANK]} exec $0' $build/tests/bin/core_test)");
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.err,
+              HasSubstr("WEFT_MATCH_LAYOUT is wide_tag on rank 0 but wide_communicator on rank 1"));
+}
+
+TEST_F(Network, InfoGivesTheLimitsOfEachLayout) {
+  EXPECT_THAT(output_of("FI_PROVIDER=tcp weft info"),
+              AllOf(ContainsRegex("source_in_data +536870912 +2147483647 +2147483647"),
+                    ContainsRegex("wide_tag +4096 +262144 +2147483647"),
+                    ContainsRegex("wide_communicator +16777216 +262144 +1048575")));
+}
+
 TEST_F(Network, InfoListsDevicesAndChecksEachRank) {
   EXPECT_THAT(output_of("weft info"), AllOf(ContainsRegex("tcp[^ ]* +lo +[^ ]+ +yes +no +no"),
                                             ContainsRegex("sockets +lo +[^ ]+ +yes +yes +yes")));

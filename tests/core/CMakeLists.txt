@@ -1,4 +1,5 @@
-weft_test_program(core_test SOURCES construction_test.cpp messages_test.cpp threads_test.cpp
+weft_test_program(core_test
+                  SOURCES construction_test.cpp matching_test.cpp messages_test.cpp threads_test.cpp
                   USES weft_core_main)
 weft_parallel_test(core_test RANKS 1 2 5)
 weft_parallel_test(core_test RANKS 3 8 EXHAUSTIVE)
@@ -10,6 +11,7 @@ weft_parallel_test(core_test RANKS 3 VARIANT sleepy_nodes OWN_TRANSPORT
 # That provider works in a thread of its own, which a spinning rank keeps from its core.
 weft_parallel_test(core_test RANKS 2 VARIANT sockets OWN_TRANSPORT FILTER Messages.*
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0)
+weft_provider_matching_test(core_test SAMPLE tcp.wide_tag tcp.source_in_data)
 
 add_test(NAME core_test.cross_memory_denied.3
          COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 3

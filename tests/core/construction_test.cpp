@@ -73,7 +73,7 @@ bool deserves_bank(const Communicator& communicator) {
   std::set<int> nodes;
   for (const Process member : communicator.group().members()) nodes.insert(node_of(member));
   return std::ssize(nodes) < communicator.size() &&
-         settings().transport != Settings::Transport::fabric;
+         !settings().is_all_fabric();
 }
 
 TEST(Construction, OnlyCommunicatorsWithRanksThatShareANodeGetBanks) {

@@ -124,7 +124,7 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
   }
 
   static Route route_to(Process peer, bool is_mapped) {
-    if (settings().transport == Settings::Transport::fabric ||
+    if (settings().is_all_fabric() ||
         node_of(peer) != node_of(own_process())) {
       return Route::network;
     }

@@ -12,3 +12,4 @@ weft_test_program(mpi_bindings_test
   SOURCES bad_input_test.cpp communicators_test.cpp messages_test.cpp objects_test.cpp
   USES weft_parallel_main)
 weft_parallel_test(mpi_bindings_test RANKS 1 2 4)
+weft_provider_matching_test(mpi_bindings_test SAMPLE tcp.wide_communicator)

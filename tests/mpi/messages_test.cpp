@@ -136,10 +136,12 @@ TEST_F(Messages, TestAndGetStatusFormsReportOnlyWhatIsComplete) {
   EXPECT_THAT((std::array{value, flag}), ElementsAre(MPI_UNDEFINED, 0));
 
   send(22, 2);
+  do {  // a network takes its time, even to the sender itself
+    MPI_Request_get_status_some(3, requests.data(), &value, indices.data(), statuses.data());
+  } while (value == 0);
+  EXPECT_THAT((std::array{value, indices[0], statuses[0].MPI_TAG}), ElementsAre(1, 2, 2));
   MPI_Testall(3, requests.data(), &flag, statuses.data());
   EXPECT_EQ(flag, 0);
-  MPI_Request_get_status_some(3, requests.data(), &value, indices.data(), statuses.data());
-  EXPECT_THAT((std::array{value, indices[0], statuses[0].MPI_TAG}), ElementsAre(1, 2, 2));
   EXPECT_NE(requests[2], MPI_REQUEST_NULL);
   MPI_Waitsome(3, requests.data(), &value, indices.data(), statuses.data());
   EXPECT_THAT((std::array{value, indices[0], in[2], requests[2]}),

@@ -64,6 +64,11 @@ TEST_F(Attributes, AFailingCallbackFailsTheCallAndKeepsTheValue) {
   EXPECT_OK(MPI_Attr_delete(comm, keyval));
 }
 
+int tag_bound() {
+  const char* const layout = std::getenv("WEFT_MATCH_LAYOUT");
+  return layout != nullptr && std::string_view{layout} == "wide_communicator" ? 1'048'575 : INT_MAX;
+}
+
 TEST_F(Attributes, CReadsAFortranValueThroughAPointer) {
   MPII_Comm_set_attr(comm, keyval, reinterpret_cast<void*>(-5), 3);
   EXPECT_EQ(*attribute(comm, keyval), -5);
@@ -74,12 +79,26 @@ TEST_F(Attributes, CReadsAFortranValueThroughAPointer) {
   MPII_Comm_get_attr(comm, keyval, &value, &flag, 1);
   EXPECT_EQ(value, 1L << 40);
   MPII_Comm_get_attr(comm, MPI_TAG_UB + 1, &value, &flag, 1);
-  EXPECT_EQ(value, INT_MAX);
+  EXPECT_EQ(value, tag_bound());
   MPI_Comm_delete_attr(comm, keyval);
 }
 
+TEST_F(Attributes, TheTagBoundIsTheGreatestTagThatWorks) {
+  const int bound = *attribute(comm, MPI_TAG_UB);
+  for (const int wanted : {bound, MPI_ANY_TAG}) {
+    MPI_Status status;
+    MPI_Sendrecv(nullptr, 0, MPI_INT, rank, bound, nullptr, 0, MPI_INT, rank, wanted, comm,
+                 &status);
+    EXPECT_EQ(status.MPI_TAG, bound);
+  }
+  if (bound == INT_MAX) return;
+  const char* const words = "tag 1048576 is above 1048575";
+  EXPECT_FAILS(MPI_Send(nullptr, 0, MPI_INT, rank, bound + 1, comm), MPI_ERR_TAG, words);
+  EXPECT_FAILS(MPI_Probe(rank, bound + 1, comm, MPI_STATUS_IGNORE), MPI_ERR_TAG, words);
+}
+
 TEST_F(Attributes, PredefinedOnesAreReadOnly) {
-  EXPECT_EQ(*attribute(comm, MPI_TAG_UB), INT_MAX);
+  EXPECT_EQ(*attribute(comm, MPI_TAG_UB), tag_bound());
   EXPECT_FAILS(MPI_Comm_set_attr(comm, MPI_TAG_UB, &rank), MPI_ERR_KEYVAL, "predefined");
   EXPECT_FAILS(MPI_Type_set_attr(MPI_INT, keyval, &rank), MPI_ERR_KEYVAL, "another kind");
 }

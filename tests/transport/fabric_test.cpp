@@ -8,6 +8,7 @@
 
 #include "transport/fabric/fabric_transport.hpp"
 #include "transport/recorder.hpp"
+#include "transport/stage.hpp"
 
 namespace weft::impl {
 namespace {
@@ -17,30 +18,7 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr std::uint64_t key = 42;
-
-struct Aborted {};
-
-/// Rank 0 of two on one host. Whatever was published last stands for both.
-class Stage final : public Launcher {
- public:
-  [[nodiscard]] Process self() const override { return Process{0}; }
-  [[nodiscard]] int size() const override { return 2; }
-  [[nodiscard]] int real_host_of(Process /*process*/) const override { return 0; }
-  [[nodiscard]] int program_number() const override { return 0; }
-  void publish(std::string_view name, std::string_view bytes) override {
-    published_[std::string{name}] = bytes;
-  }
-  void fence() override {}
-  std::string lookup(Process /*owner*/, std::string_view name) override {
-    return published_.at(std::string{name});
-  }
-  void leave() override {}
-  [[noreturn]] void abort(int /*status*/) override { throw Aborted{}; }
-
- private:
-  std::map<std::string, std::string> published_;
-};
+constexpr std::uint64_t own_key = 42;
 
 class Loopback : public testing::Test, public TransferObserver {
  protected:
@@ -68,7 +46,7 @@ class Loopback : public testing::Test, public TransferObserver {
   void on_transferred(std::uint32_t /*label*/, bool succeeded) override { outcome = succeeded; }
 
   Stage launcher;
-  Fabric fabric{launcher, {.job_key = key, .completion_batch = 3, .connect_timeout = 1s}};
+  Fabric fabric{launcher, {.job_key = own_key, .completion_batch = 3, .connect_timeout = 1s}};
   FabricTransport transport{with_short_messages(fabric), 0};
   std::unique_ptr<Link> link = transport.connect(Process{0});
   Recorder sink;
@@ -125,9 +103,9 @@ TEST_F(Loopback, ReadsAndWritesMoreThanOneMessageHolds) {
 TEST_F(Loopback, DropsAndCountsFramesOfAnotherJobOrOfNone) {
   fid_ep* const endpoint = transport.endpoint().transmitter();
   const fi_addr_t self = *transport.endpoint().domain().add_address(transport.endpoint().name());
-  const std::vector<std::vector<std::byte>> frames{frame_of({key + 1}, {"foreign"}),
+  const std::vector<std::vector<std::byte>> frames{frame_of({own_key + 1}, {"foreign"}),
                                                    std::vector(5, std::byte{0xff}),
-                                                   frame_of({key}, {"genuine"})};
+                                                   frame_of({own_key}, {"genuine"})};
   for (const std::vector<std::byte>& frame : frames) {
     poll_until([&] { return ::fi_inject(endpoint, frame.data(), frame.size(), self) == 0; });
   }
@@ -138,7 +116,7 @@ TEST_F(Loopback, DropsAndCountsFramesOfAnotherJobOrOfNone) {
 
 TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
   Stage launcher;
-  Fabric fabric{launcher, {.job_key = key, .connect_timeout = 1s}};
+  Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s}};
   FabricTransport transport{fabric, 0};
   const FabricTransport never_polled{fabric, 0};
   const std::unique_ptr<Link> link = transport.connect(Process{1});

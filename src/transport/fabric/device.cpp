@@ -154,6 +154,18 @@ std::vector<Device> find_devices() {
   return devices;
 }
 
+std::optional<Device> with_directed_receives(const Device& device) {
+  const std::shared_ptr<fi_info> found =
+      query(FI_MSG | FI_TAGGED | FI_DIRECTED_RECV | (device.has_remote_memory ? FI_RMA : 0));
+  for (const fi_info* info = found.get(); info != nullptr; info = info->next) {
+    if (device.provider == info->fabric_attr->prov_name && device.name == info->domain_attr->name &&
+        device.network == info->fabric_attr->name && device.address == ip_address(*info)) {
+      return device_of(*info);
+    }
+  }
+  return {};
+}
+
 std::string describe(const Device& device) {
   return fmt::format("{} on {} ({})", device.provider, device.name,
                      device.address.empty() ? device.network : device.address);

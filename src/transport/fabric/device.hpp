@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,6 +40,10 @@ struct Device {
 /// The devices that can carry Weft's messages, best first. `FI_PROVIDER` narrows them. Fails,
 /// with the providers that exist, when none is left.
 std::vector<Device> find_devices();
+
+/// The same device with receives that can name a sender, if its provider has them. They may cost
+/// speed, so `find_devices` does not ask for them.
+std::optional<Device> with_directed_receives(const Device& device);
 
 /// As "tcp;ofi_rxm on eth0 (10.0.0.7)".
 std::string describe(const Device& device);

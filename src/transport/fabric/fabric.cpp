@@ -12,6 +12,7 @@
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "transport/fabric/choice.hpp"
+#include "transport/fabric/layout_choice.hpp"
 #include "transport/fabric/library.hpp"
 
 namespace weft::impl {
@@ -72,8 +73,12 @@ std::string endpoint_key(int context) { return fmt::format("endpoint{}", context
 }  // namespace
 
 Fabric::Options Fabric::Options::from_settings(std::uint64_t job_key) {
-  return {job_key, settings().devices, settings().completion_batch,
-          std::chrono::seconds{settings().connect_seconds}};
+  return {job_key,
+          settings().devices,
+          settings().completion_batch,
+          std::chrono::seconds{settings().connect_seconds},
+          settings().matching == Settings::Matching::provider,
+          wanted_layout()};
 }
 
 Fabric::Fabric(Launcher& launcher, Options options)
@@ -88,6 +93,10 @@ Fabric::Fabric(Launcher& launcher, Options options)
   const int turn = turn_on_host(launcher);
   device_ = choose_device(usable, agree_on_network(launcher, usable, turn), are_named, turn);
   if (launcher.self() == 0 && !are_named) warn_of_unused_card(device_, devices);
+  if (options_.provider_matches) {
+    layout_ = fit_layout(device_, options_.layout, options_.job_key);
+    agree_on_layout(launcher, *layout_);
+  }
 
   std::erase_if(devices, [&](const Device& device) { return device.provider != device_.provider; });
   all_devices_ = describe(devices);

@@ -14,6 +14,7 @@
 #include "base/doorbell.hpp"
 #include "boot/launcher.hpp"
 #include "transport/fabric/device.hpp"
+#include "transport/match_layout.hpp"
 
 namespace weft::impl {
 
@@ -27,6 +28,9 @@ class Fabric {
     std::string devices = "auto";
     int completion_batch = 100;
     std::chrono::seconds connect_timeout{20};
+    bool provider_matches = false;
+    /// Else the first that the provider can hold.
+    std::optional<MatchLayout::Kind> layout;
 
     static Options from_settings(std::uint64_t job_key);
   };
@@ -37,6 +41,8 @@ class Fabric {
   [[nodiscard]] Launcher& launcher() const { return launcher_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const Device& device() const { return device_; }
+  /// Nothing where Weft matches.
+  [[nodiscard]] const std::optional<MatchLayout>& layout() const { return layout_; }
 
   /// Peers can look the name up after the next fence. Each context has its own.
   void publish_endpoint(int context, std::string_view name);
@@ -69,6 +75,7 @@ class Fabric {
   Launcher& launcher_;
   Options options_;
   Device device_;
+  std::optional<MatchLayout> layout_;
   std::string all_devices_;
   std::optional<Clock::time_point> start_up_began_;
   std::atomic<bool> is_leaving_ = false;

@@ -13,8 +13,8 @@ constexpr int longest_burst = 8;
 
 FabricLink::FabricLink(FabricPort& port, Process peer)
     : port_{port},
-      peer_{peer},
-      head_{.job_key = port.fabric.options().job_key, .source = port.fabric.launcher().self()} {}
+      head_{.job_key = port.fabric.options().job_key, .source = port.fabric.launcher().self()},
+      peer_{peer} {}
 
 // The tail of a burst is refused, so that the caller holds it and hands it over in one batch. Its
 // requests stay incomplete until then, so nothing is left behind by a sender that goes away.
@@ -33,14 +33,18 @@ Posted FabricLink::post(const Header& header, const View& payload) {
 std::size_t FabricLink::post_some(std::span<const Packet> packets) {
   if (!resolve()) return 0;
   const std::size_t count = port_.outbox.send(*this, head_, packets);
-  if (count == 0) {
-    if (!has_connected_) note_silence();
-    return 0;
-  }
-  ++head_.sequence;
-  has_connected_ = true;
-  port_.has_sent = true;
+  if (note_outcome(count != 0)) ++head_.sequence;
   return count;
+}
+
+bool FabricLink::note_outcome(bool is_sent) {
+  if (is_sent) {
+    has_connected_ = true;
+    port_.has_sent = true;
+  } else if (!has_connected_) {
+    note_silence();
+  }
+  return is_sent;
 }
 
 std::unique_ptr<Exposure> FabricLink::expose(std::span<std::byte> memory, Direction use) {

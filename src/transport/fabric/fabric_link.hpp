@@ -24,7 +24,7 @@ struct FabricPort {
   std::string silent_peer;
 };
 
-class FabricLink final : public Link, Addressee {
+class FabricLink : public Link, protected Addressee {
  public:
   FabricLink(FabricPort& port, Process peer);
 
@@ -35,15 +35,20 @@ class FabricLink final : public Link, Addressee {
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use) override;
   bool start(const RemoteTransfer& transfer) override;
 
- private:
-  void on_lost(int error) override;
+ protected:
   bool resolve();
-  void note_silence();
+  /// Of each attempt to send. Returns its argument.
+  bool note_outcome(bool is_sent);
 
   FabricPort& port_;
+  FrameHead head_;
+
+ private:
+  void on_lost(int error) override;
+  void note_silence();
+
   Process peer_;
   std::string description_;
-  FrameHead head_;
   bool has_connected_ = false;
   std::optional<Fabric::Clock::time_point> silent_since_;
   /// How many short packets have gone one by one since the poll with this number.

@@ -50,15 +50,23 @@ Link::Limits FabricTransport::limits(Process /*peer*/) const {
 }
 
 std::unique_ptr<Link> FabricTransport::connect(Process peer) {
+  if (tagged_) return std::make_unique<TaggedLink>(*tagged_, port_, peer);
   return std::make_unique<FabricLink>(port_, peer);
 }
 
+MatchingProvider* FabricTransport::start_matching() {
+  if (const std::optional<MatchLayout>& layout = fabric_.layout()) {
+    tagged_ = std::make_unique<TaggedPort>(port_, endpoint_, inbox_, *layout, frame_size_);
+  }
+  return tagged_.get();
+}
+
 bool FabricTransport::poll(PacketSink& sink) {
-  sink_ = &sink;
+  sink_ = tagged_ ? tagged_.get() : &sink;
   ++port_.polls;
   // A send counts as work, so that whoever waits for its reply keeps polling here.
   bool moved = std::exchange(port_.has_sent, false);
-  moved |= endpoint_.poll();
+  moved |= tagged_ ? tagged_->poll(sink) : endpoint_.poll();
   moved |= transfers_.poll();
   post_receives();
   if (inbox_.dropped() != reported_drops_) report_drops();

@@ -7,6 +7,7 @@
 
 #include "transport/fabric/fabric_link.hpp"
 #include "transport/fabric/inbox.hpp"
+#include "transport/fabric/tagged_port.hpp"
 
 namespace weft::impl {
 
@@ -25,6 +26,7 @@ class FabricTransport final : public Transport {
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
     return transfers_.expose(memory, rights);
   }
+  MatchingProvider* start_matching() override;
   bool poll(PacketSink& sink) override;
   std::chrono::nanoseconds prepare_to_sleep() override { return endpoint_.prepare_to_sleep(); }
 
@@ -50,6 +52,8 @@ class FabricTransport final : public Transport {
   Outbox outbox_;
   Transfers transfers_;
   FabricPort port_;
+  /// Null where Weft matches.
+  std::unique_ptr<TaggedPort> tagged_;
   std::deque<Receive> receives_;
   std::vector<Receive*> unposted_;
   /// Of the poll that is running.

@@ -18,6 +18,18 @@ struct FrameHead {
   std::uint32_t sequence = 0;
 };
 
+/// Where the provider matches, a tagged message is this head and one packet's payload. The rest of
+/// its header is in the match bits.
+struct TaggedHead {
+  /// In `acknowledged`, for a `MatchWindow::Notice`. No send has this number.
+  static constexpr std::uint32_t notice = ~std::uint32_t{0};
+
+  std::uint64_t job_key = 0;
+  Process source{};
+  /// The number of the send that an acknowledgement is for.
+  std::uint32_t acknowledged = 0;
+};
+
 /// What a packet with so much payload adds to a frame.
 constexpr std::size_t framed_size(std::size_t payload) {
   return sizeof(Header) + (payload + 7) / 8 * 8;

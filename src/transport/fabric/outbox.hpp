@@ -8,6 +8,7 @@
 #include "base/pool.hpp"
 #include "transport/fabric/endpoint.hpp"
 #include "transport/fabric/frame.hpp"
+#include "transport/match_layout.hpp"
 
 namespace weft::impl {
 
@@ -32,6 +33,9 @@ class Outbox {
 
   /// Sends as many of the packets as fit in one frame, and says how many: 0 where there is no room.
   std::size_t send(Addressee& to, const FrameHead& head, std::span<const Packet> packets);
+  /// The payload must fit in a frame. False where there is no room.
+  bool send_tagged(Addressee& to, const MatchBits& bits, const TaggedHead& head,
+                   const View& payload);
 
  private:
   struct Send final : Operation {
@@ -44,7 +48,8 @@ class Outbox {
     Addressee* to = nullptr;
   };
 
-  ssize_t post(Addressee& to, const FrameHead& head, std::span<const Packet> packets);
+  template <class Write, class Inject, class Post>
+  bool transmit(Addressee& to, std::size_t size, Write write, Inject inject, Post post);
 
   Endpoint& endpoint_;
   std::size_t frame_size_;

@@ -1,0 +1,58 @@
+// Has the provider match users' receives, and keeps MPI's order where it cannot take them all.
+//
+// A provider holds only so many receives, and may stall when messages pile up. So Weft's matcher
+// stands behind it, with the messages that sweeps have brought out and a backlog of receives:
+//
+//   messages, oldest first:   Weft's arrivals, then those in the provider
+//   receives, oldest first:   those in the provider, then the backlog
+//
+// A receive is never posted behind a sweep, which would take its message. Probes look among the
+// arrivals, and so need nothing of the provider but sweeps.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory_resource>
+
+#include "message/request.hpp"
+#include "transport/matching_provider.hpp"
+
+namespace weft::impl {
+
+class Messenger;
+
+class ProviderMatcher final : MatchSink {
+ public:
+  ProviderMatcher(Messenger& messenger, MatchingProvider& provider);
+
+  /// For a receive that matches no arrival.
+  void post(Request& receive);
+  /// A receive in the backlog is left for the caller to take out of Weft's matcher.
+  void cancel(Request& receive);
+  /// Brings the provider's unmatched messages to Weft's arrivals, in the next polls.
+  void fetch_arrivals();
+
+ private:
+  Link& link_with(Process peer) override;
+  void on_matched(std::uint32_t label, Process from, const Header& header,
+                  std::span<const std::byte> payload) override;
+  void on_returned(std::uint32_t label, bool was_cancelled) override;
+  void on_unmatched(Process from, const Header& header,
+                    std::span<const std::byte> payload) override;
+  void on_polled() override;
+
+  bool hand_over(Request& receive);
+  void hand_over_backlog();
+  void steer_sweeps();
+
+  Messenger& messenger_;
+  MatchingProvider& provider_;
+  std::pmr::unsynchronized_pool_resource backlog_memory_;
+  /// The users' receives in Weft's matcher, by `posted_at`.
+  std::pmr::map<std::uint64_t, Request*> backlog_{&backlog_memory_};
+  /// For how many more polls sweeping goes on, whether or not anything needs it.
+  int lingering_ = 0;
+  bool has_cancelled_sweeps_ = false;
+};
+
+}  // namespace weft::impl
