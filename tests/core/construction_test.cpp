@@ -72,8 +72,7 @@ TEST(Construction, DuplicatesMayStartInOppositeOrders) {
 bool deserves_bank(const Communicator& communicator) {
   std::set<int> nodes;
   for (const Process member : communicator.group().members()) nodes.insert(node_of(member));
-  return std::ssize(nodes) < communicator.size() &&
-         !settings().is_all_fabric();
+  return std::ssize(nodes) < communicator.size() && !settings().is_all_fabric();
 }
 
 TEST(Construction, OnlyCommunicatorsWithRanksThatShareANodeGetBanks) {

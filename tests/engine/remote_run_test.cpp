@@ -124,8 +124,7 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
   }
 
   static Route route_to(Process peer, bool is_mapped) {
-    if (settings().is_all_fabric() ||
-        node_of(peer) != node_of(own_process())) {
+    if (settings().is_all_fabric() || node_of(peer) != node_of(own_process())) {
       return Route::network;
     }
     if (is_mapped || GetParam() == "bruck_remote") return Route::mapped;
