@@ -4,6 +4,7 @@
 #include <string>
 
 #include "plan/catalog.hpp"
+#include "plan/placement.hpp"
 #include "plan/selection.hpp"
 
 namespace {
@@ -27,7 +28,9 @@ void build(benchmark::State& state, const Algorithm& algorithm) {
 // What a first call pays: the choice of an algorithm as well.
 void select_and_build(benchmark::State& state, Collective kind) {
   const Call call{.kind = kind, .block_size = Bytes(state.range(1)), .element_size = Bytes{8}};
-  const Party party{.size = static_cast<int>(state.range(0))};
+  const auto ranks = static_cast<int>(state.range(0));
+  const Placement placement = Placement::in_blocks(ranks, static_cast<int>(state.range(2)));
+  const Party party{.size = ranks, .has_bank = true, .placement = &placement};
   std::string_view chosen;
   while (state.KeepRunning()) chosen = make_schedule(call, party)->algorithm;
   state.SetLabel(std::string{chosen});
@@ -46,8 +49,8 @@ void add_benchmarks(Collective kind) {
         ->ArgsProduct({ranks, radices});
   }
   benchmark::RegisterBenchmark(collective.c_str(), select_and_build, kind)
-      ->ArgNames({"ranks", "bytes"})
-      ->ArgsProduct({ranks, {8, static_cast<std::int64_t>(long_call)}});
+      ->ArgNames({"ranks", "bytes", "per_node"})
+      ->ArgsProduct({ranks, {8, static_cast<std::int64_t>(long_call)}, {1, 64}});
 }
 
 }  // namespace
