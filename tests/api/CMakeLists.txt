@@ -31,6 +31,14 @@ weft_parallel_test(api_collectives_test RANKS 8 VARIANT shares OWN_TRANSPORT EXH
                    ENV ${levels} WEFT_NODES=0,0,0,0,0,1,1,1 WEFT_FRAGMENT_SIZE=5000 WEFT_BANKS=0
                        WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical_shares)
 
+weft_test_program(api_algorithms_test SOURCES algorithms_test.cpp
+  USES shell_test weft_plan GTest::gtest_main)
+add_dependencies(api_algorithms_test api_collectives_test)
+add_test(NAME api_algorithms_test COMMAND api_algorithms_test --gtest_filter=-*Throughout*)
+add_test(NAME api_algorithms_test.full COMMAND api_algorithms_test --gtest_filter=*Throughout*)
+set_tests_properties(api_algorithms_test api_algorithms_test.full PROPERTIES TIMEOUT 600 PROCESSORS 5)
+set_tests_properties(api_algorithms_test.full PROPERTIES LABELS exhaustive)
+
 weft_test_program(api_test
   SOURCES buffers_test.cpp communicators_test.cpp errors_test.cpp messages_test.cpp
           mpi_test.cpp operators_test.cpp outstanding_test.cpp own_collective_test.cpp

@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <random>
 #include <set>
+#include <string_view>
 
 #include "plan/schedule.hpp"
 #include "plan/thresholds.hpp"
@@ -30,6 +32,13 @@ std::set<std::size_t> thresholds(std::size_t ranks, bool reduces) {
   return sizes;
 }
 
+// A job that forces algorithms asks for less: `brief` has few sizes, and `plain` only the calls
+// that every algorithm serves.
+bool asks_for(std::string_view trials) {
+  const char* const asked = std::getenv("TRIALS");
+  return asked != nullptr && asked == trials;
+}
+
 std::vector<Case> combinations(int ranks, Varies varies) {
   std::vector<Case> all;
   for (int root = 0; root < (varies.root ? ranks : 1); ++root) {
@@ -51,6 +60,7 @@ std::vector<Case> combinations(int ranks, Varies varies) {
 void for_each_case(int ranks, Varies varies, const std::function<void(const Case&)>& run) {
   const auto run_in_every_form = [&](std::size_t count, const auto& choose) {
     for (const Form form : {Form::blocking, Form::nonblocking, Form::persistent}) {
+      if (form == Form::persistent && asks_for("plain")) continue;
       Case given = choose();
       given.count = count;
       given.form = form;
@@ -62,16 +72,26 @@ void for_each_case(int ranks, Varies varies, const std::function<void(const Case
     }
   };
 
+  if (asks_for("plain")) return run_in_every_form(11, [] { return Case{}; });
+
   const std::vector<Case> all = combinations(ranks, varies);
+  std::mt19937 same_on_every_rank(ranks);
+  const auto any = [&] { return all[same_on_every_rank() % all.size()]; };
+  if (asks_for("brief")) {
+    for (const std::size_t count : {0, 1, 2, 11, 11, 100, 600, 4001, 13'001}) {
+      run_in_every_form(count, any);
+    }
+    return;
+  }
+
   for (const std::size_t count : {0, 1, 11}) {
     for (const Case& given : all) run_in_every_form(count, [&] { return given; });
   }
 
-  std::mt19937 same_on_every_rank(ranks);
   for (const std::size_t bytes : thresholds(ranks, varies.op)) {
     const std::size_t at = bytes / sizeof(Word);
     for (const std::size_t count : {at - 1, at, at + 1}) {
-      run_in_every_form(count, [&] { return all[same_on_every_rank() % all.size()]; });
+      run_in_every_form(count, any);
     }
   }
 
