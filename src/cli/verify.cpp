@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
+#include "plan/hierarchy.hpp"
 #include "plan/verifier/survey.hpp"
 
 namespace weft::cli {
@@ -38,30 +39,35 @@ std::set<int> parse_rank_counts(const std::string& text) {
   return counts;
 }
 
-// `only` is `all`, a collective, or one algorithm as in `bcast=knomial`.
-std::span<const Algorithm> algorithms_to_verify(std::string_view only) {
-  if (only == "all") return impl::all_algorithms();
-  const std::size_t equals = only.find('=');
-  std::string names;
-  for (const Algorithm& algorithm : impl::all_algorithms()) {
-    const std::span<const Algorithm> family = impl::algorithms_of(algorithm.kind);
-    if (&algorithm != &family.front()) continue;
-    names.append(names.empty() ? "" : ", ").append(name_of(algorithm.kind));
-    if (name_of(algorithm.kind) != only.substr(0, equals)) continue;
-    if (equals == std::string_view::npos) return family;
-    try {
-      return {&impl::find_algorithm(algorithm.kind, only.substr(equals + 1)), 1};
-    } catch (const Error& error) {
-      throw Failure{Failure::bad_usage, "{}", error.what()};
-    }
+std::vector<const Algorithm*> family_of(impl::Collective kind) {
+  std::vector<const Algorithm*> family;
+  for (const auto list : {impl::algorithms_of(kind), impl::hierarchies_of(kind)}) {
+    for (const Algorithm& algorithm : list) family.push_back(&algorithm);
   }
-  throw Failure{Failure::bad_usage, "there is no collective '{}'; there are {}",
-                only.substr(0, equals), names};
+  return family;
+}
+
+struct Subject {
+  std::vector<impl::Collective> kinds;
+  /// Null for all of each kind, and for what selection makes of them.
+  const Algorithm* algorithm = nullptr;
+};
+
+// `only` is `all`, a collective, or one algorithm as in `bcast=knomial`.
+Subject parse_subject(std::string_view only) try {
+  if (only == "all") return {impl::all_collectives()};
+  const std::size_t equals = only.find('=');
+  const impl::Collective kind = impl::parse_collective(only.substr(0, equals));
+  if (equals == std::string_view::npos) return {{kind}};
+  return {{kind}, &impl::find_any_algorithm(kind, only.substr(equals + 1))};
+} catch (const Error& error) {
+  throw Failure{Failure::bad_usage, "{}", error.what()};
 }
 
 std::string surveyed_radices(const Algorithm& algorithm) {
   const std::string range =
       fmt::format("{}-{}", impl::least_surveyed_radix, impl::greatest_surveyed_radix);
+  if (impl::is_hierarchical(algorithm.name)) return range;
   return std::array{std::string{}, range, range + " x " + range}[algorithm.traits.radices];
 }
 
@@ -79,6 +85,7 @@ class Survey {
         flaw = flaw_in(call);
         if (flaw) break;
         ++calls;
+        placed += call.placement ? 1 : 0;
       }
     }
     print_row(name_of(kind), name, radices, flaw ? "FAILED" : std::to_string(calls));
@@ -94,6 +101,8 @@ class Survey {
   }
 
   std::size_t proved = 0;
+  /// Of those, the ones on several nodes or sockets.
+  std::size_t placed = 0;
   int failures = 0;
 
  private:
@@ -121,23 +130,28 @@ int verify_with(Options& options, const Judge& judge) {
   options.text("--only", only, "NAME", "One collective, or one algorithm as in bcast=knomial");
   options.parse();
   Survey survey{parse_rank_counts(ranks), judge};
-  const std::span<const Algorithm> algorithms = algorithms_to_verify(only);
+  const Subject subject = parse_subject(only);
 
   Survey::print_row("collective", "algorithm", "radices", "calls");
-  for (const Algorithm& algorithm : algorithms) {
-    const impl::Collective kind = algorithm.kind;
-    survey.prove(kind, algorithm.name, surveyed_radices(algorithm),
-                 [&](int count) { return calls_forcing(algorithm, count); });
-    if (&algorithm != &impl::algorithms_of(kind).back() || only.find('=') != only.npos) continue;
+  for (const impl::Collective kind : subject.kinds) {
+    for (const Algorithm* const algorithm : family_of(kind)) {
+      if (subject.algorithm != nullptr && subject.algorithm != algorithm) continue;
+      survey.prove(kind, algorithm->name, surveyed_radices(*algorithm),
+                   [&](int count) { return calls_forcing(*algorithm, count); });
+    }
+    if (subject.algorithm != nullptr) continue;
     survey.prove(kind, "(as selected)", "",
                  [&](int count) { return calls_as_selected(kind, count); });
   }
   if (survey.failures != 0) throw Failure{1, "rows with a flaw: {}", survey.failures};
+  if (survey.proved == 0)
+    throw Failure{1, "{} cannot serve {} ranks, so nothing was proved", only, ranks};
   fmt::print(
       "\nProved {} calls on {} ranks: every root, in place and not, whole and in fragments.\n"
+      "{} of them were on uneven placements, over several nodes or sockets.\n"
       "Each gives the right result in operand order, cannot deadlock with no send buffered,\n"
       "and has no unordered access, nor one to a slot that an earlier call still uses.\n",
-      survey.proved, ranks);
+      survey.proved, ranks, survey.placed);
   return 0;
 }
 

@@ -17,11 +17,17 @@ TEST_F(Verify, PrintsWhatItCovered) {
               testing::ContainsRegex("\nscan +chain +4\nscan +\\(as selected\\) +[1-9]"));
 }
 
+TEST_F(Verify, CoversUnevenPlacements) {
+  EXPECT_THAT(output_of("weft verify --ranks 9 --only barrier=hierarchical"),
+              testing::HasSubstr("\n10 of them were on uneven placements"));
+  EXPECT_EQ(shell("weft verify --ranks 1-2 --only barrier=hierarchical").status, 1);
+}
+
 TEST_F(Verify, RefusesBadFlagsAtOnce) {
   for (const std::string ranks : {"0", "-3", "5-", "8-4", "1-257", "1-99999999999", "many", ","}) {
     expect_failure("weft verify --ranks=" + ranks, 2, "from 1 to 256");
   }
-  expect_failure("weft verify --only sum", 2, "there are barrier, fanin");
+  expect_failure("weft verify --only sum", 2, "barrier, fanin");
   expect_failure("weft verify --only scan=ring", 2, "it has recursive_doubling, chain");
 }
 

@@ -1,5 +1,7 @@
 #include "plan/verifier/scenario.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <random>
@@ -9,6 +11,29 @@
 #include "plan/hierarchy.hpp"
 
 namespace weft::impl {
+namespace {
+
+std::string settings_for(const Placement& placement) {
+  std::vector<int> nodes(placement.ranks());
+  for (int rank = 0; rank < placement.ranks(); ++rank) nodes[rank] = placement.node_of(rank);
+  const std::string text = fmt::format("with WEFT_NODES={}", fmt::join(nodes, ","));
+  if (placement.sockets.empty()) return text;
+  return fmt::format("{} WEFT_SOCKETS={}", text, fmt::join(placement.sockets, ","));
+}
+
+std::string stages_of(const Scenario& s) {
+  std::vector<std::string> rules;
+  for (const Rule& rule : s.policy->rules) {
+    const Collective kind = rule.algorithm->kind;
+    const bool may_be_a_stage =
+        only_synchronizes(kind) == only_synchronizes(s.kind) && algorithms_of(kind).size() > 1;
+    if (may_be_a_stage) rules.push_back(spell(rule));
+  }
+  return fmt::format("and WEFT_ALGORITHM={}",
+                     rules.empty() ? "auto" : fmt::format("{}", fmt::join(rules, ",")));
+}
+
+}  // namespace
 
 bool may_be_in_place(Collective kind) {
   return !only_synchronizes(kind) && kind != Collective::bcast &&
@@ -63,7 +88,10 @@ std::string describe(const Scenario& s) {
     text += fmt::format(" in elements of {}{}", s.element, s.commutative ? ", commutative" : "");
   }
   if (has_root(s.kind)) text += fmt::format(", root {}", s.root);
-  return s.in_place ? text + ", in place" : text;
+  if (s.in_place) text += ", in place";
+  if (s.placement) text += "\n" + settings_for(*s.placement);
+  if (s.policy != nullptr) text += "\n" + stages_of(s);
+  return text;
 }
 
 Cast::Cast(Scenario scenario)

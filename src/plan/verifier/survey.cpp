@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "plan/hierarchy.hpp"
+
 namespace weft::impl {
 namespace {
 
@@ -53,9 +55,70 @@ void add_lengths(std::vector<Scenario>& calls, const Algorithm& algorithm, Scena
   }
 }
 
+// Each forces other algorithms and radices on the stages of a hierarchy, but for the first.
+std::vector<Policy> make_stage_policies() {
+  constexpr std::size_t count = 41;  // prime, and enough for each algorithm at each radix
+  std::vector<Policy> policies(count, Policy{.fragment_size = long_fragment * odd_element});
+  for (std::size_t choice = 1; choice < count; ++choice) {
+    for (const Collective kind : all_collectives()) {
+      const auto algorithms = algorithms_of(kind);
+      for (const Level level : {Level::socket, Level::node, Level::leaders}) {
+        const std::size_t index = choice + static_cast<std::size_t>(level) * (choice / 11);
+        const auto radix = static_cast<int>(choice / algorithms.size() % radix_count);
+        policies[choice].rules.push_back({.algorithm = &algorithms[index % algorithms.size()],
+                                          .level = level,
+                                          .radix = least_surveyed_radix + radix});
+      }
+    }
+  }
+  return policies;
+}
+
+// Adds `call` by this hierarchy, if it can serve, with an operator that keeps order where it may.
+void add_by_levels(std::vector<Scenario>& calls, const Algorithm& hierarchy,
+                   const Placement& placement, Scenario call) {
+  call.placement = placement;
+  call.commutative = !placement.is_consecutive();
+  const Facts facts = facts_of({.kind = call.kind,
+                                .commutative = call.commutative,
+                                .block_size = Bytes{call.bytes},
+                                .element_size = Bytes{call.element}},
+                               {.size = call.ranks,
+                                .has_bank = call.medium != Medium::messages,
+                                .placement = &placement,
+                                .policy = call.policy});
+  if (!obstacle(hierarchy, least_surveyed_radix, facts).empty()) return;
+  call.forced = Selection{hierarchy.name, cut_for(hierarchy, facts)};
+  add_variants(calls, call);
+}
+
+std::vector<Scenario> calls_by_levels(const Algorithm& hierarchy, int ranks) {
+  static const std::vector<Policy> policies = make_stage_policies();
+  const std::vector<Placement> placements = sample_placements(ranks);
+  if (placements.empty()) return {};
+  Scenario call{.kind = hierarchy.kind, .ranks = ranks};
+  const std::size_t roots = has_root(call.kind) ? ranks : 1;
+  const std::size_t each = ranks <= every_combination_up_to ? policies.size() : 2;
+  const std::size_t turns = std::max(placements.size() * each, roots);
+  call.element = is_reduction(call.kind) ? odd_element : 1;
+  std::vector<Scenario> calls;
+  for (std::size_t turn = 0; turn < turns; ++turn) {
+    call.policy = &policies[(turn + turns * ranks) % policies.size()];
+    call.medium = (turn / placements.size() + ranks) % 2 == 0 ? Medium::bank : Medium::messages;
+    call.root = static_cast<int>(turn % roots);
+    for (const std::size_t elements : {short_call, long_call}) {
+      call.bytes = only_synchronizes(call.kind) ? 0 : elements * odd_element;
+      add_by_levels(calls, hierarchy, placements[turn % placements.size()], call);
+      if (only_synchronizes(call.kind)) break;
+    }
+  }
+  return calls;
+}
+
 }  // namespace
 
 std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks) {
+  if (is_hierarchical(algorithm.name)) return calls_by_levels(algorithm, ranks);
   const Traits& traits = algorithm.traits;
   Scenario call{.kind = algorithm.kind,
                 .ranks = ranks,
@@ -86,6 +149,7 @@ std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks) {
 std::vector<Scenario> calls_as_selected(Collective kind, int ranks) {
   Scenario call{.kind = kind, .ranks = ranks, .element = is_reduction(kind) ? odd_element : 1};
   std::vector<Scenario> calls;
+  const std::vector<Placement> placements = sample_placements(ranks);
   int turn = 0;
   for (const Medium medium : {Medium::messages, Medium::bank, Medium::single_copy}) {
     for (const std::size_t bytes : {0, 24, 6'000, 1'100'000}) {
@@ -94,6 +158,10 @@ std::vector<Scenario> calls_as_selected(Collective kind, int ranks) {
       call.bytes = bytes;
       call.commutative = turn % 3 == ranks % 3;
       call.root = has_root(kind) ? turn * 5 % ranks : 0;
+      call.placement.reset();
+      if (!placements.empty() && (turn + turn / 4 + ranks) % 2 == 0) {
+        call.placement = placements[(turn + ranks) % placements.size()];
+      }
       add_variants(calls, call);
       ++turn;
     }
