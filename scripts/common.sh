@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # shellcheck disable=SC2034  # the scripts that source this use it
 build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfabric-dev
-  libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev)
+  libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev nlohmann-json3-dev)
 # MPICH is there to be compared with: its header for the ABI, and its launcher for start-up.
 # shellcheck disable=SC2034
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev gdb valgrind

@@ -6,6 +6,7 @@
 #include <weft/request.hpp>
 
 #include "base/error.hpp"
+#include "base/recorder.hpp"
 #include "core/communicator.hpp"
 #include "core/job.hpp"
 
@@ -22,13 +23,20 @@ struct Ownership {
 /// Throws `error` again, with the name of the call and this process's rank in the job.
 [[noreturn, gnu::cold]] void rethrow_from(const char* call, const Error& error);
 
+/// Errors are blamed on `call`, and a trace shows `traced_as`.
 template <class Body>
-decltype(auto) as_call(const char* call, const Body& body) {
+decltype(auto) as_call(const char* call, const char* traced_as, const Body& body) {
+  const impl::Recorded recorded{impl::Activity::cxx_call, traced_as};
   try {
     return body();
   } catch (const Error& error) {
     rethrow_from(call, error);
   }
+}
+
+template <class Body>
+decltype(auto) as_call(const char* call, const Body& body) {
+  return as_call(call, call, body);
 }
 
 inline void require_job() {

@@ -55,7 +55,7 @@ Status Request::wait() {
     state_.active = false;
     return state_.status;
   }
-  as_call(state_.call, [&] {
+  as_call(state_.call, "Request::wait", [&] {
     detail::require_job();
     impl::Request& core = *state_.core;
     impl::wait(core);

@@ -24,6 +24,13 @@ class Settings {
       "WEFT_LOG", "warning|info",
       "With info, rank 0 prints the version, ranks, nodes, transport and executor at start-up.");
 
+  std::string trace = read_.text(
+      "WEFT_TRACE", "none", "The file in which rank 0 leaves a trace of the job, for Perfetto.");
+
+  int trace_events = read_.shared(
+      read_.integer("WEFT_TRACE_EVENTS", 1'000'000, {.least = 1, .most = 1'000'000'000},
+                    "How many events each rank keeps for the trace. Later ones are only counted."));
+
   enum class Transport { automatic, shm, fabric };
   Transport transport = read_.shared(read_.choice<Transport>(
       "WEFT_TRANSPORT", "auto|shm|fabric",

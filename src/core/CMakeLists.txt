@@ -18,4 +18,5 @@ weft_layer(core
     registry.cpp
     requests.cpp
     runtime.cpp
+    tracing.cpp
   USES weft_engine)

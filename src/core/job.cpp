@@ -16,6 +16,7 @@
 #include "core/collectives.hpp"
 #include "core/network.hpp"
 #include "core/runtime.hpp"
+#include "core/tracing.hpp"
 #include "plan/job_policy.hpp"
 
 namespace weft::impl {
@@ -25,6 +26,8 @@ std::mutex membership_mutex;
 std::atomic<int> memberships = 0;
 // Set before the runtime, so that a failure in making that can still end the other ranks.
 Launcher* the_launcher = nullptr;
+// Null without WEFT_TRACE. Like the runtime, it is never destroyed.
+JobTrace* the_trace = nullptr;
 
 const char* describe_executor() {
   if (settings().executor == Settings::Executor::inline_) return "inline";
@@ -44,6 +47,7 @@ void greet(const Runtime& job) {
 /// The others wait for a rank that cannot start, and not every launcher ends them when it exits.
 Runtime* make_runtime(Launcher& launcher) {
   try {
+    if (is_trace_wanted()) the_trace = new JobTrace{launcher.self()};
     return new Runtime{launcher};
   } catch (...) {
     const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
@@ -65,6 +69,7 @@ void start_runtime() {
   if (job.network) job.network->fabric().end_start_up();
   job.settle_on_host();
   if (job.self == 0) greet(job);
+  if (the_trace != nullptr) the_trace->begin(*job.world);
 }
 
 /// Runs callbacks until `done` holds and no more are owed.
@@ -84,6 +89,7 @@ void stop_runtime() {
   finish_callbacks([&] { return is_complete(barrier); });
   wait_and_finish(barrier);
   job.contexts.engine().stop();
+  if (the_trace != nullptr) the_trace->end();
   if (job.network) job.network->leave(job.contexts.first());
   job.launcher.leave();
 }

@@ -7,6 +7,7 @@
 #include "boot/terms.hpp"
 #include "core/crowding.hpp"
 #include "core/network.hpp"
+#include "core/tracing.hpp"
 #include "plan/job_policy.hpp"
 #include "transport/mixed_transport.hpp"
 #include "transport/shm/shm_transport.hpp"
@@ -53,6 +54,7 @@ Runtime::Meeting Runtime::meet(Launcher& launcher) {
   }
   publish_cores(launcher);
   const std::vector<Term> selection{
+      {"WEFT_TRACE", "WEFT_TRACE", is_trace_wanted() ? "set" : "unset"},
       {"WEFT_ALGORITHM", "WEFT_ALGORITHM", spell_forced(job_policy())},
       {"WEFT_TUNING", "the checksum of what WEFT_TUNING says", tuning_digest(job_policy())}};
   offer_terms(launcher, selection);

@@ -16,6 +16,7 @@ weft_layer(engine
     graph_run.cpp
     graph_run_remote.cpp
     remote_run.cpp
+    run_events.cpp
     schedule_cache.cpp
   USES weft_message weft_plan)
 # Only hwloc's header is used: its library is loaded by the ranks that need it.

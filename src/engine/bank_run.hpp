@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "engine/frame.hpp"
+#include "engine/run_events.hpp"
 #include "plan/schedule.hpp"
 #include "transport/shm/bank.hpp"
 
@@ -24,10 +25,20 @@ class BankRun {
   [[nodiscard]] bool can_advance() const { return awaited_.is_reached(); }
 
   /// Needs `can_advance()`. Runs until it must wait, and says whether it has finished instead.
-  [[gnu::always_inline]] bool advance() {
+  [[gnu::always_inline]] bool advance() { return is_recording() ? run_recorded() : run<false>(); }
+
+ private:
+  [[gnu::cold, gnu::noinline]] bool run_recorded() { return run<true>(); }
+
+  template <bool recorded>
+  [[gnu::always_inline]] bool run() {
     for (; fragment_ < schedule_->fragments; end_fragment()) {
-      if (step_ == nullptr && !begin_fragment()) return false;
-      if (!run_steps()) return false;
+      if (step_ == nullptr) {
+        if (!begin_fragment()) return false;
+        if (recorded) events_.begin_fragment(*schedule_, fragment_);
+      }
+      if (!run_steps<recorded>()) return false;
+      if (recorded) events_.end_fragment();
     }
     if (error_) [[unlikely]] {
       std::rethrow_exception(error_);
@@ -35,7 +46,6 @@ class BankRun {
     return true;
   }
 
- private:
   bool begin_fragment() {
     const Plan& plan = schedule_->plan_of(fragment_);
     if (plan.writes_bank && !ring_->is_free(tick_, awaited_)) return false;
@@ -45,9 +55,11 @@ class BankRun {
     return true;
   }
 
+  template <bool recorded>
   [[gnu::always_inline]] bool run_steps() {
     while (step_ != end_) {
       const Step& step = *step_++;
+      if (recorded) events_.begin_step(step, fragment_);
       if (step.action == Action::copy && step.target.space == Space::bank) {
         bank_->stores().write(frame_.view_of(step.target).base, frame_.view_of(step.first));
       } else if (step.action == Action::copy) {
@@ -83,6 +95,7 @@ class BankRun {
   const Step* step_ = nullptr;
   const Step* end_ = nullptr;
   std::exception_ptr error_;
+  SerialEvents events_;
 };
 
 }  // namespace weft::impl

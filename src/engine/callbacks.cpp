@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "base/error.hpp"
+#include "base/recorder.hpp"
 #include "engine/contexts.hpp"
 
 namespace weft::impl {
@@ -44,6 +45,7 @@ std::size_t Callbacks::run(CallbackPlace place) {
   for (const std::size_t ready = lane(place).size.load(); count < ready; ++count) {
     std::unique_ptr<Callback> callback = take(place);
     if (!callback) break;
+    const Recorded recorded{Activity::engine, "callback"};
     callback->run();
     callback.reset();
     --owed_;

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "base/recorder.hpp"
 #include "engine/contexts.hpp"
 
 namespace weft::impl {
@@ -134,6 +135,7 @@ bool EngineThread::is_needed(const Charge& charge) const {
 }
 
 void EngineThread::serve(Charge& charge) {
+  const Recorded recorded{Activity::engine, "serve"};
   set_prompt(true);
   charge.idle_ticks = 0;
   try {

@@ -62,6 +62,7 @@ bool GraphRun::try_begin_fragment() {
 void GraphRun::begin_fragment(Lane& lane) {
   lane.fragment = next_fragment_++;
   lane.plan = &schedule_->plan_of(lane.fragment);
+  if (is_recording()) lane.events.begin_fragment(*schedule_, lane.fragment);
   lane.frame.offset = lane.fragment * schedule_->fragment_size;
   lane.unfinished = lane.plan->steps.size();
   lane.awaited = lane.plan->dependency_counts;
@@ -80,6 +81,7 @@ bool GraphRun::run_ready_steps(Lane& lane) {
   do {
     while (!lane.ready.empty()) {
       const StepIndex step = lane.ready.pop();
+      const Recorded recorded = lane.record(step);
       if (perform(lane, step)) lane.finish(step);
       moved = true;
     }
@@ -167,6 +169,7 @@ void GraphRun::Lane::on_complete(const Request& request) {
 
 void GraphRun::Lane::finish(StepIndex step) {
   --unfinished;
+  if (is_recording()) events.end_step(step, unfinished == 0);
   for (const StepIndex dependent : plan->dependents(step)) {
     if (--awaited[dependent] == 0) ready.push(dependent);
   }

@@ -12,6 +12,7 @@
 #include "boot/group.hpp"
 #include "engine/bank_steps.hpp"
 #include "engine/frame.hpp"
+#include "engine/run_events.hpp"
 #include "engine/scratch.hpp"
 #include "message/request.hpp"
 #include "plan/schedule.hpp"
@@ -52,6 +53,9 @@ class GraphRun {
   struct Lane final : RequestObserver {
     void on_complete(const Request& request) override;
     void finish(StepIndex step);
+    Recorded record(StepIndex step) {
+      return Recorded{is_recording() ? events.begin_step(step) : nullptr};
+    }
 
     const Plan* plan = nullptr;
     std::size_t fragment = 0;
@@ -63,6 +67,7 @@ class GraphRun {
     /// The waits on the bank that have begun.
     std::vector<std::pair<StepIndex, Milestone>> waits;
     std::exception_ptr* error = nullptr;
+    GraphEvents events;
   };
 
   Lane& lane_of(std::size_t fragment) { return lanes_[fragment % width_]; }

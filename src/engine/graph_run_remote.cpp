@@ -23,6 +23,7 @@ Advance GraphRun::advance_remote() {
       remote_->begin_fragment(lane.fragment, lane.frame);
     } else if (!lane.ready.empty()) {
       const StepIndex step = lane.ready.pop();
+      const Recorded recorded = lane.record(step);
       const bool reaches_out = is_remote(lane.plan->steps[step].action);
       if (reaches_out ? remote_->perform(step) : perform(lane, step)) lane.finish(step);
     } else if (const StepIndex step = remote_->take_finished(); step != no_step) {

@@ -29,6 +29,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/recorder.hpp"
 #include "mpi/abi/abi.hpp"
 #include "mpi/failure.hpp"
 
@@ -49,6 +50,7 @@ enum class When : bool { running, any_time };
 /// Runs `work` as the MPI function `call`. `find_target` is asked only after an error.
 template <When when = When::running, class Work, class FindTarget>
 [[gnu::always_inline]] inline int guard(const char* call, Work work, FindTarget find_target) {
+  const impl::Recorded recorded{impl::Activity::mpi_call, call};
   try {
     if (when == When::running && phase.load(std::memory_order_relaxed) != Phase::running)
         [[unlikely]] {
