@@ -6,8 +6,9 @@ weft_layer(cli
   SOURCES devices.cpp exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp
           launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
           launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/supervisor.cpp
-          verify.cpp
-  USES weft_transport weft_verifier CLI11::CLI11 PkgConfig::hwloc)
+          call_options.cpp plan.cpp plan_drawing.cpp simulate.cpp verify.cpp
+          tune.cpp tune/calibration.cpp tune/races.cpp tune/stopwatch.cpp
+  USES weft_core weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

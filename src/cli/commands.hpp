@@ -8,6 +8,9 @@ namespace weft::cli {
 int run(Options& options);
 int exec(Options& options);
 int info(Options& options);
+int plan(Options& options);
+int simulate(Options& options);
+int tune(Options& options);
 int verify(Options& options);
 
 }  // namespace weft::cli

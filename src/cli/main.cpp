@@ -24,6 +24,15 @@ constexpr std::array subcommands{
     Subcommand{{"info", "Show this installation, its cores, network devices and settings.",
                 "weft info --settings"},
                info},
+    Subcommand{{"plan", "Show the steps that a collective call would run, and why those.",
+                "weft plan allreduce --ranks 6 --bytes 1M"},
+               plan},
+    Subcommand{{"simulate", "Predict each algorithm's time for a call on a machine of any shape.",
+                "weft simulate allreduce --ranks 100000 --ranks-per-node 64 --bytes 8"},
+               simulate},
+    Subcommand{{"tune", "Time the algorithms on this machine, and write a file for WEFT_TUNING.",
+                "weft tune -n 4 --output tuning.toml"},
+               tune},
     Subcommand{
         {"verify", "Prove every collective algorithm right, by running its plans on symbols.",
          "weft verify --ranks 1-32"},
@@ -34,7 +43,7 @@ void print_help() {
   fmt::print("Weft runs parallel jobs, among them programs built for MPICH's ABI.\n");
   fmt::print("Usage: weft SUBCOMMAND [OPTIONS] | --help | --version\n\n");
   for (const auto& [usage, main] : subcommands) {
-    fmt::print("  {:6} {}\n  {:6} $ {}\n\n", usage.name, usage.summary, "", usage.example);
+    fmt::print("  {:8} {}\n  {:8} $ {}\n\n", usage.name, usage.summary, "", usage.example);
   }
   fmt::print("weft SUBCOMMAND --help lists its options.\n");
 }

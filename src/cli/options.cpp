@@ -29,6 +29,10 @@ Options::Options(const Usage& usage, Words words)
 
 Options::~Options() = default;
 
+void Options::argument(const std::string& name, std::string& value, const std::string& help) {
+  app_->add_option(name, value, help)->required();
+}
+
 void Options::flag(const std::string& names, bool& value, const std::string& help) {
   app_->add_flag(names, value, help);
 }

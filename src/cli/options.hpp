@@ -26,6 +26,8 @@ class Options {
   Options(const Usage& usage, Words words);
   ~Options();
 
+  /// A word that must be given, without a flag.
+  void argument(const std::string& name, std::string& value, const std::string& help);
   void flag(const std::string& names, bool& value, const std::string& help);
   /// A whole number from 1 to `most`.
   void count(const std::string& names, std::optional<int>& value, int most,

@@ -17,3 +17,8 @@ weft_layer(verifier
     verifier/reuse.cpp verifier/scenario.cpp verifier/survey.cpp verifier/symbols.cpp
     verifier/trace.cpp verifier/verifier.cpp
   USES weft_plan)
+
+weft_layer(simulator
+  SOURCES simulator/simulator.cpp simulator/sketch.cpp simulator/step_graph.cpp
+          simulator/timeline.cpp
+  USES weft_plan)

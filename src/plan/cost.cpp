@@ -4,6 +4,7 @@
 #include <array>
 
 #include "plan/hierarchy.hpp"
+#include "plan/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
@@ -54,6 +55,8 @@ void reduce_shares(T t, X x) {
   t.await(x.n - 1);
 }
 
+void relay_blocks(T t, X x) { t.digit_shifts(x.k, x.m), t.touch(x.m * x.n); }
+
 void read_slot(T t, double bytes) {
   t.touch(bytes);
   t.await(1);
@@ -99,7 +102,7 @@ constexpr auto table = std::to_array<Formula>({
        gather_recursively(t, x, x.k2, x.m / x.n);
      }},
     {bcast, "scatter_ring",
-     [](T t, X x) { t.knomial_tree(x.k, x.m / x.n, kept, growing), t.ring(x.m / x.n, kept); }},
+     [](T t, X x) { t.knomial_tree(x.k, x.m / x.n, kept, growing), t.ring_of_pieces(x.m, kept); }},
     {bcast, "chain", [](T t, X x) { t.chain(x.m, kept); }},
     {bcast, "bank_flat", [](T t, X x) { read_slot(t, x.m); }},
 
@@ -117,7 +120,7 @@ constexpr auto table = std::to_array<Formula>({
        t.exchange(x.k2, x.m, kept, shrinking);
        t.fold(x.k, x.m, kept);
      }},
-    {allreduce, "ring", [](T t, X x) { t.ring(x.m / x.n, reduced), t.ring(x.m / x.n, kept); }},
+    {allreduce, "ring", [](T t, X x) { t.ring_of_pieces(x.m, reduced), t.ring_of_pieces(x.m, kept); }},
     {allreduce, "double_binary_tree",
      [](T t, X x) {
        t.nary_tree(2, x.m / 2, reduced), t.nary_tree(2, x.m / 2, kept);
@@ -139,7 +142,10 @@ constexpr auto table = std::to_array<Formula>({
      [](T t, X x) { halve(t, x.k, x.n * x.m), t.hop(x.m); }},
     {reduce_scatter_block, "recursive_king", [](T t, X x) { recursive(t, x.k, x.n * x.m); }},
     {reduce_scatter_block, "ring", [](T t, X x) { t.ring(x.m, reduced); }},
-    {reduce_scatter_block, "direct", [](T t, X x) { t.all_pairs(x.n, x.m, reduced); }},
+    {reduce_scatter_block, "direct", [](T t, X x) {
+       const double staged = std::max(2.0, threshold::staging_up_to / std::max(x.m, 1.0));
+       t.all_pairs(static_cast<int>(staged), x.m, reduced);
+     }},
 
     {gather, "knomial", gather_by_tree},
     {gather, "direct", star},
@@ -155,12 +161,9 @@ constexpr auto table = std::to_array<Formula>({
     {allgather, "bank_tree",
      [](T t, X x) { t.bank_tree(x.k, x.m, growing), read_slot(t, x.n * x.m); }},
 
-    {alltoall, "bruck",
-     [](T t, X x) {
-       t.shifts(x.k, x.m * x.n / x.k, kept);
-       for (std::int64_t width = 1; width < x.n; width *= x.k) t.touch(x.m * x.n * (x.k - 1) / x.k);
-       t.touch(x.m * x.n);
-     }},
+    {alltoall, "bruck", relay_blocks},
+    {alltoall, "bruck_remote", relay_blocks},
+    {alltoall, "onesided", [](T t, X x) { pairs(t, x), t.all_pairs(x.n, 0, kept); }},
     {alltoall, "pairwise", [](T t, X x) { t.all_pairs(1, x.m, kept), t.touch(x.m); }},
     {alltoall, "throttled", [](T t, X x) { t.all_pairs(x.k, x.m, kept), t.touch(x.m); }},
     {alltoall, "direct", pairs},
@@ -204,15 +207,19 @@ std::optional<Cost> cost_of(const Facts& facts, const Selection& selection) {
   return tally.cost;
 }
 
-std::optional<double> predict(const Facts& facts, const Selection& selection) {
-  const std::optional<Cost> cost = cost_of(facts, selection);
-  if (!cost) return std::nullopt;
+double in_pipeline(const Cost& first, const Facts& facts, const Selection& selection) {
   std::size_t window = facts.policy->fragments_in_flight;
   if (selection.cut.ring != BankRing::none && !is_hierarchical(selection.algorithm)) {
     // A rank runs such fragments one by one, so only where data flows one way do they overlap.
     window = has_root(facts.kind) ? facts.policy->long_ring.slots : 1;
   }
-  return cost->in_pipeline(facts.repeats * selection.cut.portions(facts.bytes), window);
+  return first.in_pipeline(facts.repeats * selection.cut.portions(facts.bytes), window);
+}
+
+std::optional<double> predict(const Facts& facts, const Selection& selection) {
+  const std::optional<Cost> cost = cost_of(facts, selection);
+  if (!cost) return std::nullopt;
+  return in_pipeline(*cost, facts, selection);
 }
 
 }  // namespace weft::impl

@@ -12,6 +12,9 @@ namespace weft::impl {
 /// Of the first fragment. None for an algorithm that has no formula.
 std::optional<Cost> cost_of(const Facts& facts, const Selection& selection);
 
+/// The time of the whole call in microseconds, given what its first fragment costs.
+double in_pipeline(const Cost& first, const Facts& facts, const Selection& selection);
+
 /// The time of the whole call, in microseconds.
 std::optional<double> predict(const Facts& facts, const Selection& selection);
 

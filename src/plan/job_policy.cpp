@@ -6,22 +6,18 @@
 
 #include "base/error.hpp"
 #include "plan/hierarchy.hpp"
-#include "plan/tuning_file.hpp"
 
 namespace weft::impl {
 
-Policy policy_from(const Settings& given) {
+Policy policy_from(const Settings& given, const Tuning& tuning) {
   Policy policy{.rules = parse_forced(given.algorithm),
                 .reproducible = given.reproducible,
                 .fragment_size = given.fragment_size,
                 .fragments_in_flight = static_cast<std::size_t>(given.fragments_in_flight),
                 .long_ring = {std::bit_ceil(static_cast<std::size_t>(given.bank_buffers)),
                               given.buffer_size}};
-  if (given.tuning != "none") {
-    const Tuning tuning = read_tuning(given.tuning);
-    policy.model = tuning.model;
-    policy.rules.insert(policy.rules.end(), tuning.rules.begin(), tuning.rules.end());
-  }
+  policy.model = tuning.model;
+  policy.rules.insert(policy.rules.end(), tuning.rules.begin(), tuning.rules.end());
   policy.model.is_network_shared = !given.nodes.empty();
   if (given.is_all_fabric()) policy.model.node = policy.model.network;
   return policy;
@@ -29,7 +25,8 @@ Policy policy_from(const Settings& given) {
 
 const Policy& job_policy() {
   // Never destroyed: a program may call Weft from its own exit handlers.
-  static const Policy& policy = *new Policy{policy_from(settings())};
+  static const Policy& policy = *new Policy{policy_from(
+      settings(), settings().tuning == "none" ? Tuning{} : read_tuning(settings().tuning))};
   return policy;
 }
 

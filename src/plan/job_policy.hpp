@@ -5,12 +5,13 @@
 
 #include "base/settings.hpp"
 #include "plan/selection.hpp"
+#include "plan/tuning_file.hpp"
 
 namespace weft::impl {
 
-/// Throws `Errc::setting` for a bad `WEFT_ALGORITHM` or tuning file.
-Policy policy_from(const Settings& given);
-/// That of this process's settings, read at the first call.
+// These throw `Errc::setting` for a bad `WEFT_ALGORITHM` or tuning file.
+Policy policy_from(const Settings& given, const Tuning& tuning);
+/// That of this process's settings and the file that they name, read at the first call.
 const Policy& job_policy();
 
 // What ranks compare. Each is one word, and the same for settings that mean the same.

@@ -31,6 +31,7 @@ bool is_single_copy(const Facts& f) {
 std::string_view drawback(const Algorithm& algorithm, const Facts& f) {
   const Traits& traits = algorithm.traits;
   if (traits.needs_bank() && is_single_copy(f)) return "copies twice, against WEFT_SINGLE_COPY";
+  if (traits.is_one_sided) return "must expose memory, at a cost that the model leaves out";
   if (traits.is_linear && f.ranks > threshold::linear_ranks_up_to) {
     return "has a plan that grows with the rank count";
   }

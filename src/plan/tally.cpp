@@ -26,11 +26,13 @@ Cost& Cost::operator+=(const Cost& later) {
   span += later.span;
   processor += later.processor;
   link += later.link;
+  elsewhere += later.elsewhere;
   return *this;
 }
 
 double Cost::in_pipeline(double fragments, std::size_t window) const {
-  const double period = std::max({processor, link, span / static_cast<double>(window)});
+  const double period =
+      std::max({processor, link, (span - elsewhere) / static_cast<double>(window)});
   // Fragments that are in flight together hide one another's waits.
   return std::max(span + (fragments - 1) * period, fragments * std::max(processor, link));
 }
@@ -123,18 +125,38 @@ void Tally::shifts(int radix, double bytes, Use use, Trend trend) {
   });
 }
 
+void Tally::digit_shifts(int radix, double bytes) {
+  for_each_width(facts_.ranks, radix, [&](double width, double peers) {
+    const double blocks = std::min(1.0 * facts_.ranks / radix, (facts_.ranks - width) / peers);
+    add({crossing(facts_.ranks, width * (peers + 1) / 2), peers, bytes * blocks, Use::keep, true});
+    touch(peers * blocks * bytes);
+  });
+}
+
 // Along a path through all ranks, only some hops leave their node.
 double Tally::mean_hop(double bytes, Use use, bool is_mutual) const {
-  const double far = crossing(1, 1);
+  const double far = crossing(1, 1) == 1 ? 1 : std::ceil(crossing(facts_.ranks, 1)) / facts_.ranks;
   return far * cost_of({1, 1, bytes, use, is_mutual}).span +
          (1 - far) * cost_of({0, 1, bytes, use, is_mutual}).span;
 }
 
-void Tally::ring(double bytes, Use use) {
+void Tally::ring_of_pieces(double bytes, Use use) {
+  const double elements = std::floor(bytes / static_cast<double>(facts_.element));
+  const double pieces = std::clamp<double>(elements, 1, facts_.ranks);
+  ring_with(pieces, bytes / pieces, use);
+}
+
+void Tally::ring_with(double messages, double bytes, Use use) {
   const double turns = facts_.ranks - 1;
-  const Cost turn = cost_of({crossing(facts_.ranks, 1), 1, bytes, use, true});
-  const double pace = std::max({mean_hop(bytes, use, true), turn.processor, turn.link});
-  cost += {turns * pace, turns * turn.processor, turns * turn.link};
+  Cost turn = cost_of({crossing(facts_.ranks, 1), 1, bytes, use, true});
+  // The rank at a node's edge has only one of its two neighbours across the network.
+  if (crossing(1, 1) < 1) {
+    turn.processor = (turn.processor + cost_of({0, 1, bytes, use, true}).processor) / 2;
+  }
+  const double busy_turns = turns * messages / facts_.ranks;
+  const double processor = busy_turns * turn.processor;
+  const double link = busy_turns * turn.link;
+  cost += {std::max({turns * mean_hop(bytes, use, true), processor, link}), processor, link};
 }
 
 void Tally::chain(double bytes, Use use) {
@@ -143,7 +165,8 @@ void Tally::chain(double bytes, Use use) {
   const Cost hop = cost_of({links, 1, bytes, use, hops > 1});
   const double near = cost_of({0, 1, bytes, use, false}).span;
   const double far = cost_of({1, 1, bytes, use, false}).span;
-  cost += {links * far + (hops - links) * near, hop.processor, hop.link};
+  const double span = links * far + (hops - links) * near;
+  cost += {span, hop.processor, hop.link, std::max(0.0, span - 2 * hop.span)};
 }
 
 void Tally::star(double bytes) {
@@ -156,12 +179,15 @@ void Tally::star(double bytes) {
 
 void Tally::all_pairs(int window, double bytes, Use use) {
   const Terrain& terrain = facts_.terrain;
-  const int near = (terrain.nodes == 1 ? facts_.ranks : terrain.widest) - 1;
+  const int near = (terrain.nodes == 1 ? facts_.ranks : terrain.narrowest) - 1;
   for (const bool is_far : {false, true}) {
     const int partners = is_far ? facts_.ranks - 1 - near : near;
     if (partners == 0) continue;
     const double at_once = std::min(window, partners);
-    const Cost batch = cost_of({is_far ? facts_.ranks : 0.0, at_once, bytes, use, true});
+    // These are the partners of a rank on the narrowest node. The others have fewer far ones.
+    const double crossing =
+        is_far ? 1.0 * facts_.ranks * (facts_.ranks - terrain.widest) / partners : 0;
+    const Cost batch = cost_of({crossing, at_once, bytes, use, true});
     const double batches = partners / at_once;
     cost += {batches * batch.span, batches * batch.processor, batches * batch.link};
   }

@@ -14,6 +14,8 @@ struct Cost {
   /// For how long it holds the busiest processor and the busiest link, which bounds a pipeline.
   double processor = 0;
   double link = 0;
+  /// The part of the span in which it has left a rank, or not yet reached it.
+  double elsewhere = 0;
 
   Cost& operator+=(const Cost& later);
   /// The time of so many fragments, `window` at once. A shorter last one counts in part.
@@ -42,7 +44,11 @@ class Tally {
   /// Every rank sends one message, to a rank that may be anywhere.
   void hop(double bytes) { add({crossing(facts_.ranks, facts_.ranks), 1, bytes, Use::keep, true}); }
   /// Every rank passes on a message in each of n - 1 turns.
-  void ring(double bytes, Use use);
+  void ring(double bytes, Use use) { ring_with(facts_.ranks, bytes, use); }
+  /// The same for the pieces of so many bytes, of which there may be fewer than ranks.
+  void ring_of_pieces(double bytes, Use use);
+  /// Each block moves once for each digit of its distance that is not 0.
+  void digit_shifts(int radix, double bytes);
   /// One message passes through all ranks.
   void chain(double bytes, Use use);
   /// Between a root and every other rank.
@@ -80,6 +86,7 @@ class Tally {
   [[nodiscard]] double crossing(double active, double distance) const;
   /// The same within aligned groups of so many ranks.
   [[nodiscard]] double crossing_in_groups(double active, double group) const;
+  void ring_with(double messages, double bytes, Use use);
   [[nodiscard]] double mean_hop(double bytes, Use use, bool is_mutual) const;
 
   const Facts& facts_;

@@ -1,7 +1,7 @@
 weft_unit_test(plan_test
   SOURCES builder_test.cpp collectives_test.cpp hierarchy_test.cpp policy_test.cpp
-          remote_steps_test.cpp selection_test.cpp verifier_test.cpp
-  USES weft_verifier)
+          remote_steps_test.cpp selection_test.cpp simulator_test.cpp verifier_test.cpp
+  USES weft_simulator weft_verifier)
 set_target_properties(plan_test PROPERTIES UNITY_BUILD OFF)
 
 add_test(NAME verify COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --ranks 1-6,9,13)

@@ -1,0 +1,105 @@
+// `weft plan`: what a call would run, and why.
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "cli/call_options.hpp"
+#include "cli/commands.hpp"
+#include "cli/plan_drawing.hpp"
+#include "plan/job_policy.hpp"
+#include "plan/verifier/describe.hpp"
+
+namespace weft::cli {
+namespace {
+
+constexpr int most_planned_ranks = 1 << 20;
+/// Of a larger job, only rank 0 is shown unless another is asked for.
+constexpr int all_shown_up_to = 16;
+
+std::string reason_for(const impl::Decision& decision) {
+  if (decision.rule != nullptr) return fmt::format("{} says so", describe(*decision.rule));
+  if (candidates(decision.facts).size() == 1) return "there is no other";
+  return "the cost model ranks it first";
+}
+
+void print_candidates(const impl::Facts& facts) {
+  fmt::print("\n  {:30}{:>18}\n", "algorithm", "cost model");
+  for (const impl::Candidate& each : candidates(facts)) {
+    const std::string_view note = each.obstacle.empty() ? each.drawback : each.obstacle;
+    fmt::print("  {:30}{:>18}{}{}\n",
+               each.obstacle.empty() ? spell(facts.kind, each.selection)
+                                     : std::string{each.algorithm->name},
+               each.time ? as_time(*each.time) : "-", note.empty() ? "" : "  ", note);
+  }
+}
+
+void print_choice(const impl::Decision& decision, const impl::Schedule& schedule) {
+  fmt::print("Chosen: {}={}, because {}.\n", name_of(decision.facts.kind),
+             spell(decision.facts.kind, decision.selection), reason_for(decision));
+  if (decision.refused != nullptr) fmt::print("{}.\n", describe_refusal(decision));
+  print_candidates(decision.facts);
+  if (schedule.fragments > 1) {
+    fmt::print("\nIt runs in {} fragments of up to {}. These are the steps of the first.\n",
+               schedule.fragments, as_size(schedule.fragment_size));
+  }
+}
+
+void print_steps(const impl::Plan& plan) {
+  std::vector<std::vector<impl::StepIndex>> earlier(plan.steps.size());
+  for (impl::StepIndex step = 0; step < plan.steps.size(); ++step) {
+    for (const impl::StepIndex later : plan.dependents(step)) earlier[later].push_back(step);
+    fmt::print("{:5}  {}{}{}\n", step, describe(plan.steps[step]),
+               earlier[step].empty() ? "" : ", after ", fmt::join(earlier[step], " "));
+  }
+}
+
+void print_rank(const impl::Sketch& call, int rank) {
+  impl::Account account;
+  const auto schedule = call.schedule_of(rank, account);
+  fmt::print("\nRank {}, on node {}:\n", rank, call.placement().node_of(rank));
+  for (const impl::Decision& stage : std::span{account}.subspan(1)) {
+    const impl::Facts& facts = stage.facts;
+    fmt::print("  stage {}@{}={} on {} ranks, because {}\n", name_of(facts.kind),
+               name_of(facts.level), spell(facts.kind, stage.selection), facts.ranks,
+               reason_for(stage));
+    if (stage.refused != nullptr) fmt::print("    {}\n", describe_refusal(stage));
+  }
+  print_steps(schedule->plan_of(0));
+}
+
+std::vector<int> ranks_to_show(const std::string& wish, int ranks) {
+  if (wish != "auto") return {parse_rank("--rank", wish, ranks)};
+  std::vector<int> shown(ranks <= all_shown_up_to ? ranks : 1);
+  std::iota(shown.begin(), shown.end(), 0);
+  return shown;
+}
+
+}  // namespace
+
+int plan(Options& options) {
+  const CallOptions given{options, most_planned_ranks};
+  std::string rank = "auto";
+  options.text("--rank", rank, "RANK", "Whose steps to show; auto is all of up to 16, or else 0");
+  std::string format = "text";
+  options.choice("--format", format, {"text", "dot"}, "With dot, a graph for Graphviz");
+  options.parse();
+  const impl::Sketch call = given.sketch();
+  const std::vector<int> shown = ranks_to_show(rank, call.facts().ranks);
+
+  if (format == "dot") {
+    draw_plans(call, shown, given.title(call));
+    return 0;
+  }
+  fmt::print("{}\n", given.title(call));
+  impl::Account account;
+  const auto schedule = call.schedule_of(shown.front(), account);
+  if (schedule->fragments == 0) {
+    fmt::print("No rank has anything to do.\n");
+    return 0;
+  }
+  print_choice(account.front(), *schedule);
+  for (const int each : shown) print_rank(call, each);
+  return 0;
+}
+
+}  // namespace weft::cli

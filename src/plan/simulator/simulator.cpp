@@ -1,0 +1,81 @@
+#include "plan/simulator/simulator.hpp"
+
+#include <algorithm>
+
+#include "plan/cost.hpp"
+#include "plan/hierarchy.hpp"
+#include "plan/simulator/timeline.hpp"
+
+namespace weft::impl {
+namespace {
+
+// A step takes about 100 bytes and half a microsecond.
+constexpr double most_steps_in_fragment = 14e6;
+constexpr double most_steps_in_call = 6e6;
+
+std::size_t steps_in_first(const Schedule& schedule) {
+  return schedule.plan_of(0).steps.size() + 1;
+}
+
+// From a sample of ranks, which a prime spreads over all seats and all places in a tree.
+double estimate_steps(const Sketch& call, const Selection& selection) {
+  const std::int64_t ranks = call.facts().ranks;
+  const std::int64_t samples = std::min<std::int64_t>(ranks, 256);
+  double steps = 0;
+  for (std::int64_t sample = 1; sample <= samples && steps < most_steps_in_fragment; ++sample) {
+    const auto schedule = call.schedule_of(static_cast<int>(sample * 1'000'003 % ranks), selection);
+    steps += static_cast<double>(steps_in_first(*schedule) * ranks) / static_cast<double>(samples);
+  }
+  return steps;
+}
+
+// Each rank of a `reduce_scatter` reads all ranks' shares, whatever its algorithm.
+bool is_linear(const Facts& facts, const Selection& selection) {
+  return facts.kind == Collective::reduce_scatter ||
+         find_any_algorithm(facts.kind, selection.algorithm).traits.is_linear;
+}
+
+std::optional<Prediction> run_plans(const Sketch& call, const Selection& selection) {
+  const Facts& facts = call.facts();
+  const Ref<const Schedule> first = call.schedule_of(0, selection);
+  if (first->fragments == 0) return Prediction{0, Prediction::Method::plans};
+  const double steps = estimate_steps(call, selection);
+  if (steps >= most_steps_in_fragment) return std::nullopt;
+  const bool runs_all =
+      first->fragments == 1 || steps * static_cast<double>(first->fragments) <= most_steps_in_call;
+  const bool is_one_by_one = first->is_bank_only() || first->last.exposed;
+
+  StepGraph graph{runs_all ? first->fragments : 1, is_one_by_one ? 1 : first->fragments_in_flight};
+  for (int rank = 0; rank < facts.ranks; ++rank) {
+    graph.add_rank(*call.schedule_of(rank, selection));
+    // The sample can miss a few ranks with very long plans.
+    if (static_cast<double>(graph.vertices.size()) > 1.15 * most_steps_in_fragment) {
+      return std::nullopt;
+    }
+  }
+  graph.connect();
+  const Cost cost = play(graph, call.placement(), facts.policy->model);
+  if (runs_all) return Prediction{cost.span, Prediction::Method::plans};
+  return Prediction{in_pipeline(cost, facts, selection), Prediction::Method::first_fragment};
+}
+
+}  // namespace
+
+// Selection has no size for blocks that may differ, but a sketch has.
+std::optional<double> closed_form(const Sketch& call, const Selection& selection) {
+  Facts facts = call.facts();
+  if (facts.bytes == 0) facts.bytes = call.block_size();
+  return predict(facts, selection);
+}
+
+std::optional<Prediction> simulate(const Sketch& call, const Selection& selection) {
+  const Facts& facts = call.facts();
+  if (facts.ranks <= linear_plans_simulated_up_to || !is_linear(facts, selection)) {
+    if (const auto prediction = run_plans(call, selection)) return prediction;
+  }
+  const std::optional<double> time = closed_form(call, selection);
+  if (!time) return std::nullopt;
+  return Prediction{*time, Prediction::Method::closed_form};
+}
+
+}  // namespace weft::impl
