@@ -36,7 +36,8 @@ void select_and_build(benchmark::State& state, Collective kind) {
   state.SetLabel(std::string{chosen});
 }
 
-void add_benchmarks(Collective kind) {
+void add_benchmarks([[maybe_unused]] Collective kind) {
+#ifndef __clang_analyzer__  // it does not see that the library keeps what is registered
   const std::vector<std::int64_t> ranks{1'000, 1'000'000};
   const std::string collective{name_of(kind)};
   for (const Algorithm& algorithm : algorithms_of(kind)) {
@@ -51,6 +52,7 @@ void add_benchmarks(Collective kind) {
   benchmark::RegisterBenchmark(collective.c_str(), select_and_build, kind)
       ->ArgNames({"ranks", "bytes", "per_node"})
       ->ArgsProduct({ranks, {8, static_cast<std::int64_t>(long_call)}, {1, 64}});
+#endif
 }
 
 }  // namespace
@@ -59,8 +61,7 @@ int main(int argc, char** argv) {
   benchmark::SetDefaultTimeUnit(benchmark::kMicrosecond);
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  add_benchmarks(Collective::allreduce);
-  add_benchmarks(Collective::bcast);
+  for (const Collective kind : {Collective::allreduce, Collective::bcast}) add_benchmarks(kind);
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 }

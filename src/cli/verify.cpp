@@ -65,7 +65,7 @@ Subject parse_subject(std::string_view only) try {
 }
 
 std::string surveyed_radices(const Algorithm& algorithm) {
-  const std::string range =
+  std::string range =
       fmt::format("{}-{}", impl::least_surveyed_radix, impl::greatest_surveyed_radix);
   if (impl::is_hierarchical(algorithm.name)) return range;
   return std::array{std::string{}, range, range + " x " + range}[algorithm.traits.radices];

@@ -4,6 +4,9 @@ weft_unit_test(plan_test
   USES weft_simulator weft_verifier)
 set_target_properties(plan_test PROPERTIES UNITY_BUILD OFF)
 
+weft_unit_test(manual_test SOURCES manual_test.cpp USES weft_plan)
+target_compile_definitions(manual_test PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/algorithms.md")
+
 add_test(NAME verify COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --ranks 1-6,9,13)
 add_test(NAME verify.full COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --ranks 1-32)
 set_tests_properties(verify.full PROPERTIES LABELS exhaustive)

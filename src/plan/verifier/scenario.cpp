@@ -16,7 +16,7 @@ namespace {
 std::string settings_for(const Placement& placement) {
   std::vector<int> nodes(placement.ranks());
   for (int rank = 0; rank < placement.ranks(); ++rank) nodes[rank] = placement.node_of(rank);
-  const std::string text = fmt::format("with WEFT_NODES={}", fmt::join(nodes, ","));
+  std::string text = fmt::format("with WEFT_NODES={}", fmt::join(nodes, ","));
   if (placement.sockets.empty()) return text;
   return fmt::format("{} WEFT_SOCKETS={}", text, fmt::join(placement.sockets, ","));
 }
