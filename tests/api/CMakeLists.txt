@@ -39,6 +39,13 @@ add_test(NAME api_algorithms_test.full COMMAND api_algorithms_test --gtest_filte
 set_tests_properties(api_algorithms_test api_algorithms_test.full PROPERTIES TIMEOUT 600 PROCESSORS 5)
 set_tests_properties(api_algorithms_test.full PROPERTIES LABELS exhaustive)
 
+foreach(algorithm IN ITEMS onesided bruck_remote)
+  set(forced FILTER Movement.Alltoall/Equal ENV WEFT_ALGORITHM=alltoall=${algorithm})
+  weft_parallel_test(api_collectives_test RANKS 3 VARIANT ${algorithm} ${forced})
+  weft_parallel_test(api_collectives_test RANKS 5 VARIANT ${algorithm}_two_copies OWN_TRANSPORT
+                     EXHAUSTIVE ${forced} WEFT_SINGLE_COPY=never WEFT_FRAGMENT_SIZE=20000)
+endforeach()
+
 weft_test_program(api_test
   SOURCES buffers_test.cpp communicators_test.cpp errors_test.cpp messages_test.cpp
           mpi_test.cpp operators_test.cpp outstanding_test.cpp own_collective_test.cpp

@@ -4,6 +4,8 @@ weft_parallel_test(remote_run_test RANKS 2 5 8 EXHAUSTIVE)
 weft_parallel_test(remote_run_test RANKS 70 FILTER *Repeats* OWN_TRANSPORT EXHAUSTIVE)
 weft_parallel_test(remote_run_test RANKS 4 VARIANT two_copies OWN_TRANSPORT
                    ENV WEFT_SINGLE_COPY=never WEFT_SPIN=0)
+weft_parallel_test(remote_run_test RANKS 3 VARIANT threads
+                   ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=2 WEFT_CONTEXTS=2)
 weft_parallel_test(remote_run_test RANKS 2 VARIANT sockets OWN_TRANSPORT EXHAUSTIVE
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0)
 

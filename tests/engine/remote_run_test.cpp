@@ -208,12 +208,16 @@ TEST_P(RemoteAlltoall, ExchangesAPersistentCallsDescriptorsOnce) {
   if (all.size() == 1) return;
   Swap swap{all, long_count};
   Request* const request = make_persistent(swap);
+  const auto asks_for_descriptors = [&] {
+    const auto entered = all.context().enter();
+    return all.open_requests > 1;
+  };
   for (int round = 0; round < 3; ++round) {
     swap.fill(round);
     if (all.rank() == 0) {
       start(*request);
-      const auto entered = all.context().enter();
-      EXPECT_EQ(all.open_requests > 1, round == 0) << round;
+      if (round == 0) wait_until(asks_for_descriptors);
+      EXPECT_EQ(asks_for_descriptors(), round == 0) << round;
     }
     barrier(world());
     if (all.rank() != 0) start(*request);
