@@ -21,8 +21,10 @@ class ExposedSpace final : remote::SignalObserver {
     /// `theirs` has been asked for, and has arrived.
     bool is_greeted = false;
     bool is_known = false;
-    /// The next signal to it has gone with this rank's descriptor.
+    /// The next signal to it has gone already, with this rank's descriptor or with a put.
     bool is_signalled = false;
+    /// Of the step with it that is under way.
+    std::uint8_t open_operations = 0;
     /// The step that waits for news of it.
     StepIndex parked = no_step;
     remote::Descriptor theirs;

@@ -113,19 +113,40 @@ bool RemoteRun::perform(StepIndex index) {
   }
   if (waits) return true;
 
-  const remote::Notice notice{*this, index, remote::Until::sent};
   try {
-    if (step.action == Action::put) return put(step, partner.theirs, notice);
-    const std::size_t counter = ExposedSpace::counter_of(rank_, step.index);
-    return access_.signal(partner.theirs, counter, tick_, notice).is_complete;
+    if (step.action == Action::put) {
+      put(index, partner);
+    } else {
+      signal(index, step.index, partner);
+    }
   } catch (const Error&) {
     note(std::current_exception());
-    return true;
   }
+  return partner.open_operations == 0;
 }
 
-bool RemoteRun::put(const Step& step, const remote::Descriptor& theirs,
-                    const remote::Notice& notice) {
+void RemoteRun::signal(StepIndex label, std::uint16_t counter, ExposedSpace::Partner& partner) {
+  const remote::Started started =
+      access_.signal(partner.theirs, ExposedSpace::counter_of(rank_, counter), tick_,
+                     {*this, label, remote::Until::sent});
+  if (!started.is_complete) ++partner.open_operations;
+}
+
+// A signal that waits for nothing else goes with its put, which saves a frame on a network.
+const Step* RemoteRun::signal_after(StepIndex put) const {
+  for (const StepIndex index : plan_->dependents(put)) {
+    const Step& next = plan_->steps[index];
+    if (next.action == Action::remote_signal && next.peer == plan_->steps[put].peer &&
+        plan_->dependency_counts[index] == 1) {
+      return &next;
+    }
+  }
+  return nullptr;
+}
+
+void RemoteRun::put(StepIndex index, ExposedSpace::Partner& partner) {
+  const Step& step = plan_->steps[index];
+  const remote::Descriptor& theirs = partner.theirs;
   if (theirs.length != space_->size()) {
     fail(theirs.length > space_->size() ? Errc::truncated : Errc::count,
          "the ranks' blocks differ in size: rank {} has room for {} bytes, and this rank for {}",
@@ -136,14 +157,20 @@ bool RemoteRun::put(const Step& step, const remote::Descriptor& theirs,
       target.space == Space::scratch
           ? space_->half_of(tick_)
           : target.block * frame_->operands->output.first.size + frame_->offset;
-  return access_
-      .put(theirs.part(start + target.offset, target.size), frame_->view_of(step.first), notice)
-      .is_complete;
+  const Step* const follower = signal_after(index);
+  const remote::Started started =
+      access_.put(theirs.part(start + target.offset, target.size), frame_->view_of(step.first),
+                  {*this, index, remote::Until::sent, follower != nullptr});
+  if (!started.is_complete) ++partner.open_operations;
+  if (follower == nullptr) return;
+  partner.is_signalled = true;
+  signal(index, follower->index, partner);
 }
 
 void RemoteRun::on_ended(const remote::Ended& ended) {
   note(ended.error);
-  finished_.push(ended.label);
+  const Rank peer = plan_->steps[ended.label].peer;
+  if (--space_->partner(peer).open_operations == 0) finished_.push(ended.label);
 }
 
 void RemoteRun::note(const std::exception_ptr& error) {

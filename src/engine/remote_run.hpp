@@ -39,7 +39,9 @@ class RemoteRun final : remote::Observer, RequestObserver {
   ExposedSpace& choose_space(const Operands& operands);
   void greet(StepIndex first_step);
   Request& request_for(Request::Kind kind, Rank partner, Process sender);
-  bool put(const Step& step, const remote::Descriptor& theirs, const remote::Notice& notice);
+  void put(StepIndex index, ExposedSpace::Partner& partner);
+  void signal(StepIndex label, std::uint16_t counter, ExposedSpace::Partner& partner);
+  [[nodiscard]] const Step* signal_after(StepIndex put) const;
   void note(const std::exception_ptr& error);
 
   void on_ended(const remote::Ended& ended) override;

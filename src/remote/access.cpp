@@ -77,10 +77,11 @@ void Access::on_data(Partner& partner, std::span<const std::byte> payload) {
   end(partner, operations_[ticket_in(inflow.opening)], Verdict::granted);
 }
 
-std::uint64_t Access::send(Partner& partner, const Parcel& parcel) {
-  const bool had_backlog = partner.courier.has_backlog();
+std::uint64_t Access::send(Partner& partner, const Parcel& parcel, bool is_followed) {
+  const bool has_room = partner.is_held || !partner.courier.has_backlog();
   const std::uint64_t number = partner.courier.add(parcel);
-  if (!had_backlog) flush(partner);
+  partner.is_held = has_room && is_followed;
+  if (has_room && !is_followed) flush(partner);
   if (!partner.courier.is_empty()) mark_busy(partner);
   return number;
 }
@@ -90,6 +91,7 @@ void Access::mark_busy(Partner& partner) {
 }
 
 bool Access::flush(Partner& partner) {
+  partner.is_held = false;
   const bool moved = partner.courier.flush(gone_);
   while (!gone_.empty()) {
     const Parcel parcel = gone_.pop();

@@ -69,6 +69,8 @@ class Access final : TransferObserver {
     bool is_in_node;
     Courier courier{link, limits};
     bool is_listed_as_busy = false;
+    /// The courier's backlog waits only for the next parcel, and not for room on the link.
+    bool is_held = false;
     /// Operations that a signal could overtake, and all from such a signal on.
     std::size_t overtakable = 0;
     Queue<Operation*> waiting;
@@ -79,7 +81,7 @@ class Access final : TransferObserver {
   // access.cpp
   Partner& partner_of(Process process);
   /// Returns the parcel's number.
-  std::uint64_t send(Partner& partner, const Parcel& parcel);
+  std::uint64_t send(Partner& partner, const Parcel& parcel, bool is_followed = false);
   void mark_busy(Partner& partner);
   bool flush(Partner& partner);
   void on_data(Partner& partner, std::span<const std::byte> payload);

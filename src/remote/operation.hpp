@@ -49,6 +49,9 @@ struct Notice {
   Observer& observer;
   std::uint32_t label = 0;
   Until until = Until::applied;
+  /// Another operation with that process comes next, whose packets these may wait to go with. The
+  /// next poll sends them if none does.
+  bool is_followed = false;
 };
 
 struct Operation {
@@ -73,6 +76,7 @@ struct Operation {
   bool can_be_overtaken = false;
   /// The call that started it has not yet returned.
   bool is_starting = false;
+  bool is_followed = false;
   Process owner{};
   Claim claim;
   RemoteMemory registered;

@@ -144,6 +144,7 @@ Started Access::start(Partner& partner, const Operation& wanted, const Notice& n
   operation.until = notice.until;
   operation.observer = &notice.observer;
   operation.label = notice.label;
+  operation.is_followed = notice.is_followed;
 
   operation.is_starting = true;
   partner.waiting.push(&operation);
@@ -214,10 +215,12 @@ void Access::use_packets(Partner& partner, Operation& operation) {
                                  : State::local;
   set_overtakable(partner, operation, reads);
   const Verb verb = reads ? Verb::get : writes ? Verb::put : Verb::signal;
-  operation.parcel = send(partner, {.header = header_of(verb, operation.ticket, is_awaited),
-                                    .claim = operation.claim,
-                                    .data = writes ? operation.local : View{},
-                                    .ends_operation = !is_awaited});
+  operation.parcel = send(partner,
+                          {.header = header_of(verb, operation.ticket, is_awaited),
+                           .claim = operation.claim,
+                           .data = writes ? operation.local : View{},
+                           .ends_operation = !is_awaited},
+                          operation.is_starting && operation.is_followed);
 }
 
 bool Access::expects(const Partner& partner, const Header& header) const {

@@ -215,6 +215,20 @@ TEST(Remote, ASignalFollowsItsData) {
   }
 }
 
+TEST(Remote, APutGoesEvenIfNothingFollowsAsPromised) {
+  const Data memory(8);
+  const Data sent = pattern(memory.size(), world().rank());
+  {
+    const Shown shown{bytes_of(memory)};
+    const Outcome outcome = run([&](Access& access, Notice notice) {
+      notice.is_followed = true;
+      return access.put(shown.next, bytes_of(sent), notice);
+    });
+    EXPECT_EQ(outcome.error, "");
+  }
+  EXPECT_EQ(memory, pattern(memory.size(), previous_in(world())));
+}
+
 TEST(Remote, CountersOnlyGrow) {
   std::array<Counter, 2> counters{};
   const Shown shown{{}, {.counters = counters}};
