@@ -50,6 +50,13 @@ cut_off() {
   on node2 "ip neighbour replace $subnet.1 lladdr 02:00:00:00:00:01 dev eth0"
 }
 
+# pretend_card HOST STATE puts an RDMA port with no driver in that host's own view of /sys/class.
+pretend_card() {
+  local port=/sys/class/infiniband/card0/ports/1
+  on "$1" "mount -t tmpfs tmpfs /sys/class && mkdir -p $port && echo '$2' >$port/state"
+}
+remove_card() { on "$1" "umount /sys/class"; }
+
 # Two processors a node are declared whatever the machine has, so that six tasks always fit.
 start_slurm() {
   mkdir /run/slurm

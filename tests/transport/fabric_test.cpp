@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstring>
 #include <numeric>
+#include <thread>
 
 #include "transport/fabric/fabric_transport.hpp"
 #include "transport/recorder.hpp"
@@ -131,6 +132,50 @@ TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               AllOf(HasSubstr("cannot reach rank 1 at " + describe(fabric.device())),
                     HasSubstr("WEFT_DEVICES can name")));
+}
+
+class SilentPeer : public testing::Test {
+ protected:
+  /// Returns what was logged.
+  std::string insist_for(std::chrono::seconds time) {
+    testing::internal::CaptureStderr();
+    const auto end = std::chrono::steady_clock::now() + time;
+    try {
+      while (std::chrono::steady_clock::now() < end && link->post({}, {}) == Posted::retry) {
+        transport.poll(sink);
+        std::this_thread::sleep_for(1ms);
+      }
+    } catch (const Aborted&) {
+      has_aborted = true;
+    }
+    return testing::internal::GetCapturedStderr();
+  }
+
+  Stage launcher;
+  Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s}};
+  FabricTransport transport{fabric, 0};
+  std::optional<FabricTransport> peer{std::in_place, fabric, 0};
+  std::unique_ptr<Link> link = transport.connect(Process{1});
+  Recorder sink;
+  bool has_aborted = false;
+};
+
+TEST_F(SilentPeer, ThatIsBusyAfterStartUpEarnsAWarningAndStillGetsItsMessage) {
+  std::string log;
+  while (log.empty()) log = insist_for(1s);
+  EXPECT_THAT(log, HasSubstr("still waiting after 1 s for rank 1"));
+  ASSERT_FALSE(has_aborted);
+  for (bool is_sent = false; sink.payloads.empty(); peer->poll(sink)) {
+    is_sent = is_sent || link->post({}, {}) == Posted::done;
+    transport.poll(sink);
+  }
+}
+
+TEST_F(SilentPeer, ThatCannotBeReachedAfterStartUpEndsTheJob) {
+  peer.reset();
+  EXPECT_THAT(insist_for(60s),
+              AllOf(HasSubstr("cannot reach rank 1"), HasSubstr("Connection refused")));
+  EXPECT_TRUE(has_aborted);
 }
 
 }  // namespace

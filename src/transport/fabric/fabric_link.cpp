@@ -39,7 +39,7 @@ std::size_t FabricLink::post_some(std::span<const Packet> packets) {
 
 bool FabricLink::note_outcome(bool is_sent) {
   if (is_sent) {
-    has_connected_ = true;
+    if (!std::exchange(has_connected_, true)) knock_.reset();
     port_.has_sent = true;
   } else if (!has_connected_) {
     note_silence();
@@ -61,6 +61,7 @@ bool FabricLink::resolve() {
   if (port_.fabric.is_leaving()) return false;
   const Fabric::Listing listing = port_.fabric.look_up(peer_, port_.context);
   description_ = fmt::format("rank {} at {}", peer_, listing.description);
+  endpoint_name_ = listing.endpoint;
   address = port_.domain.add_address(listing.endpoint).value_or(FI_ADDR_NOTAVAIL);
   if (address == FI_ADDR_NOTAVAIL) on_lost(FI_EADDRNOTAVAIL);
   return address != FI_ADDR_NOTAVAIL;
@@ -68,11 +69,26 @@ bool FabricLink::resolve() {
 
 // Providers refuse sends until they have a connection, and try for one for ever.
 void FabricLink::note_silence() {
+  if (has_timed_out_) return;
+  Fabric& fabric = port_.fabric;
   const auto now = Fabric::Clock::now();
+  const Fabric::Clock::duration timeout = fabric.options().connect_timeout;
   if (!silent_since_) silent_since_ = now;
-  if (now - *silent_since_ >= port_.fabric.options().connect_timeout && port_.silent_peer.empty()) {
-    port_.silent_peer = description_;
+  if (!knock_ && now - *silent_since_ >= timeout / 2 && !fabric.start_up_began() &&
+      fabric.device().kind == Device::Kind::tcp) {
+    knock_.emplace(endpoint_name_);
+    silent_since_ = now - timeout / 2;  // it gets its half, however long this rank was away
   }
+  if (now - *silent_since_ < timeout) return;
+
+  has_timed_out_ = true;
+  if (const int error = knock_ ? knock_->failure(fabric.launcher().size()) : 0) {
+    fabric.give_up(fmt::format("cannot reach {} within {} s: {}", description_,
+                               fabric.options().connect_timeout.count(),
+                               libfabric().strerror(error)));
+  }
+  knock_.reset();
+  if (port_.silent_peer.empty()) port_.silent_peer = description_;
 }
 
 void FabricLink::on_lost(int error) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "transport/fabric/fabric.hpp"
+#include "transport/fabric/knock.hpp"
 #include "transport/fabric/outbox.hpp"
 #include "transport/fabric/transfers.hpp"
 
@@ -49,8 +50,11 @@ class FabricLink : public Link, protected Addressee {
 
   Process peer_;
   std::string description_;
+  std::string endpoint_name_;
   bool has_connected_ = false;
   std::optional<Fabric::Clock::time_point> silent_since_;
+  std::optional<Knock> knock_;
+  bool has_timed_out_ = false;
   /// How many short packets have gone one by one since the poll with this number.
   int burst_ = 0;
   std::uint64_t burst_began_ = 0;
