@@ -64,7 +64,7 @@ void prefer(std::vector<Device>& devices, const Test& test) {
 }  // namespace
 
 std::string encode(const Host& host) {
-  std::string text = host.network_stack + '\t';
+  std::string text = fmt::format("{}\t{:d}\t", host.network_stack, host.has_card);
   for (const Device& device : host.devices) {
     text += fmt::format("{}\t{}\t{}\t{}\t{:d}\t", device.provider, device.name, device.network,
                         device.address, device.is_loopback);
@@ -74,6 +74,7 @@ std::string encode(const Host& host) {
 
 Host decode_host(Process first_rank, std::string_view text) {
   Host host{first_rank, take_field(text)};
+  host.has_card = take_field(text) == "1";
   while (!text.empty()) {
     host.devices.push_back({.provider = take_field(text),
                             .name = take_field(text),

@@ -18,6 +18,8 @@ struct Host {
   std::string network_stack;
   /// Best first.
   std::vector<Device> devices;
+  /// Whether or not it is among the devices.
+  bool has_card = false;
 };
 
 /// What rank 0 then tells everyone.

@@ -47,25 +47,37 @@ std::vector<Host> look_up_hosts(Launcher& launcher) {
   return hosts;
 }
 
-NetworkChoice agree_on_network(Launcher& launcher, const std::vector<Device>& devices, int turn) {
-  if (turn == 0) launcher.publish("devices", encode({{}, own_network_stack(), devices}));
+void agree_on_tuning(Launcher& launcher) {
+  if (launcher.self() == 0) launcher.publish("tuned_for", will_use_tcp() ? "tcp" : "cards");
+  launcher.fence();
+  if (launcher.lookup(Process{0}, "tuned_for") == "tcp") tune_for_tcp();
+}
+
+/// Rank 0 also gets all `hosts`.
+NetworkChoice agree_on_network(Launcher& launcher, const std::vector<Device>& devices, int turn,
+                               std::vector<Host>& hosts) {
+  if (turn == 0) {
+    const bool has_card = devices.front().kind == Device::Kind::card || has_rdma_card();
+    launcher.publish("devices", encode({{}, own_network_stack(), devices, has_card}));
+  }
   launcher.fence();
   if (launcher.self() == 0) {
-    launcher.publish("network", encode(choose_network(look_up_hosts(launcher))));
+    hosts = look_up_hosts(launcher);
+    launcher.publish("network", encode(choose_network(hosts)));
   }
   launcher.fence();
   return decode_choice(launcher.lookup(Process{0}, "network"));
 }
 
-// Rank 0 speaks for the job, since hosts are mostly alike.
-void warn_of_unused_card(const Device& chosen, const std::vector<Device>& devices) {
+void warn_of_unused_card(const Device& chosen, const std::vector<Host>& hosts) {
   if (chosen.kind == Device::Kind::card || chosen.is_loopback) return;
-  if (std::getenv("FI_PROVIDER") != nullptr) return;
-  if (devices.front().kind != Device::Kind::card && !has_rdma_card()) return;
+  const auto host = std::ranges::find_if(hosts, &Host::has_card);
+  if (host == hosts.end() || std::getenv("FI_PROVIDER") != nullptr) return;
   log_line(
-      "using {} although this host has an RDMA card, which libfabric does not offer on every host; "
+      "using {} although the host of rank {} has an RDMA card, which libfabric does not offer on "
+      "every host; "
       "see weft info, or set FI_PROVIDER to accept this",
-      describe(chosen));
+      describe(chosen), host->first_rank);
 }
 
 std::string endpoint_key(int context) { return fmt::format("endpoint{}", context); }
@@ -87,12 +99,14 @@ Fabric::Fabric(Launcher& launcher, Options options)
   if (launcher.size() < 1024) {
     ::setenv("FI_UNIVERSE_SIZE", std::to_string(std::max(launcher.size(), 16)).c_str(), 0);
   }
+  agree_on_tuning(launcher);
   std::vector<Device> devices = find_devices();
   const bool are_named = options_.devices != "auto";
   const std::vector<Device> usable = are_named ? named_devices(devices, options_.devices) : devices;
   const int turn = turn_on_host(launcher);
-  device_ = choose_device(usable, agree_on_network(launcher, usable, turn), are_named, turn);
-  if (launcher.self() == 0 && !are_named) warn_of_unused_card(device_, devices);
+  std::vector<Host> hosts;
+  device_ = choose_device(usable, agree_on_network(launcher, usable, turn, hosts), are_named, turn);
+  if (!are_named) warn_of_unused_card(device_, hosts);
   if (options_.provider_matches) {
     layout_ = fit_layout(device_, options_.layout, options_.job_key);
     agree_on_layout(launcher, *layout_);

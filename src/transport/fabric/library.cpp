@@ -42,12 +42,6 @@ void set_unless_given(const char* variable, const std::string& value) {
   ::setenv(variable, value.c_str(), 0);
 }
 
-bool will_use_tcp() {
-  const char* const asked = std::getenv("FI_PROVIDER");
-  const std::string_view provider = asked != nullptr ? asked : "";
-  return provider.starts_with("tcp") || provider.starts_with("net") || !has_rdma_card();
-}
-
 // Providers take their tuning from the environment alone, and read it before one is chosen.
 void tune_providers() {
   set_unless_given("IPATH_NO_BACKTRACE", "1");
@@ -55,10 +49,6 @@ void tune_providers() {
   set_unless_given("FI_SOCKETS_PE_WAITTIME", "0");
   // By default a new connection waits up to 10 ms for a rank that is polling.
   set_unless_given("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "500");
-  if (!will_use_tcp()) return;
-  // Over TCP, frames go straight into Weft's buffers. rxm's own would take 100 MB and more.
-  set_unless_given("FI_OFI_RXM_BUFFER_SIZE", "1024");
-  set_unless_given("FI_OFI_RXM_EAGER_LIMIT", std::to_string(tcp_frame_size));
 }
 
 template <class Function>
@@ -95,6 +85,18 @@ Libfabric load() {
 }
 
 }  // namespace
+
+bool will_use_tcp() {
+  const char* const asked = std::getenv("FI_PROVIDER");
+  const std::string_view provider = asked != nullptr ? asked : "";
+  return provider.starts_with("tcp") || provider.starts_with("net") || !has_rdma_card();
+}
+
+// Over TCP, frames go straight into Weft's buffers. rxm's own would take 100 MB and more.
+void tune_for_tcp() {
+  set_unless_given("FI_OFI_RXM_BUFFER_SIZE", "1024");
+  set_unless_given("FI_OFI_RXM_EAGER_LIMIT", std::to_string(tcp_frame_size));
+}
 
 const Libfabric& libfabric() {
   static const Libfabric functions = load();

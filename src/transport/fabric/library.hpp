@@ -25,6 +25,12 @@ inline constexpr std::uint32_t libfabric_interface = FI_VERSION(1, 11);
 /// The longest frame over TCP: 64 KiB of payload and its headers.
 inline constexpr std::size_t tcp_frame_size = (64 << 10) + 64;
 
+/// A guess that needs no library.
+bool will_use_tcp();
+/// Has effect only before the library is loaded. A job must call it on all ranks or on none, since
+/// ranks that are tuned differently never connect.
+void tune_for_tcp();
+
 /// Fails where the library is not installed.
 const Libfabric& libfabric();
 
