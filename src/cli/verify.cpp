@@ -2,8 +2,11 @@
 #include "cli/verify.hpp"
 
 #include <array>
+#include <atomic>
 #include <cstdio>
+#include <future>
 #include <set>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -71,22 +74,29 @@ std::string surveyed_radices(const Algorithm& algorithm) {
   return std::array{std::string{}, range, range + " x " + range}[algorithm.traits.radices];
 }
 
-/// Prints a row for each series of calls, and stops a series at its first flaw.
+using CallsOn = std::function<std::vector<impl::Scenario>(int ranks)>;
+
+/// Of the calls on one number of ranks, up to the first flaw.
+struct Findings {
+  std::size_t calls = 0;
+  std::size_t placed = 0;
+  std::optional<std::string> flaw;
+};
+
+/// Prints a row for each series of calls, and the flaw with the fewest ranks if it has any.
 class Survey {
  public:
-  Survey(std::set<int> counts, const Judge& judge) : counts_{std::move(counts)}, judge_{judge} {}
+  Survey(const std::set<int>& counts, const Judge& judge)
+      : counts_{counts.begin(), counts.end()}, judge_{judge} {}
 
   void prove(impl::Collective kind, std::string_view name, std::string_view radices,
-             const std::function<std::vector<impl::Scenario>(int ranks)>& calls_on) {
+             const CallsOn& calls_on) {
     std::size_t calls = 0;
     std::optional<std::string> flaw;
-    for (auto count = counts_.begin(); count != counts_.end() && !flaw; ++count) {
-      for (const impl::Scenario& call : calls_on(*count)) {
-        flaw = flaw_in(call);
-        if (flaw) break;
-        ++calls;
-        placed += call.placement ? 1 : 0;
-      }
+    for (const Findings& found : examine_on_all_cores(calls_on)) {
+      calls += found.calls;
+      placed += found.placed;
+      if (!flaw) flaw = found.flaw;
     }
     print_row(name_of(kind), name, radices, flaw ? "FAILED" : std::to_string(calls));
     if (flaw) fmt::print("\n{}\n\n", *flaw);
@@ -106,6 +116,33 @@ class Survey {
   int failures = 0;
 
  private:
+  [[nodiscard]] std::vector<Findings> examine_on_all_cores(const CallsOn& calls_on) const {
+    std::vector<Findings> findings(counts_.size());
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t index = next++; index < counts_.size(); index = next++) {
+        findings[index] = examine(calls_on(counts_[index]));
+      }
+    };
+    const std::size_t cores = std::thread::hardware_concurrency();
+    std::vector<std::future<void>> others;
+    while (others.size() + 1 < std::min(cores, counts_.size())) others.push_back(std::async(work));
+    work();
+    for (std::future<void>& other : others) other.get();
+    return findings;
+  }
+
+  [[nodiscard]] Findings examine(const std::vector<impl::Scenario>& calls) const {
+    Findings found;
+    for (const impl::Scenario& call : calls) {
+      found.flaw = flaw_in(call);
+      if (found.flaw) break;
+      ++found.calls;
+      found.placed += call.placement ? 1 : 0;
+    }
+    return found;
+  }
+
   [[nodiscard]] std::optional<std::string> flaw_in(const impl::Scenario& call) const {
     try {
       impl::Cast cast{call};
@@ -117,7 +154,7 @@ class Survey {
     }
   }
 
-  std::set<int> counts_;
+  std::vector<int> counts_;
   const Judge& judge_;
 };
 

@@ -10,7 +10,7 @@ namespace weft::cli {
 
 using Judge = std::function<std::optional<impl::Flaw>(impl::Cast& cast)>;
 
-/// `weft verify`, with `judge` to pass the verdict on each call.
+/// `weft verify`, with `judge` to pass the verdict on each call. Several threads call it.
 int verify_with(Options& options, const Judge& judge);
 
 }  // namespace weft::cli
