@@ -13,5 +13,6 @@ endif()
 
 install(TARGETS weft weft_audit weft_command weftcc weftc++
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS weft-bench RUNTIME DESTINATION libexec)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/weft DESTINATION include)
 install(DIRECTORY ${package} DESTINATION lib/cmake)

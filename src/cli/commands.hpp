@@ -5,12 +5,17 @@
 
 namespace weft::cli {
 
+inline constexpr Usage bench_usage{
+    "bench", "Measure a collective's latency, bandwidth and overlap, and check it.",
+    "weft bench allreduce -n 4 --sizes 8-4M"};
+
 int run(Options& options);
 int exec(Options& options);
 int info(Options& options);
 int plan(Options& options);
 int simulate(Options& options);
 int tune(Options& options);
+int bench(Options& options);
 int verify(Options& options);
 
 }  // namespace weft::cli

@@ -24,6 +24,7 @@ constexpr std::array subcommands{
     Subcommand{{"info", "Show this installation, its cores, network devices and settings.",
                 "weft info --settings"},
                info},
+    Subcommand{bench_usage, bench},
     Subcommand{{"plan", "Show the steps that a collective call would run, and why those.",
                 "weft plan allreduce --ranks 6 --bytes 1M"},
                plan},

@@ -39,6 +39,9 @@ class Options {
   void choice(const std::string& names, std::string& value, const Words& choices,
               const std::string& help);
 
+  /// All that follows the subcommand's name.
+  [[nodiscard]] const Words& words() const { return words_; }
+
   /// Both throw `Failure` for bad flags, and exit after `--help`.
   void parse();
   /// Flags end at the first word that is none. Returns that word and the rest, untouched.

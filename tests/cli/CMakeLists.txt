@@ -14,3 +14,10 @@ weft_unit_test(cli_test
           redirect_test.cpp selection_test.cpp streams_test.cpp verify_test.cpp
   USES shell_test weft_cli)
 add_dependencies(cli_test api_collectives_test core_test without_cross_memory)
+
+add_executable(traced_program traced_program.cpp)
+target_link_libraries(traced_program PRIVATE weft Threads::Threads)
+target_include_directories(traced_program PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+
+weft_unit_test(bench_and_trace_test SOURCES bench_test.cpp trace_test.cpp USES shell_test weft_bench)
+add_dependencies(bench_and_trace_test traced_program)

@@ -1,0 +1,52 @@
+// What `weft bench` is asked to measure, and what it finds.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/types.hpp>
+
+#include "cli/bench/number_type.hpp"
+#include "plan/call.hpp"
+
+namespace weft::cli {
+
+enum class CallForm { blocking, nonblocking, persistent };
+
+/// What the caller does between starting a collective and waiting for it.
+enum class Meanwhile { compute, sleep, nothing };
+
+struct Experiment {
+  std::vector<impl::Collective> collectives;
+  /// Of one block, in bytes.
+  std::vector<std::size_t> sizes;
+  const NumberType* type = nullptr;
+  Rank root{};
+  bool persistent = false;
+  Meanwhile meanwhile = Meanwhile::compute;
+  /// Without it, as many as take about a tenth of a second.
+  std::optional<int> iterations;
+};
+
+/// The most that this rank's buffers take at a time.
+std::size_t memory_needed(const Experiment& experiment, int ranks, Rank self);
+/// Why it cannot run on this many ranks, if those on this node need this much memory. Else empty.
+std::string obstacle_to(const Experiment& experiment, int ranks, std::size_t memory);
+
+/// Times are in seconds: the median over the iterations of the slowest rank's time.
+struct Measurement {
+  impl::Collective collective{};
+  std::size_t size = 0;
+  /// The longest buffer that any rank has.
+  std::size_t buffer_bytes = 0;
+  int iterations = 0;
+  double blocking = 0;
+  /// Starting and at once waiting.
+  double started = 0;
+  /// What the collective adds to the caller's other work.
+  std::optional<double> exposed;
+};
+
+}  // namespace weft::cli
