@@ -80,6 +80,7 @@ expect_job_ending(outlived 0 "caught: weft::barrier: the job has ended")
 
 expect_ending(api_example.background_sum.alone 0 "" $<TARGET_FILE:background_sum>)
 expect_ending(api_example.background_sum 0 "" ${run} 3 $<TARGET_FILE:background_sum>)
+expect_ending(api_example.gradient_buckets 0 "are correct" ${run} 2 $<TARGET_FILE:gradient_buckets> 1)
 expect_ending(api_example.inside_mpi 0 "1229 primes" ${run} 3 $<TARGET_FILE:inside_mpi>)
 expect_ending(api_example.own_collective 0 "rank 4: the last 3 squares add up to 29" ${run} 5
               $<TARGET_FILE:own_collective>)
