@@ -88,6 +88,18 @@ class Settings {
   std::vector<int> engine_cores = read_.list(
       "WEFT_ENGINE_CORES", "The CPUs that a host's engine threads take in turns, by rank.");
 
+  int queue_credits =
+      read_.integer("WEFT_QUEUE_CREDITS", 4096, {.least = 0, .most = 1'000'000'000},
+                    "How many messages the running fragments of a context may have in all.");
+
+  std::size_t staging =
+      read_.size("WEFT_STAGING", "64MiB", {.least = "0", .most = "1024GiB"},
+                 "How much working memory the running fragments of a context may have in all.");
+
+  int registrations =
+      read_.integer("WEFT_REGISTRATIONS", 1024, {.least = 0, .most = 1'000'000'000},
+                    "How many of those messages may be long enough to need registered memory.");
+
   int contexts = read_.shared(read_.integer(
       "WEFT_CONTEXTS", 1, {.least = 1, .most = 64},
       "How many sets of queues and endpoints a rank has, for threads on different communicators."));

@@ -55,6 +55,7 @@ class Agreement final : public Task {
 
   Advance advance(Status& /*status*/) override {
     const Advance outcome = run_.advance();
+    if (outcome == Advance::ready) return Advance::stalled;  // another round may follow
     if (outcome != Advance::finished) return outcome;
     if (ballot_.id >= envelope_limits.communicators) return start_over();
     if (ballot_.id == -ballot_.negated_id) return settle();

@@ -150,6 +150,7 @@ CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
           .call = persistent ? venue.persistent_calls++ : venue.calls++,
           .scope = &communicator,
           .exposed_bank = persistent ? nullptr : &venue.exposed_bank,
+          .line = persistent ? nullptr : &venue.line,
           .bank = venue.bank.get(),
           .placement = &venue.placement};
 }

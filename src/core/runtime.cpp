@@ -78,8 +78,11 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
       .credit = settings().credit,
       .insist_on_single_copy = settings().single_copy == Settings::SingleCopy::always,
       .site = {self, &node, !is_all_fabric()}};
+  const Amounts budget{.credits = static_cast<std::size_t>(settings().queue_credits),
+                       .staging_bytes = settings().staging,
+                       .registrations = static_cast<std::size_t>(settings().registrations)};
   for (int context = 0; context < settings().contexts; ++context) {
-    contexts.add(open_transport(context), options);
+    contexts.add(open_transport(context), options, budget);
   }
   contexts.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
   contexts.patience().polls_before_yield = settings().polls;

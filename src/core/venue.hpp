@@ -7,6 +7,7 @@
 #include "boot/group.hpp"
 #include "engine/schedule_cache.hpp"
 #include "engine/scratch.hpp"
+#include "engine/supplies.hpp"
 #include "plan/placement.hpp"
 #include "transport/shm/bank.hpp"
 
@@ -32,6 +33,8 @@ struct Venue {
   Scratch scratch;
   /// For plans that expose their scratch, from the first of them on. It needs the context held.
   std::shared_ptr<ExposedSpace> exposed_bank;
+  /// It needs the context held too.
+  CallLine line;
 };
 
 }  // namespace weft::impl

@@ -8,7 +8,6 @@ weft_layer(engine
     context.cpp
     context_lock.cpp
     contexts.cpp
-    crew.cpp
     engine.cpp
     engine_cores.cpp
     engine_thread.cpp
@@ -18,6 +17,7 @@ weft_layer(engine
     remote_run.cpp
     run_events.cpp
     schedule_cache.cpp
+    supplies.cpp
   USES weft_message weft_plan)
 # Only hwloc's header is used: its library is loaded by the ranks that need it.
 target_include_directories(weft_engine SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})

@@ -5,13 +5,23 @@
 #include "engine/contexts.hpp"
 
 namespace weft::impl {
+namespace {
+
+// The engine has to be there for the rest, and a persistent request needs its task again.
+bool may_complete_early(const Request& request) {
+  return request.is_watched && !request.is_persistent && !request.is_abandoned &&
+         request.task->may_run_on(Runner::engine);
+}
+
+}  // namespace
 
 Context::Context(Contexts& all, std::unique_ptr<Transport> transport,
-                 const Messenger::Options& options)
+                 const Messenger::Options& options, const Amounts& budget)
     : messenger_{std::move(transport), options},
       all_{all},
       doorbell_{all.doorbell()},
-      patience_{all.patience()} {}
+      patience_{all.patience()},
+      supplies_{budget} {}
 
 void Context::launch(Request& request) {
   request.task->start();
@@ -89,10 +99,24 @@ Advance Context::advance(Request& request) {
   --running_tasks_;
   if (outcome == Advance::finished) {
     messenger_.complete(request);
+  } else if (outcome == Advance::ready && may_complete_early(request)) {
+    tasks_.push(&complete_early(request));
+    return Advance::moved;
   } else {
     tasks_.push(&request);
   }
-  return outcome;
+  return outcome == Advance::ready ? Advance::stalled : outcome;
+}
+
+// The handle may now be released. The task goes on under a request that nobody holds.
+Request& Context::complete_early(Request& request) {
+  Request& rest = messenger_.requests().take(request.kind, *request.scope);
+  rest.state.store(Request::State::active, std::memory_order_relaxed);
+  rest.is_abandoned = true;
+  rest.task = std::move(request.task);
+  messenger_.watch(rest);
+  messenger_.complete(request);
+  return rest;
 }
 
 }  // namespace weft::impl

@@ -11,6 +11,7 @@
 #include "engine/attendance.hpp"
 #include "engine/collective_task.hpp"
 #include "engine/context_lock.hpp"
+#include "engine/supplies.hpp"
 #include "message/messenger.hpp"
 
 namespace weft::impl {
@@ -26,7 +27,8 @@ enum class Polled : std::uint8_t {
 
 class Context {
  public:
-  Context(Contexts& all, std::unique_ptr<Transport> transport, const Messenger::Options& options);
+  Context(Contexts& all, std::unique_ptr<Transport> transport, const Messenger::Options& options,
+          const Amounts& budget);
 
   Contexts& all() { return all_; }
   ContextLock& lock() { return lock_; }
@@ -37,6 +39,7 @@ class Context {
 
   // These need the context entered.
   Messenger& messenger() { return messenger_; }
+  Supplies& supplies() { return supplies_; }
   Pool<CollectiveTask>& collective_tasks() { return collective_tasks_; }
   /// Starts an active request's task, and takes it as far as it goes now.
   void launch(Request& request);
@@ -120,6 +123,7 @@ class Context {
   void report_failure(Runner runner);
   bool advance_tasks(Runner runner);
   Advance advance(Request& request);
+  Request& complete_early(Request& request);
 
   ContextLock lock_;
   bool has_siblings_ = false;
@@ -133,6 +137,7 @@ class Context {
   Doorbell& doorbell_;
   const Patience& patience_;
   Attendance attendance_;
+  Supplies supplies_;
 };
 
 }  // namespace weft::impl

@@ -19,7 +19,7 @@ class Contexts final : Sleeper {
       : doorbell_{doorbell}, engine_{*this, engine_options} {}
 
   // For start-up.
-  void add(std::unique_ptr<Transport> transport, const Messenger::Options& options);
+  void add(std::unique_ptr<Transport> transport, Messenger::Options options, const Amounts& budget);
   /// For transports whose work does not ring the doorbell. The watch must have their descriptors.
   void sleep_on(DescriptorWatch& watch);
   /// From now on any number of threads may call at once.

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/attendance.hpp"
-#include "engine/crew.hpp"
+#include "base/crew.hpp"
 #include "engine/engine_cores.hpp"
 #include "engine/engine_thread.hpp"
 #include "message/task.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "engine/context.hpp"
+#include "engine/contexts.hpp"
 
 namespace weft::impl {
 
@@ -14,49 +14,96 @@ void GraphRun::start(const Schedule& schedule, const Operands& operands,
   address_ = address;
   next_fragment_ = 0;
   ended_fragments_ = 0;
+  is_remote_admitted_ = false;
   width_ = std::min(schedule.fragments_in_flight, schedule.fragments);
-  // All memory is taken now, while failing leaves nothing half done.
+  needs_ = needs_of(schedule);
+  // This memory is taken now, while failing leaves nothing half done.
   if (lanes_.size() < width_) lanes_.resize(width_);
   const std::size_t steps = std::max(schedule.body.steps.size(), schedule.last.steps.size());
   for (Lane& lane : std::span{lanes_}.first(width_)) {
-    lane.frame = {.operands = &operands, .scratch = lane.scratch.reserve(scratch_for(schedule))};
+    lane.frame = {.operands = &operands};
     lane.awaited.reserve(steps);
     if (schedule.is_mixed) lane.waits.reserve(steps);
     lane.error = &error_;
   }
-  if (schedule.last.exposed) start_remote();
   bank_steps_.reset();
   if (schedule.is_mixed) bank_steps_.emplace(schedule, *address.bank, *address.placement);
+  if (address.line != nullptr) address.line->join(place_);
 }
 
 void GraphRun::trim() {
-  for (Lane& lane : lanes_) lane.scratch.trim();
   if (remote_) release_remote();
 }
 
 Advance GraphRun::advance() {
-  if (schedule_->last.exposed) return advance_remote();
+  try {
+    return schedule_->last.exposed ? advance_remote() : advance_fragments();
+  } catch (...) {
+    leave_line();
+    for (Lane& lane : std::span{lanes_}.first(width_)) context_.supplies().take_back(lane.grant);
+    throw;
+  }
+}
+
+Advance GraphRun::advance_fragments() {
   bool moved = false;
   while (try_begin_fragment()) moved = true;
   for (std::size_t fragment = ended_fragments_; fragment < next_fragment_; ++fragment) {
     Lane& lane = lane_of(fragment);
     moved |= run_ready_steps(lane);
     if (lane.unfinished != 0 || fragment != ended_fragments_) continue;
-    if (bank_steps_) bank_steps_->end(fragment);
-    ++ended_fragments_;
+    end_fragment(lane);
     moved = true;
   }
-  if (ended_fragments_ < schedule_->fragments) return moved ? Advance::moved : Advance::stalled;
+  if (ended_fragments_ == schedule_->fragments) return finish();
+  if (moved) return Advance::moved;
+  return is_result_ready() ? Advance::ready : Advance::stalled;
+}
+
+Advance GraphRun::finish() {
+  leave_line();
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   return Advance::finished;
+}
+
+void GraphRun::leave_line() {
+  if (place_.running.is_linked()) address_.line->leave(place_);
+}
+
+bool GraphRun::is_result_ready() {
+  for (std::size_t fragment = ended_fragments_; fragment < next_fragment_; ++fragment) {
+    if (lane_of(fragment).unfinished != lane_of(fragment).leaving) return false;
+  }
+  return next_fragment_ == schedule_->fragments && !error_;
 }
 
 bool GraphRun::try_begin_fragment() {
   if (next_fragment_ == std::min(schedule_->fragments, ended_fragments_ + width_)) return false;
   Lane& lane = lane_of(next_fragment_);
   if (bank_steps_ && !bank_steps_->try_begin(next_fragment_, lane.frame)) return false;
+  if (!try_admit(lane)) return false;
   begin_fragment(lane);
   return true;
+}
+
+bool GraphRun::try_admit(Lane& lane) {
+  CallLine* const line = address_.line;
+  if (next_fragment_ == ended_fragments_ && (line == nullptr || line->is_oldest(place_))) {
+    context_.supplies().grant_anyway(needs_, lane.grant);
+  } else if ((line != nullptr && !line->has_turn(place_)) ||
+             !context_.supplies().try_grant(needs_, lane.grant)) {
+    if (line != nullptr) line->wait(place_);
+    return false;
+  }
+  if (line != nullptr) line->stop_waiting(place_);
+  lane.frame.scratch = lane.grant.staging.reserve(needs_.staging_bytes);
+  return true;
+}
+
+void GraphRun::end_fragment(Lane& lane) {
+  if (bank_steps_) bank_steps_->end(lane.fragment);
+  context_.supplies().take_back(lane.grant);
+  ++ended_fragments_;
 }
 
 void GraphRun::begin_fragment(Lane& lane) {
@@ -79,6 +126,10 @@ bool GraphRun::run_ready_steps(Lane& lane) {
     return moved = true;
   };
   do {
+    if (lane.ready.size() > 1 && context_.all().engine().crew().has_hands()) {
+      share_ready_steps(lane);
+      moved = true;
+    }
     while (!lane.ready.empty()) {
       const StepIndex step = lane.ready.pop();
       const Recorded recorded = lane.record(step);
@@ -88,6 +139,35 @@ bool GraphRun::run_ready_steps(Lane& lane) {
     std::erase_if(lane.waits, try_end);
   } while (!lane.ready.empty());
   return moved;
+}
+
+void GraphRun::share_ready_steps(Lane& lane) {
+  struct Computations final : Crew::Work {
+    Computations(const GraphRun& shared, const Lane& in) : run{shared}, lane{in} {}
+    void run_piece(std::size_t index) noexcept override {
+      Step step = lane.plan->steps[run.shared_steps_[index]];
+      if (run.bank_steps_) step = run.bank_steps_->seated(step);
+      std::exception_ptr never;  // only a user's operator throws
+      step.action == Action::copy ? lane.frame.copy(step) : lane.frame.reduce(step, never);
+    }
+    const GraphRun& run;
+    const Lane& lane;
+  } computations{*this, lane};
+
+  const bool may_reduce = !operands_->reduction.runs_user_code();
+  shared_steps_.clear();
+  for (std::size_t turns = lane.ready.size(); turns > 0; --turns) {
+    const StepIndex index = lane.ready.pop();
+    const Step& step = lane.plan->steps[index];
+    if ((step.action == Action::copy || (step.action == Action::reduce && may_reduce)) &&
+        step.target.size >= Crew::worth_sharing) {
+      shared_steps_.push_back(index);
+    } else if (perform(lane, index)) {
+      lane.finish(index);
+    }
+  }
+  context_.all().engine().crew().share(computations, shared_steps_.size());
+  for (const StepIndex index : shared_steps_) lane.finish(index);
 }
 
 bool GraphRun::perform(Lane& lane, StepIndex index) {
@@ -136,6 +216,7 @@ bool GraphRun::send(Lane& lane, StepIndex index) {
   request.key = envelope;
   request.peer = destination;
   request.data = data;
+  if (step.first.space == Space::scratch) ++lane.leaving;
   context_.messenger().send(request);
   return false;
 }
@@ -164,6 +245,8 @@ Request& GraphRun::request_for(Lane& lane, StepIndex index, Request::Kind kind) 
 
 void GraphRun::Lane::on_complete(const Request& request) {
   if (request.error && !*error) *error = request.error;
+  const Step& step = plan->steps[request.label];
+  if (step.action == Action::send && step.first.space == Space::scratch) --leaving;
   finish(request.label);
 }
 

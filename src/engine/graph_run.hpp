@@ -13,7 +13,7 @@
 #include "engine/bank_steps.hpp"
 #include "engine/frame.hpp"
 #include "engine/run_events.hpp"
-#include "engine/scratch.hpp"
+#include "engine/supplies.hpp"
 #include "message/request.hpp"
 #include "plan/schedule.hpp"
 
@@ -32,6 +32,8 @@ struct CallAddress {
   Scope* scope = nullptr;
   /// Where the communicator keeps its exposed bank. Null for a persistent call, which uses none.
   std::shared_ptr<ExposedSpace>* exposed_bank = nullptr;
+  /// Null for a call that keeps no order with others, and so has a reserve of its own.
+  CallLine* line = nullptr;
   /// Needed only by a schedule that uses the bank.
   Bank* bank = nullptr;
   const Placement* placement = nullptr;
@@ -60,8 +62,10 @@ class GraphRun {
     const Plan* plan = nullptr;
     std::size_t fragment = 0;
     std::size_t unfinished = 0;
+    /// How many of those are sends from scratch that have been posted.
+    std::size_t leaving = 0;
     Frame frame;
-    Scratch scratch;
+    Grant grant;
     std::vector<std::uint32_t> awaited;
     Queue<StepIndex> ready;
     /// The waits on the bank that have begun.
@@ -71,10 +75,19 @@ class GraphRun {
   };
 
   Lane& lane_of(std::size_t fragment) { return lanes_[fragment % width_]; }
+  Advance advance_fragments();
   bool try_begin_fragment();
+  bool try_admit(Lane& lane);
+  void end_fragment(Lane& lane);
+  void leave_line();
+  /// For a run with nothing in flight.
+  Advance finish();
+  [[nodiscard]] bool is_result_ready();
   void begin_fragment(Lane& lane);
   /// Says whether any step was done or begun.
   bool run_ready_steps(Lane& lane);
+  /// Has the crew do the long computations among the ready steps, if there are several.
+  void share_ready_steps(Lane& lane);
   /// Says whether the step is done; else the lane hears of its end later.
   bool perform(Lane& lane, StepIndex index);
   void compute(Lane& lane, const Step& step);
@@ -101,8 +114,12 @@ class GraphRun {
   /// How many of the lanes this run uses.
   std::size_t width_ = 0;
   std::vector<Lane> lanes_;
+  Amounts needs_;
+  CallLine::Place place_;
+  std::vector<StepIndex> shared_steps_;
   std::optional<BankSteps> bank_steps_;
   std::exception_ptr error_;
+  bool is_remote_admitted_ = false;
   /// Made on first need.
   std::unique_ptr<RemoteRun, DropRemote> remote_;
 };

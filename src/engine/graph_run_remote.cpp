@@ -13,9 +13,15 @@ void GraphRun::start_remote() {
   remote_->start(*schedule_, *operands_, address_);
 }
 
+// Memory is exposed only once the call has been admitted, and one grant serves all its fragments.
 Advance GraphRun::advance_remote() {
-  if (!remote_->is_due()) return Advance::stalled;
   Lane& lane = lanes_[0];
+  if (!is_remote_admitted_) {
+    if (!try_admit(lane)) return Advance::stalled;
+    is_remote_admitted_ = true;
+    start_remote();
+  }
+  if (!remote_->is_due()) return Advance::stalled;
   Advance outcome = Advance::stalled;
   while (lane.unfinished != 0 || next_fragment_ != schedule_->fragments) {
     if (lane.unfinished == 0) {
@@ -34,8 +40,8 @@ Advance GraphRun::advance_remote() {
     outcome = Advance::moved;
   }
   if (!remote_->try_end()) return outcome;
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
-  return Advance::finished;
+  context_.supplies().take_back(lane.grant);
+  return finish();
 }
 
 void GraphRun::release_remote() { remote_->release(); }

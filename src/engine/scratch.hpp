@@ -18,6 +18,8 @@ class Scratch {
     return memory_.get();
   }
 
+  [[nodiscard]] std::size_t size() const { return size_; }
+
   /// Frees it if a rare large call has grown it past what is worth keeping.
   void trim() {
     if (size_ > worth_keeping) *this = {};

@@ -12,6 +12,7 @@
 #include "message/peer.hpp"
 #include "message/provider_matcher.hpp"
 #include "message/request_pool.hpp"
+#include "message/shared_reads.hpp"
 #include "remote/host.hpp"
 #include "transport/transport.hpp"
 
@@ -26,6 +27,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
     /// Long messages are streamed only where the peer's memory is out of reach.
     bool insist_on_single_copy = false;
     remote::Site site;
+    /// Shares the reading of long messages, when it has hands.
+    Crew* crew = nullptr;
   };
 
   Messenger(std::unique_ptr<Transport> transport, const Options& options);
@@ -79,6 +82,10 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   bool poll() {
     bool received = transport_->poll(*this);
     if (remote_) received |= poll_remote();
+    if (!reads_.empty()) [[unlikely]] {
+      received = true;
+      run_reads();
+    }
     return (!busy_peers_.empty() && flush()) || received;
   }
   /// How long the caller may sleep without the transport missing anything.
@@ -152,6 +159,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   void receive_eager(Request& receive, Process from, const Envelope& envelope,
                      std::span<const std::byte> payload);
   void receive_offer(Request& receive, Process from, const Envelope& envelope, const Offer& offer);
+  void run_reads();
   void ask(Request& receive, Answer answer);
   bool start_reading(Peer& peer, Request& receive, const Offer& offer);
   void on_transferred(std::uint32_t label, bool succeeded) override;
@@ -170,6 +178,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   Matcher matcher_;
   /// Null where Weft matches.
   std::unique_ptr<ProviderMatcher> provider_matcher_;
+  SharedReads reads_;
   std::unique_ptr<remote::Access> remote_;
   std::atomic<std::size_t> watched_ = 0;
 };

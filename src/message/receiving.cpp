@@ -134,10 +134,21 @@ void Messenger::receive_offer(Request& receive, Process from, const Envelope& en
                   .address = reinterpret_cast<RemoteAddress>(receive.data.base),
                   .is_last = 0});
   }
+  if (route != Route::stream && own_share >= Crew::worth_sharing && options_.crew != nullptr &&
+      options_.crew->has_hands()) {
+    return reads_.add({&receive, &link_to(peer), offer.memory.address, own_share});
+  }
   const bool has_read = route != Route::stream &&
                         link_to(peer).read(offer.memory.address, {receive.data.base, own_share});
   ask(receive, {.length = has_read ? 0 : own_share});
   settle(receive, 1);
+}
+
+void Messenger::run_reads() {
+  reads_.run(*options_.crew, [&](const SharedReads::Read& read) {
+    ask(*read.receive, {.length = read.has_succeeded ? 0 : read.size});
+    settle(*read.receive, 1);
+  });
 }
 
 void Messenger::ask(Request& receive, Answer answer) {

@@ -7,7 +7,12 @@
 
 namespace weft::impl {
 
-enum class Advance : std::uint8_t { stalled, moved, finished };
+enum class Advance : std::uint8_t {
+  stalled,
+  moved,
+  ready,  ///< stalled, but done with the user's buffers: only data of its own has yet to leave
+  finished,
+};
 
 /// The kind of thread that polls, or that may run a task.
 enum class Runner : std::uint8_t { anyone, caller, engine };

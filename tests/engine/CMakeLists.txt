@@ -16,13 +16,21 @@ set_tests_properties(remote_run_test.cross_memory_denied.2 PROPERTIES TIMEOUT 30
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-weft_unit_test(engine_cores_test SOURCES cores_test.cpp USES weft_engine PkgConfig::hwloc)
+weft_unit_test(engine_parts_test SOURCES cores_test.cpp supplies_test.cpp
+               USES weft_engine PkgConfig::hwloc)
 
 weft_test_program(engine_test SOURCES background_test.cpp callbacks_test.cpp USES weft_parallel_main)
 weft_parallel_test(engine_test RANKS 1 3)
 weft_parallel_test(engine_test RANKS 2 6 EXHAUSTIVE)
 weft_parallel_test(engine_test RANKS 3 VARIANT threads
                    ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=3 WEFT_CONTEXTS=2)
+set(least WEFT_QUEUE_CREDITS=0 WEFT_STAGING=0 WEFT_REGISTRATIONS=0 WEFT_CREDIT=64k
+    WEFT_BANK_BUFFERS=1 WEFT_BUFFER_SIZE=4k WEFT_FRAGMENT_SIZE=64k)
+weft_parallel_test(engine_test RANKS 3 VARIANT least ENV ${least})
+weft_parallel_test(engine_test RANKS 3 VARIANT least_on_nodes OWN_TRANSPORT
+                   ENV ${least} WEFT_NODES=0,1,1 FI_PROVIDER=tcp)
+weft_parallel_test(engine_test RANKS 4 VARIANT scarce
+                   ENV WEFT_QUEUE_CREDITS=16 WEFT_BANKS=0 WEFT_FRAGMENT_SIZE=64k)
 weft_parallel_test(engine_test RANKS 2 VARIANT inline ENV WEFT_EXECUTOR=inline FILTER Callbacks.*)
 
 add_executable(engine_endings endings.cpp)

@@ -131,6 +131,27 @@ TEST_F(Background, AnErrorReachesTheWaitWithItsCause) {
   EXPECT_ERROR(truncated, "4194304 bytes", receiving.wait());
 }
 
+TEST_F(Background, AResultIsReadyBeforeTheNetworkIsDone) {
+  if (ranks == 1) return;
+  const Algorithm forward = [](PlanBuilder& plan) {
+    if (plan.rank() == 0) plan.receive(plan.output(), Rank{1});
+    if (plan.rank() != 1) return;
+    const Slice staged = plan.scratch(plan.input().size());
+    plan.copy(staged, plan.input());
+    plan.send(staged, Rank{0});
+  };
+  Ints outgoing = count_from(me, long_length);
+  Ints incoming(long_length);
+  if (me != 0) world.irun(forward, outgoing, incoming, sum).wait();
+  std::ranges::fill(outgoing, 0);
+  absence.meet();
+  if (me == 0) {
+    world.irun(forward, outgoing, incoming, sum).wait();
+    EXPECT_EQ(incoming, count_from(1, long_length));
+  }
+  absence.meet();
+}
+
 TEST_F(Background, AForkedChildMayExit) {
   Ints data(long_length, me);
   absence.be_late();

@@ -25,13 +25,14 @@ bool transfer(decltype(::process_vm_readv)* call, pid_t pid, RemoteAddress remot
 }  // namespace
 
 CrossMemory::CrossMemory(const Node& node, bool enabled)
-    : node_{node}, access_(node.members().size(), enabled ? Access::untried : Access::denied) {
+    : node_{node}, access_(node.members().size()) {
+  for (std::atomic<Access>& access : access_) access = enabled ? Access::untried : Access::denied;
   // Yama keeps siblings apart, unless they admit the descendants of their launcher.
   if (enabled && node.members().size() > 1) ::prctl(PR_SET_PTRACER, ::getppid());
 }
 
 bool CrossMemory::reaches(Process peer) {
-  Access& access = access_[node_.index_of(peer)];
+  std::atomic<Access>& access = access_[node_.index_of(peer)];
   if (access == Access::untried) {
     const Node::Member& member = node_.member(peer);
     std::uint64_t token = 0;

@@ -1,6 +1,7 @@
 // Cross-memory attach: the kernel copies between two processes' private memory.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -25,7 +26,8 @@ class CrossMemory {
   bool note(Process peer, bool succeeded);
 
   const Node& node_;
-  std::vector<Access> access_;
+  /// Several threads may read at once.
+  std::vector<std::atomic<Access>> access_;
 };
 
 }  // namespace weft::impl

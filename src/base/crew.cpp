@@ -1,4 +1,4 @@
-#include "engine/crew.hpp"
+#include "base/crew.hpp"
 
 #include "base/backoff.hpp"
 
@@ -12,7 +12,7 @@ void Crew::enlist(Doorbell& bell) {
 
 void Crew::share(Work& work, std::size_t count) {
   const std::unique_lock lock{mutex_, std::try_to_lock};
-  if (!lock) {
+  if (!lock || count < 2) {
     for (std::size_t index = 0; index < count; ++index) work.run_piece(index);
     return;
   }

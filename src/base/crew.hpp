@@ -21,6 +21,9 @@ class Crew {
     ~Work() = default;
   };
 
+  /// Fewer bytes are copied before another thread has woken.
+  static constexpr std::size_t worth_sharing = 64 << 10;
+
   /// Adds a thread that calls `help` when this bell rings.
   void enlist(Doorbell& bell);
   /// Whether `share` can do better than a loop.
