@@ -104,6 +104,11 @@ class Settings {
       "WEFT_CONTEXTS", 1, {.least = 1, .most = 64},
       "How many sets of queues and endpoints a rank has, for threads on different communicators."));
 
+  enum class ScalableEndpoints { automatic, off };
+  ScalableEndpoints scalable_endpoints = read_.shared(read_.choice<ScalableEndpoints>(
+      "WEFT_SCALABLE_ENDPOINTS", "auto|off",
+      "With auto, a rank's contexts share one endpoint if the provider has scalable ones."));
+
   enum class SingleCopy { automatic, always, never };
   SingleCopy single_copy = read_.shared(read_.choice<SingleCopy>(
       "WEFT_SINGLE_COPY", "auto|always|never",

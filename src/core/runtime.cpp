@@ -81,7 +81,8 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
   const Amounts budget{.credits = static_cast<std::size_t>(settings().queue_credits),
                        .staging_bytes = settings().staging,
                        .registrations = static_cast<std::size_t>(settings().registrations)};
-  for (int context = 0; context < settings().contexts; ++context) {
+  const int count = network ? network->fabric().contexts() : settings().contexts;
+  for (int context = 0; context < count; ++context) {
     contexts.add(open_transport(context), options, budget);
   }
   contexts.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
@@ -133,8 +134,9 @@ int Runtime::count_nodes() const {
 std::string Runtime::describe_transport() const {
   if (!network) return "shm";
   const std::optional<MatchLayout>& layout = network->fabric().layout();
-  return fmt::format("{} with {}{}", is_all_fabric() ? "fabric" : "shm and fabric",
+  return fmt::format("{} with {}{}{}", is_all_fabric() ? "fabric" : "shm and fabric",
                      describe(network->fabric().device()),
+                     network->fabric().is_scalable() ? " on a scalable endpoint" : "",
                      layout ? " matching in layout " + layout->describe() : "");
 }
 

@@ -6,7 +6,8 @@
 
 namespace weft::impl {
 
-void Contexts::add(std::unique_ptr<Transport> transport, Messenger::Options options, const Amounts& budget) {
+void Contexts::add(std::unique_ptr<Transport> transport, Messenger::Options options,
+                   const Amounts& budget) {
   options.crew = &engine_.crew();
   contexts_.push_back(std::make_unique<Context>(*this, std::move(transport), options, budget));
   for (const std::unique_ptr<Context>& context : contexts_) {

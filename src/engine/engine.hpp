@@ -8,8 +8,8 @@
 #include <mutex>
 #include <vector>
 
-#include "engine/attendance.hpp"
 #include "base/crew.hpp"
+#include "engine/attendance.hpp"
 #include "engine/engine_cores.hpp"
 #include "engine/engine_thread.hpp"
 #include "message/task.hpp"

@@ -143,15 +143,16 @@ bool GraphRun::run_ready_steps(Lane& lane) {
 
 void GraphRun::share_ready_steps(Lane& lane) {
   struct Computations final : Crew::Work {
-    Computations(const GraphRun& shared, const Lane& in) : run{shared}, lane{in} {}
+    Computations(const GraphRun& shared, Lane& in) : run{shared}, lane{in} {}
     void run_piece(std::size_t index) noexcept override {
+      const Recorded recorded = lane.record(run.shared_steps_[index]);
       Step step = lane.plan->steps[run.shared_steps_[index]];
       if (run.bank_steps_) step = run.bank_steps_->seated(step);
       std::exception_ptr never;  // only a user's operator throws
       step.action == Action::copy ? lane.frame.copy(step) : lane.frame.reduce(step, never);
     }
     const GraphRun& run;
-    const Lane& lane;
+    Lane& lane;
   } computations{*this, lane};
 
   const bool may_reduce = !operands_->reduction.runs_user_code();

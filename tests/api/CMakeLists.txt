@@ -55,6 +55,8 @@ weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)
 weft_parallel_test(api_test RANKS 3 VARIANT threads ENV WEFT_EXECUTOR=threads)
 weft_parallel_test(api_test RANKS 3 VARIANT inline ENV WEFT_EXECUTOR=inline)
 weft_parallel_test(api_test RANKS 3 VARIANT contexts ENV WEFT_CONTEXTS=3)
+weft_parallel_test(api_test RANKS 3 VARIANT scalable OWN_TRANSPORT EXHAUSTIVE
+                   ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0 WEFT_CONTEXTS=3)
 weft_provider_matching_test(api_test)
 
 weft_test_program(api_allocation_test SOURCES allocation_test.cpp USES weft_parallel_main)

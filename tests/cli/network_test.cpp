@@ -28,6 +28,17 @@ TEST_F(Network, TheGreetingNamesNodesAndTransport) {
               HasSubstr("1 node, transport fabric with sockets on lo "));
 }
 
+TEST_F(Network, ContextsShareAScalableEndpointAsFarAsItGoes) {
+  const std::string sockets =
+      "WEFT_LOG=info WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0 ";
+  const Outcome lowered = job(sockets + "WEFT_CONTEXTS=17");
+  EXPECT_EQ(lowered.status, 0);
+  EXPECT_THAT(lowered.err, AllOf(HasSubstr("on a scalable endpoint,"),
+                                 ContainsRegex("WEFT_CONTEXTS is 17, .* so ranks have 16")));
+  EXPECT_THAT(job(sockets + "WEFT_CONTEXTS=2 WEFT_SCALABLE_ENDPOINTS=off").err,
+              AllOf(HasSubstr("with sockets"), Not(HasSubstr("scalable"))));
+}
+
 TEST_F(Network, AJobOnOneNodeDoesNotLoadLibfabric) {
   EXPECT_THAT(job("LD_DEBUG=files").err, Not(HasSubstr("libfabric")));
   EXPECT_THAT(job("LD_DEBUG=files WEFT_NODES=0,1").err, HasSubstr("libfabric"));

@@ -11,6 +11,15 @@ weft_parallel_test(core_test RANKS 3 VARIANT sleepy_nodes OWN_TRANSPORT
 # That provider works in a thread of its own, which a spinning rank keeps from its core.
 weft_parallel_test(core_test RANKS 2 VARIANT sockets OWN_TRANSPORT FILTER Messages.*
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0)
+set(scalable WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0 WEFT_CONTEXTS=3)
+weft_parallel_test(core_test RANKS 2 VARIANT scalable OWN_TRANSPORT ENV ${scalable})
+weft_parallel_test(core_test RANKS 3 VARIANT scalable.off OWN_TRANSPORT EXHAUSTIVE
+                   ENV ${scalable} WEFT_SCALABLE_ENDPOINTS=off)
+foreach(layout IN ITEMS source_in_data wide_tag wide_communicator)
+  weft_parallel_test(core_test RANKS 3 VARIANT scalable.${layout} OWN_TRANSPORT EXHAUSTIVE
+                     ENV ${scalable} WEFT_MATCHING=provider WEFT_MATCH_LAYOUT=${layout})
+endforeach()
+weft_parallel_test(core_test RANKS 3 VARIANT contexts ENV WEFT_CONTEXTS=3)
 weft_provider_matching_test(core_test SAMPLE tcp.wide_tag tcp.source_in_data)
 
 add_test(NAME core_test.cross_memory_denied.3

@@ -1,5 +1,7 @@
+#include <set>
 #include <thread>
 
+#include "base/settings.hpp"
 #include "core/construction.hpp"
 #include "core/fixtures.hpp"
 
@@ -37,6 +39,26 @@ TEST(Threads, MakeCommunicatorsAndRunCollectivesAtTheSameTime) {
     for (int round = 0; round < 5; ++round) {
       const CommunicatorPtr own = duplicate(*parents[thread]);
       ASSERT_EQ(sum_all(*own, thread), thread * own->size());
+    }
+  });
+}
+
+TEST(Threads, CommunicatorsHaveAContextEachUpToTheCount) {
+  std::vector<CommunicatorPtr> owns(thread_count);
+  for (CommunicatorPtr& own : owns) own = duplicate(world());
+  std::set<const Context*> contexts;
+  for (const CommunicatorPtr& own : owns) contexts.insert(&own->context());
+  EXPECT_EQ(contexts.size(), std::min(settings().contexts, thread_count));
+  on_threads([&](int thread) {
+    Communicator& own = *owns[thread];
+    for (const int length : {3, 20'000, 300'000}) {
+      const std::vector<int> outgoing(length, thread);
+      std::vector<int> incoming(length, -1);
+      Status status;
+      exchange(own,
+               {view_of(outgoing), next_in(own), Tag{}, view_of(incoming), any_source, any_tag},
+               status);
+      ASSERT_TRUE(incoming == outgoing);
     }
   });
 }

@@ -19,7 +19,7 @@ namespace {
 
 std::shared_ptr<fi_info> own(fi_info* info) { return {info, libfabric().freeinfo}; }
 
-std::shared_ptr<fi_info> query(std::uint64_t capabilities) {
+std::shared_ptr<fi_info> query(std::uint64_t capabilities, std::size_t contexts = 1) {
   const std::shared_ptr<fi_info> hints = own(libfabric().dupinfo(nullptr));
   if (!hints) throw std::bad_alloc{};
   hints->caps = capabilities;
@@ -31,6 +31,14 @@ std::shared_ptr<fi_info> query(std::uint64_t capabilities) {
   hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
   hints->domain_attr->mr_mode =
       FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+  if (contexts > 1) {
+    hints->caps |= FI_NAMED_RX_CTX;
+    hints->ep_attr->tx_ctx_cnt = contexts;
+    hints->ep_attr->rx_ctx_cnt = contexts;
+    // Threads work in the one domain at once, each behind a completion queue of its own.
+    hints->domain_attr->threading = FI_THREAD_COMPLETION;
+    hints->domain_attr->mr_mode &= ~FI_MR_ENDPOINT;
+  }
   fi_info* found = nullptr;
   const int result =
       libfabric().getinfo(libfabric_interface, nullptr, nullptr, 0, hints.get(), &found);
@@ -114,6 +122,19 @@ Device device_of(const fi_info& info) {
           .info = own(libfabric().dupinfo(&info))};
 }
 
+std::optional<Device> find_again(const Device& device, std::uint64_t more_capabilities,
+                                 std::size_t contexts) {
+  const std::shared_ptr<fi_info> found = query(
+      FI_MSG | FI_TAGGED | more_capabilities | (device.has_remote_memory ? FI_RMA : 0), contexts);
+  for (const fi_info* info = found.get(); info != nullptr; info = info->next) {
+    if (device.provider == info->fabric_attr->prov_name && device.name == info->domain_attr->name &&
+        device.network == info->fabric_attr->name && device.address == ip_address(*info)) {
+      return device_of(*info);
+    }
+  }
+  return {};
+}
+
 [[noreturn]] void fail_for_no_device() {
   fi_info* found = nullptr;
   libfabric().getinfo(libfabric_interface, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &found);
@@ -155,15 +176,17 @@ std::vector<Device> find_devices() {
 }
 
 std::optional<Device> with_directed_receives(const Device& device) {
-  const std::shared_ptr<fi_info> found =
-      query(FI_MSG | FI_TAGGED | FI_DIRECTED_RECV | (device.has_remote_memory ? FI_RMA : 0));
-  for (const fi_info* info = found.get(); info != nullptr; info = info->next) {
-    if (device.provider == info->fabric_attr->prov_name && device.name == info->domain_attr->name &&
-        device.network == info->fabric_attr->name && device.address == ip_address(*info)) {
-      return device_of(*info);
-    }
-  }
-  return {};
+  return find_again(device, FI_DIRECTED_RECV, 1);
+}
+
+std::optional<Device> with_scalable_endpoint(const Device& device, int contexts) {
+  const fi_domain_attr& domain = *device.info->domain_attr;
+  const std::size_t count =
+      std::min({static_cast<std::size_t>(contexts), domain.max_ep_tx_ctx, domain.max_ep_rx_ctx});
+  if (count < 2) return {};
+  std::optional<Device> scalable = find_again(device, device.info->caps & FI_DIRECTED_RECV, count);
+  if (scalable) scalable->contexts = static_cast<int>(count);
+  return scalable;
 }
 
 std::string describe(const Device& device) {

@@ -33,6 +33,8 @@ struct Device {
   bool has_remote_memory = false;
   bool has_deferred_work = false;
   bool has_scalable_endpoints = false;
+  /// How many contexts `info` describes one endpoint for.
+  int contexts = 1;
 
   std::shared_ptr<fi_info> info;
 };
@@ -44,6 +46,10 @@ std::vector<Device> find_devices();
 /// The same device with receives that can name a sender, if its provider has them. They may cost
 /// speed, so `find_devices` does not ask for them.
 std::optional<Device> with_directed_receives(const Device& device);
+
+/// The same device, for one scalable endpoint with this many contexts, or as many as it has room
+/// for. Nothing if it has no such endpoints.
+std::optional<Device> with_scalable_endpoint(const Device& device, int contexts);
 
 /// As "tcp;ofi_rxm on eth0 (10.0.0.7)".
 std::string describe(const Device& device);

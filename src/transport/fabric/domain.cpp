@@ -15,27 +15,8 @@ std::mt19937_64 seeded_at_random() {
 
 }  // namespace
 
-Domain::Domain(Device device, int job_size)
-    : device_{std::move(device)}, keys_{seeded_at_random()} {
-  const std::string action = "open " + describe(device_);
-  fabric_ = open_owned<fid_fabric>(action, [&](fid_fabric** made) {
-    return libfabric().fabric(info().fabric_attr, made, nullptr);
-  });
-  domain_ = open_owned<fid_domain>(
-      action, [&](fid_domain** made) { return ::fi_domain(fabric(), &info(), made, nullptr); });
-  // The count is a hint, by which providers size tables that grow as peers are added.
-  fi_av_attr attributes{.type = info().domain_attr->av_type,
-                        .count = static_cast<std::size_t>(std::min(job_size, 1024))};
-  addresses_ = open_owned<fid_av>(
-      action, [&](fid_av** made) { return ::fi_av_open(get(), &attributes, made, nullptr); });
-}
-
-std::optional<fi_addr_t> Domain::add_address(std::string_view name) {
-  const std::string terminated{name};  // some names are text
-  fi_addr_t address = FI_ADDR_NOTAVAIL;
-  if (::fi_av_insert(addresses(), terminated.c_str(), 1, &address, 0, nullptr) != 1) return {};
-  return address;
-}
+Domain::Domain(std::shared_ptr<OpenDevice> opened, int context)
+    : opened_{std::move(opened)}, context_{context}, keys_{seeded_at_random()} {}
 
 std::optional<Registration> Domain::register_memory(std::span<std::byte> memory,
                                                     std::uint64_t access, fid_ep* endpoint) {

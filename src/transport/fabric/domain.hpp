@@ -1,4 +1,4 @@
-// An open device: its table of peers' addresses, and the registration of memory with it.
+// An open device as one context uses it, and the registration of memory with it.
 #pragma once
 
 #include <rdma/fi_domain.h>
@@ -9,8 +9,7 @@
 #include <span>
 #include <string_view>
 
-#include "transport/fabric/device.hpp"
-#include "transport/fabric/library.hpp"
+#include "transport/fabric/open_device.hpp"
 #include "transport/transport.hpp"
 
 namespace weft::impl {
@@ -34,16 +33,20 @@ class Registration {
 /// One thread at a time may use it and all that is opened on it.
 class Domain {
  public:
-  Domain(Device device, int job_size);
+  Domain(std::shared_ptr<OpenDevice> opened, int context);
 
-  [[nodiscard]] const Device& device() const { return device_; }
-  [[nodiscard]] fi_info& info() const { return *device_.info; }
-  [[nodiscard]] fid_fabric* fabric() const { return fabric_.get(); }
-  [[nodiscard]] fid_domain* get() const { return domain_.get(); }
-  [[nodiscard]] fid_av* addresses() const { return addresses_.get(); }
+  [[nodiscard]] int context() const { return context_; }
+  [[nodiscard]] const Device& device() const { return opened_->device(); }
+  [[nodiscard]] fi_info& info() const { return opened_->info(); }
+  [[nodiscard]] fid_fabric* fabric() const { return opened_->fabric(); }
+  [[nodiscard]] fid_domain* get() const { return opened_->domain(); }
+  [[nodiscard]] fid_av* addresses() const { return opened_->addresses(); }
+  [[nodiscard]] fid_ep* scalable_endpoint() const { return opened_->scalable_endpoint(); }
 
   /// Makes another endpoint's name usable in operations.
-  std::optional<fi_addr_t> add_address(std::string_view name);
+  std::optional<fi_addr_t> add_address(std::string_view name) {
+    return opened_->add_address(name, context_);
+  }
 
   /// `access` is of `FI_REMOTE_READ` and the like. Nothing where the device refuses, as it does
   /// past the limit on locked memory.
@@ -56,10 +59,8 @@ class Domain {
  private:
   [[nodiscard]] bool demands(int mode) const { return (info().domain_attr->mr_mode & mode) != 0; }
 
-  Device device_;
-  Owned<fid_fabric> fabric_;
-  Owned<fid_domain> domain_;
-  Owned<fid_av> addresses_;
+  std::shared_ptr<OpenDevice> opened_;
+  int context_;
   std::mt19937_64 keys_;
 };
 

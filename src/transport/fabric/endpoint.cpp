@@ -20,12 +20,32 @@ Endpoint::Endpoint(Domain& domain, int completion_batch, std::function<void(int)
     : domain_{domain}, on_stray_error_{std::move(on_stray_error)}, completions_(completion_batch) {
   open_queue();
   const std::string action = "open an endpoint of " + describe(domain.device());
+  fid_ep* const scalable = domain.scalable_endpoint();
+  scalable != nullptr ? open_in(scalable, action) : open_alone(action);
+}
+
+void Endpoint::open_alone(std::string_view action) {
   endpoint_ = open_owned<fid_ep>(action, [&](fid_ep** made) {
-    return ::fi_endpoint(domain.get(), &domain.info(), made, nullptr);
+    return ::fi_endpoint(domain_.get(), &domain_.info(), made, nullptr);
   });
-  check_fabric(::fi_ep_bind(endpoint_.get(), &domain.addresses()->fid, 0), action);
+  check_fabric(::fi_ep_bind(endpoint_.get(), &domain_.addresses()->fid, 0), action);
   check_fabric(::fi_ep_bind(endpoint_.get(), &queue_->fid, FI_TRANSMIT | FI_RECV), action);
   check_fabric(::fi_enable(endpoint_.get()), action);
+}
+
+void Endpoint::open_in(fid_ep* scalable, std::string_view action) {
+  const int index = domain_.context();
+  endpoint_ = open_owned<fid_ep>(action, [&](fid_ep** made) {
+    return ::fi_tx_context(scalable, index, nullptr, made, nullptr);
+  });
+  receiver_ = open_owned<fid_ep>(action, [&](fid_ep** made) {
+    return ::fi_rx_context(scalable, index, nullptr, made, nullptr);
+  });
+  check_fabric(::fi_ep_bind(endpoint_.get(), &queue_->fid, FI_TRANSMIT), action);
+  check_fabric(::fi_ep_bind(receiver_.get(), &queue_->fid, FI_RECV), action);
+  check_fabric(::fi_enable(endpoint_.get()), action);
+  check_fabric(::fi_enable(receiver_.get()), action);
+  if (index + 1 == domain_.device().contexts) check_fabric(::fi_enable(scalable), action);
 }
 
 void Endpoint::open_queue() {
@@ -49,7 +69,8 @@ void Endpoint::open_queue() {
 std::string Endpoint::name() const {
   std::string name(256, '\0');
   std::size_t size = name.size();
-  check_fabric(::fi_getname(&endpoint_->fid, name.data(), &size), "name an endpoint");
+  fid_ep* const named = receiver_ ? domain_.scalable_endpoint() : endpoint_.get();
+  check_fabric(::fi_getname(&named->fid, name.data(), &size), "name an endpoint");
   name.resize(size);
   return name;
 }

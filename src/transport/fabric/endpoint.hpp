@@ -55,8 +55,9 @@ class Endpoint {
   [[nodiscard]] Domain& domain() const { return domain_; }
   /// Where sends and transfers are posted, and where receives are.
   [[nodiscard]] fid_ep* transmitter() const { return endpoint_.get(); }
-  [[nodiscard]] fid_ep* receiver() const { return endpoint_.get(); }
-  /// The bytes that peers add to their domains.
+  [[nodiscard]] fid_ep* receiver() const { return receiver_ ? receiver_.get() : endpoint_.get(); }
+  /// The bytes that peers add to their domains. A scalable endpoint has one name, and only once
+  /// its last context is open.
   [[nodiscard]] std::string name() const;
 
   FrameBuffer make_buffer(std::size_t size, std::uint64_t access);
@@ -72,17 +73,24 @@ class Endpoint {
   void note_refusal() { has_refused_ = true; }
 
   /// Drops all operations. After it their memory may go, and nothing else may be called.
-  void close() { endpoint_.reset(); }
+  void close() {
+    receiver_.reset();
+    endpoint_.reset();
+  }
 
  private:
   void open_queue();
+  void open_alone(std::string_view action);
+  void open_in(fid_ep* scalable, std::string_view action);
   void take_error();
 
   Domain& domain_;
   std::function<void(int)> on_stray_error_;
   std::vector<fi_cq_tagged_entry> completions_;
   Owned<fid_cq> queue_;
+  /// In a scalable endpoint these are a transmit and a receive context. Else the first is both.
   Owned<fid_ep> endpoint_;
+  Owned<fid_ep> receiver_;
   int wait_descriptor_ = -1;
   bool has_refused_ = false;
 };

@@ -14,6 +14,7 @@
 #include "transport/fabric/choice.hpp"
 #include "transport/fabric/layout_choice.hpp"
 #include "transport/fabric/library.hpp"
+#include "transport/fabric/open_device.hpp"
 
 namespace weft::impl {
 namespace {
@@ -90,7 +91,9 @@ Fabric::Options Fabric::Options::from_settings(std::uint64_t job_key) {
           settings().completion_batch,
           std::chrono::seconds{settings().connect_seconds},
           settings().matching == Settings::Matching::provider,
-          wanted_layout()};
+          wanted_layout(),
+          settings().contexts,
+          settings().scalable_endpoints == Settings::ScalableEndpoints::automatic};
 }
 
 Fabric::Fabric(Launcher& launcher, Options options)
@@ -111,9 +114,41 @@ Fabric::Fabric(Launcher& launcher, Options options)
     layout_ = fit_layout(device_, options_.layout, options_.job_key);
     agree_on_layout(launcher, *layout_);
   }
+  if (options_.contexts > 1 && options_.uses_scalable_endpoints) agree_on_contexts();
 
   std::erase_if(devices, [&](const Device& device) { return device.provider != device_.provider; });
   all_devices_ = describe(devices);
+}
+
+// Rank 0 decides, since a context is addressed in the same way on every rank.
+void Fabric::agree_on_contexts() {
+  if (launcher_.self() == 0) {
+    const std::optional<Device> scalable = with_scalable_endpoint(device_, options_.contexts);
+    launcher_.publish("contexts", std::to_string(scalable ? scalable->contexts : 0));
+  }
+  launcher_.fence();
+  const int count = std::stoi(launcher_.lookup(Process{0}, "contexts"));
+  if (count == 0) return;
+  const std::optional<Device> scalable = with_scalable_endpoint(device_, count);
+  if (!scalable || scalable->contexts != count) {
+    fail(Errc::setting,
+         "rank 0 has a scalable endpoint of {} contexts, which {} cannot give rank {}; set "
+         "WEFT_SCALABLE_ENDPOINTS=off",
+         count, describe(device_), launcher_.self());
+  }
+  if (count < options_.contexts && launcher_.self() == 0) {
+    log_line("WEFT_CONTEXTS is {}, but a scalable endpoint of {} holds only {}, so ranks have {}",
+             options_.contexts, describe(device_), count, count);
+  }
+  device_ = *scalable;
+  options_.contexts = count;
+}
+
+std::shared_ptr<OpenDevice> Fabric::open_device() {
+  std::shared_ptr<OpenDevice> opened = shared_device_.lock();
+  if (!opened) opened = std::make_shared<OpenDevice>(device_, launcher_.size());
+  if (is_scalable()) shared_device_ = opened;
+  return opened;
 }
 
 void Fabric::publish_endpoint(int context, std::string_view name) {
@@ -121,7 +156,7 @@ void Fabric::publish_endpoint(int context, std::string_view name) {
 }
 
 Fabric::Listing Fabric::look_up(Process peer, int context) const {
-  const std::string text = launcher_.lookup(peer, endpoint_key(context));
+  const std::string text = launcher_.lookup(peer, endpoint_key(publisher_of(context)));
   const std::size_t end = text.find('\n');
   return {text.substr(end + 1), text.substr(0, end)};
 }

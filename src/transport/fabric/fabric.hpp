@@ -18,6 +18,8 @@
 
 namespace weft::impl {
 
+class OpenDevice;
+
 class Fabric {
  public:
   using Clock = std::chrono::steady_clock;
@@ -31,6 +33,8 @@ class Fabric {
     bool provider_matches = false;
     /// Else the first that the provider can hold.
     std::optional<MatchLayout::Kind> layout;
+    int contexts = 1;
+    bool uses_scalable_endpoints = true;
 
     static Options from_settings(std::uint64_t job_key);
   };
@@ -44,7 +48,17 @@ class Fabric {
   /// Nothing where Weft matches.
   [[nodiscard]] const std::optional<MatchLayout>& layout() const { return layout_; }
 
-  /// Peers can look the name up after the next fence. Each context has its own.
+  /// How many contexts every rank has: those asked for, or all that a scalable endpoint holds.
+  [[nodiscard]] int contexts() const { return options_.contexts; }
+  [[nodiscard]] bool is_scalable() const { return device_.contexts > 1; }
+  /// For the next context. They all get the same one if it has a scalable endpoint.
+  std::shared_ptr<OpenDevice> open_device();
+
+  /// The context whose name stands for this one's.
+  [[nodiscard]] int publisher_of(int context) const {
+    return is_scalable() ? contexts() - 1 : context;
+  }
+  /// Peers can look the name up after the next fence.
   void publish_endpoint(int context, std::string_view name);
   struct Listing {
     std::string endpoint;
@@ -72,9 +86,12 @@ class Fabric {
   std::atomic<std::uint64_t> dropped = 0;
 
  private:
+  void agree_on_contexts();
+
   Launcher& launcher_;
   Options options_;
   Device device_;
+  std::weak_ptr<OpenDevice> shared_device_;
   std::optional<MatchLayout> layout_;
   std::string all_devices_;
   std::optional<Clock::time_point> start_up_began_;

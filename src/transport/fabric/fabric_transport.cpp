@@ -24,7 +24,7 @@ std::size_t frame_size_for(const Domain& domain) {
 
 FabricTransport::FabricTransport(Fabric& fabric, int context)
     : fabric_{fabric},
-      domain_{fabric.device(), fabric.launcher().size()},
+      domain_{fabric.open_device(), context},
       endpoint_{
           domain_, fabric.options().completion_batch,
           [&fabric](int error) {
@@ -38,7 +38,7 @@ FabricTransport::FabricTransport(Fabric& fabric, int context)
   const std::size_t count = std::min(receive_memory / frame_size_, domain_.info().rx_attr->size);
   while (receives_.size() < count) unposted_.push_back(&receives_.emplace_back(*this));
   post_receives();
-  fabric.publish_endpoint(context, endpoint_.name());
+  if (fabric.publisher_of(context) == context) fabric.publish_endpoint(context, endpoint_.name());
 }
 
 Link::Limits FabricTransport::limits(Process /*peer*/) const {
