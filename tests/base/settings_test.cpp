@@ -96,6 +96,18 @@ TEST(Settings, ThePageListsThem) {
       << table;
 }
 
+TEST(Settings, ThePageNamesThoseThatRanksShare) {
+  std::ostringstream page;
+  page << std::ifstream{SETTINGS_PAGE}.rdbuf();
+  const std::string rest = page.str().substr(page.str().find("## Settings that all ranks share"));
+  const std::string section = rest.substr(0, rest.find("\n## "));
+  const Settings defaults = load({});
+  for (const SettingRow& row : defaults.rows()) {
+    if (row.shared_value.empty()) continue;
+    EXPECT_NE(section.find('`' + row.name + '`'), std::string::npos) << row.name;
+  }
+}
+
 TEST(Log, WritesOneLineWhateverItQuotes) {
   testing::internal::CaptureStderr();
   log_line("{} is '{}'", 1, "a\nb\x1b");
