@@ -69,9 +69,9 @@ TEST_F(Matching, ReceivesGetTheirMessagesInOrderUnderWildcardsProbesAndBursts) {
 TEST_F(Matching, ANamedSourceGetsOnlyThatRanksMessageInAnyOrderOfRanks) {
   const CommunicatorPtr reversed = split(all, 0, -all.rank());
   const int own = reversed->rank();
-  std::vector<Request*> requests;
+  std::vector<Request*> requests(all.size());
   for (int rank = 0; rank < all.size(); ++rank) {
-    requests.push_back(start_send(*reversed, view_of(own), Rank{rank}, Tag{1}));
+    requests[rank] = start_send(*reversed, view_of(own), Rank{rank}, Tag{1});
   }
   for (int rank = all.size() - 1; rank >= 0; --rank) {
     int value = -1;

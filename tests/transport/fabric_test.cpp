@@ -69,10 +69,12 @@ TEST_F(Loopback, IsChosenOnOneHostAndTakesNoSignal) {
 TEST_F(Loopback, PacketsOfAllSizesArriveInOrderAloneOrInBatches) {
   const std::size_t most = transport.limits(Process{0}).payload;
   std::vector<std::string> texts;
+  texts.reserve(600);
   for (std::size_t i = 0; i < 600; ++i) {
     texts.emplace_back(i % 7 == 0 ? most - i : i % 40, static_cast<char>('a' + i % 26));
   }
   std::vector<Packet> packets;
+  packets.reserve(texts.size());
   for (const std::string& text : texts) packets.push_back(packet_of(text));
   std::span<const Packet> rest{packets};
   poll_until([&] {
@@ -103,7 +105,10 @@ TEST_F(Loopback, ReadsAndWritesMoreThanOneMessageHolds) {
 
 TEST_F(Loopback, DropsAndCountsFramesOfAnotherJobOrOfNone) {
   fid_ep* const endpoint = transport.endpoint().transmitter();
-  const fi_addr_t self = *transport.endpoint().domain().add_address(transport.endpoint().name());
+  const fi_addr_t self = transport.endpoint()
+                             .domain()
+                             .add_address(transport.endpoint().name())
+                             .value_or(FI_ADDR_NOTAVAIL);
   const std::vector<std::vector<std::byte>> frames{frame_of({own_key + 1}, {"foreign"}),
                                                    std::vector(5, std::byte{0xff}),
                                                    frame_of({own_key}, {"genuine"})};
@@ -154,7 +159,7 @@ class SilentPeer : public testing::Test {
   Stage launcher;
   Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s}};
   FabricTransport transport{fabric, 0};
-  std::optional<FabricTransport> peer{std::in_place, fabric, 0};
+  std::unique_ptr<FabricTransport> peer = std::make_unique<FabricTransport>(fabric, 0);
   std::unique_ptr<Link> link = transport.connect(Process{1});
   Recorder sink;
   bool has_aborted = false;

@@ -96,8 +96,10 @@ TEST_P(TaggedLoopback, AWildcardLeavesWeftsOwnTrafficAlone) {
 TEST_P(TaggedLoopback, WhatIsForeignOrMalformedIsDroppedAndItsReceiveReturned) {
   send(tagged(1), "connects");
   fid_ep* const endpoint = transport.endpoint().transmitter();
-  const fi_addr_t self = *static_cast<TaggedLink&>(*link).find_address();
-  const std::uint64_t bits = fabric.layout()->pack(tagged(2), MatchProtocol::eager).bits;
+  const fi_addr_t self = static_cast<TaggedLink&>(*link).find_address().value_or(FI_ADDR_NOTAVAIL);
+  const std::uint64_t bits = MatchLayout::choose(GetParam(), {64, true}, job_key)
+                                 .pack(tagged(2), MatchProtocol::eager)
+                                 .bits;
   const auto inject = [&](const TaggedHead& head, std::size_t size) {
     ASSERT_TRUE(provider.post(tagged(2), Process{0}, 7));
     poll_until([&] { return ::fi_tinjectdata(endpoint, &head, size, 0, self, bits) == 0; });

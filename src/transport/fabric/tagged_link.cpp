@@ -7,8 +7,9 @@
 namespace weft::impl {
 
 Posted TaggedLink::post(const Header& header, const View& payload) {
-  if (!tagged_.protocol_for(header)) return FabricLink::post(header, payload);
-  return post_message({header, payload}) ? Posted::done : Posted::retry;
+  const std::optional<MatchProtocol> protocol = tagged_.protocol_for(header);
+  if (!protocol) return FabricLink::post(header, payload);
+  return post_message(*protocol, {header, payload}) ? Posted::done : Posted::retry;
 }
 
 std::size_t TaggedLink::post_some(std::span<const Packet> packets) {
@@ -18,7 +19,8 @@ std::size_t TaggedLink::post_some(std::span<const Packet> packets) {
   const Packet& first = packets.front();
   if (is_users(first)) {
     const auto is_sent = [&](const Packet& packet) {
-      return is_users(packet) && post_message(packet);
+      const std::optional<MatchProtocol> protocol = tagged_.protocol_for(packet.header);
+      return protocol && post_message(*protocol, packet);
     };
     return std::ranges::find_if_not(packets, is_sent) - packets.begin();
   }
@@ -32,8 +34,7 @@ std::size_t TaggedLink::post_some(std::span<const Packet> packets) {
   return FabricLink::post_some({packets.begin(), std::ranges::find_if(packets, is_users)});
 }
 
-bool TaggedLink::post_message(const Packet& packet) {
-  const MatchProtocol protocol = *tagged_.protocol_for(packet.header);
+bool TaggedLink::post_message(MatchProtocol protocol, const Packet& packet) {
   const bool is_sent =
       window_.ask() &&
       transmit(tagged_.layout().pack(packet.header.envelope, protocol), 0, packet.payload);

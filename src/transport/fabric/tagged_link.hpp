@@ -33,7 +33,7 @@ class TaggedLink final : public FabricLink {
   [[nodiscard]] bool needs_sweeping() const { return window_.needs_sweeping(); }
 
  private:
-  bool post_message(const Packet& packet);
+  bool post_message(MatchProtocol protocol, const Packet& packet);
   bool transmit(const MatchBits& bits, std::uint32_t acknowledged, const View& payload);
   void send_notice();
   void follow_window();
