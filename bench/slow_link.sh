@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by a benchmark, which it starts again in a network namespace of its own whose loopback
 # carries RATE (1gbit unless set). Nodes that WEFT_NODES makes then share that one link, both ways.
 # It needs unshare, ip and tc, and root or user namespaces. BUILD names the build tree.

@@ -71,6 +71,7 @@ class TuningReader {
     if (version == nullptr) {
       refuse(file, fmt::format("a tuning file must start with version = {}", tuning_version));
     }
+    if (!version->is_integer()) refuse(*version, "version must be a whole number, without quotes");
     if (version->value_exact<std::int64_t>() != tuning_version) {
       refuse(*version, fmt::format("this Weft reads only version = {}; weft tune writes a new file",
                                    tuning_version));

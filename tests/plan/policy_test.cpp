@@ -106,6 +106,7 @@ TEST(Tuning, NamesTheFileAndTheLineOfEachMistake) {
   for (const auto& [right, wrong, words] : std::vector<std::array<std::string, 3>>{
            {"version = 1", "", "t.toml:1: a tuning file must start with version = 1"},
            {"version = 1", "version = 2", "t.toml:1: this Weft reads only version = 1"},
+           {"version = 1", "version = '1'", "t.toml:1: version must be a whole number"},
            {"= 30", "= -1", "t.toml:3: latency must be from 0"},
            {"= 30", "= nan", "t.toml:3: latency must be from 0"},
            {"latency", "latence", "t.toml:3: 'latence' is not a key here; they are"},
