@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -27,6 +26,7 @@ struct Recorder {
   /// How many events have been asked for, which may be more than there is room for.
   std::atomic<std::uint64_t> taken = 0;
   std::atomic<Instant> first_drop = 0;
+  std::atomic<int> thread_count = 0;
   /// Each thread takes it once.
   std::mutex mutex;
   std::vector<ThreadName> threads;
@@ -37,7 +37,7 @@ thread_local int recorded_thread_id = 0;
 thread_local Event* last_event_of_thread = nullptr;
 
 int enlist_this_thread(Recorder& recorder) noexcept {
-  ThreadName thread{::gettid(), {}};
+  ThreadName thread{++recorder.thread_count, {}};
   ::pthread_getname_np(::pthread_self(), thread.name.data(), thread.name.size());
   try {
     const std::lock_guard lock{recorder.mutex};

@@ -48,6 +48,7 @@ struct Event {
 };
 
 struct RecordedThread {
+  /// From 1, in the order of their first events.
   int id;
   std::string name;
 };

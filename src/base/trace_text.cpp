@@ -47,6 +47,11 @@ class RankWriter {
     piece_ += line;
   }
 
+  /// Viewers need numbers that no other thread or process has, which the hosts' own are not.
+  [[nodiscard]] std::int64_t thread_in_job(int thread) const {
+    return std::int64_t{thread} * trace_.ranks + process_;
+  }
+
   void write_names() {
     const Instant error = std::max(trace_.clock.first.error, trace_.clock.last.error);
     add(R"("ph":"M","name":"process_name","args":{{"name":{},"clock_error_us":{:.3f}}})",
@@ -54,7 +59,8 @@ class RankWriter {
         in_microseconds(error));
     add(R"("ph":"M","name":"process_sort_index","args":{{"sort_index":{}}})", trace_.rank);
     for (const auto& [id, name] : trace_.recording.threads) {
-      add(R"("tid":{},"ph":"M","name":"thread_name","args":{{"name":{}}})", id, json_string(name));
+      add(R"("tid":{},"ph":"M","name":"thread_name","args":{{"name":{}}})", thread_in_job(id),
+          json_string(name));
     }
   }
 
@@ -65,8 +71,9 @@ class RankWriter {
     const Instant begin = trace_.clock.at(local_begin);
     const Instant end =
         std::max(begin, trace_.clock.at(local_end != 0 ? local_end : trace_.recording.end));
-    const std::string head = fmt::format(R"("tid":{},"cat":"{}","name":{})", event.thread,
-                                         category_of(event.subject.activity), name_of(event));
+    const std::string head =
+        fmt::format(R"("tid":{},"cat":"{}","name":{})", thread_in_job(event.thread),
+                    category_of(event.subject.activity), name_of(event));
     if (event.subject.activity < Activity::fragment) {
       return add(R"({},"ph":"X","ts":{:.3f},"dur":{:.3f},"args":{{{}}})", head,
                  in_microseconds(begin), in_microseconds(end - begin), arguments_of(event));
@@ -125,11 +132,10 @@ Instant JobClock::at(Instant local) const {
   return first.job + since + static_cast<Instant>(drift * static_cast<double>(since));
 }
 
-// The first event only gives every later one something to put its comma after.
+// This first event also gives every later one something to put its comma after.
 std::string trace_opening() {
-  return fmt::format(R"({},"displayTimeUnit":"ns","traceEvents":[{})"
-                     R"({{"pid":1,"ph":"M","name":"version","args":{{"weft":{}}}}})",
-                     trace_mark, '\n', json_string(version));
+  return fmt::format(R"({},"pid":1,"ph":"M","args":{{"version":{}}}}})", trace_mark,
+                     json_string(version));
 }
 
 void write_rank_trace(const RankTrace& trace, const std::function<void(std::string_view)>& take) {

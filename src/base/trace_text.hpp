@@ -28,13 +28,14 @@ struct JobClock {
 
 struct RankTrace {
   int rank = 0;
+  int ranks = 1;
   std::string host;
   JobClock clock;
   Recording recording;
 };
 
 /// Every trace starts with this.
-inline constexpr std::string_view trace_mark = R"({"producer":"Weft")";
+inline constexpr std::string_view trace_mark = R"({"traceEvents":[{"name":"weft_version")";
 /// No piece of a rank's text is longer.
 inline constexpr std::size_t longest_trace_piece = 256 << 10;
 

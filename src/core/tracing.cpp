@@ -58,7 +58,8 @@ void JobTrace::begin(Communicator& world) {
 }
 
 void JobTrace::end() {
-  RankTrace own{ranks_->rank(), name_of_this_host(), {first_reading_}, stop_recording()};
+  RankTrace own{
+      ranks_->rank(), ranks_->size(), name_of_this_host(), {first_reading_}, stop_recording()};
   own.clock.last = read_job_clock();
   file_ ? collect(own, *file_) : contribute(own);
 }

@@ -22,13 +22,16 @@ struct Bar {
 
 std::vector<Bar> bars_in(const json& trace) {
   std::vector<Bar> bars;
-  std::map<std::pair<int, int>, std::string> threads;
+  std::map<int, std::string> threads;
   std::map<std::pair<int, std::string>, std::size_t> open;
   for (const json& event : trace["traceEvents"]) {
     const int rank = event["pid"].get<int>() - 1;
     const std::string phase = event["ph"];
-    std::string& thread = threads[{rank, event.value("tid", 0)}];
-    if (event["name"] == "thread_name") thread = event["args"]["name"];
+    std::string& thread = threads[event.value("tid", 0)];
+    if (event["name"] == "thread_name") {
+      EXPECT_EQ(thread, "") << "two threads have one number";
+      thread = event["args"]["name"];
+    }
     if (phase == "M") continue;
     const double time = event["ts"];
     if (phase == "e") {
