@@ -87,8 +87,10 @@ class Composer {
     Counter counter;
   };
 
+  /// A circle of one rank has no stage, so its data must be in place.
   void run(Collective kind, const Circle& circle, std::size_t bytes,
            const Arguments::Buffers& buffers, Counter counter = up_node) {
+    if (circle.team.size() == 1) return;
     const Decision decision =
         decide(facts_of({kind, circle.level, circle.team.size(), bytes}, facts_, selection_));
     if (account_ != nullptr) account_->push_back(decision);
@@ -114,13 +116,9 @@ class Composer {
     written_.push_back({first, plan_.next_step(), counter});
   }
 
-  static bool is_real(const std::optional<Circle>& circle) {
-    return circle && circle->team.size() > 1;
-  }
-
   /// Returns where the circle's result is, for its leader.
   Slice go_up(const std::optional<Circle>& circle, Slice in, Counter counter) {
-    if (!is_real(circle)) return in;
+    if (!circle || circle->team.size() == 1) return in;
     if (facts_.kind == Collective::barrier) {
       run(Collective::fanin, *circle, 0, {}, counter);
       return in;
@@ -136,10 +134,10 @@ class Composer {
 
   void go_down(Slice data) {
     const auto kind = facts_.kind == Collective::barrier ? Collective::fanout : Collective::bcast;
-    if (const auto circle = levels_.sockets(); is_real(circle)) {
+    if (const auto circle = levels_.sockets()) {
       run(kind, *circle, data.size, {data, data}, down_node);
     }
-    if (const auto circle = levels_.socket(); is_real(circle)) {
+    if (const auto circle = levels_.socket()) {
       run(kind, *circle, data.size, {data, data}, down_socket);
     }
   }
@@ -156,7 +154,7 @@ class Composer {
       go_up(leaders, sum, up_node);
       return;
     }
-    if (is_real(leaders)) run(facts_.kind, *leaders, length_, {sum, out});
+    if (leaders) run(facts_.kind, *leaders, length_, {sum, out});
     go_down(out);
   }
 
@@ -203,7 +201,7 @@ class Composer {
     } else {
       plan_.copy(local, call_.in());
     }
-    if (const auto leaders = levels_.leaders(); is_real(leaders)) {
+    if (const auto leaders = levels_.leaders()) {
       run(Collective::allgather, *leaders, facts_.terrain.widest * length_,
           {.in = local, .outputs = by_node});
     }

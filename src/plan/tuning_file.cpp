@@ -108,7 +108,9 @@ class TuningReader {
     if (node == nullptr) return;
     std::optional<std::size_t> size;
     if (const auto text = node->value_exact<std::string_view>()) size = parse_size(*text);
-    if (const auto number = node->value_exact<std::int64_t>(); number >= 0) size = *number;
+    if (const auto number = node->value_exact<std::int64_t>().value_or(-1); number >= 0) {
+      size = number;
+    }
     if (!size) {
       refuse(*node, fmt::format(R"({} must be a size, as in 4096, "4k", "4K" or "4KiB")", key));
     }

@@ -52,6 +52,10 @@ weft_test_program(api_test
   USES weft_parallel_main)
 weft_parallel_test(api_test RANKS 1 2 3 4 7)
 weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)
+# Calls in flight together, which must take turns in a bank of one buffer.
+weft_parallel_test(api_test RANKS 5 VARIANT levels OWN_TRANSPORT
+                   ENV FI_PROVIDER=tcp WEFT_NODES=0,1 WEFT_SOCKETS=0,0,1 WEFT_BANK_BUFFERS=1
+                       WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical)
 weft_parallel_test(api_test RANKS 3 VARIANT threads ENV WEFT_EXECUTOR=threads)
 weft_parallel_test(api_test RANKS 3 VARIANT inline ENV WEFT_EXECUTOR=inline)
 weft_parallel_test(api_test RANKS 3 VARIANT contexts ENV WEFT_CONTEXTS=3)

@@ -78,7 +78,7 @@ constexpr std::array bit_counts{std::size_t{37}, std::size_t{140'001}};
 TEST(Bits, OfAnAllreduceAreTheSameOnEveryRank) {
   for (const std::size_t count : bit_counts) {
     for_each_result(Collective::allreduce, count, false, [](const Floats& own) {
-      const Floats first = own;
+      const Floats first(own.begin(), own.end());  // written through its view
       run_collective(world(),
                      {.kind = Collective::bcast, .operands = {.output = {view_of(first)}}});
       EXPECT_TRUE(own == first);

@@ -32,7 +32,10 @@ Forecasts forecast(std::string_view choice, std::size_t bytes, const Placement& 
                     {.has_bank = placement.widest() > 1}};
   const Selection selection = select(call.facts());
   EXPECT_EQ(selection.algorithm, algorithm.name);
-  return {simulate(call, selection).value(), closed_form(call, selection).value()};
+  const std::optional<Prediction> simulated = simulate(call, selection);
+  const std::optional<double> formula = closed_form(call, selection);
+  if (!simulated || !formula) throw std::logic_error{std::string{choice} + " has no prediction"};
+  return {*simulated, *formula};
 }
 
 double by_round_figures(std::string_view choice, std::size_t bytes, int ranks,
