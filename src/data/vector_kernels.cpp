@@ -65,14 +65,24 @@ HWY_INLINE V on_integers(D d, V a, V b) {
   if constexpr (Op == bit_xor) return Xor(a, b);
 }
 
+/// `a < b`, or false where they are unordered. Highway's narrow `Lt` signals on a quiet NaN.
+template <class V, class Mask>
+HWY_INLINE Mask quietly_less(V a, V b, Mask unordered) {
+  return Lt(IfThenZeroElse(unordered, a), IfThenZeroElse(unordered, b));
+}
+
 template <OperatorKind Op, class V>
 HWY_INLINE V on_reals(V a, V b) {
   b = IfThenElse(IsNaN(a), a, b);
   if constexpr (Op == sum) return Add(a, b);
   if constexpr (Op == prod) return Mul(a, b);
   // Equal operands differ at most in the sign of zero.
-  if constexpr (Op == min) return IfThenElse(Eq(a, b), Or(a, b), IfThenElse(Lt(a, b), a, b));
-  if constexpr (Op == max) return IfThenElse(Eq(a, b), And(a, b), IfThenElse(Gt(a, b), a, b));
+  if constexpr (Op == min) {
+    return IfThenElse(Eq(a, b), Or(a, b), IfThenElse(quietly_less(a, b, IsNaN(b)), a, b));
+  }
+  if constexpr (Op == max) {
+    return IfThenElse(Eq(a, b), And(a, b), IfThenElse(quietly_less(b, a, IsNaN(b)), a, b));
+  }
 }
 
 /// Even lanes are real parts and odd ones imaginary.

@@ -204,19 +204,35 @@ TEST(Kernels, EveryInstructionSetGivesTheSameBits) {
   }
 }
 
-TEST(Kernels, RaiseNoExceptionOfTheirOwn) {
-  const std::vector<float> quiet_nans(37, NAN);
-  const std::vector<float> ones(37, 1);
-  std::vector<float> result(37);
-  std::feclearexcept(FE_ALL_EXCEPT);
-  const Datatype& type = predefined(Element::float32);
-  for (const OperatorKind op : {sum, prod, min, max}) {
-    for (const auto* b : {&quiet_nans, &ones}) {
-      Reduction{predefined(op), type}.apply(type.view(result.data(), 37),
-                                            type.view(ones.data(), 37), type.view(b->data(), 37));
+/// All bits set is a quiet NaN in every floating-point format.
+void expect_no_exception(KernelTable& table, std::string_view instructions) {
+  constexpr std::size_t count = 37;  // wide vectors, a narrow one and a scalar rest
+  for (std::size_t pair = 0; pair < predefined_operators * element_kinds; ++pair) {
+    const auto op = static_cast<OperatorKind>(pair / element_kinds);
+    const auto element = static_cast<Element>(pair % element_kinds);
+    if (table.at(op, element) == nullptr || element == Element::none) continue;
+    const std::size_t bytes = count * predefined(element).size();
+    const Memory nans(bytes, std::byte{0xff});
+    const Memory zeros(bytes);
+    Memory result(bytes);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    for (const Memory* a : {&nans, &zeros}) {
+      for (const Memory* b : {&nans, &zeros}) {
+        table.at(op, element)(result.data(), a->data(), b->data(), bytes);
+      }
     }
+    EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0)
+        << instructions << ' ' << name(op) << ' ' << name(element);
   }
-  EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
+}
+
+TEST(Kernels, RaiseNoExceptionOfTheirOwn) {
+  expect_no_exception(scalar(), "scalar");
+  for (const VectorTarget& target : vector_targets()) {
+    KernelTable table;
+    target.install(table);
+    expect_no_exception(table, target.name);
+  }
 }
 
 }  // namespace
