@@ -47,9 +47,10 @@ class RingTest final : PacketSink, TransferObserver {
       return to_next.post({.size = sizeof own}, View::of(&own, sizeof own)) == Posted::done;
     });
     wait_until([&] { return notice_.has_value(); });
+    const Notice theirs = notice_.value_or(Notice{});
     const bool reads =
-        notice_->is_exposed != 0 && to_previous.start({Direction::read, notice_->memory,
-                                                       as_writable_bytes(std::span{copy_}), this});
+        theirs.is_exposed != 0 && to_previous.start({Direction::read, theirs.memory,
+                                                     as_writable_bytes(std::span{copy_}), this});
     if (reads) wait_until([&] { return has_read_; });
     fabric_.end_start_up();
     fabric_.leave(doorbell_, [&](Condition done) { wait_until(done); });

@@ -170,7 +170,7 @@ class Composer {
     const Blocks given = Blocks::cut(call_.in(), starts);
     const Blocks shares = Blocks::cut(call_.out(), starts);
     const Slice own = shares[node.team.self()];
-    const bool is_alone = node.team.size() == 1;
+    const bool is_alone = node.team.size() <= 1;
     if (!is_alone) run(Collective::reduce_scatter, node, length_, {.out = own, .inputs = given});
     if (own.size != 0) {
       run(Collective::allreduce, levels_.row(), own.size, {is_alone ? call_.in() : own, own});

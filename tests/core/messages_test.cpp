@@ -90,6 +90,7 @@ TEST_F(Messages, AFloodPastTheCreditCanBeReceivedBackwards) {
   std::vector<int> values(count);
   std::iota(values.begin(), values.end(), 0);
   std::vector<Request*> requests;
+  requests.reserve(count);
   for (const int& value : values) {
     requests.push_back(start_send(all, view_of(value), next, Tag{value}));
   }

@@ -69,6 +69,7 @@ TEST_F(Background, ReceivesThatAreLeftToTheEngineMatchInOrder) {
   const std::vector outgoing{count_from(1, long_length), count_from(2, 1),
                              count_from(3, long_length)};
   std::vector<Request> requests;
+  requests.reserve(2 * outgoing.size());
   for (const Ints& message : outgoing) requests.push_back(world.isend(message, next));
   world.exchange(0, next, *std::make_unique<int>(), previous, Tag{1});  // all have been offered
   std::vector incoming(3, Ints(long_length));
@@ -79,7 +80,7 @@ TEST_F(Background, ReceivesThatAreLeftToTheEngineMatchInOrder) {
 
 TEST_F(Background, StridedDataIsPacked) {
   const Layout<int> even = strided<int>({.count = long_length, .stride = 2});
-  Ints data(2 * long_length, me + 1);
+  Ints data(std::size_t{2} * long_length, me + 1);
   absence.be_late();
   Request total = world.iallreduce(even.of(data), sum);
   expect_arrival(data[2 * long_length - 2], sum_of_ranks + ranks);
@@ -106,9 +107,9 @@ TEST_F(Background, HandlesMayBeFreedInFlight) {
   MPI_Type_vector(long_length, 1, 2, MPI_INT, &even);
   MPI_Type_commit(&even);
   // The freed send has no end that could be waited for, and so its buffer has none.
-  static const Ints outgoing(2 * long_length, me + 1);
-  Ints incoming(2 * long_length);
-  Ints news(2 * long_length, me == 0 ? 7 : 0);
+  static const Ints outgoing(std::size_t{2} * long_length, me + 1);
+  Ints incoming(std::size_t{2} * long_length);
+  Ints news(std::size_t{2} * long_length, me == 0 ? 7 : 0);
   std::array<MPI_Request, 3> requests{};
   absence.be_late();
   MPI_Irecv(incoming.data(), 1, even, previous, 0, twin, requests.data());
@@ -189,6 +190,7 @@ TEST_F(Background, OppositeOrdersOnTwoCommunicatorsEnd) {
 TEST_F(Background, PersistentCollectivesEndInOppositeOrders) {
   std::vector data(4, Ints(long_length / 4, me));
   std::vector<Request> requests;
+  requests.reserve(data.size());
   for (Ints& values : data) requests.push_back(world.persistent_allreduce(values, sum));
   if (me % 2 == 1) std::ranges::reverse(requests);
   start_all(requests);

@@ -27,8 +27,10 @@ class InboxTest : public testing::Test {
 
 TEST_F(InboxTest, PutsEachSendersFramesBackInOrder) {
   std::vector<std::pair<int, std::uint32_t>> frames;
-  for (std::uint32_t number = 0; number < 100; ++number)
+  frames.reserve(100);
+  for (std::uint32_t number = 0; number < 100; ++number) {
     frames.emplace_back(number % 2, number / 2);
+  }
   std::ranges::shuffle(frames, std::mt19937{1});
   for (const auto& [source, sequence] : frames) {
     accept({job_key, Process{source}, sequence},

@@ -140,7 +140,7 @@ std::optional<Device> find_again(const Device& device, std::uint64_t more_capabi
   libfabric().getinfo(libfabric_interface, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &found);
   const std::shared_ptr<fi_info> providers = own(found);
   std::string names;
-  for (const fi_info* info = found; info != nullptr; info = info->next) {
+  for (const fi_info* info = providers.get(); info != nullptr; info = info->next) {
     const std::string_view name = info->fabric_attr->prov_name;
     if (name.starts_with("ofi_") || name.starts_with("off_")) continue;  // layers over others
     names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
