@@ -67,6 +67,16 @@ void for_each_kernel(Visit visit) {
 template <class Real>
 using Wide = std::conditional_t<sizeof(Real) == 2, float, Real>;
 
+/// Unlike `<`, this does not signal on a quiet NaN.
+template <class T>
+bool is_less(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return a < b;
+  } else {
+    return __builtin_isless(a, b);
+  }
+}
+
 template <OperatorKind Op, class T>
 T on_integers(T a, T b) {
   // Unsigned arithmetic wraps, and `unsigned` is not promoted to `int`.
@@ -96,7 +106,7 @@ T on_reals(T a, T b) {
   } else {
     if (__builtin_isunordered(a, b)) return __builtin_isnan(a) ? a : b;
     // -0 counts as less than +0, so that the order of the operands does not show.
-    const bool a_is_less = a == b ? __builtin_signbit(a) != 0 : a < b;
+    const bool a_is_less = a == b ? __builtin_signbit(a) != 0 : is_less(a, b);
     return a_is_less == (Op == min) ? a : b;
   }
 }
@@ -114,10 +124,10 @@ template <OperatorKind Op, class T>
 T on_pairs(T a, T b) {
   if constexpr (std::is_floating_point_v<decltype(a.value)>) {
     if (std::isnan(a.value) != std::isnan(b.value)) return std::isnan(a.value) ? a : b;
-    if (std::isnan(a.value)) return a.index <= b.index ? a : b;
+    if (std::isnan(a.value)) return is_less(b.index, a.index) ? b : a;
   }
-  if (a.value == b.value) return a.index <= b.index ? a : b;
-  return (a.value < b.value) == (Op == minloc) ? a : b;
+  if (a.value == b.value) return is_less(b.index, a.index) ? b : a;
+  return is_less(a.value, b.value) == (Op == minloc) ? a : b;
 }
 
 template <OperatorKind Op, class T, Family F>

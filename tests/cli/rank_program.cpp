@@ -95,6 +95,14 @@ int take_steps(std::span<char*> steps) {
 }  // namespace
 }  // namespace weft::impl
 
+// PMIx_Init of libpmix 4.2 loses a string of its own.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:pmix_bfrops_base_value_load";
+}
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
+  return "print_suppressions=0";
+}
+
 int main(int count, char** words) {
   return weft::cli::exit_status_of(
       [&] { return weft::impl::take_steps({words + 1, words + count}); });
