@@ -1,7 +1,18 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
+#include <unistd.h>
 
 #include "support/rank_runner.hpp"
+
+namespace {
+const pid_t rank_process = ::getpid();
+}
+
+// A forked child has lost the other threads. A search for leaks there would report what only they
+// point to, or wait forever for an allocator lock that one of them held.
+extern "C" [[gnu::visibility("default")]] int __lsan_is_turned_off() {
+  return ::getpid() == rank_process ? 0 : 1;
+}
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
