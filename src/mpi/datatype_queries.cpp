@@ -134,9 +134,8 @@ WEFT_MPI_COUNTED(MPI_Get_elements, const MPI_Status* status, const Type& datatyp
   count = values ? count_or_undefined<Count>(*values) : MPI_UNDEFINED;
 }
 
-// The standard counts basic values here, but programs built against MPICH get whole items.
 WEFT_MPI_COUNTED(MPI_Status_set_elements, MPI_Status* status, const Type& datatype, Count count) {
-  const Bytes bytes = datatype.data().view(nullptr, not_negative(count, "count")).size;
+  const Bytes bytes = datatype.data().bytes_of(not_negative(count, "count"));
   abi::set_bytes(given_status(status), bytes);
 }
 

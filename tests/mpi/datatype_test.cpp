@@ -239,7 +239,7 @@ TEST(Datatypes, PredefinedOnesAreChosenByTheirProperties) {
 TEST(Datatypes, StatusesCountItemsAndElements) {
   MPI_Status status{};
   int count = 0;
-  MPI_Status_set_elements(&status, MPI_DOUBLE_INT, 3);
+  MPI_Status_set_elements(&status, MPI_DOUBLE_INT, 6);
   MPI_Get_count(&status, MPI_DOUBLE_INT, &count);
   EXPECT_EQ(count, 3);
   MPI_Status_set_elements(&status, MPI_BYTE, 20);
@@ -255,6 +255,26 @@ TEST(Datatypes, StatusesCountItemsAndElements) {
   EXPECT_EQ(large_count, MPI_Count{1} << 40);
   EXPECT_EQ(count, MPI_UNDEFINED);
   expect_error(MPI_Get_count(MPI_STATUS_IGNORE, MPI_INT, &count), MPI_ERR_ARG, "IGNORE");
+}
+
+TEST(Datatypes, AStatusGivesBackTheElementsThatWereSet) {
+  const std::array lengths{2, 1};
+  const std::array<MPI_Aint, 2> displacements{0, 8};
+  const std::array fields{MPI_SHORT, MPI_DOUBLE};
+  MPI_Datatype three_values = MPI_DATATYPE_NULL;
+  MPI_Type_create_struct(2, lengths.data(), displacements.data(), fields.data(), &three_values);
+  MPI_Type_commit(&three_values);
+  for (int set = 0; set <= 7; ++set) {
+    MPI_Status status{};
+    int elements = -1;
+    int items = -1;
+    MPI_Status_set_elements(&status, three_values, set);
+    MPI_Get_elements(&status, three_values, &elements);
+    MPI_Get_count(&status, three_values, &items);
+    EXPECT_EQ(elements, set);
+    EXPECT_EQ(items, set % 3 == 0 ? set / 3 : MPI_UNDEFINED) << set << " elements";
+  }
+  MPI_Type_free(&three_values);
 }
 
 TEST(Datatypes, BadArgumentsAreNamed) {
