@@ -11,6 +11,7 @@ weft_layer(core
     graph.cpp
     grid.cpp
     job.cpp
+    memory_pool.cpp
     messages.cpp
     network.cpp
     placing.cpp
@@ -20,3 +21,4 @@ weft_layer(core
     runtime.cpp
     tracing.cpp
   USES weft_engine)
+add_subdirectory(window)

@@ -51,6 +51,8 @@ void Context::hand_over(Request& request, Urgency urgency) {
   messenger_.watch(request);
   if (urgency == Urgency::pressing || !attendance_.is_attended()) {
     all_.engine().summon(*this, urgency);
+  } else {
+    wake_other_threads();  // the engine may be asleep in its wait for other work
   }
 }
 

@@ -34,8 +34,10 @@ class Context {
   ContextLock& lock() { return lock_; }
   [[nodiscard]] std::lock_guard<ContextLock> enter() { return std::lock_guard{lock_}; }
   Attendance& attendance() { return attendance_; }
-  /// Whether a request that was handed over has yet to end.
-  [[nodiscard]] bool has_background_work() const { return messenger_.watched() != 0; }
+  /// Whether a request that was handed over has yet to end, or a `Service` lives.
+  [[nodiscard]] bool has_background_work() const {
+    return messenger_.watched() != 0 || services_.load(std::memory_order_relaxed) != 0;
+  }
 
   // These need the context entered.
   Messenger& messenger() { return messenger_; }
@@ -101,6 +103,7 @@ class Context {
 
  private:
   friend Contexts;
+  friend class Service;
 
   /// Tells the engine for a scope that a caller is doing the work.
   class Visit {
@@ -137,6 +140,7 @@ class Context {
   Doorbell& doorbell_;
   const Patience& patience_;
   Attendance attendance_;
+  std::atomic<std::size_t> services_ = 0;
   Supplies supplies_;
 };
 

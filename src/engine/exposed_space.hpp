@@ -73,7 +73,7 @@ class ExposedSpace final : remote::SignalObserver {
  private:
   void on_signal(std::size_t counter) override;
 
-  std::optional<remote::MappedMemory> mapped_bank_;
+  std::optional<MappedMemory> mapped_bank_;
   Scratch private_bank_;
   View memory_;
   std::vector<remote::Counter> counters_;

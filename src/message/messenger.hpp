@@ -34,6 +34,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   Messenger(std::unique_ptr<Transport> transport, const Options& options);
   ~Messenger();
 
+  Transport& transport() { return *transport_; }
   RequestPool& requests() { return requests_; }
   /// Remote memory shares the links and the polls. It costs nothing until its first use.
   remote::Access& remote();

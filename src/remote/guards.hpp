@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "remote/descriptor.hpp"
-#include "remote/mapped_memory.hpp"
+#include "transport/shm/mapped_memory.hpp"
 
 namespace weft::impl::remote {
 

@@ -143,6 +143,10 @@ class Transport {
   virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Rights /*rights*/) {
     return nullptr;
   }
+  /// Whether `expose` can succeed at all.
+  [[nodiscard]] virtual bool registers_memory() const { return false; }
+  /// Registers `MappedMemory` ahead of its use, if there is a network and room in its cache.
+  virtual void prepare(std::span<std::byte> /*memory*/) {}
   /// Null where Weft matches. Else, from this call on, links send users' messages to be matched.
   virtual MatchingProvider* start_matching() { return nullptr; }
   /// Delivers some of what has arrived, and says whether there was anything.

@@ -235,7 +235,7 @@ TEST_P(RemoteAlltoall, TakesTheMostDirectRoute) {
 
 TEST_P(RemoteAlltoall, WritesMappedMemoryByPlainCopies) {
   Swap swap{all, long_count};
-  const remote::MappedMemory memory{
+  const MappedMemory memory{
       *with_access([](const remote::Access& access) { return access.site().node; }),
       view_of(swap.output).size};
   CollectiveCall call = swap.call();

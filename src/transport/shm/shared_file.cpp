@@ -2,12 +2,28 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cerrno>
 
 #include "base/error.hpp"
 
 namespace weft::impl {
+namespace {
+
+// One call moves at most 2 GiB.
+template <class Byte>
+bool copy_all(const auto& call, int file, FileOffset offset, std::span<Byte> memory) {
+  while (!memory.empty()) {
+    const ssize_t moved = call(file, memory.data(), memory.size(), static_cast<off_t>(offset));
+    if (moved <= 0) return false;
+    memory = memory.subspan(moved);
+    offset += moved;
+  }
+  return true;
+}
+
+}  // namespace
 
 void Unmap::operator()(std::byte* start) const { ::munmap(start, size); }
 
@@ -42,6 +58,14 @@ Mapping SharedFile::map(FileOffset offset, std::size_t size) const {
   // A core dump would fill in every page that was never touched.
   ::madvise(start, size, MADV_DONTDUMP);
   return Mapping{static_cast<std::byte*>(start), Unmap{size}};
+}
+
+bool SharedFile::read(FileOffset from, std::span<std::byte> to) const {
+  return copy_all(::pread, file_.get(), from, to);
+}
+
+bool SharedFile::write(FileOffset to, std::span<const std::byte> from) const {
+  return copy_all(::pwrite, file_.get(), to, from);
 }
 
 void SharedFile::discard(FileOffset offset, std::size_t size) const {

@@ -42,6 +42,9 @@ class SharedFile {
 
   /// What nobody has written reads as zeros.
   [[nodiscard]] Mapping map(FileOffset offset, std::size_t size) const;
+  // Copies that need no mapping. One that fails may have copied a part.
+  [[nodiscard]] bool read(FileOffset from, std::span<std::byte> to) const;
+  [[nodiscard]] bool write(FileOffset to, std::span<const std::byte> from) const;
   /// Gives a range's pages back to the system.
   void discard(FileOffset offset, std::size_t size) const;
 

@@ -1,13 +1,14 @@
-#include "remote/mapped_memory.hpp"
+#include "transport/shm/mapped_memory.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <mutex>
 
 #include "base/error.hpp"
-#include "remote/descriptor.hpp"
 
-namespace weft::impl::remote {
+namespace weft::impl {
 namespace {
 
 // More than any address space holds, and far from overflowing the file's offsets.
@@ -40,6 +41,7 @@ std::size_t whole_regions(std::size_t size) {
 
 MappedMemory::MappedMemory(Node& node, std::size_t size)
     : file_{node.file()},
+      maker_{::getpid()},
       size_{size},
       reserved_{whole_regions(size)},
       offset_{node.reserve(reserved_)},
@@ -52,12 +54,15 @@ MappedMemory::MappedMemory(Node& node, std::size_t size)
 }
 
 MappedMemory::~MappedMemory() {
-  file_.discard(offset_, reserved_);
+  // A forked child shares the pages with its parent.
+  if (::getpid() == maker_) file_.discard(offset_, reserved_);
   RangeList& list = range_list();
   const std::lock_guard lock{list.mutex};
   list.ranges.erase(first_after(list.ranges, mapping_.get()) - 1);
   ++list.version;
 }
+
+std::uint64_t MappedRanges::version() { return range_list().version; }
 
 const MappedRange* MappedRanges::find(std::span<const std::byte> memory) {
   if (RangeList& list = range_list(); list.version != version_) [[unlikely]] {
@@ -69,7 +74,7 @@ const MappedRange* MappedRanges::find(std::span<const std::byte> memory) {
   if (next == ranges_.begin()) return nullptr;
   const MappedRange& range = next[-1];
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) - range.address;
-  return lies_within(offset, memory.size(), range.size) ? &range : nullptr;
+  return offset <= range.size && memory.size() <= range.size - offset ? &range : nullptr;
 }
 
-}  // namespace weft::impl::remote
+}  // namespace weft::impl

@@ -9,7 +9,7 @@
 
 #include "transport/shm/node.hpp"
 
-namespace weft::impl::remote {
+namespace weft::impl {
 
 /// It starts as zeros. Any thread may make or drop one.
 class MappedMemory {
@@ -23,6 +23,7 @@ class MappedMemory {
 
  private:
   const SharedFile& file_;
+  pid_t maker_;
   std::size_t size_;
   std::size_t reserved_;
   FileOffset offset_;
@@ -38,6 +39,8 @@ struct MappedRange {
 /// One context's copy of the list of this process's `MappedMemory`, so that a search takes no lock.
 class MappedRanges {
  public:
+  /// Changes whenever one is made or dropped.
+  static std::uint64_t version();
   /// The one that holds all of `memory`, or null.
   const MappedRange* find(std::span<const std::byte> memory);
 
@@ -46,4 +49,4 @@ class MappedRanges {
   std::uint64_t version_ = 0;
 };
 
-}  // namespace weft::impl::remote
+}  // namespace weft::impl

@@ -1,0 +1,48 @@
+#include "core/memory_pool.hpp"
+
+#include <mutex>
+
+#include "base/error.hpp"
+#include "core/runtime.hpp"
+#include "remote/heap.hpp"
+
+namespace weft::impl {
+namespace {
+
+constinit std::mutex heap_mutex;
+// Never destroyed, since a static object of the user's may hold a block.
+remote::Heap* the_heap = nullptr;
+
+remote::Heap::Block take_block(std::size_t size, std::size_t alignment) {
+  const std::lock_guard lock{heap_mutex};
+  if (the_heap == nullptr) the_heap = new remote::Heap{runtime().node};
+  try {
+    return the_heap->allocate(size, alignment);
+  } catch (const Error& error) {
+    throw Error{Errc::memory, error.what()};  // whichever limit of the system it was
+  }
+}
+
+}  // namespace
+
+std::byte* pool_allocate(std::size_t size, std::size_t alignment) {
+  const remote::Heap::Block block = take_block(size, alignment);
+  if (block.is_in_new_range && runtime().network) {
+    for (const std::unique_ptr<Context>& context : runtime().contexts.each()) {
+      const auto entered = context->enter();
+      context->messenger().transport().prepare({block.start, size});
+    }
+  }
+  return block.start;
+}
+
+std::byte* pool_allocate_unregistered(std::size_t size, std::size_t alignment) {
+  return take_block(size, alignment).start;
+}
+
+bool pool_release(const void* start) noexcept {
+  const std::lock_guard lock{heap_mutex};
+  return the_heap != nullptr && the_heap->release(start);
+}
+
+}  // namespace weft::impl

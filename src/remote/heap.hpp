@@ -1,0 +1,53 @@
+// Deals out `MappedMemory`: short blocks from slabs of one size, long ones as ranges of their own.
+// What it knows is kept apart from the blocks, which peers can write to. It is not thread-safe.
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <map>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "transport/shm/mapped_memory.hpp"
+
+namespace weft::impl::remote {
+
+class Heap {
+ public:
+  explicit Heap(Node& node) : node_{node} {}
+
+  struct Block {
+    std::byte* start = nullptr;
+    /// It is the first from a range that has just been mapped.
+    bool is_in_new_range = false;
+  };
+  /// Aligned at least to a cache line, and from a page's size on to a page.
+  Block allocate(std::size_t size, std::size_t alignment);
+  /// Says whether that is the start of a block in use.
+  bool release(const void* start);
+
+ private:
+  struct Slab {
+    std::unique_ptr<MappedMemory> memory;
+    std::size_t block_size = 0;
+    std::vector<bool> is_used;
+    std::vector<std::size_t> free_blocks;
+  };
+
+  /// Returns its first block, which is still free.
+  Block add_slab(std::size_t block_size, std::size_t blocks, std::size_t alignment);
+  std::unique_ptr<MappedMemory> take_spare(std::size_t size);
+  void keep_spare(std::unique_ptr<MappedMemory> memory);
+
+  Node& node_;
+  /// By their first blocks.
+  std::map<std::byte*, Slab, std::less<>> slabs_;
+  /// By the size of their blocks, those that have a free one.
+  std::map<std::size_t, std::set<std::byte*>> open_slabs_;
+  /// The latest first. They are faulted in, mapped by peers and registered already.
+  std::list<std::unique_ptr<MappedMemory>> spares_;
+  std::size_t spare_bytes_ = 0;
+};
+
+}  // namespace weft::impl::remote
