@@ -100,6 +100,10 @@ class Settings {
       read_.integer("WEFT_REGISTRATIONS", 1024, {.least = 0, .most = 1'000'000'000},
                     "How many of those messages may be long enough to need registered memory.");
 
+  std::size_t registered_pool =
+      read_.size("WEFT_REGISTERED_POOL", "16GiB", {.least = "0", .most = "1024GiB"},
+                 "How much of the pool a context keeps registered with the network.");
+
   int contexts = read_.shared(read_.integer(
       "WEFT_CONTEXTS", 1, {.least = 1, .most = 64},
       "How many sets of queues and endpoints a rank has, for threads on different communicators."));

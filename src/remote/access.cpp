@@ -2,6 +2,7 @@
 #include "remote/access.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace weft::impl::remote {
@@ -18,8 +19,11 @@ Access::Partner& Access::partner_of(Process process) {
   }
   const bool is_in_node = guards_ && site_.node->members().contains(process);
   return partners_
-      .emplace(process,
-               Partner{process, links_.link_with(process), transport_.limits(process), is_in_node})
+      .emplace(process, Partner{process,
+                                links_.link_with(process),
+                                transport_.limits(process),
+                                is_in_node,
+                                {*this, process}})
       .first->second;
 }
 
@@ -31,32 +35,45 @@ bool Access::admits(Process from, const Header& header, std::span<const std::byt
     return !payload.empty() && payload.size() <= partner.inflow.left &&
            ticket_in(header) == ticket_in(partner.inflow.opening);
   }
-  if (payload.size() != (carries_claim(verb) ? sizeof(Claim) : 0)) return false;
+  if (payload.size() != body_size_of(verb)) return false;
   if (verb == Verb::verdict) return expects(partner, header);
   if (partner.inflow.left != 0) return false;
-  if (verb == Verb::key || verb == Verb::contents) return expects(partner, header);
-  if (verb == Verb::give_back) {
-    return std::ranges::find(partner.loans, ticket_in(header), &Loan::ticket) !=
-           partner.loans.end();
+  if (verb == Verb::key || verb == Verb::contents || verb == Verb::fetched) {
+    return expects(partner, header);
   }
-  return carries_claim(verb) || verb == Verb::nudge;
+  const auto has_ticket = [&](const Use& use) { return use.ticket == ticket_in(header); };
+  if (verb == Verb::give_back) return std::ranges::any_of(partner.loans, has_ticket);
+  if (payload.empty()) return verb == Verb::nudge;
+  const Body body = read_body(payload);
+  if (verb == Verb::update) return std::bit_cast<Update>(body.rider).suits(body.claim.length);
+  if (verb == Verb::letter) return body.claim.length != 0 && body.claim.length <= longest_letter;
+  return verb != Verb::was_read && verb != Verb::was_written;  // those stay within a node
 }
 
 void Access::deliver(Process from, const Header& header, std::span<const std::byte> payload) {
   Partner& partner = partner_of(from);
   switch (verb_in(header)) {
+    case Verb::push:
+    case Verb::update:
     case Verb::put:
     case Verb::get:
     case Verb::signal:
     case Verb::borrow_to_read:
     case Verb::borrow_to_write:
-      return on_claim(partner, header, claim_in(payload));
+      return on_claim(partner, header, read_body(payload));
+    case Verb::was_read:
+      return on_told(Permission::read, read_body(payload).claim);
+    case Verb::was_written:
+      return on_told(Permission::write, read_body(payload).claim);
+    case Verb::letter:
+      return begin_letter(partner, header, read_body(payload).claim.length);
     case Verb::key:
     case Verb::contents:
+    case Verb::fetched:
     case Verb::verdict:
       return on_reply(partner, header, payload);
     case Verb::give_back:
-      return end_loan(partner, ticket_in(header));
+      return end_loan(partner, ticket_in(header), header.envelope.tag != 0);
     case Verb::data:
       return on_data(partner, payload);
     case Verb::nudge:
@@ -74,7 +91,22 @@ void Access::on_data(Partner& partner, std::span<const std::byte> payload) {
   inflow.left -= payload.size();
   if (inflow.left != 0) return;
   if (is_put) return end_put(partner);
+  if (verb_in(inflow.opening) == Verb::letter) return end_letter(partner);
   end(partner, operations_[ticket_in(inflow.opening)], Verdict::granted);
+}
+
+void Access::begin_letter(Partner& partner, const Header& header, std::size_t size) {
+  partner.letter.resize(size);
+  partner.inflow = {
+      .opening = header, .target = View::of(partner.letter.data(), size), .left = size};
+}
+
+void Access::end_letter(Partner& partner) {
+  const Header& opening = partner.inflow.opening;
+  if (letter_box_ != nullptr) letters_.push({partner.process, std::exchange(partner.letter, {})});
+  if (!wants_verdict(opening)) return;
+  send(partner, {verdict_for(ticket_in(opening),
+                             letter_box_ != nullptr ? Verdict::granted : Verdict::unknown)});
 }
 
 std::uint64_t Access::send(Partner& partner, const Parcel& parcel, bool is_followed) {
@@ -95,6 +127,9 @@ bool Access::flush(Partner& partner) {
   const bool moved = partner.courier.flush(gone_);
   while (!gone_.empty()) {
     const Parcel parcel = gone_.pop();
+    if (verb_in(parcel.header) == Verb::contents) {
+      note_use(*parcel.entry, Permission::read, parcel.body.claim);
+    }
     if (parcel.entry != nullptr) exposures_.release(*parcel.entry);
     if (!parcel.ends_operation) continue;
     end(partner, operations_[ticket_in(parcel.header)], Verdict::granted);
@@ -103,7 +138,7 @@ bool Access::flush(Partner& partner) {
 }
 
 bool Access::poll() {
-  bool moved = !ended_.empty();
+  bool moved = false;
   std::erase_if(busy_, [&](Partner* partner) {
     moved |= flush(*partner);
     moved |= launch_waiting(*partner);
@@ -111,8 +146,18 @@ bool Access::poll() {
     return !partner->is_listed_as_busy;
   });
   // Observers are called only from here, where what they start disturbs nothing.
-  while (!ended_.empty()) report(*ended_.pop());
-  return moved;
+  for (;; moved = true) {
+    if (!witnessed_.empty()) {
+      report(witnessed_.pop());
+    } else if (!ended_.empty()) {
+      report(*ended_.pop());
+    } else if (!letters_.empty()) {
+      const Letter letter = letters_.pop();
+      letter_box_->on_letter(letter.from, letter.bytes);
+    } else {
+      return moved;
+    }
+  }
 }
 
 }  // namespace weft::impl::remote

@@ -28,7 +28,7 @@ void Courier::fill_batch() {
   for (std::size_t index = 0; index < parcels_.size() && has_room(); ++index) {
     const Parcel& parcel = parcels_[index];
     if (index != 0 || !has_begun_) {
-      batch_.push_back({parcel.header, View::of(&parcel.claim, parcel.header.size)});
+      batch_.push_back({parcel.header, View::of(&parcel.body, parcel.header.size)});
     }
     for (std::size_t done = index == 0 ? posted_ : 0; done < parcel.data.size && has_room();) {
       Header header = header_of(Verb::data, ticket_in(parcel.header));

@@ -15,7 +15,8 @@ struct Entry;
 /// A packet, and the data that follows it in as many more as it takes.
 struct Parcel {
   Header header;
-  Claim claim;
+  /// As much of it travels as the header says.
+  Body body;
   View data;
   /// The exposure that it answers for, or null.
   Entry* entry = nullptr;

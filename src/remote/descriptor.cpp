@@ -25,14 +25,18 @@ Descriptor Descriptor::limited_to(Permission less) const {
 }
 
 Error refusal(Verdict verdict, Permission use, Process owner, const Claim& claim) {
+  const char* const verb = use == Permission::read    ? "read"
+                           : use == Permission::write ? "write"
+                                                      : "update";
   const std::string attempt =
-      use == Permission::signal
-          ? fmt::format("signal counter {}", claim.offset)
-          : fmt::format("{} {} bytes at byte {}", use == Permission::read ? "read" : "write",
-                        claim.length, claim.offset);
-  const char* const cause = verdict == Verdict::forbidden ? "it is not permitted"
-                            : verdict == Verdict::out_of_range
-                                ? "that is out of its range"
+      use == Permission::signal ? fmt::format("signal counter {}", claim.offset)
+      : use == Permission::none
+          ? "make use"
+          : fmt::format("{} {} bytes at byte {}", verb, claim.length, claim.offset);
+  const char* const cause = verdict == Verdict::forbidden      ? "it is not permitted"
+                            : verdict == Verdict::out_of_range ? "that is out of its range"
+                            : verdict == Verdict::misaligned
+                                ? "an atomic value must be aligned to its size"
                                 : "it has been withdrawn, or is of another job or context";
   return {Errc::argument,
           fmt::format("cannot {} of a buffer that rank {} exposed: {}", attempt, owner, cause)};

@@ -18,6 +18,10 @@ constexpr Permission operator|(Permission a, Permission b) {
   return static_cast<Permission>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
 }
 constexpr bool allows(Permission given, Permission wanted) { return (given | wanted) == given; }
+/// What a transfer does at its other end.
+constexpr Permission opposite(Permission use) {
+  return use == Permission::read ? Permission::write : Permission::read;
+}
 
 /// Where a network's key to the memory comes from.
 enum class Keying : std::uint16_t {
@@ -33,6 +37,13 @@ using ExposureId = std::uint64_t;
 inline constexpr ExposureId exposure_mark = ExposureId{1} << 63;
 constexpr bool is_exposure_id(ExposureId id) { return (id & exposure_mark) != 0; }
 
+/// What an operation wants of an exposure. For a signal, the counter and its new value.
+struct Claim {
+  ExposureId id = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+};
+
 /// Plain bytes, which may travel in any message and be passed on. It serves in the context that has
 /// the same number as its owner's. The owner trusts none of it.
 struct Descriptor {
@@ -40,6 +51,7 @@ struct Descriptor {
   [[nodiscard]] Descriptor part(std::size_t from, std::size_t bytes) const;
   /// Fails if this one does not allow as much.
   [[nodiscard]] Descriptor limited_to(Permission less) const;
+  [[nodiscard]] Claim claim() const { return {id, offset, length}; }
 
   ExposureId id = 0;
   /// In packed bytes of the exposure.
@@ -58,14 +70,14 @@ struct Descriptor {
 
 static_assert(sizeof(Descriptor) == 64 && std::is_trivially_copyable_v<Descriptor>);
 
-/// What an operation wants of an exposure. For a signal, the counter and its new value.
-struct Claim {
-  ExposureId id = 0;
-  std::uint64_t offset = 0;
-  std::uint64_t length = 0;
+enum class Verdict : std::uint8_t {
+  granted,
+  unknown,
+  forbidden,
+  out_of_range,
+  misaligned,
+  unregistered
 };
-
-enum class Verdict : std::uint8_t { granted, unknown, forbidden, out_of_range, unregistered };
 
 constexpr bool lies_within(std::uint64_t offset, std::uint64_t length, std::uint64_t size) {
   return offset <= size && length <= size - offset;

@@ -20,8 +20,14 @@ class Exposed {
   explicit operator bool() const { return entry_ != nullptr; }
   [[nodiscard]] Descriptor descriptor() const;
 
-  /// Registers the memory with the network, unless it is. Says whether it is now.
+  [[nodiscard]] bool is_registered() const;
+  /// Registers the memory with the network, unless it is. False only if a device refuses.
   bool register_now();
+  /// Takes effect once no key is lent. Not for one whose descriptors carry the key.
+  void deregister();
+  /// As in `Terms`, for later transfers.
+  void set_mode(Registering registering, bool deregisters);
+
   /// Refuses new operations, and lets go once those in flight have ended. Says whether it has.
   /// While it has not, their end wakes this process.
   bool try_withdraw();

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "remote/update.hpp"
 
 namespace weft::impl::remote {
 namespace {
@@ -19,6 +20,16 @@ Verdict Entry::judge(Permission use, const Claim& claim) const {
                         ? claim.offset < terms.counters.size()
                         : lies_within(claim.offset, claim.length, memory.size);
   return fits ? Verdict::granted : Verdict::out_of_range;
+}
+
+bool Entry::can_update(const Claim& claim) const {
+  return memory.is_contiguous() &&
+         is_aligned(reinterpret_cast<std::uintptr_t>(memory.base) + claim.offset, claim.length);
+}
+
+void Entry::deregister() {
+  is_deregistering = loans != 0;
+  if (!is_deregistering) registration.reset();
 }
 
 void Entry::close() {
@@ -48,9 +59,14 @@ Entry& Exposures::add(const View& memory, const Terms& terms) {
 }
 
 Entry* Exposures::find(ExposureId id) {
+  Entry* const entry = find_held(id);
+  return entry != nullptr && entry->state == Entry::State::open ? entry : nullptr;
+}
+
+Entry* Exposures::find_held(ExposureId id) {
   if (id % most_entries >= entries_.size()) return nullptr;
   Entry& entry = entries_[id % most_entries];
-  return entry.id == id && entry.state == Entry::State::open ? &entry : nullptr;
+  return entry.id == id && entry.state != Entry::State::dropped ? &entry : nullptr;
 }
 
 void Exposures::drop(Entry& entry) {

@@ -25,6 +25,16 @@ class SignalObserver {
   ~SignalObserver() = default;
 };
 
+class Witness {
+ public:
+  /// A transfer has read or written this much of the exposure. Called from a poll; it may start
+  /// operations and drop exposures.
+  virtual void on_used(Permission use, const Claim& claim) = 0;
+
+ protected:
+  ~Witness() = default;
+};
+
 /// When memory is registered with the network. Where that fails, transfers go by packets.
 enum class Registering : std::uint8_t { never, on_first_use, now };
 
@@ -40,6 +50,11 @@ struct Terms {
   SignalObserver* observer = nullptr;
   /// Travels in the descriptor.
   std::uint64_t value = 0;
+  Witness* witness = nullptr;
+  /// The registration is given up after each transfer.
+  bool deregisters = false;
+  /// The owner may be asleep waiting for an update.
+  bool updates_wake = false;
 };
 
 struct Entry {
@@ -47,10 +62,15 @@ struct Entry {
 
   [[nodiscard]] Verdict judge(Permission use, const Claim& claim) const;
   /// Whether no transfer is under way, and no packet on its behalf waits to be posted.
-  [[nodiscard]] bool is_idle() const { return holds == 0 && !is_being_copied(); }
+  [[nodiscard]] bool is_idle() const {
+    return holds == 0 && !is_being_copied() && (place.guard == nullptr || place.guard->untold == 0);
+  }
   [[nodiscard]] bool is_being_copied() const {
     return place.guard != nullptr && place.guard->users != 0;
   }
+  [[nodiscard]] bool can_update(const Claim& claim) const;
+  [[nodiscard]] bool has_key() const { return registration && !is_deregistering; }
+  void deregister();
   void close();
 
   ExposureId id = 0;
@@ -60,8 +80,11 @@ struct Entry {
   /// Only in a node with other processes.
   Guards::Place place;
   std::unique_ptr<Exposure> registration;
-  /// Puts that are arriving, keys that are lent, and parcels. It is not reused while it has any.
+  /// Transfers, parcels and news for the witness. It is not reused while it has any.
   std::uint32_t holds = 0;
+  /// Of its key. The registration has to outlast them.
+  std::uint32_t loans = 0;
+  bool is_deregistering = false;
 };
 
 class Exposures {
@@ -72,6 +95,8 @@ class Exposures {
   Entry& add(const View& memory, const Terms& terms);
   /// Null unless it is open.
   Entry* find(ExposureId id);
+  /// Null once it has been dropped.
+  Entry* find_held(ExposureId id);
   /// Its memory is no longer touched.
   void drop(Entry& entry);
   void release(Entry& entry);

@@ -28,6 +28,10 @@ struct alignas(cache_line) Guard {
   std::atomic<std::uint32_t> users;
   Process owner;
   Permission permission;
+  /// The owner is to be told of each copy, and does not withdraw while any is `untold`.
+  bool is_witnessed;
+  bool updates_wake;
+  std::atomic<std::uint32_t> untold;
   RemoteAddress address;
   std::uint64_t size;
   /// The `MappedMemory` that holds it, or one of size 0.

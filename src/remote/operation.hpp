@@ -1,9 +1,12 @@
-// A put, get or signal as its origin sees it.
+// An operation as its origin sees it.
 #pragma once
 
 #include <cstdint>
 #include <exception>
+#include <memory>
+#include <vector>
 
+#include "remote/exposures.hpp"
 #include "remote/packets.hpp"
 
 namespace weft::impl::remote {
@@ -13,14 +16,17 @@ enum class Route : std::uint8_t {
   mapped,        ///< a plain copy from or to a peer's `MappedMemory`
   cross_memory,  ///< by the kernel
   network,       ///< by libfabric's remote access
+  pushed,        ///< likewise, but a get that the owner turns into a write
   packets,       ///< which the owner has to poll for
 };
 
 struct Started {
-  /// One that starts on the network may end by packets.
+  /// One that starts on the network may end as pushed or by packets.
   Route route{};
   /// Its observer will not be called.
   bool is_complete = false;
+  /// What an update found.
+  std::uint64_t fetched = 0;
 };
 
 struct Ended {
@@ -28,6 +34,7 @@ struct Ended {
   Route route{};
   /// Null if it succeeded.
   std::exception_ptr error;
+  std::uint64_t fetched = 0;
 };
 
 class Observer {
@@ -54,21 +61,38 @@ struct Notice {
   bool is_followed = false;
 };
 
+/// The origin's own end of a transfer, which may be a part of one of its exposures.
+struct Local {
+  [[nodiscard]] std::span<std::byte> bytes() const { return {memory.base, memory.size}; }
+  [[nodiscard]] Claim claim() const { return {entry->id, offset, memory.size}; }
+  [[nodiscard]] bool may_register() const {
+    return entry == nullptr || entry->terms.registering != Registering::never;
+  }
+
+  View memory;
+  Entry* entry = nullptr;
+  std::uint64_t offset = 0;
+};
+
 struct Operation {
   enum class State : std::uint8_t {
     unused,
     local,  ///< nothing is expected of the owner
     wants_key,
-    wants_contents,
-    wants_verdict,
+    wants_reply,
     ended,
   };
 
+  [[nodiscard]] bool is_transfer() const {
+    return verb != Verb::signal && verb != Verb::update && verb != Verb::letter;
+  }
+
   Ticket ticket = 0;
   State state = State::unused;
-  /// `read`, `write` or `signal`.
+  /// Of the packet that asks the owner for it.
+  Verb verb{};
   Permission use{};
-  Route route{};
+  Route route = Route::packets;
   Until until{};
   Verdict verdict{};
   Keying keying{};
@@ -79,8 +103,13 @@ struct Operation {
   bool is_followed = false;
   Process owner{};
   Claim claim;
+  Rider rider{};
   RemoteMemory registered;
-  View local;
+  Local local;
+  /// Keeps the local memory open to a push.
+  std::shared_ptr<Exposure> landing;
+  std::vector<std::byte> letter;
+  std::uint64_t fetched = 0;
   /// The courier's number for its last request.
   std::uint64_t parcel = 0;
   Observer* observer = nullptr;

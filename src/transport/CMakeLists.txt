@@ -6,7 +6,7 @@ weft_layer(transport
           fabric/choice.cpp fabric/device.cpp fabric/domain.cpp fabric/endpoint.cpp
           fabric/fabric.cpp fabric/fabric_link.cpp fabric/fabric_transport.cpp fabric/frame.cpp
           fabric/inbox.cpp fabric/library.cpp fabric/open_device.cpp fabric/outbox.cpp
-          fabric/transfers.cpp
+          fabric/registration_cache.cpp fabric/transfers.cpp
           fabric/knock.cpp fabric/layout_choice.cpp fabric/tagged_link.cpp fabric/tagged_port.cpp
           shm/bank.cpp shm/cross_memory.cpp shm/mapped_memory.cpp shm/node.cpp shm/shared_file.cpp
           shm/shared_stores.cpp shm/shm_transport.cpp

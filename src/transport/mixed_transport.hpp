@@ -21,6 +21,8 @@ class MixedTransport final : public Transport {
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
     return network_->expose(memory, rights);
   }
+  [[nodiscard]] bool registers_memory() const override { return network_->registers_memory(); }
+  void prepare(std::span<std::byte> memory) override { network_->prepare(memory); }
   bool poll(PacketSink& sink) override;
   std::chrono::nanoseconds prepare_to_sleep() override;
 

@@ -85,6 +85,8 @@ struct RemoteTransfer {
   std::span<std::byte> local;
   TransferObserver* observer = nullptr;
   std::uint32_t label = 0;
+  /// If not, it cannot start on a device that needs a registration which `local` does not have.
+  bool may_register = true;
 };
 
 /// The way to one process. It carries packets reliably and in order.

@@ -91,6 +91,11 @@ Route usual_route() {
                                                                             : Route::cross_memory;
 }
 
+bool is_on_verbs() {
+  const char* const provider = std::getenv("FI_PROVIDER");  // NOLINT(concurrency-mt-unsafe)
+  return provider != nullptr && std::string_view{provider}.starts_with("verbs");
+}
+
 /// Reads all of the next rank's memory, and writes all but its first and last byte.
 void expect_round_trip(std::span<std::byte> memory, const Terms& terms,
                        std::optional<Route> route) {
@@ -105,7 +110,10 @@ void expect_round_trip(std::span<std::byte> memory, const Terms& terms,
   const Outcome written =
       put(shown.next.part(1, size - 2), bytes_of(pattern(size - 2, 100 + world().rank())));
   EXPECT_EQ(read.error + written.error, "");
-  EXPECT_EQ(read.route, route.value_or(read.route));
+  // From memory without a key, the owner pushes, unless its provider needs a key for that too.
+  const bool is_pushed = route == Route::packets && usual_route() == Route::network &&
+                         terms.registering == Registering::never && !is_on_verbs();
+  EXPECT_EQ(read.route, is_pushed ? Route::pushed : route.value_or(read.route));
   EXPECT_EQ(written.route, route.value_or(written.route));
   barrier(world());
   std::ranges::copy(pattern(size - 2, 100 + previous_in(world())), expected.begin() + 1);

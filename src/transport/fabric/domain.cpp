@@ -39,7 +39,7 @@ std::optional<Registration> Domain::register_memory(std::span<std::byte> memory,
 
 std::optional<Registration> Domain::register_local(std::span<std::byte> memory,
                                                    std::uint64_t access, fid_ep* endpoint) {
-  return demands(FI_MR_LOCAL) ? register_memory(memory, access, endpoint) : Registration{};
+  return registers_local() ? register_memory(memory, access, endpoint) : Registration{};
 }
 
 }  // namespace weft::impl

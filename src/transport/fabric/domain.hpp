@@ -56,6 +56,8 @@ class Domain {
   std::optional<Registration> register_local(std::span<std::byte> memory, std::uint64_t access,
                                              fid_ep* endpoint);
 
+  [[nodiscard]] bool registers_local() const { return demands(FI_MR_LOCAL); }
+
  private:
   [[nodiscard]] bool demands(int mode) const { return (info().domain_attr->mr_mode & mode) != 0; }
 

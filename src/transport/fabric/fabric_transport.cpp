@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/settings.hpp"
 
 namespace weft::impl {
 namespace {
@@ -33,7 +34,7 @@ FabricTransport::FabricTransport(Fabric& fabric, int context)
       frame_size_{frame_size_for(domain_)},
       inbox_{fabric.options().job_key, fabric.launcher().size()},
       outbox_{endpoint_, frame_size_},
-      transfers_{endpoint_},
+      transfers_{endpoint_, settings().registered_pool},
       port_{fabric, context, domain_, outbox_, transfers_} {
   const std::size_t count = std::min(receive_memory / frame_size_, domain_.info().rx_attr->size);
   while (receives_.size() < count) unposted_.push_back(&receives_.emplace_back(*this));

@@ -26,6 +26,10 @@ class FabricTransport final : public Transport {
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
     return transfers_.expose(memory, rights);
   }
+  [[nodiscard]] bool registers_memory() const override {
+    return domain_.device().has_remote_memory;
+  }
+  void prepare(std::span<std::byte> memory) override { transfers_.prepare(memory); }
   MatchingProvider* start_matching() override;
   bool poll(PacketSink& sink) override;
   std::chrono::nanoseconds prepare_to_sleep() override { return endpoint_.prepare_to_sleep(); }

@@ -10,40 +10,77 @@ namespace {
 // Some providers claim no limit, yet count bytes in an int.
 constexpr std::size_t longest_piece = 1 << 30;
 
-class RegisteredExposure final : public Exposure {
+class RegisteredExposure : public Exposure {
  public:
-  explicit RegisteredExposure(Registration registration) : registration_{std::move(registration)} {}
-  [[nodiscard]] RemoteMemory where() const override { return registration_.where(); }
+  RegisteredExposure(RegistrationCache::Held region, const std::byte* start)
+      : region_{std::move(region)}, start_{start} {}
+  [[nodiscard]] RemoteMemory where() const override { return region_->where(start_); }
 
  private:
-  Registration registration_;
+  RegistrationCache::Held region_;
+  const std::byte* start_;
+};
+
+/// Lets other uses of the memory share its registration.
+class ListedExposure final : public RegisteredExposure {
+ public:
+  ListedExposure(RegistrationCache& cache, const RegistrationCache::Held& region)
+      : RegisteredExposure{region, region->memory.data()},
+        cache_{cache},
+        listing_{cache.list(region)} {}
+  ~ListedExposure() override { cache_.unlist(listing_); }
+  ListedExposure(const ListedExposure&) = delete;
+  ListedExposure& operator=(const ListedExposure&) = delete;
+
+ private:
+  RegistrationCache& cache_;
+  RegistrationCache::Listing listing_;
 };
 
 }  // namespace
 
-Transfers::Transfers(Endpoint& endpoint)
+Transfers::Transfers(Endpoint& endpoint, std::size_t cache_capacity)
     : endpoint_{endpoint},
+      cache_{endpoint, cache_capacity},
       piece_size_{std::min(endpoint.domain().info().ep_attr->max_msg_size, longest_piece)} {}
 
 std::unique_ptr<Exposure> Transfers::expose(std::span<std::byte> memory, Rights rights) {
-  Domain& domain = endpoint_.domain();
-  if (!domain.device().has_remote_memory) return nullptr;
+  if (!endpoint_.domain().device().has_remote_memory) return nullptr;
   const std::uint64_t access =
       (rights.read ? FI_REMOTE_READ : 0) | (rights.write ? FI_REMOTE_WRITE : 0);
-  std::optional<Registration> registration =
-      domain.register_memory(memory, access, endpoint_.receiver());
-  return registration ? std::make_unique<RegisteredExposure>(std::move(*registration)) : nullptr;
+  if (RegistrationCache::Held region = cache_.find(memory, access)) {
+    return std::make_unique<RegisteredExposure>(std::move(region), memory.data());
+  }
+  // For its owner's own transfers. Some devices grant that only on pages that can be written.
+  const std::uint64_t local = (rights.read ? FI_WRITE : 0) | (rights.write ? FI_READ : 0);
+  const RegistrationCache::Held region = cache_.make(memory, access, local);
+  return region ? std::make_unique<ListedExposure>(cache_, region) : nullptr;
+}
+
+std::unique_ptr<Exposure> Transfers::expose(std::span<std::byte> memory, Direction use) {
+  if (!endpoint_.domain().device().has_remote_memory) return nullptr;
+  const std::uint64_t access = use == Direction::read ? FI_REMOTE_READ : FI_REMOTE_WRITE;
+  RegistrationCache::Held region = cache_.find(memory, access);
+  if (!region) region = cache_.make(memory, access);
+  return region ? std::make_unique<RegisteredExposure>(std::move(region), memory.data()) : nullptr;
+}
+
+void Transfers::prepare(std::span<std::byte> memory) {
+  if (endpoint_.domain().device().has_remote_memory) cache_.find(memory, FI_READ | FI_WRITE);
 }
 
 bool Transfers::start(fi_addr_t peer, const RemoteTransfer& transfer) {
-  Domain& domain = endpoint_.domain();
+  const Domain& domain = endpoint_.domain();
   if (!domain.device().has_remote_memory) return false;
-  std::optional<Registration> registration = domain.register_local(
-      transfer.local, transfer.direction == Direction::read ? FI_READ : FI_WRITE,
-      endpoint_.transmitter());
-  if (!registration) return false;
+  RegistrationCache::Held region;
+  if (domain.registers_local()) {
+    const std::uint64_t access = transfer.direction == Direction::read ? FI_READ : FI_WRITE;
+    region = cache_.find(transfer.local, access);
+    if (!region && transfer.may_register) region = cache_.make(transfer.local, access);
+    if (!region) return false;
+  }
   Job& job = jobs_.take();
-  job = {.peer = peer, .transfer = transfer, .registration = std::move(*registration)};
+  job = {.peer = peer, .transfer = transfer, .region = std::move(region)};
   if (!post(job)) waiting_.push(&job);
   return true;
 }
@@ -61,7 +98,7 @@ bool Transfers::catch_up() {
   }
   while (!ended_.empty()) {
     Job& job = *ended_.pop();
-    job.registration = {};
+    job.region.reset();
     job.transfer.observer->on_transferred(job.transfer.label, !job.has_failed);
     jobs_.give_back(job);
     moved = true;
@@ -87,7 +124,7 @@ ssize_t Transfers::post_piece(Job& job) {
   const std::size_t size = std::min(piece_size_, transfer.local.size() - job.posted);
   const iovec local{transfer.local.data() + job.posted, size};
   const fi_rma_iov remote{transfer.remote.address + job.posted, size, transfer.remote.key};
-  void* descriptor = job.registration.descriptor();
+  void* descriptor = job.region ? job.region->registration.descriptor() : nullptr;
   Piece& piece = pieces_.take(*this);
   piece.job = &job;
   const fi_msg_rma message{&local, &descriptor, 1, job.peer, &remote, 1, piece.context()};

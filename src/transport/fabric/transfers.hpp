@@ -6,29 +6,32 @@
 
 #include "base/pool.hpp"
 #include "base/queue.hpp"
-#include "transport/fabric/endpoint.hpp"
+#include "transport/fabric/registration_cache.hpp"
 
 namespace weft::impl {
 
 class Transfers {
  public:
-  explicit Transfers(Endpoint& endpoint);
+  Transfers(Endpoint& endpoint, std::size_t cache_capacity);
 
   // As in `Transport` and `Link`.
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights);
-  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use) {
-    return expose(memory, Rights{use == Direction::read, use == Direction::write});
-  }
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use);
+  void prepare(std::span<std::byte> memory);
   bool start(fi_addr_t peer, const RemoteTransfer& transfer);
 
   /// Posts what the provider had no room for, and reports what has ended. Says whether it did any.
-  bool poll() { return (!waiting_.empty() || !ended_.empty()) && catch_up(); }
+  bool poll() {
+    cache_.sweep();
+    return (!waiting_.empty() || !ended_.empty()) && catch_up();
+  }
 
  private:
   struct Job {
     fi_addr_t peer = 0;
     RemoteTransfer transfer;
-    Registration registration;
+    /// Null where the device needs none.
+    RegistrationCache::Held region;
     std::size_t posted = 0;
     /// One for each piece in flight, and one until all have been posted.
     std::size_t open = 1;
@@ -50,6 +53,7 @@ class Transfers {
   void release(Job& job);
 
   Endpoint& endpoint_;
+  RegistrationCache cache_;
   std::size_t piece_size_;
   Pool<Job> jobs_;
   Pool<Piece> pieces_;
