@@ -1,5 +1,5 @@
 // One context's messages: the protocols of packet.hpp, over a transport. It is not thread-safe.
-// Its parts are in sending.cpp, receiving.cpp, admission.cpp and messenger.cpp.
+// Its parts are in sending.cpp, receiving.cpp, routing.cpp, admission.cpp and messenger.cpp.
 #pragma once
 
 #include <memory>
@@ -10,6 +10,7 @@
 #include "base/pool.hpp"
 #include "message/matcher.hpp"
 #include "message/peer.hpp"
+#include "message/pool_access.hpp"
 #include "message/provider_matcher.hpp"
 #include "message/request_pool.hpp"
 #include "message/shared_reads.hpp"
@@ -38,6 +39,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   RequestPool& requests() { return requests_; }
   /// Remote memory shares the links and the polls. It costs nothing until its first use.
   remote::Access& remote();
+  [[nodiscard]] const PoolAccess& pool() const { return pool_; }
 
   /// Sends a short message with no request, if it can go at once.
   bool try_send(Process destination, const Envelope& envelope, const View& data) {
@@ -146,6 +148,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   Offer make_offer(Peer& peer, Request& send);
   void post_offer(PacketKind kind, Request& send, const Offer& offer);
   void on_answer(Peer& peer, Request& send, const Answer& answer);
+  /// Puts what the answer asks for into the receiver's memory, if that is open and in reach.
+  bool write_as_asked(Peer& peer, const Request& send, const Answer& answer);
   void on_withdrawn(Request& send);
   bool flush_streams(Peer& peer);
 
@@ -160,11 +164,20 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   void receive_eager(Request& receive, Process from, const Envelope& envelope,
                      std::span<const std::byte> payload);
   void receive_offer(Request& receive, Process from, const Envelope& envelope, const Offer& offer);
-  void run_reads();
   void ask(Request& receive, Answer answer);
   bool start_reading(Peer& peer, Request& receive, const Offer& offer);
   void on_transferred(std::uint32_t label, bool succeeded) override;
   void on_delivered(Request& receive, std::size_t size);
+
+  // routing.cpp
+  /// Says whether either buffer is in the pool. If so, the message is on its way.
+  bool fetch_by_pool(Peer& peer, Request& receive, const Offer& offer);
+  void fetch_by_attaching(Peer& peer, Request& receive, const Offer& offer);
+  /// Leaves the second half to the sender, and returns the size of the first.
+  std::size_t ask_for_half(Request& receive, Answer destination);
+  void start_own_share(OwnShare share);
+  void end_own_share(const OwnShare& share);
+  void run_reads();
   Route choose_route(Peer& peer, Request& receive, const Offer& offer);
   void record_route(Request& receive);
 
@@ -180,6 +193,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   /// Null where Weft matches.
   std::unique_ptr<ProviderMatcher> provider_matcher_;
   SharedReads reads_;
+  PoolAccess pool_{options_.site};
   std::unique_ptr<remote::Access> remote_;
   std::atomic<std::size_t> watched_ = 0;
 };

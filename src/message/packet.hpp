@@ -37,6 +37,7 @@ struct Offer {
     none,
     direct,   ///< it lies in one piece at `memory.address`
     exposed,  ///< by a transfer from `memory`
+    mapped,   ///< as `direct`, and it is in the pool, at offset `memory.key` of the node's file
   };
 
   std::uint64_t size = 0;
@@ -53,7 +54,9 @@ struct Answer {
   RemoteAddress address = 0;
   RequestId receiver{};
   /// The receiver will neither ask for more nor read the sender's memory.
-  std::uint32_t is_last = 1;
+  std::uint16_t is_last = 1;
+  /// The receive buffer is in the pool, and `address` is its offset in the node's file.
+  std::uint16_t is_mapped = 0;
 };
 
 inline Header header_for(PacketKind kind, RequestId request, std::uint64_t value = 0,

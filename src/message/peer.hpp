@@ -57,7 +57,9 @@ struct Peer {
   Queue<Departure> departures;
   bool is_listed_as_busy = false;
 
+  /// For messages between private buffers, and for those between two in the pool.
   std::unique_ptr<RouteChooser> routes;
+  std::unique_ptr<RouteChooser> pool_routes;
   std::chrono::steady_clock::time_point last_long_receive;
 };
 

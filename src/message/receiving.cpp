@@ -120,35 +120,12 @@ void Messenger::cancel_receive(Request& request) {
 void Messenger::receive_offer(Request& receive, Process from, const Envelope& envelope,
                               const Offer& offer) {
   Peer& peer = peers_[from];
-  const std::size_t size = accept(receive, envelope, offer.size);
+  accept(receive, envelope, offer.size);
   receive.peer = from;
   receive.sender = offer.sender;
   receive.remaining = 1;
-  if (start_reading(peer, receive, offer)) return;
-
-  const Route route = choose_route(peer, receive, offer);
-  const std::size_t own_share = route == Route::split ? size / 2 : size;
-  if (route == Route::split) {
-    ask(receive, {.offset = own_share,
-                  .length = size - own_share,
-                  .address = reinterpret_cast<RemoteAddress>(receive.data.base),
-                  .is_last = 0});
-  }
-  if (route != Route::stream && own_share >= Crew::worth_sharing && options_.crew != nullptr &&
-      options_.crew->has_hands()) {
-    return reads_.add({&receive, &link_to(peer), offer.memory.address, own_share});
-  }
-  const bool has_read = route != Route::stream &&
-                        link_to(peer).read(offer.memory.address, {receive.data.base, own_share});
-  ask(receive, {.length = has_read ? 0 : own_share});
-  settle(receive, 1);
-}
-
-void Messenger::run_reads() {
-  reads_.run(*options_.crew, [&](const SharedReads::Read& read) {
-    ask(*read.receive, {.length = read.has_succeeded ? 0 : read.size});
-    settle(*read.receive, 1);
-  });
+  if (start_reading(peer, receive, offer) || fetch_by_pool(peer, receive, offer)) return;
+  fetch_by_attaching(peer, receive, offer);
 }
 
 void Messenger::ask(Request& receive, Answer answer) {
@@ -178,26 +155,6 @@ void Messenger::on_transferred(std::uint32_t label, bool succeeded) {
   Request& receive = *RequestPool::find(RequestId{label});
   ask(receive, {.length = succeeded ? 0 : std::size_t{receive.status.bytes}});
   settle(receive, 1);
-}
-
-Route Messenger::choose_route(Peer& peer, Request& receive, const Offer& offer) {
-  if (receive.status.bytes <= peer.limits.eager || offer.access != Offer::Access::direct ||
-      !receive.data.is_contiguous() || !link_to(peer).reaches_memory()) {
-    return Route::stream;
-  }
-  if (!peer.routes) peer.routes = std::make_unique<RouteChooser>(!options_.insist_on_single_copy);
-  receive.began = std::chrono::steady_clock::now();
-  receive.route = peer.routes->choose(receive.status.bytes);
-  return receive.route;
-}
-
-void Messenger::record_route(Request& receive) {
-  Peer& peer = peers_[receive.peer];
-  const auto now = std::chrono::steady_clock::now();
-  // Time spent behind an earlier message from the same peer is that message's.
-  const auto began = std::max(receive.began, std::exchange(peer.last_long_receive, now));
-  peer.routes->record(receive.status.bytes, std::exchange(receive.route, Route::unmeasured),
-                      now - began);
 }
 
 }  // namespace weft::impl

@@ -87,8 +87,9 @@ struct Request : Filed {
   RequestId sender{};
   std::size_t bytes_asked = 0;
 
-  /// The route whose speed this receive measures, and since when.
+  /// The route whose speed this receive measures, for whom, and since when.
   Route route = Route::unmeasured;
+  RouteChooser* chooser = nullptr;
   std::chrono::steady_clock::time_point began;
 };
 

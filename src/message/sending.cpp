@@ -52,12 +52,16 @@ void Messenger::cancel_send(Request& request) {
 
 Offer Messenger::make_offer(Peer& peer, Request& send) {
   const View& data = send.data;
+  const auto address = reinterpret_cast<RemoteAddress>(data.base);
+  if (const std::optional<FileOffset> offset = pool_.locate(data, peer.process)) {
+    return {data.size, {address, *offset}, send.id, Offer::Access::mapped};
+  }
   if (data.size <= peer.limits.eager || !data.is_contiguous()) {
     return {.size = data.size, .sender = send.id};
   }
   send.exposure = link_to(peer).expose({data.base, data.size}, Direction::read);
   if (send.exposure) return {data.size, send.exposure->where(), send.id, Offer::Access::exposed};
-  return {data.size, {reinterpret_cast<RemoteAddress>(data.base)}, send.id, Offer::Access::direct};
+  return {data.size, {address}, send.id, Offer::Access::direct};
 }
 
 void Messenger::post_offer(PacketKind kind, Request& send, const Offer& offer) {
@@ -74,9 +78,7 @@ void Messenger::on_withdrawn(Request& send) {
 void Messenger::on_answer(Peer& peer, Request& send, const Answer& answer) {
   send.is_offered = false;
   send.exposure.reset();
-  if (answer.address != 0 && link_to(peer).reaches_memory() &&
-      link_to(peer).write(answer.address + answer.offset,
-                          {send.data.base + answer.offset, answer.length})) {
+  if (write_as_asked(peer, send, answer)) {
     post(peer, header_for(PacketKind::written, answer.receiver, answer.length), {}, &send);
   } else if (answer.length != 0) {
     const std::size_t packet_size = std::bit_ceil(answer.length / packets_per_stream);
@@ -90,6 +92,21 @@ void Messenger::on_answer(Peer& peer, Request& send, const Answer& answer) {
     mark_busy(peer);
   }
   if (answer.is_last != 0) settle(send, 1);
+}
+
+bool Messenger::write_as_asked(Peer& peer, const Request& send, const Answer& answer) {
+  if (answer.address == 0) return false;
+  const RemoteAddress start = answer.address + answer.offset;
+  const View part = send.data.part(answer.offset, answer.length);
+  if (answer.is_mapped == 0) {
+    return link_to(peer).reaches_memory() && link_to(peer).write(start, {part.base, part.size});
+  }
+  if (reads_.empty()) pool_.trim();
+  std::byte* const target = pool_.reach(peer.process, start, part.size);
+  if (target == nullptr) return false;
+  copy(View::of(target, part.size), part);
+  pool_.bytes_written += part.size;
+  return true;
 }
 
 bool Messenger::flush_streams(Peer& peer) {

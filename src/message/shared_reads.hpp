@@ -8,34 +8,39 @@
 
 namespace weft::impl {
 
+/// The first `size` bytes of a message, which its receiver reads by itself.
+struct OwnShare {
+  Request* receive = nullptr;
+  std::size_t size = 0;
+  /// The sender's buffer, if this process has it mapped. Else `link` reads it from `address`.
+  const std::byte* mapped = nullptr;
+  Link* link = nullptr;
+  RemoteAddress address = 0;
+  bool has_succeeded = false;
+
+  void read() {
+    if (mapped != nullptr) copy(receive->data, View::of(mapped, size));
+    has_succeeded = mapped != nullptr || link->read(address, {receive->data.base, size});
+  }
+};
+
 class SharedReads final : Crew::Work {
  public:
-  struct Read {
-    Request* receive;
-    Link* link;
-    RemoteAddress from;
-    std::size_t size;
-    bool has_succeeded = false;
-  };
-
-  void add(const Read& read) { reads_.push_back(read); }
-  [[nodiscard]] bool empty() const { return reads_.empty(); }
+  void add(const OwnShare& share) { shares_.push_back(share); }
+  [[nodiscard]] bool empty() const { return shares_.empty(); }
 
   /// Does them all, and then calls `on_end` with each. That must not add any.
   template <class OnEnd>
   void run(Crew& crew, const OnEnd& on_end) {
-    crew.share(*this, reads_.size());
-    for (const Read& read : reads_) on_end(read);
-    reads_.clear();
+    crew.share(*this, shares_.size());
+    for (const OwnShare& share : shares_) on_end(share);
+    shares_.clear();
   }
 
  private:
-  void run_piece(std::size_t index) noexcept override {
-    Read& read = reads_[index];
-    read.has_succeeded = read.link->read(read.from, {read.receive->data.base, read.size});
-  }
+  void run_piece(std::size_t index) noexcept override { shares_[index].read(); }
 
-  std::vector<Read> reads_;
+  std::vector<OwnShare> shares_;
 };
 
 }  // namespace weft::impl

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -43,6 +44,12 @@ class MappedRanges {
   static std::uint64_t version();
   /// The one that holds all of `memory`, or null.
   const MappedRange* find(std::span<const std::byte> memory);
+  /// Where in the node's file `memory` starts, if one of them holds it all.
+  std::optional<FileOffset> offset_of(std::span<const std::byte> memory) {
+    const MappedRange* const range = find(memory);
+    if (range == nullptr) return std::nullopt;
+    return range->offset + (reinterpret_cast<std::uintptr_t>(memory.data()) - range->address);
+  }
 
  private:
   std::vector<MappedRange> ranges_;

@@ -9,6 +9,7 @@
 #include "base/doorbell.hpp"
 #include "boot/cpus.hpp"
 #include "boot/group.hpp"
+#include "transport/shm/peer_memory.hpp"
 #include "transport/shm/shared_file.hpp"
 
 namespace weft::impl {
@@ -43,6 +44,7 @@ class Node {
   [[nodiscard]] const Group& members() const { return members_; }
   [[nodiscard]] Process self() const { return self_; }
   [[nodiscard]] const SharedFile& file() const { return file_; }
+  [[nodiscard]] SpanStock& spans() const { return *spans_; }
 
   /// A process's place among the members.
   [[nodiscard]] Rank index_of(Process process) const;
@@ -63,6 +65,7 @@ class Node {
   void introduce_self();
 
   SharedFile file_;
+  std::unique_ptr<SpanStock> spans_ = std::make_unique<SpanStock>(file_);
   Group members_;
   Process self_;
   std::size_t inbox_length_;

@@ -52,9 +52,15 @@ Mapping SharedFile::map(FileOffset offset, std::size_t size) const {
   while (::fallocate(file_.get(), 0, static_cast<off_t>(offset + size - 1), 1) != 0) {
     if (errno != EINTR) fail_system("cannot grow the node's shared memory by {} bytes", size);
   }
+  Mapping mapping = try_map(offset, size);
+  if (!mapping) fail_system("cannot map {} bytes of shared memory", size);
+  return mapping;
+}
+
+Mapping SharedFile::try_map(FileOffset offset, std::size_t size) const {
   void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(),
                              static_cast<off_t>(offset));
-  if (start == MAP_FAILED) fail_system("cannot map {} bytes of shared memory", size);
+  if (start == MAP_FAILED) return nullptr;
   // A core dump would fill in every page that was never touched.
   ::madvise(start, size, MADV_DONTDUMP);
   return Mapping{static_cast<std::byte*>(start), Unmap{size}};

@@ -42,6 +42,8 @@ class SharedFile {
 
   /// What nobody has written reads as zeros.
   [[nodiscard]] Mapping map(FileOffset offset, std::size_t size) const;
+  /// Leaves the file's size alone, so only what others have mapped may be touched. Null on failure.
+  [[nodiscard]] Mapping try_map(FileOffset offset, std::size_t size) const;
   // Copies that need no mapping. One that fails may have copied a part.
   [[nodiscard]] bool read(FileOffset from, std::span<std::byte> to) const;
   [[nodiscard]] bool write(FileOffset to, std::span<const std::byte> from) const;

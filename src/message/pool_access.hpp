@@ -1,0 +1,50 @@
+// How one context's messages use the pool: where its own buffers lie in the node's file, and where
+// its peers' buffers appear in this process.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "data/view.hpp"
+#include "remote/host.hpp"
+#include "transport/shm/mapped_memory.hpp"
+#include "transport/shm/peer_memory.hpp"
+
+namespace weft::impl {
+
+class PoolAccess {
+ public:
+  explicit PoolAccess(const remote::Site& site) : node_{site.shares_memory ? site.node : nullptr} {
+    if (node_ != nullptr) memory_.emplace(node_->spans());
+  }
+
+  /// Where a buffer is for `peer`, if it is in one piece and in the pool.
+  std::optional<FileOffset> locate(const View& buffer, Process peer) {
+    if (!buffer.is_contiguous()) return std::nullopt;
+    const std::optional<FileOffset> offset = ranges_.offset_of({buffer.base, buffer.size});
+    return offset && is_near(peer) ? offset : std::nullopt;
+  }
+
+  /// A buffer that `peer` has located, until the next `trim`. Null if it is out of reach.
+  std::byte* reach(Process peer, FileOffset offset, std::size_t size) {
+    return is_near(peer) ? memory_->reach(offset, size) : nullptr;
+  }
+  void trim() {
+    if (memory_) memory_->trim();
+  }
+
+  /// Copied straight from and into peers' buffers so far.
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_written = 0;
+
+ private:
+  [[nodiscard]] bool is_near(Process peer) const {
+    return node_ != nullptr && node_->members().contains(peer);
+  }
+
+  const Node* node_;
+  MappedRanges ranges_;
+  std::optional<PeerMemory> memory_;
+};
+
+}  // namespace weft::impl
