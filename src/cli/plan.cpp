@@ -38,6 +38,9 @@ void print_choice(const impl::Decision& decision, const impl::Schedule& schedule
              spell(decision.facts.kind, decision.selection), reason_for(decision));
   if (decision.refused != nullptr) fmt::print("{}.\n", describe_refusal(decision));
   print_candidates(decision.facts);
+  if (schedule.may_be_mapped) {
+    fmt::print("\nIf all ranks' buffers are in the pool, a mapped plan runs in its place.\n");
+  }
   if (schedule.fragments > 1) {
     fmt::print("\nIt runs in {} fragments of up to {}. These are the steps of the first.\n",
                schedule.fragments, as_size(schedule.fragment_size));

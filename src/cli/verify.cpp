@@ -13,6 +13,7 @@
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
 #include "plan/hierarchy.hpp"
+#include "plan/mapping.hpp"
 #include "plan/verifier/survey.hpp"
 
 namespace weft::cli {
@@ -44,7 +45,7 @@ std::set<int> parse_rank_counts(const std::string& text) {
 
 std::vector<const Algorithm*> family_of(impl::Collective kind) {
   std::vector<const Algorithm*> family;
-  for (const auto list : {impl::algorithms_of(kind), impl::hierarchies_of(kind)}) {
+  for (const auto list : {impl::algorithms_of(kind), impl::hierarchies_of(kind), impl::mapped_algorithms_of(kind)}) {
     for (const Algorithm& algorithm : list) family.push_back(&algorithm);
   }
   return family;
@@ -62,7 +63,11 @@ Subject parse_subject(std::string_view only) try {
   const std::size_t equals = only.find('=');
   const impl::Collective kind = impl::parse_collective(only.substr(0, equals));
   if (equals == std::string_view::npos) return {{kind}};
-  return {{kind}, &impl::find_any_algorithm(kind, only.substr(equals + 1))};
+  const std::string_view name = only.substr(equals + 1);
+  for (const Algorithm& mapped : impl::mapped_algorithms_of(kind)) {
+    if (mapped.name == name) return {{kind}, &mapped};
+  }
+  return {{kind}, &impl::find_any_algorithm(kind, name)};
 } catch (const Error& error) {
   throw Failure{Failure::bad_usage, "{}", error.what()};
 }

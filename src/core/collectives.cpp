@@ -11,6 +11,7 @@
 #include "core/runtime.hpp"
 #include "core/venue.hpp"
 #include "plan/job_policy.hpp"
+#include "plan/mapping.hpp"
 
 namespace weft::impl {
 namespace {
@@ -67,10 +68,24 @@ void log_refusal(const Decision& decision) {
   return communicator.venue().schedules.add(call, std::move(schedule));
 }
 
+/// A rank plans for the pool only once it uses it.
+[[gnu::noinline]] void prepare_mapping(Communicator& communicator, const Call& call,
+                                       const Operands& operands, const Schedule& staged) {
+  Venue& venue = communicator.venue();
+  if (!venue.mapped_site) {
+    venue.mapped_site = std::make_unique<MappedSite>(runtime().node, *venue.bank);
+  }
+  if (!staged.mapped && venue.mapped_site->touches_pool(operands)) {
+    staged.mapped = make_mapped_schedule(call, party_of(communicator));
+  }
+}
+
 [[gnu::always_inline]] inline const Schedule& look_up(Communicator& communicator,
-                                                      const Call& call) {
+                                                      const Call& call, const Operands& operands) {
   const Schedule* const cached = communicator.venue().schedules.find(call);
-  return cached != nullptr ? *cached : add_schedule(communicator, call);
+  const Schedule& schedule = cached != nullptr ? *cached : add_schedule(communicator, call);
+  if (schedule.may_be_mapped) prepare_mapping(communicator, call, operands, schedule);
+  return schedule;
 }
 
 using Sizes = boost::container::small_vector<Bytes, 64>;
@@ -114,7 +129,7 @@ void check_own_block(const Call& call, Rank self) {
   call.output_sizes = {output_sizes.data(), output_sizes.size()};
   call.shares = given.shares;
   check_own_block(call, communicator.venue().self);
-  return look_up(communicator, call);
+  return look_up(communicator, call, given.operands);
 }
 
 [[gnu::always_inline]] inline const Schedule& schedule_for(Communicator& communicator,
@@ -137,7 +152,7 @@ void check_own_block(const Call& call, Rank self) {
     return look_up_unequal(communicator, given, call);
   }
   call.block_size = block_size_of(given, given.root == communicator.rank());
-  return look_up(communicator, call);
+  return look_up(communicator, call, given.operands);
 }
 
 CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
@@ -164,8 +179,9 @@ Request& submit(Communicator& communicator, const Schedule& schedule, const Oper
       schedule.is_bank_only() ? CallAddress{} : next_address(communicator, lifetime);
   Context& context = communicator.context();
   const auto entered = context.enter();
-  TaskPtr task =
-      CollectiveTask::make(context, schedule, operands, address, communicator.venue().bank.get());
+  const Venue& venue = communicator.venue();
+  TaskPtr task = CollectiveTask::make(context, schedule, operands, address, venue.bank.get(),
+                                      venue.mapped_site.get());
   Request& request = new_request(communicator, Request::Kind::collective);
   request.task = std::move(task);
   request.status = {};
@@ -185,6 +201,25 @@ void refuse_inter(const Communicator& communicator) {
   }
 }
 
+[[gnu::always_inline]] inline void wait_for(Communicator& communicator, const auto& run) {
+  if (!run.can_advance()) communicator.context().wait_until([&] { return run.can_advance(); });
+}
+
+/// Says whether the call has run between pool buffers, in place of `staged`.
+[[gnu::noinline]] bool run_mapped(Communicator& communicator, const Schedule& schedule,
+                                  const Operands& operands, BankRun& staged) {
+  MappedRun run{schedule, operands, *communicator.venue().mapped_site};
+  while (!run.is_over()) {
+    wait_for(communicator, run);
+    run.advance();
+  }
+  if (!run.has_served()) return false;
+  wait_for(communicator, staged);
+  staged.skip();
+  run.rethrow_error();
+  return true;
+}
+
 [[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Schedule& schedule,
                                               const Operands& operands) {
   if (!schedule.is_bank_only() || runtime().contexts.engine().is_exclusive()) {
@@ -193,8 +228,9 @@ void refuse_inter(const Communicator& communicator) {
   }
   Venue& venue = communicator.venue();
   BankRun run{schedule, operands, *venue.bank, venue.scratch.reserve(scratch_for(schedule))};
+  if (schedule.may_be_mapped && run_mapped(communicator, schedule, operands, run)) return;
   do {
-    if (!run.can_advance()) communicator.context().wait_until([&] { return run.can_advance(); });
+    wait_for(communicator, run);
   } while (!run.advance());
 }
 

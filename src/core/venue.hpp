@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "boot/group.hpp"
+#include "engine/mapped_run.hpp"
 #include "engine/schedule_cache.hpp"
 #include "engine/scratch.hpp"
 #include "engine/supplies.hpp"
@@ -31,6 +32,8 @@ struct Venue {
   /// That of this rank's node. Null if the ranks have none.
   std::unique_ptr<Bank> bank;
   Scratch scratch;
+  /// From the first call on that may be mapped.
+  std::unique_ptr<MappedSite> mapped_site;
   /// For plans that expose their scratch, from the first of them on. It needs the context held.
   std::shared_ptr<ExposedSpace> exposed_bank;
   /// It needs the context held too.

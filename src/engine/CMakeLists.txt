@@ -14,6 +14,8 @@ weft_layer(engine
     exposed_space.cpp
     graph_run.cpp
     graph_run_remote.cpp
+    mapped_run.cpp
+    peer_buffers.cpp
     remote_run.cpp
     run_events.cpp
     schedule_cache.cpp

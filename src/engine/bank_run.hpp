@@ -27,6 +27,12 @@ class BankRun {
   /// Needs `can_advance()`. Runs until it must wait, and says whether it has finished instead.
   [[gnu::always_inline]] bool advance() { return is_recording() ? run_recorded() : run<false>(); }
 
+  /// In place of `advance`, on all members: gives up the ticks unused.
+  void skip() {
+    ring_->finish(tick_ + schedule_->fragments - 1);
+    bank_->announce();
+  }
+
  private:
   [[gnu::cold, gnu::noinline]] bool run_recorded() { return run<true>(); }
 

@@ -16,13 +16,14 @@ std::size_t bytes_in(const BlockViews& blocks) {
 }  // namespace
 
 TaskPtr CollectiveTask::make(Context& context, const Schedule& schedule, const Operands& operands,
-                             const CallAddress& address, Bank* bank) {
+                             const CallAddress& address, Bank* bank, MappedSite* site) {
   CollectiveTask& task = context.collective_tasks().take(context);
   TaskPtr owner{&task};
   task.schedule_ = &schedule;
   task.operands_ = operands;
   task.address_ = address;
   task.bank_ = bank;
+  task.site_ = site;
   task.keep(task.operands_.input, task.input_blocks_);
   task.keep(task.operands_.output, task.output_blocks_);
   if (const Reduction& reduction = operands.reduction; reduction.op() != nullptr) {
@@ -47,11 +48,32 @@ void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
 }
 
 void CollectiveTask::start() {
-  if (!schedule_->is_bank_only()) return graph_run_.start(*schedule_, operands_, address_);
-  bank_run_.emplace(*schedule_, operands_, *bank_, bank_scratch_.reserve(scratch_for(*schedule_)));
+  if (schedule_->is_bank_only()) {
+    std::byte* const scratch = bank_scratch_.reserve(scratch_for(*schedule_));
+    bank_run_.emplace(*schedule_, operands_, *bank_, scratch);
+  } else {
+    graph_run_.start(*schedule_, operands_, address_);
+  }
+  if (schedule_->may_be_mapped) mapped_run_.emplace(*schedule_, operands_, *site_);
+}
+
+Advance CollectiveTask::advance_mapped() {
+  if (!mapped_run_->can_advance()) return Advance::stalled;
+  const Unlocked unlocked{context_.lock()};
+  mapped_run_->advance();
+  return Advance::moved;
+}
+
+Advance CollectiveTask::skip_staged() {
+  if (bank_run_ && !bank_run_->can_advance()) return Advance::stalled;
+  bank_run_ ? bank_run_->skip() : graph_run_.skip();
+  mapped_run_->rethrow_error();
+  return Advance::finished;
 }
 
 Advance CollectiveTask::advance(Status& /*status*/) {
+  if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped();
+  if (mapped_run_ && mapped_run_->has_served()) return skip_staged();
   if (!bank_run_) return graph_run_.advance();
   if (!bank_run_->can_advance()) return Advance::stalled;
   std::optional<Unlocked> unlocked;
@@ -61,6 +83,7 @@ Advance CollectiveTask::advance(Status& /*status*/) {
 }
 
 void CollectiveTask::dispose() {
+  mapped_run_.reset();
   bank_run_.reset();
   graph_run_.trim();
   schedule_.reset();

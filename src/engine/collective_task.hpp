@@ -6,15 +6,17 @@
 
 #include "engine/bank_run.hpp"
 #include "engine/graph_run.hpp"
+#include "engine/mapped_run.hpp"
 #include "message/task.hpp"
 
 namespace weft::impl {
 
 class CollectiveTask final : public Task {
  public:
-  /// From the context's pool. `bank` is needed only if the schedule uses one.
+  /// From the context's pool. `bank` is needed only if the schedule uses one, and `site` if it may be
+  /// mapped.
   static TaskPtr make(Context& context, const Schedule& schedule, const Operands& operands,
-                      const CallAddress& address, Bank* bank);
+                      const CallAddress& address, Bank* bank, MappedSite* site);
 
   explicit CollectiveTask(Context& context) : context_{context}, graph_run_{context} {}
 
@@ -24,18 +26,23 @@ class CollectiveTask final : public Task {
 
  private:
   void keep(BlockViews& blocks, std::vector<View>& storage);
+  Advance advance_mapped();
+  Advance skip_staged();
 
   Context& context_;
   Ref<const Schedule> schedule_;
   Operands operands_;
   CallAddress address_;
   Bank* bank_ = nullptr;
+  MappedSite* site_ = nullptr;
 
   std::vector<View> input_blocks_;
   std::vector<View> output_blocks_;
   std::vector<Ref<const Datatype>> types_;
   Ref<const Operator> operator_;
 
+  /// It goes first, and the staged run follows or is skipped.
+  std::optional<MappedRun> mapped_run_;
   GraphRun graph_run_;
   std::optional<BankRun> bank_run_;
   Scratch bank_scratch_;

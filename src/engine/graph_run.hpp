@@ -49,6 +49,8 @@ class GraphRun {
   void start(const Schedule& schedule, const Operands& operands, const CallAddress& address);
   /// A step's error is thrown only at the end, so that no other rank is left waiting.
   Advance advance();
+  /// In place of `advance`, on all ranks, for a schedule that uses no bank.
+  void skip() { leave_line(); }
   void trim();
 
  private:

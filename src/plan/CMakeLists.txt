@@ -1,12 +1,13 @@
 weft_layer(plan
   SOURCES
     arguments.cpp blocks.cpp builder.cpp call.cpp catalog.cpp hazards.cpp
-    cost.cpp cutting.cpp hierarchy.cpp job_policy.cpp levels.cpp placement.cpp policy.cpp
-    remote_steps.cpp schedule.cpp selection.cpp tally.cpp tuning_file.cpp
+    cost.cpp cutting.cpp hierarchy.cpp job_policy.cpp levels.cpp mapping.cpp placement.cpp
+    policy.cpp remote_steps.cpp schedule.cpp selection.cpp tally.cpp tuning_file.cpp
     patterns/accumulator.cpp patterns/folding.cpp patterns/knomial_tree.cpp
     patterns/in_order_tree.cpp patterns/nary_tree.cpp
     algorithms/allgather.cpp algorithms/allreduce.cpp algorithms/alltoall.cpp algorithms/bank.cpp
     algorithms/barrier.cpp algorithms/bcast.cpp algorithms/gather_scatter.cpp
+    algorithms/mapped_movement.cpp algorithms/mapped_reductions.cpp
     algorithms/neighbor.cpp algorithms/reduce.cpp algorithms/reduce_scatter.cpp algorithms/scan.cpp
   USES weft_base)
 

@@ -54,6 +54,9 @@ class PlanBuilder {
   StepIndex remote_wait(Rank from, std::uint16_t counter,
                         std::initializer_list<Slice> acquired = {});
 
+  /// In a mapped plan, lets the other ranks reach a buffer as `peer_input` or `peer_output`.
+  void open(Space as, Opening opening) { plan_.opened[side_of(as)] = opening; }
+
   /// Makes `step` follow `earlier`, where no data implies it.
   void after(StepIndex step, StepIndex earlier);
   void after(StepIndex step, std::span<const StepIndex> earlier) {

@@ -12,7 +12,7 @@ Hazards::Hazards(std::size_t block_size, std::pmr::memory_resource* memory)
 }
 
 void Hazards::read(StepIndex step, Slice slice) {
-  if (slice.size == 0 || slice.space == Space::input) return;
+  if (slice.size == 0 || slice.space == Space::input || slice.space == Space::peer_input) return;
   const auto end = cut(slice, slice.size);
   for (auto run = cut(slice, 0); run != end; ++run) {
     History& history = run->second;

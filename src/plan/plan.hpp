@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -10,6 +11,14 @@
 namespace weft::impl {
 
 using StepIndex = std::uint32_t;
+
+/// What a mapped plan lets the other ranks reach of one of this rank's buffers.
+struct Opening {
+  /// Of `input` or `output`. It is empty where nothing is open.
+  Slice block;
+  /// Rank r gets block r, and `block` is the first. Else all get `block` itself.
+  bool is_by_rank = false;
+};
 
 /// One rank's part in one fragment of a collective: a graph of steps. `PlanBuilder` writes it.
 struct Plan {
@@ -30,6 +39,9 @@ struct Plan {
   std::optional<Space> exposed;
   /// Of an exposed `output`, how many of its equal blocks.
   std::uint32_t exposed_blocks = 0;
+  /// What the others name as this rank's `peer_input` and `peer_output`. Their steps may touch it
+  /// at any time between this rank's entering the call and its leaving.
+  std::array<Opening, 2> opened;
 
   [[nodiscard]] std::span<const StepIndex> dependents(StepIndex step) const {
     return std::span{dependent_lists}.subspan(dependent_starts[step],

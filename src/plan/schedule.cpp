@@ -8,6 +8,7 @@
 #include "plan/builder.hpp"
 #include "plan/catalog.hpp"
 #include "plan/hierarchy.hpp"
+#include "plan/mapping.hpp"
 #include "plan/placement.hpp"
 #include "plan/selection.hpp"
 
@@ -48,12 +49,15 @@ std::size_t sum_of(std::span<const Bytes> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
 }
 
-Ref<const Schedule> build(const Call& call, const Party& party, const Facts& facts,
+Ref<Schedule> build(const Call& call, const Party& party, const Facts& facts,
                           const Selection& selection, Account* account) {
   const bool is_layered = is_hierarchical(selection.algorithm);
-  const Algorithm& algorithm = find_any_algorithm(call.kind, selection.algorithm);
+  const bool is_mapped = selection.algorithm == mapped_name;
+  const Algorithm& algorithm = is_mapped ? mapped_algorithms_of(call.kind).front()
+                                         : find_any_algorithm(call.kind, selection.algorithm);
   auto schedule = make_ref<Schedule>();
   schedule->algorithm = algorithm.name;
+  if (is_mapped) schedule->form = form_of(call, facts);
   if (is_idle(call, party)) return schedule;
 
   const std::size_t total = has_equal_blocks(call.kind) ? call.block_size : Bytes{};
@@ -103,7 +107,9 @@ Ref<const Schedule> make_schedule(const Call& call, const Party& party, Account&
   const Facts facts = facts_of(call, party);
   const Decision decision = decide(facts);
   if (!is_idle(call, party)) account.push_back(decision);
-  return build(call, party, facts, decision.selection, &account);
+  const Ref<Schedule> schedule = build(call, party, facts, decision.selection, &account);
+  schedule->may_be_mapped = is_worth_mapping(decision);
+  return schedule;
 }
 
 Ref<const Schedule> make_schedule(const Call& call, const Party& party) {

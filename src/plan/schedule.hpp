@@ -41,7 +41,15 @@ struct Schedule : Counted<Schedule> {
   /// How many run at once, if the schedule has messages.
   std::size_t fragments_in_flight = 4;
 
+  /// A mapped schedule runs in its place if all ranks' buffers are in the pool. All ranks agree.
+  bool may_be_mapped = false;
+  /// That schedule, once this rank has had such buffers. Only the calling thread touches it.
+  mutable Ref<const Schedule> mapped;
+  /// Not 0 in a mapped schedule, and equal only among ranks whose plans fit together.
+  std::uint16_t form = 0;
+
   [[nodiscard]] bool is_bank_only() const { return ring != BankRing::none && !is_mixed; }
+  [[nodiscard]] bool is_mapped() const { return form != 0; }
   [[nodiscard]] const Plan& plan_of(std::size_t fragment) const {
     return fragment + 1 == fragments ? last : body;
   }

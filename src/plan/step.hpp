@@ -13,7 +13,15 @@ enum class Space : std::uint8_t {
   output,   ///< the call's receive buffer
   scratch,  ///< private to one run of the plan, undefined at its start
   bank,     ///< the node's shared slots for this fragment, undefined at its start
+
+  // Only in a mapped plan: what another rank has opened to this one. See `Plan::opened`.
+  peer_input,  ///< never written
+  peer_output,
 };
+
+constexpr bool is_peers(Space space) { return space >= Space::peer_input; }
+/// 0 for `peer_input`, and 1 for `peer_output`.
+constexpr std::size_t side_of(Space space) { return space == Space::peer_output ? 1 : 0; }
 
 /// A range of packed bytes, never an address.
 ///
@@ -21,6 +29,7 @@ enum class Space : std::uint8_t {
 /// there is only one), and `offset` counts from where the running fragment starts in that block.
 /// A slice may run on into the next blocks only in a call of one fragment with equal blocks.
 /// In `bank`, `block` is the member of the bank who owns the slot. `scratch` is one block.
+/// In `peer_input` and `peer_output`, `block` is the rank whose buffer it is.
 struct Slice {
   Space space = Space::scratch;
   std::uint32_t block = 0;

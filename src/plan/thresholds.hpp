@@ -25,6 +25,13 @@ inline constexpr std::size_t single_copy_from = 32 * kib;
 /// More readers copy from the root's slot all at once, which beats the hops of a tree.
 inline constexpr int single_copy_bcast_ranks_up_to = 2;
 
+// Between pool buffers.
+
+/// Shorter calls do not make up for waiting twice for all ranks.
+inline constexpr std::size_t mapped_from = 8 * kib;
+/// What a rank reduces or swaps at a time, so that it is still in the cache for the next step.
+inline constexpr std::size_t mapped_piece = 32 * kib;
+
 // Over messages.
 
 /// Past this, a plan that grows with the rank count is chosen only where there is no other.

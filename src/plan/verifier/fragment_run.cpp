@@ -79,31 +79,62 @@ void FragmentRun::check() {
   check_bank_reuse(trace_, plans_);
 }
 
-void FragmentRun::check_step(Event event) const {
-  const Step& step = trace_.step_of(event);
+FragmentRun::Owned FragmentRun::resolve(Event event, Slice slice) const {
   const int rank = trace_.rank_of(event);
+  if (!is_peers(slice.space)) return {rank, slice};
+  const auto owner = static_cast<int>(slice.block);
+  if (!ranks_[rank].schedule->is_mapped() || slice.block >= ranks_.size() || owner == rank) {
+    report(malformed, "{} names no peer of a mapped schedule", trace_.describe(event));
+  }
+  const Opening& opening = plans_[owner]->opened[side_of(slice.space)];
+  if (!fits(slice.offset, slice.size, opening.block.size)) {
+    report(out_of_bounds, "{} names {}, where rank {} has opened {} bytes", trace_.describe(event),
+           describe(slice), owner, opening.block.size);
+  }
+  Slice owned = opening.block.part(slice.offset, slice.size);
+  if (opening.is_by_rank) owned.block += rank;
+  return {owner, owned};
+}
+
+void FragmentRun::check_counter_step(Event event) const {
+  const Step& step = trace_.step_of(event);
+  const Participant& rank = ranks_[trace_.rank_of(event)];
   const auto refuse = [&](std::string_view why) {
     report(malformed, "{} {}", trace_.describe(event), why);
   };
-  if (step.action == Action::signal || step.action == Action::wait) {
-    if (ranks_[rank].schedule->ring == BankRing::none) refuse("is in a call without a bank");
-    if (step.index >= counters_per_slot) refuse("names no counter");
-    if (step.action == Action::wait && !share_a_node(ranks_[rank].party, step.peer)) {
-      refuse("looks into another node's bank");
-    }
+  const bool is_mapped = rank.schedule->is_mapped();
+  if (rank.schedule->ring == BankRing::none && !is_mapped) refuse("is in a call without a bank");
+  if (step.index >= (is_mapped ? 1 : counters_per_slot)) refuse("names no counter");
+  if (step.action == Action::wait && !share_a_node(rank.party, step.peer)) {
+    refuse("looks into another node's bank");
   }
-  if (step.action != Action::copy && step.action != Action::reduce) return;
+}
 
-  const std::size_t target = address_of(event, step.target);
-  for (const Slice operand : {step.first, step.action == Action::copy ? step.first : step.second}) {
-    if (operand.size != step.target.size) refuse("has slices of different sizes");
-    const std::size_t address = address_of(event, operand);
-    const bool is_same_buffer =
-        operand.space == step.target.space &&
-        (operand.space != Space::bank || operand.block == step.target.block);
+void FragmentRun::check_step(Event event) const {
+  const Step& step = trace_.step_of(event);
+  const auto refuse = [&](std::string_view why) {
+    report(malformed, "{} {}", trace_.describe(event), why);
+  };
+  if (step.action == Action::signal || step.action == Action::wait) return check_counter_step(event);
+  if (step.action != Action::copy && step.action != Action::reduce) {
+    if (ranks_[trace_.rank_of(event)].schedule->is_mapped()) refuse("is in a mapped schedule");
+    return;
+  }
+  if (step.target.space == Space::peer_input) {
+    report(forbidden_write, "{} writes another's input", trace_.describe(event));
+  }
+
+  const auto [owner, target] = resolve(event, step.target);
+  const std::size_t start = address_in(owner, event, target);
+  for (const Slice named : {step.first, step.action == Action::copy ? step.first : step.second}) {
+    if (named.size != target.size) refuse("has slices of different sizes");
+    const auto [holder, operand] = resolve(event, named);
+    const std::size_t address = address_in(holder, event, operand);
+    const bool is_same_buffer = holder == owner && operand.space == target.space &&
+                                (operand.space != Space::bank || operand.block == target.block);
     const bool overlaps =
-        is_same_buffer && address < target + operand.size && target < address + operand.size;
-    if (overlaps && (step.action == Action::copy || operand != step.target)) {
+        is_same_buffer && address < start + operand.size && start < address + operand.size;
+    if (overlaps && (step.action == Action::copy || operand != target)) {
       refuse("has a target that overlaps an operand");
     }
   }
@@ -194,8 +225,9 @@ void FragmentRun::perform(Event event) {
 
 FragmentRun::Data FragmentRun::read(Event event, Slice slice) {
   if (slice == Slice{}) return {};  // a token
-  const std::size_t address = address_of(event, slice);
-  Data data = memory_of(trace_.rank_of(event), slice).read(trace_, event, address, slice.size);
+  const auto [owner, owned] = resolve(event, slice);
+  const std::size_t address = address_in(owner, event, owned);
+  Data data = memory_of(owner, owned).read(trace_, event, address, slice.size);
   const auto is_undefined = [](Symbols symbols) { return symbols.term == undefined_term; };
   if (!undefined_read_ && std::any_of(data.begin(), data.end(), is_undefined)) {
     undefined_read_ = {undefined_read, fmt::format("{} reads bytes of {} that nothing has written",
@@ -207,10 +239,11 @@ FragmentRun::Data FragmentRun::read(Event event, Slice slice) {
 void FragmentRun::write(Event event, Slice slice, const Data& data) {
   if (slice == Slice{}) return;  // a token
   const Step& step = trace_.step_of(event);
-  const int rank = step.action == Action::put ? int{step.peer} : trace_.rank_of(event);
-  const std::size_t address = address_in(rank, event, slice);
-  check_write(event, rank, slice);
-  memory_of(rank, slice).write(trace_, event, address, data);
+  const auto [owner, owned] =
+      step.action == Action::put ? Owned{step.peer, slice} : resolve(event, slice);
+  const std::size_t address = address_in(owner, event, owned);
+  check_write(event, owner, owned);
+  memory_of(owner, owned).write(trace_, event, address, data);
 }
 
 FragmentRun::Data FragmentRun::reduce(Event event, Data first, Data second) {

@@ -26,7 +26,15 @@ class FragmentRun {
  private:
   using Data = std::vector<Symbols>;
 
+  /// A slice as its owner would name it.
+  struct Owned {
+    int rank;
+    Slice slice;
+  };
+
+  [[nodiscard]] Owned resolve(Event event, Slice slice) const;
   void check_step(Event event) const;
+  void check_counter_step(Event event) const;
   void check_write(Event event, int rank, Slice target) const;
   [[nodiscard]] std::size_t address_of(Event event, Slice slice) const {
     return address_in(trace_.rank_of(event), event, slice);

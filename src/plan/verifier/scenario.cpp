@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "plan/hierarchy.hpp"
+#include "plan/mapping.hpp"
 
 namespace weft::impl {
 namespace {
@@ -77,8 +78,9 @@ std::string describe(const Scenario& s) {
   static constexpr std::array media{"messages", "a bank", "a bank and single copies"};
   std::string text{name_of(s.kind)};
   if (s.forced) {
-    const int radices = find_any_algorithm(s.kind, s.forced->algorithm).traits.radices;
-    text += fmt::format("={}", s.forced->algorithm);
+    const std::string_view name = s.forced->algorithm;
+    const int radices = name == mapped_name ? 0 : find_any_algorithm(s.kind, name).traits.radices;
+    text += fmt::format("={}", name);
     if (radices > 0) text += fmt::format(":{}", s.forced->radix);
     if (s.forced->second_radix != 0) text += fmt::format(":{}", s.forced->second_radix);
   }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "plan/hierarchy.hpp"
+#include "plan/mapping.hpp"
 
 namespace weft::impl {
 namespace {
@@ -119,10 +120,12 @@ std::vector<Scenario> calls_by_levels(const Algorithm& hierarchy, int ranks) {
 
 std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks) {
   if (is_hierarchical(algorithm.name)) return calls_by_levels(algorithm, ranks);
+  const bool is_mapped = algorithm.name == mapped_name;
+  if (is_mapped && ranks < 2) return {};
   const Traits& traits = algorithm.traits;
   Scenario call{.kind = algorithm.kind,
                 .ranks = ranks,
-                .medium = traits.needs_bank() ? Medium::bank : Medium::messages,
+                .medium = traits.needs_bank() || is_mapped ? Medium::bank : Medium::messages,
                 .commutative = !traits.keeps_order,
                 .element = is_reduction(algorithm.kind) ? odd_element : 1};
   const Demand least{.ranks = ranks,

@@ -9,8 +9,10 @@ namespace {
 
 constexpr RingShape short_ring = shape_of(BankRing::short_slots);
 
-// The bank starts with the number of members who have left it.
-constexpr std::size_t head_size = line_pair;
+// The bank starts with the number of members who have left it, and then the noticeboard.
+constexpr std::size_t board_start = line_pair;
+
+std::size_t head_size(int members) { return board_start + Noticeboard::size_for(members); }
 
 constexpr std::size_t stride_of(RingShape shape) {
   const std::size_t later_counters = (counters_per_slot - 1) * cache_line;
@@ -48,7 +50,7 @@ bool SlotRing::refresh_slowest(Tick tick, Milestone& laggard) {
 
 std::size_t Bank::size_for(int members, RingShape long_ring) {
   return round_up(
-      head_size + SlotRing::size_for(short_ring, members) + SlotRing::size_for(long_ring, members),
+      head_size(members) + SlotRing::size_for(short_ring, members) + SlotRing::size_for(long_ring, members),
       region_alignment);
 }
 
@@ -58,8 +60,9 @@ Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self,
       offset_{offset},
       self_{self},
       mapping_{file_.map(offset, size_for(members.size(), long_ring))},
-      rings_{SlotRing{mapping_.get() + head_size, short_ring, members.size(), self},
-             SlotRing{mapping_.get() + head_size + SlotRing::size_for(short_ring, members.size()),
+      board_{mapping_.get() + board_start, self},
+      rings_{SlotRing{mapping_.get() + head_size(members.size()), short_ring, members.size(), self},
+             SlotRing{mapping_.get() + head_size(members.size()) + SlotRing::size_for(short_ring, members.size()),
                       long_ring, members.size(), self}} {
   for (const Process member : members.members()) {
     doorbells_.push_back(&node.member(member).doorbell);

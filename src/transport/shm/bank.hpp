@@ -11,23 +11,12 @@
 #include <vector>
 
 #include "plan/schedule.hpp"
+#include "transport/shm/milestone.hpp"
 #include "transport/shm/node.hpp"
+#include "transport/shm/noticeboard.hpp"
 #include "transport/shm/shared_stores.hpp"
 
 namespace weft::impl {
-
-using Tick = std::uint64_t;
-using Counter = std::atomic<Tick>;
-
-/// A counter's reaching a value, which is all that a run on a bank ever waits for.
-struct Milestone {
-  const Counter* counter = nullptr;
-  Tick value = 0;
-
-  [[nodiscard]] bool is_reached() const {
-    return counter->load(std::memory_order_acquire) >= value;
-  }
-};
 
 /// The members' slots for one tick.
 class SlotRow {
@@ -116,6 +105,8 @@ class Bank {
   Bank& operator=(const Bank&) = delete;
 
   [[nodiscard]] Rank self() const { return self_; }
+  [[nodiscard]] int size() const { return static_cast<int>(doorbells_.size()); }
+  Noticeboard& board() { return board_; }
   /// For whoever has the turn on the ring of long slots.
   SharedStores& stores() { return stores_; }
   SlotRing& ring(BankRing which) { return rings_[static_cast<std::size_t>(which)]; }
@@ -130,6 +121,7 @@ class Bank {
   FileOffset offset_;
   Rank self_;
   Mapping mapping_;
+  Noticeboard board_;
   std::array<SlotRing, 2> rings_;
   std::vector<Doorbell*> doorbells_;
   SharedStores stores_;

@@ -1,0 +1,82 @@
+// Runs a call straight between its ranks' pool buffers, or finds that its staged schedule has to
+// run instead. Like a `BankRun` it needs no context, because the runs of one bank take turns.
+#pragma once
+
+#include <exception>
+
+#include "engine/peer_buffers.hpp"
+#include "engine/run_events.hpp"
+#include "transport/shm/mapped_memory.hpp"
+
+namespace weft::impl {
+
+/// What a communicator keeps for its mapped runs.
+struct MappedSite {
+  MappedSite(const Node& node, Bank& own_bank) : bank{own_bank}, peers{node, bank.size()} {}
+
+  /// Whether either buffer starts in the pool. For the calling thread, as is `ranges`.
+  bool touches_pool(const Operands& operands);
+
+  Bank& bank;
+  MappedRanges ranges;
+
+  // For whoever has the turn on the noticeboard.
+  PeerBuffers peers;
+  Scratch scratch;
+  /// Where every member's progress counter stood at the end of the last mapped run.
+  Tick progress = 0;
+  /// How many calls have been mapped.
+  std::uint64_t runs = 0;
+};
+
+class MappedRun {
+ public:
+  /// Takes the call's number, so runs must be made in the order of their calls.
+  MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site);
+
+  [[nodiscard]] bool is_over() const { return stage_ >= Stage::refused; }
+  /// Whether it has done the call's work. If not, it has touched no buffer.
+  [[nodiscard]] bool has_served() const { return stage_ == Stage::served; }
+  /// A step's error. The run has gone on to its end, so that no other rank hangs.
+  void rethrow_error() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+  [[nodiscard]] bool can_advance() const { return awaited_.is_reached(); }
+  /// Needs `can_advance()`, and a run that is not over. Runs until it must wait.
+  void advance();
+
+ private:
+  enum class Stage : std::uint8_t { queued, voting, working, leaving, refused, served };
+
+  bool locate(const Opening& opening, OpenRange& range) const;
+  void vote();
+  void count_votes();
+  void work();
+  bool run_steps();
+  void leave();
+  void publish(Tick progress) const;
+  bool await(Milestone milestone) {
+    awaited_ = milestone;
+    return can_advance();
+  }
+  void end(Stage outcome);
+
+  /// Null if this rank's buffers rule it out.
+  const Schedule* schedule_;
+  MappedSite* site_;
+  Noticeboard* board_;
+  Tick call_;
+  Milestone awaited_;
+  Stage stage_ = Stage::queued;
+  OpenRanges opened_;
+  /// The next whose vote or end is awaited.
+  int member_ = 0;
+  Frame frame_;
+  std::size_t fragment_ = 0;
+  std::size_t step_ = 0;
+  std::exception_ptr error_;
+  SerialEvents events_;
+};
+
+}  // namespace weft::impl

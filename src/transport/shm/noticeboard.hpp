@@ -1,0 +1,78 @@
+// Where the members of a bank learn whether a call runs between their pool buffers, and where those
+// lie. Each has one cache line on it.
+//
+// The calls that might are numbered, and each member goes through them in order. One with private
+// buffers knows the outcome, so it posts a refusal and goes on: a program that does not use the
+// pool pays one store. Nobody leaves a mapped call before all have read the notices, so a notice
+// of a later call stands for a refusal too.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include <weft/types.hpp>
+
+#include "transport/shm/milestone.hpp"
+#include "transport/shm/shared_file.hpp"
+
+namespace weft::impl {
+
+/// Member r may reach `size` bytes of the node's file from `offset + r * stride` on.
+struct OpenRange {
+  FileOffset offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t stride = 0;
+};
+/// For `peer_input` and `peer_output`.
+using OpenRanges = std::array<OpenRange, 2>;
+
+class Noticeboard {
+ public:
+  static std::size_t size_for(int members) { return members * sizeof(Notice); }
+
+  Noticeboard(std::byte* memory, Rank self)
+      : notices_{reinterpret_cast<Notice*>(memory)}, own_{notices_ + self} {}
+
+  /// Called in the order of the communicator's collectives.
+  Tick take() { return next_++; }
+  /// This member has ended all earlier calls. Whoever sees that alone does what follows.
+  [[nodiscard]] Milestone turn_of(Tick call) const { return {&ended_, call - 1}; }
+  void end(Tick call) { ended_.store(call, std::memory_order_release); }
+
+  void refuse(Tick call) { own_->vote.store(vote_of(call, 0), std::memory_order_release); }
+  /// `form` is not 0.
+  void propose(Tick call, std::uint16_t form, const OpenRanges& ranges) {
+    own_->ranges = ranges;
+    own_->vote.store(vote_of(call, form), std::memory_order_release);
+  }
+
+  [[nodiscard]] Milestone notice_of(int member, Tick call) const {
+    return {&notices_[member].vote, vote_of(call, 0)};
+  }
+  /// Needs the notice.
+  [[nodiscard]] bool agrees(int member, Tick call, std::uint16_t form) const {
+    return notices_[member].vote.load(std::memory_order_relaxed) == vote_of(call, form);
+  }
+  /// Needs all members to agree, since only then does it stay as it is.
+  [[nodiscard]] const OpenRanges& ranges_of(int member) const { return notices_[member].ranges; }
+
+  /// How far the member has come through the fragments of all mapped calls.
+  [[nodiscard]] Counter& progress_of(int member) const { return notices_[member].progress; }
+
+ private:
+  struct alignas(line_pair) Notice {
+    Counter vote;
+    Counter progress;
+    OpenRanges ranges;
+  };
+
+  static Tick vote_of(Tick call, std::uint16_t form) { return call << 16 | form; }
+
+  Notice* notices_;
+  Notice* own_;
+  Tick next_ = 1;
+  Counter ended_ = 0;
+};
+
+}  // namespace weft::impl
