@@ -14,6 +14,23 @@ add_test(NAME remote_run_test.cross_memory_denied.2
                  $<TARGET_FILE:remote_run_test> --gtest_brief=1)
 set_tests_properties(remote_run_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)
 
+weft_test_program(pool_test SOURCES pool_collectives_test.cpp pool_messages_test.cpp
+                  USES weft_core_main)
+# These fill and compare many buffers.
+target_compile_options(pool_test PRIVATE -O1)
+weft_parallel_test(pool_test RANKS 2 3)
+weft_parallel_test(pool_test RANKS 6 VARIANT reproducible OWN_TRANSPORT ENV WEFT_REPRODUCIBLE=1)
+weft_parallel_test(pool_test RANKS 3 VARIANT threads OWN_TRANSPORT
+                   ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=2 WEFT_CONTEXTS=2)
+weft_parallel_test(pool_test RANKS 1 4 5 8 EXHAUSTIVE)
+weft_parallel_test(pool_test RANKS 3 VARIANT inline OWN_TRANSPORT EXHAUSTIVE
+                   ENV WEFT_EXECUTOR=inline WEFT_SPIN=0)
+weft_parallel_test(pool_test RANKS 3 VARIANT no_bank OWN_TRANSPORT EXHAUSTIVE ENV WEFT_BANKS=0)
+add_test(NAME pool_test.cross_memory_denied.2
+         COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 2
+                 $<TARGET_FILE:pool_test> --gtest_brief=1)
+set_tests_properties(pool_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 weft_unit_test(engine_parts_test SOURCES cores_test.cpp supplies_test.cpp

@@ -1,0 +1,156 @@
+// Messages from and into pool buffers, between real processes.
+#include "engine/pool_fixture.hpp"
+
+namespace weft::impl {
+namespace {
+
+constexpr std::size_t long_message = 20'001;
+
+Words::Contents words_of(int sender) {
+  return [sender](std::size_t index) { return index * 1000 + sender; };
+}
+
+/// Each rank sends to the next.
+class PoolMessages : public testing::Test {
+ protected:
+  /// In words: what this rank has read from the previous one's buffer, and written into the next's.
+  using Copied = std::pair<std::size_t, std::size_t>;
+
+  Copied copied() const {
+    const auto entered = ring.context().enter();
+    const PoolAccess& pool = ring.context().messenger().pool();
+    return {pool.bytes_read / sizeof(Word), pool.bytes_written / sizeof(Word)};
+  }
+
+  Copied pass_on(Words& sent, Words& received, SendMode mode = SendMode::standard) const {
+    const Copied before = copied();
+    sent.fill(words_of(ring.rank()));
+    impl::barrier(ring);
+    Request* const send = start_send(ring, sent.view(), next_in(ring), Tag{1}, mode);
+    complete(start_receive(ring, received.view(), previous_in(ring), Tag{1}));
+    complete(send);
+    EXPECT_TRUE(received.holds(words_of(previous_in(ring))));
+    return {copied().first - before.first, copied().second - before.second};
+  }
+
+  Copied pass_on(Home from, Home to, std::size_t count = long_message,
+                 SendMode mode = SendMode::standard) const {
+    Words sent{count, from};
+    Words received{count, to};
+    return pass_on(sent, received, mode);
+  }
+
+  /// Nothing is copied straight between nodes.
+  Copied where_near(std::size_t read, std::size_t written) const {
+    return {shares_memory_with(Process{previous_in(ring)}) ? read : 0,
+            shares_memory_with(Process{next_in(ring)}) ? written : 0};
+  }
+
+  CommunicatorPtr owner = duplicate(world());
+  Communicator& ring = *owner;
+};
+
+TEST_F(PoolMessages, TheReceiverCopiesFromThePool) {
+  for (const Home to : {Home::heap, Home::heap_with_gaps, Home::pool_with_gaps}) {
+    EXPECT_EQ(pass_on(Home::pool, to), where_near(long_message, 0));
+  }
+}
+
+TEST_F(PoolMessages, TheSenderCopiesIntoThePool) {
+  for (const Home from : {Home::heap, Home::heap_with_gaps, Home::pool_with_gaps}) {
+    EXPECT_EQ(pass_on(from, Home::pool), where_near(0, long_message));
+  }
+}
+
+TEST_F(PoolMessages, BothEndsShareTheWorkBetweenPoolBuffers) {
+  constexpr int rounds = 4;  // each route is tried twice at first
+  constexpr std::size_t count = 70'001;
+  Copied all;
+  for (int round = 0; round < rounds; ++round) {
+    const Copied once = pass_on(Home::pool, Home::pool, count);
+    all = {all.first + once.first, all.second + once.second};
+  }
+  EXPECT_EQ(all.second > 0, shares_memory_with(Process{next_in(ring)}));
+  const auto straight = static_cast<int>(rounds * where_near(count, 0).first);
+  EXPECT_EQ(sum_all(ring, static_cast<int>(all.first + all.second)), sum_all(ring, straight));
+}
+
+TEST_F(PoolMessages, OtherBuffersAreLeftToTheOtherRoutes) {
+  EXPECT_EQ(pass_on(Home::heap, Home::heap), Copied{});
+  EXPECT_EQ(pass_on(Home::pool_with_gaps, Home::pool_with_gaps), Copied{});
+}
+
+TEST_F(PoolMessages, AShortOneIsCopiedStraightIfItIsOffered) {
+  EXPECT_EQ(pass_on(Home::pool, Home::pool, 300, SendMode::synchronous), where_near(300, 0));
+  EXPECT_EQ(pass_on(Home::pool, Home::pool, 0, SendMode::synchronous), Copied{});
+  EXPECT_EQ(pass_on(Home::pool, Home::pool, 300), Copied{});
+}
+
+TEST_F(PoolMessages, TruncationWritesOnlyWhatFits) {
+  for (const Home from : {Home::pool, Home::heap}) {
+    Words sent{long_message, from};
+    const Words received{long_message / 2, Home::pool};
+    sent.fill(words_of(ring.rank()));
+    Request* const send = start_send(ring, sent.view(), next_in(ring), Tag{1}, SendMode::standard);
+    Request* const receive = start_receive(ring, received.view(), previous_in(ring), Tag{1});
+    EXPECT_EQ(error_of([&] { complete(receive); }), Errc::truncated);
+    complete(send);
+    EXPECT_TRUE(received.holds(words_of(previous_in(ring))));
+  }
+}
+
+TEST_F(PoolMessages, APersistentCollectivesMessagesAreCopiedStraight) {
+  Words sent{long_message, Home::pool};
+  const Words received{long_message * ring.size(), Home::heap};
+  sent.fill(words_of(ring.rank()));
+  const Copied before = copied();
+  Request* const request = persistent_collective(
+      ring, {.kind = Collective::gather,
+             .operands = {.input = {sent.view()}, .output = {received.view(long_message)}}});
+  start(*request);
+  complete(request);
+  abandon(*request);
+  if (ring.rank() != 0) return;
+  EXPECT_TRUE(received.holds([](std::size_t index) {
+    return words_of(static_cast<int>(index / long_message))(index % long_message);
+  }));
+  EXPECT_EQ(copied().first > before.first, ring.size() > 1 && shares_memory_with(Process{1}));
+}
+
+TEST_F(PoolMessages, ArriveWhereNothingCanBeMapped) {
+  pass_on(Home::heap, Home::heap);  // starts the engine and opens the links
+  Words sent{long_message, Home::fresh_span};
+  Words received{long_message, Home::fresh_span};
+  const AddressShortage shortage;
+  EXPECT_EQ(pass_on(sent, received), Copied{});
+}
+
+std::size_t count_of_mappings() {
+  std::ifstream maps{"/proc/self/maps"};
+  std::size_t count = 0;
+  for (std::string line; std::getline(maps, line);) {
+    count += line.find("memfd:weft") != std::string::npos ? 1 : 0;
+  }
+  return count;
+}
+
+TEST(PeerMemory, KeepsFewMappingsAndThoseInUse) {
+  Words own{1, Home::fresh_span};
+  own.fill([](std::size_t) { return 7; });
+  const FileOffset offset = MappedRanges{}.offset_of({own.view().base, sizeof(Word)}).value_or(0);
+  const std::size_t before = count_of_mappings();
+  PeerMemory user{runtime().node.spans()};
+  const std::byte* const in_use = user.reach(offset, sizeof(Word));
+  ASSERT_NE(in_use, nullptr);
+
+  PeerMemory rover{runtime().node.spans()};
+  for (FileOffset far = 1; far <= 4 * most_spans_kept; ++far) {
+    rover.trim();
+    ASSERT_NE(rover.reach(far << 30, 1), nullptr);
+  }
+  EXPECT_LE(count_of_mappings(), before + 1 + 2 * most_spans_kept);
+  EXPECT_EQ(*reinterpret_cast<const Word*>(in_use), 7);
+}
+
+}  // namespace
+}  // namespace weft::impl
