@@ -1,6 +1,7 @@
 #include "api/trial.hpp"
 
 #include <gtest/gtest.h>
+#include <mpi.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -26,6 +27,7 @@ std::set<std::size_t> thresholds(std::size_t ranks, bool reduces) {
       short_slot,        short_slot / ranks,        long_slot,
       long_slot / ranks, bank_rooted_fragment_from, bank_symmetric_fragment_from,
       single_copy_from,  pipeline_fragment,         staging_up_to / ranks};
+  sizes.insert(mapped_from);
   // The cost model has no fixed limits, so these fill the gaps.
   sizes.insert({128, kib, 2 * kib, 16 * kib, 8 * kib * ranks});
   if (reduces) sizes.insert({512 * ranks, 64 * kib * ranks, reduction_fragment});
@@ -37,6 +39,23 @@ std::set<std::size_t> thresholds(std::size_t ranks, bool reduces) {
 bool asks_for(std::string_view trials) {
   const char* const asked = std::getenv("TRIALS");
   return asked != nullptr && asked == trials;
+}
+
+bool wants_pool() {
+  static const char* const asked = std::getenv("POOL");
+  static std::mt19937 random = [] {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return std::mt19937(rank);
+  }();
+  return asked != nullptr && (asked == std::string_view{"all"} || random() % 5 != 0);
+}
+
+std::shared_ptr<Word[]> allocate(std::size_t words) {
+  if (!wants_pool()) return std::make_shared_for_overwrite<Word[]>(words);
+  Word* start = nullptr;
+  MPI_Alloc_mem(static_cast<MPI_Aint>(words * sizeof(Word)), MPI_INFO_NULL, static_cast<void*>(&start));
+  return {start, MPI_Free_mem};
 }
 
 std::vector<Case> combinations(int ranks, Varies varies) {
@@ -108,7 +127,10 @@ Array::Array(Words contents, std::size_t stride)
     : contents_{std::move(contents)},
       stride_{stride},
       layout_{strided<Word>({.start = margin, .count = contents_.size(), .stride = stride})},
-      memory_(contents_.size() * stride + 2 * margin, blank) {}
+      length_{contents_.size() * stride + 2 * margin},
+      owner_{allocate(length_)} {
+  std::ranges::fill(memory_, blank);
+}
 
 void Array::load() {
   for (std::size_t index = 0; index < contents_.size(); ++index) {

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,7 +45,8 @@ struct Varies {
 /// a short and a long call that are left to the engine.
 void for_each_case(int ranks, Varies varies, const std::function<void(const Case&)>& run);
 
-/// Words that lie `stride` apart, with blanks between and around them.
+/// Words that lie `stride` apart, with blanks between and around them. They are in the pool on the
+/// ranks that `POOL` names: `all`, or `some`, which change from one array to the next.
 class Array {
  public:
   Array(Words contents, std::size_t stride);
@@ -60,7 +63,9 @@ class Array {
   Words contents_;
   std::size_t stride_;
   Layout<Word> layout_;
-  Words memory_;
+  std::size_t length_;
+  std::shared_ptr<Word[]> owner_;
+  std::span<Word> memory_{owner_.get(), length_};
 };
 
 class Trial {

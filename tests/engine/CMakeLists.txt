@@ -30,6 +30,10 @@ add_test(NAME pool_test.cross_memory_denied.2
          COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 2
                  $<TARGET_FILE:pool_test> --gtest_brief=1)
 set_tests_properties(pool_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)
+# Every collective of the C++ API, in every form.
+weft_parallel_test(api_collectives_test RANKS 3 VARIANT some_in_pool OWN_TRANSPORT
+                   ENV POOL=some TRIALS=brief)
+weft_parallel_test(api_collectives_test RANKS 2 5 VARIANT pool EXHAUSTIVE ENV POOL=all)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "plan/catalog.hpp"
+#include "plan/mapping.hpp"
 #include "plan/thresholds.hpp"
 #include "plan/verifier/scenario.hpp"
 
@@ -98,6 +99,45 @@ INSTANTIATE_TEST_SUITE_P(, EveryCollective,
                                          alltoall, gatherv, scatterv, allgatherv, alltoallv,
                                          reduce_scatter),
                          [](const auto& test) { return std::string{name_of(test.param)}; });
+
+TEST(Mapped, IsRightInTheFragmentsThatItChooses) {
+  int proved = 0;
+  for (const Collective kind : all_collectives()) {
+    if (mapped_algorithms_of(kind).empty()) continue;
+    for (const int ranks : {2, 3, 7, 33}) {
+      for (const std::size_t element : {std::size_t{12}, mapped_piece + 4}) {
+        Scenario scenario{.kind = kind, .ranks = ranks, .bytes = 1100 * kib, .medium = Medium::bank};
+        scenario.element = is_reduction(kind) ? element : 1;
+        scenario.forced = select_mapped({.kind = kind, .in_place = true},
+                                        {.kind = kind, .ranks = ranks, .element = scenario.element});
+        proved += prove_variants(scenario) == mapped_name ? 1 : 0;
+      }
+    }
+  }
+  EXPECT_EQ(proved, 9 * 4 * 2);
+}
+
+TEST(Mapped, ReplacesOnlyLongCallsOnOneNodeThatNobodyHasForced) {
+  const auto may_be_mapped = [](const Call& call, const Party& party) {
+    Account account;
+    return make_schedule(call, party, account)->may_be_mapped;
+  };
+  const Call call{.kind = allreduce, .block_size = Bytes{mapped_from}};
+  Party party{.size = 4, .has_bank = true};
+  EXPECT_TRUE(may_be_mapped(call, party));
+  EXPECT_FALSE(may_be_mapped({.kind = allreduce, .block_size = Bytes{mapped_from - 1}}, party));
+  EXPECT_FALSE(may_be_mapped({.kind = scan, .block_size = call.block_size}, party));
+  EXPECT_FALSE(may_be_mapped({allreduce, false, true, /*persistent=*/true, {}, call.block_size}, party));
+  EXPECT_FALSE(may_be_mapped(call, {.size = 4}));
+  const Placement two_nodes = Placement::in_blocks(4, 2);
+  EXPECT_FALSE(may_be_mapped(call, {.size = 4, .has_bank = true, .placement = &two_nodes}));
+
+  Policy policy{.rules = parse_forced("allreduce=ring")};
+  party.policy = &policy;
+  EXPECT_FALSE(may_be_mapped(call, party));
+  policy.rules[0].line = 1;  // of a tuning file
+  EXPECT_TRUE(may_be_mapped(call, party));
+}
 
 TEST(Reductions, KeepElementsWholeWhateverTheirSize) {
   for (const Collective kind :

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "plan/builder.hpp"
+#include "plan/mapping.hpp"
 #include "plan/verifier/scenario.hpp"
 
 namespace weft::impl {
@@ -22,6 +23,7 @@ Schedule& editable(Participant& rank) {
   const auto copy = make_ref<Schedule>();
   copy->algorithm = rank.schedule->algorithm;
   copy->ring = rank.schedule->ring;
+  copy->form = rank.schedule->form;
   copy->fragments = rank.schedule->fragments;
   copy->fragment_size = rank.schedule->fragment_size;
   copy->body = rank.schedule->body;
@@ -289,6 +291,47 @@ TEST(Verifier, FindsBrokenRules) {
                           plan.copy(out.part(0, 8), out.part(4, 8));
                         }),
               malformed, "overlaps");
+}
+
+Scenario mapped(Collective kind, bool in_place = false) {
+  return {.kind = kind,
+          .ranks = 2,
+          .bytes = 16,
+          .medium = Medium::bank,
+          .in_place = in_place,
+          .forced = Selection{mapped_name}};
+}
+
+TEST(Verifier, FindsRacesInAPeersBuffer) {
+  // Rank 0 writes the first half of both outputs.
+  expect_flaw(with_plan(mapped(Collective::bcast), 1,
+                        [](PlanBuilder& plan) {
+                          plan.open(Space::peer_output, {out});
+                          plan.copy(out, {Space::peer_output, 0, 0, 16});
+                        }),
+              race, "peer_output[1]");
+  // In place, rank 0 reads the block that rank 1's result replaces.
+  expect_flaw(with_plan(mapped(Collective::reduce_scatter_block, true), 1,
+                        [](PlanBuilder& plan) {
+                          plan.open(Space::peer_input, {out, true});
+                          plan.reduce(out, {Space::peer_input, 0, 0, 16}, {Space::output, 1, 0, 16});
+                        }),
+              race, "peer_input[1]");
+}
+
+TEST(Verifier, KeepsStepsToWhatAPeerHasOpened) {
+  const auto close = [](Schedule& schedule) { schedule.last.opened = {}; };
+  expect_flaw(with_edit(mapped(Collective::allreduce), 1, close), out_of_bounds,
+              "rank 1 has opened 0 bytes");
+  const auto write_input = [](PlanBuilder& plan) {
+    plan.open(Space::peer_input, {in});
+    plan.copy({Space::peer_input, 0, 0, 16}, in);
+  };
+  expect_flaw(with_plan(mapped(Collective::gather), 1, write_input), forbidden_write,
+              "another's input");
+  expect_flaw(with_plan(bank_bcast, 1,
+                        [](PlanBuilder& plan) { plan.copy(out, {Space::peer_output, 0, 0, 16}); }),
+              malformed, "no peer of a mapped schedule");
 }
 
 }  // namespace
