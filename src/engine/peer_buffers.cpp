@@ -40,7 +40,8 @@ void PeerBuffers::perform(const Step& step, const Frame& frame) {
   if (!target || !first || !second) [[unlikely]] {
     perform_through_file(step, frame);
   } else if (step.action == Action::copy) {
-    copy(*target, *first);
+    Copier& outward = is_peers(step.target.space) ? writer_ : local_;
+    (is_peers(step.first.space) ? reader_ : outward).copy(*target, *first);
   } else {
     frame.operands->reduction.apply(*target, *first, *second);
   }

@@ -8,6 +8,7 @@
 #include "engine/frame.hpp"
 #include "engine/scratch.hpp"
 #include "transport/shm/bank.hpp"
+#include "transport/shm/copier.hpp"
 
 namespace weft::impl {
 
@@ -40,6 +41,9 @@ class PeerBuffers {
   PeerMemory memory_;
   /// By member and side.
   std::vector<std::array<Place, 2>> places_;
+  Copier reader_;
+  Copier writer_;
+  Copier local_;
   Scratch staging_;
 };
 

@@ -173,8 +173,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   /// Says whether either buffer is in the pool. If so, the message is on its way.
   bool fetch_by_pool(Peer& peer, Request& receive, const Offer& offer);
   void fetch_by_attaching(Peer& peer, Request& receive, const Offer& offer);
-  /// Leaves the second half to the sender, and returns the size of the first.
-  std::size_t ask_for_half(Request& receive, Answer destination);
+  /// Has the sender write all from `rest.offset` on, while the receiver reads what comes before.
+  void ask_for_rest(Request& receive, Answer rest);
   void start_own_share(OwnShare share);
   void end_own_share(const OwnShare& share);
   void run_reads();

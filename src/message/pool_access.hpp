@@ -7,6 +7,7 @@
 
 #include "data/view.hpp"
 #include "remote/host.hpp"
+#include "transport/shm/copier.hpp"
 #include "transport/shm/mapped_memory.hpp"
 #include "transport/shm/peer_memory.hpp"
 
@@ -33,6 +34,8 @@ class PoolAccess {
     if (memory_) memory_->trim();
   }
 
+  Copier reader;
+  Copier writer;
   /// Copied straight from and into peers' buffers so far.
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;

@@ -6,6 +6,9 @@
 namespace weft::impl {
 namespace {
 
+// About what the receiver copies while its answer reaches the sender and the sender's comes back.
+constexpr std::size_t head_start = 6 << 10;
+
 bool lies_in_one_piece(const Offer& offer) {
   return offer.access == Offer::Access::direct || offer.access == Offer::Access::mapped;
 }
@@ -39,7 +42,8 @@ bool Messenger::fetch_by_pool(Peer& peer, Request& receive, const Offer& offer) 
   }
   const bool is_split = target && size > peer.limits.eager &&
                         enter_contest(receive, peer.pool_routes, false) == Route::split;
-  const std::size_t own = is_split ? ask_for_half(receive, {.address = *target, .is_mapped = 1}) : size;
+  const std::size_t own = is_split ? (size + head_start) / line_pair * cache_line : size;
+  if (is_split) ask_for_rest(receive, {.offset = own, .address = *target, .is_mapped = 1});
   pool_.bytes_read += own;
   start_own_share({.receive = &receive, .size = own, .mapped = source});
   return true;
@@ -49,25 +53,28 @@ void Messenger::fetch_by_attaching(Peer& peer, Request& receive, const Offer& of
   const Route route = choose_route(peer, receive, offer);
   if (route == Route::stream) return end_own_share({.receive = &receive, .size = receive.status.bytes});
   const auto target = reinterpret_cast<RemoteAddress>(receive.data.base);
-  const std::size_t own =
-      route == Route::split ? ask_for_half(receive, {.address = target}) : receive.status.bytes;
+  const std::size_t own = receive.status.bytes / (route == Route::split ? 2 : 1);
+  if (route == Route::split) ask_for_rest(receive, {.offset = own, .address = target});
   start_own_share(
       {.receive = &receive, .size = own, .link = &link_to(peer), .address = offer.memory.address});
 }
 
-std::size_t Messenger::ask_for_half(Request& receive, Answer destination) {
-  destination.offset = receive.status.bytes / 2 / cache_line * cache_line;
-  destination.length = receive.status.bytes - destination.offset;
-  destination.is_last = 0;
-  ask(receive, destination);
-  return destination.offset;
+void Messenger::ask_for_rest(Request& receive, Answer rest) {
+  rest.length = receive.status.bytes - rest.offset;
+  rest.is_last = 0;
+  ask(receive, rest);
 }
 
 void Messenger::start_own_share(OwnShare share) {
   if (share.size >= Crew::worth_sharing && options_.crew != nullptr && options_.crew->has_hands()) {
     return reads_.add(share);
   }
-  share.read();
+  if (share.mapped != nullptr) {
+    pool_.reader.copy(share.receive->data, View::of(share.mapped, share.size));
+    share.has_succeeded = true;
+  } else {
+    share.read();
+  }
   end_own_share(share);
 }
 

@@ -104,7 +104,7 @@ bool Messenger::write_as_asked(Peer& peer, const Request& send, const Answer& an
   if (reads_.empty()) pool_.trim();
   std::byte* const target = pool_.reach(peer.process, start, part.size);
   if (target == nullptr) return false;
-  copy(View::of(target, part.size), part);
+  pool_.writer.copy(View::of(target, part.size), part);
   pool_.bytes_written += part.size;
   return true;
 }

@@ -20,6 +20,17 @@ void swap_halves(PlanBuilder& plan, const Team& team, const Blocks& data) {
   }
 }
 
+// Writing another core's lines is somewhat faster than reading them.
+void deal_out(PlanBuilder& plan, const Team& team, const Blocks& out, const auto& block_for) {
+  const Ring ring{team};
+  plan.open(Space::peer_output, {out[0], true});
+  for (int turn = 1; turn < team.size(); ++turn) {
+    const Slice block = block_for(ring.ahead(turn));
+    plan.copy(at_peer(Space::peer_output, team, ring.ahead(turn), block), block);
+  }
+  plan.copy(out[team.self()], block_for(team.self()));
+}
+
 }  // namespace
 
 // The root writes one share of each member's data, and so copies as much as each of them.
@@ -59,24 +70,12 @@ void scatter_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, Slice
 }
 
 void allgather_mapped(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out) {
-  const Ring ring{team};
-  plan.open(Space::peer_input, {in});
-  plan.copy(out[team.self()], in);
-  for (int turn = 1; turn < team.size(); ++turn) {
-    const int member = ring.ahead(turn);
-    plan.copy(out[member], at_peer(Space::peer_input, team, member, in));
-  }
+  deal_out(plan, team, out, [&](int /*member*/) { return in; });
 }
 
 void alltoall_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out) {
   if (in[0] == out[0]) return swap_halves(plan, team, out);
-  const Ring ring{team};
-  plan.open(Space::peer_input, {in[0], true});
-  plan.copy(out[team.self()], in[team.self()]);
-  for (int turn = 1; turn < team.size(); ++turn) {
-    const int member = ring.ahead(turn);
-    plan.copy(out[member], at_peer(Space::peer_input, team, member, out[member]));
-  }
+  deal_out(plan, team, out, [&](int member) { return in[member]; });
 }
 
 }  // namespace weft::impl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "base/contest.hpp"
+#include "data/view.hpp"
+
+namespace weft::impl {
+
+/// Copies between buffers that are mostly in another core's cache or in none. On some processors a
+/// loop that prefetches is a third faster at that than `memcpy`, and on others much slower, so both
+/// are timed. It is for one thread at a time, and one direction.
+class Copier {
+ public:
+  void copy(const View& to, const View& from) {
+    if (from.size >= worth_timing && to.is_contiguous() && from.is_contiguous()) {
+      copy_timed(to.base, from.base, from.size);
+    } else {
+      impl::copy(to, from);
+    }
+  }
+
+ private:
+  static constexpr std::size_t worth_timing = 8 << 10;
+
+  void copy_timed(std::byte* to, const std::byte* from, std::size_t size);
+
+  /// One for each doubling of the size.
+  std::array<Contest, 12> contests_{};
+};
+
+}  // namespace weft::impl
