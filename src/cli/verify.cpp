@@ -45,7 +45,8 @@ std::set<int> parse_rank_counts(const std::string& text) {
 
 std::vector<const Algorithm*> family_of(impl::Collective kind) {
   std::vector<const Algorithm*> family;
-  for (const auto list : {impl::algorithms_of(kind), impl::hierarchies_of(kind), impl::mapped_algorithms_of(kind)}) {
+  for (const auto list :
+       {impl::algorithms_of(kind), impl::hierarchies_of(kind), impl::mapped_algorithms_of(kind)}) {
     for (const Algorithm& algorithm : list) family.push_back(&algorithm);
   }
   return family;

@@ -80,8 +80,8 @@ void log_refusal(const Decision& decision) {
   }
 }
 
-[[gnu::always_inline]] inline const Schedule& look_up(Communicator& communicator,
-                                                      const Call& call, const Operands& operands) {
+[[gnu::always_inline]] inline const Schedule& look_up(Communicator& communicator, const Call& call,
+                                                      const Operands& operands) {
   const Schedule* const cached = communicator.venue().schedules.find(call);
   const Schedule& schedule = cached != nullptr ? *cached : add_schedule(communicator, call);
   if (schedule.may_be_mapped) prepare_mapping(communicator, call, operands, schedule);

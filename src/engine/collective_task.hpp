@@ -13,8 +13,8 @@ namespace weft::impl {
 
 class CollectiveTask final : public Task {
  public:
-  /// From the context's pool. `bank` is needed only if the schedule uses one, and `site` if it may be
-  /// mapped.
+  /// From the context's pool. `bank` is needed only if the schedule uses one, and `site` if it may
+  /// be mapped.
   static TaskPtr make(Context& context, const Schedule& schedule, const Operands& operands,
                       const CallAddress& address, Bank* bank, MappedSite* site);
 

@@ -68,7 +68,8 @@ void PeerBuffers::perform_through_file(const Step& step, const Frame& frame) {
     } else {
       reduction.apply(result, first, fetch(step.second.part(done, size), staging));
     }
-    if (is_peers(target.space)) require_reached(file_.write(offset_of(target, frame), {staging, size}));
+    if (is_peers(target.space))
+      require_reached(file_.write(offset_of(target, frame), {staging, size}));
   }
 }
 

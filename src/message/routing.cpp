@@ -24,8 +24,8 @@ Route enter_contest(Request& receive, std::unique_ptr<RouteChooser>& chooser, bo
 
 }  // namespace
 
-// An end can copy if the other's buffer is in the pool. Where both can, the timings tell whether the
-// sender is there to help.
+// An end can copy if the other's buffer is in the pool. Where both can, the timings tell whether
+// the sender is there to help.
 bool Messenger::fetch_by_pool(Peer& peer, Request& receive, const Offer& offer) {
   const std::size_t size = receive.status.bytes;
   if (size == 0) return false;
@@ -51,7 +51,8 @@ bool Messenger::fetch_by_pool(Peer& peer, Request& receive, const Offer& offer) 
 
 void Messenger::fetch_by_attaching(Peer& peer, Request& receive, const Offer& offer) {
   const Route route = choose_route(peer, receive, offer);
-  if (route == Route::stream) return end_own_share({.receive = &receive, .size = receive.status.bytes});
+  if (route == Route::stream)
+    return end_own_share({.receive = &receive, .size = receive.status.bytes});
   const auto target = reinterpret_cast<RemoteAddress>(receive.data.base);
   const std::size_t own = receive.status.bytes / (route == Route::split ? 2 : 1);
   if (route == Route::split) ask_for_rest(receive, {.offset = own, .address = target});

@@ -50,7 +50,7 @@ std::size_t sum_of(std::span<const Bytes> sizes) {
 }
 
 Ref<Schedule> build(const Call& call, const Party& party, const Facts& facts,
-                          const Selection& selection, Account* account) {
+                    const Selection& selection, Account* account) {
   const bool is_layered = is_hierarchical(selection.algorithm);
   const bool is_mapped = selection.algorithm == mapped_name;
   const Algorithm& algorithm = is_mapped ? mapped_algorithms_of(call.kind).front()

@@ -54,7 +54,8 @@ bool wants_pool() {
 std::shared_ptr<Word[]> allocate(std::size_t words) {
   if (!wants_pool()) return std::make_shared_for_overwrite<Word[]>(words);
   Word* start = nullptr;
-  MPI_Alloc_mem(static_cast<MPI_Aint>(words * sizeof(Word)), MPI_INFO_NULL, static_cast<void*>(&start));
+  MPI_Alloc_mem(static_cast<MPI_Aint>(words * sizeof(Word)), MPI_INFO_NULL,
+                static_cast<void*>(&start));
   return {start, MPI_Free_mem};
 }
 

@@ -12,15 +12,17 @@ namespace {
 
 using enum Collective;
 
-constexpr std::array mapped_kinds{bcast,  reduce,  allreduce, reduce_scatter_block, reduce_scatter,
-                                  gather, scatter, allgather, alltoall};
+constexpr std::array mapped_kinds{bcast,          reduce, allreduce, reduce_scatter_block,
+                                  reduce_scatter, gather, scatter,   allgather,
+                                  alltoall};
 constexpr std::size_t least_count = threshold::mapped_from / sizeof(Word);
 // Several fragments of a reduction on three ranks, and a short one.
 constexpr std::size_t long_block = 12'301;
 
 // Of the maps x -> high * x + low. It is associative, and not commutative.
 Word compose(Word first, Word second) {
-  return (first >> 32) * (second >> 32) << 32 | static_cast<std::uint32_t>((second >> 32) * first + second);
+  return (first >> 32) * (second >> 32) << 32 |
+         static_cast<std::uint32_t>((second >> 32) * first + second);
 }
 
 Ref<const Operator> composition() {
@@ -68,7 +70,8 @@ class Attempt {
     }
     if (has_output()) call.operands.output = {out_.view(is_uneven ? result_count() : whole)};
     if (is_reduction(shape_.kind)) {
-      call.operands.reduction = {*op_, in_.type(), in_.type().extent() / std::ptrdiff_t{sizeof(Word)}};
+      call.operands.reduction = {*op_, in_.type(),
+                                 in_.type().extent() / std::ptrdiff_t{sizeof(Word)}};
     }
     if (shape_.kind == reduce_scatter) call.shares = shares_;
     return call;
@@ -195,7 +198,8 @@ TEST_F(PoolCollectives, MappedAndStagedCallsAreInFlightTogether) {
     const Shape shape{mapped_kinds[call % mapped_kinds.size()], 2 * least_count + call, false,
                       call % 5 == 0, Rank{call % all.size()}};
     const bool is_private = is_staged && all.rank() == call / 2 % all.size();
-    const Attempt& attempt = attempts.emplace_back(all, shape, is_private ? Home::heap : Home::pool);
+    const Attempt& attempt =
+        attempts.emplace_back(all, shape, is_private ? Home::heap : Home::pool);
     in_pool += is_staged ? 0 : 1;
     if (call % 16 == 15) {
       run_collective(all, attempt.call());

@@ -106,10 +106,12 @@ TEST(Mapped, IsRightInTheFragmentsThatItChooses) {
     if (mapped_algorithms_of(kind).empty()) continue;
     for (const int ranks : {2, 3, 7, 33}) {
       for (const std::size_t element : {std::size_t{12}, mapped_piece + 4}) {
-        Scenario scenario{.kind = kind, .ranks = ranks, .bytes = 1100 * kib, .medium = Medium::bank};
+        Scenario scenario{
+            .kind = kind, .ranks = ranks, .bytes = 1100 * kib, .medium = Medium::bank};
         scenario.element = is_reduction(kind) ? element : 1;
-        scenario.forced = select_mapped({.kind = kind, .in_place = true},
-                                        {.kind = kind, .ranks = ranks, .element = scenario.element});
+        scenario.forced =
+            select_mapped({.kind = kind, .in_place = true},
+                          {.kind = kind, .ranks = ranks, .element = scenario.element});
         proved += prove_variants(scenario) == mapped_name ? 1 : 0;
       }
     }
@@ -127,7 +129,8 @@ TEST(Mapped, ReplacesOnlyLongCallsOnOneNodeThatNobodyHasForced) {
   EXPECT_TRUE(may_be_mapped(call, party));
   EXPECT_FALSE(may_be_mapped({.kind = allreduce, .block_size = Bytes{mapped_from - 1}}, party));
   EXPECT_FALSE(may_be_mapped({.kind = scan, .block_size = call.block_size}, party));
-  EXPECT_FALSE(may_be_mapped({allreduce, false, true, /*persistent=*/true, {}, call.block_size}, party));
+  EXPECT_FALSE(
+      may_be_mapped({allreduce, false, true, /*persistent=*/true, {}, call.block_size}, party));
   EXPECT_FALSE(may_be_mapped(call, {.size = 4}));
   const Placement two_nodes = Placement::in_blocks(4, 2);
   EXPECT_FALSE(may_be_mapped(call, {.size = 4, .has_bank = true, .placement = &two_nodes}));

@@ -314,7 +314,8 @@ TEST(Verifier, FindsRacesInAPeersBuffer) {
   expect_flaw(with_plan(mapped(Collective::reduce_scatter_block, true), 1,
                         [](PlanBuilder& plan) {
                           plan.open(Space::peer_input, {out, true});
-                          plan.reduce(out, {Space::peer_input, 0, 0, 16}, {Space::output, 1, 0, 16});
+                          plan.reduce(out, {Space::peer_input, 0, 0, 16},
+                                      {Space::output, 1, 0, 16});
                         }),
               race, "peer_input[1]");
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/team.hpp"
 #include "plan/step.hpp"
+#include "plan/team.hpp"
 
 namespace weft::impl {
 

@@ -5,7 +5,8 @@
 namespace weft::impl {
 
 std::string describe(Slice slice) {
-  static constexpr std::array spaces{"input", "output", "scratch", "bank", "peer_input", "peer_output"};
+  static constexpr std::array spaces{"input", "output",     "scratch",
+                                     "bank",  "peer_input", "peer_output"};
   return fmt::format("{}[{}]+{}:{}", spaces[static_cast<std::size_t>(slice.space)], slice.block,
                      slice.offset, slice.size);
 }

@@ -115,7 +115,8 @@ void FragmentRun::check_step(Event event) const {
   const auto refuse = [&](std::string_view why) {
     report(malformed, "{} {}", trace_.describe(event), why);
   };
-  if (step.action == Action::signal || step.action == Action::wait) return check_counter_step(event);
+  if (step.action == Action::signal || step.action == Action::wait)
+    return check_counter_step(event);
   if (step.action != Action::copy && step.action != Action::reduce) {
     if (ranks_[trace_.rank_of(event)].schedule->is_mapped()) refuse("is in a mapped schedule");
     return;

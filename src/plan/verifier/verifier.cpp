@@ -25,9 +25,11 @@ void check_schedules(std::span<const Participant> ranks) {
              own);
     }
     if (schedule->form != ranks[0].schedule->form) {
-      report(Flaw::Kind::disagreement, "ranks 0 and {} run different forms of {}", party.self, first);
+      report(Flaw::Kind::disagreement, "ranks 0 and {} run different forms of {}", party.self,
+             first);
     }
-    if ((schedule->ring != BankRing::none || schedule->is_mapped()) && (!party.has_bank || call.persistent)) {
+    if ((schedule->ring != BankRing::none || schedule->is_mapped()) &&
+        (!party.has_bank || call.persistent)) {
       report(Flaw::Kind::malformed, "rank {} runs {}, but may not use a bank", party.self, first);
     }
     if (schedule->fragments <= 1) continue;

@@ -49,9 +49,9 @@ bool SlotRing::refresh_slowest(Tick tick, Milestone& laggard) {
 }
 
 std::size_t Bank::size_for(int members, RingShape long_ring) {
-  return round_up(
-      head_size(members) + SlotRing::size_for(short_ring, members) + SlotRing::size_for(long_ring, members),
-      region_alignment);
+  return round_up(head_size(members) + SlotRing::size_for(short_ring, members) +
+                      SlotRing::size_for(long_ring, members),
+                  region_alignment);
 }
 
 Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self,
@@ -62,7 +62,8 @@ Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self,
       mapping_{file_.map(offset, size_for(members.size(), long_ring))},
       board_{mapping_.get() + board_start, self},
       rings_{SlotRing{mapping_.get() + head_size(members.size()), short_ring, members.size(), self},
-             SlotRing{mapping_.get() + head_size(members.size()) + SlotRing::size_for(short_ring, members.size()),
+             SlotRing{mapping_.get() + head_size(members.size()) +
+                          SlotRing::size_for(short_ring, members.size()),
                       long_ring, members.size(), self}} {
   for (const Process member : members.members()) {
     doorbells_.push_back(&node.member(member).doorbell);
