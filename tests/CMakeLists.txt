@@ -63,6 +63,14 @@ function(weft_parallel_test program)
   endforeach()
 endfunction()
 
+# weft_test_without_cross_memory(PROGRAM RANKS) runs a test program where the kernel denies that.
+function(weft_test_without_cross_memory program ranks)
+  set(name ${program}.cross_memory_denied.${ranks})
+  add_test(NAME ${name} COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n ${ranks}
+           $<TARGET_FILE:${program}> --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks})
+endfunction()
+
 # expect_ending(NAME STATUS TEXT COMMAND...) checks a command's exit status and output.
 function(expect_ending name status text)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" -DSTATUS=${status}

@@ -13,8 +13,7 @@ namespace {
 class RequestCallback final : public impl::Callback {
  public:
   RequestCallback(RunIn place, Request request, std::unique_ptr<detail::Continuation> continuation)
-      : Callback{place == RunIn::engine ? impl::CallbackPlace::engine
-                                        : impl::CallbackPlace::progress},
+      : Callback{detail::core_of(place)},
         continuation_{std::move(continuation)},
         request_{std::move(request)} {}
 

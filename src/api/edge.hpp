@@ -9,6 +9,7 @@
 #include "base/recorder.hpp"
 #include "core/communicator.hpp"
 #include "core/job.hpp"
+#include "engine/callbacks.hpp"
 
 namespace weft::detail {
 
@@ -51,6 +52,10 @@ inline impl::Communicator& core_of(const Communicator& communicator) {
   }
   require_job();
   return *Access::state(communicator).core;
+}
+
+inline impl::CallbackPlace core_of(RunIn place) {
+  return place == RunIn::engine ? impl::CallbackPlace::engine : impl::CallbackPlace::progress;
 }
 
 /// Empty for null.

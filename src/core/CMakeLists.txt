@@ -21,4 +21,5 @@ weft_layer(core
     runtime.cpp
     tracing.cpp
   USES weft_engine)
+add_subdirectory(lending)
 add_subdirectory(window)

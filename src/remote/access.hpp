@@ -60,6 +60,11 @@ class Access final : TransferObserver {
   /// Throws if the descriptor itself shows that it cannot serve.
   void check(Permission use, const Descriptor& descriptor, const Claim& claim) const;
 
+  /// Contiguous views may overlap.
+  static void copy_in_process(Permission use, const View& there, const View& here);
+  /// Whether a witness is due to be told by the next poll.
+  [[nodiscard]] bool has_news() const { return !witnessed_.empty(); }
+
   // As in `PacketSink`, for packets of the kind `remote_packet`.
   bool admits(Process from, const Header& header, std::span<const std::byte> payload);
   void deliver(Process from, const Header& header, std::span<const std::byte> payload);
@@ -137,7 +142,6 @@ class Access final : TransferObserver {
   Entry& own_entry(Permission use, const Claim& claim);
 
   // in_node.cpp
-  static void copy_in_process(Permission use, const View& there, const View& here);
   template <class Action>
   void under_guard(Partner& partner, Permission use, const Descriptor& there, const Action& action);
   std::optional<Copied> copy_in_node(Partner& partner, Permission use, const Descriptor& there,

@@ -16,7 +16,8 @@ constexpr std::size_t least_slab = 1 << 20;
 constexpr std::size_t least_blocks_in_slab = 8;
 constexpr std::size_t most_spare_bytes = 64 << 20;
 
-// The node's file is sparse and would take any size, only for the process to be killed later.
+}  // namespace
+
 void require_available(std::size_t size) {
   struct sysinfo host{};
   ::sysinfo(&host);
@@ -25,8 +26,6 @@ void require_available(std::size_t size) {
     fail(Errc::memory, "{} bytes are not available: this host has {} in all", size, total);
   }
 }
-
-}  // namespace
 
 Heap::Block Heap::allocate(std::size_t size, std::size_t alignment) {
   Block block;

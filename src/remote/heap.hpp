@@ -13,6 +13,10 @@
 
 namespace weft::impl::remote {
 
+/// Fails for more than the host has. The node's file is sparse and would take any size, only for
+/// the process to be killed later.
+void require_available(std::size_t size);
+
 class Heap {
  public:
   explicit Heap(Node& node) : node_{node} {}

@@ -63,6 +63,27 @@ weft_parallel_test(api_test RANKS 3 VARIANT scalable OWN_TRANSPORT EXHAUSTIVE
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0 WEFT_CONTEXTS=3)
 weft_provider_matching_test(api_test)
 
+weft_test_program(api_lending_test
+  SOURCES atomics_test.cpp dispatcher_test.cpp memory_test.cpp registration_test.cpp
+          transfer_test.cpp
+  USES weft_parallel_main)
+weft_parallel_test(api_lending_test RANKS 1 3)
+weft_parallel_test(api_lending_test RANKS 2 5 EXHAUSTIVE)
+# A broadcast's tree has nodes in its middle from four on.
+weft_parallel_test(api_lending_test RANKS 7 VARIANT tree OWN_TRANSPORT FILTER Actions.*:Tables.*
+                   ENV FI_PROVIDER=tcp WEFT_NODES=0,1,2,3,4,1,3)
+weft_parallel_test(api_lending_test RANKS 3 VARIANT inline EXHAUSTIVE ENV WEFT_EXECUTOR=inline)
+weft_parallel_test(api_lending_test RANKS 3 VARIANT threads EXHAUSTIVE
+                   ENV WEFT_EXECUTOR=threads WEFT_CONTEXTS=3 WEFT_ENGINE_THREADS=2 WEFT_SPIN=0)
+weft_test_without_cross_memory(api_lending_test 3)
+
+weft_test_program(api_footprint_test SOURCES footprint_test.cpp USES weft_parallel_main)
+target_compile_options(api_footprint_test PRIVATE -O1)
+weft_parallel_test(api_footprint_test RANKS 4 VARIANT table OWN_TRANSPORT FILTER *Table*)
+weft_parallel_test(api_footprint_test RANKS 2 VARIANT lend OWN_TRANSPORT FILTER *Lending*)
+weft_parallel_test(api_footprint_test RANKS 2 VARIANT lend_by_packets EXHAUSTIVE FILTER *Lending*
+                   ENV WEFT_SINGLE_COPY=never)
+
 weft_test_program(api_allocation_test SOURCES allocation_test.cpp USES weft_parallel_main)
 weft_parallel_test(api_allocation_test RANKS 1)
 
@@ -82,6 +103,10 @@ expect_job_ending(abort 7 "rank 2")
 expect_job_ending(unseen_error 1 "weft::ireceive on rank 2")
 expect_job_ending(before_mpi 0 "3 ranks")
 expect_job_ending(after_mpi 0 "3 ranks")
+expect_job_ending(callback_throws 1 "a callback of weft::Exposure threw, so the job is aborted: no")
+expect_job_ending(lending_outlives 0 "the table still holds 7")
+expect_ending(api_job.lending_outlives.fabric 0 "the table still holds 7" ${CMAKE_COMMAND} -E env
+              WEFT_TRANSPORT=fabric FI_PROVIDER=tcp ${run} 2 $<TARGET_FILE:api_job_endings> lending_outlives)
 expect_job_ending(outlived 0 "caught: weft::barrier: the job has ended")
 
 expect_ending(api_example.background_sum.alone 0 "" $<TARGET_FILE:background_sum>)
@@ -91,6 +116,8 @@ expect_ending(api_example.inside_mpi 0 "1229 primes" ${run} 3 $<TARGET_FILE:insi
 expect_ending(api_example.own_collective 0 "rank 4: the last 3 squares add up to 29" ${run} 5
               $<TARGET_FILE:own_collective>)
 foreach(ranks IN ITEMS 1 4 5)
+  expect_ending(api_example.parameter_server.${ranks} 0 "correct" ${run} ${ranks}
+                $<TARGET_FILE:parameter_server>)
   expect_ending(api_example.conjugate_gradient.${ranks} 0 "correct" ${run} ${ranks}
                 $<TARGET_FILE:conjugate_gradient>)
 endforeach()
@@ -114,4 +141,7 @@ expect_refusal(two_types "world.allgather(ints, doubles)" "different element typ
 expect_refusal(late_resize "world.ireceive(resizing(ints), rank)" "only a blocking call can resize")
 expect_refusal(no_counts "world.allgatherv(fixed, ints)" "needs weft::blocks")
 expect_refusal(layout_type "indexed<int>({0}).of(doubles)" "made for another element type")
+expect_refusal(exposed_temporary "expose(std::vector<int>(1), Permission::read)" "before its exposure")
+expect_refusal(transfer_types "get(doubles, Descriptor<int>{})" "different element types")
+expect_refusal(lent_temporary "Lent<int>(std::vector<int>(1))" "gone before it is pulled")
 expect_refusal(tag_as_rank "world.send(ints, Tag{1})" "RankMeaning")

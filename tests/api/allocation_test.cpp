@@ -28,7 +28,11 @@ TEST_F(Api, ShortCallsDoNotAllocate) {
   const Layout<int> ends = indexed<int>({0, 3});
   Located least{1.0, 0};
   Ints sized;
+  const Counter counter;
+  const Exposure exposure = expose(out, Permission::read_write);
   const auto calls = [&] {
+    put(exposure.descriptor(), in, {counter.descriptor()}).wait();
+    fetch_and_op(exposure.descriptor().part(0, 1), sum, 1);
     world.exchange(in, me, out, me);
     world.exchange(ends.of(in), me, resizing(sized), me);
     world.allreduce(in, out, sum);

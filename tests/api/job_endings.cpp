@@ -36,6 +36,28 @@ void outlive_the_job() {
   twin.barrier();
 }
 
+void throw_in_a_callback() {
+  const weft::Job job;
+  int value = 0;
+  const auto fail = [](const weft::Descriptor<int>&) { throw std::runtime_error{"no room"}; };
+  const weft::Exposure exposure = weft::expose(value, weft::Permission::read, {.on_read = fail});
+  int copy = 0;
+  if (job.world().rank() == 0) weft::get(copy, exposure.descriptor()).wait();
+}
+
+/// Memory stays usable after the job, and what exposes it can be dropped.
+void lend_past_the_job() {
+  std::optional<weft::Job> job{std::in_place};
+  weft::Buffer<int> buffer(1000, 7);
+  const weft::SharedTable table = weft::share(job->world(), weft::Rank{0}, buffer);
+  const weft::Exposure exposure =
+      weft::expose(buffer, weft::Permission::read, {.registration = weft::Registration::now});
+  const weft::Counter counter;
+  const weft::Dispatcher dispatcher{job->world()};
+  job.reset();
+  std::printf("the table still holds %d\n", table[999] == buffer[999] ? table[0] : -1);
+}
+
 /// Each API goes on working after the other, which began first, has ended.
 void overlap_with_mpi(bool job_is_first) {
   std::optional<weft::Job> job;
@@ -57,6 +79,10 @@ void overlap_with_mpi(bool job_is_first) {
 int main(int, char** arguments) {  // NOLINT(bugprone-exception-escape)
   const std::string_view ending = arguments[1];
   if (ending == "uncaught") run(ending);
+  if (ending == "callback_throws" || ending == "lending_outlives") {
+    ending == "callback_throws" ? throw_in_a_callback() : lend_past_the_job();
+    return 0;
+  }
   if (ending.ends_with("_mpi")) {
     overlap_with_mpi(ending == "before_mpi");
     return 0;

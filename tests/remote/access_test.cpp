@@ -92,7 +92,7 @@ Route usual_route() {
 }
 
 bool is_on_verbs() {
-  const char* const provider = std::getenv("FI_PROVIDER");  // NOLINT(concurrency-mt-unsafe)
+  const char* const provider = std::getenv("FI_PROVIDER");
   return provider != nullptr && std::string_view{provider}.starts_with("verbs");
 }
 

@@ -1,0 +1,183 @@
+#include "core/lending/dispatcher.hpp"
+
+#include "base/log.hpp"
+#include "core/collectives.hpp"
+#include "core/construction.hpp"
+#include "core/job.hpp"
+#include "core/lending/home.hpp"
+#include "core/venue.hpp"
+#include "plan/patterns/nary_tree.hpp"
+
+namespace weft::impl::lending {
+namespace {
+
+// Each node's leader serves its own ranks too, so it gets few children.
+constexpr int nodes_per_parent = 2;
+
+/// Unique in the job, and never 0.
+OfficeKey agree_on_key(Communicator& ranks) {
+  static std::atomic<std::uint32_t> made = 0;
+  OfficeKey key = static_cast<OfficeKey>(own_process() + 1) << 32 | ++made;
+  run_collective(ranks,
+                 {.kind = Collective::bcast, .operands = {.output = {View::of(&key, sizeof key)}}});
+  return key;
+}
+
+CommunicatorPtr duplicate_one_group(Communicator& parent) {
+  if (parent.is_inter()) fail(Errc::communicator, "an intercommunicator cannot have a dispatcher");
+  return duplicate(parent);
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Communicator& parent, CallbackPlace place)
+    : ranks_{duplicate_one_group(parent)},
+      key_{agree_on_key(*ranks_)},
+      errands_{place, "Dispatcher"} {
+  {
+    const auto entered = home().enter();
+    service_.emplace(home());
+    Post::get().open(key_, *this);
+  }
+  run_collective(*ranks_, {.kind = Collective::barrier});
+}
+
+Dispatcher::~Dispatcher() {
+  if (errands_.is_running_here()) {
+    log_line("rank {}: a weft::Dispatcher was destroyed by its own handler, so the job is aborted",
+             own_process());
+    abort_job(1);
+  }
+  {
+    const auto entered = home().enter();
+    is_closing_ = true;
+    Post::get().close(key_);
+  }
+  if (is_in_job()) {
+    work_until([&] {
+      const auto entered = home().enter();
+      return loans_.empty() && receptions_.empty();
+    });
+  }
+  errands_.finish();
+  const auto entered = home().enter();
+  service_.reset();
+}
+
+void Dispatcher::add(detail::Handlers handlers) {
+  const auto entered = home().enter();
+  const std::uint32_t action = handlers.type.id;
+  if (!handlers_.try_emplace(action, std::move(handlers)).second) {
+    fail(Errc::argument, "action {} already has a handler", action);
+  }
+}
+
+Request* Dispatcher::send(const detail::Invocation& invocation, Loan::OnFree on_free,
+                          bool is_detached) {
+  if (invocation.buffer_count > most_buffers) {
+    fail(Errc::count, "a message can lend {} buffers, not {}", most_buffers,
+         invocation.buffer_count);
+  }
+  const auto entered = home().enter();
+  std::list<Loan> made;
+  Loan& loan = made.emplace_back(*this);
+  loan.expose(invocation);
+  loan.position = made.begin();
+  loans_.splice(loans_.end(), made);
+  ++sent_;
+  return loan.send(invocation, std::move(on_free), is_detached);
+}
+
+// A rank counts only while none of its own messages is in flight. So if the job's total is the same
+// twice running, there was a moment between the two at which none was.
+void Dispatcher::drain() {
+  if (errands_.is_running_here()) fail(Errc::request, "a handler cannot wait for all handlers");
+  std::uint64_t earlier = 0;
+  std::uint64_t total = count_all_sent();
+  do {
+    earlier = std::exchange(total, count_all_sent());
+  } while (total != earlier);
+  const auto entered = home().enter();
+  if (detached_failure_) std::rethrow_exception(std::exchange(detached_failure_, nullptr));
+}
+
+std::uint64_t Dispatcher::count_all_sent() {
+  std::uint64_t count = 0;
+  work_until([&] {
+    const auto entered = home().enter();
+    count = sent_;
+    return loans_.empty();
+  });
+  Request& sum = begin_collective(
+      *ranks_,
+      {.kind = Collective::allreduce,
+       .in_place = true,
+       .operands = {.output = {View::of(&count, sizeof count)},
+                    .reduction = {predefined(OperatorKind::sum), predefined(Element::uint64)}}});
+  work_until([&] { return is_complete(sum); });
+  wait_and_finish(sum);
+  return count;
+}
+
+void Dispatcher::work_until(Condition done) {
+  wait_until([&] {
+    if (errands_.place() == CallbackPlace::progress || is_closing_) errands_.help();
+    return done();
+  });
+}
+
+const detail::Handlers* Dispatcher::handlers_of(std::uint32_t action) const {
+  const auto found = handlers_.find(action);
+  return found != handlers_.end() ? &found->second : nullptr;
+}
+
+// The root leads its own node, and each other node is led by its first rank.
+std::vector<Process> Dispatcher::children_under(Rank root) const {
+  const Placement& placement = ranks_->venue().placement;
+  const auto leader_of = [&](int node) {
+    return node == placement.node_of(root) ? root : placement.rank_at(node, 0);
+  };
+  const Rank self = ranks_->rank();
+  const int own_node = placement.node_of(self);
+  std::vector<Process> children;
+  if (self != leader_of(own_node)) return children;
+
+  const Team all_nodes{placement.nodes(), Rank{own_node}};
+  const Team nodes = all_nodes.rotated(placement.node_of(root));
+  for (const Members subtree : NaryTree{nodes, nodes_per_parent}.deepest_first()) {
+    children.push_back(ranks_->group()[leader_of(nodes[subtree.first])]);
+  }
+  for (int seat = 0; seat < placement.size_of(own_node); ++seat) {
+    const Rank neighbour = placement.rank_at(own_node, seat);
+    if (neighbour != self) children.push_back(ranks_->group()[neighbour]);
+  }
+  return children;
+}
+
+// It is logged at once, because the program may be waiting for what the handler would have done.
+void Dispatcher::note_detached_failure(const std::exception_ptr& error) {
+  if (!detached_failure_) detached_failure_ = error;
+  try {
+    std::rethrow_exception(error);
+  } catch (const Error& failure) {
+    log_line("rank {}: weft::Dispatcher::invoke_detached failed: {}", own_process(),
+             failure.what());
+  }
+}
+
+void Dispatcher::on_letter(const ReturnAddress& sender, LetterReader letter) {
+  Reception& reception = receptions_.emplace_back(*this, sender, Summons::read(letter));
+  reception.position = std::prev(receptions_.end());
+  Queue<Reception*>& line = lines_[line_of(reception)];
+  line.push(&reception);
+  if (line.size() == 1) reception.begin();
+}
+
+void Dispatcher::end_turn(const Reception& reception) {
+  const auto line = lines_.find(line_of(reception));
+  line->second.pop();
+  if (!line->second.empty()) return line->second.front()->begin();
+  lines_.erase(line);
+}
+
+}  // namespace weft::impl::lending

@@ -1,0 +1,91 @@
+#include "core/lending/errands.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "base/log.hpp"
+#include "core/job.hpp"
+#include "core/runtime.hpp"
+
+namespace weft::impl::lending {
+
+struct Errands::Line {
+  explicit Line(const char* name) : owner{name} {}
+
+  /// Needs `running` held.
+  bool run_next() noexcept {
+    const Errand errand = take();
+    if (!errand) return false;
+    const std::thread::id before = runner.exchange(std::this_thread::get_id());
+    try {
+      errand();
+    } catch (const std::exception& error) {
+      give_up(error.what());
+    } catch (...) {
+      give_up("an exception of an unknown type");
+    }
+    runner = before;
+    return true;
+  }
+
+  Errand take() {
+    const std::lock_guard lock{queueing};
+    return due.empty() ? Errand{} : due.pop();
+  }
+
+  [[noreturn]] void give_up(const char* cause) const {
+    log_line("rank {}: a callback of weft::{} threw, so the job is aborted: {}", own_process(),
+             owner, cause);
+    abort_job(1);
+  }
+
+  const char* owner;
+  /// Recursive, since a callback may withdraw its own exposure.
+  std::recursive_mutex running;
+  std::atomic<std::thread::id> runner;
+  std::mutex queueing;
+  Queue<Errand> due;
+};
+
+class Errands::Turn final : public Callback {
+ public:
+  Turn(CallbackPlace place, std::shared_ptr<Line> line) : Callback{place}, line_{std::move(line)} {}
+
+  void run() noexcept override {
+    const std::lock_guard lock{line_->running};
+    line_->run_next();
+  }
+
+ private:
+  std::shared_ptr<Line> line_;
+};
+
+Errands::Errands(CallbackPlace place, const char* owner)
+    : place_{place}, line_{std::make_shared<Line>(owner)} {
+  // The engine's callbacks may call the library beside the program.
+  if (place == CallbackPlace::engine) runtime().contexts.allow_threads();
+}
+
+void Errands::add(Errand errand) {
+  {
+    const std::lock_guard lock{line_->queueing};
+    line_->due.push(std::move(errand));
+  }
+  runtime().contexts.callbacks().adopt(std::make_unique<Turn>(place_, line_), true).on_complete();
+}
+
+void Errands::help() {
+  if (const std::unique_lock lock{line_->running, std::try_to_lock}) {
+    while (line_->run_next()) continue;
+  }
+}
+
+void Errands::finish() {
+  const std::lock_guard lock{line_->running};
+  while (line_->run_next()) continue;
+}
+
+bool Errands::is_running_here() const { return line_->runner == std::this_thread::get_id(); }
+
+}  // namespace weft::impl::lending

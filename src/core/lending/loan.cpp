@@ -1,0 +1,57 @@
+#include "core/lending/loan.hpp"
+
+#include "core/lending/dispatcher.hpp"
+#include "core/lending/home.hpp"
+#include "core/lending/registration.hpp"
+
+namespace weft::impl::lending {
+
+void Loan::expose(const detail::Invocation& invocation) {
+  for (std::size_t index = 0; index < invocation.buffer_count; ++index) {
+    const detail::LentBytes lent = invocation.lent_at(invocation.buffers, index);
+    exposures.push_back(
+        expose_for_message(lent.bytes, lent.registration, remote::Permission::read));
+  }
+}
+
+Request* Loan::send(const detail::Invocation& invocation, OnFree on_free, bool is_detached) {
+  const Communicator& ranks = dispatcher_.ranks();
+  const bool is_broadcast = invocation.target == no_rank;
+  const auto* const arguments = static_cast<const std::byte*>(invocation.arguments);
+  Summons summons{{invocation.type, ranks.rank(), is_broadcast ? 1U : 0U, invocation.buffer_count},
+                  {arguments, arguments + invocation.type.arguments_size}};
+  // A broadcast's root is one more leaf of its own tree.
+  std::vector<Process> borrowers;
+  if (is_broadcast) borrowers = dispatcher_.children_under(ranks.rank());
+  borrowers.push_back(ranks.group()[is_broadcast ? ranks.rank() : invocation.target]);
+
+  on_free_ = std::move(on_free);
+  if (!is_detached) request_ = &begin_request({.source = invocation.target});
+  lend(summons, borrowers, dispatcher_.key());
+  return request_;
+}
+
+void Loan::on_freed() {
+  if (!on_free_) return;
+  is_calling_back_ = true;
+  dispatcher_.errands().add([this, on_free = std::exchange(on_free_, {})] {
+    on_free();
+    const auto entered = home().enter();
+    is_calling_back_ = false;
+    if (!awaits_receipts()) settle();
+    home().wake_other_threads();
+  });
+}
+
+void Loan::on_all_handled() {
+  if (request_ == nullptr && first_error) dispatcher_.note_detached_failure(first_error);
+  // A thread that waits for the request runs no callback of `CallbackPlace::progress`.
+  if (!is_calling_back_ || dispatcher_.errands().place() == CallbackPlace::progress) settle();
+}
+
+void Loan::settle() {
+  if (request_ != nullptr) end_request(*std::exchange(request_, nullptr), first_error);
+  if (!is_calling_back_) dispatcher_.retire(*this);
+}
+
+}  // namespace weft::impl::lending

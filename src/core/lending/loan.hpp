@@ -1,0 +1,38 @@
+// A message as the rank that sent it sees it. All of it needs the home context entered.
+#pragma once
+
+#include <list>
+
+#include "core/lending/lender.hpp"
+#include "core/requests.hpp"
+
+namespace weft::impl::lending {
+
+class Dispatcher;
+
+class Loan final : public Lender {
+ public:
+  using OnFree = detail::Callable<void()>;
+
+  explicit Loan(Dispatcher& dispatcher) : dispatcher_{dispatcher} {}
+
+  /// Fails if a buffer's mode cannot be had.
+  void expose(const detail::Invocation& invocation);
+  /// Returns null if it is detached.
+  Request* send(const detail::Invocation& invocation, OnFree on_free, bool is_detached);
+
+  /// Its place in the dispatcher's list.
+  std::list<Loan>::iterator position;
+
+ private:
+  void on_freed() override;
+  void on_all_handled() override;
+  void settle();
+
+  Dispatcher& dispatcher_;
+  Request* request_ = nullptr;
+  OnFree on_free_;
+  bool is_calling_back_ = false;
+};
+
+}  // namespace weft::impl::lending

@@ -1,0 +1,150 @@
+#include "core/lending/reception.hpp"
+
+#include <algorithm>
+
+#include "core/lending/dispatcher.hpp"
+#include "core/lending/home.hpp"
+#include "core/lending/registration.hpp"
+
+namespace weft::impl::lending {
+
+Reception::Reception(Dispatcher& dispatcher, const ReturnAddress& lender, Summons summons)
+    : dispatcher_{dispatcher}, lender_{lender}, summons_{std::move(summons)} {
+  if (head().is_broadcast != 0 && head().origin != dispatcher.ranks().rank()) {
+    children_ = dispatcher.children_under(head().origin);
+  }
+  for (const remote::Descriptor& lent : summons_.buffers) {
+    landings_.push_back({.bytes = lent.length});
+  }
+}
+
+void Reception::begin() {
+  try {
+    find_handlers();
+  } catch (const Error&) {
+    own_error_ = std::current_exception();
+  }
+  if (own_error_ || !handlers_->post) return pull();
+  run_users_code("post hook", &handlers_->post, &Reception::pull);
+}
+
+void Reception::find_handlers() {
+  const detail::ActionType& sent = head().type;
+  const Rank self = dispatcher_.ranks().rank();
+  handlers_ = dispatcher_.handlers_of(sent.id);
+  if (handlers_ == nullptr) {
+    fail(Errc::argument, "rank {} has no handler for action {}", self, sent.id);
+  }
+  const detail::ActionType& taken = handlers_->type;
+  if (sent.arguments_size != taken.arguments_size || sent.value_size != taken.value_size) {
+    fail(Errc::type,
+         "action {} was sent with {} bytes of arguments and values of {} bytes, but the handler on "
+         "rank {} takes {} and {}",
+         sent.id, sent.arguments_size, sent.value_size, self, taken.arguments_size,
+         taken.value_size);
+  }
+}
+
+void Reception::run_users_code(const char* role,
+                               const detail::Callable<void(const detail::Delivered&)>* code,
+                               void (Reception::*next)()) {
+  dispatcher_.errands().add([=, this] {
+    const auto fail_here = [&](std::string_view how) {
+      own_error_ = std::make_exception_ptr(
+          Error{Errc::request, fmt::format("the {} of action {} on rank {} {}", role,
+                                           head().type.id, dispatcher_.ranks().rank(), how)});
+    };
+    try {
+      if (code != nullptr && dispatcher_.is_closing()) {
+        fail_here("did not run, because its dispatcher has ended; call drain() before that");
+      } else if (code != nullptr) {
+        (*code)({head().origin, summons_.arguments, landings_});
+      }
+    } catch (const std::exception& error) {
+      fail_here(fmt::format("threw: {}", error.what()));
+    } catch (...) {
+      fail_here("threw an exception of an unknown type");
+    }
+    const auto entered = home().enter();
+    (this->*next)();
+    home().wake_other_threads();
+  });
+}
+
+void Reception::pull() {
+  pulls_ = 1;  // so that the last one cannot end while this loop runs
+  try {
+    if (!own_error_ || !children_.empty()) prepare_landings();
+    for (std::size_t index = 0; index < exposures.size(); ++index) {
+      const remote::Descriptor landing = exposures[index].descriptor();
+      if (!remote_access().copy_between(landing, summons_.buffers[index], {*this}).is_complete) {
+        ++pulls_;
+      }
+    }
+  } catch (const Error&) {
+    return on_ended({.error = std::current_exception()});
+  }
+  on_ended({});
+}
+
+void Reception::prepare_landings() {
+  for (detail::Landing& landing : landings_) {
+    // A hook that has failed may have freed what it chose.
+    if (landing.owner == detail::Landing::Owner::nobody_yet || own_error_) {
+      const std::size_t alignment = own_error_ ? 1 : handlers_->type.value_alignment;
+      landing = {
+          landing.bytes != 0 ? pool_allocate_unregistered(landing.bytes, alignment) : nullptr,
+          landing.bytes, weft::Registration::on_first_use, detail::Landing::Owner::weft};
+    }
+    exposures.push_back(expose_for_message({landing.data, landing.bytes}, landing.registration,
+                                           remote::Permission::read | remote::Permission::write));
+  }
+}
+
+void Reception::on_ended(const remote::Ended& ended) {
+  if (ended.error && !std::exchange(lacks_data_, true)) {
+    try {
+      std::rethrow_exception(ended.error);
+    } catch (const Error& error) {
+      own_error_ = std::make_exception_ptr(Error{
+          error.code(), fmt::format("rank {} could not pull the buffers of action {}: {}",
+                                    dispatcher_.ranks().rank(), head().type.id, error.what())});
+    }
+  }
+  if (--pulls_ == 0) after_pull();
+}
+
+void Reception::after_pull() {
+  if (!landings_.empty()) Post::get().answer(lender_, {.is_final = false});
+  if (!children_.empty() && !lacks_data_) return lend(summons_, children_, dispatcher_.key());
+  exposures.clear();
+  on_freed();
+}
+
+// The handler may change or keep the buffers, so the children have to be done with them.
+void Reception::on_freed() {
+  run_users_code("handler", own_error_ ? nullptr : &handlers_->run, &Reception::after_handler);
+}
+
+void Reception::after_handler() {
+  release_landings();
+  note_failure(own_error_);
+  is_handled_ = true;
+  dispatcher_.end_turn(*this);
+  on_all_handled();
+}
+
+void Reception::on_all_handled() {
+  if (!is_handled_ || awaits_receipts()) return;
+  Post::get().answer(lender_, {.frees_buffers = landings_.empty(), .error = first_error});
+  dispatcher_.retire(*this);
+}
+
+void Reception::release_landings() {
+  for (const detail::Landing& landing : landings_) {
+    if (landing.owner == detail::Landing::Owner::weft && landing.data != nullptr)
+      pool_release(landing.data);
+  }
+}
+
+}  // namespace weft::impl::lending

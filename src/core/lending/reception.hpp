@@ -1,0 +1,56 @@
+// A message at a rank that is to handle it. Its stages, each of which may be skipped:
+//
+//   post hook, pull, tell the lender, let the children pull, handler, final receipt
+//
+// One that fails here still goes on to its children. All of it needs the home context entered.
+#pragma once
+
+#include <list>
+
+#include "core/lending/lender.hpp"
+#include "core/memory_pool.hpp"
+
+namespace weft::impl::lending {
+
+class Dispatcher;
+
+class Reception final : public Lender, remote::Observer {
+ public:
+  Reception(Dispatcher& dispatcher, const ReturnAddress& lender, Summons summons);
+
+  [[nodiscard]] const Summons::Head& head() const { return summons_.head; }
+  /// Its turn has come.
+  void begin();
+
+  /// Its place in the dispatcher's list.
+  std::list<Reception>::iterator position;
+
+ private:
+  void find_handlers();
+  /// Has the hook or the handler run with no context held, and then `next`.
+  void run_users_code(const char* role,
+                      const detail::Callable<void(const detail::Delivered&)>* code,
+                      void (Reception::*next)());
+  void pull();
+  void prepare_landings();
+  void on_ended(const remote::Ended& ended) override;
+  void after_pull();
+  void on_freed() override;
+  void after_handler();
+  void on_all_handled() override;
+  void release_landings();
+
+  Dispatcher& dispatcher_;
+  ReturnAddress lender_;
+  Summons summons_;
+  std::vector<Process> children_;
+  const detail::Handlers* handlers_ = nullptr;
+  std::vector<detail::Landing> landings_;
+  std::size_t pulls_ = 0;
+  /// Why this rank's handler will not run, or how it failed.
+  std::exception_ptr own_error_;
+  bool lacks_data_ = false;
+  bool is_handled_ = false;
+};
+
+}  // namespace weft::impl::lending
