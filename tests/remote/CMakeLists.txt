@@ -1,4 +1,4 @@
-weft_unit_test(remote_packets_test SOURCES packets_test.cpp USES weft_simulated_network)
+weft_unit_test(remote_unit_test SOURCES heap_test.cpp packets_test.cpp USES weft_simulated_network)
 
 weft_test_program(remote_test SOURCES access_test.cpp USES weft_core_main)
 weft_parallel_test(remote_test RANKS 1 3)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <deque>
 
 #include "message/messenger.hpp"
@@ -140,6 +141,35 @@ TEST_F(Malformed, TheDataOfARefusedPutIsDiscarded) {
     EXPECT_TRUE(offer_data(10));
   }
   EXPECT_THAT(memory, testing::Each(0));
+}
+
+TEST_F(Malformed, AnUpdateMustSuitItsValue) {
+  const auto offer_update = [&](const Claim& claim, const Update& update) {
+    const Body body{claim, std::bit_cast<Rider>(update)};
+    return offer(header_of(Verb::update, 0), as_bytes(std::span{&body, 1}));
+  };
+  const Update add{.operand = 9, .element = Element::uint8, .op = OperatorKind::sum};
+  EXPECT_FALSE(offer_update({id, 0, 2}, add));
+  EXPECT_FALSE(offer_update({id, 0, 1}, {.element = Element{200}}));
+  EXPECT_FALSE(offer_update({id, 0, 8}, {.op = OperatorKind::user}));
+  EXPECT_FALSE(offer_update({id, 0, 8}, {.element = Element::float64, .op = OperatorKind::bit_or}));
+  EXPECT_FALSE(offer_update({id, 0, 8}, {.operand = 9, .op = OperatorKind::sum, .compares = 1}));
+  EXPECT_TRUE(offer_update({id, 100, 1}, add));  // and is refused
+  EXPECT_TRUE(offer_update({id, 99, 1}, add));
+  Data expected(200);
+  expected[99] = 9;
+  EXPECT_EQ(memory, expected);
+}
+
+TEST_F(Malformed, ALetterHasALimitAndNewsOfACopyStaysInANode) {
+  EXPECT_FALSE(offer(Verb::letter, {.length = 0}));
+  EXPECT_FALSE(offer(Verb::letter, {.length = longest_letter + 1}));
+  EXPECT_FALSE(offer(Verb::was_read, {id, 0, 1}));
+  EXPECT_FALSE(offer(Verb::was_written, {id, 0, 1}));
+  EXPECT_FALSE(offer(header_of(Verb::fetched, 0)));
+  EXPECT_TRUE(offer(Verb::letter, {.length = 10}));
+  EXPECT_FALSE(offer_data(11));
+  EXPECT_TRUE(offer_data(10));
 }
 
 TEST_F(Malformed, RepliesMustFitAnOperationWithThatPeer) {

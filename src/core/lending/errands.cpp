@@ -14,8 +14,8 @@ struct Errands::Line {
   explicit Line(const char* name) : owner{name} {}
 
   /// Needs `running` held.
-  bool run_next() noexcept {
-    const Errand errand = take();
+  bool run_next(bool is_turn = false) noexcept {
+    const Errand errand = take(is_turn);
     if (!errand) return false;
     const std::thread::id before = runner.exchange(std::this_thread::get_id());
     try {
@@ -29,8 +29,9 @@ struct Errands::Line {
     return true;
   }
 
-  Errand take() {
+  Errand take(bool is_turn) {
     const std::lock_guard lock{queueing};
+    if (is_turn) --turns;
     return due.empty() ? Errand{} : due.pop();
   }
 
@@ -46,6 +47,8 @@ struct Errands::Line {
   std::atomic<std::thread::id> runner;
   std::mutex queueing;
   Queue<Errand> due;
+  /// Those that have yet to come. There are at least as many as errands are due.
+  std::size_t turns = 0;
 };
 
 class Errands::Turn final : public Callback {
@@ -54,7 +57,7 @@ class Errands::Turn final : public Callback {
 
   void run() noexcept override {
     const std::lock_guard lock{line_->running};
-    line_->run_next();
+    line_->run_next(true);
   }
 
  private:
@@ -71,6 +74,8 @@ void Errands::add(Errand errand) {
   {
     const std::lock_guard lock{line_->queueing};
     line_->due.push(std::move(errand));
+    if (line_->turns >= line_->due.size()) return;
+    ++line_->turns;
   }
   runtime().contexts.callbacks().adopt(std::make_unique<Turn>(place_, line_), true).on_complete();
 }
