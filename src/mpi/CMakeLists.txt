@@ -35,6 +35,9 @@ add_library(weft_mpi OBJECT
   tools.cpp
   topology.cpp
   unsupported.cpp
+  window.cpp
+  window_epochs.cpp
+  window_operations.cpp
 )
 target_include_directories(weft_mpi PUBLIC ${PROJECT_SOURCE_DIR}/include/weft/mpi)
 target_link_libraries(weft_mpi PUBLIC weft_core weft_base)

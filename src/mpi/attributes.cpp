@@ -13,9 +13,9 @@ namespace {
 constinit std::recursive_mutex mutex;
 
 std::shared_ptr<Keyval> keyval_for(abi::Kind owner_kind, int keyval) {
-  if (abi::predefined_key(keyval)) {
-    fail(MPI_ERR_KEYVAL, "keyval {:#x} is predefined, and can only be read on a communicator",
-         static_cast<unsigned>(keyval));
+  if (abi::predefined_key(keyval) || abi::predefined_window_key(keyval)) {
+    fail(MPI_ERR_KEYVAL, "keyval {:#x} is predefined, and can only be read on a {}",
+         static_cast<unsigned>(keyval), abi::predefined_key(keyval) ? "communicator" : "window");
   }
   auto key = Keyval::table.share(keyval, "keyval");
   if (key->owner_kind != owner_kind) {

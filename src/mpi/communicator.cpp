@@ -54,6 +54,18 @@ Comm& Comm::adopt(const impl::CommunicatorPtr& core, MPI_Comm predefined) {
   return comm;
 }
 
+void Comm::serve_window(impl::Communicator& core, const std::shared_ptr<ErrorTarget>& window) {
+  const auto comm = std::make_shared<Comm>(core);
+  comm->window_ = window;
+  core.attachment = comm;
+}
+
+std::shared_ptr<ErrorTarget> Comm::error_target_of(const impl::Communicator& core) {
+  std::shared_ptr<Comm> comm = of(core);
+  if (comm && comm->window_) return comm->window_->lock();
+  return comm;
+}
+
 MPI_Comm Comm::adopt_child(const impl::CommunicatorPtr& child, const Info* hints) const {
   if (!child) return MPI_COMM_NULL;
   Comm& comm = adopt(child);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/communicator.hpp"
 #include "mpi/attributes.hpp"
@@ -26,6 +27,10 @@ class Comm : public ErrorTarget {
   static std::shared_ptr<Comm> of(const impl::Communicator& core) {
     return std::static_pointer_cast<Comm>(core.attachment);
   }
+  /// Marks a communicator that has no handle as that of a window, whose handler hears its errors.
+  static void serve_window(impl::Communicator& core, const std::shared_ptr<ErrorTarget>& window);
+  /// Who hears of an error in one of its requests. Null for nobody in particular.
+  static std::shared_ptr<ErrorTarget> error_target_of(const impl::Communicator& core);
 
   /// The handle of a communicator made from this one, or MPI_COMM_NULL for none.
   [[nodiscard]] MPI_Comm adopt_child(const impl::CommunicatorPtr& child,
@@ -53,6 +58,7 @@ class Comm : public ErrorTarget {
  private:
   impl::Communicator* core_;
   Info hints_;
+  std::optional<std::weak_ptr<ErrorTarget>> window_;
 };
 
 }  // namespace weft::mpi

@@ -45,6 +45,7 @@ class Type {
   [[nodiscard]] const impl::Datatype& data() const { return *data_; }
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] MPI_Datatype handle() const { return handle_; }
+  [[nodiscard]] bool is_predefined() const { return is_predefined_; }
   [[nodiscard]] bool is_committed() const { return committed_.load(std::memory_order_relaxed); }
   void commit() { committed_.store(true, std::memory_order_relaxed); }
 

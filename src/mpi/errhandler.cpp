@@ -9,6 +9,7 @@
 #include "mpi/entry.hpp"
 #include "mpi/error_codes.hpp"
 #include "mpi/unsupported.hpp"
+#include "mpi/window.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -53,6 +54,15 @@ void retain(MPI_Errhandler handle, std::size_t Errhandler::* count) {
 const ErrorTarget& default_target() {
   const Comm& self = Comm::table.at(MPI_COMM_SELF, "comm");
   return self.has_errhandler() ? self : Comm::table.at(MPI_COMM_WORLD, "comm");
+}
+
+MPI_Errhandler create_errhandler(abi::Kind owner_kind, MPI_Comm_errhandler_function* function) {
+  return Errhandler::table.add(std::make_shared<Errhandler>(Errhandler{
+      owner_kind, not_null(function, "function"), reinterpret_cast<void (*)()>(function)}));
+}
+
+void call_errhandler(const char* call, const ErrorTarget& target, int code) {
+  target.raise(code, fmt::format("{}: error code {}: {}", call, code, text_of(code).value_or("")));
 }
 
 }  // namespace
@@ -137,9 +147,7 @@ int unsupported_code(const char* call) {
 
 WEFT_MPI_ANY_TIME(MPI_Comm_create_errhandler, MPI_Comm_errhandler_function* function,
                   MPI_Errhandler& errhandler) {
-  errhandler = Errhandler::table.add(std::make_shared<Errhandler>(
-      Errhandler{abi::Kind::communicator, not_null(function, "function"),
-                 reinterpret_cast<void (*)()>(function)}));
+  errhandler = create_errhandler(abi::Kind::communicator, function);
 }
 
 WEFT_MPI(MPI_Comm_set_errhandler, Comm& comm, MPI_Errhandler errhandler) {
@@ -151,9 +159,24 @@ WEFT_MPI(MPI_Comm_get_errhandler, Comm& comm, MPI_Errhandler& errhandler) {
 }
 
 WEFT_MPI(MPI_Comm_call_errhandler, Comm& comm, int errorcode) {
-  const std::string text = text_of(errorcode).value_or("");
-  comm.raise(errorcode,
-             fmt::format("MPI_Comm_call_errhandler: error code {}: {}", errorcode, text));
+  call_errhandler("MPI_Comm_call_errhandler", comm, errorcode);
+}
+
+WEFT_MPI_ANY_TIME(MPI_Win_create_errhandler, MPI_Win_errhandler_function* function,
+                  MPI_Errhandler& errhandler) {
+  errhandler = create_errhandler(abi::Kind::window, function);
+}
+
+WEFT_MPI(MPI_Win_set_errhandler, Win& win, MPI_Errhandler errhandler) {
+  win.set_errhandler(errhandler);
+}
+
+WEFT_MPI(MPI_Win_get_errhandler, Win& win, MPI_Errhandler& errhandler) {
+  errhandler = win.copy_errhandler();
+}
+
+WEFT_MPI(MPI_Win_call_errhandler, Win& win, int errorcode) {
+  call_errhandler("MPI_Win_call_errhandler", win, errorcode);
 }
 
 WEFT_MPI_ANY_TIME(MPI_Errhandler_free, MPI_Errhandler& errhandler) {

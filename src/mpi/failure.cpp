@@ -4,6 +4,7 @@
 #include <new>
 
 #include "base/text.hpp"
+#include "core/window/fault.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -52,6 +53,25 @@ int class_for(Errc code) {
   return MPI_ERR_INTERN;
 }
 
+int class_for(impl::rma::Fault fault) {
+  using enum impl::rma::Fault;
+  switch (fault) {
+    case synchronization:
+      return MPI_ERR_RMA_SYNC;
+    case range:
+      return MPI_ERR_RMA_RANGE;
+    case displacement:
+      return MPI_ERR_DISP;
+    case attachment:
+      return MPI_ERR_RMA_ATTACH;
+    case flavor:
+      return MPI_ERR_RMA_FLAVOR;
+    case sharing:
+      return MPI_ERR_RMA_SHARED;
+  }
+  return MPI_ERR_INTERN;
+}
+
 }  // namespace
 
 void throw_failure(int error_class, fmt::string_view format, fmt::format_args args) {
@@ -70,6 +90,8 @@ Failure current_failure() {
     throw;
   } catch (const Failure& failure) {
     return failure;
+  } catch (const impl::rma::WindowError& error) {
+    return {class_for(error.fault), error.what()};
   } catch (const Error& error) {
     return {class_for(error.code()), error.what()};
   } catch (const std::bad_alloc&) {

@@ -1,7 +1,9 @@
 #include "mpi/info.hpp"
 
 #include <algorithm>
+#include <bit>
 
+#include "base/text.hpp"
 #include "mpi/entry.hpp"
 
 namespace weft::mpi {
@@ -49,6 +51,16 @@ bool Info::erase(std::string_view key) {
 Info::Entries Info::entries() const {
   const std::lock_guard lock{mutex_};
   return entries_;
+}
+
+std::size_t wanted_alignment(const Info* info) {
+  const auto hint = info != nullptr ? info->get(alignment_hint) : std::nullopt;
+  if (!hint) return 1;
+  const std::size_t wanted = impl::parse_integer<std::size_t>(*hint).value_or(0);
+  if (!std::has_single_bit(wanted)) {
+    fail(MPI_ERR_INFO_VALUE, "{} is \"{}\", not a power of two", alignment_hint, *hint);
+  }
+  return wanted;
 }
 
 MPI_Info create_info(Info::Entries entries) {

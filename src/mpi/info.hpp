@@ -33,6 +33,10 @@ class Info {
 
 MPI_Info create_info(Info::Entries entries);
 
+inline constexpr const char* alignment_hint = "mpi_minimum_memory_alignment";
+/// What that hint asks for, or 1. Fails unless it is a power of two.
+std::size_t wanted_alignment(const Info* info);
+
 /// The value of "mpi_memory_alloc_kinds": buffers must be in host memory.
 inline constexpr const char* memory_kinds = "mpi,system";
 

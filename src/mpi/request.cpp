@@ -9,7 +9,7 @@ namespace weft::mpi {
 
 Failure Request::failure() const {
   Failure failure = current_failure();
-  if (core_ != nullptr) failure.target = Comm::of(impl::communicator_of(*core_));
+  if (core_ != nullptr) failure.target = Comm::error_target_of(impl::communicator_of(*core_));
   return failure;
 }
 

@@ -13,3 +13,17 @@ weft_test_program(mpi_bindings_test
   USES weft_parallel_main)
 weft_parallel_test(mpi_bindings_test RANKS 1 2 4)
 weft_provider_matching_test(mpi_bindings_test SAMPLE tcp.wide_communicator)
+
+weft_test_program(mpi_window_test
+  SOURCES window_bad_input_test.cpp window_epochs_test.cpp window_objects_test.cpp
+          window_operations_test.cpp
+  USES weft_parallel_main)
+weft_parallel_test(mpi_window_test RANKS 1 3 ENV FI_TCP_IFACE=lo)
+weft_parallel_test(mpi_window_test RANKS 2 5 EXHAUSTIVE ENV FI_TCP_IFACE=lo)
+weft_parallel_test(mpi_window_test RANKS 3 VARIANT asleep EXHAUSTIVE
+                   ENV WEFT_SPIN=0 WEFT_CONTEXTS=2 FI_TCP_IFACE=lo)
+weft_provider_matching_test(mpi_window_test)
+add_test(NAME mpi_window_test.cross_memory_denied.2
+         COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 2
+                 $<TARGET_FILE:mpi_window_test> --gtest_brief=1)
+set_tests_properties(mpi_window_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)

@@ -16,12 +16,16 @@ class Bindings : public testing::Test {
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    find_place();
+  }
+  ~Bindings() override { MPI_Comm_free(&comm); }
+
+  void find_place() {
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
     next = (rank + 1) % size;
     previous = (rank + size - 1) % size;
   }
-  ~Bindings() override { MPI_Comm_free(&comm); }
 
   MPI_Comm comm = MPI_COMM_NULL;
   int rank = 0;

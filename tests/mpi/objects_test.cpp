@@ -145,8 +145,8 @@ TEST_F(Objects, AnErrorGoesToTheHandlerOfItsCommunicator) {
   EXPECT_THAT(raised, ElementsAre(comm, MPI_ERR_TAG));
   MPI_Barrier(MPI_COMM_NULL);
   EXPECT_THAT(raised, ElementsAre(MPI_COMM_SELF, MPI_ERR_COMM));
-  MPI_Win window{};
-  MPI_Win_create(nullptr, 0, 1, MPI_INFO_NULL, comm, &window);
+  MPI_File file{};
+  MPI_File_open(comm, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
   EXPECT_THAT(raised, ElementsAre(comm, MPI_ERR_UNSUPPORTED_OPERATION));
 
   auto child = ask<MPI_Comm>(MPI_Comm_dup, comm);

@@ -214,6 +214,49 @@ WEFT_MPI_CALL(MPI_Dist_graph_neighbors,
               (MPI_Comm comm, int maxindegree, int sources[], int* sourceweights, int maxoutdegree,
                int destinations[], int* destweights));
 
+/* One-sided communication */
+WEFT_MPI_CALL(MPI_Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win* win));
+WEFT_MPI_CALL(MPI_Win_attach, (MPI_Win win, void* base, MPI_Aint size));
+WEFT_MPI_CALL(MPI_Win_detach, (MPI_Win win, const void* base));
+WEFT_MPI_CALL(MPI_Win_free, (MPI_Win * win));
+WEFT_MPI_CALL(MPI_Win_get_group, (MPI_Win win, MPI_Group* group));
+WEFT_MPI_CALL(MPI_Win_set_info, (MPI_Win win, MPI_Info info));
+WEFT_MPI_CALL(MPI_Win_get_info, (MPI_Win win, MPI_Info* info));
+WEFT_MPI_CALL(MPI_Fetch_and_op, (const void* origin, void* result, MPI_Datatype datatype,
+                                 int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win));
+WEFT_MPI_CALL(MPI_Compare_and_swap,
+              (const void* origin, const void* compare, void* result, MPI_Datatype datatype,
+               int target_rank, MPI_Aint target_disp, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_fence, (int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_lock_all, (int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_start, (MPI_Group group, int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_post, (MPI_Group group, int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_complete, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_wait, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_unlock_all, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush_all, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush_local_all, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_sync, (MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_test, (MPI_Win win, int* flag));
+WEFT_MPI_CALL(MPI_Win_lock, (int lock_type, int rank, int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_unlock, (int rank, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush, (int rank, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_flush_local, (int rank, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_create_keyval,
+              (MPI_Win_copy_attr_function * copy_fn, MPI_Win_delete_attr_function* delete_fn,
+               int* keyval, void* extra_state));
+WEFT_MPI_CALL(MPI_Win_free_keyval, (int* keyval));
+WEFT_MPI_CALL(MPI_Win_set_attr, (MPI_Win win, int keyval, void* value));
+WEFT_MPI_CALL(MPI_Win_get_attr, (MPI_Win win, int keyval, void* value, int* flag));
+WEFT_MPI_CALL(MPI_Win_delete_attr, (MPI_Win win, int keyval));
+WEFT_MPI_CALL(MPI_Win_set_name, (MPI_Win win, const char* name));
+WEFT_MPI_CALL(MPI_Win_get_name, (MPI_Win win, char* name, int* length));
+WEFT_MPI_CALL(MPI_Win_create_errhandler,
+              (MPI_Win_errhandler_function * function, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
+WEFT_MPI_CALL(MPI_Win_get_errhandler, (MPI_Win win, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Win_call_errhandler, (MPI_Win win, int errorcode));
+
 /* Errors */
 WEFT_MPI_CALL(MPI_Comm_create_errhandler,
               (MPI_Comm_errhandler_function * function, MPI_Errhandler* errhandler));

@@ -193,10 +193,7 @@ WEFT_MPI_COUNTING(MPI_Unpack_external,
 WEFT_MPI_COUNTING(MPI_Pack_external_size, (const char* datarep, WEFT_COUNT incount,
                                            MPI_Datatype datatype, WEFT_BYTES* size));
 
-/* The rest link, but raise MPI_ERR_UNSUPPORTED_OPERATION when called. */
-WEFT_MPI_COUNTING(MPI_Session_attach_buffer, (MPI_Session session, void* buffer, WEFT_COUNT size));
-WEFT_MPI_COUNTING(MPI_Session_detach_buffer,
-                  (MPI_Session session, void* buffer_addr, WEFT_COUNT* size));
+/* One-sided communication */
 WEFT_MPI_COUNTING(MPI_Win_create, (void* base, MPI_Aint size, WEFT_DISPLACEMENT disp_unit,
                                    MPI_Info info, MPI_Comm comm, MPI_Win* win));
 WEFT_MPI_COUNTING(MPI_Win_allocate, (MPI_Aint size, WEFT_DISPLACEMENT disp_unit, MPI_Info info,
@@ -236,6 +233,11 @@ WEFT_MPI_COUNTING(MPI_Rget_accumulate,
                    void* result, WEFT_COUNT result_count, MPI_Datatype result_type, int target_rank,
                    MPI_Aint target_disp, WEFT_COUNT target_count, MPI_Datatype target_type,
                    MPI_Op op, MPI_Win win, MPI_Request* request));
+
+/* The rest link, but raise MPI_ERR_UNSUPPORTED_OPERATION when called. */
+WEFT_MPI_COUNTING(MPI_Session_attach_buffer, (MPI_Session session, void* buffer, WEFT_COUNT size));
+WEFT_MPI_COUNTING(MPI_Session_detach_buffer,
+                  (MPI_Session session, void* buffer_addr, WEFT_COUNT* size));
 WEFT_MPI_COUNTING(MPI_File_read, (MPI_File file, void* buf, WEFT_COUNT count, MPI_Datatype datatype,
                                   MPI_Status* status));
 WEFT_MPI_COUNTING(MPI_File_read_all, (MPI_File file, void* buf, WEFT_COUNT count,

@@ -1,0 +1,106 @@
+// An origin's unfinished work with one target that it does not map, or whose node it is not on.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+
+#include "base/queue.hpp"
+#include "core/window/letter_reader.hpp"
+#include "core/window/mailbox.hpp"
+#include "remote/operation.hpp"
+
+namespace weft::impl::rma {
+
+/// How far operations have to come.
+enum class Completion : bool {
+  local,   ///< their buffers are free, and their results are there
+  remote,  ///< they have taken effect at the target
+};
+
+class Channel final : remote::Observer {
+ public:
+  /// Counts of batches and of transfers, each from the first.
+  struct Mark {
+    std::uint64_t batches = 0;
+    std::uint64_t transfers = 0;
+  };
+  enum class Cutting : bool { allowed, forbidden };
+
+  Channel(Communicator& communicator, Mailbox& mailbox, Rank target)
+      : communicator_{communicator}, mailbox_{mailbox}, target_{target} {}
+
+  // Any thread may ask these.
+  [[nodiscard]] bool has_passed(Mark mark) const {
+    return answered_ >= mark.batches && ended_ >= mark.transfers;
+  }
+  [[nodiscard]] std::uint64_t transfers_in_flight() const { return started_ - ended_; }
+  /// Whether more may be started. Waiting for this bounds the memory that a flood takes.
+  [[nodiscard]] bool has_room() const;
+
+  // The rest need the context entered. A request, if given, ends with the operation's local part.
+
+  /// Puts or gets through remote memory.
+  void transfer(const Operation& operation, const remote::Descriptor& there, Request* request);
+  /// Adds a command for `there` from packed byte `done` on, and says how many bytes it covers. That
+  /// is 0 only if it would have had to cut.
+  std::size_t add(const Operation& operation, const View& there, std::size_t done, Cutting cutting,
+                  Request* request);
+  /// Sends it at once, behind all commands so far.
+  void notify(Verb notice, LockKind lock = {});
+  /// Sends the open batch, if there is one.
+  void dispatch();
+  /// Stands for all that has been started and dispatched.
+  [[nodiscard]] Mark mark(Completion completion) const {
+    return {completion == Completion::remote ? sent_.load() : last_with_results_, started_};
+  }
+  /// The first refusal since the last call that no request has reported.
+  std::exception_ptr take_error() { return std::exchange(error_, nullptr); }
+  [[nodiscard]] bool has_error() const { return error_ != nullptr; }
+
+  void on_reply(std::span<const std::byte> reply);
+
+  // What the target has told this rank.
+  std::atomic<bool> is_granted = false;
+  std::atomic<std::uint64_t> posts = 0;
+
+ private:
+  /// A user's buffer that is in use.
+  struct Pending {
+    View buffer;
+    Ref<const Datatype> layout;
+    Request* request = nullptr;
+    /// Of a result: the number of its batch.
+    std::uint64_t batch = 0;
+    bool has_ended = false;
+  };
+
+  Letter& open_batch();
+  Listed list_what_fits(const Operation& operation, const View& rest);
+  void write_command(const Operation& piece, Listed listed, Request* request);
+  Outcome take_result(LetterReader& reply, const View& buffer);
+  [[nodiscard]] std::exception_ptr error_for(const Outcome& outcome) const;
+  void end(Request* request, const std::exception_ptr& error);
+  void on_ended(const remote::Ended& ended) override;
+
+  Communicator& communicator_;
+  Mailbox& mailbox_;
+  Rank target_;
+
+  /// Null while there is no open batch.
+  Letter* batch_ = nullptr;
+  std::size_t reply_room_ = 0;
+  std::atomic<std::uint64_t> sent_ = 0;
+  std::atomic<std::uint64_t> answered_ = 0;
+  std::uint64_t last_with_results_ = 0;
+  Queue<Pending> results_;
+
+  /// Transfers end in any order, and leave this queue in the order of their starts.
+  Queue<Pending> transfers_;
+  std::atomic<std::uint64_t> started_ = 0;
+  std::atomic<std::uint64_t> ended_ = 0;
+
+  std::exception_ptr error_;
+};
+
+}  // namespace weft::impl::rma

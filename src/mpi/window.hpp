@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "core/window/window.hpp"
+#include "mpi/attributes.hpp"
+#include "mpi/errhandler.hpp"
+#include "mpi/handle_table.hpp"
+#include "mpi/info.hpp"
+#include "mpi/object_name.hpp"
+
+namespace weft::mpi {
+
+/// What MPI adds to a window.
+class Win : public ErrorTarget {
+ public:
+  static inline constinit HandleTable<Win, MPI_Win, abi::Kind::window> table;
+
+  Win(impl::Communicator& parent, const impl::rma::Wish& wish);
+
+  /// Collective. The new window has a handle.
+  static Win& create(impl::Communicator& parent, const impl::rma::Wish& wish, const Info* hints);
+  /// Collective. Deletes its attributes and ends `handle`, which is its own.
+  void free(MPI_Win& handle);
+
+  [[nodiscard]] impl::rma::Window& core() { return core_; }
+  [[nodiscard]] MPI_Win handle() const { return handle_; }
+
+  /// Keeps the hints that MPI defines for windows, and drops the rest.
+  void set_hints(const Info* info);
+  [[nodiscard]] Info::Entries hints() const;
+
+  /// As `Attributes::get`, with the predefined ones.
+  bool get_attribute(int keyval, void* value, AttributeFlavour reader) const;
+
+  Attributes attributes{abi::Kind::window};
+  ObjectName name;
+
+ private:
+  impl::rma::Window core_;
+  Info hints_;
+  // The predefined attributes, which the program reads through pointers.
+  MPI_Aint size_;
+  int unit_;
+  int flavor_;
+};
+
+}  // namespace weft::mpi
