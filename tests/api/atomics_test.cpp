@@ -26,7 +26,7 @@ TEST_F(Atomics, ASignalFollowsItsData) {
       notify(go_on).wait();
       seen.wait(round);
     }
-    world.barrier();
+    meet();
   }
 }
 
@@ -47,7 +47,7 @@ TEST_F(Atomics, ACounterWakesItsSleepingOwner) {
     for (const Descriptor<std::uint64_t>& one : all) notify({one}).wait();
   }
   EXPECT_EQ(counter.wait(1), 1U);
-  world.barrier();
+  meet();
 }
 
 TEST_F(Atomics, AFailedPutSignalsNothingAndABadSignalPutsNothing) {
@@ -59,13 +59,13 @@ TEST_F(Atomics, AFailedPutSignalsNothingAndABadSignalPutsNothing) {
   const Descriptor<int> theirs = of_next(exposure.descriptor());
   const Descriptor<int> gone = of_next(expose(own, Permission::write).descriptor());
   const Descriptor<std::uint64_t> their_counter = of_next(counter.descriptor());
-  world.barrier();
+  meet();
   const Ints values(2, 9);
   EXPECT_ERROR(argument, "withdrawn", put(gone, values, {their_counter}).wait());
   EXPECT_ERROR(count, "counter is one value", put(theirs, values, {too_long.descriptor()}).wait());
   EXPECT_ERROR(argument, "not permitted",
                put(theirs, values, {their_counter.limited_to(Permission::read)}).wait());
-  world.barrier();
+  meet();
   EXPECT_EQ(counter.value(), 0U);
   EXPECT_THAT(own, Each(0));
 }
@@ -106,7 +106,7 @@ TEST_F(Atomics, ServeEveryWidthAndOperator) {
   double before = 0;
   ifetch_and_op(theirs, replace, -1, before).wait();
   EXPECT_EQ(before, 2.25);
-  world.barrier();
+  meet();
   EXPECT_THAT(bytes, testing::ElementsAre(1, -2, 3));
   EXPECT_EQ(bits, 0b1010);
   EXPECT_EQ(real, 4.5F);
@@ -124,7 +124,7 @@ TEST_F(Atomics, OneRankWinsACompareAndSwap) {
   int before = -1;
   icompare_and_swap(lock, -7, 99, before).wait();
   EXPECT_EQ(before, winner);
-  world.barrier();
+  meet();
 }
 
 TEST_F(Atomics, RefuseWhatIsNotOneAlignedPermittedValue) {
@@ -143,7 +143,7 @@ TEST_F(Atomics, RefuseWhatIsNotOneAlignedPermittedValue) {
   EXPECT_ERROR(argument, "not permitted", compare_and_swap(of_next(fixed.descriptor()), 0, 1));
   EXPECT_ERROR(argument, "aligned", fetch_and_op(of_next(unaligned.descriptor()), replace, {1, 1}));
   EXPECT_ERROR(argument, "is empty", fetch_and_op(Descriptor<int>{}, sum, 1));
-  world.barrier();
+  meet();
   EXPECT_THAT(values, Each(0));
   EXPECT_EQ(odd.pair.first, 0);
 }

@@ -34,9 +34,9 @@ class Actions : public Lending {
   template <class... Code>
   void add_everywhere(Action<int, int> action, Code... code) {
     dispatcher.add(action, std::move(code)...);
-    world.barrier();
+    meet();
   }
-  void TearDown() override { world.barrier(); }
+  void TearDown() override { meet(); }
 
   Notes<Seen> seen;
   const Ints large = count_from(me, many);
@@ -97,7 +97,7 @@ TEST_F(Actions, AMessageCanLendThousandsOfBuffersOrNone) {
   }
   dispatcher.invoke(first_action, next, 1, lent).wait();
   dispatcher.invoke(first_action, next, 2).wait();
-  world.barrier();
+  meet();
   EXPECT_THAT(seen.all(), ElementsAre(Seen{previous, 1, expected}, Seen{previous, 2, {}}));
   lent.resize(1'000'001, lent.front());
   EXPECT_ERROR(count, "can lend 1000000 buffers", dispatcher.invoke(first_action, next, 3, lent));
@@ -115,7 +115,7 @@ TEST_F(Actions, AHandlerCanKeepWhatWeftAllocated) {
   const Ints other(many, -1);
   dispatcher.invoke(first_action, next, 0, {large}).wait();
   dispatcher.invoke(first_action, next, 1, {other}).wait();
-  world.barrier();
+  meet();
   EXPECT_EQ(as_ints(kept), count_from(previous, many));
 }
 
@@ -125,7 +125,7 @@ TEST_F(Actions, APostHookChoosesDestinationsInEveryMode) {
   const auto choose = [&](Notice& notice) {
     EXPECT_EQ(notice.sender(), previous);
     EXPECT_EQ(notice.size_of(0), landing.size());
-    EXPECT_THAT(as_ints(landing), Each(0));
+    EXPECT_EQ(as_ints(landing), Ints(many));
     notice.receive_into(0, landing, static_cast<Registration>(notice.arguments()));
   };
   add_everywhere(first_action, choose, [&](Parcel& parcel) {
@@ -143,7 +143,7 @@ TEST_F(Actions, APostHookChoosesDestinationsInEveryMode) {
       dispatcher.invoke(first_action, next, static_cast<int>(there), {lent, small}).wait();
     }
   }
-  world.barrier();
+  meet();
   EXPECT_EQ(seen.all().size(), 16U);
 }
 
@@ -168,7 +168,7 @@ TEST_F(Actions, OneSendersHandlersRunInOrderAndOneAtATime) {
     requests.push_back(dispatcher.broadcast(action, -turn, {lent}));
   }
   wait_all(requests);
-  world.barrier();
+  meet();
   EXPECT_EQ(std::ssize(orders), me == last ? 2 * ranks : ranks);
   EXPECT_THAT(orders, Each(testing::Pair(testing::_, count_from(1, each))));
 }
@@ -192,13 +192,13 @@ TEST_F(Actions, ABroadcastReachesEveryRankInBothForms) {
         dispatcher.broadcast(action, 5, {lent, small}, [&] { lent.assign(many, -++calls); }).wait();
         EXPECT_EQ(calls, 1);
       }
-      world.barrier();
+      meet();
       expected.push_back({root, 5, {count_from(root, many), {root, 1}}});
       EXPECT_TRUE(seen.all() == expected);
-      world.barrier();
+      meet();
     }
   }
-  EXPECT_THAT(landing, Each(-1));
+  EXPECT_EQ(landing, Ints(many, -1));
 }
 
 TEST_F(Actions, HandlersCanSendAndDrainWaitsForAllOfIt) {
@@ -227,10 +227,10 @@ TEST_F(Actions, HandlersCanWaitForTheProgramsThread) {
     EXPECT_EQ(std::this_thread::get_id(), own_thread);
     recorder()(parcel);
   });
-  world.barrier();
+  meet();
   int freed = 0;
   Request request = polled.invoke(first_action, next, 1, {large}, [&](std::size_t) { ++freed; });
-  world.barrier();
+  meet();
   EXPECT_TRUE(seen.all().empty());
   while (seen.all().empty() || freed == 0) progress();
   request.wait();
@@ -285,7 +285,7 @@ TEST_F(Actions, ABroadcastGoesOnPastARankThatFails) {
     EXPECT_ERROR(request, there + " threw: no room",
                  dispatcher.broadcast(refused, 0, {large}).wait());
   }
-  world.barrier();
+  meet();
   EXPECT_TRUE(seen.all() == std::vector(2 * ranks - 2, Seen{0, 0, {count_from(0, many)}}));
 }
 
@@ -293,17 +293,17 @@ TEST_F(Actions, ADispatcherThatHasEndedFailsItsMessages) {
   if (ranks == 1) return;
   Dispatcher brief{world, RunIn::progress};
   brief.add(first_action, recorder());
-  world.barrier();
+  meet();
   Request early = me == 0 ? brief.invoke(first_action, last, 0, {large}) : Request{};
-  world.barrier();
+  meet();
   if (me == last) brief = {};
-  world.barrier();
+  meet();
   if (me == 0) {
     EXPECT_ERROR(request, "dispatcher", early.wait());
     EXPECT_ERROR(request, "no longer has this dispatcher",
                  brief.invoke(first_action, last, 0).wait());
   }
-  world.barrier();
+  meet();
   EXPECT_TRUE(seen.all().empty());
 }
 

@@ -52,6 +52,10 @@ class Notes {
 
 class Lending : public Api {
  protected:
+  // A blocking collective in a node takes no lock, so ThreadSanitizer would not see that it orders
+  // this thread and the engine by way of the other ranks. A request takes one.
+  void meet() const { world.ibarrier().wait(); }
+
   /// Gives `own` to the previous rank, and returns that of the next.
   template <class T>
   T of_next(T own) const {
@@ -62,7 +66,7 @@ class Lending : public Api {
   template <class T>
   std::vector<T> of_all(T own) const {
     std::vector<T> all(ranks);
-    world.allgather(own, all);
+    world.iallgather(own, all).wait();
     return all;
   }
 

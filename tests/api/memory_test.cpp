@@ -56,9 +56,9 @@ TEST_F(Pool, BuffersAndVectorsMeetInMessagesAndCollectives) {
   const std::span<int> own = me % 2 == 0 ? std::span<int>{pooled} : std::span<int>{plain};
   Buffer<int> incoming(many);
   world.exchange(own, next, incoming, previous);
-  EXPECT_THAT(as_ints(incoming), Each(previous + 1));
+  EXPECT_EQ(as_ints(incoming), Ints(many, previous + 1));
   world.allreduce(own, sum);
-  EXPECT_THAT(as_ints(own), Each(ranks * (ranks + 1) / 2));
+  EXPECT_EQ(as_ints(own), Ints(many, ranks * (ranks + 1) / 2));
 }
 
 TEST_F(Pool, RefusesMoreThanThereIs) {

@@ -22,7 +22,7 @@ class Modes : public Lending {
     int nothing = 0;
     world.exchange(me, next, nothing, previous);
     EXPECT_EQ(as_ints(memory), Ints(copy.size(), -1 - previous));
-    world.barrier();
+    meet();
     return {read, written};
   }
 
@@ -163,7 +163,7 @@ TEST_F(OnCard, PoolMemoryIsPinnedOnce) {
 }
 
 TEST_F(OnCard, PastTheLimitRegisteringNowFailsAndTransfersAreCopied) {
-  const PinLimit limit{status_bytes("VmPin") + size / 4};
+  const PinLimit limit{size / 2};
   EXPECT_ERROR(memory, "ulimit -l",
                expose(large, Permission::read_write, {.registration = Registration::now}));
   Exposure exposure = expose(large, Permission::read_write);

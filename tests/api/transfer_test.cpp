@@ -52,7 +52,7 @@ TEST_F(Transfers, MoveEveryLengthBothWays) {
     EXPECT_EQ(status.count<int>(), copy.size());
     copy = count_from(-me, length);
     put(theirs, copy).wait();
-    world.barrier();
+    meet();
     EXPECT_EQ(own, count_from(-previous, length));
   }
 }
@@ -73,7 +73,7 @@ TEST_F(Transfers, SayTheirRouteAndWhetherTheyHaveEnded) {
       EXPECT_EQ(finished(std::move(transfer)), route);
     }
   }
-  world.barrier();
+  meet();
 }
 
 TEST_F(Transfers, CopyBetweenLocalRangesThatMayOverlap) {
@@ -95,7 +95,7 @@ TEST_F(Transfers, TakeSelectionsAndSingleValues) {
   EXPECT_THAT(local, ElementsAre(12, 0, 0, 0, 11));
   const int one = -1;
   put(theirs.part(3, 1), one).wait();
-  world.barrier();
+  meet();
   EXPECT_THAT(own, ElementsAre(10, 11, 12, -1));
 }
 
@@ -116,10 +116,10 @@ TEST_F(Transfers, GoBetweenAnyTwoDescriptors) {
                                         : put(destinations[to], sources[from]));
       EXPECT_EQ(route, route_between(from, to)) << from << " to " << to;
     }
-    world.barrier();
+    meet();
     EXPECT_EQ(destination, me == to ? count_from(from, many) : Ints(many));
     std::ranges::fill(destination, 0);
-    world.barrier();
+    meet();
   }
 }
 
@@ -148,7 +148,7 @@ TEST_F(Transfers, CallBackAtBothEndsWhileBothAreAway) {
       Transfer transfer = get(exposure.descriptor().part(many + 2, length), theirs.part(1, length));
       EXPECT_TRUE(notes.reach(2));
       transfer.wait();
-      world.barrier();
+      meet();
       EXPECT_THAT(notes.all(), UnorderedElementsAre(Note{'r', me, 1, length, 42},
                                                     Note{'w', me, many + 2, length, 42}));
     }
@@ -177,12 +177,12 @@ TEST_F(Transfers, CallbacksCanWaitForProgressOrTheWithdrawal) {
   const Descriptor<int> theirs = of_next(exposure.descriptor());
   int value = 0;
   get(value, theirs.part(0, 1)).wait();
-  world.barrier();
+  meet();
   EXPECT_TRUE(notes.all().empty());
   while (notes.all().empty()) progress();
-  world.barrier();
+  meet();
   put(theirs.part(1, 1), value).wait();
-  world.barrier();
+  meet();
   exposure.withdraw();
   EXPECT_THAT(notes.all(), ElementsAre(Note{'r', me, 0, 1, 42}, Note{'w', me, 1, 1, 42}));
 }
@@ -200,9 +200,9 @@ TEST_F(Transfers, ACallbackCanWithdrawItsOwnExposure) {
   get(copy, theirs).wait();
   EXPECT_TRUE(is_open.reach(1));
   EXPECT_THAT(is_open.all(), ElementsAre(false));
-  world.barrier();
+  meet();
   EXPECT_ERROR(argument, "withdrawn", get(copy, theirs).wait());
-  world.barrier();
+  meet();
 }
 
 TEST_F(Transfers, AWithdrawalWaitsForThoseInFlightAndRefusesTheRest) {
@@ -222,7 +222,7 @@ TEST_F(Transfers, AWithdrawalWaitsForThoseInFlightAndRefusesTheRest) {
   };
   EXPECT_ERROR(argument, "withdrawn", read_until_refused());
   EXPECT_EQ(std::ranges::count(copy, 1), std::ssize(copy));
-  world.barrier();
+  meet();
 }
 
 TEST_F(Transfers, BadOnesChangeNoMemory) {
@@ -234,7 +234,7 @@ TEST_F(Transfers, BadOnesChangeNoMemory) {
     const Descriptor<int> source = of_next(readable.descriptor());
     const Descriptor<int> sink = of_next(writable.descriptor());
     const Descriptor<int> gone = of_next(expose(own, Permission::read_write).descriptor());
-    world.barrier();
+    meet();
     EXPECT_ERROR(argument, "it is not permitted", put(source, local).wait());
     EXPECT_ERROR(argument, "it is not permitted", get(local, sink).wait());
     EXPECT_ERROR(argument, "cannot gain a permission", source.limited_to(Permission::write));
@@ -248,9 +248,9 @@ TEST_F(Transfers, BadOnesChangeNoMemory) {
     const std::vector all_gone = of_all(gone);
     EXPECT_ERROR(argument, "withdrawn", get(sink, all_gone[next]).wait());
     EXPECT_ERROR(argument, "withdrawn", put(sink, all_gone[next]).wait());
-    world.barrier();
-    EXPECT_THAT(own, Each(1));
-    EXPECT_THAT(local, Each(2));
+    meet();
+    EXPECT_EQ(own, Ints(length, 1));
+    EXPECT_EQ(local, Ints(length, 2));
   }
 }
 
@@ -268,7 +268,7 @@ TEST_F(Transfers, TheOwnerChecksWhatADescriptorClaims) {
   EXPECT_ERROR(argument, "out of its range", get(local, Descriptor<int>{longer}).wait());
   EXPECT_ERROR(argument, "it is not permitted", put(Descriptor<int>{bolder}, two).wait());
   EXPECT_ERROR(argument, "of another job", get(two, Descriptor<int>{foreign}).wait());
-  world.barrier();
+  meet();
   EXPECT_THAT(own, Each(1));
   EXPECT_THAT(local, Each(2));
 }
