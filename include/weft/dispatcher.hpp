@@ -210,7 +210,7 @@ class WEFT_EXPORT Dispatcher {
   }
 
   [[nodiscard]] impl::lending::Dispatcher& core() const;
-  void add_handlers(detail::Handlers handlers);
+  void add_handlers(const detail::Handlers& handlers);
   Request start_invoke(const detail::Invocation& invocation, OnFree on_free, bool is_detached);
   Request start_broadcast(const detail::Invocation& invocation, OnAllFree on_free);
 

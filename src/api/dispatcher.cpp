@@ -65,8 +65,8 @@ impl::lending::Dispatcher& Dispatcher::core() const {
   return *core_;
 }
 
-void Dispatcher::add_handlers(detail::Handlers handlers) {
-  detail::as_call("Dispatcher::add", [&] { core().add(std::move(handlers)); });
+void Dispatcher::add_handlers(const detail::Handlers& handlers) {
+  detail::as_call("Dispatcher::add", [&] { core().add(handlers); });
 }
 
 Request Dispatcher::start_invoke(const detail::Invocation& invocation, OnFree on_free,

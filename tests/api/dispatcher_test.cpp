@@ -24,9 +24,9 @@ class Actions : public Lending {
  protected:
   auto recorder() {
     return [this](Parcel& parcel) {
-      std::vector<Ints> buffers;
+      std::vector<Ints> buffers(parcel.buffer_count());
       for (std::size_t index = 0; index < parcel.buffer_count(); ++index) {
-        buffers.push_back(as_ints(parcel.buffer(index)));
+        buffers[index] = as_ints(parcel.buffer(index));
       }
       seen.add({parcel.sender(), parcel.arguments(), buffers});
     };

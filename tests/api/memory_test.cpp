@@ -45,7 +45,7 @@ TEST_F(Pool, ServesStandardContainers) {
   const std::list<int, Allocator<int>> list{1, 2, 3};
   EXPECT_EQ(as_ints(list), count_from(1, 3));
   std::vector<int, Allocator<int>> vector;
-  for (int value = 0; value < many; ++value) vector.push_back(value);
+  std::ranges::copy(count_from(0, many), std::back_inserter(vector));
   world.allreduce(vector, max);
   EXPECT_EQ(as_ints(vector), count_from(0, many));
 }

@@ -105,9 +105,9 @@ TEST_F(Modes, TheOwnerChangesThemLater) {
 
 TEST_F(Modes, MemoryThatIsFreedAndComesBackIsNotStale) {
   for (int round = 0; round < 3; ++round) {
-    Ints fresh(10 * many);
+    Ints fresh(1 << 20);
     round_trip(expose(fresh, Permission::read_write, {.registration = Registration::now}), fresh);
-    Buffer<int> pooled(10 * many);
+    Buffer<int> pooled(1 << 20);
     round_trip(expose(pooled, Permission::read_write), pooled);
   }
 }

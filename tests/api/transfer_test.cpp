@@ -206,7 +206,7 @@ TEST_F(Transfers, ACallbackCanWithdrawItsOwnExposure) {
 }
 
 TEST_F(Transfers, AWithdrawalWaitsForThoseInFlightAndRefusesTheRest) {
-  Ints own(10 * many, 1);
+  Ints own(1 << 20, 1);
   std::atomic<bool> was_read = false;
   Exposure exposure =
       expose(own, Permission::read, {.on_read = [&](const Descriptor<int>&) { was_read = true; }});

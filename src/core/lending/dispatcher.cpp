@@ -64,10 +64,10 @@ Dispatcher::~Dispatcher() {
   service_.reset();
 }
 
-void Dispatcher::add(detail::Handlers handlers) {
+void Dispatcher::add(const detail::Handlers& handlers) {
   const auto entered = home().enter();
   const std::uint32_t action = handlers.type.id;
-  if (!handlers_.try_emplace(action, std::move(handlers)).second) {
+  if (!handlers_.try_emplace(action, handlers).second) {
     fail(Errc::argument, "action {} already has a handler", action);
   }
 }

@@ -26,7 +26,7 @@ class Dispatcher final : Office {
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
 
-  void add(detail::Handlers handlers);
+  void add(const detail::Handlers& handlers);
   /// Returns null if it is detached.
   Request* send(const detail::Invocation& invocation, Loan::OnFree on_free, bool is_detached);
   /// Collective. Throws the first failure of a detached message since the last call.
