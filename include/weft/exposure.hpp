@@ -8,7 +8,6 @@
 #include <weft/request.hpp>
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -41,9 +40,17 @@ class WEFT_EXPORT AnyExposure {
   AnyExposure() = default;
   AnyExposure(std::span<const std::byte> memory, bool is_const, Permission permission,
               ExposeOptionsFor<DescriptorState> options);
+  AnyExposure(AnyExposure&& other) noexcept : core_{std::exchange(other.core_, nullptr)} {}
+  AnyExposure& operator=(AnyExposure&& other) noexcept {
+    AnyExposure replaced{std::move(other)};
+    withdraw();
+    std::swap(core_, replaced.core_);
+    return *this;
+  }
+  ~AnyExposure();
 
   /// False once it has been withdrawn or moved from.
-  explicit operator bool() const { return core_ != nullptr; }
+  explicit operator bool() const;
 
   /// Whether a network has it registered now. Without a network, none has.
   [[nodiscard]] bool is_registered() const;
@@ -55,18 +62,14 @@ class WEFT_EXPORT AnyExposure {
   void set_mode(Registration registration, bool deregister_after_transfer = false);
 
   /// Refuses new transfers, waits for those in flight, and runs the callbacks that are still due.
-  /// After that the memory is the program's alone.
-  void withdraw() noexcept { core_.reset(); }
+  /// After that the memory is the program's alone. A callback may call it too, at any time.
+  void withdraw() noexcept;
 
  protected:
   [[nodiscard]] DescriptorState state() const;
 
  private:
-  struct WEFT_EXPORT Withdraw {
-    void operator()(impl::lending::ExposedBuffer* core) const noexcept;
-  };
-
-  std::unique_ptr<impl::lending::ExposedBuffer, Withdraw> core_;
+  impl::lending::ExposedBuffer* core_ = nullptr;
 };
 
 template <class T>

@@ -27,7 +27,7 @@ template <class Action>
 decltype(auto) on_exposure(const char* call, ExposedBuffer* core, const Action& action) {
   return as_call(call, [&] {
     require_job();
-    if (core == nullptr) fail(Errc::buffer, "the exposure is empty: withdrawn, or moved from");
+    if (core == nullptr || core->is_withdrawn()) ExposedBuffer::fail_as_empty();
     return action(*core);
   });
 }
@@ -59,43 +59,50 @@ AnyExposure::AnyExposure(std::span<const std::byte> memory, bool is_const, Permi
     if (is_const && permission != Permission::read) {
       fail(Errc::buffer, "const data can be exposed only with Permission::read");
     }
-    core_.reset(new ExposedBuffer{memory,
-                                  {.permission = given,
-                                   .registration = options.registration,
-                                   .deregisters = options.deregister_after_transfer,
-                                   .value = options.value,
-                                   .place = core_of(options.place),
-                                   .on_read = listener_of(std::move(options.on_read)),
-                                   .on_written = listener_of(std::move(options.on_written))}});
+    core_ = new ExposedBuffer{memory,
+                              {.permission = given,
+                               .registration = options.registration,
+                               .deregisters = options.deregister_after_transfer,
+                               .value = options.value,
+                               .place = core_of(options.place),
+                               .on_read = listener_of(std::move(options.on_read)),
+                               .on_written = listener_of(std::move(options.on_written))}};
   });
 }
 
-void AnyExposure::Withdraw::operator()(ExposedBuffer* core) const noexcept {
+AnyExposure::~AnyExposure() {
+  withdraw();
+  delete core_;
+}
+
+AnyExposure::operator bool() const { return core_ != nullptr && !core_->is_withdrawn(); }
+
+void AnyExposure::withdraw() noexcept {
+  if (core_ == nullptr) return;
   const impl::Recorded recorded{impl::Activity::cxx_call, "Exposure::withdraw"};
-  delete core;
+  core_->withdraw();
 }
 
 DescriptorState AnyExposure::state() const {
-  return on_exposure("Exposure::descriptor", core_.get(),
+  return on_exposure("Exposure::descriptor", core_,
                      [](const ExposedBuffer& core) { return state_of(core.descriptor()); });
 }
 
 bool AnyExposure::is_registered() const {
-  return on_exposure("Exposure::is_registered", core_.get(),
-                     [](const ExposedBuffer& core) { return core.is_registered(); });
+  return on_exposure("Exposure::is_registered", core_,
+                     [](ExposedBuffer& core) { return core.is_registered(); });
 }
 
 void AnyExposure::register_now() {
-  on_exposure("Exposure::register_now", core_.get(),
-              [](ExposedBuffer& core) { core.register_now(); });
+  on_exposure("Exposure::register_now", core_, [](ExposedBuffer& core) { core.register_now(); });
 }
 
 void AnyExposure::deregister() {
-  on_exposure("Exposure::deregister", core_.get(), [](ExposedBuffer& core) { core.deregister(); });
+  on_exposure("Exposure::deregister", core_, [](ExposedBuffer& core) { core.deregister(); });
 }
 
 void AnyExposure::set_mode(Registration registration, bool deregister_after_transfer) {
-  on_exposure("Exposure::set_mode", core_.get(),
+  on_exposure("Exposure::set_mode", core_,
               [&](ExposedBuffer& core) { core.set_mode(registration, deregister_after_transfer); });
 }
 

@@ -14,6 +14,7 @@
 #include "core/activation.hpp"
 #include "core/agreement.hpp"
 #include "core/collectives.hpp"
+#include "core/lending/dispatcher.hpp"
 #include "core/network.hpp"
 #include "core/runtime.hpp"
 #include "core/tracing.hpp"
@@ -84,6 +85,7 @@ void finish_callbacks(Condition done) {
 void stop_runtime() {
   Runtime& job = runtime();
   finish_callbacks([] { return true; });
+  lending::Dispatcher::close_all();
   // A rank gets here only after its receives, so this also sees abandoned sends to their end.
   Request& barrier = begin_collective(*job.world, {.kind = Collective::barrier});
   finish_callbacks([&] { return is_complete(barrier); });

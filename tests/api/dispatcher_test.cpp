@@ -201,6 +201,38 @@ TEST_F(Actions, ABroadcastReachesEveryRankInBothForms) {
   EXPECT_EQ(landing, Ints(many, -1));
 }
 
+TEST_F(Actions, ABroadcastCanLandInTheMemoryThatItsRootLends) {
+  Ints model(many, me == 0 ? 1 : 0);
+  const auto in_place = [&](Notice& notice) {
+    if (me != 0) ::usleep(20'000);
+    notice.receive_into(0, model);
+  };
+  add_everywhere(first_action, in_place, [&](Parcel&) {
+    for (int& value : model) ++value;
+  });
+  if (me == 0) dispatcher.broadcast(first_action, 0, {model}).wait();
+  meet();
+  EXPECT_EQ(model, Ints(many, 2));
+}
+
+TEST_F(Actions, AHandlerThatCallsProgressHasNoOtherRunInsideIt) {
+  Dispatcher polled{world, RunIn::progress};
+  int depth = 0;
+  int handled = 0;
+  polled.add(first_action, [&](Parcel&) {
+    EXPECT_EQ(++depth, 1);
+    for (int calls = 0; calls < 100; ++calls) progress();
+    --depth;
+    ++handled;
+  });
+  meet();
+  for (int rank = 0; rank < ranks; ++rank) polled.invoke_detached(first_action, Rank{rank}, 0);
+  Request own = polled.broadcast(first_action, 0);
+  meet();
+  while (handled < 2 * ranks) progress();
+  polled.drain();
+}
+
 TEST_F(Actions, HandlersCanSendAndDrainWaitsForAllOfIt) {
   constexpr int hops = 30;
   std::atomic<int> handled = 0;
@@ -277,6 +309,11 @@ TEST_F(Actions, ABroadcastGoesOnPastARankThatFails) {
     const auto refuse = [=, this](Notice&) {
       if (me == failing) throw std::runtime_error{"no room"};
     };
+    const Action<int, int> misplaced{200U + failing};
+    const auto misplace = [=, this, memory = Ints(many)](Notice& notice) mutable {
+      if (me == failing) notice.receive_into(0, memory, Registration::pooled);
+    };
+    dispatcher.add(misplaced, misplace, recorder());
     add_everywhere(refused, refuse, recorder());
     if (me != 0) continue;
     const std::string there = "rank " + std::to_string(failing);
@@ -284,9 +321,11 @@ TEST_F(Actions, ABroadcastGoesOnPastARankThatFails) {
                  dispatcher.broadcast(unknown, 0, {large}).wait());
     EXPECT_ERROR(request, there + " threw: no room",
                  dispatcher.broadcast(refused, 0, {large}).wait());
+    EXPECT_ERROR(buffer, there + " could not pull",
+                 dispatcher.broadcast(misplaced, 0, {large}).wait());
   }
   meet();
-  EXPECT_TRUE(seen.all() == std::vector(2 * ranks - 2, Seen{0, 0, {count_from(0, many)}}));
+  EXPECT_TRUE(seen.all() == std::vector(3 * ranks - 3, Seen{0, 0, {count_from(0, many)}}));
 }
 
 TEST_F(Actions, ADispatcherThatHasEndedFailsItsMessages) {

@@ -53,8 +53,17 @@ void lend_past_the_job() {
   const weft::Exposure exposure =
       weft::expose(buffer, weft::Permission::read, {.registration = weft::Registration::now});
   const weft::Counter counter;
-  const weft::Dispatcher dispatcher{job->world()};
+  weft::Dispatcher dispatcher{job->world()};
+  constexpr weft::Action<int, int> slow{1};
+  dispatcher.add(slow, [](weft::Delivery<int, int>&) { usleep(1000); });
+  job->world().barrier();
+  const weft::Rank next{(job->world().rank() + 1) % job->world().size()};
+  int freed = 0;
+  for (int message = 0; message < 30; ++message) {
+    dispatcher.invoke_detached(slow, next, 0, {buffer}, [&](std::size_t) { ++freed; });
+  }
   job.reset();
+  if (freed != 30) weft::Job::abort(3);
   std::printf("the table still holds %d\n", table[999] == buffer[999] ? table[0] : -1);
 }
 

@@ -205,6 +205,31 @@ TEST_F(Transfers, ACallbackCanWithdrawItsOwnExposure) {
   meet();
 }
 
+TEST_F(Transfers, ACallbackCanWithdrawAnExposureThatIsEndingOrDestroyIt) {
+  const int own = 5;
+  int copy = 0;
+  for (const RunIn place : {RunIn::engine, RunIn::progress}) {
+    std::atomic<int> calls = 0;
+    {
+      Exposure<int> exposure;
+      const auto withdraw = [&](const Descriptor<int>&) {
+        exposure.withdraw();
+        ++calls;
+      };
+      exposure = expose(own, Permission::read, {.place = place, .on_read = withdraw});
+      get(copy, exposure.descriptor()).wait();
+    }
+    EXPECT_EQ(calls, 1);
+  }
+  std::unique_ptr<Exposure<int>> held;
+  const auto destroy = [&](const Descriptor<int>&) { held.reset(); };
+  held = std::make_unique<Exposure<int>>(
+      expose(own, Permission::read, {.place = RunIn::progress, .on_read = destroy}));
+  get(copy, held->descriptor()).wait();
+  held->withdraw();
+  EXPECT_EQ(held, nullptr);
+}
+
 TEST_F(Transfers, AWithdrawalWaitsForThoseInFlightAndRefusesTheRest) {
   Ints own(1 << 20, 1);
   std::atomic<bool> was_read = false;

@@ -1,5 +1,7 @@
 #include "core/lending/dispatcher.hpp"
 
+#include <set>
+
 #include "base/log.hpp"
 #include "core/collectives.hpp"
 #include "core/construction.hpp"
@@ -13,6 +15,12 @@ namespace {
 
 // Each node's leader serves its own ranks too, so it gets few children.
 constexpr int nodes_per_parent = 2;
+
+/// Those that have not been closed. It needs the home context entered.
+std::set<Dispatcher*>& open_dispatchers() {
+  static auto& dispatchers = *new std::set<Dispatcher*>;
+  return dispatchers;
+}
 
 /// Unique in the job, and never 0.
 OfficeKey agree_on_key(Communicator& ranks) {
@@ -38,6 +46,7 @@ Dispatcher::Dispatcher(Communicator& parent, CallbackPlace place)
     const auto entered = home().enter();
     service_.emplace(home());
     Post::get().open(key_, *this);
+    open_dispatchers().insert(this);
   }
   run_collective(*ranks_, {.kind = Collective::barrier});
 }
@@ -48,20 +57,30 @@ Dispatcher::~Dispatcher() {
              own_process());
     abort_job(1);
   }
+  close();
+}
+
+void Dispatcher::close_all() {
+  const auto any_open = []() -> Dispatcher* {
+    const auto entered = home().enter();
+    return open_dispatchers().empty() ? nullptr : *open_dispatchers().begin();
+  };
+  while (Dispatcher* const dispatcher = any_open()) dispatcher->close();
+}
+
+void Dispatcher::close() {
   {
     const auto entered = home().enter();
     is_closing_ = true;
     Post::get().close(key_);
+    open_dispatchers().erase(this);
   }
-  if (is_in_job()) {
-    work_until([&] {
-      const auto entered = home().enter();
-      return loans_.empty() && receptions_.empty();
-    });
-  }
+  work_until([&] {
+    const auto entered = home().enter();
+    if (loans_.empty() && receptions_.empty()) service_.reset();
+    return !service_;
+  });
   errands_.finish();
-  const auto entered = home().enter();
-  service_.reset();
 }
 
 void Dispatcher::add(const detail::Handlers& handlers) {
@@ -79,8 +98,9 @@ Request* Dispatcher::send(const detail::Invocation& invocation, Loan::OnFree on_
          invocation.buffer_count);
   }
   const auto entered = home().enter();
+  if (!service_) fail(Errc::communicator, "the job is ending, and with it the dispatcher");
   std::list<Loan> made;
-  Loan& loan = made.emplace_back(*this);
+  Loan& loan = made.emplace_back(*this, sent_);
   loan.expose(invocation);
   loan.position = made.begin();
   loans_.splice(loans_.end(), made);
@@ -171,6 +191,12 @@ void Dispatcher::on_letter(const ReturnAddress& sender, LetterReader letter) {
   Queue<Reception*>& line = lines_[line_of(reception)];
   line.push(&reception);
   if (line.size() == 1) reception.begin();
+}
+
+void Dispatcher::release_own_handler(std::uint64_t number) {
+  const auto line = lines_.find({ranks_->rank(), true});
+  if (line == lines_.end() || line->second.front()->head().number != number) return;
+  line->second.front()->on_lender_freed();
 }
 
 void Dispatcher::end_turn(const Reception& reception) {

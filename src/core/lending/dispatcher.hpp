@@ -21,10 +21,12 @@ class Dispatcher final : Office {
   // No context may be held in these.
   /// Collective.
   Dispatcher(Communicator& parent, CallbackPlace place);
-  /// Fails what has come and not been handled, and waits for what this rank has sent.
   ~Dispatcher();
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
+
+  /// For the end of the job, which would cut their messages off.
+  static void close_all();
 
   void add(const detail::Handlers& handlers);
   /// Returns null if it is detached.
@@ -45,6 +47,8 @@ class Dispatcher final : Office {
   void note_detached_failure(const std::exception_ptr& error);
   /// Lets the next message of the same line begin.
   void end_turn(const Reception& reception);
+  /// That message of this rank's has been pulled by all whom it was lent to.
+  void release_own_handler(std::uint64_t number);
   void retire(Loan& loan) { loans_.erase(loan.position); }
   void retire(Reception& reception) { receptions_.erase(reception.position); }
 
@@ -55,6 +59,8 @@ class Dispatcher final : Office {
     return {reception.head().origin, reception.head().is_broadcast != 0};
   }
 
+  /// Fails what has come and not been handled, and waits for what this rank has sent.
+  void close();
   void on_letter(const ReturnAddress& sender, LetterReader letter) override;
   /// Waits, and runs this dispatcher's errands meanwhile if no other thread has to.
   void work_until(Condition done);
@@ -71,6 +77,7 @@ class Dispatcher final : Office {
   std::map<LineKey, Queue<Reception*>> lines_;
   std::uint64_t sent_ = 0;
   std::exception_ptr detached_failure_;
+  /// Until it has been closed.
   std::optional<Service> service_;
 };
 

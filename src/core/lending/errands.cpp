@@ -14,8 +14,8 @@ struct Errands::Line {
   explicit Line(const char* name) : owner{name} {}
 
   /// Needs `running` held.
-  bool run_next(bool is_turn = false) noexcept {
-    const Errand errand = take(is_turn);
+  bool run_next() noexcept {
+    const Errand errand = take();
     if (!errand) return false;
     const std::thread::id before = runner.exchange(std::this_thread::get_id());
     try {
@@ -29,9 +29,17 @@ struct Errands::Line {
     return true;
   }
 
-  Errand take(bool is_turn) {
+  [[nodiscard]] bool is_running_here() const { return runner == std::this_thread::get_id(); }
+
+  /// Says whether an errand is then due that no turn will come for.
+  bool spend(std::size_t spent) {
     const std::lock_guard lock{queueing};
-    if (is_turn) --turns;
+    turns -= spent;
+    return due.size() > turns;
+  }
+
+  Errand take() {
+    const std::lock_guard lock{queueing};
     return due.empty() ? Errand{} : due.pop();
   }
 
@@ -47,7 +55,7 @@ struct Errands::Line {
   std::atomic<std::thread::id> runner;
   std::mutex queueing;
   Queue<Errand> due;
-  /// Those that have yet to come. There are at least as many as errands are due.
+  /// Those that have yet to come. An errand without one is run by the turn that is running.
   std::size_t turns = 0;
 };
 
@@ -57,7 +65,11 @@ class Errands::Turn final : public Callback {
 
   void run() noexcept override {
     const std::lock_guard lock{line_->running};
-    line_->run_next(true);
+    // An errand that calls `progress` must not have the next one run inside it.
+    for (bool is_due = line_->spend(1); is_due && !line_->is_running_here();
+         is_due = line_->spend(0)) {
+      line_->run_next();
+    }
   }
 
  private:
@@ -87,10 +99,11 @@ void Errands::help() {
 }
 
 void Errands::finish() {
-  const std::lock_guard lock{line_->running};
-  while (line_->run_next()) continue;
+  const std::shared_ptr<Line> line = line_;  // an errand may destroy this object
+  const std::lock_guard lock{line->running};
+  while (line->run_next()) continue;
 }
 
-bool Errands::is_running_here() const { return line_->runner == std::this_thread::get_id(); }
+bool Errands::is_running_here() const { return line_->is_running_here(); }
 
 }  // namespace weft::impl::lending

@@ -26,7 +26,8 @@ ExposedBuffer::ExposedBuffer(std::span<const std::byte> memory, Options options)
   exposed_ = std::move(exposed);
 }
 
-ExposedBuffer::~ExposedBuffer() {
+void ExposedBuffer::withdraw() {
+  is_withdrawn_ = true;
   if (is_in_job()) {
     wait_until([&] {
       const auto entered = home().enter();
@@ -41,30 +42,39 @@ ExposedBuffer::~ExposedBuffer() {
   if (errands_) errands_->finish();
 }
 
-bool ExposedBuffer::is_registered() const {
+void ExposedBuffer::fail_as_empty() {
+  fail(Errc::buffer, "the exposure is empty: withdrawn, or moved from");
+}
+
+remote::Exposed& ExposedBuffer::open_exposure() {
+  if (!exposed_) fail_as_empty();
+  return exposed_;
+}
+
+bool ExposedBuffer::is_registered() {
   const auto entered = home().enter();
-  return exposed_.is_registered();
+  return open_exposure().is_registered();
 }
 
 void ExposedBuffer::register_now() {
   const auto entered = home().enter();
-  register_or_fail(exposed_);
+  register_or_fail(open_exposure());
 }
 
 void ExposedBuffer::deregister() {
   const auto entered = home().enter();
-  exposed_.deregister();
+  open_exposure().deregister();
 }
 
 void ExposedBuffer::set_mode(weft::Registration mode, bool deregisters) {
   const auto entered = home().enter();
-  change_mode(exposed_, memory_, mode, deregisters);
+  change_mode(open_exposure(), memory_, mode, deregisters);
 }
 
 void ExposedBuffer::on_used(remote::Permission use, const remote::Claim& claim) {
   const Listener& listener = use == remote::Permission::read ? on_read_ : on_written_;
   if (!listener || !errands_) return;
-  // It holds a copy of the listener, which may withdraw this very exposure.
+  // It holds a copy of the listener, which may destroy this very exposure.
   errands_->add(
       [listener, part = descriptor_.part(claim.offset, claim.length)] { listener(part); });
 }

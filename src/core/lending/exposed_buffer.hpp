@@ -2,6 +2,7 @@
 // be held in any of these calls.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <span>
 
@@ -30,19 +31,26 @@ class ExposedBuffer final : remote::Witness {
   };
 
   ExposedBuffer(std::span<const std::byte> memory, Options options);
-  /// Waits for the transfers in flight and for their callbacks.
-  ~ExposedBuffer();
+  ~ExposedBuffer() { withdraw(); }
   ExposedBuffer(const ExposedBuffer&) = delete;
   ExposedBuffer& operator=(const ExposedBuffer&) = delete;
 
   [[nodiscard]] const remote::Descriptor& descriptor() const { return descriptor_; }
 
-  [[nodiscard]] bool is_registered() const;
+  /// Waits for the transfers in flight and for their callbacks, which may call it as well, or
+  /// destroy this object.
+  void withdraw();
+  [[nodiscard]] bool is_withdrawn() const { return is_withdrawn_; }
+  [[noreturn]] static void fail_as_empty();
+
+  [[nodiscard]] bool is_registered();
   void register_now();
   void deregister();
   void set_mode(weft::Registration mode, bool deregisters);
 
  private:
+  /// Needs the home context entered.
+  remote::Exposed& open_exposure();
   void on_used(remote::Permission use, const remote::Claim& claim) override;
 
   std::span<const std::byte> memory_;
@@ -52,6 +60,7 @@ class ExposedBuffer final : remote::Witness {
   std::optional<Errands> errands_;
   remote::Exposed exposed_;
   remote::Descriptor descriptor_;
+  std::atomic<bool> is_withdrawn_ = false;
   std::optional<Service> service_;
 };
 

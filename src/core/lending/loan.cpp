@@ -18,8 +18,9 @@ Request* Loan::send(const detail::Invocation& invocation, OnFree on_free, bool i
   const Communicator& ranks = dispatcher_.ranks();
   const bool is_broadcast = invocation.target == no_rank;
   const auto* const arguments = static_cast<const std::byte*>(invocation.arguments);
-  Summons summons{{invocation.type, ranks.rank(), is_broadcast ? 1U : 0U, invocation.buffer_count},
-                  {arguments, arguments + invocation.type.arguments_size}};
+  Summons summons{
+      {invocation.type, ranks.rank(), is_broadcast ? 1U : 0U, invocation.buffer_count, number_},
+      {arguments, arguments + invocation.type.arguments_size}};
   // A broadcast's root is one more leaf of its own tree.
   std::vector<Process> borrowers;
   if (is_broadcast) borrowers = dispatcher_.children_under(ranks.rank());
@@ -32,7 +33,11 @@ Request* Loan::send(const detail::Invocation& invocation, OnFree on_free, bool i
 }
 
 void Loan::on_freed() {
-  if (!on_free_) return;
+  if (on_free_) call_back();
+  dispatcher_.release_own_handler(number_);
+}
+
+void Loan::call_back() {
   is_calling_back_ = true;
   dispatcher_.errands().add([this, on_free = std::exchange(on_free_, {})] {
     on_free();

@@ -14,7 +14,7 @@ class Loan final : public Lender {
  public:
   using OnFree = detail::Callable<void()>;
 
-  explicit Loan(Dispatcher& dispatcher) : dispatcher_{dispatcher} {}
+  Loan(Dispatcher& dispatcher, std::uint64_t number) : dispatcher_{dispatcher}, number_{number} {}
 
   /// Fails if a buffer's mode cannot be had.
   void expose(const detail::Invocation& invocation);
@@ -26,10 +26,12 @@ class Loan final : public Lender {
 
  private:
   void on_freed() override;
+  void call_back();
   void on_all_handled() override;
   void settle();
 
   Dispatcher& dispatcher_;
+  std::uint64_t number_;
   Request* request_ = nullptr;
   OnFree on_free_;
   bool is_calling_back_ = false;

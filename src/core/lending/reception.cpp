@@ -74,7 +74,7 @@ void Reception::run_users_code(const char* role,
 void Reception::pull() {
   pulls_ = 1;  // so that the last one cannot end while this loop runs
   try {
-    if (!own_error_ || !children_.empty()) prepare_landings();
+    prepare_landings();
     for (std::size_t index = 0; index < exposures.size(); ++index) {
       const remote::Descriptor landing = exposures[index].descriptor();
       if (!remote_access().copy_between(landing, summons_.buffers[index], {*this}).is_complete) {
@@ -88,29 +88,42 @@ void Reception::pull() {
 }
 
 void Reception::prepare_landings() {
+  try {
+    if (!own_error_) return expose_landings();
+  } catch (const Error&) {
+    blame_pull(std::current_exception());
+    exposures.clear();
+  }
+  if (!children_.empty()) expose_landings();
+}
+
+void Reception::expose_landings() {
   for (detail::Landing& landing : landings_) {
-    // A hook that has failed may have freed what it chose.
-    if (landing.owner == detail::Landing::Owner::nobody_yet || own_error_) {
+    // What a hook chose may be why it failed, or may have been freed since.
+    using Owner = detail::Landing::Owner;
+    if (landing.owner == Owner::nobody_yet || (own_error_ && landing.owner == Owner::program)) {
       const std::size_t alignment = own_error_ ? 1 : handlers_->type.value_alignment;
       landing = {
           landing.bytes != 0 ? pool_allocate_unregistered(landing.bytes, alignment) : nullptr,
-          landing.bytes, weft::Registration::on_first_use, detail::Landing::Owner::weft};
+          landing.bytes, weft::Registration::on_first_use, Owner::weft};
     }
     exposures.push_back(expose_for_message({landing.data, landing.bytes}, landing.registration,
                                            remote::Permission::read | remote::Permission::write));
   }
 }
 
-void Reception::on_ended(const remote::Ended& ended) {
-  if (ended.error && !std::exchange(lacks_data_, true)) {
-    try {
-      std::rethrow_exception(ended.error);
-    } catch (const Error& error) {
-      own_error_ = std::make_exception_ptr(Error{
-          error.code(), fmt::format("rank {} could not pull the buffers of action {}: {}",
-                                    dispatcher_.ranks().rank(), head().type.id, error.what())});
-    }
+void Reception::blame_pull(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Error& cause) {
+    own_error_ = std::make_exception_ptr(
+        Error{cause.code(), fmt::format("rank {} could not pull the buffers of action {}: {}",
+                                        dispatcher_.ranks().rank(), head().type.id, cause.what())});
   }
+}
+
+void Reception::on_ended(const remote::Ended& ended) {
+  if (ended.error && !std::exchange(lacks_data_, true)) blame_pull(ended.error);
   if (--pulls_ == 0) after_pull();
 }
 
@@ -118,7 +131,14 @@ void Reception::after_pull() {
   if (!landings_.empty()) Post::get().answer(lender_, {.is_final = false});
   if (!children_.empty() && !lacks_data_) return lend(summons_, children_, dispatcher_.key());
   exposures.clear();
-  on_freed();
+  // A root's hook may have chosen the very memory that it lends.
+  awaits_lender_ =
+      head().is_broadcast != 0 && head().origin == dispatcher_.ranks().rank() && !landings_.empty();
+  if (!awaits_lender_) on_freed();
+}
+
+void Reception::on_lender_freed() {
+  if (std::exchange(awaits_lender_, false)) on_freed();
 }
 
 // The handler may change or keep the buffers, so the children have to be done with them.

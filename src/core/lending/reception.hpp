@@ -21,6 +21,8 @@ class Reception final : public Lender, remote::Observer {
   [[nodiscard]] const Summons::Head& head() const { return summons_.head; }
   /// Its turn has come.
   void begin();
+  /// For a broadcast at its root: the other ranks are done with what was lent.
+  void on_lender_freed();
 
   /// Its place in the dispatcher's list.
   std::list<Reception>::iterator position;
@@ -33,6 +35,9 @@ class Reception final : public Lender, remote::Observer {
                       void (Reception::*next)());
   void pull();
   void prepare_landings();
+  void expose_landings();
+  /// Makes that the cause of this rank's failure.
+  void blame_pull(const std::exception_ptr& error);
   void on_ended(const remote::Ended& ended) override;
   void after_pull();
   void on_freed() override;
@@ -50,6 +55,7 @@ class Reception final : public Lender, remote::Observer {
   /// Why this rank's handler will not run, or how it failed.
   std::exception_ptr own_error_;
   bool lacks_data_ = false;
+  bool awaits_lender_ = false;
   bool is_handled_ = false;
 };
 

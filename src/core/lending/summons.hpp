@@ -18,6 +18,8 @@ struct Summons {
     Rank origin;
     std::uint32_t is_broadcast = 0;
     std::uint64_t buffer_count = 0;
+    /// Among its origin's messages.
+    std::uint64_t number = 0;
   };
 
   static Summons read(LetterReader letter) {
