@@ -31,7 +31,9 @@ class Windows : public Bindings, public testing::WithParamInterface<WindowKind> 
   Windows() {
     if (GetParam() == WindowKind::shared) keep_to_node();
     own = {make_window(), length};
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
     std::ranges::fill(own, 0);
+    MPI_Win_unlock(rank, win);
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     MPI_Aint start = 0;
     if (GetParam() == WindowKind::dynamic) MPI_Get_address(own.data(), &start);

@@ -36,6 +36,7 @@ void Window::fence(bool opens_epoch) {
   require_no_exposure_epoch();
   const std::exception_ptr refusal = settle_all(Completion::remote);
   barrier();
+  order_with_server();
   epoch_.store(opens_epoch ? Epoch::after_fence : Epoch::none, std::memory_order_relaxed);
   if (refusal) std::rethrow_exception(refusal);
 }
@@ -55,6 +56,7 @@ void Window::post(const Group& origins, Checking checking) {
   const Ranks ranks = ranks_of(origins);
   is_exposed_ = true;
   completions_due_ += ranks.size();
+  order_with_server();
   if (checking == Checking::needless) return;
   for (const Rank rank : ranks) {
     if (const Target& origin = targets_[rank]; origin.control != nullptr) {
@@ -114,12 +116,14 @@ bool Window::is_exposure_over() const {
 void Window::wait() {
   context().wait_until([&] { return is_exposure_over(); });
   is_exposed_ = false;
+  order_with_server();
 }
 
 bool Window::test() {
   if (!is_exposure_over()) poll();
-  is_exposed_ = !is_exposure_over();
-  return !is_exposed_;
+  if (!is_exposure_over()) return false;
+  wait();
+  return true;
 }
 
 }  // namespace weft::impl::rma

@@ -56,6 +56,7 @@ void Window::await_lock(Rank rank) {
     context().wait_until([&, wanted = *kind] { return lock.try_take_in_turn(wanted, ticket); });
     if (*kind == LockKind::shared) segment_->wake_waiters_of(lock);
   }
+  if (&target == &own()) order_with_server();
   target.is_open.store(true, std::memory_order_release);
 }
 
@@ -168,6 +169,7 @@ void Window::flush_all(Completion completion) {
 
 void Window::sync() {
   keep_moving();
+  order_with_server();
   order_memory();
 }
 

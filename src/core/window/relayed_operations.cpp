@@ -141,6 +141,13 @@ std::exception_ptr Window::settle_all(Completion completion) {
   return first;
 }
 
+// Another thread may perform commands on this rank's memory. The epochs order that with the
+// caller's loads and stores only by way of other processes, which a race detector cannot follow.
+void Window::order_with_server() {
+  if (!relay_) return;
+  const auto entered = context().enter();
+}
+
 // A notice stays behind commands by itself, but would overtake a transfer.
 void Window::notify_when_transferred(Channel& channel, Verb notice) {
   context().wait_until([&] { return channel.transfers_in_flight() == 0; });

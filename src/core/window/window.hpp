@@ -168,6 +168,7 @@ class Window {
   /// These wait for what has been started, and give the first refusal among it.
   [[nodiscard]] std::exception_ptr settle(Channel& channel, Completion completion);
   [[nodiscard]] std::exception_ptr settle_all(Completion completion);
+  void order_with_server();
   void notify_when_transferred(Channel& channel, Verb notice);
 
   // active_target.cpp
