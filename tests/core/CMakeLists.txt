@@ -1,5 +1,6 @@
 weft_test_program(core_test
                   SOURCES construction_test.cpp matching_test.cpp messages_test.cpp threads_test.cpp
+                          window_server_test.cpp
                   USES weft_core_main)
 weft_parallel_test(core_test RANKS 1 2 5)
 weft_parallel_test(core_test RANKS 3 8 EXHAUSTIVE)
