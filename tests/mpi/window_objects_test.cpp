@@ -166,6 +166,20 @@ TEST_F(WindowMemory, ASharedWindowIsOneArrayThatAllLoadAndStore) {
   MPI_Comm_free(&node);
 }
 
+TEST_F(WindowMemory, AQueryGivesNothingOfPrivateMemory) {
+  auto win = ask<MPI_Win>(MPI_Win_create, &next, 4, 4, MPI_INFO_NULL, comm);
+  for (const int owner : {MPI_PROC_NULL, rank, next}) {
+    MPI_Aint length = -1;
+    MPI_Aint unit = 0;
+    int* part = nullptr;
+    EXPECT_OK(MPI_Win_shared_query_c(win, owner, &length, &unit, static_cast<void*>(&part)));
+    const bool is_own = rank == (owner == MPI_PROC_NULL ? 0 : owner);
+    EXPECT_EQ(length, is_own ? 4 : 0);
+    EXPECT_EQ(part, is_own ? &next : nullptr);
+  }
+  MPI_Win_free(&win);
+}
+
 TEST_F(WindowMemory, AWindowThatCannotBeMadeFailsOnEveryRank) {
   MPI_Win win = MPI_WIN_NULL;
   void* base = nullptr;

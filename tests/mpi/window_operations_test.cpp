@@ -203,6 +203,7 @@ TEST_P(WindowOperations, NoTargetAndNoDataChangeNothing) {
   EXPECT_OK(MPI_Compare_and_swap(&rank, &rank, &value, MPI_INT, MPI_PROC_NULL, 0, win));
   EXPECT_OK(MPI_Put(nullptr, 0, MPI_INT, next, at(next, length), 0, MPI_INT, win));
   EXPECT_OK(MPI_Accumulate(&value, 0, MPI_INT, next, at(next, 0), 0, MPI_DOUBLE, MPI_SUM, win));
+  EXPECT_OK(MPI_Accumulate(&value, 0, MPI_BYTE, next, at(next, 0), 0, MPI_BYTE, MPI_SUM, win));
   fence();
   EXPECT_EQ(value, 9);
   EXPECT_EQ(std::ranges::count(own, 0), length);

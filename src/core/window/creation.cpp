@@ -241,9 +241,9 @@ void Window::refuse_rank(Rank rank) const {
 Part Window::shared_part(Rank rank) const {
   if (flavor_ == Flavor::dynamic) refuse(Fault::flavor, "a dynamic window shares no memory");
   if (rank == no_rank) {
-    const auto first = std::ranges::find_if(
-        targets_, [](const Target& target) { return target.is_mapped && target.part.size != 0; });
-    return first != targets_.end() ? first->part : Part{own().part.base, 0, own().part.unit};
+    const auto first =
+        std::ranges::find_if(targets_, [](const Target& target) { return target.part.size != 0; });
+    rank = Rank{first != targets_.end() ? static_cast<int>(first - targets_.begin()) : 0};
   }
   check_rank(rank);
   const Target& target = targets_[rank];

@@ -44,16 +44,16 @@ Element arithmetic_of(Element element) {
 }
 
 /// What an accumulate treats as a whole. Fails if the operator and the types do not go together.
-/// An operand of no bytes suits any target.
+/// An operand of no bytes suits any operator and target.
 Element element_for(const Operator& op, const Datatype& operand, std::size_t operand_bytes,
                     const Datatype& target) {
-  if (op.kind() >= OperatorKind::replace) {
+  if (op.kind() >= OperatorKind::replace || operand_bytes == 0) {
     if (op.kind() == OperatorKind::user) {
       fail(Errc::operation, "one-sided operations take only predefined operators");
     }
     return target.element() < Element::none ? target.element() : Element::byte;
   }
-  if (&operand != &target && operand_bytes != 0 && target.element() != Element::none &&
+  if (&operand != &target && target.element() != Element::none &&
       arithmetic_of(operand.element()) != arithmetic_of(target.element())) {
     fail(Errc::type, "the origin holds {}, but the target {}", name(operand.element()),
          name(target.element()));

@@ -70,7 +70,8 @@ class Window {
   [[nodiscard]] Communicator& communicator() const { return *communicator_; }
   [[nodiscard]] Flavor flavor() const { return flavor_; }
   [[nodiscard]] Part own_part() const { return own().part; }
-  /// It has no size unless this process can load and store there. `no_rank` is the first that has.
+  /// It has no size unless this process can load and store there. `no_rank` stands for the first
+  /// rank that has any memory.
   [[nodiscard]] Part shared_part(Rank rank) const;
 
   void attach(std::byte* base, std::size_t size);
