@@ -31,6 +31,8 @@ inline constexpr int single_copy_bcast_ranks_up_to = 2;
 inline constexpr std::size_t mapped_from = 8 * kib;
 /// What a rank reduces or swaps at a time, so that it is still in the cache for the next step.
 inline constexpr std::size_t mapped_piece = 32 * kib;
+/// A shorter buffer tends to be in its owner's private cache, where writing to it is slow.
+inline constexpr std::size_t mapped_writes_from = 1024 * kib;
 
 // Over messages.
 

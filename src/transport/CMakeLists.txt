@@ -8,7 +8,8 @@ weft_layer(transport
           fabric/inbox.cpp fabric/library.cpp fabric/open_device.cpp fabric/outbox.cpp
           fabric/registration_cache.cpp fabric/transfers.cpp
           fabric/knock.cpp fabric/layout_choice.cpp fabric/tagged_link.cpp fabric/tagged_port.cpp
-          shm/bank.cpp shm/copier.cpp shm/cross_memory.cpp shm/mapped_memory.cpp shm/node.cpp
+          shm/bank.cpp shm/copier.cpp shm/copy_loops.cpp shm/cross_memory.cpp
+          shm/mapped_memory.cpp shm/node.cpp
           shm/peer_memory.cpp shm/shared_file.cpp shm/shared_stores.cpp shm/shm_transport.cpp
   USES weft_boot weft_data weft_plan)
 target_include_directories(weft_transport SYSTEM PUBLIC ${LIBFABRIC_INCLUDE_DIR})

@@ -1,6 +1,9 @@
 // The algorithms in which two ranks or more of one node work straight in each other's buffers. They
 // need hardly any signals: no step runs before all have entered the call, and nobody leaves before
 // all steps have run. Arguments are as in algorithms.hpp.
+//
+// Writing lines that another core holds can take four times as long as reading them, so a rank
+// writes into a peer's buffer only where that spreads the work or saves a wait.
 #pragma once
 
 #include "plan/blocks.hpp"
@@ -13,6 +16,7 @@ void bcast_mapped(PlanBuilder& plan, const Team& team, Slice data, int root);
 
 // These bracket their operands as `WEFT_REPRODUCIBLE` asks.
 void reduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out, int root);
+/// Two members are both in place, or neither.
 void allreduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out);
 /// For equal blocks, and for shares of one vector. All members are in place, or none.
 void reduce_scatter_block_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out);

@@ -1,6 +1,7 @@
 #include "plan/algorithms/mapped.hpp"
 #include "plan/patterns/peers.hpp"
 #include "plan/patterns/ring.hpp"
+#include "plan/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
@@ -20,31 +21,30 @@ void swap_halves(PlanBuilder& plan, const Team& team, const Blocks& data) {
   }
 }
 
-// Writing another core's lines is somewhat faster than reading them.
-void deal_out(PlanBuilder& plan, const Team& team, const Blocks& out, const auto& block_for) {
+void collect(PlanBuilder& plan, const Team& team, Slice own, const Blocks& out) {
   const Ring ring{team};
-  plan.open(Space::peer_output, {out[0], true});
+  plan.copy(out[team.self()], own);
   for (int turn = 1; turn < team.size(); ++turn) {
-    const Slice block = block_for(ring.ahead(turn));
-    plan.copy(at_peer(Space::peer_output, team, ring.ahead(turn), block), block);
+    const int member = ring.ahead(turn);
+    plan.copy(out[member], at_peer(Space::peer_input, team, member, own));
   }
-  plan.copy(out[team.self()], block_for(team.self()));
 }
 
 }  // namespace
 
-// The root writes one share of each member's data, and so copies as much as each of them.
+// The root writes one share of each member's long data, and so copies as much as each of them.
 void bcast_mapped(PlanBuilder& plan, const Team& team, Slice data, int root) {
   const Ring ring{team};
-  const Blocks shares = Blocks::split(data, team.size(), 1);
+  const std::size_t share = data.size < threshold::mapped_writes_from ? 0 : data.size / team.size();
+  const Slice first = data.part(0, share);
   plan.open(Space::peer_output, {data});
   if (team.self() != root) {
-    const Slice rest = shares.run({1, team.size() - 1});
+    const Slice rest = data.part(share, data.size - share);
     plan.copy(rest, at_peer(Space::peer_output, team, root, rest));
     return;
   }
   for (int turn = 1; turn < team.size(); ++turn) {
-    plan.copy(at_peer(Space::peer_output, team, ring.ahead(turn), shares[0]), shares[0]);
+    plan.copy(at_peer(Space::peer_output, team, ring.ahead(turn), first), first);
   }
 }
 
@@ -70,12 +70,14 @@ void scatter_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, Slice
 }
 
 void allgather_mapped(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out) {
-  deal_out(plan, team, out, [&](int /*member*/) { return in; });
+  plan.open(Space::peer_input, {in});
+  collect(plan, team, in, out);
 }
 
 void alltoall_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out) {
   if (in[0] == out[0]) return swap_halves(plan, team, out);
-  deal_out(plan, team, out, [&](int member) { return in[member]; });
+  plan.open(Space::peer_input, {in[0], true});
+  collect(plan, team, in[team.self()], out);
 }
 
 }  // namespace weft::impl

@@ -8,9 +8,9 @@
 
 namespace weft::impl {
 
-/// Copies between buffers that are mostly in another core's cache or in none. On some processors a
-/// loop that prefetches is a third faster at that than `memcpy`, and on others much slower, so both
-/// are timed. It is for one thread at a time, and one direction.
+/// Copies between buffers that are mostly in another core's cache or in none. Whether `memcpy`
+/// or one of copy_loops.hpp is fastest at that depends on the processor, so all are timed. It is
+/// for one thread at a time, and one direction.
 class Copier {
  public:
   void copy(const View& to, const View& from) {
