@@ -42,7 +42,7 @@ class PeerBuffers {
   /// By member and side.
   std::vector<std::array<Place, 2>> places_;
   Copier reader_;
-  Copier writer_;
+  Copier writer_{Copier::Stores::any};
   Copier local_;
   Scratch staging_;
 };

@@ -18,8 +18,9 @@ const Request* request_with(Process peer, const Header& header, const RequestPoo
 
 // Over a network a send gets one answer, which asks for a stream or for nothing.
 bool fits(const Answer& answer, const Request& send) {
-  return answer.is_last == 1 && answer.address == 0 && answer.is_mapped == 0 &&
-         answer.offset == 0 && answer.length <= send.data.size;
+  return answer.is_last == 1 && answer.address == 0 &&
+         answer.writing == Answer::Writing::attached && answer.offset == 0 &&
+         answer.length <= send.data.size;
 }
 
 bool continues(const Request& receive, std::uint64_t offset, std::size_t size) {

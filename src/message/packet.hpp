@@ -47,6 +47,16 @@ struct Offer {
 };
 
 struct Answer {
+  /// How the sender writes at `address`. For all but the first, that is an offset in the node's
+  /// file.
+  enum class Writing : std::uint16_t {
+    attached,  ///< by cross-memory attach
+    mapped,    ///< with the stores that it finds fastest
+    // The receiver is timing one of its routes.
+    cached,
+    past_caches,
+  };
+
   /// The range of the message that the sender is to deliver, which may be empty.
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
@@ -55,8 +65,7 @@ struct Answer {
   RequestId receiver{};
   /// The receiver will neither ask for more nor read the sender's memory.
   std::uint16_t is_last = 1;
-  /// The receive buffer is in the pool, and `address` is its offset in the node's file.
-  std::uint16_t is_mapped = 0;
+  Writing writing = Writing::attached;
 };
 
 inline Header header_for(PacketKind kind, RequestId request, std::uint64_t value = 0,

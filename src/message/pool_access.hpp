@@ -6,8 +6,10 @@
 #include <optional>
 
 #include "data/view.hpp"
+#include "message/packet.hpp"
 #include "remote/host.hpp"
 #include "transport/shm/copier.hpp"
+#include "transport/shm/copy_loops.hpp"
 #include "transport/shm/mapped_memory.hpp"
 #include "transport/shm/peer_memory.hpp"
 
@@ -34,8 +36,13 @@ class PoolAccess {
     if (memory_) memory_->trim();
   }
 
+  void write(std::byte* to, const View& from, Answer::Writing how) {
+    bytes_written += from.size;
+    if (how == Answer::Writing::past_caches) return copy_past_caches(to, from.base, from.size);
+    (how == Answer::Writing::cached ? cached_writer_ : writer_).copy(View::of(to, from.size), from);
+  }
+
   Copier reader;
-  Copier writer;
   /// Copied straight from and into peers' buffers so far.
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;
@@ -46,6 +53,8 @@ class PoolAccess {
   }
 
   const Node* node_;
+  Copier writer_{Copier::Stores::any};
+  Copier cached_writer_;
   MappedRanges ranges_;
   std::optional<PeerMemory> memory_;
 };

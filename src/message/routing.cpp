@@ -25,7 +25,7 @@ Route enter_contest(Request& receive, std::unique_ptr<RouteChooser>& chooser, bo
 }  // namespace
 
 // An end can copy if the other's buffer is in the pool. Where both can, the timings tell whether
-// the sender is there to help.
+// the sender is there to help, and how. Its stream needs no packets, and goes past the caches.
 bool Messenger::fetch_by_pool(Peer& peer, Request& receive, const Offer& offer) {
   const std::size_t size = receive.status.bytes;
   if (size == 0) return false;
@@ -34,16 +34,22 @@ bool Messenger::fetch_by_pool(Peer& peer, Request& receive, const Offer& offer) 
                                       ? pool_.reach(peer.process, offer.memory.key, size)
                                       : nullptr;
   const std::optional<FileOffset> target = pool_.locate(receive.data.part(0, size), peer.process);
-  if (source == nullptr) {
-    if (!target) return false;
-    ask(receive, {.length = size, .address = *target, .is_mapped = 1});
+  if (source == nullptr && !target) return false;
+  Route route = source != nullptr ? Route::pull : Route::stream;
+  if (source != nullptr && target && size > peer.limits.eager) {
+    route = enter_contest(receive, peer.pool_routes, true);
+  }
+  using enum Answer::Writing;
+  if (route == Route::stream) {
+    ask(receive,
+        {.length = size, .address = *target, .writing = source != nullptr ? past_caches : mapped});
     settle(receive, 1);
     return true;
   }
-  const bool is_split = target && size > peer.limits.eager &&
-                        enter_contest(receive, peer.pool_routes, false) == Route::split;
-  const std::size_t own = is_split ? (size + head_start) / line_pair * cache_line : size;
-  if (is_split) ask_for_rest(receive, {.offset = own, .address = *target, .is_mapped = 1});
+  const std::size_t own =
+      route == Route::split ? (size + head_start) / line_pair * cache_line : size;
+  if (route == Route::split)
+    ask_for_rest(receive, {.offset = own, .address = *target, .writing = cached});
   pool_.bytes_read += own;
   start_own_share({.receive = &receive, .size = own, .mapped = source});
   return true;

@@ -98,14 +98,13 @@ bool Messenger::write_as_asked(Peer& peer, const Request& send, const Answer& an
   if (answer.address == 0) return false;
   const RemoteAddress start = answer.address + answer.offset;
   const View part = send.data.part(answer.offset, answer.length);
-  if (answer.is_mapped == 0) {
+  if (answer.writing == Answer::Writing::attached) {
     return link_to(peer).reaches_memory() && link_to(peer).write(start, {part.base, part.size});
   }
   if (reads_.empty()) pool_.trim();
   std::byte* const target = pool_.reach(peer.process, start, part.size);
   if (target == nullptr) return false;
-  pool_.writer.copy(View::of(target, part.size), part);
-  pool_.bytes_written += part.size;
+  pool_.write(target, part, answer.writing);
   return true;
 }
 

@@ -36,9 +36,8 @@ constexpr std::array entries{
 
 }  // namespace mapped_listing
 
-bool has_other_plan_in_place(Collective kind, int ranks) {
+bool has_other_plan_in_place(Collective kind) {
   using enum Collective;
-  if (kind == allreduce) return ranks == 2;
   return kind == alltoall || kind == reduce_scatter_block || kind == reduce_scatter;
 }
 
@@ -83,7 +82,7 @@ std::uint16_t form_of(const Call& call, const Facts& f) {
                                    static_cast<std::size_t>(call.root)}) {
     hash = (hash + fact + 1) * 0x9e3779b97f4a7c15;
   }
-  const bool in_place = call.in_place && has_other_plan_in_place(call.kind, f.ranks);
+  const bool in_place = call.in_place && has_other_plan_in_place(call.kind);
   return static_cast<std::uint16_t>(hash >> 50 << 2 | (in_place ? 2U : 1U));
 }
 

@@ -63,7 +63,7 @@ TEST_F(PoolMessages, TheSenderCopiesIntoThePool) {
 }
 
 TEST_F(PoolMessages, BothEndsShareTheWorkBetweenPoolBuffers) {
-  constexpr int rounds = 4;  // each route is tried twice at first
+  constexpr int rounds = 6;  // each route is tried twice at first
   constexpr std::size_t count = 70'001;
   Copied all;
   for (int round = 0; round < rounds; ++round) {

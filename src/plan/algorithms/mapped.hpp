@@ -3,7 +3,8 @@
 // all steps have run. Arguments are as in algorithms.hpp.
 //
 // Writing lines that another core holds can take four times as long as reading them, so a rank
-// writes into a peer's buffer only where that spreads the work or saves a wait.
+// writes into a peer's buffer only where that spreads the work or saves a wait, and only by a
+// copy, which may go past the caches.
 #pragma once
 
 #include "plan/blocks.hpp"
@@ -16,7 +17,6 @@ void bcast_mapped(PlanBuilder& plan, const Team& team, Slice data, int root);
 
 // These bracket their operands as `WEFT_REPRODUCIBLE` asks.
 void reduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out, int root);
-/// Two members are both in place, or neither.
 void allreduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out);
 /// For equal blocks, and for shares of one vector. All members are in place, or none.
 void reduce_scatter_block_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out);

@@ -75,20 +75,20 @@ void reduce_own_block(PlanBuilder& plan, const Team& team, const Blocks& in, Sli
 void reduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out, int root) {
   const Slice share = own_share_of(plan, team, in);
   plan.open(Space::peer_input, {in});
-  if (team.self() == root) plan.open(Space::peer_output, {out});
-  PeerSum{plan, team, share}.into(team.self() == root
-                                      ? own_share_of(plan, team, out)
-                                      : at_peer(Space::peer_output, team, root, share));
+  if (team.self() == root) {
+    plan.open(Space::peer_output, {out});
+    return PeerSum{plan, team, share}.into(own_share_of(plan, team, out));
+  }
+  const Slice result = plan.scratch(share.size);
+  PeerSum{plan, team, share}.into(result);
+  plan.copy(at_peer(Space::peer_output, team, root, share), result);
 }
 
+// Only one member touches a share, in anyone's buffers.
 void allreduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out) {
-  plan.open(Space::peer_input, {in});
-  // Between two members, as many bytes cross if each reduces all of them.
-  if (team.size() == 2 && in != out) return PeerSum{plan, team, in}.into(out);
-
-  // Only one member touches a share, in anyone's buffers.
   const Ring ring{team};
   const Slice result = own_share_of(plan, team, out);
+  plan.open(Space::peer_input, {in});
   plan.open(Space::peer_output, {out});
   PeerSum{plan, team, own_share_of(plan, team, in)}.into(result);
   for (int turn = 1; turn < team.size(); ++turn) {

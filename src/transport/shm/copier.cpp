@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cstdint>
 #include <cstring>
 
 #include "transport/shm/copy_loops.hpp"
@@ -10,10 +11,10 @@
 namespace weft::impl {
 
 void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) {
-  enum Loop : std::uint8_t { plain, past_caches, ahead };
+  enum Loop : std::uint8_t { plain, ahead, past_caches };
   const std::size_t doublings = std::bit_width(size / worth_timing) - 1;
   Contest& contest = contests_[std::min(doublings, contests_.size() - 1)];
-  const std::size_t loop = contest.choose(can_copy_ahead() ? 3 : 2);
+  const std::size_t loop = contest.choose(stores_ == Stores::any ? 3 : 2);
   const auto began = std::chrono::steady_clock::now();
   if (loop == plain) {
     std::memcpy(to, from, size);

@@ -13,6 +13,11 @@ namespace weft::impl {
 /// for one thread at a time, and one direction.
 class Copier {
  public:
+  /// Streaming stores can gain only in a copy into another core's buffer.
+  enum class Stores : bool { cached, any };
+
+  explicit Copier(Stores stores = Stores::cached) : stores_{stores} {}
+
   void copy(const View& to, const View& from) {
     if (from.size >= worth_timing && to.is_contiguous() && from.is_contiguous()) {
       copy_timed(to.base, from.base, from.size);
@@ -22,12 +27,13 @@ class Copier {
   }
 
  private:
-  static constexpr std::size_t worth_timing = 8 << 10;
+  static constexpr std::size_t worth_timing = 4 << 10;
 
   void copy_timed(std::byte* to, const std::byte* from, std::size_t size);
 
   /// One for each doubling of the size.
-  std::array<Contest, 12> contests_{};
+  std::array<Contest, 13> contests_{};
+  Stores stores_;
 };
 
 }  // namespace weft::impl

@@ -31,12 +31,12 @@ void copy_past_caches(std::byte* to, const std::byte* from, std::size_t size) {
 #endif
 
 #ifdef __x86_64__
-bool can_copy_ahead() { return __builtin_cpu_supports("avx2"); }
+namespace {
 
 // The hardware's prefetcher stops at each page, and follows two streams faster than one. Nothing
 // is asked for beyond the ends, where another core may be writing.
-[[gnu::target("avx2,prfchw")]] void copy_ahead(std::byte* to, const std::byte* from,
-                                               std::size_t size) {
+[[gnu::target("avx2,prfchw")]] void copy_in_two_streams(std::byte* to, const std::byte* from,
+                                                        std::size_t size) {
   constexpr std::size_t ahead = 1024;
   const std::size_t head = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
   const std::size_t half = (size - head) / line_pair * cache_line;
@@ -59,8 +59,14 @@ bool can_copy_ahead() { return __builtin_cpu_supports("avx2"); }
   const std::size_t end = head + 2 * half;
   std::memcpy(to + end, from + end, size - end);
 }
+
+}  // namespace
+
+void copy_ahead(std::byte* to, const std::byte* from, std::size_t size) {
+  if (__builtin_cpu_supports("avx2")) return copy_in_two_streams(to, from, size);
+  std::memcpy(to, from, size);
+}
 #else
-bool can_copy_ahead() { return false; }
 void copy_ahead(std::byte* to, const std::byte* from, std::size_t size) {
   std::memcpy(to, from, size);
 }

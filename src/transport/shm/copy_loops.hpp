@@ -14,8 +14,7 @@ inline std::chrono::nanoseconds with_cost_to_reader(std::chrono::nanoseconds str
   return streaming * 3 / 2;
 }
 
-bool can_copy_ahead();
-/// Prefetches both buffers. Needs `can_copy_ahead()`.
+/// Prefetches both buffers.
 void copy_ahead(std::byte* to, const std::byte* from, std::size_t size);
 
 }  // namespace weft::impl
