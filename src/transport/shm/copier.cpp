@@ -9,12 +9,19 @@
 #include "transport/shm/copy_loops.hpp"
 
 namespace weft::impl {
+namespace {
+
+// Whoever reads so long a target finds little of it nearby, however it was written.
+constexpr std::size_t beyond_private_caches = 2 << 20;
+
+}  // namespace
 
 void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) {
   enum Loop : std::uint8_t { plain, ahead, past_caches };
   const std::size_t doublings = std::bit_width(size / worth_timing) - 1;
   Contest& contest = contests_[std::min(doublings, contests_.size() - 1)];
-  const std::size_t loop = contest.choose(stores_ == Stores::any ? 3 : 2);
+  const bool fits_cache = size < beyond_private_caches;
+  const std::size_t loop = contest.choose(stores_ == Stores::cached && fits_cache ? 2 : 3);
   const auto began = std::chrono::steady_clock::now();
   if (loop == plain) {
     std::memcpy(to, from, size);
@@ -24,7 +31,7 @@ void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) 
     copy_ahead(to, from, size);
   }
   const auto took = std::chrono::steady_clock::now() - began;
-  contest.record(loop, size, loop == past_caches ? with_cost_to_reader(took) : took);
+  contest.record(loop, size, loop == past_caches && fits_cache ? with_cost_to_reader(took) : took);
 }
 
 }  // namespace weft::impl

@@ -13,7 +13,7 @@ namespace weft::impl {
 /// for one thread at a time, and one direction.
 class Copier {
  public:
-  /// Streaming stores can gain only in a copy into another core's buffer.
+  /// For a target that fits a cache. Streaming stores can gain only if another core holds it.
   enum class Stores : bool { cached, any };
 
   explicit Copier(Stores stores = Stores::cached) : stores_{stores} {}
