@@ -34,22 +34,22 @@ bool Messenger::fetch_by_pool(Peer& peer, Request& receive, const Offer& offer) 
                                       ? pool_.reach(peer.process, offer.memory.key, size)
                                       : nullptr;
   const std::optional<FileOffset> target = pool_.locate(receive.data.part(0, size), peer.process);
-  if (source == nullptr && !target) return false;
-  Route route = source != nullptr ? Route::pull : Route::stream;
-  if (source != nullptr && target && size > peer.limits.eager) {
-    route = enter_contest(receive, peer.pool_routes, true);
-  }
-  using enum Answer::Writing;
-  if (route == Route::stream) {
-    ask(receive,
-        {.length = size, .address = *target, .writing = source != nullptr ? past_caches : mapped});
+  const auto leave_to_sender = [&](FileOffset place, Answer::Writing writing) {
+    ask(receive, {.length = size, .address = place, .writing = writing});
     settle(receive, 1);
     return true;
+  };
+  if (source == nullptr) return target && leave_to_sender(*target, Answer::Writing::mapped);
+  std::size_t own = size;
+  if (target && size > peer.limits.eager) {
+    const Route route = enter_contest(receive, peer.pool_routes, true);
+    if (route == Route::stream) return leave_to_sender(*target, Answer::Writing::past_caches);
+    if (route == Route::split) {
+      own = (size + head_start) / line_pair * cache_line;
+      ask_for_rest(receive,
+                   {.offset = own, .address = *target, .writing = Answer::Writing::cached});
+    }
   }
-  const std::size_t own =
-      route == Route::split ? (size + head_start) / line_pair * cache_line : size;
-  if (route == Route::split)
-    ask_for_rest(receive, {.offset = own, .address = *target, .writing = cached});
   pool_.bytes_read += own;
   start_own_share({.receive = &receive, .size = own, .mapped = source});
   return true;

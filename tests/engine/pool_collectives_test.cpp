@@ -180,6 +180,15 @@ TEST_F(PoolCollectives, AreMappedIfAllRanksUseThePool) {
   EXPECT_EQ(mapped_runs(), if_on_one_node(calls));
 }
 
+TEST_F(PoolCollectives, TheRootHelpsWithALongBroadcast) {
+  constexpr std::size_t count = threshold::mapped_writes_from / sizeof(Word) + 1;
+  const Attempt attempt{
+      all, {.kind = bcast, .count = count, .root = Rank{all.size() - 1}}, Home::pool};
+  run_collective(all, attempt.call());
+  attempt.check();
+  EXPECT_EQ(mapped_runs(), if_on_one_node(1));
+}
+
 TEST_F(PoolCollectives, AreStagedIfShortOrIfAnyRankCannotOpenItsBuffers) {
   run_each_kind(least_count - 1, Home::pool);
   run_each_kind(least_count + 1, Home::heap);

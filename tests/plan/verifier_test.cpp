@@ -6,6 +6,7 @@
 
 #include "plan/builder.hpp"
 #include "plan/mapping.hpp"
+#include "plan/thresholds.hpp"
 #include "plan/verifier/scenario.hpp"
 
 namespace weft::impl {
@@ -304,10 +305,13 @@ Scenario mapped(Collective kind, bool in_place = false) {
 
 TEST(Verifier, FindsRacesInAPeersBuffer) {
   // Rank 0 writes the first half of both outputs.
-  expect_flaw(with_plan(mapped(Collective::bcast), 1,
-                        [](PlanBuilder& plan) {
-                          plan.open(Space::peer_output, {out});
-                          plan.copy(out, {Space::peer_output, 0, 0, 16});
+  Scenario long_bcast = mapped(Collective::bcast);
+  long_bcast.bytes = threshold::mapped_writes_from;
+  expect_flaw(with_plan(long_bcast, 1,
+                        [&](PlanBuilder& plan) {
+                          const Slice all{Space::output, 0, 0, long_bcast.bytes};
+                          plan.open(Space::peer_output, {all});
+                          plan.copy(all, {Space::peer_output, 0, 0, all.size});
                         }),
               race, "peer_output[1]");
   // In place, rank 0 reads the block that rank 1's result replaces.
