@@ -254,7 +254,7 @@ TEST_F(PoolCollectives, GiveTheBitsOfPrivateBuffersIfReproducible) {
   const auto sum_in = [&](Home home) {
     Words data{long_block, home};
     data.fill([&](std::size_t index) {
-      return std::bit_cast<Word>(1.0 / static_cast<double>(index + 7 * all.rank() + 1));
+      return std::bit_cast<Word>(1.0 / static_cast<double>(index + Word{7} * all.rank() + 1));
     });
     const Reduction sum{predefined(OperatorKind::sum), predefined(Element::float64)};
     run_collective(all, {allreduce, {}, true, {.output = {data.view()}, .reduction = sum}});
