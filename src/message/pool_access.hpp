@@ -30,7 +30,7 @@ class PoolAccess {
 
   /// A buffer that `peer` has located, until the next `trim`. Null if it is out of reach.
   std::byte* reach(Process peer, FileOffset offset, std::size_t size) {
-    return is_near(peer) ? memory_->reach(offset, size) : nullptr;
+    return memory_ && is_near(peer) ? memory_->reach(offset, size) : nullptr;
   }
   void trim() {
     if (memory_) memory_->trim();
