@@ -29,6 +29,11 @@ enum class Errc {
   system,  ///< the operating system or the launcher refused something
   unsupported,
   internal,
+  lost,  ///< a rank has been killed, or cannot be reached
+  // These end the job.
+  mismatch,  ///< ranks have called different collectives
+  deadlock,
+  timeout,  ///< a rank has waited for longer than `WEFT_TIMEOUT`
 };
 
 /// What every Weft call throws. `what()` names the call, the rank and the cause.

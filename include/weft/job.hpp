@@ -3,6 +3,8 @@
 #include <weft/communicator.hpp>
 #include <weft/export.hpp>
 
+#include <vector>
+
 namespace weft {
 
 enum class Threads : unsigned char {
@@ -29,6 +31,9 @@ class WEFT_EXPORT Job {
   /// This rank alone.
   [[nodiscard]] Communicator& self() { return self_; }
   [[nodiscard]] const Communicator& self() const { return self_; }
+
+  /// The ranks of the world that this one knows to be lost, under `weft run --keep-going`.
+  [[nodiscard]] std::vector<Rank> lost() const;
 
   /// Ends every rank at once, with this exit status.
   [[noreturn]] static void abort(int status);

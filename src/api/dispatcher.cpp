@@ -55,7 +55,8 @@ Dispatcher::Dispatcher(const Communicator& communicator, RunIn place) {
 }
 
 void Dispatcher::Close::operator()(impl::lending::Dispatcher* core) const noexcept {
-  const impl::Recorded recorded{impl::Activity::cxx_call, "~Dispatcher"};
+  const impl::InCall in_call{impl::Activity::cxx_call,
+                             {"~Dispatcher", __builtin_return_address(0)}};
   delete core;
 }
 

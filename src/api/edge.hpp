@@ -6,7 +6,7 @@
 #include <weft/request.hpp>
 
 #include "base/error.hpp"
-#include "base/recorder.hpp"
+#include "base/journal.hpp"
 #include "core/communicator.hpp"
 #include "core/job.hpp"
 #include "engine/callbacks.hpp"
@@ -24,10 +24,12 @@ struct Ownership {
 /// Throws `error` again, with the name of the call and this process's rank in the job.
 [[noreturn, gnu::cold]] void rethrow_from(const char* call, const Error& error);
 
-/// Errors are blamed on `call`, and a trace shows `traced_as`.
+/// Errors are blamed on `call`, and traces and reports show `traced_as`. It is inlined so as to
+/// see where the exported function returns to.
 template <class Body>
-decltype(auto) as_call(const char* call, const char* traced_as, const Body& body) {
-  const impl::Recorded recorded{impl::Activity::cxx_call, traced_as};
+[[gnu::always_inline]] inline decltype(auto) as_call(const char* call, const char* traced_as,
+                                                     const Body& body) {
+  const impl::InCall in_call{impl::Activity::cxx_call, {traced_as, __builtin_return_address(0)}};
   try {
     return body();
   } catch (const Error& error) {
@@ -36,7 +38,7 @@ decltype(auto) as_call(const char* call, const char* traced_as, const Body& body
 }
 
 template <class Body>
-decltype(auto) as_call(const char* call, const Body& body) {
+[[gnu::always_inline]] inline decltype(auto) as_call(const char* call, const Body& body) {
   return as_call(call, call, body);
 }
 

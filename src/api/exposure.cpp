@@ -79,7 +79,8 @@ AnyExposure::operator bool() const { return core_ != nullptr && !core_->is_withd
 
 void AnyExposure::withdraw() noexcept {
   if (core_ == nullptr) return;
-  const impl::Recorded recorded{impl::Activity::cxx_call, "Exposure::withdraw"};
+  const impl::InCall in_call{impl::Activity::cxx_call,
+                             {"Exposure::withdraw", __builtin_return_address(0)}};
   core_->withdraw();
 }
 

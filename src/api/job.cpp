@@ -7,6 +7,7 @@
 #include "api/alarm.hpp"
 #include "api/edge.hpp"
 #include "base/log.hpp"
+#include "boot/losses.hpp"
 
 namespace weft {
 namespace {
@@ -46,9 +47,15 @@ Job::~Job() {
   try {
     detail::as_call("~Job", impl::leave_job);
   } catch (const std::exception& error) {
-    impl::log_line("{}", error.what());
+    if (!impl::has_verdict()) impl::log_line("{}", error.what());
     abort(1);
   }
+}
+
+std::vector<Rank> Job::lost() const {  // NOLINT(readability-convert-member-functions-to-static)
+  std::vector<Rank> ranks;
+  for (const impl::Loss& loss : impl::list_losses()) ranks.emplace_back(loss.process);
+  return ranks;
 }
 
 void Job::abort(int status) { impl::abort_job(status); }

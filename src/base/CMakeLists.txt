@@ -1,7 +1,7 @@
 weft_layer(base
   SOURCES backoff.cpp contest.cpp crew.cpp descriptor_watch.cpp doorbell.cpp error.cpp
-          installation.cpp log.cpp recorder.cpp setting_reader.cpp setting_sources.cpp settings.cpp
-          trace_file.cpp trace_text.cpp version.cpp write_all.cpp
+          installation.cpp journal.cpp log.cpp recorder.cpp resource_limits.cpp setting_reader.cpp
+          setting_sources.cpp settings.cpp trace_file.cpp trace_text.cpp version.cpp write_all.cpp
   USES fmt::fmt Boost::headers Threads::Threads tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS}
        nlohmann_json::nlohmann_json)
 set_source_files_properties(trace_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

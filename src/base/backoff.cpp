@@ -2,6 +2,10 @@
 
 #include <sched.h>
 
+#include <utility>
+
+#include "base/journal.hpp"
+
 namespace weft::impl {
 namespace {
 
@@ -51,7 +55,9 @@ void Backoff::keep_polling() {
   const std::uint64_t polls = patience_.polls_before_yield;
   const bool is_due = patience_.crowded || (polls != 0 && looks_ >= polls);
   if (!is_due && looks_ % 32 != 1) return relax();
-  const auto waited = Clock::now() - since_;
+  const Clock::time_point now = Clock::now();
+  note_time(now);
+  const auto waited = now - since_;
   if (waited >= patience_.before_sleep) {
     ticket_ = doorbell_.arm();
     phase_ = Phase::armed;
@@ -72,6 +78,20 @@ void Backoff::sleep(std::chrono::nanoseconds limit) {
     ticket_ = doorbell_.arm();
     phase_ = Phase::armed;
   }
+  note_time(Clock::now());
+}
+
+void Backoff::note_time(Clock::time_point now) {
+  if (patience_.minder == nullptr) return;
+  if (latest_ == Clock::time_point{}) {
+    began_ = latest_ = now;
+    next_report_ = now + Minder::long_enough;
+  }
+  Journal::own().waited.add(std::chrono::nanoseconds{now - std::exchange(latest_, now)}.count());
+  if (now < next_report_) return;
+  next_report_ = now + later_sleeps;
+  minder_ = patience_.minder;
+  minder_->on_long_wait(began_, describe_);
 }
 
 }  // namespace weft::impl

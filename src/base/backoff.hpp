@@ -6,6 +6,7 @@
 
 #include "base/condition.hpp"
 #include "base/doorbell.hpp"
+#include "base/long_wait.hpp"
 
 namespace weft::impl {
 
@@ -37,13 +38,22 @@ struct Patience {
   Sleeper* sleeper = nullptr;
   /// If not 0, a rank with a core of its own yields after so many polls, not after a time.
   std::uint64_t polls_before_yield = 0;
+  /// Null unless these are the waits of a program's threads.
+  Minder* minder = nullptr;
 };
 
 /// Call `idle` after each look for work that found none, and `reset` after one that found some.
 class Backoff {
  public:
-  Backoff(Doorbell& doorbell, const Patience& patience)
-      : doorbell_{doorbell}, patience_{patience} {}
+  Backoff(Doorbell& doorbell, const Patience& patience, Describe describe = {})
+      : doorbell_{doorbell}, patience_{patience}, describe_{describe} {}
+  ~Backoff() {
+    if (minder_ != nullptr) [[unlikely]] {
+      minder_->on_wait_over();
+    }
+  }
+  Backoff(const Backoff&) = delete;
+  Backoff& operator=(const Backoff&) = delete;
 
   void idle() {
     if (++looks_ > eager_looks || patience_.crowded || patience_.polls_before_yield != 0)
@@ -69,13 +79,22 @@ class Backoff {
   void slow_down();
   void keep_polling();
   void sleep(std::chrono::nanoseconds limit);
+  void note_time(Clock::time_point now);
 
   Doorbell& doorbell_;
   const Patience& patience_;
+  Describe describe_;
   std::uint64_t looks_ = 0;
   Phase phase_ = Phase::fresh;
   Doorbell::Ticket ticket_ = 0;
+  /// The end of the last work.
   Clock::time_point since_;
+  /// The first and the last look at the clock, which is 0 before the first.
+  Clock::time_point began_;
+  Clock::time_point latest_;
+  Clock::time_point next_report_;
+  /// Set once it has been told.
+  Minder* minder_ = nullptr;
 };
 
 /// For what another thread of this process finishes soon, unless it has lost its core. So this

@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/resource_limits.hpp"
+
 namespace weft::impl {
 
 void throw_error(Errc code, fmt::string_view format, fmt::format_args args) {
@@ -12,7 +14,8 @@ void throw_error(Errc code, fmt::string_view format, fmt::format_args args) {
 void throw_system_error(fmt::string_view format, fmt::format_args args) {
   const int reason = errno;
   throw Error{reason == ENOMEM ? Errc::memory : Errc::system,
-              fmt::vformat(format, args) + ": " + std::generic_category().message(reason)};
+              fmt::vformat(format, args) + ": " + std::generic_category().message(reason) +
+                  advice_for(reason)};
 }
 
 }  // namespace weft::impl

@@ -8,17 +8,27 @@
 
 namespace weft::impl {
 
-void write_log_line(fmt::string_view format, fmt::format_args args) {
-  std::string line = "weft: ";
-  // A message may quote the user's text, which must not start a new line or steer the terminal.
-  for (const char letter : fmt::vformat(format, args)) {
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char letter : text) {
     if (static_cast<unsigned char>(letter) < ' ') {
-      line += fmt::format("\\x{:02x}", static_cast<int>(letter));
+      shown += fmt::format("\\x{:02x}", static_cast<int>(letter));
     } else {
-      line += letter;
+      shown += letter;
     }
   }
-  write_all(STDERR_FILENO, line + '\n');
+  return shown;
+}
+
+void log_lines(std::span<const std::string> lines) {
+  std::string text = "weft: ";
+  for (const std::string& line : lines) text += printable(line) + '\n';
+  write_all(STDERR_FILENO, text);
+}
+
+void write_log_line(fmt::string_view format, fmt::format_args args) {
+  const std::string line = fmt::vformat(format, args);
+  log_lines({&line, 1});
 }
 
 }  // namespace weft::impl

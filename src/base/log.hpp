@@ -4,8 +4,17 @@
 
 #include <fmt/core.h>
 
+#include <span>
+#include <string>
+#include <string_view>
+
 namespace weft::impl {
 
+/// A message may quote the user's text, which must not start a new line or steer the terminal.
+std::string printable(std::string_view text);
+
+/// Only the first of them starts with `weft: `.
+[[gnu::cold]] void log_lines(std::span<const std::string> lines);
 [[gnu::cold]] void write_log_line(fmt::string_view format, fmt::format_args args);
 
 template <class... Args>

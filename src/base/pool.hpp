@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <deque>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@ class Pool {
   template <class... Args>
   T& take(Args&&... args) {
     if (spare_.empty()) [[unlikely]] {
+      spare_.reserve(std::bit_ceil(all_.size() + 1));  // so that giving back never allocates
       return all_.emplace_back(std::forward<Args>(args)...);
     }
     T* const object = spare_.back();
@@ -21,6 +23,9 @@ class Pool {
     return *object;
   }
   void give_back(T& object) { spare_.push_back(&object); }
+  [[nodiscard]] std::size_t in_use() const { return all_.size() - spare_.size(); }
+  /// Those in use and the spare ones.
+  std::deque<T>& all() { return all_; }
 
  private:
   std::deque<T> all_;

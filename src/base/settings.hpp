@@ -24,6 +24,28 @@ class Settings {
       "WEFT_LOG", "warning|info",
       "With info, rank 0 prints the version, ranks, nodes, transport and executor at start-up.");
 
+  enum class Checks { on, warn, off };
+  Checks checks =
+      read_.shared(read_.choice<Checks>("WEFT_CHECKS", "on|warn|off",
+                                        "With on, collectives that do not match and deadlocks end "
+                                        "the job. With warn, only deadlocks."));
+
+  int stall_seconds = read_.integer(
+      "WEFT_STALL", 60, {.least = 0, .most = 1'000'000'000},
+      "After how many seconds of waiting the job says who waits for whom. 0 is never.");
+
+  int timeout_seconds =
+      read_.integer("WEFT_TIMEOUT", 0, {.least = 0, .most = 1'000'000'000},
+                    "After how many seconds of waiting the job is ended. 0 is never.");
+
+  int host_seconds = read_.integer(
+      "WEFT_HOST_TIMEOUT", 30, {.least = 4, .most = 86400},
+      "Within how many seconds the ranks of a host that has stopped answering are taken as lost.");
+
+  int jitter = read_.integer(
+      "WEFT_JITTER", 0, {.least = 0, .most = 1'000'000'000},
+      "A seed by which transports delay, refuse and fail at random, to bring out races. 0 is off.");
+
   std::string trace = read_.text(
       "WEFT_TRACE", "none", "The file in which rank 0 leaves a trace of the job, for Perfetto.");
 

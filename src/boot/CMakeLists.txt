@@ -1,6 +1,6 @@
 weft_layer(boot
-  SOURCES cpus.cpp group.cpp launcher.cpp place.cpp pmi_client.cpp pmi_line.cpp pmix_client.cpp
-          process_mapping.cpp socket.cpp terms.cpp
+  SOURCES cpus.cpp group.cpp launcher.cpp losses.cpp place.cpp pmi_client.cpp pmi_line.cpp
+          pmix_client.cpp process_mapping.cpp socket.cpp terms.cpp
   USES weft_base ${CMAKE_DL_LIBS})
 
 # Only PMIx's header is used: its library is loaded by the jobs that need it.

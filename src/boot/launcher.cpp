@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <thread>
 
 #include "base/error.hpp"
+#include "base/own_thread.hpp"
 #include "base/settings.hpp"
 #include "boot/place.hpp"
 #include "boot/pmi_client.hpp"
@@ -54,6 +56,31 @@ std::unique_ptr<Launcher> join(const Place& place) {
 }
 
 }  // namespace
+
+void Launcher::fence_while(Doorbell& doorbell, const std::function<void(Condition)>& serve) {
+  struct Outcome {
+    std::atomic<bool> is_over = false;
+    std::exception_ptr failure;
+  };
+  const auto outcome = std::make_shared<Outcome>();
+  std::thread waiter = start_own_thread("to wait for the launcher", [this, outcome, &doorbell] {
+    try {
+      fence();
+    } catch (...) {
+      outcome->failure = std::current_exception();
+    }
+    outcome->is_over = true;
+    doorbell.ring();
+  });
+  try {
+    serve([&] { return outcome->is_over.load(); });
+  } catch (...) {
+    waiter.detach();  // the fence may never end
+    throw;
+  }
+  waiter.join();
+  if (outcome->failure) std::rethrow_exception(outcome->failure);
+}
 
 void Launcher::place_on(std::vector<int> nodes) {
   std::map<int, Process> first_on_node;

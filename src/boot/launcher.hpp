@@ -1,14 +1,21 @@
 // Whoever started this process, as the source of who it is and of a way to reach the others.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/condition.hpp"
+#include "base/doorbell.hpp"
 #include "boot/process.hpp"
 
 namespace weft::impl {
+
+/// Every rank publishes this before the last fence of its start-up, if the job keeps going. Until
+/// then a loss ends the job, since the others may not be able to hear of it.
+inline constexpr std::string_view started_key = "started";
 
 class Launcher {
  public:
@@ -25,11 +32,17 @@ class Launcher {
   [[nodiscard]] virtual int real_host_of(Process process) const = 0;
   /// Which of the job's programs this process runs, from 0.
   [[nodiscard]] virtual int program_number() const = 0;
+  /// Whether the job goes on when a rank is lost. A fence then waits only for the others.
+  [[nodiscard]] virtual bool keeps_going() const { return false; }
+  /// A socket that hangs up when the launcher has gone, or a negative number.
+  [[nodiscard]] virtual int lifeline() const { return -1; }
 
   /// Offers any bytes under a short name. Others can read them after the next `fence`.
   virtual void publish(std::string_view name, std::string_view bytes) = 0;
   /// Returns when every process of the job has called it.
   virtual void fence() = 0;
+  /// As `fence`, while `serve` works until its condition holds, which the doorbell announces.
+  void fence_while(Doorbell& doorbell, const std::function<void(Condition)>& serve);
   /// Any thread may call this, at any time from that fence until `leave`.
   [[nodiscard]] virtual std::string lookup(Process owner, std::string_view name) = 0;
 

@@ -65,6 +65,8 @@ class Connection {
  public:
   explicit Connection(int socket) : socket_{socket} {}
 
+  [[nodiscard]] int socket() const { return socket_; }
+
   PmiLine ask(const std::string& request, std::string_view expected) {
     const std::scoped_lock lock{mutex_};
     if (!send(request)) lost();
@@ -121,7 +123,8 @@ class PmiClient final : public Launcher {
       : connection_{socket},
         self_{self},
         size_{size},
-        limits_{greet()},
+        keeps_going_{greet()},
+        limits_{ask_for_limits()},
         program_number_{connection_.ask("cmd=get_appnum", "appnum").number("appnum")},
         store_{connection_.ask("cmd=get_my_kvsname", "my_kvsname").word("kvsname")},
         mapping_{get(pmi_mapping_key)} {}
@@ -133,6 +136,8 @@ class PmiClient final : public Launcher {
   }
   // Slurm answers -1 for a job of one program.
   [[nodiscard]] int program_number() const override { return std::max(program_number_, 0); }
+  [[nodiscard]] bool keeps_going() const override { return keeps_going_; }
+  [[nodiscard]] int lifeline() const override { return connection_.socket(); }
 
   void publish(std::string_view name, std::string_view bytes) override {
     int part = 0;
@@ -174,8 +179,12 @@ class PmiClient final : public Launcher {
     std::size_t bytes_per_part;
   };
 
-  Limits greet() {
-    connection_.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+  bool greet() {
+    return connection_.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init")
+               .find("keep_going") == "1";
+  }
+
+  Limits ask_for_limits() {
     const PmiLine maxes = connection_.ask("cmd=get_maxes", "maxes");
     // Both count a closing zero. A value stays short enough for its whole line to fit in 1 KiB,
     // which is all that some launchers read at once.
@@ -201,6 +210,7 @@ class PmiClient final : public Launcher {
   Connection connection_;
   Process self_;
   int size_;
+  bool keeps_going_;
   Limits limits_;
   int program_number_;
   std::string store_;

@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 
 weft_layer(cli
-  SOURCES devices.cpp exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp
+  SOURCES devices.cpp exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
           launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
           launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/supervisor.cpp
           bench.cpp call_options.cpp plan.cpp plan_drawing.cpp simulate.cpp verify.cpp

@@ -12,6 +12,7 @@ inline constexpr Usage bench_usage{
 int run(Options& options);
 int exec(Options& options);
 int info(Options& options);
+int status(Options& options);
 int plan(Options& options);
 int simulate(Options& options);
 int tune(Options& options);

@@ -24,6 +24,10 @@ constexpr std::array subcommands{
     Subcommand{{"info", "Show this installation, its cores, network devices and settings.",
                 "weft info --settings"},
                info},
+    Subcommand{
+        {"status", "Show what each rank of your running jobs is doing, and who waits for whom.",
+         "weft status --calls"},
+        status},
     Subcommand{bench_usage, bench},
     Subcommand{{"plan", "Show the steps that a collective call would run, and why those.",
                 "weft plan allreduce --ranks 6 --bytes 1M"},

@@ -35,6 +35,7 @@ int run(Options& options) {
   options.choice("--bind-to", bind_to, {"core", "none"}, "Whether a rank stays on its cores");
   options.flag("--report-bindings", report_bindings, "Print each rank's CPUs before it starts");
   options.flag("--label", job.label, "Start each line of output with its rank");
+  options.flag("--keep-going", job.keeps_going, "Let the other ranks go on when one is lost");
   job.program = options.parse_up_to_program();
   if (!ranks) throw Failure{Failure::bad_usage, "say how many ranks to start, as in -n 4"};
   if (cores_per_rank && bind_to == "none") {

@@ -2,7 +2,9 @@ weft_layer(core
   SOURCES
     activation.cpp
     agreement.cpp
+    awaiting.cpp
     callbacks.cpp
+    checks.cpp
     collectives.cpp
     communicator.cpp
     construction.cpp
@@ -20,6 +22,6 @@ weft_layer(core
     requests.cpp
     runtime.cpp
     tracing.cpp
-  USES weft_engine)
+  USES weft_watch)
 add_subdirectory(lending)
 add_subdirectory(window)

@@ -8,10 +8,6 @@ namespace {
 // From here on the work takes longer than waking the engine for it does.
 constexpr std::size_t worth_a_wake_up = 256 << 10;
 
-std::size_t weight_of(const Request& request) {
-  return request.task ? request.task->weight : request.data.size;
-}
-
 /// A send only makes an offer, and a receive from nobody has nothing to do.
 bool has_long_start(const Request& request) {
   return request.task || (request.kind == Request::Kind::receive && request.key.source != no_rank);

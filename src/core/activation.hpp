@@ -12,6 +12,10 @@ inline Request& new_request(Communicator& communicator, Request::Kind kind) {
   return communicator.context().messenger().requests().take(kind, communicator);
 }
 
+inline std::size_t weight_of(const Request& request) {
+  return request.task ? request.task->weight : request.data.size;
+}
+
 inline void mark_active(Request& request) {
   request.state.store(Request::State::active, std::memory_order_relaxed);
   request.status = {};

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "core/activation.hpp"
+#include "core/checks.hpp"
 #include "core/limits.hpp"
 #include "core/placing.hpp"
 #include "core/requests.hpp"
@@ -19,7 +20,17 @@ struct Ballot {
   std::int64_t negated_id;
   std::int64_t refuses_bank;
   std::int64_t bank_offset;
+  std::int64_t serial;
 };
+
+/// Is kept above the serial of every communicator that this process has been in.
+std::atomic<std::int64_t> next_serial = 0;
+
+void raise_next_serial(std::int64_t used) {
+  for (std::int64_t next = next_serial; next <= used;) {
+    if (next_serial.compare_exchange_weak(next, used + 1)) return;
+  }
+}
 
 Ref<const Schedule> vote_among(int ranks, Rank self) {
   return make_schedule({.kind = Collective::allreduce,
@@ -78,7 +89,7 @@ class Agreement final : public Task {
     const bool is_for_bank = !communicator_.is_inter() && wants_bank(venue_);
     const FileOffset offset = is_for_bank && is_one_node() ? reserve_bank(venue_) : 0;
     const std::int64_t id = communicator_.id();
-    ballot_ = {id, -id, is_for_bank ? 0 : 1, static_cast<std::int64_t>(offset)};
+    ballot_ = {id, -id, is_for_bank ? 0 : 1, static_cast<std::int64_t>(offset), next_serial++};
     run_.start(*schedule_, operands_, address_);
     ++rounds_;
   }
@@ -114,6 +125,8 @@ class Agreement final : public Task {
     }
     if (ballot_.refuses_bank == 0) open_bank(venue_, ballot_.bank_offset);
     add_sockets(venue_);
+    raise_next_serial(ballot_.serial);
+    open_ledger(communicator_, ballot_.serial, maker_);
     let_go();
     communicator_.move_to(runtime().contexts.of(communicator_.id()));
     return Advance::finished;
@@ -131,6 +144,7 @@ class Agreement final : public Task {
   Communicator& communicator_;
   Venue& venue_;
   CallAddress address_;
+  CallSite maker_ = current_call();
   Ballot ballot_{};
   Operands operands_;
   Ref<const Schedule> schedule_;
@@ -144,7 +158,8 @@ class Agreement final : public Task {
 
 }  // namespace
 
-Lineage next_offspring(Communicator& parent) {
+Lineage next_offspring(Communicator& parent, Making making) {
+  enter_in_ledger(parent.venue(), {.other = making});
   return {parent.id(), Traffic::setup, parent.venue().offspring++};
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/construction.hpp"
+#include "watch/ledger.hpp"
 
 namespace weft::impl {
 
@@ -15,8 +16,10 @@ struct Lineage {
   std::uint32_t number = 0;
 };
 
+using Making = watch::Signature::Other;
+
 /// The lineage of the next communicator that all ranks of `parent` make together.
-Lineage next_offspring(Communicator& parent);
+Lineage next_offspring(Communicator& parent, Making making);
 
 /// This process must be in `group`. The request is one of `parent`, and runs in its context.
 PendingCommunicator start_establishing(Communicator& parent, const Lineage& lineage, Group group,

@@ -3,11 +3,15 @@
 #include <boost/container/small_vector.hpp>
 
 #include <mutex>
+#include <numeric>
 #include <set>
 
 #include "base/log.hpp"
 #include "base/settings.hpp"
+#include "boot/losses.hpp"
 #include "core/addressing.hpp"
+#include "core/awaiting.hpp"
+#include "core/checks.hpp"
 #include "core/runtime.hpp"
 #include "core/venue.hpp"
 #include "plan/job_policy.hpp"
@@ -132,9 +136,36 @@ void check_own_block(const Call& call, Rank self) {
   return look_up(communicator, call, given.operands);
 }
 
-[[gnu::always_inline]] inline const Schedule& schedule_for(Communicator& communicator,
-                                                           const CollectiveCall& given,
-                                                           Lifetime lifetime) {
+/// A call that has been checked, and entered in its communicator's ledger.
+struct Entered {
+  const Schedule& schedule;
+  Seal seal;
+};
+
+/// Of a call whose blocks differ in size, the total if every rank knows it.
+std::uint64_t known_total_of(const CollectiveCall& call) {
+  if (call.kind == Collective::reduce_scatter) {
+    return std::accumulate(call.shares.begin(), call.shares.end(), std::uint64_t{0});
+  }
+  if (call.kind != Collective::allgatherv) return watch::Signature::no_size;
+  return bytes_in(call.operands.output);
+}
+
+Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime) {
+  require_alive(communicator.venue().everyone);
+  count_deed(0);
+  return {schedule, enter_in_ledger(communicator.venue(),
+                                    {.other = watch::Signature::Other::own_plan,
+                                     .is_persistent = lifetime == Lifetime::persistent})};
+}
+
+[[gnu::always_inline]] inline Entered enter_call(Communicator& communicator,
+                                                 const CollectiveCall& given, Lifetime lifetime) {
+  require_alive(communicator.venue().everyone);
+  watch::Signature signature{
+      .other = given.is_last ? watch::Signature::Other::leave : watch::Signature::Other::none,
+      .kind = given.kind,
+      .is_persistent = lifetime == Lifetime::persistent};
   Call call{.kind = given.kind,
             .in_place = given.in_place,
             .persistent = lifetime == Lifetime::persistent};
@@ -142,17 +173,25 @@ void check_own_block(const Call& call, Rank self) {
     if (!is_peer(communicator, given.root)) {
       refuse_rank(Errc::root, "root", given.root, communicator);
     }
-    call.root = given.root;
+    signature.root = call.root = given.root;
   }
   if (const Reduction& reduction = given.operands.reduction; reduction.op() != nullptr) {
+    signature.op = reduction.op()->kind();
     call.commutative = reduction.is_commutative();
     call.element_size = reduction.element_size();
   }
+  const Schedule* schedule = nullptr;
   if (!has_equal_blocks(given.kind) || is_with_neighbours(given.kind)) {
-    return look_up_unequal(communicator, given, call);
+    schedule = &look_up_unequal(communicator, given, call);
+    signature.bytes = known_total_of(given);
+    count_deed(bytes_in(given.in_place ? given.operands.output : given.operands.input));
+  } else {
+    call.block_size = block_size_of(given, given.root == communicator.rank());
+    schedule = &look_up(communicator, call, given.operands);
+    if (!only_synchronizes(given.kind)) signature.bytes = call.block_size;
+    count_deed(call.block_size);
   }
-  call.block_size = block_size_of(given, given.root == communicator.rank());
-  return look_up(communicator, call, given.operands);
+  return {*schedule, enter_in_ledger(communicator.venue(), signature)};
 }
 
 CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
@@ -172,16 +211,22 @@ CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
 
 enum class Caller : bool { waits, may_leave };
 
-Request& submit(Communicator& communicator, const Schedule& schedule, const Operands& operands,
+Request& submit(Communicator& communicator, const Entered& call, const Operands& operands,
                 Lifetime lifetime, Caller caller = Caller::may_leave) {
   // Calls on the bank take ticks in place of numbers, which lets blocking ones skip all this.
-  const CallAddress address =
-      schedule.is_bank_only() ? CallAddress{} : next_address(communicator, lifetime);
+  const Schedule& schedule = call.schedule;
+  CallAddress address = schedule.is_bank_only()
+                            ? CallAddress{.group = &communicator.venue().everyone}
+                            : next_address(communicator, lifetime);
+  address.seal = call.seal;
+  if (watch::Ledger* const ledger = communicator.venue().ledger)
+    address.open_tasks = &ledger->tasks;
   Context& context = communicator.context();
   const auto entered = context.enter();
   const Venue& venue = communicator.venue();
   TaskPtr task = CollectiveTask::make(context, schedule, operands, address, venue.bank.get(),
                                       venue.mapped_site.get());
+  task->takes_turns = lifetime == Lifetime::one_run;
   Request& request = new_request(communicator, Request::Kind::collective);
   request.task = std::move(task);
   request.status = {};
@@ -202,13 +247,18 @@ void refuse_inter(const Communicator& communicator) {
 }
 
 [[gnu::always_inline]] inline void wait_for(Communicator& communicator, const auto& run) {
-  if (!run.can_advance()) communicator.context().wait_until([&] { return run.can_advance(); });
+  if (run.can_advance()) return;
+  communicator.context().wait_until([&] { return run.can_advance(); },
+                                    [&] {
+                                      require_alive(communicator.venue().everyone);
+                                      return awaiting_collective(communicator, run.holdup());
+                                    });
 }
 
 /// Says whether the call has run between pool buffers, in place of `staged`.
-[[gnu::noinline]] bool run_mapped(Communicator& communicator, const Schedule& schedule,
+[[gnu::noinline]] bool run_mapped(Communicator& communicator, const Entered& call,
                                   const Operands& operands, BankRun& staged) {
-  MappedRun run{schedule, operands, *communicator.venue().mapped_site};
+  MappedRun run{call.schedule, operands, *communicator.venue().mapped_site, call.seal};
   while (!run.is_over()) {
     wait_for(communicator, run);
     run.advance();
@@ -220,15 +270,16 @@ void refuse_inter(const Communicator& communicator) {
   return true;
 }
 
-[[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Schedule& schedule,
+[[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Entered& call,
                                               const Operands& operands) {
+  const Schedule& schedule = call.schedule;
   if (!schedule.is_bank_only() || runtime().contexts.engine().is_exclusive()) {
-    return wait_and_finish(
-        submit(communicator, schedule, operands, Lifetime::one_run, Caller::waits));
+    return wait_and_finish(submit(communicator, call, operands, Lifetime::one_run, Caller::waits));
   }
   Venue& venue = communicator.venue();
-  BankRun run{schedule, operands, *venue.bank, venue.scratch.reserve(scratch_for(schedule))};
-  if (schedule.may_be_mapped && run_mapped(communicator, schedule, operands, run)) return;
+  BankRun run{schedule, operands, *venue.bank, venue.scratch.reserve(scratch_for(schedule)),
+              call.seal};
+  if (schedule.may_be_mapped && run_mapped(communicator, call, operands, run)) return;
   do {
     wait_for(communicator, run);
   } while (!run.advance());
@@ -242,6 +293,7 @@ Party party_of(const Communicator& communicator) {
               .self = venue.self,
               .has_bank = venue.bank != nullptr,
               .prefers_single_copy = settings().single_copy == Settings::SingleCopy::always,
+              .expects_losses = runtime().launcher.keeps_going(),
               .placement = &venue.placement,
               .policy = &job_policy()};
   if (const Topology* const topology = communicator.topology.get()) {
@@ -253,11 +305,11 @@ Party party_of(const Communicator& communicator) {
 }
 
 void run_schedule(Communicator& communicator, const Schedule& schedule, const Operands& operands) {
-  run_to_end(communicator, schedule, operands);
+  run_to_end(communicator, enter_own_plan(communicator, schedule, Lifetime::one_run), operands);
 }
 
 void run_among_everyone(Communicator& communicator, const CollectiveCall& call) {
-  run_to_end(communicator, schedule_for(communicator, call, Lifetime::one_run), call.operands);
+  run_to_end(communicator, enter_call(communicator, call, Lifetime::one_run), call.operands);
 }
 
 void run_collective(Communicator& communicator, const CollectiveCall& call) {
@@ -266,30 +318,32 @@ void run_collective(Communicator& communicator, const CollectiveCall& call) {
 }
 
 Request& begin_collective(Communicator& communicator, const CollectiveCall& call) {
-  const Schedule& schedule = schedule_for(communicator, call, Lifetime::one_run);
-  return submit(communicator, schedule, call.operands, Lifetime::one_run, Caller::waits);
+  const Entered entered = enter_call(communicator, call, Lifetime::one_run);
+  return submit(communicator, entered, call.operands, Lifetime::one_run, Caller::waits);
 }
 
 Request* start_collective(Communicator& communicator, const CollectiveCall& call) {
   refuse_inter(communicator);
-  const Schedule& schedule = schedule_for(communicator, call, Lifetime::one_run);
-  return &submit(communicator, schedule, call.operands, Lifetime::one_run);
+  const Entered entered = enter_call(communicator, call, Lifetime::one_run);
+  return &submit(communicator, entered, call.operands, Lifetime::one_run);
 }
 
 Request* persistent_collective(Communicator& communicator, const CollectiveCall& call) {
   refuse_inter(communicator);
-  const Schedule& schedule = schedule_for(communicator, call, Lifetime::persistent);
-  return &submit(communicator, schedule, call.operands, Lifetime::persistent);
+  const Entered entered = enter_call(communicator, call, Lifetime::persistent);
+  return &submit(communicator, entered, call.operands, Lifetime::persistent);
 }
 
 Request* start_schedule(Communicator& communicator, const Schedule& schedule,
                         const Operands& operands) {
-  return &submit(communicator, schedule, operands, Lifetime::one_run);
+  return &submit(communicator, enter_own_plan(communicator, schedule, Lifetime::one_run), operands,
+                 Lifetime::one_run);
 }
 
 Request* persistent_schedule(Communicator& communicator, const Schedule& schedule,
                              const Operands& operands) {
-  return &submit(communicator, schedule, operands, Lifetime::persistent);
+  return &submit(communicator, enter_own_plan(communicator, schedule, Lifetime::persistent),
+                 operands, Lifetime::persistent);
 }
 
 }  // namespace weft::impl

@@ -20,6 +20,8 @@ struct CollectiveCall {
   Operands operands;
   /// For `reduce_scatter`, the size of each rank's share.
   std::span<const Bytes> shares;
+  /// It is part of leaving the job, and so matches no call of the program's.
+  bool is_last = false;
 };
 
 void run_collective(Communicator& communicator, const CollectiveCall& call);

@@ -105,8 +105,8 @@ Meeting meet(const Group& local, const Bridge& bridge) {
 }
 
 PendingCommunicator begin_duplicate(Communicator& parent) {
-  PendingCommunicator pending =
-      start_establishing(parent, next_offspring(parent), parent.group(), remote_group_of(parent));
+  PendingCommunicator pending = start_establishing(
+      parent, next_offspring(parent, Making::duplicate), parent.group(), remote_group_of(parent));
   pending.communicator->topology = parent.topology;
   return pending;
 }
@@ -126,7 +126,7 @@ CommunicatorPtr duplicate(Communicator& parent) {
 }
 
 CommunicatorPtr split(Communicator& parent, std::optional<int> colour, int key) {
-  const Lineage lineage = next_offspring(parent);
+  const Lineage lineage = next_offspring(parent, Making::split);
   std::vector<Wish> local =
       gather_all(parent, std::vector{Wish{colour ? *colour : no_colour, key, runtime().self}});
   if (!colour) return nullptr;
@@ -146,7 +146,7 @@ CommunicatorPtr create(Communicator& parent, const Group& group) {
   const std::optional<Rank> rank = group.rank_of(runtime().self);
   // Only a split tells each side of an intercommunicator whom the other has chosen.
   if (parent.is_inter()) return rank ? split(parent, 0, *rank) : split(parent, std::nullopt, 0);
-  const Lineage lineage = next_offspring(parent);
+  const Lineage lineage = next_offspring(parent, Making::create);
   return rank ? establish(lineage, group) : nullptr;
 }
 
@@ -179,7 +179,7 @@ CommunicatorPtr connect(Communicator& local, Rank leader, const Bridge& bridge) 
 
 CommunicatorPtr merge(Communicator& inter, bool last) {
   if (!inter.is_inter()) fail(Errc::communicator, "the communicator is not an intercommunicator");
-  const Lineage lineage = next_offspring(inter);
+  const Lineage lineage = next_offspring(inter, Making::merge);
   const std::vector<Wish> wishes =
       gather_all(inter, std::vector{Wish{0, last ? 1 : 0, runtime().self}});
   return establish(lineage, group_of_colour(wishes, 0));

@@ -13,12 +13,13 @@
 #include "base/version.hpp"
 #include "core/activation.hpp"
 #include "core/agreement.hpp"
-#include "core/collectives.hpp"
+#include "core/checks.hpp"
 #include "core/lending/dispatcher.hpp"
 #include "core/network.hpp"
 #include "core/runtime.hpp"
 #include "core/tracing.hpp"
 #include "plan/job_policy.hpp"
+#include "watch/watch.hpp"
 
 namespace weft::impl {
 namespace {
@@ -59,6 +60,7 @@ Runtime* make_runtime(Launcher& launcher) {
 
 void start_runtime() {
   job_policy();  // a bad setting stops start-up before anyone waits for this rank
+  const bool had_one_thread = watch::list_threads().size() == 1;
   the_launcher = join_launcher().release();
   the_runtime = make_runtime(*the_launcher);
   Runtime& job = runtime();
@@ -69,6 +71,15 @@ void start_runtime() {
   job.alone = establish(genesis, Group::range(job.self, 1));
   if (job.network) job.network->fabric().end_start_up();
   job.settle_on_host();
+  name_communicator(*job.world, "the world");
+  name_communicator(*job.alone, "this rank alone");
+  // Otherwise a thread that has appeared meanwhile may be the program's.
+  if (had_one_thread) job.watch->witness().take_other_threads_as_own();
+  job.watch->start();
+  if (job.launcher.keeps_going()) {
+    job.launcher.publish(started_key, "");
+    job.launcher.fence_while(job.contexts.doorbell(), wait_until);
+  }
   if (job.self == 0) greet(job);
   if (the_trace != nullptr) the_trace->begin(*job.world);
 }
@@ -82,17 +93,29 @@ void finish_callbacks(Condition done) {
   });
 }
 
+/// Survivors leave without what needs all ranks. The launcher's fence still keeps them together.
+void unless_lost(void (*step)()) {
+  try {
+    step();
+  } catch (const Error& error) {
+    if (error.code() != Errc::lost || !runtime().launcher.keeps_going()) throw;
+  }
+}
+
 void stop_runtime() {
   Runtime& job = runtime();
   finish_callbacks([] { return true; });
   lending::Dispatcher::close_all();
   // A rank gets here only after its receives, so this also sees abandoned sends to their end.
-  Request& barrier = begin_collective(*job.world, {.kind = Collective::barrier});
-  finish_callbacks([&] { return is_complete(barrier); });
-  wait_and_finish(barrier);
+  unless_lost([] { settle_ledgers(finish_callbacks); });
   job.contexts.engine().stop();
-  if (the_trace != nullptr) the_trace->end();
-  if (job.network) job.network->leave(job.contexts.first());
+  if (the_trace != nullptr) unless_lost([] { the_trace->end(); });
+  if (job.network) {
+    job.network->leave(job.contexts.first());
+  } else if (job.launcher.keeps_going()) {
+    job.launcher.fence_while(job.contexts.doorbell(), wait_until);
+  }
+  job.watch->stop();
   job.launcher.leave();
 }
 
@@ -106,6 +129,7 @@ void join_job(Callers callers) {
   }
   if (callers == Callers::concurrent) {
     runtime().contexts.allow_threads();
+    runtime().watch->witness().allow_concurrent_calls();
     runtime().contexts.engine().allow_user_code();
   }
   ++memberships;
@@ -119,6 +143,8 @@ void leave_job() {
 
 bool is_in_job() { return memberships.load(std::memory_order_acquire) > 0; }
 
+bool has_verdict() { return is_in_job() && runtime().watch->witness().has_verdict(); }
+
 void abort_job(int status) {
   std::fflush(nullptr);
   const bool has_left = the_runtime != nullptr && runtime().alone && !is_in_job();
@@ -129,10 +155,17 @@ void abort_job(int status) {
 Communicator& world() { return *runtime().world; }
 Communicator& self_communicator() { return *runtime().alone; }
 Process own_process() { return runtime().self; }
+Group lost_among(const Group& group) {
+  std::vector<Process> lost;
+  for (const Loss& loss : list_losses()) lost.push_back(loss.process);
+  return Group{std::move(lost)}.intersected_with(group);
+}
 int node_of(Process process) { return runtime().launcher.host_of(process); }
 int program_number() { return runtime().launcher.program_number(); }
 
 void poll() {
+  Journal::own().polls.add(1);
+  runtime().watch->witness().raise_any_verdict();
   Contexts& contexts = runtime().contexts;
   for (const std::unique_ptr<Context>& context : contexts.each()) {
     context->attendance().count_visit();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/condition.hpp"
-#include "boot/process.hpp"
+#include "boot/group.hpp"
 
 namespace weft::impl {
 
@@ -16,6 +16,8 @@ void join_job(Callers callers);
 /// communicators and requests can only be dropped.
 void leave_job();
 [[nodiscard]] bool is_in_job();
+/// Whether this rank is to end the job, after a report of why.
+[[nodiscard]] bool has_verdict();
 /// Ends every rank of the job with this exit status. Also works outside a job.
 [[noreturn]] void abort_job(int status);
 
@@ -23,6 +25,8 @@ void leave_job();
 Communicator& world();
 Communicator& self_communicator();
 Process own_process();
+/// In the order in which their losses became known here.
+Group lost_among(const Group& group);
 /// Equal for processes that share memory.
 int node_of(Process process);
 /// Which of the job's programs this process runs, from 0.

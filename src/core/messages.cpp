@@ -18,6 +18,7 @@ template <Activation& Activate>
                                                  Rank destination, Tag tag, SendMode mode) {
   const Destination to = address_send(communicator, destination, tag);
   if (to.process < 0) return nullptr;
+  count_deed(data.size);
   Context& context = communicator.context();
   const auto entered = context.enter();
   if (mode == SendMode::standard && context.messenger().try_send(to.process, to.envelope, data)) {

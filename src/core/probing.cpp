@@ -1,5 +1,6 @@
 // Looking at a message before receiving it.
 #include "core/addressing.hpp"
+#include "core/awaiting.hpp"
 #include "core/job.hpp"
 #include "core/messages.hpp"
 
@@ -15,7 +16,11 @@ bool look(Communicator& communicator, const Envelope& key, Status& status, const
     status = {.source = no_rank};
   } else {
     arrival = communicator.context().messenger().peek(key);
-    if (arrival == nullptr) return false;
+    if (arrival == nullptr) {
+      const auto loss = communicator.context().messenger().take_loss_for(key, communicator);
+      if (loss) std::rethrow_exception(loss);
+      return false;
+    }
     status = status_of(arrival->envelope, arrival->offer.size);
   }
   found(arrival);
@@ -50,7 +55,8 @@ std::optional<Status> try_probe(Communicator& communicator, Rank source, Tag tag
 Status probe(Communicator& communicator, Rank source, Tag tag) {
   const Envelope key = address_receive(communicator, source, tag);
   Status status;
-  communicator.context().wait_until([&] { return look(communicator, key, status); });
+  communicator.context().wait_until([&] { return look(communicator, key, status); },
+                                    [&] { return awaiting_message(communicator, key); });
   return status;
 }
 
@@ -64,10 +70,12 @@ Request* try_claim(Communicator& communicator, Rank source, Tag tag, Status& sta
 Request& claim(Communicator& communicator, Rank source, Tag tag, Status& status) {
   const Envelope key = address_receive(communicator, source, tag);
   Request* request = nullptr;
-  communicator.context().wait_until([&] {
-    request = look_and_claim(communicator, key, status);
-    return request != nullptr;
-  });
+  communicator.context().wait_until(
+      [&] {
+        request = look_and_claim(communicator, key, status);
+        return request != nullptr;
+      },
+      [&] { return awaiting_message(communicator, key); });
   return *request;
 }
 

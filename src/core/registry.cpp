@@ -1,6 +1,7 @@
 #include "core/registry.hpp"
 
 #include "base/error.hpp"
+#include "core/checks.hpp"
 #include "core/venue.hpp"
 #include "engine/context.hpp"
 
@@ -20,12 +21,13 @@ CommunicatorPtr Registry::make(Context& context, Group group, Rank rank, Group r
 void Registry::renumber(Communicator& communicator, CommunicatorId least) {
   const std::lock_guard lock{ids_mutex_};
   if (communicator.id() == least) return;
-  free_ids_.set(communicator.id());
+  free_id(communicator.id());
   communicator.set_id(take_id(least));
 }
 
 CommunicatorId Registry::take_id(CommunicatorId least) {
-  std::size_t id = least == 0 ? free_ids_.find_first() : free_ids_.find_next(least - 1);
+  const std::size_t from = std::max<std::size_t>(least, search_from_);
+  std::size_t id = from == 0 ? free_ids_.find_first() : free_ids_.find_next(from - 1);
   if (id == boost::dynamic_bitset<>::npos) {
     id = std::max<std::size_t>(least, free_ids_.size());
     if (id >= max_communicators) {
@@ -34,32 +36,45 @@ CommunicatorId Registry::take_id(CommunicatorId least) {
     free_ids_.resize(id + 1, true);
   }
   free_ids_.reset(id);
+  if (from == search_from_) search_from_ = id + 1;
   return CommunicatorId{static_cast<std::uint32_t>(id)};
 }
 
-void Registry::retire(Communicator* communicator) {
-  {
-    const std::lock_guard lock{retired_mutex_};
-    retired_.emplace_back(communicator);
-  }
-  destroy_retired();
+void Registry::free_id(CommunicatorId id) {
+  free_ids_.set(id);
+  search_from_ = std::min<std::size_t>(search_from_, id);
 }
 
-void Registry::destroy_retired() {
-  std::vector<std::unique_ptr<Communicator>> ended;
+void Registry::retire(Communicator* communicator) noexcept try {
   {
     const std::lock_guard lock{retired_mutex_};
-    for (std::unique_ptr<Communicator>& communicator : retired_) {
-      const auto entered = communicator->context().enter();
-      if (communicator->open_requests != 0) continue;
-      communicator->venue().exposed_bank.reset();
-      ended.push_back(std::move(communicator));
+    retired_.emplace_front(communicator);
+  }
+  destroy_retired();
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+  // It keeps its id for good, which harms no other.
+}
+
+// Each call looks at a few, in turns, so that its cost does not grow with their number.
+void Registry::destroy_retired() {
+  constexpr std::size_t most_looks = 16;
+  std::list<std::unique_ptr<Communicator>> ended;
+  {
+    const std::lock_guard lock{retired_mutex_};
+    for (std::size_t looks = std::min(most_looks, retired_.size()); looks > 0; --looks) {
+      Communicator& communicator = *retired_.front();
+      const auto entered = communicator.context().enter();
+      const bool has_ended = communicator.open_requests == 0;
+      if (has_ended) communicator.venue().exposed_bank.reset();
+      auto& list = has_ended ? ended : retired_;
+      list.splice(list.end(), retired_, retired_.begin());
     }
-    std::erase(retired_, nullptr);
   }
   const std::lock_guard lock{ids_mutex_};
   for (const std::unique_ptr<Communicator>& communicator : ended) {
-    free_ids_.set(communicator->id());
+    close_ledger(*communicator);
+    // Messages of collectives that were given up may still come.
+    if (!loss_among(communicator->venue().everyone)) free_id(communicator->id());
     if (communicator->venue().bank) --banks_;
   }
 }

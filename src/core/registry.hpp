@@ -4,9 +4,9 @@
 #include <boost/dynamic_bitset.hpp>
 
 #include <atomic>
+#include <list>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "core/communicator.hpp"
 
@@ -25,16 +25,19 @@ class Registry {
 
  private:
   CommunicatorId take_id(CommunicatorId least);
-  void retire(Communicator* communicator);
+  void free_id(CommunicatorId id);
+  void retire(Communicator* communicator) noexcept;
   void destroy_retired();
 
   std::mutex ids_mutex_;
   boost::dynamic_bitset<> free_ids_;
+  /// No id below this is free.
+  std::size_t search_from_ = 0;
   std::atomic<int> banks_ = 0;
 
   /// Dropped by their owners, but with requests still open.
   std::mutex retired_mutex_;
-  std::vector<std::unique_ptr<Communicator>> retired_;
+  std::list<std::unique_ptr<Communicator>> retired_;
 };
 
 }  // namespace weft::impl

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "core/activation.hpp"
+#include "core/awaiting.hpp"
 
 namespace weft::impl {
 namespace {
@@ -31,13 +32,15 @@ Context& context_of(const Request& request) { return communicator_of(request).co
 void start(Request& request) {
   if (!request.is_persistent) fail(Errc::request, "the request is not persistent");
   if (is_active(request)) fail(Errc::request, "the request has been started and not yet completed");
+  count_deed(request.kind == Request::Kind::receive ? 0 : weight_of(request));
   Context& context = context_of(request);
   const auto entered = context.enter();
   activate_in_background(context, request);
 }
 
 void wait(const Request& request) {
-  context_of(request).wait_until([&] { return is_complete(request); });
+  context_of(request).wait_until([&] { return is_complete(request); },
+                                 [&] { return awaiting(request); });
 }
 
 void finish(Request& request, Status& status) {

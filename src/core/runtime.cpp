@@ -1,16 +1,21 @@
 #include "core/runtime.hpp"
 
+#include <sys/utsname.h>
+
 #include <set>
 
 #include "base/error.hpp"
+#include "base/scramble.hpp"
 #include "base/settings.hpp"
 #include "boot/terms.hpp"
 #include "core/crowding.hpp"
 #include "core/network.hpp"
 #include "core/tracing.hpp"
 #include "plan/job_policy.hpp"
+#include "transport/jittery_transport.hpp"
 #include "transport/mixed_transport.hpp"
 #include "transport/shm/shm_transport.hpp"
+#include "watch/watch.hpp"
 
 namespace weft::impl {
 namespace {
@@ -26,6 +31,12 @@ Group neighbours(const Launcher& launcher, int (Launcher::*place_of)(Process) co
 }
 
 bool is_all_fabric() { return settings().is_all_fabric(); }
+
+std::unique_ptr<Transport> with_any_jitter(std::unique_ptr<Transport> transport, Process self) {
+  if (settings().jitter == 0) return transport;
+  return std::make_unique<JitteryTransport>(std::move(transport),
+                                            scramble(settings().jitter) + self);
+}
 
 Engine::Mode engine_mode() {
   if (settings().executor == Settings::Executor::threads) return Engine::Mode::exclusive;
@@ -77,16 +88,18 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
       .job_size = launcher.size(),
       .credit = settings().credit,
       .insist_on_single_copy = settings().single_copy == Settings::SingleCopy::always,
-      .site = {self, &node, !is_all_fabric()}};
+      .site = {self, &node, !is_all_fabric(), launcher.keeps_going()}};
   const Amounts budget{.credits = static_cast<std::size_t>(settings().queue_credits),
                        .staging_bytes = settings().staging,
                        .registrations = static_cast<std::size_t>(settings().registrations)};
   const int count = network ? network->fabric().contexts() : settings().contexts;
   for (int context = 0; context < count; ++context) {
-    contexts.add(open_transport(context), options, budget);
+    contexts.add(with_any_jitter(open_transport(context), self), options, budget);
   }
   contexts.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
   contexts.patience().polls_before_yield = settings().polls;
+  watch = std::make_unique<watch::Watch>(contexts, launcher, node.members(), meeting.job_key,
+                                         watch_host());
   if (!network) return;
   contexts.sleep_on(network->watch());
   launcher.fence();  // for the endpoints' names
@@ -105,6 +118,15 @@ std::unique_ptr<Network> Runtime::join_network(std::uint64_t job_key) {
          count_nodes());
   }
   return std::make_unique<Network>(launcher, job_key, node.member(self).doorbell);
+}
+
+std::string Runtime::watch_host() const {
+  if (is_one_node()) return "";
+  const std::string& address = network->fabric().device().address;
+  if (!address.empty()) return address;
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
 }
 
 std::unique_ptr<Transport> Runtime::open_transport(int context) {

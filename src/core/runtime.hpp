@@ -12,6 +12,9 @@
 namespace weft::impl {
 
 class Network;
+namespace watch {
+class Watch;
+}
 
 struct Runtime {
   explicit Runtime(Launcher& joined);
@@ -28,6 +31,7 @@ struct Runtime {
   /// Null for a job that does not use libfabric.
   std::unique_ptr<Network> network;
   Contexts contexts;
+  std::unique_ptr<watch::Watch> watch;
   Registry registry;
   CommunicatorPtr world;
   CommunicatorPtr alone;
@@ -39,6 +43,8 @@ struct Runtime {
   Runtime(Launcher& joined, Meeting meeting);
   [[nodiscard]] bool is_one_node() const { return node.members().size() == launcher.size(); }
   std::unique_ptr<Network> join_network(std::uint64_t job_key);
+  /// Where this process listens for the watch threads of other nodes, if there are any.
+  [[nodiscard]] std::string watch_host() const;
   std::unique_ptr<Transport> open_transport(int context);
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/wrapping.hpp"
 #include "boot/group.hpp"
 #include "engine/mapped_run.hpp"
 #include "engine/schedule_cache.hpp"
@@ -11,6 +12,7 @@
 #include "engine/supplies.hpp"
 #include "plan/placement.hpp"
 #include "transport/shm/bank.hpp"
+#include "watch/ledger.hpp"
 
 namespace weft::impl {
 
@@ -23,10 +25,15 @@ struct Venue {
   Placement placement;
 
   std::uint32_t channel = 0;
-  // How many of each there have been. All ranks count alike, so a number names one call.
-  std::uint32_t calls = 0;
-  std::uint32_t persistent_calls = 0;
-  std::uint32_t offspring = 0;
+  // All ranks count each of these alike, so a number names one call.
+  std::uint32_t calls = before_wrap(8);
+  std::uint32_t persistent_calls = before_wrap(8);
+  std::uint32_t offspring = before_wrap(8);
+
+  /// Null until the ranks have agreed on the communicator.
+  watch::Ledger* ledger = nullptr;
+  /// 0 if collectives that do not match are to run.
+  Seal seal_mask = 0;
 
   ScheduleCache schedules;
   /// That of this rank's node. Null if the ranks have none.

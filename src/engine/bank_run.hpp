@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "engine/frame.hpp"
+#include "engine/holdup.hpp"
 #include "engine/run_events.hpp"
 #include "plan/schedule.hpp"
 #include "transport/shm/bank.hpp"
@@ -14,11 +15,13 @@ namespace weft::impl {
 class BankRun {
  public:
   /// Takes the ticks, so runs must be made in the order of their calls.
-  BankRun(const Schedule& schedule, const Operands& operands, Bank& bank, std::byte* scratch)
+  BankRun(const Schedule& schedule, const Operands& operands, Bank& bank, std::byte* scratch,
+          Seal seal)
       : schedule_{&schedule},
         bank_{&bank},
         ring_{&bank.ring(schedule.ring)},
         frame_{.operands = &operands, .scratch = scratch},
+        seal_{seal},
         tick_{ring_->take(schedule.fragments)},
         awaited_{ring_->turn_of(tick_)} {}
 
@@ -31,6 +34,12 @@ class BankRun {
   void skip() {
     ring_->finish(tick_ + schedule_->fragments - 1);
     bank_->announce();
+  }
+
+  /// For one that has not finished.
+  [[nodiscard]] Holdup holdup() const {
+    if (step_ == nullptr) return {Holdup::Kind::buffer};
+    return Holdup::in(schedule_->plan_of(fragment_), step_[-1]);
   }
 
  private:
@@ -71,10 +80,10 @@ class BankRun {
       } else if (step.action == Action::copy) {
         frame_.copy(step);
       } else if (step.action == Action::signal) {
-        frame_.slots.counter(bank_->self(), step.index).store(tick_, std::memory_order_release);
+        publish_sealed(frame_.slots.counter(bank_->self(), step.index), tick_, seal_);
         bank_->announce();
       } else if (step.action == Action::wait) {
-        awaited_ = {&frame_.slots.counter(step.peer, step.index), tick_};
+        awaited_ = {&frame_.slots.counter(step.peer, step.index), tick_, seal_};
         if (!awaited_.is_reached()) return false;
       } else {
         frame_.reduce(step, error_);
@@ -95,6 +104,7 @@ class BankRun {
   Bank* bank_;
   SlotRing* ring_;
   Frame frame_;
+  Seal seal_;
   Tick tick_;
   Milestone awaited_;
   std::size_t fragment_ = 0;

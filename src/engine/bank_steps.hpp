@@ -11,11 +11,12 @@ namespace weft::impl {
 class BankSteps {
  public:
   /// Takes the ticks, so runs must be made in the order of their calls.
-  BankSteps(const Schedule& schedule, Bank& bank, const Placement& placement)
+  BankSteps(const Schedule& schedule, Bank& bank, const Placement& placement, Seal seal)
       : schedule_{&schedule},
         placement_{&placement},
         bank_{&bank},
         ring_{&bank.ring(schedule.ring)},
+        seal_{seal},
         first_tick_{ring_->take(schedule.fragments)} {}
 
   /// Points the frame at the fragment's slots, unless earlier calls or fragments still have them.
@@ -38,15 +39,14 @@ class BankSteps {
   }
 
   void signal(std::size_t fragment, const Frame& frame, const Step& step) const {
-    Counter& counter = frame.slots.counter(bank_->self(), step.index);
-    counter.store(first_tick_ + fragment, std::memory_order_release);
+    publish_sealed(frame.slots.counter(bank_->self(), step.index), first_tick_ + fragment, seal_);
     bank_->announce();
   }
 
   [[nodiscard]] Milestone end_of_wait(std::size_t fragment, const Frame& frame,
                                       const Step& step) const {
     return {&frame.slots.counter(placement_->seat_of(step.peer), step.index),
-            first_tick_ + fragment};
+            first_tick_ + fragment, seal_};
   }
 
   /// All earlier fragments must have ended.
@@ -60,6 +60,7 @@ class BankSteps {
   const Placement* placement_;
   Bank* bank_;
   SlotRing* ring_;
+  Seal seal_;
   Tick first_tick_;
 };
 

@@ -11,6 +11,7 @@ namespace weft::impl {
 void Callback::on_complete() { owner_->make_ready(*this); }
 
 Callback& Callbacks::adopt(std::unique_ptr<Callback> callback, bool is_owed) {
+  are_in_use_.store(true, std::memory_order_relaxed);
   callback->owner_ = this;
   callback->is_owed_ = is_owed;
   if (is_owed) ++owed_;
@@ -41,6 +42,9 @@ std::unique_ptr<Callback> Callbacks::take(CallbackPlace place) {
 
 // Those that become ready meanwhile wait for the next call, so a chain cannot keep the thread.
 std::size_t Callbacks::run(CallbackPlace place) {
+  if (!has_ready(place)) return 0;
+  const int on_engine = place == CallbackPlace::engine ? 1 : 0;
+  on_engine_ += on_engine;
   std::size_t count = 0;
   for (const std::size_t ready = lane(place).size.load(); count < ready; ++count) {
     std::unique_ptr<Callback> callback = take(place);
@@ -50,6 +54,7 @@ std::size_t Callbacks::run(CallbackPlace place) {
     callback.reset();
     --owed_;
   }
+  on_engine_ -= on_engine;
   if (count != 0) engine_.contexts().doorbell().ring();
   return count;
 }

@@ -46,6 +46,12 @@ class Callbacks {
   Callback& adopt(std::unique_ptr<Callback> callback, bool is_owed);
   [[nodiscard]] bool has_owed() const { return owed_.load() != 0; }
 
+  /// Whether a program has ever given one, and so may act while all its threads wait.
+  [[nodiscard]] bool are_in_use() const { return are_in_use_.load(); }
+  [[nodiscard]] bool is_engine_busy() {
+    return has_ready(CallbackPlace::engine) || on_engine_ != 0;
+  }
+
   [[nodiscard]] bool has_ready(CallbackPlace place) { return lane(place).size.load() != 0; }
   /// Runs those that are ready now, in the order in which they became so, and says how many.
   std::size_t run(CallbackPlace place);
@@ -69,6 +75,9 @@ class Callbacks {
   std::array<Lane, 2> lanes_;
   FileDescriptor event_;
   std::atomic<std::size_t> owed_ = 0;
+  std::atomic<bool> are_in_use_ = false;
+  /// The engine is running some.
+  std::atomic<int> on_engine_ = 0;
 };
 
 }  // namespace weft::impl

@@ -5,15 +5,6 @@
 #include "engine/contexts.hpp"
 
 namespace weft::impl {
-namespace {
-
-std::size_t bytes_in(const BlockViews& blocks) {
-  std::size_t bytes = blocks.first.size;
-  for (const View& block : blocks.each) bytes += block.size;
-  return bytes;
-}
-
-}  // namespace
 
 TaskPtr CollectiveTask::make(Context& context, const Schedule& schedule, const Operands& operands,
                              const CallAddress& address, Bank* bank, MappedSite* site) {
@@ -50,11 +41,12 @@ void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
 void CollectiveTask::start() {
   if (schedule_->is_bank_only()) {
     std::byte* const scratch = bank_scratch_.reserve(scratch_for(*schedule_));
-    bank_run_.emplace(*schedule_, operands_, *bank_, scratch);
+    bank_run_.emplace(*schedule_, operands_, *bank_, scratch, address_.seal);
   } else {
     graph_run_.start(*schedule_, operands_, address_);
   }
-  if (schedule_->may_be_mapped) mapped_run_.emplace(*schedule_, operands_, *site_);
+  if (schedule_->may_be_mapped) mapped_run_.emplace(*schedule_, operands_, *site_, address_.seal);
+  if (address_.open_tasks != nullptr) address_.open_tasks->begun.add(1);
 }
 
 Advance CollectiveTask::advance_mapped() {
@@ -71,11 +63,32 @@ Advance CollectiveTask::skip_staged() {
   return Advance::finished;
 }
 
-Advance CollectiveTask::advance(Status& /*status*/) {
+Advance CollectiveTask::advance(Status& /*status*/) try {
+  const Advance outcome = advance_runs();
+  if (outcome == Advance::finished) count_end();
+  return outcome;
+} catch (...) {
+  count_end();
+  throw;
+}
+
+void CollectiveTask::count_end() const {
+  if (address_.open_tasks != nullptr) address_.open_tasks->ended.add(1);
+}
+
+Holdup CollectiveTask::holdup() const {
+  if (mapped_run_ && (!mapped_run_->is_over() || mapped_run_->has_served())) return {};
+  return bank_run_ ? bank_run_->holdup() : graph_run_.holdup();
+}
+
+Advance CollectiveTask::advance_runs() {
   if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped();
   if (mapped_run_ && mapped_run_->has_served()) return skip_staged();
   if (!bank_run_) return graph_run_.advance();
-  if (!bank_run_->can_advance()) return Advance::stalled;
+  if (!bank_run_->can_advance()) {
+    require_alive(*address_.group);
+    return Advance::stalled;
+  }
   std::optional<Unlocked> unlocked;
   // A long run would keep callers out for as long as its peers keep up with it.
   if (operator_ || schedule_->fragments > 1) unlocked.emplace(context_.lock());

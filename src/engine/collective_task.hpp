@@ -23,9 +23,13 @@ class CollectiveTask final : public Task {
   void start() override;
   Advance advance(Status& status) override;
   void dispose() override;
+  /// For one that is active, and that no thread is running.
+  [[nodiscard]] Holdup holdup() const;
 
  private:
   void keep(BlockViews& blocks, std::vector<View>& storage);
+  Advance advance_runs();
+  void count_end() const;
   Advance advance_mapped();
   Advance skip_staged();
 

@@ -13,11 +13,27 @@ bool may_complete_early(const Request& request) {
          request.task->may_run_on(Runner::engine);
 }
 
+// Every poll looks at each task that has its turn. All ranks begin a communicator's collectives in
+// one order, so the oldest never need a later one.
+constexpr std::size_t most_in_turn = 256;
+
+bool take_turn(Request& request) {
+  if (!request.task->takes_turns) return true;
+  Scope& scope = *request.scope;
+  if (scope.tasks_in_turn == most_in_turn) [[unlikely]] {
+    scope.tasks_before_turn.push(&request);
+    return false;
+  }
+  ++scope.tasks_in_turn;
+  return true;
+}
+
 }  // namespace
 
 Context::Context(Contexts& all, std::unique_ptr<Transport> transport,
                  const Messenger::Options& options, const Amounts& budget)
     : messenger_{std::move(transport), options},
+      outlives_losses_{options.site.expects_losses},
       all_{all},
       doorbell_{all.doorbell()},
       patience_{all.patience()},
@@ -25,6 +41,7 @@ Context::Context(Contexts& all, std::unique_ptr<Transport> transport,
 
 void Context::launch(Request& request) {
   request.task->start();
+  if (!take_turn(request)) return;
   if (request.task->may_run_on(Runner::caller)) {
     advance(request);
   } else {
@@ -37,6 +54,7 @@ void Context::launch(Request& request) {
 void Context::launch_later(Request& request) {
   if (request.task) {
     request.task->start();
+    if (!take_turn(request)) return;
   } else {
     // A receive has to match now, for the order of messages. Only the copying can wait.
     request.claimed = messenger_.claim_offer(request.key);
@@ -70,8 +88,15 @@ void Context::end_visit() noexcept {
 
 Polled Context::poll_siblings(Runner runner) { return all_.poll(runner, this); }
 
-void Context::report_failure(Runner runner) {
-  if (runner == Runner::caller) std::rethrow_exception(std::exchange(failure_, nullptr));
+bool Context::face_trouble(Runner runner) {
+  if (count_losses() != messenger_.losses() && !has_halted_) {
+    outlives_losses_ ? messenger_.accept_losses() : halt(list_losses().front().error());
+    moves_.add(1);
+    wake_other_threads();
+  }
+  if (!failure_) return false;
+  if (runner != Runner::caller) return has_halted_;
+  std::rethrow_exception(has_halted_ ? failure_ : std::exchange(failure_, nullptr));
 }
 
 bool Context::advance_tasks(Runner runner) {
@@ -100,6 +125,7 @@ Advance Context::advance(Request& request) {
   }
   --running_tasks_;
   if (outcome == Advance::finished) {
+    if (request.task->takes_turns) pass_turn(*request.scope);
     messenger_.complete(request);
   } else if (outcome == Advance::ready && may_complete_early(request)) {
     tasks_.push(&complete_early(request));
@@ -108,6 +134,14 @@ Advance Context::advance(Request& request) {
     tasks_.push(&request);
   }
   return outcome == Advance::ready ? Advance::stalled : outcome;
+}
+
+void Context::pass_turn(Scope& scope) {
+  if (scope.tasks_before_turn.empty()) [[likely]] {
+    --scope.tasks_in_turn;
+  } else {
+    tasks_.push(scope.tasks_before_turn.pop());
+  }
 }
 
 // The handle may now be released. The task goes on under a request that nobody holds.

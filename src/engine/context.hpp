@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/backoff.hpp"
+#include "base/journal.hpp"
 #include "base/pool.hpp"
 #include "base/queue.hpp"
 #include "engine/attendance.hpp"
@@ -36,8 +37,12 @@ class Context {
   Attendance& attendance() { return attendance_; }
   /// Whether a request that was handed over has yet to end, or a `Service` lives.
   [[nodiscard]] bool has_background_work() const {
-    return messenger_.watched() != 0 || services_.load(std::memory_order_relaxed) != 0;
+    return messenger_.watched() != 0 || has_services();
   }
+
+  [[nodiscard]] bool has_services() const { return services_.load(std::memory_order_relaxed) != 0; }
+  /// How many polls have found work.
+  [[nodiscard]] std::uint64_t moves() const { return moves_.get(); }
 
   // These need the context entered.
   Messenger& messenger() { return messenger_; }
@@ -50,18 +55,28 @@ class Context {
   /// Has the engine see to the end of this request, if it is still active.
   void hand_over(Request& request, Urgency urgency);
   /// Keeps an error that belongs to no request, for the next caller that polls.
-  void keep_failure(std::exception_ptr failure) { failure_ = std::move(failure); }
+  void keep_failure(std::exception_ptr failure) {
+    if (!has_halted_) failure_ = std::move(failure);
+  }
+  /// No work moves any more, and every caller that polls gets this error. So a wait may be given
+  /// up while its requests still point to its buffers.
+  void halt(std::exception_ptr failure) {
+    keep_failure(std::move(failure));
+    has_halted_ = true;
+  }
+  /// Whether nothing is under way here that goes on without a packet from a peer.
+  [[nodiscard]] bool is_quiet() const { return running_tasks_ == 0 && messenger_.is_quiet(); }
 
   // These need it not to be.
   /// Moves the work along, unless another thread is doing so.
   Polled poll(Runner runner) {
     if (!lock_.try_lock()) return Polled::busy;
     const std::lock_guard entered{lock_, std::adopt_lock};
-    if (failure_) [[unlikely]] {
-      report_failure(runner);
+    if ((failure_ || count_losses() != messenger_.losses()) && face_trouble(runner)) [[unlikely]] {
+      return Polled::nothing;
     }
-    const bool delivered = messenger_.poll();
-    if ((!tasks_.empty() && advance_tasks(runner)) || delivered) {
+    if (work(runner)) {
+      moves_.add(1);
       wake_other_threads();
       return Polled::moved;
     }
@@ -70,16 +85,17 @@ class Context {
 
   /// `done` is not asked again once it has said yes.
   template <class Done>
-  void wait_until(const Done& done) {
+  void wait_until(const Done& done, Describe describe = {}) {
     if (done()) return;
     const Visit visit{*this};
-    work_until(Runner::caller, patience_, done);
+    work_until(Runner::caller, patience_, done, describe);
   }
 
   /// Works, here and now and then in the other contexts, and then asks `done`, until it holds.
   template <class Done>
-  void work_until(Runner runner, const Patience& patience, const Done& done) {
-    Backoff backoff{doorbell_, patience};
+  void work_until(Runner runner, const Patience& patience, const Done& done,
+                  Describe describe = {}) {
+    Backoff backoff{doorbell_, patience, describe};
     unsigned looks = 0;
     do {
       Polled found = poll(runner);
@@ -123,9 +139,20 @@ class Context {
 
   void end_visit() noexcept;
   Polled poll_siblings(Runner runner);
-  void report_failure(Runner runner);
+  /// Throws any failure to a caller. For the engine, says whether the context has halted.
+  bool face_trouble(Runner runner);
+  [[gnu::always_inline]] bool work(Runner runner) {
+    try {
+      const bool delivered = messenger_.poll();
+      return (!tasks_.empty() && advance_tasks(runner)) || delivered;
+    } catch (...) {
+      halt(std::current_exception());  // a packet may have been half delivered
+      throw;
+    }
+  }
   bool advance_tasks(Runner runner);
   Advance advance(Request& request);
+  void pass_turn(Scope& scope);
   Request& complete_early(Request& request);
 
   ContextLock lock_;
@@ -136,6 +163,9 @@ class Context {
   Queue<Request*> tasks_;
   int running_tasks_ = 0;
   std::exception_ptr failure_;
+  bool has_halted_ = false;
+  bool outlives_losses_;
+  Posting<std::uint64_t> moves_;
   Contexts& all_;
   Doorbell& doorbell_;
   const Patience& patience_;

@@ -3,12 +3,13 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <limits>
 
 #include "base/error.hpp"
 #include "base/recorder.hpp"
+#include "base/resource_limits.hpp"
+#include "base/signals_blocked.hpp"
 #include "engine/contexts.hpp"
 
 namespace weft::impl {
@@ -23,25 +24,6 @@ constexpr auto tick_on_own_core = 100us;
 constexpr int idle_ticks_before_leaving = 16;
 // A caller that comes by this often in a tick moves the work well enough, and is faster alone.
 constexpr std::uint32_t frequent_visits = 16;
-
-/// Signals that are sent to the process are for the program's own threads.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t blocked{};
-    ::sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF}) {
-      ::sigdelset(&blocked, fault);
-    }
-    ::pthread_sigmask(SIG_BLOCK, &blocked, &before_);
-  }
-  ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-
- private:
-  sigset_t before_{};
-};
 
 // Yielding a core to a thread that computes loses it for milliseconds, so this never does. Every
 // look at a network is a system call, which such a thread would pay for.
@@ -70,8 +52,8 @@ void EngineThread::start() {
   const SignalsBlocked blocked;
   pthread_t thread{};
   if (const int error = ::pthread_create(&thread, nullptr, entry, this); error != 0) {
-    fail(Errc::memory, "cannot start an engine thread: {}; WEFT_EXECUTOR=inline needs none",
-         std::strerror(error));
+    fail(Errc::memory, "cannot start an engine thread: {}{}; WEFT_EXECUTOR=inline needs none",
+         std::strerror(error), advice_for(error));
   }
   thread_ = thread;
 }

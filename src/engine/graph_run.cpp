@@ -24,10 +24,11 @@ void GraphRun::start(const Schedule& schedule, const Operands& operands,
     lane.frame = {.operands = &operands};
     lane.awaited.reserve(steps);
     if (schedule.is_mixed) lane.waits.reserve(steps);
-    lane.error = &error_;
+    lane.run = this;
   }
   bank_steps_.reset();
-  if (schedule.is_mixed) bank_steps_.emplace(schedule, *address.bank, *address.placement);
+  if (schedule.is_mixed)
+    bank_steps_.emplace(schedule, *address.bank, *address.placement, address.seal);
   if (address.line != nullptr) address.line->join(place_);
 }
 
@@ -35,10 +36,26 @@ void GraphRun::trim() {
   if (remote_) release_remote();
 }
 
+// Of the steps that have begun, a send may only be waiting for its receiver to come to it.
+Holdup GraphRun::holdup() const {
+  if (schedule_->last.exposed) return {};
+  if (next_fragment_ == ended_fragments_) return {Holdup::Kind::buffer};
+  const Lane& lane = lanes_[ended_fragments_ % width_];
+  Holdup found;
+  for (std::size_t index = 0; index < lane.awaited.size(); ++index) {
+    if (lane.awaited[index] != 0 || lane.plan->steps[index].peer == no_rank) continue;
+    found = Holdup::in(*lane.plan, lane.plan->steps[index]);
+    if (found.action != Action::send) break;
+  }
+  return found;
+}
+
 Advance GraphRun::advance() {
   try {
+    if (const auto loss = context_.messenger().loss_in(*address_.group)) return wind_down(loss);
     return schedule_->last.exposed ? advance_remote() : advance_fragments();
   } catch (...) {
+    if (open_messages_ != 0) context_.halt(std::current_exception());
     leave_line();
     for (Lane& lane : std::span{lanes_}.first(width_)) context_.supplies().take_back(lane.grant);
     throw;
@@ -58,6 +75,17 @@ Advance GraphRun::advance_fragments() {
   if (ended_fragments_ == schedule_->fragments) return finish();
   if (moved) return Advance::moved;
   return is_result_ready() ? Advance::ready : Advance::stalled;
+}
+
+Advance GraphRun::wind_down(const std::exception_ptr& loss) {
+  if (open_messages_ != 0) return Advance::stalled;
+  for (Lane& lane : std::span{lanes_}.first(width_)) {
+    lane.unfinished = lane.leaving = 0;
+    lane.ready = {};
+    lane.waits.clear();
+  }
+  error_ = nullptr;
+  std::rethrow_exception(loss);
 }
 
 Advance GraphRun::finish() {
@@ -232,20 +260,25 @@ void GraphRun::receive(Lane& lane, StepIndex index) {
 
 // Fragment numbers wrap around, which is safe because equal envelopes match in order.
 Envelope GraphRun::envelope_of(const Lane& lane, const Step& step, Process sender) const {
-  const std::uint64_t tag =
-      std::uint64_t{address_.call} << 32 | (lane.fragment & 0x7fff) << 16 | step.index;
-  return {address_.channel, Rank{sender}, tag};
+  const auto detail = static_cast<std::uint32_t>((lane.fragment & 0x7f) << 16 | step.index);
+  return {address_.channel, Rank{sender}, address_.tag_for(detail)};
 }
 
 Request& GraphRun::request_for(Lane& lane, StepIndex index, Request::Kind kind) {
   Request& request = context_.messenger().requests().take(kind, *address_.scope);
   request.observer = &lane;
   request.label = index;
+  ++open_messages_;
   return request;
 }
 
 void GraphRun::Lane::on_complete(const Request& request) {
-  if (request.error && !*error) *error = request.error;
+  --run->open_messages_;
+  if (request.error) [[unlikely]] {
+    if (!run->error_) run->error_ = request.error;
+    // What follows this step would pass on data that never came.
+    if (run->context_.messenger().loss_in(*party())) return;
+  }
   const Step& step = plan->steps[request.label];
   if (step.action == Action::send && step.first.space == Space::scratch) --leaving;
   finish(request.label);
@@ -253,6 +286,7 @@ void GraphRun::Lane::on_complete(const Request& request) {
 
 void GraphRun::Lane::finish(StepIndex step) {
   --unfinished;
+  awaited[step] = done;
   if (is_recording()) events.end_step(step, unfinished == 0);
   for (const StepIndex dependent : plan->dependents(step)) {
     if (--awaited[dependent] == 0) ready.push(dependent);

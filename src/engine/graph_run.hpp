@@ -12,6 +12,8 @@
 #include "boot/group.hpp"
 #include "engine/bank_steps.hpp"
 #include "engine/frame.hpp"
+#include "engine/holdup.hpp"
+#include "engine/open_tasks.hpp"
 #include "engine/run_events.hpp"
 #include "engine/supplies.hpp"
 #include "message/request.hpp"
@@ -25,11 +27,19 @@ class RemoteRun;
 
 /// Where a call's messages go, and what sets them apart from those of every other call.
 struct CallAddress {
+  /// `detail` has 23 bits, or only bit 31. A sealed call's number wraps after 24 bits.
+  [[nodiscard]] std::uint64_t tag_for(std::uint32_t detail) const {
+    return (std::uint64_t{call} << 32 | detail) ^ (seal & 0xff00'0000'7f80'0000);
+  }
+
   const Group* group = nullptr;
   Process self{};
   std::uint32_t channel = 0;
   std::uint32_t call = 0;
+  Seal seal = 0;
   Scope* scope = nullptr;
+  /// May be null.
+  OpenTasks* open_tasks = nullptr;
   /// Where the communicator keeps its exposed bank. Null for a persistent call, which uses none.
   std::shared_ptr<ExposedSpace>* exposed_bank = nullptr;
   /// Null for a call that keeps no order with others, and so has a reserve of its own.
@@ -52,15 +62,18 @@ class GraphRun {
   /// In place of `advance`, on all ranks, for a schedule that uses no bank.
   void skip() { leave_line(); }
   void trim();
+  [[nodiscard]] Holdup holdup() const;
 
  private:
   struct Lane final : RequestObserver {
     void on_complete(const Request& request) override;
+    [[nodiscard]] const Group* party() const override { return run->address_.group; }
     void finish(StepIndex step);
     Recorded record(StepIndex step) {
       return Recorded{is_recording() ? events.begin_step(step) : nullptr};
     }
 
+    GraphRun* run = nullptr;
     const Plan* plan = nullptr;
     std::size_t fragment = 0;
     std::size_t unfinished = 0;
@@ -68,16 +81,19 @@ class GraphRun {
     std::size_t leaving = 0;
     Frame frame;
     Grant grant;
+    /// For each step, how many others it still waits for, or `done`.
     std::vector<std::uint32_t> awaited;
+    static constexpr std::uint32_t done = ~0U;
     Queue<StepIndex> ready;
     /// The waits on the bank that have begun.
     std::vector<std::pair<StepIndex, Milestone>> waits;
-    std::exception_ptr* error = nullptr;
     GraphEvents events;
   };
 
   Lane& lane_of(std::size_t fragment) { return lanes_[fragment % width_]; }
   Advance advance_fragments();
+  /// In its place, once a member has been lost. It begins nothing more.
+  Advance wind_down(const std::exception_ptr& loss);
   bool try_begin_fragment();
   bool try_admit(Lane& lane);
   void end_fragment(Lane& lane);
@@ -115,6 +131,7 @@ class GraphRun {
   std::size_t ended_fragments_ = 0;
   /// How many of the lanes this run uses.
   std::size_t width_ = 0;
+  std::size_t open_messages_ = 0;
   std::vector<Lane> lanes_;
   Amounts needs_;
   CallLine::Place place_;

@@ -9,7 +9,7 @@ bool MappedSite::touches_pool(const Operands& operands) {
   return is_in_pool(operands.input.first) || is_in_pool(operands.output.first);
 }
 
-MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site)
+MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site, Seal seal)
     : schedule_{staged.mapped.get()},
       site_{&site},
       board_{&site.bank.board()},
@@ -20,6 +20,8 @@ MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSit
                                 locate(schedule_->last.opened[1], opened_[1]))) {
     schedule_ = nullptr;
   }
+  if (schedule_ != nullptr)
+    form_ = std::max<std::uint16_t>(static_cast<std::uint16_t>(schedule_->form ^ seal >> 48), 1);
   if (can_advance()) vote();
 }
 
@@ -55,7 +57,7 @@ void MappedRun::vote() {
     board_->refuse(call_);
     return end(Stage::refused);
   }
-  board_->propose(call_, schedule_->form, opened_);
+  board_->propose(call_, form_, opened_);
   site_->bank.announce();
   stage_ = Stage::voting;
 }
@@ -63,7 +65,7 @@ void MappedRun::vote() {
 void MappedRun::count_votes() {
   for (; member_ < site_->bank.size(); ++member_) {
     if (!await(board_->notice_of(member_, call_))) return;
-    if (!board_->agrees(member_, call_, schedule_->form)) return end(Stage::refused);
+    if (!board_->agrees(member_, call_, form_)) return end(Stage::refused);
   }
   site_->peers.bind(site_->bank);
   stage_ = Stage::working;

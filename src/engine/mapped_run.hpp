@@ -4,6 +4,7 @@
 
 #include <exception>
 
+#include "engine/holdup.hpp"
 #include "engine/peer_buffers.hpp"
 #include "engine/run_events.hpp"
 #include "transport/shm/mapped_memory.hpp"
@@ -32,7 +33,7 @@ struct MappedSite {
 class MappedRun {
  public:
   /// Takes the call's number, so runs must be made in the order of their calls.
-  MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site);
+  MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site, Seal seal);
 
   [[nodiscard]] bool is_over() const { return stage_ >= Stage::refused; }
   /// Whether it has done the call's work. If not, it has touched no buffer.
@@ -42,6 +43,7 @@ class MappedRun {
     if (error_) std::rethrow_exception(error_);
   }
 
+  [[nodiscard]] static Holdup holdup() { return {}; }
   [[nodiscard]] bool can_advance() const { return awaited_.is_reached(); }
   /// Needs `can_advance()`, and a run that is not over. Runs until it must wait.
   void advance();
@@ -67,6 +69,8 @@ class MappedRun {
   MappedSite* site_;
   Noticeboard* board_;
   Tick call_;
+  /// Ranks that run different plans, or have different seals, refuse each other by it.
+  std::uint16_t form_ = 0;
   Milestone awaited_;
   Stage stage_ = Stage::queued;
   OpenRanges opened_;

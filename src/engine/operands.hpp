@@ -24,6 +24,13 @@ struct BlockViews {
   }
 };
 
+/// Of equal blocks, only the first counts.
+inline std::size_t bytes_in(const BlockViews& blocks) {
+  std::size_t bytes = blocks.first.size;
+  for (const View& block : blocks.each) bytes += block.size;
+  return bytes;
+}
+
 struct Operands {
   BlockViews input;
   BlockViews output;

@@ -15,7 +15,7 @@ constexpr std::size_t longest_unregistered_block = 8 << 10;
 constexpr std::size_t largest_lasting_half = 1 << 20;
 
 // No message of a plan has this bit in its tag.
-constexpr std::uint64_t greeting_tag = std::uint64_t{1} << 31;
+constexpr std::uint32_t greeting_tag = 1U << 31;
 
 }  // namespace
 
@@ -88,7 +88,7 @@ void RemoteRun::greet(StepIndex first_step) {
 
 Request& RemoteRun::request_for(Request::Kind kind, Rank partner, Process sender) {
   Request& request = messenger_.requests().take(kind, *address_.scope);
-  request.key = {address_.channel, Rank{sender}, std::uint64_t{address_.call} << 32 | greeting_tag};
+  request.key = {address_.channel, Rank{sender}, address_.tag_for(greeting_tag)};
   request.observer = this;
   request.label = int{partner};
   ++open_greetings_;

@@ -10,6 +10,7 @@
 
 #include "message/envelope_table.hpp"
 #include "message/packet.hpp"
+#include "message/payload_pool.hpp"
 #include "message/request.hpp"
 
 namespace weft::impl {
@@ -22,14 +23,17 @@ struct Arrival : ListHook {
     Arrival* arrival = nullptr;
   };
 
+  static constexpr std::size_t short_size = 32;
+
   Envelope envelope;
   Process from{};
   bool is_offer = false;
   /// Of an eager message, only the size.
   Offer offer;
-  /// An eager message's bytes, which lie in `short_payload` if they fit.
+  /// An eager message's bytes, which lie in `short_payload` if they fit, and else in `block`.
   std::span<std::byte> payload;
-  std::array<std::byte, 32> short_payload{};
+  std::array<std::byte, short_size> short_payload{};
+  PayloadPool::Block* block = nullptr;
   std::array<Filing, receive_shapes> filings;
 };
 

@@ -10,8 +10,7 @@ namespace weft::impl {
 Messenger::Messenger(std::unique_ptr<Transport> transport, const Options& options)
     : transport_{std::move(transport)},
       options_{options},
-      peers_{*transport_, options.job_size, options.credit},
-      payloads_{std::pmr::pool_options{.largest_required_pool_block = 8 << 10}} {
+      peers_{*transport_, options.job_size, options.credit} {
   if (MatchingProvider* const provider = transport_->start_matching()) {
     provider_matcher_ = std::make_unique<ProviderMatcher>(*this, *provider);
   }
@@ -23,6 +22,7 @@ void Messenger::deliver(Process from, const Header& header, std::span<const std:
   if (header.kind == PacketKind::eager) [[likely]] {
     return on_eager(from, header.envelope, payload);
   }
+  if (losses_ != 0 && peers_[from].is_lost) return;
   if (header.kind == remote::remote_packet) return remote().deliver(from, header, payload);
   const auto request = [&]() -> Request& { return *RequestPool::find(request_in(header)); };
   switch (header.kind) {
@@ -51,6 +51,7 @@ void Messenger::deliver(Process from, const Header& header, std::span<const std:
 // A request stays incomplete while a packet of its own is held. Its owner so goes on calling the
 // library, and the peer is not left waiting.
 void Messenger::post(Peer& peer, const Header& header, const View& payload, Request* request) {
+  if (peer.is_lost) return;
   if (peer.held.empty() && link_to(peer).post(header, payload) == Posted::done) {
     if (header.size > peer.limits.instant) await_departure(peer, *request);
     return;
@@ -61,6 +62,11 @@ void Messenger::post(Peer& peer, const Header& header, const View& payload, Requ
   peer.held.push(packet);
   if (request != nullptr) ++request->remaining;
   mark_busy(peer);
+}
+
+bool Messenger::is_quiet() const {
+  return is_flushed() && reads_.empty() && transport_->is_quiet() &&
+         (!remote_ || remote_->is_flushed());
 }
 
 void Messenger::mark_busy(Peer& peer) {

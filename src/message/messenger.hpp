@@ -1,13 +1,14 @@
 // One context's messages: the protocols of packet.hpp, over a transport. It is not thread-safe.
-// Its parts are in sending.cpp, receiving.cpp, routing.cpp, admission.cpp and messenger.cpp.
+// Its parts are in sending.cpp, receiving.cpp, routing.cpp, admission.cpp, losing.cpp and
+// messenger.cpp.
 #pragma once
 
 #include <memory>
-#include <memory_resource>
 #include <optional>
 #include <vector>
 
 #include "base/pool.hpp"
+#include "boot/losses.hpp"
 #include "message/matcher.hpp"
 #include "message/peer.hpp"
 #include "message/pool_access.hpp"
@@ -18,6 +19,15 @@
 #include "transport/transport.hpp"
 
 namespace weft::impl {
+
+/// Hears of each process that is lost, for as long as it lives in the messenger's list.
+class LossListener : public ListHook {
+ public:
+  virtual void on_loss(Process process, const std::exception_ptr& error) = 0;
+
+ protected:
+  ~LossListener() = default;
+};
 
 class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
  public:
@@ -60,6 +70,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
     if (Arrival* const arrival = matcher_.find_arrival(request.key)) {
       matcher_.remove(*arrival);
       receive_arrival(request, *arrival);
+    } else if (losses_ != 0 && refuse(request)) [[unlikely]] {
+      return;
     } else if (provider_matcher_) [[unlikely]] {
       provider_matcher_->post(request);
     } else {
@@ -95,6 +107,21 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   std::chrono::nanoseconds prepare_to_sleep() { return transport_->prepare_to_sleep(); }
   /// Whether nothing waits to be posted.
   [[nodiscard]] bool is_flushed() const { return busy_peers_.empty(); }
+  /// Whether nothing more happens here unless a packet arrives.
+  [[nodiscard]] bool is_quiet() const;
+
+  /// How many of the process's losses it has acted on.
+  [[nodiscard]] std::size_t losses() const { return losses_; }
+  /// Acts on the next ones: it takes what the lost have sent, and fails all that needs them.
+  void accept_losses();
+  void add_listener(LossListener& listener) { listeners_.push_back(listener); }
+  /// Null unless it has acted on the loss of one of these.
+  [[nodiscard]] std::exception_ptr loss_in(const Group& group) const {
+    return losses_ != 0 ? loss_among(group, 0, losses_) : nullptr;
+  }
+  /// Why to wait no longer for a user's message with this key, or null. A wildcard cannot tell
+  /// whether it needed a lost rank, so it is told once in each scope.
+  std::exception_ptr take_loss_for(const Envelope& key, Scope& scope) const;
 
   /// Counts an active request among the watched ones until it ends.
   void watch(Request& request) {
@@ -140,6 +167,15 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
     return *peer.link;
   }
 
+  // losing.cpp
+  void drop_peer(Peer& peer, const std::exception_ptr& error);
+  void review(Request& request);
+  [[nodiscard]] std::exception_ptr loss_for(const Envelope& key, const Scope& scope) const;
+  [[nodiscard]] std::exception_ptr loss_for(const Request& request) const;
+  /// For a request that has not begun. Says whether it has failed.
+  [[gnu::cold]] bool refuse(Request& request);
+  void fail_request(Request& request, std::exception_ptr error);
+
   // remote_access.cpp
   Link& link_with(Process peer) override;
   bool poll_remote();
@@ -154,6 +190,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   bool flush_streams(Peer& peer);
 
   // receiving.cpp
+  void unpost(Request& receive);
   void on_eager(Process from, const Envelope& envelope, std::span<const std::byte> payload);
   void on_offer(Process from, const Envelope& envelope, const Offer& offer);
   void on_withdraw(Process from, const Envelope& envelope, const Offer& offer);
@@ -188,7 +225,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   std::vector<Packet> batch_;
   RequestPool requests_;
   Pool<Arrival> arrivals_;
-  std::pmr::unsynchronized_pool_resource payloads_;
+  PayloadPool payloads_;
   Matcher matcher_;
   /// Null where Weft matches.
   std::unique_ptr<ProviderMatcher> provider_matcher_;
@@ -196,6 +233,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   PoolAccess pool_{options_.site};
   std::unique_ptr<remote::Access> remote_;
   std::atomic<std::size_t> watched_ = 0;
+  std::size_t losses_ = 0;
+  List<LossListener> listeners_;
 };
 
 /// The status of a receive that takes all of this message.

@@ -56,6 +56,7 @@ struct Peer {
   Queue<Stream> streams;
   Queue<Departure> departures;
   bool is_listed_as_busy = false;
+  bool is_lost = false;
 
   /// For messages between private buffers, and for those between two in the pool.
   std::unique_ptr<RouteChooser> routes;

@@ -23,13 +23,28 @@ void ProviderMatcher::post(Request& receive) {
   if (receive.key.traffic() != Traffic::user) return messenger_.matcher_.post(receive);
   if (backlog_.empty() && !provider_.is_sweeping() && hand_over(receive)) return;
   messenger_.matcher_.post(receive);
-  backlog_.emplace_hint(backlog_.end(), receive.posted_at, &receive);
+  add_to_backlog(receive);
   steer_sweeps();
+}
+
+void ProviderMatcher::add_to_backlog(Request& receive) {
+  if (spare_entries_.empty()) {
+    backlog_.emplace_hint(backlog_.end(), receive.posted_at, &receive);
+    return;
+  }
+  Backlog::node_type entry = spare_entries_.pop();
+  entry.key() = receive.posted_at;
+  entry.mapped() = &receive;
+  backlog_.insert(backlog_.end(), std::move(entry));
+}
+
+void ProviderMatcher::take_from_backlog(const Request& receive) {
+  spare_entries_.push(backlog_.extract(receive.posted_at));
 }
 
 void ProviderMatcher::cancel(Request& receive) {
   if (receive.is_linked()) {
-    backlog_.erase(receive.posted_at);
+    take_from_backlog(receive);
   } else {
     provider_.cancel(receive.id);
   }
@@ -52,7 +67,7 @@ bool ProviderMatcher::hand_over(Request& receive) {
 void ProviderMatcher::hand_over_backlog() {
   while (!backlog_.empty() && hand_over(*backlog_.begin()->second)) {
     messenger_.matcher_.unpost(*backlog_.begin()->second);
-    backlog_.erase(backlog_.begin());
+    take_from_backlog(*backlog_.begin()->second);
   }
 }
 
@@ -70,7 +85,7 @@ void ProviderMatcher::steer_sweeps() {
   if (!backlog_.empty() || is_asked_for()) provider_.sweep();
 }
 
-Link& ProviderMatcher::link_with(Process peer) { return messenger_.link_with(peer); }
+Link& ProviderMatcher::link_with(Process peer) { return messenger_.link_with(peer).unwrapped(); }
 
 void ProviderMatcher::on_matched(std::uint32_t label, Process from, const Header& header,
                                  std::span<const std::byte> payload) {
@@ -80,7 +95,7 @@ void ProviderMatcher::on_matched(std::uint32_t label, Process from, const Header
 void ProviderMatcher::on_returned(std::uint32_t label, bool was_cancelled) {
   Request& receive = *RequestPool::find(RequestId{label});
   if (!was_cancelled) return messenger_.receive(receive);
-  receive.status.cancelled = true;
+  receive.status.cancelled = !receive.error;
   messenger_.complete(receive);
 }
 
@@ -89,7 +104,7 @@ void ProviderMatcher::on_unmatched(Process from, const Header& header,
   const bool is_message = header.kind == PacketKind::eager || header.kind == PacketKind::offer;
   Request* const receive = is_message ? messenger_.matcher_.take_receive(header.envelope) : nullptr;
   if (receive == nullptr) return messenger_.deliver(from, header, payload);
-  backlog_.erase(receive->posted_at);
+  take_from_backlog(*receive);
   messenger_.receive_packet(*receive, from, header, payload);
 }
 

@@ -12,8 +12,8 @@
 
 #include <cstdint>
 #include <map>
-#include <memory_resource>
 
+#include "base/queue.hpp"
 #include "message/request.hpp"
 #include "transport/matching_provider.hpp"
 
@@ -33,6 +33,10 @@ class ProviderMatcher final : MatchSink {
   void fetch_arrivals();
 
  private:
+  using Backlog = std::map<std::uint64_t, Request*>;
+
+  void add_to_backlog(Request& receive);
+  void take_from_backlog(const Request& receive);
   Link& link_with(Process peer) override;
   void on_matched(std::uint32_t label, Process from, const Header& header,
                   std::span<const std::byte> payload) override;
@@ -47,9 +51,9 @@ class ProviderMatcher final : MatchSink {
 
   Messenger& messenger_;
   MatchingProvider& provider_;
-  std::pmr::unsynchronized_pool_resource backlog_memory_;
   /// The users' receives in Weft's matcher, by `posted_at`.
-  std::pmr::map<std::uint64_t, Request*> backlog_{&backlog_memory_};
+  Backlog backlog_;
+  Queue<Backlog::node_type> spare_entries_;
   /// For how many more polls sweeping goes on, whether or not anything needs it.
   int lingering_ = 0;
   bool has_cancelled_sweeps_ = false;

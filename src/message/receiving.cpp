@@ -34,10 +34,10 @@ void Messenger::on_eager(Process from, const Envelope& envelope,
     return receive_eager(*receive, from, envelope, payload);
   }
   const std::size_t size = payload.size();
+  PayloadPool::Block* const block = size > Arrival::short_size ? &payloads_.take(size) : nullptr;
   Arrival& arrival = add_arrival(from, envelope, {.size = size}, false);
-  std::byte* const place = size <= arrival.short_payload.size()
-                               ? arrival.short_payload.data()
-                               : static_cast<std::byte*>(payloads_.allocate(size));
+  std::byte* const place = block != nullptr ? block->data() : arrival.short_payload.data();
+  arrival.block = block;
   arrival.payload = {place, size};
   std::ranges::copy(payload, place);
 }
@@ -80,25 +80,31 @@ void Messenger::receive_arrival(Request& request, Arrival& arrival) {
     receive_offer(request, arrival.from, arrival.envelope, arrival.offer);
   } else {
     receive_eager(request, arrival.from, arrival.envelope, arrival.payload);
-    if (arrival.payload.size() > arrival.short_payload.size()) {
-      payloads_.deallocate(arrival.payload.data(), arrival.payload.size());
-    }
+    if (arrival.block != nullptr) payloads_.give_back(*arrival.block);
   }
   arrivals_.give_back(arrival);
 }
 
 void Messenger::receive_packet(Request& receive, Process from, const Header& header,
                                std::span<const std::byte> payload) {
+  receive.error = nullptr;
   if (header.kind == PacketKind::eager) {
     return receive_eager(receive, from, header.envelope, payload);
   }
   receive_offer(receive, from, header.envelope, body_in<Offer>(payload));
 }
 
+void Messenger::unpost(Request& receive) {
+  if (provider_matcher_) provider_matcher_->cancel(receive);
+  matcher_.unpost(receive);
+}
+
 void Messenger::cancel_receive(Request& request) {
-  if (provider_matcher_) provider_matcher_->cancel(request);
-  if (!request.is_linked()) return;
-  matcher_.unpost(request);
+  if (!request.is_linked()) {
+    if (provider_matcher_) provider_matcher_->cancel(request);
+    return;
+  }
+  unpost(request);
   request.status.cancelled = true;
   complete(request);
 }
@@ -120,6 +126,10 @@ void Messenger::cancel_receive(Request& request) {
 void Messenger::receive_offer(Request& receive, Process from, const Envelope& envelope,
                               const Offer& offer) {
   Peer& peer = peers_[from];
+  if (peer.is_lost) [[unlikely]] {
+    return fail_request(receive, loss_of(from));
+  }
+  receive.error = nullptr;
   accept(receive, envelope, offer.size);
   receive.peer = from;
   receive.sender = offer.sender;

@@ -9,6 +9,9 @@ remote::Access& Messenger::remote() {
     remote::LinkSource& links = *this;
     remote_ =
         std::make_unique<remote::Access>(*transport_, links, options_.job_size, options_.site);
+    for (const Loss& loss : list_losses()) {
+      if (peers_[loss.process].is_lost) remote_->lose(loss.process);
+    }
   }
   return *remote_;
 }

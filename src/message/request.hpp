@@ -30,6 +30,8 @@ class RequestObserver {
  public:
   /// It must not call the messenger.
   virtual void on_complete(const Request& request) = 0;
+  /// For a collective's messages, all who take part. They fail if any of those is lost.
+  [[nodiscard]] virtual const Group* party() const { return nullptr; }
 
  protected:
   ~RequestObserver() = default;

@@ -51,6 +51,9 @@ class RequestPool {
     spare_.push_back(&request);
   }
 
+  /// Those that are taken, in no order.
+  [[nodiscard]] std::vector<Request*> list_taken() const;
+
  private:
   static constexpr std::uint32_t batch_size = 128;
 
@@ -60,6 +63,7 @@ class RequestPool {
   static inline std::array<std::atomic<Request*>, max_requests / batch_size> batches_{};
   static inline std::atomic<std::size_t> batch_count_{0};
 
+  std::vector<Request*> own_batches_;
   std::vector<Request*> spare_;
 };
 

@@ -29,6 +29,9 @@ void batch_next_packets(Peer& peer, std::vector<Packet>& batch) {
 }  // namespace
 
 void Messenger::send(Request& request) {
+  if (losses_ != 0 && refuse(request)) [[unlikely]] {
+    return;
+  }
   Peer& peer = peers_[request.peer];
   request.remaining = 1;
   if (request.mode == SendMode::standard && request.data.size <= peer.limits.eager &&

@@ -37,6 +37,8 @@ class Task {
   Runner runner = Runner::anyone;
   /// Roughly how many bytes it moves.
   std::size_t weight = 0;
+  /// It may be left alone until earlier ones of its scope have finished.
+  bool takes_turns = false;
 };
 
 struct DisposeTask {

@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 
+#include "core/checks.hpp"
 #include "core/job.hpp"
 #include "core/limits.hpp"
 #include "mpi/abi/languages.hpp"
@@ -44,6 +45,11 @@ const int* predefined_attribute(int keyval) {
 }
 
 }  // namespace
+
+void Comm::rename(std::string_view text) {
+  name.set(text);
+  impl::name_communicator(core(), std::string{text.substr(0, MPI_MAX_OBJECT_NAME - 1)});
+}
 
 Comm& Comm::adopt(const impl::CommunicatorPtr& core, MPI_Comm predefined) {
   if (!core->attachment) core->attachment = std::make_shared<Comm>(*core);
@@ -134,6 +140,10 @@ WEFT_MPI(MPI_Comm_group, const Comm& comm, MPI_Group& group) {
   group = create_group(comm.core().group());
 }
 
+WEFT_MPI(MPIX_Comm_get_failed, const Comm& comm, MPI_Group& failed) {
+  failed = create_group(impl::lost_among(comm.core().group().united_with(comm.core().peers())));
+}
+
 WEFT_MPI(MPI_Comm_test_inter, const Comm& comm, int& flag) { flag = comm.core().is_inter(); }
 
 WEFT_MPI(MPI_Comm_remote_size, const Comm& comm, int& size) {
@@ -163,7 +173,7 @@ WEFT_MPI(MPI_Comm_set_info, Comm& comm, const Info* info) { comm.set_hints(info)
 
 WEFT_MPI(MPI_Comm_get_info, const Comm& comm, MPI_Info& info) { info = create_info(comm.hints()); }
 
-WEFT_MPI(MPI_Comm_set_name, Comm& comm, std::string_view name) { comm.name.set(name); }
+WEFT_MPI(MPI_Comm_set_name, Comm& comm, std::string_view name) { comm.rename(name); }
 
 WEFT_MPI(MPI_Comm_get_name, const Comm* comm, char* name, int& length) {
   length = comm != nullptr ? comm->name.write(name)

@@ -52,6 +52,8 @@ class Comm : public ErrorTarget {
   bool get_attribute(int keyval, void* value, AttributeFlavour reader) const;
 
   Attributes attributes{abi::Kind::communicator};
+  void rename(std::string_view text);
+
   ObjectName name;
   SendBuffer send_buffer;
 

@@ -29,7 +29,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "base/recorder.hpp"
+#include "base/journal.hpp"
 #include "mpi/abi/abi.hpp"
 #include "mpi/failure.hpp"
 
@@ -50,8 +50,8 @@ enum class When : bool { running, any_time };
 /// Runs `work` as the MPI function `call`. `find_target` is asked only after an error.
 template <When when = When::running, class Work, class FindTarget>
 [[gnu::always_inline]] inline int guard(const char* call, Work work, FindTarget find_target) {
-  const impl::Recorded recorded{impl::Activity::mpi_call, call};
   try {
+    const impl::InCall in_call{impl::Activity::mpi_call, {call, __builtin_return_address(0)}};
     if (when == When::running && phase.load(std::memory_order_relaxed) != Phase::running)
         [[unlikely]] {
       fail_not_running();
@@ -64,7 +64,7 @@ template <When when = When::running, class Work, class FindTarget>
 }
 
 template <When when = When::running, class Work>
-int guard(const char* call, Work work) {
+[[gnu::always_inline]] inline int guard(const char* call, Work work) {
   return guard<when>(call, work, [] { return nullptr; });
 }
 

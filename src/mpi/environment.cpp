@@ -61,9 +61,8 @@ void initialize(int level) {
                                               : impl::Callers::one_at_a_time);
   thread_level = level;
   main_thread = std::this_thread::get_id();
-  Comm::adopt(impl::world().shared_from_this(), MPI_COMM_WORLD).name.set("MPI_COMM_WORLD");
-  Comm::adopt(impl::self_communicator().shared_from_this(), MPI_COMM_SELF)
-      .name.set("MPI_COMM_SELF");
+  Comm::adopt(impl::world().shared_from_this(), MPI_COMM_WORLD).rename("MPI_COMM_WORLD");
+  Comm::adopt(impl::self_communicator().shared_from_this(), MPI_COMM_SELF).rename("MPI_COMM_SELF");
   const auto info = std::make_shared<Info>(environment());
   info->set("maxprocs", std::to_string(impl::world().size()));
   info->set("thread_level", level_name);

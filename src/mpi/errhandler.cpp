@@ -44,7 +44,8 @@ void retain(MPI_Errhandler handle, std::size_t Errhandler::* count) {
 [[noreturn]] void end_job(int code, std::string_view text) {
   const int error_class = class_of(code).value_or(MPI_ERR_UNKNOWN);
   const std::string rank = impl::is_in_job() ? fmt::format("rank {}: ", impl::own_process()) : "";
-  impl::log_line("{}{} ({})", rank, text, name_of_class(error_class));
+  // The job's own report has said it all.
+  if (!impl::has_verdict()) impl::log_line("{}{} ({})", rank, text, name_of_class(error_class));
   constexpr int last_plain_status = 125;  // shells give those above a meaning
   impl::abort_job(error_class > 0 && error_class <= last_plain_status ? error_class : 1);
 }

@@ -1,8 +1,10 @@
 #include "mpi/failure.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <new>
 
+#include "base/resource_limits.hpp"
 #include "base/text.hpp"
 #include "core/window/fault.hpp"
 
@@ -43,6 +45,12 @@ int class_for(Errc code) {
       return MPI_ERR_NO_MEM;
     case Errc::unsupported:
       return MPI_ERR_UNSUPPORTED_OPERATION;
+    case Errc::lost:
+      return MPI_ERR_PROC_ABORTED;
+    case Errc::mismatch:
+      return MPI_ERR_NOT_SAME;
+    case Errc::deadlock:
+    case Errc::timeout:
     case Errc::setting:
     case Errc::system:
       return MPI_ERR_OTHER;
@@ -95,7 +103,7 @@ Failure current_failure() {
   } catch (const Error& error) {
     return {class_for(error.code()), error.what()};
   } catch (const std::bad_alloc&) {
-    return {MPI_ERR_NO_MEM, "out of memory"};
+    return {MPI_ERR_NO_MEM, "out of memory" + impl::advice_for(ENOMEM)};
   } catch (const std::length_error&) {
     return {MPI_ERR_NO_MEM, "out of memory"};
   } catch (const std::exception& error) {

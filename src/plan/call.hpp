@@ -87,6 +87,8 @@ struct Party {
   bool has_bank = false;
   /// A long message, copied once, beats two copies through the bank. All ranks agree on this.
   bool prefers_single_copy = false;
+  /// A call may have to be given up halfway, so no rank may reach into another's buffers.
+  bool expects_losses = false;
 
   /// This rank's neighbours in block order, with repeats and `no_rank` allowed. The k-th block
   /// sent to a rank is the k-th that it receives from this one, except on a grid.

@@ -30,6 +30,7 @@ struct Facts {
   std::size_t element = 1;
   bool may_use_bank = false;
   bool prefers_single_copy = false;
+  bool expects_losses = false;
   bool commutative = true;
   Terrain terrain;
   const Policy* policy = &default_policy();

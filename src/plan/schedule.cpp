@@ -88,6 +88,7 @@ Facts facts_of(const Call& call, const Party& party) {
               .ranks = party.size,
               .may_use_bank = party.has_bank && !call.persistent && party.size > 1,
               .prefers_single_copy = party.prefers_single_copy,
+              .expects_losses = party.expects_losses,
               .commutative = call.commutative || !is_reduction(call.kind)};
   if (has_equal_blocks(call.kind) && !only_synchronizes(call.kind)) facts.bytes = call.block_size;
   if (call.kind == Collective::reduce_scatter) facts.bytes = sum_of(call.shares);
@@ -108,7 +109,7 @@ Ref<const Schedule> make_schedule(const Call& call, const Party& party, Account&
   const Decision decision = decide(facts);
   if (!is_idle(call, party)) account.push_back(decision);
   const Ref<Schedule> schedule = build(call, party, facts, decision.selection, &account);
-  schedule->may_be_mapped = is_worth_mapping(decision);
+  schedule->may_be_mapped = !party.expects_losses && is_worth_mapping(decision);
   return schedule;
 }
 

@@ -111,6 +111,7 @@ std::string_view obstacle(const Algorithm& algorithm, int radix, const Facts& f)
       !has_standard_brackets(algorithm, radix, f.ranks)) {
     return "would give other bits than WEFT_REPRODUCIBLE promises";
   }
+  if (f.expects_losses && algorithm.traits.is_one_sided) return "cannot outlive a lost rank";
   if (is_hierarchical(algorithm.name)) return obstacle_to_levels(algorithm, f);
   if (f.level != Level::all && !fits_in_stage(algorithm)) return "cannot be one stage of several";
   const bool has_bank = f.may_use_bank && f.terrain.nodes == 1;

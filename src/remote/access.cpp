@@ -9,7 +9,7 @@ namespace weft::impl::remote {
 
 Access::Access(Transport& transport, LinkSource& links, int job_size, const Site& site)
     : transport_{transport}, links_{links}, job_size_{job_size}, site_{site} {
-  if (site.shares_memory && site.node->members().size() > 1)
+  if (site.shares_memory && !site.expects_losses && site.node->members().size() > 1)
     guards_ = std::make_unique<Guards>(*site.node);
 }
 
@@ -17,7 +17,7 @@ Access::Partner& Access::partner_of(Process process) {
   if (const auto known = partners_.find(process); known != partners_.end()) [[likely]] {
     return known->second;
   }
-  const bool is_in_node = guards_ && site_.node->members().contains(process);
+  const bool is_in_node = site_.shares_memory && site_.node->members().contains(process);
   return partners_
       .emplace(process, Partner{process,
                                 links_.link_with(process),
@@ -135,6 +135,27 @@ bool Access::flush(Partner& partner) {
     end(partner, operations_[ticket_in(parcel.header)], Verdict::granted);
   }
   return moved;
+}
+
+void Access::drop_parcels(Partner& partner) {
+  for (partner.courier.give_up(gone_); !gone_.empty();) {
+    if (Entry* const entry = gone_.pop().entry) exposures_.release(*entry);
+  }
+}
+
+void Access::lose(Process process) {
+  Partner& partner = partner_of(process);
+  partner.is_lost = true;
+  drop_parcels(partner);
+  partner.waiting = {};
+  while (!partner.loans.empty()) end_loan(partner, partner.loans.back().ticket, false);
+  const Inflow inflow = std::exchange(partner.inflow, {});
+  if (inflow.left != 0 && inflow.entry != nullptr) exposures_.release(*inflow.entry);
+  for (Operation& operation : operations_) {
+    const bool is_open =
+        operation.state != Operation::State::unused && operation.state != Operation::State::ended;
+    if (is_open && operation.owner == process) end(partner, operation, Verdict::lost);
+  }
 }
 
 bool Access::poll() {

@@ -62,6 +62,8 @@ class Access final : TransferObserver {
 
   /// Contiguous views may overlap.
   static void copy_in_process(Permission use, const View& there, const View& here);
+  /// Whether nothing waits to be posted.
+  [[nodiscard]] bool is_flushed() const { return busy_.empty(); }
   /// Whether a witness is due to be told by the next poll.
   [[nodiscard]] bool has_news() const { return !witnessed_.empty(); }
 
@@ -70,6 +72,9 @@ class Access final : TransferObserver {
   void deliver(Process from, const Header& header, std::span<const std::byte> payload);
   /// Follows each poll of the transport. Says whether anything happened.
   bool poll();
+  /// Fails all operations with that process, now and later, and takes back all that it holds here.
+  /// Its link must have been severed.
+  void lose(Process process);
 
  private:
   friend class Exposed;
@@ -114,6 +119,7 @@ class Access final : TransferObserver {
     PushObserver push_observer;
     Courier courier{link, limits};
     bool is_listed_as_busy = false;
+    bool is_lost = false;
     /// The courier's backlog waits only for the next parcel, and not for room on the link.
     bool is_held = false;
     /// Operations that a signal could overtake, and all from such a signal on.
@@ -131,6 +137,7 @@ class Access final : TransferObserver {
   std::uint64_t send(Partner& partner, const Parcel& parcel, bool is_followed = false);
   void mark_busy(Partner& partner);
   bool flush(Partner& partner);
+  void drop_parcels(Partner& partner);
   void on_data(Partner& partner, std::span<const std::byte> payload);
   void begin_letter(Partner& partner, const Header& header, std::size_t size);
   void end_letter(Partner& partner);

@@ -53,6 +53,11 @@ void Courier::note_posted(const Packet& packet, Queue<Parcel>& gone) {
   }
 }
 
+void Courier::give_up(Queue<Parcel>& dropped) {
+  while (!leaving_.empty()) dropped.push(leaving_.pop().parcel);
+  while (!parcels_.empty()) dropped.push(parcels_.pop());
+}
+
 std::vector<Ticket> Courier::recall(const Entry& entry) {
   std::vector<Ticket> keys;
   for (std::size_t index = 0; index < parcels_.size(); ++index) {

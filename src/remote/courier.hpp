@@ -45,6 +45,8 @@ class Courier {
   /// What has not yet gone of this exposure's data and keys never will, and their origins are told
   /// so. Returns the tickets that the keys were for.
   std::vector<Ticket> recall(const Entry& entry);
+  /// Moves every parcel to `dropped`.
+  void give_up(Queue<Parcel>& dropped);
 
  private:
   struct Leaving {

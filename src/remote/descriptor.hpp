@@ -76,7 +76,8 @@ enum class Verdict : std::uint8_t {
   forbidden,
   out_of_range,
   misaligned,
-  unregistered
+  unregistered,
+  lost,  ///< the owner is; this one never travels
 };
 
 constexpr bool lies_within(std::uint64_t offset, std::uint64_t length, std::uint64_t size) {

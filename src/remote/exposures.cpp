@@ -1,5 +1,6 @@
 #include "remote/exposures.hpp"
 
+#include <bit>
 #include <random>
 
 #include "base/error.hpp"
@@ -47,6 +48,7 @@ Entry& Exposures::add(const View& memory, const Terms& terms) {
     if (entries_.size() == most_entries) {
       fail(Errc::memory, "a rank can have at most {} buffers exposed at once", most_entries);
     }
+    spare_.reserve(std::bit_ceil(entries_.size() + 1));  // so that dropping one never allocates
     spare_.push_back(&entries_.emplace_back(Entry{.id = entries_.size()}));
   }
   Entry& entry = *spare_.back();

@@ -20,6 +20,8 @@ struct Site {
   Node* node = nullptr;
   /// Whether the node's other members are reached through its memory.
   bool shares_memory = false;
+  /// A peer that died under a guard would hold it for ever, so none is used.
+  bool expects_losses = false;
 };
 
 class LinkSource {

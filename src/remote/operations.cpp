@@ -1,4 +1,5 @@
 // An origin's operations that involve the owner or the network, from their start to their end.
+#include "boot/losses.hpp"
 #include "remote/access.hpp"
 
 namespace weft::impl::remote {
@@ -23,6 +24,10 @@ Started Access::start(Partner& partner, const Operation& wanted, const Notice& n
     memory.base = operation.letter.data();
   }
 
+  if (partner.is_lost) [[unlikely]] {
+    end(partner, operation, Verdict::lost);
+    return {operation.route, false};
+  }
   operation.is_starting = true;
   partner.waiting.push(&operation);
   launch_waiting(partner);
@@ -182,7 +187,9 @@ void Access::end(Partner& partner, Operation& operation, Verdict verdict) {
 
 void Access::report(Operation& operation) {
   Ended ended{operation.label, operation.route, nullptr, operation.fetched};
-  if (operation.verdict != Verdict::granted) {
+  if (operation.verdict == Verdict::lost) {
+    ended.error = loss_of(operation.owner);
+  } else if (operation.verdict != Verdict::granted) {
     ended.error = std::make_exception_ptr(
         refusal(operation.verdict, operation.use, operation.owner, operation.claim));
   }

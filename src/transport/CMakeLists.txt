@@ -2,7 +2,7 @@
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
 
 weft_layer(transport
-  SOURCES match_layout.cpp mixed_transport.cpp
+  SOURCES jittery_transport.cpp match_layout.cpp mixed_transport.cpp
           fabric/choice.cpp fabric/device.cpp fabric/domain.cpp fabric/endpoint.cpp
           fabric/fabric.cpp fabric/fabric_link.cpp fabric/fabric_transport.cpp fabric/frame.cpp
           fabric/inbox.cpp fabric/library.cpp fabric/open_device.cpp fabric/outbox.cpp

@@ -24,6 +24,10 @@ class MixedTransport final : public Transport {
   [[nodiscard]] bool registers_memory() const override { return network_->registers_memory(); }
   void prepare(std::span<std::byte> memory) override { network_->prepare(memory); }
   bool poll(PacketSink& sink) override;
+  [[nodiscard]] bool is_quiet() const override { return network_->is_quiet(); }
+  void count_packets(std::vector<PacketCount>& counts) const override {
+    network_->count_packets(counts);
+  }
   std::chrono::nanoseconds prepare_to_sleep() override;
 
  private:

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
+#include "base/long_wait.hpp"
 #include "boot/process.hpp"
 #include "data/view.hpp"
 #include "transport/envelope.hpp"
@@ -131,6 +133,12 @@ class Link {
   }
   /// Unless this returns false, the observer hears of the end.
   virtual bool start(const RemoteTransfer& /*transfer*/) { return false; }
+
+  /// The peer is gone. The observers of all transfers hear now that they have failed, and nothing
+  /// more may be posted or started.
+  virtual void sever() {}
+  /// As its transport made it, if another wraps that.
+  virtual Link& unwrapped() { return *this; }
 };
 
 /// It belongs to one context, whose owner alone uses it and its links.
@@ -153,6 +161,10 @@ class Transport {
   virtual MatchingProvider* start_matching() { return nullptr; }
   /// Delivers some of what has arrived, and says whether there was anything.
   virtual bool poll(PacketSink& sink) = 0;
+  /// Whether it has no transfer of its own under way.
+  [[nodiscard]] virtual bool is_quiet() const { return true; }
+  /// Adds to the list, where a packet that has been posted may take a while to arrive.
+  virtual void count_packets(std::vector<PacketCount>& /*counts*/) const {}
   /// Called before each sleep. Says how long that may last without missing anything.
   virtual std::chrono::nanoseconds prepare_to_sleep() { return std::chrono::nanoseconds::max(); }
 };

@@ -95,9 +95,12 @@ TEST_F(JobTrace, ShowsCallsFragmentsAndStepsByRankAndThread) {
 }
 
 TEST_F(JobTrace, CountsEveryStepOfAKnownPlan) {
-  const std::vector<Bar> bars = bars_in(trace_of(
+  std::vector<Bar> bars = bars_in(trace_of(
       "WEFT_ALGORITHM=allreduce=ring WEFT_FRAGMENT_SIZE=256K weft run -n 2 traced_program"));
   for (int rank = 0; rank < 2; ++rank) {
+    // Finalizing has a sum of its own.
+    const double end = named(bars, rank, "call", "MPI_Finalize").at(0).begin;
+    std::erase_if(bars, [&](const Bar& bar) { return bar.rank == rank && bar.begin >= end; });
     EXPECT_EQ(named(bars, rank, "fragment", "ring").size(), 4U);
     EXPECT_EQ(named(bars, rank, "step", "reduce").size(), 4U);
     const std::vector<Bar> sends = named(bars, rank, "in flight", "send");

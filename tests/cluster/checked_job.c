@@ -1,5 +1,6 @@
 // An MPI job that checks every byte it moves. Rank 0 then prints the job's shape, such as
 // `6 ranks, 3 nodes, 1 CPU a rank`. With the argument `abort`, the last rank aborts with 7.
+// With `endless` it goes on until it fails, and with `mismatch` the last rank names another root.
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <sched.h>
@@ -91,6 +92,11 @@ int main(int count, char** words) {
     check_collectives(items);
   }
   print_shape();
+  fflush(stdout);
+  while (count > 1 && strcmp(words[1], "endless") == 0) check_collectives(1024);
+  if (count > 1 && strcmp(words[1], "mismatch") == 0) {
+    MPI_Bcast(sent, 1, MPI_INT, rank == size - 1, MPI_COMM_WORLD);
+  }
   MPI_Finalize();
   return 0;
 }

@@ -270,6 +270,7 @@ INSTANTIATE_TEST_SUITE_P(, RemoteAlltoall, testing::Values("onesided", "bruck_re
 TEST(OneSided, WritesNothingWhereBlocksDifferInSize) {
   if (world().size() == 1) return;
   const CommunicatorPtr all = duplicate(world());
+  all->venue().ledger = nullptr;  // as with WEFT_CHECKS=off
   const bool is_odd_one = all->rank() == 0;
   const Swap swap{*all, is_odd_one ? 4U : 5U};
   swap.prescribe({"onesided"});

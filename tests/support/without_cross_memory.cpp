@@ -26,7 +26,7 @@ int main(int /*argc*/, char** argv) {
     std::fputs("cannot deny cross-memory attach\n", stderr);
     return 1;
   }
-  ::execv(argv[1], argv + 1);
+  ::execvp(argv[1], argv + 1);
   std::perror(argv[1]);
   return 1;
 }

@@ -17,7 +17,9 @@ constexpr std::uint64_t job_key = 0x1234'5678'9abc'def0;
 
 class InboxTest : public testing::Test {
  protected:
-  void accept(const FrameHead& head, const std::vector<std::string>& texts) {
+  /// The head's sequence counts from the first frame.
+  void accept(FrameHead head, const std::vector<std::string>& texts) {
+    head.sequence += FrameHead::first_sequence;
     inbox.accept(frame_of(head, texts), sink);
   }
 
@@ -25,10 +27,10 @@ class InboxTest : public testing::Test {
   Recorder sink;
 };
 
-TEST_F(InboxTest, PutsEachSendersFramesBackInOrder) {
+TEST_F(InboxTest, PutsEachSendersFramesBackInOrderAcrossTheWrap) {
   std::vector<std::pair<int, std::uint32_t>> frames;
-  frames.reserve(100);
-  for (std::uint32_t number = 0; number < 100; ++number) {
+  frames.reserve(400);
+  for (std::uint32_t number = 0; number < 400; ++number) {
     frames.emplace_back(number % 2, number / 2);
   }
   std::ranges::shuffle(frames, std::mt19937{1});
@@ -54,7 +56,7 @@ TEST_F(InboxTest, DropsAndCountsWhatIsNotOfThisJob) {
 }
 
 TEST_F(InboxTest, DropsAFrameThatIsCutShort) {
-  const std::vector whole = frame_of({job_key, Process{0}, 0}, {"some payload"});
+  const std::vector whole = frame_of({job_key, Process{0}}, {"some payload"});
   for (std::size_t size = 0; size < whole.size(); ++size) {
     if (size == sizeof(FrameHead)) continue;  // a frame of no packets
     inbox.accept(std::vector(whole.data(), whole.data() + size), sink);

@@ -17,6 +17,7 @@ struct JobSpec {
   Words program;
   std::vector<Binding> bindings;  ///< one for each rank
   bool label = false;
+  bool keeps_going = false;
 
   [[nodiscard]] int ranks() const { return static_cast<int>(bindings.size()); }
 };

@@ -3,11 +3,13 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "boot/launcher.hpp"
 #include "cli/failure.hpp"
 
 namespace weft::cli {
 
-PmiServer::PmiServer(int ranks, Send send) : clients_(ranks), send_{std::move(send)} {}
+PmiServer::PmiServer(int ranks, Send send, bool keeps_going)
+    : clients_(ranks), send_{std::move(send)}, keeps_going_{keeps_going} {}
 
 void PmiServer::receive(int rank, std::string_view bytes) {
   clients_[rank].requests.append(bytes);
@@ -18,7 +20,20 @@ void PmiServer::receive(int rank, std::string_view bytes) {
   }
 }
 
+bool PmiServer::can_lose(int rank) const {
+  const Client& client = clients_[rank];
+  return (client.state == State::joined || client.state == State::fencing) &&
+         rounds_.at(client.round).has_started;
+}
+
 void PmiServer::note_exit(int rank) {
+  if (Client& client = clients_[rank]; can_lose(rank)) {
+    Round& round = rounds_[client.round];
+    if (std::exchange(client.state, State::exited) == State::fencing) --round.fencing;
+    client.is_lost = true;
+    ++round.lost;
+    return end_fence_if_full(client.round);
+  }
   if (std::exchange(clients_[rank].state, State::exited) != State::outside) {
     throw Failure{1, "rank {} exited without calling MPI_Finalize or destroying its weft::Job",
                   rank};
@@ -69,7 +84,8 @@ void PmiServer::join(int rank) {
   client.state = State::joined;
   rounds_[++client.round].values.emplace(impl::pmi_mapping_key,
                                          fmt::format("(vector,(0,1,{}))", size()));
-  send_(rank, "cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1");
+  send_(rank, fmt::format("cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1{}",
+                          keeps_going_ ? " keep_going=1" : ""));
 }
 
 void PmiServer::get(int rank, std::string_view key) {
@@ -86,9 +102,17 @@ void PmiServer::fence(int rank) {
   if (++round.fencing == 1) {
     for (int other = 0; other < size(); ++other) require_fences_can_end(other);
   }
-  if (round.fencing < size()) return;
+  end_fence_if_full(clients_[rank].round);
+}
+
+void PmiServer::end_fence_if_full(int number) {
+  Round& round = rounds_[number];
+  if (round.fencing + round.lost < size()) return;
   round.fencing = 0;
+  round.has_started =
+      keeps_going_ && round.values.contains(fmt::format("{}-0-0", impl::started_key));
   for (int other = 0; other < size(); ++other) {
+    if (clients_[other].is_lost) continue;
     clients_[other].state = State::joined;
     send_(other, "cmd=barrier_out rc=0");
   }
@@ -107,7 +131,7 @@ void PmiServer::require_fences_can_end(int rank) const {
   const Client& client = clients_[rank];
   const bool inside = client.state == State::joined || client.state == State::fencing;
   for (const auto& [number, round] : rounds_) {
-    if (round.fencing == 0) continue;
+    if (round.fencing == 0 || (client.is_lost && client.round == number)) continue;
     if (client.round > number || (client.round == number && !inside)) {
       throw Failure{1, "rank {} finalized while other ranks wait for it", rank};
     }

@@ -18,7 +18,7 @@ class PmiServer {
  public:
   using Send = std::function<void(int rank, const std::string& line)>;
 
-  PmiServer(int ranks, Send send);
+  PmiServer(int ranks, Send send, bool keeps_going = false);
 
   /// These two throw `Failure` when the job cannot go on.
   void receive(int rank, std::string_view bytes);
@@ -28,6 +28,8 @@ class PmiServer {
   [[nodiscard]] bool has_left(int rank) const {
     return clients_[rank].round >= 0 && clients_[rank].state == State::outside;
   }
+  /// Whether the others can go on if this rank ends now, without having left.
+  [[nodiscard]] bool can_lose(int rank) const;
 
  private:
   enum class State { outside, joined, fencing, exited };
@@ -35,11 +37,14 @@ class PmiServer {
     impl::PmiLineBuffer requests;
     State state = State::outside;
     int round = -1;
+    bool is_lost = false;
   };
   struct Round {
     std::map<std::string, std::string, std::less<>> values;
     int fencing = 0;
     int left = 0;
+    int lost = 0;
+    bool has_started = false;
   };
 
   [[nodiscard]] int size() const { return static_cast<int>(clients_.size()); }
@@ -47,12 +52,14 @@ class PmiServer {
   void join(int rank);
   void get(int rank, std::string_view key);
   void fence(int rank);
+  void end_fence_if_full(int number);
   void leave(int rank);
   void require_fences_can_end(int rank) const;
 
   std::vector<Client> clients_;
   std::map<int, Round> rounds_;
   Send send_;
+  bool keeps_going_;
 };
 
 }  // namespace weft::cli

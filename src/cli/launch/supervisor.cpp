@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 
 // Ranks often fail together, and the one that explains why may not be the first.
 constexpr auto time_to_explain = 100ms;
+// For the survivors of a rank that has died, whose calls fail meanwhile.
+constexpr auto time_to_notice = 600ms;
 // For what the ranks started and did not wait for, such as a compressor of their output.
 constexpr auto time_to_finish = 1s;
 // From SIGTERM to SIGKILL.
@@ -36,12 +38,13 @@ impl::FileDescriptor watch_children() {
 
 class Supervisor {
  public:
-  Supervisor(std::vector<RankProcess> ranks, int launcher)
+  Supervisor(std::vector<RankProcess> ranks, int launcher, bool keeps_going)
       : ranks_{std::move(ranks)},
         running_{ranks_.size()},
         launcher_{launcher},
         server_{static_cast<int>(ranks_.size()),
-                [this](int rank, const std::string& line) { reply(rank, line + '\n'); }} {}
+                [this](int rank, const std::string& line) { reply(rank, line + '\n'); },
+                keeps_going} {}
 
   /// Returns when no process is left, or those that are left should be killed.
   int run() {
@@ -110,17 +113,23 @@ class Supervisor {
   void note_exit(int rank, int status) {
     serve(rank);  // its last words may be an abort
     ranks_[rank] = {};
-    if (WIFSIGNALED(status)) {
-      end_job(killed(fmt::format("rank {}", rank), status));
-    } else if (const int code = WEXITSTATUS(status); code != 0) {
-      report({code, "rank {} exited with status {}", rank, code});
+    const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    const Failure failure = WIFSIGNALED(status) ? killed(fmt::format("rank {}", rank), status)
+                            : code != 0 ? Failure{code, "rank {} exited with status {}", rank, code}
+                                        : Failure{1, "rank {} exited without finalizing", rank};
+    if (server_.can_lose(rank) && !ending_) {
+      impl::log_line("{}; the others keep going", failure.what());
+      if (!status_) status_ = failure.status();
+    } else if (status != 0) {
+      report(failure);
       // After finalizing it holds nobody up, and the others may still be writing their results.
-      if (!server_.has_left(rank)) end_job_within(time_to_explain);
+      if (WIFSIGNALED(status) || !server_.has_left(rank)) end_job_within(time_to_notice);
     }
     try {
       server_.note_exit(rank);
-    } catch (const Failure& failure) {
-      end_job(failure);
+    } catch (const Failure& obstacle) {
+      report(obstacle);
+      end_job_within(time_to_notice);
     }
     if (--running_ == 0) end_job_within(time_to_finish);
   }
@@ -160,7 +169,8 @@ class Supervisor {
   }
 
   void end_job_within(Clock::duration delay) {
-    if (!std::exchange(ending_, true)) terminate_at_ = Clock::now() + delay;
+    ending_ = true;
+    if (kill_at_ == never) terminate_at_ = std::min(terminate_at_, Clock::now() + delay);
   }
 
   void terminate(Time now) {
@@ -195,7 +205,7 @@ int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds end
     ::setsid();
     ::prctl(PR_SET_NAME, "weft-supervisor");
     ::close(STDIN_FILENO);
-    return Supervisor{std::move(ranks), launcher}.run();
+    return Supervisor{std::move(ranks), launcher, job.keeps_going}.run();
   });
   kill_descendants();
   return status;

@@ -3,8 +3,9 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/job.hpp"
+#include "base/error.hpp"
 #include "core/lending/exposed_buffer.hpp"
+#include "core/lending/home.hpp"
 #include "core/memory_pool.hpp"
 
 namespace weft::impl::lending {
@@ -25,11 +26,23 @@ class Counter {
 
   [[nodiscard]] std::uint64_t wait(std::uint64_t at_least) const {
     std::uint64_t seen = 0;
-    wait_until([&] { return (seen = value()) >= at_least; });
+    home().wait_until([&] { return (seen = value()) >= at_least; },
+                      [&] {
+                        fail_if_news_of_loss();
+                        return Awaited{fmt::format("a counter at {} to reach {}", seen, at_least)};
+                      });
     return seen;
   }
 
  private:
+  /// It cannot tell who was to add to it, so one wait fails for each loss.
+  void fail_if_news_of_loss() const {
+    const std::size_t count = count_losses();
+    const std::size_t told = told_losses_.exchange(count);
+    if (told < count) std::rethrow_exception(list_losses(told).front().error());
+  }
+
+  mutable std::atomic<std::size_t> told_losses_ = 0;
   PoolBlock block_;
   std::uint64_t* word_;
   ExposedBuffer exposed_;

@@ -40,6 +40,7 @@ Post& Post::get() {
   static Post& post = *[] {
     auto* const made = new Post;
     remote_access().set_letter_box(*made);
+    home().messenger().add_listener(*made);
     return made;
   }();
   return post;
@@ -57,7 +58,7 @@ void Post::send(Process to, OfficeKey office, std::span<const std::byte> text,
   } else {
     dispatch(to, letter, unlabelled, remote::Until::sent);
   }
-  awaited_[reference] = &sender;
+  awaited_[reference] = {to, &sender};
 }
 
 void Post::answer(const ReturnAddress& to, const Receipt& receipt) {
@@ -91,7 +92,12 @@ void Post::dispatch(Process to, const LetterWriter& letter, std::uint32_t label,
 void Post::on_ended(const remote::Ended& ended) {
   if (--leaving_ == 0) service_.reset();
   const auto letter = unconfirmed_.extract(ended.label);
-  if (!letter || !ended.error) return;
+  if (!ended.error) return;
+  for (const Loss& loss : list_losses()) {
+    if (home().messenger().loss_in(Group::range(loss.process, 1)))
+      on_loss(loss.process, loss.error());
+  }
+  if (!letter) return;
   const Error refusal{Errc::argument,
                       "a descriptor is of another job: the rank that it names has exposed nothing"};
   deliver(letter.mapped(), {.error = std::make_exception_ptr(refusal)});
@@ -115,10 +121,18 @@ void Post::on_letter(Process from, std::span<const std::byte> bytes) {
   }
 }
 
+void Post::on_loss(Process process, const std::exception_ptr& error) {
+  std::vector<Reference> unanswered;
+  for (const auto& [reference, sent] : awaited_) {
+    if (sent.to == process) unanswered.push_back(reference);
+  }
+  for (const Reference reference : unanswered) deliver(reference, {.error = error});
+}
+
 void Post::deliver(Reference reference, const Receipt& receipt) {
   const auto awaited = awaited_.find(reference);
   if (awaited == awaited_.end()) return;
-  Correspondent& sender = *awaited->second;
+  Correspondent& sender = *awaited->second.sender;
   if (receipt.is_final) awaited_.erase(awaited);
   sender.on_receipt(receipt);
 }

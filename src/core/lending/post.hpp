@@ -47,7 +47,7 @@ class Correspondent {
   ~Correspondent() = default;
 };
 
-class Post final : remote::LetterBox, remote::Observer {
+class Post final : remote::LetterBox, remote::Observer, LossListener {
  public:
   /// The process takes letters from the first call on.
   static Post& get();
@@ -63,15 +63,21 @@ class Post final : remote::LetterBox, remote::Observer {
   void answer(const ReturnAddress& to, const Receipt& receipt);
 
  private:
+  struct Sent {
+    Process to;
+    Correspondent* sender;
+  };
+
   Post() = default;
 
   void dispatch(Process to, const LetterWriter& letter, std::uint32_t label, remote::Until until);
   void on_ended(const remote::Ended& ended) override;
   void on_letter(Process from, std::span<const std::byte> bytes) override;
+  void on_loss(Process process, const std::exception_ptr& error) override;
   void deliver(Reference reference, const Receipt& receipt);
 
   std::unordered_map<OfficeKey, Office*> offices_;
-  std::unordered_map<Reference, Correspondent*> awaited_;
+  std::unordered_map<Reference, Sent> awaited_;
   /// By label, the letters to doubtful addressees that have not been confirmed.
   std::unordered_map<std::uint32_t, Reference> unconfirmed_;
   Reference last_reference_ = 0;

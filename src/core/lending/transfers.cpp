@@ -40,6 +40,7 @@ class Movement final : public remote::Observer, public Correspondent {
   /// `start` takes the movement to be told of the end, and returns `Started`.
   template <class Start>
   static Begun begin(const Plan& plan, const Start& start) {
+    count_deed(plan.status.bytes);
     Movement& movement = pool().take();
     movement.plan_ = plan;
     movement.request_ = nullptr;

@@ -85,7 +85,7 @@ void Window::await_post(Rank rank) {
   const std::atomic<std::uint64_t>& posts =
       target.control != nullptr ? segment_->posts(own().seat, target.seat) : channel_to(rank).posts;
   const std::uint64_t due = ++target.posts_used;
-  context().wait_until([&] { return posts >= due; });
+  await([&] { return posts >= due; }, "to post its window", rank);
 }
 
 void Window::complete() {
@@ -114,7 +114,7 @@ bool Window::is_exposure_over() const {
 }
 
 void Window::wait() {
-  context().wait_until([&] { return is_exposure_over(); });
+  await([&] { return is_exposure_over(); }, "the origins to complete their epochs");
   is_exposed_ = false;
   order_with_server();
 }

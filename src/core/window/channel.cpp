@@ -113,6 +113,17 @@ void Channel::dispatch() {
   if (batch_ == nullptr || batch_->room() == longest_letter) return;
   ++sent_;
   mailbox_.send(target_, Letter::Kind::batch, *std::exchange(batch_, nullptr));
+  fail_if_lost();
+}
+
+void Channel::fail_if_lost() {
+  const Messenger& messenger = communicator_.context().messenger();
+  if (messenger.losses() == 0 || answered_ == sent_) return;
+  const auto loss = messenger.loss_in(Group::range(communicator_.group()[target_], 1));
+  if (!loss) return;
+  while (!results_.empty() && results_.front().batch <= sent_) end(results_.pop().request, loss);
+  end(nullptr, loss);
+  answered_ = sent_.load();
 }
 
 void Channel::on_reply(std::span<const std::byte> reply) {

@@ -31,6 +31,7 @@ class Channel final : remote::Observer {
       : communicator_{communicator}, mailbox_{mailbox}, target_{target} {}
 
   // Any thread may ask these.
+  [[nodiscard]] Rank target() const { return target_; }
   [[nodiscard]] bool has_passed(Mark mark) const {
     return answered_ >= mark.batches && ended_ >= mark.transfers;
   }
@@ -59,6 +60,8 @@ class Channel final : remote::Observer {
   [[nodiscard]] bool has_error() const { return error_ != nullptr; }
 
   void on_reply(std::span<const std::byte> reply);
+  /// Fails all batches that have been sent, if the target has been lost.
+  void fail_if_lost();
 
   // What the target has told this rank.
   std::atomic<bool> is_granted = false;

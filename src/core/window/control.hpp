@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/backoff.hpp"
+#include "boot/losses.hpp"
 #include "transport/shm/shared_file.hpp"
 
 namespace weft::impl::rma {
@@ -14,17 +15,27 @@ namespace weft::impl::rma {
 class UpdateLock {
  public:
   void lock() {
-    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
+    if (!try_take_from(nobody)) [[unlikely]] {
       spin_until([&] {
-        return !held_.load(std::memory_order_relaxed) &&
-               !held_.exchange(true, std::memory_order_acquire);
+        const int holder = holder_.load(std::memory_order_relaxed);
+        return (holder == nobody || loss_of(Process{~holder})) && try_take_from(holder);
       });
     }
   }
-  void unlock() { held_.store(false, std::memory_order_release); }
+  void unlock() { holder_.store(nobody, std::memory_order_release); }
+
+  /// Who takes locks from here. The others break a lock whose holder is lost.
+  static inline constinit std::atomic<int> own_process = 0;
 
  private:
-  std::atomic<bool> held_;
+  static constexpr int nobody = 0;
+
+  bool try_take_from(int holder) {
+    return holder_.compare_exchange_strong(holder, ~own_process.load(std::memory_order_relaxed),
+                                           std::memory_order_acquire);
+  }
+
+  std::atomic<int> holder_;
 };
 
 enum class LockKind : std::uint8_t {

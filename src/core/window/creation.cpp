@@ -6,6 +6,7 @@
 #include "core/construction.hpp"
 #include "core/job.hpp"
 #include "core/runtime.hpp"
+#include "core/venue.hpp"
 #include "core/window/fault.hpp"
 #include "core/window/relay.hpp"
 #include "core/window/window.hpp"
@@ -210,6 +211,7 @@ class Window::Builder {
 
 Window::Window(Communicator& parent, const Wish& wish)
     : communicator_{duplicate(parent)}, flavor_{wish.flavor}, targets_(parent.size()) {
+  UpdateLock::own_process = runtime().self;
   try {
     Builder{*this, wish}.build();
   } catch (...) {
@@ -219,6 +221,15 @@ Window::Window(Communicator& parent, const Wish& wish)
 }
 
 Window::~Window() = default;
+
+void Window::await(Condition done, const char* what, Rank peer) const {
+  context().wait_until(done, [&] {
+    const Group& group = communicator_->group();
+    require_alive(peer == no_rank ? group : Group::range(group[peer], 1));
+    return Awaited{peer == no_rank ? what : fmt::format("rank {} {}", group[peer], what),
+                   communicator_->venue().ledger->key()};
+  });
+}
 
 void Window::close() {
   const std::exception_ptr refusal = settle_all(Completion::remote);

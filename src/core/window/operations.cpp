@@ -120,6 +120,7 @@ void Window::refuse_place(const Place& place) const {
 [[gnu::always_inline]] inline Request* Window::perform(const Operation& operation, Rank rank,
                                                        const View& there, Tracking tracking) {
   if (there.size == 0) return nullptr;
+  count_deed(there.size);
   const Target& target = targets_[rank];
   if (!target.is_mapped) return relay(Operation{operation}, rank, View{there}, tracking);
   if (flavor_ == Flavor::dynamic) [[unlikely]] {

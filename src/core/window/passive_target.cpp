@@ -49,11 +49,12 @@ void Window::await_lock(Rank rank) {
   Target& target = targets_[rank];
   if (const std::optional<LockKind> kind = target.lock; kind && target.control == nullptr) {
     const Channel& channel = channel_to(rank);
-    context().wait_until([&] { return channel.is_granted.load(); });
+    await([&] { return channel.is_granted.load(); }, "a lock that another rank holds");
   } else if (kind && !target.control->epochs.try_take(*kind)) {
     EpochLock& lock = target.control->epochs;
     const EpochLock::Ticket ticket = lock.join_queue(*kind);
-    context().wait_until([&, wanted = *kind] { return lock.try_take_in_turn(wanted, ticket); });
+    await([&, wanted = *kind] { return lock.try_take_in_turn(wanted, ticket); },
+          "a lock that another rank holds");
     if (*kind == LockKind::shared) segment_->wake_waiters_of(lock);
   }
   if (&target == &own()) order_with_server();

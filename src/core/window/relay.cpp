@@ -10,6 +10,7 @@ Relay::Relay(Communicator& communicator, const Segment& segment, Control& contro
       server_{base, regions, control.updates},
       mailbox_{communicator, *this} {
   Context& context = communicator.context();
+  context.messenger().add_listener(*this);
   if (context.all().engine().mode() != Engine::Mode::on_request) service_.emplace(context);
 }
 
@@ -22,6 +23,10 @@ Channel& Relay::channel_to(Rank target) {
 void Relay::on_letter(Rank from, Letter::Kind kind, std::span<const std::byte> letter) {
   if (kind == Letter::Kind::batch) on_batch(from, LetterReader{letter});
   if (kind == Letter::Kind::reply) channel_to(from).on_reply(letter);
+}
+
+void Relay::on_loss(Process /*process*/, const std::exception_ptr& /*error*/) {
+  for (Channel* const channel : channel_list_) channel->fail_if_lost();
 }
 
 void Relay::on_batch(Rank origin, LetterReader batch) {

@@ -14,7 +14,7 @@
 namespace weft::impl::rma {
 
 /// It is made, used and dropped with the context entered.
-class Relay final : Mailbox::Reader {
+class Relay final : Mailbox::Reader, LossListener {
  public:
   Relay(Communicator& communicator, const Segment& segment, Control& control, std::byte* base,
         const Regions& regions);
@@ -35,6 +35,7 @@ class Relay final : Mailbox::Reader {
 
   void on_letter(Rank from, Letter::Kind kind, std::span<const std::byte> letter) override;
   bool on_turn() override;
+  void on_loss(Process process, const std::exception_ptr& error) override;
   void on_batch(Rank origin, LetterReader batch);
   Outcome on_notice(Rank from, const Command& notice, ReplyHead& head);
   Outcome lock_for(Rank origin, LockKind kind, ReplyHead& head);

@@ -14,6 +14,8 @@ constexpr std::uint64_t transfers_before_batching = 2;
 // In a dynamic window, a transfer first has to ask for a descriptor.
 constexpr std::size_t worth_locating = 32 << 10;
 
+constexpr const char* to_answer = "to answer one-sided operations";
+
 }  // namespace
 
 Request* Window::relay(const Operation& operation, Rank rank, const View& there,
@@ -28,7 +30,7 @@ Request* Window::relay(const Operation& operation, Rank rank, const View& there,
   }
   try {
     if (descriptor) {
-      context().wait_until([&] { return channel.has_room(); });
+      await([&] { return channel.has_room(); }, to_answer, channel.target());
       const auto entered = context().enter();
       channel.transfer(operation, *descriptor, request);
     } else {
@@ -67,7 +69,7 @@ std::optional<remote::Descriptor> Window::route_for(const Operation& operation, 
 void Window::send_commands(Channel& channel, const Operation& operation, const View& there,
                            Request* request) {
   if (flavor_ == Flavor::dynamic) {
-    context().wait_until([&] { return channel.has_room(); });
+    await([&] { return channel.has_room(); }, to_answer, channel.target());
     {
       const auto entered = context().enter();
       if (channel.add(operation, there, 0, Channel::Cutting::forbidden, request) != 0) return;
@@ -83,7 +85,7 @@ void Window::send_commands(Channel& channel, const Operation& operation, const V
 void Window::send_pieces(Channel& channel, const Operation& operation, const View& there,
                          Request* request) {
   for (std::size_t done = 0; done < there.size;) {
-    context().wait_until([&] { return channel.has_room(); });
+    await([&] { return channel.has_room(); }, to_answer, channel.target());
     const auto entered = context().enter();
     done += channel.add(operation, there, done, Channel::Cutting::allowed, request);
   }
@@ -105,7 +107,7 @@ void Window::await_answers(Channel& channel) {
     channel.dispatch();
     mark.batches = channel.mark(Completion::remote).batches;
   }
-  context().wait_until([&] { return channel.has_passed(mark); });
+  await([&] { return channel.has_passed(mark); }, to_answer, channel.target());
 }
 
 std::exception_ptr Window::settle(Channel& channel, Completion completion) {
@@ -116,7 +118,7 @@ std::exception_ptr Window::settle(Channel& channel, Completion completion) {
     mark = channel.mark(completion);
     if (channel.has_passed(mark)) return channel.take_error();
   }
-  context().wait_until([&] { return channel.has_passed(mark); });
+  await([&] { return channel.has_passed(mark); }, to_answer, channel.target());
   const auto entered = context().enter();
   return channel.take_error();
 }
@@ -150,7 +152,7 @@ void Window::order_with_server() {
 
 // A notice stays behind commands by itself, but would overtake a transfer.
 void Window::notify_when_transferred(Channel& channel, Verb notice) {
-  context().wait_until([&] { return channel.transfers_in_flight() == 0; });
+  await([&] { return channel.transfers_in_flight() == 0; }, to_answer, channel.target());
   const auto entered = context().enter();
   channel.notify(notice);
 }

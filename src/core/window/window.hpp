@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "base/condition.hpp"
 #include "core/communicator.hpp"
 #include "core/window/channel.hpp"
 #include "core/window/regions.hpp"
@@ -146,6 +147,10 @@ class Window {
     if (static_cast<std::size_t>(rank) >= targets_.size()) refuse_rank(rank);
   }
   [[noreturn, gnu::cold]] void refuse_rank(Rank rank) const;
+
+  /// `what` follows "waits for", after the name of `peer` unless that is `no_rank`. The wait fails
+  /// if `peer` is lost, or without one if any rank is.
+  void await(Condition done, const char* what, Rank peer = no_rank) const;
 
   // operations.cpp
   Target& open_target(Rank rank);

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
+#include "boot/losses.hpp"
 #include "transport/fabric/choice.hpp"
 #include "transport/fabric/layout_choice.hpp"
 #include "transport/fabric/library.hpp"
@@ -165,25 +166,16 @@ Fabric::Listing Fabric::look_up(Process peer, int context) const {
 // only while it is polled. So the launcher says so, and a thread waits for it.
 void Fabric::leave(Doorbell& doorbell, const std::function<void(Condition)>& serve) {
   is_leaving_ = true;
-  std::atomic<bool> is_over = false;
-  std::exception_ptr failure;
-  std::jthread waiter{[&] {
-    try {
-      launcher_.fence();
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    is_over = true;
-    doorbell.ring();
-  }};
-  serve([&] { return is_over.load(); });
-  if (failure) std::rethrow_exception(failure);
+  launcher_.fence_while(doorbell, serve);
 }
 
-void Fabric::give_up(std::string_view cause) const {
+void Fabric::give_up(std::string_view cause, std::optional<Process> peer) const {
+  using namespace std::chrono_literals;
   if (is_leaving_) return;
-  // If a peer has died, the launcher is about to end the job and can say more.
-  std::this_thread::sleep_for(std::chrono::seconds{1});
+  // If a peer has died, the watch thread or the launcher is about to say so, and can say more.
+  for (const auto end = Clock::now() + 1s; Clock::now() < end; std::this_thread::sleep_for(5ms)) {
+    if (peer ? loss_of(*peer) != nullptr : count_losses() != 0) return;
+  }
   log_line("rank {}: {}. This rank uses {}; WEFT_DEVICES can name any of {}", launcher_.self(),
            cause, describe(device_), all_devices_);
   launcher_.abort(1);

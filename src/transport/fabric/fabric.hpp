@@ -79,8 +79,9 @@ class Fabric {
   /// Peers may now go, and no new one is looked up.
   [[nodiscard]] bool is_leaving() const { return is_leaving_; }
 
-  /// Ends the job with this cause, unless this rank is leaving: messages may have been lost.
-  void give_up(std::string_view cause) const;
+  /// Messages may have been lost, to `peer` or to anyone. It ends the job with this cause, unless
+  /// this rank is leaving or a lost rank explains it.
+  void give_up(std::string_view cause, std::optional<Process> peer = {}) const;
 
   /// Frames and packets that were not to be trusted, in all contexts.
   std::atomic<std::uint64_t> dropped = 0;

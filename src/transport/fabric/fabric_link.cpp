@@ -14,7 +14,8 @@ constexpr int longest_burst = 8;
 FabricLink::FabricLink(FabricPort& port, Process peer)
     : port_{port},
       head_{.job_key = port.fabric.options().job_key, .source = port.fabric.launcher().self()},
-      peer_{peer} {}
+      peer_{peer},
+      count_{port.sent.emplace_back(PacketCount{peer})} {}
 
 // The tail of a burst is refused, so that the caller holds it and hands it over in one batch. Its
 // requests stay incomplete until then, so nothing is left behind by a sender that goes away.
@@ -39,6 +40,7 @@ std::size_t FabricLink::post_some(std::span<const Packet> packets) {
 
 bool FabricLink::note_outcome(bool is_sent) {
   if (is_sent) {
+    ++count_.sent;
     if (!std::exchange(has_connected_, true)) knock_.reset();
     port_.has_sent = true;
   } else if (!has_connected_) {
@@ -83,9 +85,10 @@ void FabricLink::note_silence() {
 
   has_timed_out_ = true;
   if (const int error = knock_ ? knock_->failure(fabric.launcher().size()) : 0) {
-    fabric.give_up(fmt::format("cannot reach {} within {} s: {}", description_,
-                               fabric.options().connect_timeout.count(),
-                               libfabric().strerror(error)));
+    fabric.give_up(
+        fmt::format("cannot reach {} within {} s: {}", description_,
+                    fabric.options().connect_timeout.count(), describe_fabric_error(error)),
+        peer_);
   }
   knock_.reset();
   if (port_.silent_peer.empty()) port_.silent_peer = description_;
@@ -93,7 +96,7 @@ void FabricLink::note_silence() {
 
 void FabricLink::on_lost(int error) {
   port_.fabric.give_up(
-      fmt::format("cannot reach {}: {}", description_, libfabric().strerror(error)));
+      fmt::format("cannot reach {}: {}", description_, describe_fabric_error(error)), peer_);
 }
 
 }  // namespace weft::impl

@@ -1,6 +1,7 @@
 // The way to one peer over libfabric.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
@@ -23,6 +24,8 @@ struct FabricPort {
   bool has_sent = false;
   /// The first peer that has kept a link waiting for longer than the timeout, or empty.
   std::string silent_peer;
+  /// One for each link.
+  std::deque<PacketCount> sent;
 };
 
 class FabricLink : public Link, protected Addressee {
@@ -35,6 +38,7 @@ class FabricLink : public Link, protected Addressee {
   [[nodiscard]] bool has_left(std::uint64_t mark) const override { return departed >= mark; }
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use) override;
   bool start(const RemoteTransfer& transfer) override;
+  void sever() override { port_.transfers.abandon(address); }
 
  protected:
   bool resolve();
@@ -49,6 +53,7 @@ class FabricLink : public Link, protected Addressee {
   void note_silence();
 
   Process peer_;
+  PacketCount& count_;
   std::string description_;
   std::string endpoint_name_;
   bool has_connected_ = false;

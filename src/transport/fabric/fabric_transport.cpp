@@ -29,7 +29,7 @@ FabricTransport::FabricTransport(Fabric& fabric, int context)
       endpoint_{
           domain_, fabric.options().completion_batch,
           [&fabric](int error) {
-            fabric.give_up(fmt::format("the network failed: {}", libfabric().strerror(error)));
+            fabric.give_up(fmt::format("the network failed: {}", describe_fabric_error(error)));
           }},
       frame_size_{frame_size_for(domain_)},
       inbox_{fabric.options().job_key, fabric.launcher().size()},
@@ -75,6 +75,11 @@ bool FabricTransport::poll(PacketSink& sink) {
   return moved;
 }
 
+void FabricTransport::count_packets(std::vector<PacketCount>& counts) const {
+  counts.insert(counts.end(), port_.sent.begin(), port_.sent.end());
+  inbox_.count_packets(counts);
+}
+
 void FabricTransport::post_receives() {
   for (; !unposted_.empty(); unposted_.pop_back()) {
     Receive& receive = *unposted_.back();
@@ -83,8 +88,7 @@ void FabricTransport::post_receives() {
                   receive.buffer.registration.descriptor(), FI_ADDR_UNSPEC, receive.context());
     if (result == 0) continue;
     if (result != -FI_EAGAIN) {
-      fabric_.give_up(fmt::format("cannot post a receive: {}",
-                                  libfabric().strerror(static_cast<int>(-result))));
+      fabric_.give_up(fmt::format("cannot post a receive: {}", describe_fabric_error(-result)));
     }
     return endpoint_.note_refusal();
   }
@@ -125,7 +129,7 @@ void FabricTransport::Receive::on_failed(int error) {
   if (error == FI_ETRUNC || error == FI_EMSGSIZE) {
     transport.inbox_.drop();  // no rank sends so much
   } else {
-    transport.fabric_.give_up(fmt::format("cannot receive: {}", libfabric().strerror(error)));
+    transport.fabric_.give_up(fmt::format("cannot receive: {}", describe_fabric_error(error)));
   }
   transport.unposted_.push_back(this);
 }

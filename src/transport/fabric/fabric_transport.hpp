@@ -32,6 +32,8 @@ class FabricTransport final : public Transport {
   void prepare(std::span<std::byte> memory) override { transfers_.prepare(memory); }
   MatchingProvider* start_matching() override;
   bool poll(PacketSink& sink) override;
+  [[nodiscard]] bool is_quiet() const override { return transfers_.is_idle(); }
+  void count_packets(std::vector<PacketCount>& counts) const override;
   std::chrono::nanoseconds prepare_to_sleep() override { return endpoint_.prepare_to_sleep(); }
 
  private:

@@ -7,15 +7,18 @@
 #include <optional>
 #include <span>
 
+#include "base/wrapping.hpp"
 #include "transport/transport.hpp"
 
 namespace weft::impl {
 
 struct FrameHead {
+  static constexpr std::uint32_t first_sequence = before_wrap(100);
+
   std::uint64_t job_key = 0;
   Process source{};
   /// Counts the frames from this source to this destination, and wraps around.
-  std::uint32_t sequence = 0;
+  std::uint32_t sequence = first_sequence;
 };
 
 /// Where the provider matches, a tagged message is this head and one packet's payload. The rest of

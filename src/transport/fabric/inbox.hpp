@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "transport/fabric/frame.hpp"
 #include "transport/transport.hpp"
 
 namespace weft::impl {
@@ -18,13 +19,21 @@ class Inbox {
   /// Takes any bytes. A frame that has overtaken an earlier one is copied and waits for it.
   void accept(std::span<const std::byte> frame, PacketSink& sink);
 
+  /// For a message that came another way.
+  void count(Process from) { ++senders_[from].others; }
+  void count_packets(std::vector<PacketCount>& counts) const {
+    for (const auto& [peer, sender] : senders_)
+      counts.push_back({peer, 0, sender.next - FrameHead::first_sequence + sender.others});
+  }
+
   void drop() { ++dropped_; }
   /// How many frames and packets were not to be trusted.
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
 
  private:
   struct Sender {
-    std::uint32_t next = 0;
+    std::uint32_t next = FrameHead::first_sequence;
+    std::uint32_t others = 0;
     std::map<std::uint32_t, std::vector<std::byte>> early;
   };
 

@@ -6,11 +6,13 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <span>
 #include <string>
 
 #include "base/error.hpp"
+#include "base/resource_limits.hpp"
 
 namespace weft::impl {
 namespace {
@@ -63,8 +65,9 @@ Libfabric load() {
   const KeptSignalHandlers kept;
   void* const library = ::dlopen("libfabric.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) {
-    fail(Errc::system, "cannot load libfabric, which messages over a network need: {}",
-         ::dlerror());
+    const std::string_view cause = ::dlerror();  // which is all that it tells
+    fail(Errc::system, "cannot load libfabric, which messages over a network need: {}{}", cause,
+         advice_for(cause.ends_with(std::strerror(EMFILE)) ? EMFILE : ENOMEM));
   }
   const Libfabric functions{symbol<decltype(::fi_version)>(library, "fi_version"),
                             symbol<decltype(::fi_getinfo)>(library, "fi_getinfo"),
@@ -116,10 +119,13 @@ bool has_rdma_card() {
   return found;
 }
 
+std::string describe_fabric_error(long error) {
+  return libfabric().strerror(static_cast<int>(error)) + advice_for(static_cast<int>(error));
+}
+
 void check_fabric(long result, std::string_view action) {
   if (result >= 0) return;
-  fail(Errc::system, "libfabric cannot {}: {}", action,
-       libfabric().strerror(static_cast<int>(-result)));
+  fail(Errc::system, "libfabric cannot {}: {}", action, describe_fabric_error(-result));
 }
 
 }  // namespace weft::impl

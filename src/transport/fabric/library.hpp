@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace weft::impl {
@@ -37,6 +38,8 @@ const Libfabric& libfabric();
 /// Whether this host has an RDMA card with a link, whatever libfabric makes of it.
 bool has_rdma_card();
 
+/// With the limit to raise, if one may be the cause.
+std::string describe_fabric_error(long error);
 /// Fails for a negative result of libfabric, with "cannot ..." and the reason.
 void check_fabric(long result, std::string_view action);
 

@@ -111,8 +111,8 @@ TaggedPort::Slot* TaggedPort::post_slot(Slot::Role role, const MatchPattern& pat
                                     pattern.ignored, slot.context());
   if (result != 0) {
     if (result != -FI_EAGAIN) {
-      port_.fabric.give_up(fmt::format("cannot post a tagged receive: {}",
-                                       libfabric().strerror(static_cast<int>(-result))));
+      port_.fabric.give_up(
+          fmt::format("cannot post a tagged receive: {}", describe_fabric_error(-result)));
     }
     endpoint_.note_refusal();
     return nullptr;
@@ -152,6 +152,7 @@ void TaggedPort::end(Slot& slot) {
 
 void TaggedPort::end_receive(Slot& slot) {
   const std::optional<Contents> contents = read(slot);
+  if (contents) inbox_.count(contents->head.source);
   // Completion data is not matched, so it may name another source than the sender's address does.
   if (contents && (slot.source == any_source || slot.source == contents->header.envelope.source) &&
       take_in(*contents)) {
@@ -164,6 +165,7 @@ void TaggedPort::end_receive(Slot& slot) {
 
 void TaggedPort::end_unmatched(Slot& slot) {
   const std::optional<Contents> contents = read(slot);
+  if (contents) inbox_.count(contents->head.source);
   if (contents && contents->protocol == MatchProtocol::acknowledgement &&
       contents->head.acknowledged == TaggedHead::notice &&
       contents->payload.size() == sizeof(MatchWindow::Notice)) {
@@ -225,7 +227,7 @@ void TaggedPort::Slot::on_failed(int error) {
   if (error == FI_ETRUNC || error == FI_EMSGSIZE) {
     port.inbox_.drop();  // no rank sends so much
   } else if (error != FI_ECANCELED) {
-    port.port_.fabric.give_up(fmt::format("cannot receive: {}", libfabric().strerror(error)));
+    port.port_.fabric.give_up(fmt::format("cannot receive: {}", describe_fabric_error(error)));
   }
   port.end(*this);
 }

@@ -81,8 +81,25 @@ bool Transfers::start(fi_addr_t peer, const RemoteTransfer& transfer) {
   }
   Job& job = jobs_.take();
   job = {.peer = peer, .transfer = transfer, .region = std::move(region)};
+  ++unreported_;
   if (!post(job)) waiting_.push(&job);
   return true;
+}
+
+// A provider may never end what it has taken for a dead peer, so those jobs stay where they are.
+void Transfers::abandon(fi_addr_t peer) {
+  for (Job& job : jobs_.all()) {
+    if (job.peer != peer) continue;
+    job.has_failed = true;
+    report(job);
+  }
+}
+
+void Transfers::report(Job& job) {
+  TransferObserver* const observer = std::exchange(job.transfer.observer, nullptr);
+  if (observer == nullptr) return;
+  --unreported_;
+  observer->on_transferred(job.transfer.label, !job.has_failed);
 }
 
 bool Transfers::catch_up() {
@@ -99,7 +116,7 @@ bool Transfers::catch_up() {
   while (!ended_.empty()) {
     Job& job = *ended_.pop();
     job.region.reset();
-    job.transfer.observer->on_transferred(job.transfer.label, !job.has_failed);
+    report(job);
     jobs_.give_back(job);
     moved = true;
   }

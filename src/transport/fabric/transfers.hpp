@@ -19,6 +19,9 @@ class Transfers {
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use);
   void prepare(std::span<std::byte> memory);
   bool start(fi_addr_t peer, const RemoteTransfer& transfer);
+  void abandon(fi_addr_t peer);
+
+  [[nodiscard]] bool is_idle() const { return unreported_ == 0; }
 
   /// Posts what the provider had no room for, and reports what has ended. Says whether it did any.
   bool poll() {
@@ -51,11 +54,13 @@ class Transfers {
   bool post(Job& job);
   ssize_t post_piece(Job& job);
   void release(Job& job);
+  void report(Job& job);
 
   Endpoint& endpoint_;
   RegistrationCache cache_;
   std::size_t piece_size_;
   Pool<Job> jobs_;
+  std::size_t unreported_ = 0;
   Pool<Piece> pieces_;
   Queue<Job*> waiting_;
   Queue<Job*> ended_;

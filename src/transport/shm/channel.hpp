@@ -14,7 +14,9 @@ namespace weft::impl {
 class ChannelWriter {
  public:
   ChannelWriter(ChannelMemory& memory, ChunkStock& chunks, Doorbell& reader)
-      : memory_{memory}, chunks_{chunks}, reader_{reader} {}
+      : memory_{memory}, chunks_{chunks}, reader_{reader} {
+    memory.consumed.store(consumed_, std::memory_order_relaxed);
+  }
 
   Posted post(const Header& header, const View& payload) {
     ChannelMemory::Position next{written_.cells + 1, written_.bytes};

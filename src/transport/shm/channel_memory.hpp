@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/wrapping.hpp"
 #include "transport/shm/shared_file.hpp"
 #include "transport/transport.hpp"
 
@@ -26,7 +27,7 @@ struct alignas(4096) ChannelMemory {
   static constexpr ChunkId no_chunk = 255;
 
   struct alignas(cache_line) Cell {
-    /// The packet's number, from 1. Storing it publishes the packet.
+    /// The count of cells with this packet. Storing it publishes the packet.
     std::atomic<std::uint32_t> stamp;
     ChunkId chunk;
     Header header;
@@ -36,8 +37,9 @@ struct alignas(4096) ChannelMemory {
 
   /// How much of each ring has been passed, ever. The counts wrap around.
   struct alignas(8) Position {
-    std::uint32_t cells = 0;
-    std::uint32_t bytes = 0;
+    // Every cell is written before the stamp 0 is due, which it starts with.
+    std::uint32_t cells = before_wrap(2 * cell_count);
+    std::uint32_t bytes = before_wrap(2 * ring_size);
   };
 
   static std::size_t size_with(std::size_t chunks) {

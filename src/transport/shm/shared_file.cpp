@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -48,6 +49,11 @@ std::string SharedFile::path() const {
 }
 
 Mapping SharedFile::map(FileOffset offset, std::size_t size) const {
+  // The kernel would answer with SIGXFSZ.
+  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) {
+    errno = EFBIG;
+    fail_system("cannot grow the node's shared memory to {} bytes", offset + size);
+  }
   // Unlike ftruncate this never shrinks the file, so processes can grow it at the same time.
   while (::fallocate(file_.get(), 0, static_cast<off_t>(offset + size - 1), 1) != 0) {
     if (errno != EINTR) fail_system("cannot grow the node's shared memory by {} bytes", size);

@@ -1,0 +1,81 @@
+// What a thread that has waited for a while says of it.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weft::impl {
+
+/// Names a communicator in the whole job, for good. No communicator has 0.
+using LedgerKey = std::uint64_t;
+
+struct Awaited {
+  /// As in "a message from rank 1 with tag 5".
+  std::string what;
+  /// The communicator that it is on, or 0.
+  LedgerKey ledger = 0;
+  /// All processes that could end it, if that is known.
+  std::optional<std::vector<int>> helpers;
+};
+
+/// Borrows a callable that returns `Awaited`. It is called by the thread that waits, with no
+/// context held. If the wait is in vain and can safely be given up, it may throw.
+class Describe {
+ public:
+  Describe() = default;
+  template <std::invocable Function>
+    requires(!std::same_as<Function, Describe>)
+  Describe(const Function& function)
+      : function_{&function},
+        call_{[](const void* held) -> Awaited { return (*static_cast<const Function*>(held))(); }} {
+  }
+
+  Awaited operator()() const { return call_ != nullptr ? call_(function_) : Awaited{}; }
+
+ private:
+  const void* function_ = nullptr;
+  Awaited (*call_)(const void*) = nullptr;
+};
+
+/// How many packets a process has sent to a peer over a network, and had from it.
+struct PacketCount {
+  int peer = 0;
+  std::uint32_t sent = 0;
+  std::uint32_t received = 0;
+
+  bool operator==(const PacketCount&) const = default;
+};
+
+struct LongWait {
+  const char* call = nullptr;
+  const void* address = nullptr;
+  std::chrono::steady_clock::time_point began;
+  Awaited awaited;
+  /// How often the thread has said so. It has looked for work in between.
+  std::uint64_t reports = 0;
+  /// Nothing in the process was under way that could end a wait by itself.
+  bool is_quiet = false;
+  /// Changes whenever anything has happened in the process.
+  std::uint64_t moves = 0;
+  std::vector<PacketCount> packets;
+};
+
+/// Hears of the waits of a program's threads.
+class Minder {
+ public:
+  /// Comes a few times a second, from the first `long_enough` on. It may end the wait by throwing.
+  virtual void on_long_wait(std::chrono::steady_clock::time_point began, Describe describe) = 0;
+  /// Follows the last of those.
+  virtual void on_wait_over() noexcept = 0;
+
+  static constexpr std::chrono::milliseconds long_enough{200};
+
+ protected:
+  ~Minder() = default;
+};
+
+}  // namespace weft::impl

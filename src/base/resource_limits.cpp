@@ -1,0 +1,36 @@
+#include "base/resource_limits.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <cerrno>
+
+namespace weft::impl {
+namespace {
+
+/// `unit` is the one that bash's `ulimit` counts in.
+std::string advice_on(decltype(RLIMIT_AS) resource, char flag, rlim_t unit, const char* what) {
+  rlimit limit{};
+  if (::getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return "";
+  return fmt::format("; raise `ulimit -{}`, which allows {} {}", flag, limit.rlim_cur / unit, what);
+}
+
+}  // namespace
+
+std::string advice_for(int error) {
+  switch (error) {
+    case EMFILE:
+      return advice_on(RLIMIT_NOFILE, 'n', 1, "open files");
+    case EFBIG:
+      return advice_on(RLIMIT_FSIZE, 'f', 1024, "KiB in a file");
+    case ENOMEM:
+      return advice_on(RLIMIT_AS, 'v', 1024, "KiB of address space") +
+             advice_on(RLIMIT_DATA, 'd', 1024, "KiB of data");
+    case EAGAIN:  // a thread's stack that cannot be mapped gives this too
+      return advice_for(ENOMEM) + advice_on(RLIMIT_NPROC, 'u', 1, "threads");
+    default:
+      return "";
+  }
+}
+
+}  // namespace weft::impl

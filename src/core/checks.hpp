@@ -1,0 +1,36 @@
+// The core's part in finding collectives that do not match.
+#pragma once
+
+#include <string>
+
+#include "base/condition.hpp"
+#include "base/journal.hpp"
+#include "core/communicator.hpp"
+#include "core/venue.hpp"
+
+namespace weft::impl {
+
+/// The call of either API that this thread is in.
+inline CallSite current_call() {
+  const CallSite* const call = Journal::own().current.get();
+  return call != nullptr ? *call : CallSite{};
+}
+
+/// Every collective is entered once, after its own checks and before it sends anything.
+[[gnu::always_inline]] inline Seal enter_in_ledger(Venue& venue,
+                                                   const watch::Signature& signature) {
+  if (venue.ledger == nullptr) return 0;
+  return venue.ledger->enter(signature, current_call()) & venue.seal_mask;
+}
+
+/// `serial` is the same on all its ranks, and tells it from earlier ones that had its id.
+void open_ledger(Communicator& communicator, std::uint64_t serial, const CallSite& maker);
+void close_ledger(Communicator& communicator);
+/// What reports call it.
+void name_communicator(Communicator& communicator, std::string name);
+
+/// The job's last collective. It does not return if the ranks have disagreed on any, unless
+/// `WEFT_CHECKS` allows that. `wait` serves callbacks until its condition holds.
+void settle_ledgers(void (&wait)(Condition));
+
+}  // namespace weft::impl

@@ -1,0 +1,75 @@
+#include "watch/ledgers.hpp"
+
+namespace weft::impl::watch {
+namespace {
+
+// A rank can be 32 calls ahead of another in a bank. Past so many ledgers, memory matters more.
+constexpr std::size_t long_ledgers = 1024;
+constexpr std::size_t long_capacity = 64;
+constexpr std::size_t short_capacity = 4;
+constexpr std::size_t most_retired = 64;
+
+}  // namespace
+
+Ledger& Ledgers::open(LedgerKey key, const CallSite& maker, int size, bool is_first) {
+  const std::lock_guard lock{mutex_};
+  const std::size_t capacity = kept_.size() < long_ledgers ? long_capacity : short_capacity;
+  Kept made{std::make_unique<Ledger>(key, maker, capacity),
+            static_cast<std::uint64_t>(is_first ? 1 - size : 1)};
+  return *kept_.emplace(key, std::move(made)).first->second.ledger;
+}
+
+void Ledgers::retire(Ledger& ledger) {
+  ledger.close({"(freed the communicator)"});
+  const std::lock_guard lock{mutex_};
+  kept_.at(ledger.key()).is_retired = true;
+  retired_.push_back(ledger.key());
+  if (retired_.size() <= most_retired) return;
+  forgotten_shares_ += share_of(kept_.at(retired_.front()));
+  kept_.erase(retired_.front());
+  retired_.pop_front();
+}
+
+std::uint64_t Ledgers::share_of(const Kept& kept) {
+  const LedgerCopy summary = kept.ledger->summary();
+  return summary.count != 0 ? kept.weight * scramble(summary.hash + summary.key) : 0;
+}
+
+std::uint64_t Ledgers::close_all(const Ledger& spared, const CallSite& call) {
+  const std::lock_guard lock{mutex_};
+  std::uint64_t shares = forgotten_shares_;
+  for (const auto& [key, kept] : kept_) {
+    if (kept.ledger.get() != &spared) kept.ledger->close(call);
+    shares += share_of(kept);
+  }
+  return shares;
+}
+
+std::vector<LedgerCopy> Ledgers::answer(const Question& question) const {
+  const std::lock_guard lock{mutex_};
+  std::vector<LedgerCopy> copies;
+  if (question.is_audit) {
+    for (const auto& [key, kept] : kept_) copies.push_back(kept.ledger->summary());
+  }
+  for (const LedgerKey key : question.ledgers) {
+    if (const auto found = kept_.find(key); found != kept_.end()) {
+      copies.push_back(found->second.ledger->copy());
+    }
+  }
+  return copies;
+}
+
+std::vector<LedgerKey> Ledgers::look_for_idle(int looks) {
+  const std::lock_guard lock{mutex_};
+  std::vector<LedgerKey> idle;
+  for (auto& [key, kept] : kept_) {
+    const std::uint64_t ended = kept.ledger->tasks.ended.get();
+    const bool is_idle = std::exchange(kept.ended_at_last_look, ended) == ended &&
+                         kept.ledger->tasks.begun.get() > ended && !kept.is_retired;
+    kept.idle_looks = is_idle ? std::min(kept.idle_looks + 1, looks) : 0;
+    if (kept.idle_looks == looks) idle.push_back(key);
+  }
+  return idle;
+}
+
+}  // namespace weft::impl::watch

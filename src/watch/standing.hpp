@@ -1,0 +1,23 @@
+// Says who waits for whom, and where the others are.
+#pragma once
+
+#include "watch/statement.hpp"
+
+namespace weft::impl::watch {
+
+/// What one rank is doing, in a line for each of its waits.
+std::vector<std::string> describe_activity(const Statement& statement);
+/// The ranks that did not answer, and those that have not arrived at a collective.
+std::vector<std::string> describe_absences(const Survey& survey);
+/// Both for all ranks, followed by the last calls of a few: `notable`, or else those that the
+/// others may be waiting for.
+Report describe_standing(std::string headline, const Survey& survey, std::vector<int> notable = {});
+/// As "MPI_Send, MPI_Test x 1000".
+std::string describe_last_calls(const Statement& statement, std::size_t most);
+/// As "2 min".
+std::string describe_duration(double seconds);
+
+/// The longest that a rank has waited. Testing in vain counts if no rank does anything else.
+double longest_wait(const Survey& survey);
+
+}  // namespace weft::impl::watch

@@ -1,0 +1,63 @@
+// How a process reaches the others' watch threads, whatever their ranks are doing. Each node's
+// first live process leads it, and the first of all is the chief: a survey goes down a tree of
+// nodes.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "boot/group.hpp"
+#include "boot/launcher.hpp"
+#include "watch/wire.hpp"
+
+namespace weft::impl::watch {
+
+class Switchboard {
+ public:
+  /// Others can reach it after the next fence. `host` is where it listens for other nodes,
+  /// and is empty in a job of one node.
+  Switchboard(Launcher& launcher, Group node, std::uint64_t job_key, const std::string& host);
+
+  [[nodiscard]] Process self() const { return launcher_.self(); }
+  [[nodiscard]] int ranks() const { return launcher_.size(); }
+  [[nodiscard]] std::uint64_t job_key() const { return job_key_; }
+  [[nodiscard]] std::vector<int> descriptors() const;
+
+  struct Call {
+    Connection connection;
+    Query query;
+    /// For the answer.
+    Clock::time_point deadline;
+  };
+  /// The next query from this job or its user. Nothing if none is waiting.
+  std::optional<Call> take_call();
+
+  /// For a leader: the statements of its node's other ranks, and of the later nodes before
+  /// `end_node`, in any order.
+  std::vector<Statement> gather(const Question& question, int end_node, Clock::time_point deadline);
+  [[nodiscard]] int count_nodes() { return static_cast<int>(leaders().size()); }
+
+  [[nodiscard]] Process chief() { return leaders().front(); }
+  /// Whom this process tells, so that the chief hears: its leader, or else the chief.
+  [[nodiscard]] Process superior();
+  /// Waits for no answer.
+  Connection tell(Process process, Query query);
+  Address address_of(Process process);
+
+ private:
+  const std::vector<Process>& leaders();
+  Connection ask(const Address& address, Query query, Clock::time_point deadline) const;
+
+  Launcher& launcher_;
+  Group node_;
+  std::uint64_t job_key_;
+  Listener local_;
+  std::optional<Listener> remote_;
+  /// Ascending. Found on first need, and again after a loss.
+  std::vector<Process> leaders_;
+  std::size_t losses_ = 0;
+  std::map<int, Address> addresses_;
+};
+
+}  // namespace weft::impl::watch

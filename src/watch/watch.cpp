@@ -1,0 +1,237 @@
+#include "watch/watch.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/own_thread.hpp"
+#include "base/text.hpp"
+
+namespace weft::impl::watch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Clock::time_point never = Clock::time_point::max();
+constexpr auto between_rounds = 1s;
+// So that a large job spends a small part of the chief's time on its surveys.
+constexpr int rest_per_round = 4;
+constexpr auto between_complaints = 2s;
+constexpr auto time_for_survey = 3s;
+// What a leader keeps of its time, to send its answer up.
+constexpr auto time_for_answer = 400ms;
+// For an error handler that returns, or an exception that is caught.
+constexpr auto time_for_handlers = 1s;
+// The launcher should see the cause of a loss before what follows from it. And when it is ending
+// the job itself, its ranks go within this time and are no news.
+constexpr auto time_for_launcher = 50ms;
+
+/// For an error's message.
+std::string in_one_line(const Report& report) {
+  std::vector<std::string> lines;
+  lines.reserve(report.lines.size());
+  for (const std::string& line : report.lines) {
+    lines.push_back(fmt::format("{}", fmt::join(split(line, " "), " ")));
+  }
+  return fmt::format("{}", fmt::join(lines, "; "));
+}
+
+}  // namespace
+
+Watch::Watch(Contexts& contexts, Launcher& launcher, const Group& node, std::uint64_t job_key,
+             const std::string& host)
+    : contexts_{contexts},
+      launcher_{launcher},
+      witness_{contexts, ledgers_, launcher.self()},
+      switchboard_{launcher, node, job_key, host},
+      inquiry_{{settings().checks, settings().stall_seconds, settings().timeout_seconds},
+               [this](const Question& question) {
+                 return survey(question, switchboard_.count_nodes(),
+                               Clock::now() + time_for_survey);
+               }},
+      alarm_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
+  if (!alarm_) fail_system("cannot make a descriptor for the watch thread");
+}
+
+void Watch::start() {
+  if (const std::optional<std::string> failure = tethers_.tie()) {
+    log_line("rank {}: {}, so its loss could go unnoticed", launcher_.self(), *failure);
+  }
+  thread_ = start_own_thread("to watch the job", [this] { run(); });
+  ::pthread_setname_np(thread_.native_handle(), "weft-watch");
+  contexts_.patience().minder = &witness_;
+}
+
+void Watch::stop() {
+  if (!thread_.joinable()) return;
+  is_stopping_ = true;
+  wake();
+  thread_.join();
+  // A neighbour's tether may not have been taken yet.
+  while (std::optional<Switchboard::Call> call = switchboard_.take_call()) {
+    if (call->query.kind == Query::Kind::tether) serve(std::move(*call));
+  }
+  tethers_.untie();
+}
+
+void Watch::begin_audit() {
+  is_auditing_ = true;
+  wake();
+}
+
+void Watch::wake() const { ::eventfd_write(alarm_.get(), 1); }
+
+void Watch::run() {
+  Clock::time_point next_look = Clock::now() + Witness::period;
+  while (!is_stopping_ || end_of_job_ != never) {
+    try {
+      if (Clock::now() >= end_of_job_) end_job();
+      wait_for_work(std::min({next_look, next_round_, end_of_job_, losses_due_}));
+      const Clock::time_point now = Clock::now();
+      accept_losses();
+      if (std::optional<Switchboard::Call> call = switchboard_.take_call()) serve(std::move(*call));
+      if (now >= next_look) {
+        next_look = now + Witness::period;
+        if (witness_.look()) complain();
+      }
+      if (end_of_job_ == never) inquire();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // Memory was short, or the launcher has gone. Neither is this thread's to report.
+    }
+  }
+}
+
+void Watch::wait_for_work(Clock::time_point until) {
+  std::vector<pollfd> watched{{alarm_.get(), POLLIN, 0},
+                              {is_launcher_gone_ ? -1 : launcher_.lifeline(), POLLRDHUP, 0}};
+  for (const std::vector<int>& descriptors : {switchboard_.descriptors(), tethers_.descriptors()}) {
+    for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
+  }
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
+  ::poll(watched.data(), watched.size(), static_cast<int>(std::max(left, 0ms).count()));
+  eventfd_t count = 0;
+  if (watched.front().revents != 0) ::eventfd_read(alarm_.get(), &count);
+  // The program may have closed the descriptor, which says nothing of the launcher.
+  is_launcher_gone_ |= watched[1].revents != 0;
+  if ((watched[1].revents & POLLRDHUP) != 0) {
+    last_words_ = fmt::format("rank {}: the launcher has gone", launcher_.self());
+    end_of_job_ = std::min(end_of_job_, Clock::now() + time_for_handlers);
+  }
+}
+
+void Watch::end_job() {
+  if (!last_words_.empty()) log_line("{}", last_words_);
+  launcher_.abort(1);
+}
+
+void Watch::accept_losses() {
+  const Clock::time_point now = Clock::now();
+  std::ranges::move(tethers_.check(), std::back_inserter(losses_));
+  if (losses_.empty()) return;
+  losses_due_ = std::min(losses_due_, now + time_for_launcher);
+  if (now < losses_due_) return;
+  losses_due_ = never;
+  const std::vector<Tethers::News> all = std::exchange(losses_, {});
+  if (!launcher_.keeps_going()) {
+    if (end_of_job_ != never) return;
+    const auto is_first_and_own = [&](const Tethers::News& news) {
+      return news.is_own && news.text == all.front().text;
+    };
+    if (std::ranges::any_of(all, is_first_and_own)) log_line("{}", printable(all.front().text));
+    accept_verdict({Errc::lost, all.front().text});
+  }
+  for (const Tethers::News& news : all) {
+    for (const int rank : news.ranks) record_loss({Process{rank}, news.text});
+  }
+  contexts_.doorbell().ring_in_order();
+}
+
+void Watch::serve(Switchboard::Call call) {
+  const Query& query = call.query;
+  Answer answer;
+  switch (query.kind) {
+    case Query::Kind::complaint:
+      return complain();
+    case Query::Kind::verdict:
+      return accept_verdict({query.code, query.text});
+    case Query::Kind::tether:
+      return tethers_.hold(query.rank, std::move(call.connection));
+    case Query::Kind::loss:
+    case Query::Kind::farewell:
+      return;
+    case Query::Kind::statement:
+      answer.survey.statements = {witness_.answer(query.question)};
+      break;
+    case Query::Kind::survey:
+      answer.survey = survey(query.question, query.end_node, call.deadline - time_for_answer);
+      break;
+    case Query::Kind::status:
+      if (switchboard_.self() == switchboard_.chief()) {
+        answer.survey = inquiry_.survey();
+      } else {
+        answer = {{}, switchboard_.address_of(switchboard_.chief()), switchboard_.job_key()};
+      }
+      break;
+  }
+  call.connection.say(encode(answer), call.deadline);
+}
+
+Survey Watch::survey(const Question& question, int end_node, Clock::time_point deadline) {
+  Survey found{switchboard_.ranks(), switchboard_.gather(question, end_node, deadline)};
+  found.statements.push_back(witness_.answer(question));
+  std::ranges::sort(found.statements, {}, &Statement::rank);
+  for (const Loss& loss : list_losses()) found.lost.push_back(loss.process);
+  std::ranges::sort(found.lost);
+  return found;
+}
+
+void Watch::complain() {
+  const Clock::time_point now = Clock::now();
+  if (switchboard_.self() == switchboard_.chief()) {
+    if (end_of_job_ == never) next_round_ = std::max(now, earliest_round_);
+  } else if (now >= next_complaint_) {
+    next_complaint_ = now + between_complaints;
+    switchboard_.tell(switchboard_.superior(), {.kind = Query::Kind::complaint});
+  }
+}
+
+void Watch::inquire() {
+  const Clock::time_point began = Clock::now();
+  if (is_auditing_) {
+    act_on(inquiry_.audit());
+    is_auditing_ = end_of_job_ != never;
+    contexts_.doorbell().ring_in_order();
+  } else if (began >= next_round_) {
+    next_round_ = never;
+    const Findings findings = inquiry_.run_round();
+    const Clock::time_point ended = Clock::now();
+    earliest_round_ =
+        ended + std::max<Clock::duration>(between_rounds, rest_per_round * (ended - began));
+    if (findings.goes_on) next_round_ = earliest_round_;
+    act_on(findings);
+  }
+}
+
+void Watch::act_on(const Findings& findings) {
+  for (const Report& report : findings.reports) log_lines(report.lines);
+  if (findings.verdict == Errc::none) return;
+  next_round_ = never;
+  // This is in case the verdict does not arrive.
+  end_of_job_ = Clock::now() + (findings.raiser ? 2 * time_for_handlers : 0s);
+  if (!findings.raiser) return;
+  const std::string text = in_one_line(findings.reports.back());
+  if (*findings.raiser == switchboard_.self()) return accept_verdict({findings.verdict, text});
+  switchboard_.tell(Process{*findings.raiser},
+                    {.kind = Query::Kind::verdict, .code = findings.verdict, .text = text});
+}
+
+void Watch::accept_verdict(const Error& verdict) {
+  witness_.set_verdict(verdict);
+  end_of_job_ = std::min(end_of_job_, Clock::now() + time_for_handlers);
+}
+
+}  // namespace weft::impl::watch

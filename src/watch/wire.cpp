@@ -1,0 +1,77 @@
+#include "watch/wire.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace weft::impl {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PacketCount, peer, sent, received)
+
+namespace watch {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PastCall, name, site, repeats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, call, what, seconds, id, reports, is_on_anyone, helpers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, first, last, digest, hash_before, call, site)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LedgerCopy, key, name, count, hash, stretches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statement, rank, pid, host, program, calls, is_inside,
+                                   unchanged_seconds, polling_seconds, waits, bytes, waited_seconds,
+                                   is_uneasy, is_helpless, is_leaving, moves, packets, open_ledgers,
+                                   ledgers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, ranks, statements, lost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, ledgers, is_audit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, job_key, milliseconds, question, end_node, rank,
+                                   code, text, lost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, survey, elsewhere, job_key)
+
+namespace {
+
+constexpr std::size_t longest_query = 1 << 20;
+constexpr std::size_t longest_answer = std::size_t{1} << 30;
+
+// A user's name for a communicator need not be UTF-8.
+std::string text_of(const nlohmann::json& value) {
+  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+template <class Message>
+std::optional<Message> decode(std::string_view bytes) {
+  try {
+    return nlohmann::json::parse(bytes).get<Message>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Address local_address(std::uint64_t job_key, int rank) {
+  return fmt::format("{}{:08x}/{}", local_prefix, job_key >> 32, rank);
+}
+
+std::string encode(const Query& query) { return text_of(query); }
+std::string encode(const Answer& answer) { return text_of(answer); }
+std::optional<Query> decode_query(std::string_view bytes) { return decode<Query>(bytes); }
+std::optional<Answer> decode_answer(std::string_view bytes) { return decode<Answer>(bytes); }
+
+std::optional<Query> hear_query(Connection& connection, Clock::time_point deadline) {
+  const std::optional<std::string> bytes = connection.hear(longest_query, deadline);
+  return bytes ? decode_query(*bytes) : std::nullopt;
+}
+
+std::optional<Answer> hear_answer(Connection& connection, Clock::time_point deadline) {
+  const std::optional<std::string> bytes = connection.hear(longest_answer, deadline);
+  return bytes ? decode_answer(*bytes) : std::nullopt;
+}
+
+Connection send_query(const Address& address, Query query, Clock::time_point deadline) {
+  // A host that is gone must not use up the time of those that are asked after it.
+  using namespace std::chrono_literals;
+  Connection connection = Connection::to(address, std::min(deadline, Clock::now() + 500ms));
+  query.milliseconds = static_cast<int>((deadline - Clock::now()) / 1ms);
+  connection.say(encode(query), deadline);
+  return connection;
+}
+
+}  // namespace watch
+}  // namespace weft::impl

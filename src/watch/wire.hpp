@@ -1,0 +1,64 @@
+// What the watch threads of a job say to each other, and to `weft status`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <weft/error.hpp>
+
+#include "watch/sockets.hpp"
+#include "watch/statement.hpp"
+
+namespace weft::impl::watch {
+
+struct Query {
+  enum class Kind : std::uint8_t {
+    statement,  ///< wants the process's own
+    survey,     ///< wants those of its node, and of the later nodes up to `end_node`
+    complaint,  ///< some process has waited for a while; it is passed on to the chief
+    verdict,    ///< the process is to raise this error and end the job
+    status,     ///< wants a survey of the job from the chief, and from others where that is
+    tether,     ///< `rank` keeps this connection open. Only the next two come on it
+    loss,       ///< the processes in `lost` are, for the reason in `text`
+    farewell,   ///< the process has left the job
+  };
+
+  Kind kind{};
+  /// A stranger could connect over TCP.
+  std::uint64_t job_key = 0;
+  /// When the asker stops listening.
+  int milliseconds = 0;
+  Question question;
+  int end_node = 0;
+  int rank = 0;
+  Errc code = Errc::none;
+  std::string text;
+  std::vector<int> lost;
+};
+
+struct Answer {
+  Survey survey;
+  /// For a status that has to be asked for there.
+  Address elsewhere;
+  std::uint64_t job_key = 0;
+};
+
+/// Where the process listens within its node. The name shows half of the job's key.
+Address local_address(std::uint64_t job_key, int rank);
+/// Such an address starts with this, and has the job's name and the rank between slashes.
+inline constexpr std::string_view local_prefix = "@weft/";
+
+std::string encode(const Query& query);
+std::string encode(const Answer& answer);
+// These take any bytes.
+std::optional<Query> decode_query(std::string_view bytes);
+std::optional<Answer> decode_answer(std::string_view bytes);
+
+// These give nothing if it fails or is late.
+std::optional<Query> hear_query(Connection& connection, Clock::time_point deadline);
+std::optional<Answer> hear_answer(Connection& connection, Clock::time_point deadline);
+/// The answer is then to be heard on the result.
+Connection send_query(const Address& address, Query query, Clock::time_point deadline);
+
+}  // namespace weft::impl::watch

@@ -1,0 +1,80 @@
+// Looks at its own process, from the watch thread and from the threads that wait.
+#pragma once
+
+#include <atomic>
+#include <set>
+
+#include "engine/contexts.hpp"
+#include "watch/ledgers.hpp"
+#include "watch/sockets.hpp"
+
+namespace weft::impl::watch {
+
+/// The ids of this process's threads.
+std::set<int> list_threads();
+
+class Witness final : public Minder {
+ public:
+  /// How often `look` is to be called.
+  static constexpr std::chrono::milliseconds period{500};
+
+  Witness(Contexts& contexts, Ledgers& ledgers, Process self)
+      : contexts_{contexts}, ledgers_{ledgers}, self_{self} {}
+
+  // For the program's threads.
+  /// All threads so far but the caller were started by the library, and never call it for the
+  /// program. Only before the watch thread starts.
+  void take_other_threads_as_own();
+  /// From now on a thread that is not waiting may end the wait of another.
+  void allow_concurrent_calls() { are_calls_concurrent_ = true; }
+  /// The process will begin nothing more that a peer could be waiting for.
+  void note_leaving() { is_leaving_ = true; }
+  [[nodiscard]] bool has_verdict() const { return has_verdict_; }
+  /// If there is a verdict, halts all work and throws it.
+  void raise_any_verdict() {
+    if (has_verdict_.load(std::memory_order_acquire)) [[unlikely]] {
+      raise_verdict();
+    }
+  }
+  void on_long_wait(Clock::time_point began, Describe describe) override;
+  void on_wait_over() noexcept override;
+
+  // For the watch thread.
+  /// Says whether the process has waited long enough for a survey.
+  bool look();
+  Statement answer(const Question& question);
+  /// The first one stands.
+  void set_verdict(const Error& verdict);
+
+ private:
+  struct Totals {
+    std::uint64_t calls = 0;
+    std::uint64_t polls = 0;
+    /// All that was begun or has moved.
+    std::uint64_t events = 0;
+  };
+
+  [[noreturn]] void raise_verdict();
+  [[nodiscard]] Totals totals() const;
+  void add_waits(Statement& statement);
+  [[nodiscard]] bool has_other_threads_at_large(std::size_t waiting);
+
+  Contexts& contexts_;
+  Ledgers& ledgers_;
+  Process self_;
+  std::atomic<bool> are_calls_concurrent_ = false;
+  std::atomic<bool> is_leaving_ = false;
+  std::set<int> library_threads_;
+  std::exception_ptr verdict_;
+  std::atomic<bool> has_verdict_ = false;
+
+  // As of the last look.
+  Totals totals_;
+  Clock::time_point last_call_ = Clock::now();
+  Clock::time_point last_look_ = last_call_;
+  std::optional<Clock::time_point> polling_since_;
+  std::vector<LedgerKey> idle_ledgers_;
+  bool is_uneasy_ = false;
+};
+
+}  // namespace weft::impl::watch

@@ -1,0 +1,14 @@
+add_executable(stress hazards.cpp main.cpp player.cpp steps.cpp)
+target_link_libraries(stress PRIVATE weft Threads::Threads)
+target_include_directories(stress PRIVATE ${PROJECT_SOURCE_DIR}/tests
+                                          ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+target_compile_options(stress PRIVATE -O1)
+# Apart, so that its operator delete is not inlined beside calls of the usual operator new.
+set_source_files_properties(hazards.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_test(NAME stress COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} 1 12)
+set_tests_properties(stress PROPERTIES TIMEOUT 600 PROCESSORS 4)
+
+weft_test_program(limits_test SOURCES limits_test.cpp USES weft_parallel_main)
+weft_parallel_test(limits_test RANKS 2 VARIANT scale FILTER Scale.* EXHAUSTIVE ENV FI_TCP_IFACE=lo)
+weft_parallel_test(limits_test RANKS 2 FILTER Floods.* ENV FI_TCP_IFACE=lo)

@@ -1,0 +1,75 @@
+#include "stress/hazards.hpp"
+
+#include <sys/prctl.h>
+#include <sys/time.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstddef>
+#include <cstdlib>
+#include <ctime>
+#include <new>
+#include <string_view>
+#include <utility>
+
+namespace weft::stress {
+namespace {
+
+std::atomic<std::int64_t> allocations_to_go = 0;
+thread_local bool is_thread_in_library = true;
+
+// The JSON library that it uses allocates in destructors, and ends the process if that fails.
+bool is_watch_thread() {
+  std::array<char, 16> name{};
+  ::prctl(PR_GET_NAME, name.data());
+  return std::string_view{name.data()} == "weft-watch";
+}
+
+[[maybe_unused]] void* allocate(std::size_t size, std::size_t alignment) {
+  if (is_thread_in_library && allocations_to_go > 0 && !is_watch_thread() &&
+      --allocations_to_go == 0) {
+    throw std::bad_alloc{};
+  }
+  void* memory = nullptr;
+  if (::posix_memalign(&memory, alignment, size) != 0) throw std::bad_alloc{};
+  return memory;
+}
+
+}  // namespace
+
+void interrupt_now_and_then() {
+  struct sigaction action{};  // without SA_RESTART, so that system calls fail too
+  action.sa_handler = [](int) {
+    const timespec moment{0, 200'000};
+    const int error = errno;
+    ::nanosleep(&moment, nullptr);
+    errno = error;
+  };
+  ::sigaction(SIGALRM, &action, nullptr);
+  const itimerval timer{{0, 3'100}, {0, 3'100}};
+  ::setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+void fail_allocation(std::int64_t number) { allocations_to_go = number; }
+
+Inside::Inside(bool is_in_library)
+    : was_in_library_{std::exchange(is_thread_in_library, is_in_library)} {}
+Inside::~Inside() { is_thread_in_library = was_in_library_; }
+
+}  // namespace weft::stress
+
+// A sanitizer has these to itself.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+void* operator new(std::size_t size) {
+  return weft::stress::allocate(size, alignof(std::max_align_t));
+}
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return weft::stress::allocate(size, static_cast<std::size_t>(alignment));
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#endif

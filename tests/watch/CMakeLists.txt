@@ -1,0 +1,27 @@
+foreach(program IN ITEMS faults losses)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE weft Threads::Threads)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+  target_compile_options(${program} PRIVATE -O0)
+endforeach()
+
+weft_test_program(watch_test
+  SOURCES jobs.cpp judges_test.cpp losses_test.cpp reports_test.cpp surroundings_test.cpp
+          tethers_test.cpp
+  USES shell_test weft_watch GTest::gtest_main)
+add_dependencies(watch_test faults losses stress without_cross_memory)
+
+# The jobs that it starts get these settings.
+function(add_watch_run name filter settings label)
+  add_test(NAME watch_test.${name} COMMAND watch_test --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(watch_test.${name} PROPERTIES TIMEOUT 600 PROCESSORS 4 LABELS "${label}"
+                       ENVIRONMENT "JOB_SETTINGS=FI_PROVIDER=tcp FI_TCP_IFACE=lo ${settings}")
+endfunction()
+
+add_watch_run(shm * "" "")
+add_watch_run(fabric.sample Reports.Deadlocks*:Reports.OneRank*:Losses.ARank* WEFT_TRANSPORT=fabric "")
+add_watch_run(fabric * WEFT_TRANSPORT=fabric exhaustive)
+add_watch_run(mixed Reports.*:Losses.* WEFT_NODES=0,1,1 exhaustive)
+add_watch_run(matched Reports.*:Losses.* WEFT_MATCHING=provider exhaustive)
+add_watch_run(threads Reports.*:Losses.* WEFT_EXECUTOR=threads exhaustive)
+add_watch_run(inline Reports.* WEFT_EXECUTOR=inline exhaustive)
