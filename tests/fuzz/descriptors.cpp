@@ -1,0 +1,77 @@
+// Any bytes as a descriptor, between two processes of a node. Its owner has exposed the middle of a
+// buffer, and nothing around that may change.
+#include "fuzz/input.hpp"
+#include "message/messenger.hpp"
+#include "remote/access.hpp"
+#include "transport/shm/shm_transport.hpp"
+
+namespace weft::impl::remote {
+namespace {
+
+struct Side {
+  Side(SharedFile file, Process self, bool shares_memory)
+      : node{std::move(file), Group::range(Process{0}, 2), self},
+        messenger{std::make_unique<ShmTransport>(node, 0, shares_memory),
+                  {.job_size = 2, .site = {self, &node, shares_memory}}} {}
+
+  Node node;
+  Messenger messenger;
+};
+
+struct Ending final : Observer {
+  void on_ended(const Ended& /*ended*/) override { has_come = true; }
+
+  bool has_come = false;
+};
+
+/// The true one, with the input's bytes added to its own.
+Descriptor distort(const Descriptor& real, fuzz::Input& input) {
+  auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof real>>(real);
+  for (std::uint8_t& byte : bytes) byte += input.take<std::uint8_t>();
+  return std::bit_cast<Descriptor>(bytes);
+}
+
+Started use(Access& access, const Descriptor& there, const View& here, std::size_t choice,
+            const Notice& notice) {
+  if (choice == 0) return access.put(there, here, notice);
+  if (choice == 1) return access.get(here, there, notice);
+  if (choice == 2) return access.signal(there, there.offset, 1, notice);
+  Descriptor value = there;
+  value.length = 8;
+  return access.update(value, {.operand = 1, .op = OperatorKind::sum}, notice);
+}
+
+void try_descriptor(fuzz::Input input) {
+  const bool shares_memory = input.take_below(2) == 0;
+  Side origin{SharedFile::create(), Process{0}, shares_memory};
+  Side owner{SharedFile::open(origin.node.file().path()), Process{1}, shares_memory};
+  std::vector<char> memory(3 * 64);
+  std::array<Counter, 1> counters{};
+  const Exposed exposed =
+      owner.messenger.remote().expose(View::of(&memory[64], 64), {.counters = counters});
+
+  const std::size_t choice = input.take_below(4);
+  const Descriptor there = distort(exposed.descriptor(), input);
+  std::vector<char> local(there.length % 4096, 1);
+  Ending ending;
+  const bool is_refused = fuzz::refuses([&] {
+    ending.has_come = use(origin.messenger.remote(), there, View::of(local.data(), local.size()),
+                          choice, {ending, 0, Until::applied})
+                          .is_complete;
+  });
+  for (int polls = 0; polls < 20; ++polls) {
+    origin.messenger.poll();
+    owner.messenger.poll();
+  }
+  fuzz::require(is_refused || ending.has_come);
+  memory.erase(memory.begin() + 64, memory.begin() + 128);
+  fuzz::require(std::ranges::count(memory, 0) == 128);
+}
+
+}  // namespace
+}  // namespace weft::impl::remote
+
+int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  weft::impl::remote::try_descriptor({bytes, size});
+  return 0;
+}

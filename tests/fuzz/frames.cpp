@@ -1,0 +1,114 @@
+// Frames from a network, at a process that has something of every protocol under way.
+#include "fuzz/input.hpp"
+#include "message/messenger.hpp"
+#include "remote/access.hpp"
+#include "transport/fabric/inbox.hpp"
+
+namespace weft::impl {
+namespace {
+
+constexpr std::uint64_t job_key = 1;
+constexpr Process peer{1};
+
+/// Swallows what is posted, and delivers the frame that it has been given.
+class Wire final : public Transport {
+ public:
+  explicit Wire(std::vector<std::byte>& frame) : frame_{frame} {}
+
+  [[nodiscard]] Link::Limits limits(Process /*peer*/) const override { return {64, 256}; }
+  std::unique_ptr<Link> connect(Process /*peer*/) override { return std::make_unique<Drain>(); }
+  bool poll(PacketSink& sink) override {
+    inbox_.accept(std::exchange(frame_, {}), sink);
+    return true;
+  }
+
+ private:
+  struct Drain final : Link {
+    // It reads the payload, as a real one would.
+    Posted post(const Header& header, const View& payload) override {
+      std::vector<std::byte> bytes(header.size);
+      copy(View::of(bytes.data(), bytes.size()), payload);
+      return Posted::done;
+    }
+  };
+
+  std::vector<std::byte>& frame_;
+  Inbox inbox_{job_key, 3};
+};
+
+class Victim final : remote::Observer, remote::LetterBox {
+ public:
+  Victim() {
+    Request& send = start(Request::Kind::send);
+    first_id_ = send.id;
+    messenger_.send(send);
+    messenger_.receive(start(Request::Kind::receive));
+    remote::Access& access = messenger_.remote();
+    access.set_letter_box(*this);
+    exposed_ = access.expose(new_buffer(), {.counters = counters_});
+    remote::Descriptor there = exposed_.descriptor();
+    there.owner = peer;
+    access.get(new_buffer(), there, {*this, 0, remote::Until::applied});
+    access.put(there, new_buffer(), {*this, 0, remote::Until::applied});
+  }
+
+  void hear(fuzz::Input& input) {
+    const std::size_t choice = input.take_below(8);
+    const std::string_view text = input.take_text(input.take<std::uint8_t>());
+    std::vector<std::byte> bytes(text.size());
+    std::ranges::copy(as_bytes(std::span{text}), bytes.begin());
+    if (choice == 0) {
+      frame_ = std::move(bytes);
+    } else {
+      frame_packet(input, bytes, choice);
+    }
+    messenger_.poll();
+  }
+
+ private:
+  /// In a proper frame, and perhaps with the ids that differ from run to run.
+  void frame_packet(fuzz::Input& input, std::span<std::byte> payload, std::size_t choice) {
+    auto header = input.take<Header>();
+    header.size = static_cast<std::uint32_t>(payload.size());
+    if (choice % 2 == 0) header.envelope.channel += first_id_;
+    const remote::ExposureId id = exposed_.descriptor().id;
+    if (choice >= 4 && payload.size() >= sizeof id) std::memcpy(payload.data(), &id, sizeof id);
+    const Packet packet{header, View::of(payload.data(), payload.size())};
+    frame_.resize(sizeof head_ + framed_size(payload.size()));
+    write_frame(frame_.data(), head_, {&packet, 1});
+    ++head_.sequence;
+  }
+
+  /// On the heap, where a sanitizer guards its ends.
+  View new_buffer() {
+    std::vector<std::byte>& buffer = buffers_.emplace_back(100);
+    return View::of(buffer.data(), buffer.size());
+  }
+  Request& start(Request::Kind kind) {
+    Request& request = messenger_.requests().take(kind, scope_);
+    request.key = {0, Rank{0}, 0};
+    request.peer = peer;
+    request.data = new_buffer();
+    return request;
+  }
+  void on_ended(const remote::Ended& /*ended*/) override {}
+  void on_letter(Process /*from*/, std::span<const std::byte> /*letter*/) override {}
+
+  std::vector<std::vector<std::byte>> buffers_;
+  std::array<remote::Counter, 1> counters_{};
+  std::vector<std::byte> frame_;
+  FrameHead head_{job_key, peer};
+  Scope scope_;
+  Messenger messenger_{std::make_unique<Wire>(frame_), {.job_size = 3, .credit = 4096}};
+  remote::Exposed exposed_;
+  RequestId first_id_{};
+};
+
+}  // namespace
+}  // namespace weft::impl
+
+int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  weft::impl::Victim victim;
+  for (weft::fuzz::Input input{bytes, size}; !input.is_empty();) victim.hear(input);
+  return 0;
+}
