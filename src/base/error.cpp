@@ -1,5 +1,8 @@
 #include "base/error.hpp"
 
+// Clang finds no `format_to` in a libfmt that GCC has built. With this header it makes its own.
+#include <fmt/format.h>
+
 #include <cerrno>
 #include <system_error>
 

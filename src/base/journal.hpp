@@ -62,6 +62,7 @@ struct Journal {
     latest->repeats.set(1);
   }
 
+  std::array<Entry, length> entries;
   /// The innermost call that the thread is in, or null. Only that thread may follow it.
   Posting<const CallSite*> current;
   Entry* latest = entries.data();
@@ -73,7 +74,6 @@ struct Journal {
   Posting<std::uint64_t> polls;
   /// Nanoseconds, in waits that did not end within a few looks.
   Posting<std::int64_t> waited;
-  std::array<Entry, length> entries;
 
   /// Guards `long_wait`.
   std::mutex mutex;

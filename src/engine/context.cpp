@@ -120,6 +120,10 @@ Advance Context::advance(Request& request) {
   ++running_tasks_;
   try {
     outcome = request.task->advance(request.status);
+  } catch (const std::bad_alloc&) {
+    // Its peers now wait in vain, and this rank may wait for them before it looks at the request.
+    request.error = std::current_exception();
+    halt(request.error);
   } catch (...) {
     request.error = std::current_exception();
   }

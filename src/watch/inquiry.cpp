@@ -66,6 +66,21 @@ Findings Inquiry::audit() {
   return findings;
 }
 
+Findings Inquiry::judge_alone(const Statement& own, double silent_seconds) {
+  // What came before the silence was the chief's to report.
+  Statement since_silence = own;
+  for (Wait& wait : since_silence.waits) wait.seconds = std::min(wait.seconds, silent_seconds);
+  since_silence.polling_seconds = std::min(own.polling_seconds, silent_seconds);
+  Findings findings;
+  check_waits({.statements = {since_silence}}, findings);
+  for (Report& report : findings.reports) {
+    report.lines.push_back(fmt::format(
+        "  no answer from rank {}, which would ask the others: stopped, or out of reach",
+        own.rank - 1));
+  }
+  return findings;
+}
+
 void Inquiry::check_ledgers(const Survey& survey, const std::vector<LedgerKey>& keys,
                             Findings& findings) {
   for (const LedgerKey key : keys) {

@@ -40,6 +40,8 @@ class Inquiry {
   Findings run_round();
   /// For a job whose ranks are all leaving, and have found that some collective did not match.
   Findings audit();
+  /// For the rank after the chief, which has not been surveyed for so long in spite of complaints.
+  Findings judge_alone(const Statement& own, double silent_seconds);
   /// With the ledgers on which ranks wait.
   Survey survey();
 

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -24,11 +25,19 @@ constexpr auto between_complaints = 2s;
 constexpr auto time_for_survey = 3s;
 // What a leader keeps of its time, to send its answer up.
 constexpr auto time_for_answer = 400ms;
+constexpr auto time_to_be_heard = 5s;
 // For an error handler that returns, or an exception that is caught.
 constexpr auto time_for_handlers = 1s;
 // The launcher should see the cause of a loss before what follows from it. And when it is ending
 // the job itself, its ranks go within this time and are no news.
 constexpr auto time_for_launcher = 50ms;
+
+/// By the calling thread.
+Clock::duration time_worked() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1s + time.tv_nsec * 1ns;
+}
 
 /// For an error's message.
 std::string in_one_line(const Report& report) {
@@ -96,7 +105,9 @@ void Watch::run() {
       if (std::optional<Switchboard::Call> call = switchboard_.take_call()) serve(std::move(*call));
       if (now >= next_look) {
         next_look = now + Witness::period;
-        if (witness_.look()) complain();
+        const bool is_uneasy = witness_.look();
+        if (is_uneasy) complain();
+        deputize(is_uneasy);
       }
       if (end_of_job_ == never) inquire();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -153,6 +164,8 @@ void Watch::accept_losses() {
 void Watch::serve(Switchboard::Call call) {
   const Query& query = call.query;
   Answer answer;
+  if (query.kind == Query::Kind::statement || query.kind == Query::Kind::survey)
+    unheard_since_ = Clock::now();
   switch (query.kind) {
     case Query::Kind::complaint:
       return complain();
@@ -199,18 +212,29 @@ void Watch::complain() {
   }
 }
 
+// A chief that is stopped surveys nobody. The next rank then speaks for itself.
+void Watch::deputize(bool is_uneasy) {
+  if (!is_uneasy) unheard_since_ = Clock::now();
+  if (Clock::now() - unheard_since_ < time_to_be_heard || end_of_job_ != never ||
+      switchboard_.self() != switchboard_.chief() + 1) {
+    return;
+  }
+  const std::chrono::duration<double> silence = Clock::now() - unheard_since_;
+  act_on(inquiry_.judge_alone(witness_.answer({}), silence.count()));
+}
+
 void Watch::inquire() {
-  const Clock::time_point began = Clock::now();
   if (is_auditing_) {
     act_on(inquiry_.audit());
     is_auditing_ = end_of_job_ != never;
     contexts_.doorbell().ring_in_order();
-  } else if (began >= next_round_) {
+  } else if (Clock::now() >= next_round_) {
     next_round_ = never;
+    const Clock::duration worked_before = time_worked();
     const Findings findings = inquiry_.run_round();
-    const Clock::time_point ended = Clock::now();
     earliest_round_ =
-        ended + std::max<Clock::duration>(between_rounds, rest_per_round * (ended - began));
+        Clock::now() +
+        std::max<Clock::duration>(between_rounds, rest_per_round * (time_worked() - worked_before));
     if (findings.goes_on) next_round_ = earliest_round_;
     act_on(findings);
   }

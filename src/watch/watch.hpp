@@ -41,6 +41,7 @@ class Watch {
   void serve(Switchboard::Call call);
   Survey survey(const Question& question, int end_node, Clock::time_point deadline);
   void complain();
+  void deputize(bool is_uneasy);
   void inquire();
   void act_on(const Findings& findings);
   void accept_verdict(const Error& verdict);
@@ -62,6 +63,8 @@ class Watch {
   // The thread's own.
   /// Before this, the chief knows that the job needs watching.
   Clock::time_point next_complaint_;
+  /// Since then this process has been uneasy, and has not been surveyed.
+  Clock::time_point unheard_since_ = Clock::now();
   Clock::time_point next_round_ = Clock::time_point::max();
   Clock::time_point earliest_round_;
   Clock::time_point end_of_job_ = Clock::time_point::max();

@@ -20,5 +20,6 @@ endfunction()
 
 add_fuzzer(descriptors weft_message)
 add_fuzzer(frames weft_message)
-add_fuzzer(pmi weft_cli)
+add_fuzzer(pmi weft_boot)
+target_sources(fuzz_pmi PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/launch/pmi_server.cpp)
 add_fuzzer(settings weft_plan)

@@ -170,6 +170,11 @@ const Scenarios slow_ones{
        if (rank == 3) std::raise(SIGSTOP);
        MPI_Barrier(MPI_COMM_WORLD);
      }},
+    {"first_stopped",
+     [] {
+       if (rank == 0) std::raise(SIGSTOP);
+       MPI_Barrier(MPI_COMM_WORLD);
+     }},
     {"spinning",
      [] {
        MPI_Request request = MPI_REQUEST_NULL;

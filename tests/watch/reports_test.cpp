@@ -131,6 +131,9 @@ TEST_F(Reports, AStallNamesThoseWhoHaveNotArrived) {
       {run("spinning", "WEFT_TIMEOUT=2"),
        false,
        {"weft: timeout: .*", row("0-3", "testing in vain, last in MPI_Test")}},
+      {run("first_stopped", "WEFT_TIMEOUT=2"),
+       false,
+       {"weft: timeout: .*", waits("1", "MPI_Barrier", ".*"), "  no answer from rank 0, .*"}},
       {run("stopped", "WEFT_TIMEOUT=2"), false, {"  no answer from rank 3: stopped, .*"}},
   });
 }
