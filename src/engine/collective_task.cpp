@@ -49,17 +49,17 @@ void CollectiveTask::start() {
   if (address_.open_tasks != nullptr) address_.open_tasks->begun.add(1);
 }
 
-Advance CollectiveTask::advance_mapped() {
-  if (!mapped_run_->can_advance()) return Advance::stalled;
+Advance CollectiveTask::advance_mapped(MappedRun& run) {
+  if (!run.can_advance()) return Advance::stalled;
   const Unlocked unlocked{context_.lock()};
-  mapped_run_->advance();
+  run.advance();
   return Advance::moved;
 }
 
-Advance CollectiveTask::skip_staged() {
+Advance CollectiveTask::skip_staged(const MappedRun& served) {
   if (bank_run_ && !bank_run_->can_advance()) return Advance::stalled;
   bank_run_ ? bank_run_->skip() : graph_run_.skip();
-  mapped_run_->rethrow_error();
+  served.rethrow_error();
   return Advance::finished;
 }
 
@@ -82,8 +82,8 @@ Holdup CollectiveTask::holdup() const {
 }
 
 Advance CollectiveTask::advance_runs() {
-  if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped();
-  if (mapped_run_ && mapped_run_->has_served()) return skip_staged();
+  if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped(*mapped_run_);
+  if (mapped_run_ && mapped_run_->has_served()) return skip_staged(*mapped_run_);
   if (!bank_run_) return graph_run_.advance();
   if (!bank_run_->can_advance()) {
     require_alive(*address_.group);

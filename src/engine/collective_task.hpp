@@ -30,8 +30,8 @@ class CollectiveTask final : public Task {
   void keep(BlockViews& blocks, std::vector<View>& storage);
   Advance advance_runs();
   void count_end() const;
-  Advance advance_mapped();
-  Advance skip_staged();
+  Advance advance_mapped(MappedRun& run);
+  Advance skip_staged(const MappedRun& served);
 
   Context& context_;
   Ref<const Schedule> schedule_;

@@ -7,6 +7,13 @@
 
 namespace weft::impl {
 
+// A later pool may have this one's address.
+RequestPool::~RequestPool() {
+  for (Request* const batch : own_batches_) {
+    for (Request& request : std::span{batch, batch_size}) request.pool = nullptr;
+  }
+}
+
 void RequestPool::add_batch() {
   const std::size_t index = batch_count_++;
   if (index >= batches_.size()) {

@@ -11,6 +11,11 @@ namespace weft::impl {
 
 class RequestPool {
  public:
+  RequestPool() = default;
+  ~RequestPool();
+  RequestPool(const RequestPool&) = delete;
+  RequestPool& operator=(const RequestPool&) = delete;
+
   /// Null for an id that was never given out.
   static Request* find(RequestId id) {
     if (id >= max_requests) return nullptr;

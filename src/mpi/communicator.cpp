@@ -68,8 +68,9 @@ void Comm::serve_window(impl::Communicator& core, const std::shared_ptr<ErrorTar
 
 std::shared_ptr<ErrorTarget> Comm::error_target_of(const impl::Communicator& core) {
   std::shared_ptr<Comm> comm = of(core);
-  if (comm && comm->window_) return comm->window_->lock();
-  return comm;
+  if (!comm) return nullptr;
+  const auto& window = comm->window_;
+  return window ? window->lock() : comm;
 }
 
 MPI_Comm Comm::adopt_child(const impl::CommunicatorPtr& child, const Info* hints) const {

@@ -57,6 +57,7 @@ std::string describe_duration(double seconds) {
 
 std::vector<std::string> describe_activity(const Statement& statement) {
   std::vector<std::string> lines;
+  lines.reserve(statement.waits.size());
   for (const Wait& wait : statement.waits) {
     lines.push_back(fmt::format("waiting in {}{}{}", call_from(wait.call.name, wait.call.site),
                                 wait.what.empty() ? "" : " for ", wait.what));

@@ -70,7 +70,8 @@ std::vector<Statement> Switchboard::gather(const Question& question, int end_nod
 
   std::vector<Statement> statements;
   std::deque<std::pair<Connection, Clock::time_point>> ranks;
-  for (int next = *node_.rank_of(self()) + 1; next < node_.size() || !ranks.empty();) {
+  for (int next = node_.rank_of(self()).value_or(Rank{0}) + 1;
+       next < node_.size() || !ranks.empty();) {
     if (next < node_.size() && ranks.size() < most_open_in_node) {
       const Clock::time_point limit = std::min(deadline, Clock::now() + time_for_one_rank);
       ranks.emplace_back(ask(local_address(job_key_, node_[Rank{next++}]),

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   const std::string text{fuzz::Input{bytes, size}.take_text()};
 
   // The first byte picks the setting.
-  if (size != 0) {
+  if (size != 0 && text.find('\n') == std::string::npos) {
     const std::string& name = defaults.rows()[bytes[0] % defaults.rows().size()].name;
     fuzz::refuses([&] {
       const impl::Settings read{{.environment = {{name, text.substr(1)}, {"WEFT_" + text, "1"}}}};

@@ -109,6 +109,13 @@ TEST_F(Admission, DataMustBeTheNextThatWasAskedFor) {
   EXPECT_TRUE(admits(data(60), 40));
 }
 
+TEST_F(Admission, APoolDoesNotInheritTheRequestsOfOneThatWasInItsPlace) {
+  std::optional<RequestPool> pool{std::in_place};
+  const RequestId id = pool->take(Request::Kind::send, scope).id;
+  EXPECT_NE(pool->find_own(id), nullptr);
+  EXPECT_EQ(pool.emplace().find_own(id), nullptr);
+}
+
 TEST_F(Admission, OnlyCreditThatWasSpentComesBack) {
   ASSERT_TRUE(messenger.try_send(peer, some_envelope, {}));
   EXPECT_TRUE(admits(header_for(PacketKind::credit, {}, credit_for(0)), 0));

@@ -7,7 +7,9 @@ target_compile_options(stress PRIVATE -O1)
 set_source_files_properties(hazards.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_test(NAME stress COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} 1 12)
-set_tests_properties(stress PROPERTIES TIMEOUT 600 PROCESSORS 4)
+# Here an allocation fails inside a nonblocking collective, and its rank next waits for another.
+add_test(NAME stress.354 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} 354 354)
+set_tests_properties(stress stress.354 PROPERTIES TIMEOUT 600 PROCESSORS 4)
 
 weft_test_program(limits_test SOURCES limits_test.cpp USES weft_parallel_main)
 weft_parallel_test(limits_test RANKS 2 VARIANT scale FILTER Scale.* EXHAUSTIVE ENV FI_TCP_IFACE=lo)
