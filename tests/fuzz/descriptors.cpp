@@ -45,7 +45,7 @@ void try_descriptor(fuzz::Input input) {
   const bool shares_memory = input.take_below(2) == 0;
   Side origin{SharedFile::create(), Process{0}, shares_memory};
   Side owner{SharedFile::open(origin.node.file().path()), Process{1}, shares_memory};
-  std::vector<char> memory(3 * 64);
+  std::vector<char> memory(192);
   std::array<Counter, 1> counters{};
   const Exposed exposed =
       owner.messenger.remote().expose(View::of(&memory[64], 64), {.counters = counters});

@@ -28,10 +28,8 @@ bool is_watch_thread() {
 }
 
 [[maybe_unused]] void* allocate(std::size_t size, std::size_t alignment) {
-  if (is_thread_in_library && allocations_to_go > 0 && !is_watch_thread() &&
-      --allocations_to_go == 0) {
-    throw std::bad_alloc{};
-  }
+  const bool counts = is_thread_in_library && allocations_to_go > 0 && !is_watch_thread();
+  if (counts && allocations_to_go.fetch_sub(1) == 1) throw std::bad_alloc{};
   void* memory = nullptr;
   if (::posix_memalign(&memory, alignment, size) != 0) throw std::bad_alloc{};
   return memory;

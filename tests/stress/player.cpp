@@ -17,7 +17,7 @@ Player::Player(unsigned seed, int thread) : thread_{thread}, shared_random_{seed
     call(MPI_Win_create, exposed_.data(), bytes, unit, MPI_INFO_NULL, comm_, &window_);
   } else {
     Item* base = nullptr;
-    call(MPI_Win_allocate, bytes, unit, MPI_INFO_NULL, comm_, &base, &window_);
+    call(MPI_Win_allocate, bytes, unit, MPI_INFO_NULL, comm_, static_cast<void*>(&base), &window_);
     exposed_ = {{base, window_items}};
   }
 }
@@ -73,7 +73,8 @@ Items Player::make(int count, const Expected& values) {
   std::shared_ptr<void> memory;
   if (step_ % 2 == 0 && own(8) != 0) {
     void* base = nullptr;
-    call(MPI_Alloc_mem, static_cast<MPI_Aint>(count * sizeof(Item)), MPI_INFO_NULL, &base);
+    call(MPI_Alloc_mem, static_cast<MPI_Aint>(count * sizeof(Item)), MPI_INFO_NULL,
+         static_cast<void*>(&base));
     memory.reset(base, [](void* pooled) { call(MPI_Free_mem, pooled); });
   } else {
     memory = std::make_shared<Item[]>(count + 1);

@@ -37,15 +37,16 @@ ExpectedJob survived(int victim, const std::string& arguments) {
 
 TEST_F(Losses, SurvivorsThatWaitGetAnErrorAndCarryOn) {
   std::vector<ExpectedJob> jobs;
+  jobs.reserve(operations.size());
   for (const char* const name : operations)
     jobs.push_back(survived(jobs.size() % 2 == 0 ? 2 : 0, name));
   expect_jobs(jobs, 3);
 }
 
 TEST_F(Losses, ARankMayDieAtAnyMoment) {
-  std::vector<ExpectedJob> jobs;
+  std::vector<ExpectedJob> jobs(6);
   for (int run = 0; run < 6; ++run) {
-    jobs.push_back(survived(run % 4, fmt::format("midway {}", 150'000 + run * 17'000)));
+    jobs[run] = survived(run % 4, fmt::format("midway {}", 150'000 + run * 17'000));
   }
   expect_jobs(jobs, 2);
 }
