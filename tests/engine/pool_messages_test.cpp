@@ -114,7 +114,9 @@ TEST_F(PoolMessages, APersistentCollectivesMessagesAreCopiedStraight) {
   EXPECT_TRUE(received.holds([](std::size_t index) {
     return words_of(static_cast<int>(index / long_message))(index % long_message);
   }));
-  EXPECT_EQ(copied().first > before.first, ring.size() > 1 && shares_memory_with(Process{1}));
+  bool has_neighbour = false;
+  for (int peer = 1; peer < ring.size(); ++peer) has_neighbour |= shares_memory_with(Process{peer});
+  EXPECT_EQ(copied().first > before.first, has_neighbour);
 }
 
 TEST_F(PoolMessages, ArriveWhereNothingCanBeMapped) {
