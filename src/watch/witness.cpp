@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 constexpr auto worth_a_survey = 1s;
 // In one period. A program that computes between its tests makes fewer.
 constexpr std::uint64_t polls_of_a_loop = 50;
+constexpr std::uint64_t reports_between_probes = 32;
+constexpr Envelope of_no_message{.tag = Envelope::open_tag - 1};
 constexpr std::size_t most_open_ledgers = 8;
 
 double seconds_since(Clock::time_point then) {
@@ -100,10 +102,14 @@ void Witness::on_long_wait(Clock::time_point began, Describe describe) {
   if (call != nullptr) std::tie(wait.call, wait.address) = std::pair{call->name, call->address};
   if (is_leaving_) wait.awaited.helpers.emplace();
 
+  const std::optional<LongWait> before = long_wait_in(journal);
+  wait.reports = before ? before->reports + 1 : 1;
   Callbacks& callbacks = contexts_.callbacks();
   wait.is_quiet = !callbacks.is_engine_busy();
   for (const std::unique_ptr<Context>& context : contexts_.each()) {
     const auto entered = context->enter();
+    // A message that a provider holds unmatched counts as on its way until a probe fetches it.
+    if (wait.reports % reports_between_probes == 1) context->messenger().peek(of_no_message);
     wait.is_quiet &= context->is_quiet();
     wait.moves += context->moves();
     context->messenger().transport().count_packets(wait.packets);
@@ -113,7 +119,6 @@ void Witness::on_long_wait(Clock::time_point began, Describe describe) {
   wait.is_quiet &= !callbacks.is_engine_busy();
 
   const std::lock_guard lock{journal.mutex};
-  wait.reports = journal.long_wait ? journal.long_wait->reports + 1 : 1;
   journal.long_wait = std::move(wait);
 }
 
