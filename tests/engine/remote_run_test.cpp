@@ -108,7 +108,7 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
 
   /// Runs `action`, and expects one put to each rank that the algorithm writes to.
   void expect_puts(bool is_mapped, const auto& action) const {
-    using Counts = std::array<std::uint64_t, 5>;
+    using Counts = std::array<std::uint64_t, static_cast<std::size_t>(Route::packets) + 1>;
     const auto counts = [&](const remote::Access& access) {
       Counts each{};
       for (std::size_t i = 0; i < each.size(); ++i) each[i] = access.transfers_by(Route(i));
