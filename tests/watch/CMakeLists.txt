@@ -19,7 +19,7 @@ function(add_watch_run name filter settings label)
 endfunction()
 
 add_watch_run(shm * "" "")
-add_watch_run(fabric.sample Reports.Deadlocks*:Reports.OneRank*:Losses.ARank* WEFT_TRANSPORT=fabric "")
+add_watch_run(fabric.sample Reports.OneRank*:Losses.ByDefault* WEFT_TRANSPORT=fabric "")
 add_watch_run(fabric * WEFT_TRANSPORT=fabric exhaustive)
 add_watch_run(mixed Reports.*:Losses.* WEFT_NODES=0,1,1 exhaustive)
 add_watch_run(matched Reports.*:Losses.* WEFT_MATCHING=provider exhaustive)
