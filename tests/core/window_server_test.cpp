@@ -38,7 +38,7 @@ class WindowServer : public testing::Test, Mailbox::Reader {
 
   Outcome::Kind serve(const Command& command, const Words& body) {
     LetterReader batch{std::as_bytes(std::span{body})};
-    Letter reply{*mailbox_};
+    Letter reply{*mailbox_};  // NOLINT(bugprone-unchecked-optional-access): the fixture sets it
     return server_.serve(command, batch, reply).kind;
   }
 
@@ -84,7 +84,7 @@ TEST_F(WindowServer, RefusesWhatIsDamagedOrOutOfRange) {
 
 TEST_F(WindowServer, RandomCommandsStayInsideTheWindow) {
   std::mt19937 random{1};
-  const auto near = [&](int reach) { return static_cast<int>(random() % (2 * reach)) - reach; };
+  const auto near = [&](int reach) { return static_cast<int>(random() % (2UL * reach)) - reach; };
   for (int round = 0; round < 2000; ++round) {
     const Command command{.verb = static_cast<Verb>(random() % static_cast<int>(Verb::lock)),
                           .op = static_cast<OperatorKind>(random() % 16),

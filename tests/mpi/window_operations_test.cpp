@@ -50,7 +50,7 @@ TEST_P(WindowOperations, EachEndHasItsOwnLayout) {
       make_type(MPI_Type_create_indexed_block, count, 1, places.data(), MPI_INT);
   const MPI_Datatype thirds = make_type(MPI_Type_vector, count, 1, 3, MPI_INT);
   const std::vector<int> sent = counting_from(1, 3 * count);
-  std::vector<int> fetched(3 * count);
+  std::vector<int> fetched(3UL * count);
 
   fence();
   EXPECT_OK(MPI_Put(sent.data(), 1, thirds, next, at(next, 0), 1, scattered, win));
@@ -61,7 +61,7 @@ TEST_P(WindowOperations, EachEndHasItsOwnLayout) {
   fence();
 
   std::vector<int> in_window(length);
-  std::vector<int> in_origin(3 * count);
+  std::vector<int> in_origin(3UL * count);
   for (std::size_t i = 0; i < count; ++i) in_window[places[i]] = in_origin[3 * i] = 2 * sent[3 * i];
   EXPECT_EQ(own_values(0, length), in_window);
   EXPECT_EQ(fetched, in_origin);

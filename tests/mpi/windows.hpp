@@ -114,6 +114,7 @@ inline std::string name_of_kind(const testing::TestParamInfo<WindowKind>& kind) 
 
 }  // namespace weft::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name
 /// Declares a suite whose tests run on each kind of window.
 #define WINDOW_SUITE(name)                                                            \
   class name : public Windows {};                                                     \

@@ -213,7 +213,11 @@ void be_rescued(bool by_thread) {
 }
 
 void go_wrong_in_cxx(bool is_deadlock) {
+#ifdef __SANITIZE_THREAD__
+  const weft::Job job{weft::Threads::serialized};  // or its thread would pass for one that may send
+#else
   const weft::Job job;
+#endif
   const weft::Communicator& world = job.world();
   try {
     if (is_deadlock) world.receive(one, weft::Rank{world.rank() ^ 1});
