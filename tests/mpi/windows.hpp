@@ -123,3 +123,4 @@ inline std::string name_of_kind(const testing::TestParamInfo<WindowKind>& kind) 
       testing::Values(WindowKind::created, WindowKind::pooled, WindowKind::allocated, \
                       WindowKind::shared, WindowKind::dynamic),                       \
       name_of_kind)
+// NOLINTEND(bugprone-macro-parentheses)
