@@ -1,6 +1,8 @@
 # What find_package(Weft) reads, from a build tree or an install. It gives:
-#   Weft::weft   the C++ API, <weft/weft.hpp>
-#   Weft::mpi    MPI, <mpi.h>, for C or C++
+#   Weft::weft     the C++ API, <weft/weft.hpp>
+#   Weft::mpi      MPI, <mpi.h>, for C or C++
+#   Weft::mpi_abi  in place of both: MPI with the standard ABI, and the C++ API
+#   Weft::command  the weft command
 
 if(TARGET Weft::weft)
   return()
@@ -17,3 +19,13 @@ set_target_properties(Weft::weft Weft::mpi PROPERTIES
 set_property(TARGET Weft::weft PROPERTY INTERFACE_COMPILE_FEATURES cxx_std_20)
 set_property(TARGET Weft::mpi APPEND PROPERTY
              INTERFACE_INCLUDE_DIRECTORIES "${Weft_PREFIX}/include/weft/mpi")
+
+add_library(Weft::mpi_abi SHARED IMPORTED)
+set_target_properties(Weft::mpi_abi PROPERTIES
+  IMPORTED_LOCATION "${Weft_PREFIX}/lib/weft/lib/libmpi_abi.so.1"
+  IMPORTED_SONAME libmpi_abi.so.1
+  INTERFACE_COMPILE_DEFINITIONS WEFT_STANDARD_ABI
+  INTERFACE_INCLUDE_DIRECTORIES "${Weft_PREFIX}/include;${Weft_PREFIX}/include/weft/mpi")
+
+add_executable(Weft::command IMPORTED)
+set_target_properties(Weft::command PROPERTIES IMPORTED_LOCATION "${Weft_PREFIX}/bin/weft")

@@ -6,10 +6,11 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 # shellcheck disable=SC2034  # the scripts that source this use it
 build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfabric-dev
   libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev nlohmann-json3-dev)
-# MPICH is there to be compared with: its header for the ABI, and its launcher for start-up.
+# MPICH is there to be compared with: its header for the ABI, its launcher for start-up, and its
+# bindings for Fortran.
 # shellcheck disable=SC2034
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev gdb valgrind
-  libmpich-dev mpich)
+  libmpich-dev mpich gfortran bsdutils dpkg-dev file)
 
 is_debian_12() {
   grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release

@@ -3,10 +3,24 @@ find_package(rapidcheck REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
-# weft_test_program(NAME SOURCES file... [USES target...]) builds a GoogleTest program.
+# The tests that start processes also use a network.
+set(runs_jobs TRUE)
+if(CMAKE_CROSSCOMPILING OR NOT WEFT_WITH_LIBFABRIC)
+  set(runs_jobs FALSE)
+  message(NOTICE "Only the tests that are one process are built")
+endif()
+
+add_custom_target(exhaustive_programs)
+
+# weft_test_program(NAME [EXHAUSTIVE] SOURCES file... [USES target...]) builds a GoogleTest program.
+# An EXHAUSTIVE one is built only for `scripts/test --all`.
 function(weft_test_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 test "EXHAUSTIVE" "" "SOURCES;USES")
   add_executable(${name} ${test_SOURCES})
+  if(test_EXHAUSTIVE)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_dependencies(exhaustive_programs ${name})
+  endif()
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${test_USES} GTest::gmock)
   # Optimising test code costs more time than it saves.
@@ -101,9 +115,12 @@ add_subdirectory(base)
 add_subdirectory(data)
 add_subdirectory(boot)
 add_subdirectory(plan)
-add_subdirectory(transport)
 add_subdirectory(remote)
 add_subdirectory(message)
+if(NOT runs_jobs)
+  return()
+endif()
+add_subdirectory(transport)
 add_subdirectory(engine)
 add_subdirectory(core)
 add_subdirectory(api)

@@ -12,10 +12,14 @@
 
 namespace weft {
 
-static_assert(std::is_same_v<MPI_Comm, int>, "weft: <mpi.h> must be Weft's, or of MPICH's ABI");
-
 // The names of the symbols say which ABI the handles are of.
+#ifdef MPI_ABI_VERSION
+inline namespace standard_abi {
+#else
+static_assert(std::is_same_v<MPI_Comm, int>,
+              "weft: <mpi.h> must be Weft's, or of MPICH's or the standard ABI");
 inline namespace mpich_abi {
+#endif
 
 /// Stays valid after `MPI_Comm_free`. Empty for `MPI_COMM_NULL`; an intercommunicator is refused.
 [[nodiscard]] WEFT_EXPORT Communicator from_mpi(MPI_Comm handle);
@@ -24,5 +28,5 @@ inline namespace mpich_abi {
 /// Do not free a handle because it came from here. `MPI_COMM_NULL` for an empty communicator.
 [[nodiscard]] WEFT_EXPORT MPI_Comm to_mpi(const Communicator& communicator);
 
-}  // namespace mpich_abi
+}  // namespace of the ABI
 }  // namespace weft

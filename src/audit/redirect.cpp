@@ -13,7 +13,9 @@
 namespace weft::audit {
 namespace {
 
-char weft_library[PATH_MAX];  // empty until found
+// For each ABI. They are empty until found.
+char mpich_library[PATH_MAX];
+char standard_library[PATH_MAX];
 const char* program = "this program";
 bool first_rank = true;
 
@@ -34,9 +36,12 @@ void find_weft(const char* entries) {
     if (*at == ':') entry = at + 1;
     const char* const rest = after("/libweft_audit.so", at);
     if (rest == nullptr || (*rest != '\0' && *rest != ':')) continue;
-    const char* const end = weft_library + sizeof weft_library - 1;
-    if (rest - entry > end - weft_library) continue;
-    append(append(weft_library, weft_library + (at - entry), entry), end, "/libweft.so.0");
+    if (rest - entry > PATH_MAX / 2) continue;
+    const auto name = [&](char* path, const char* file) {
+      append(append(path, path + (at - entry), entry), path + PATH_MAX - 1, file);
+    };
+    name(mpich_library, "/libweft.so.0");
+    name(standard_library, "/weft/lib/libmpi_abi.so.1");
     return;
   }
 }
@@ -68,7 +73,9 @@ const char* redirect(const char* library) {
   // The MPICH ABI goes by these three names.
   const bool is_mpich = names(library, "libmpi.so.12") || names(library, "libmpich.so.12") ||
                         names(library, "libmpi.so.0");
-  return is_mpich && weft_library[0] != '\0' ? weft_library : library;
+  if (mpich_library[0] == '\0') return library;
+  if (is_mpich) return mpich_library;
+  return names(library, "libmpi_abi.so.1") ? standard_library : library;
 }
 
 }  // namespace

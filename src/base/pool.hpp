@@ -23,7 +23,6 @@ class Pool {
     return *object;
   }
   void give_back(T& object) { spare_.push_back(&object); }
-  [[nodiscard]] std::size_t in_use() const { return all_.size() - spare_.size(); }
   /// Those in use and the spare ones.
   std::deque<T>& all() { return all_; }
 

@@ -48,7 +48,10 @@ SettingSources::Values read_environment(const char* const* environment) {
 
 }  // namespace
 
-std::string site_file() { return installation_prefix() + "/etc/weft.toml"; }
+std::string site_file() {
+  const std::string prefix = installation_prefix();
+  return (prefix == "/usr" ? "" : prefix) + "/etc/weft.toml";
+}
 
 SettingSources read_setting_sources(const std::string& file_name, const char* const* environment) {
   return {file_name, read_file(file_name), read_environment(environment)};

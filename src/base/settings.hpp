@@ -173,6 +173,10 @@ class Settings {
 
   std::string cxx_compiler = read_.text("WEFT_CXX", "c++", "The command that weftc++ runs.");
 
+  std::string mpifort =
+      read_.text("WEFT_MPIFORT", "auto",
+                 "The mpifort of MPICH that weftfort runs. With auto, the first on PATH.");
+
   /// Whether ranks of one node, too, talk through libfabric. They must where the provider matches,
   /// since a wildcard receive cannot wait there and in shared memory at once.
   [[nodiscard]] bool is_all_fabric() const {

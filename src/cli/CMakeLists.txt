@@ -1,34 +1,37 @@
-find_package(CLI11 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-
 weft_layer(cli
-  SOURCES devices.cpp exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
+  SOURCES exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
           launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
           launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/supervisor.cpp
           bench.cpp call_options.cpp plan.cpp plan_drawing.cpp simulate.cpp verify.cpp
-          tune.cpp tune/calibration.cpp tune/races.cpp tune/stopwatch.cpp
+          tune.cpp tune/calibration.cpp tune/races.cpp tune/stopwatch.cpp wrappers/wrapper.cpp
   USES weft_core weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
+if(WEFT_WITH_LIBFABRIC)
+  target_sources(weft_cli PRIVATE devices.cpp network_check.cpp)
+else()
+  target_sources(weft_cli PRIVATE without_devices.cpp)
+endif()
 
 weft_layer(bench
   SOURCES bench/experiment.cpp bench/issue.cpp bench/measure.cpp bench/report.cpp
           bench/workload.cpp
   USES weft_cli weft)
-add_executable(weft-bench bench/main.cpp)
+
+# weft_program(NAME FOLDER SOURCE...)
+function(weft_program name folder)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE weft_cli)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()
+
+weft_program(weft-bench libexec bench/main.cpp)
 target_link_libraries(weft-bench PRIVATE weft_bench)
-set_target_properties(weft-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec
-                      INSTALL_RPATH $ORIGIN/../lib BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(weft-bench PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-add_executable(weft_command main.cpp)
+weft_program(weft_command bin main.cpp)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
-target_link_libraries(weft_command PRIVATE weft_cli)
 add_dependencies(weft_command weft_audit weft-bench)
 
-add_executable(weftcc compiler_wrapper.cpp)
-add_executable(weftc++ compiler_wrapper.cpp)
-target_compile_definitions(weftcc PRIVATE WEFT_WRAPS_CXX=false)
-target_compile_definitions(weftc++ PRIVATE WEFT_WRAPS_CXX=true)
-target_link_libraries(weftcc PRIVATE weft_cli)
-target_link_libraries(weftc++ PRIVATE weft_cli)
+weft_program(weft-mpiexec libexec mpiexec/command_line.cpp mpiexec/main.cpp)
+weft_program(weftcc bin wrappers/weftcc.cpp)
+weft_program(weftc++ bin wrappers/weftcxx.cpp)
+weft_program(weftfort bin wrappers/weftfort.cpp)

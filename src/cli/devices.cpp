@@ -1,6 +1,7 @@
 #include "cli/devices.hpp"
 
 #include "base/error.hpp"
+#include "transport/fabric/choice.hpp"
 #include "transport/fabric/device.hpp"
 #include "transport/fabric/layout_choice.hpp"
 #include "transport/fabric/library.hpp"
@@ -51,5 +52,7 @@ void print_devices() {
     fmt::print("{:11}none: {}\n", "network:", error.what());
   }
 }
+
+void require_devices(const std::string& names) { impl::named_devices(impl::find_devices(), names); }
 
 }  // namespace weft::cli

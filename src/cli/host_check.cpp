@@ -1,110 +1,26 @@
-// `weft info --check`: tries on each host what a job will need there.
+#include "cli/host_check.hpp"
+
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include <array>
-#include <climits>
 #include <cstring>
-#include <numeric>
 
-#include "base/backoff.hpp"
 #include "base/error.hpp"
+#include "base/host.hpp"
 #include "boot/terms.hpp"
 #include "cli/devices.hpp"
-#include "transport/fabric/fabric_transport.hpp"
 
 namespace weft::cli {
 namespace {
-
-using namespace impl;
-
-struct Finding {
-  bool is_failure = false;
-  std::string text;
-};
-
-/// Each rank tells the next where a pattern lies, and reads the pattern of the one before it.
-class RingTest final : PacketSink, TransferObserver {
- public:
-  explicit RingTest(Fabric& fabric) : fabric_{fabric}, transport_{fabric, 0} {
-    std::iota(pattern_.begin(), pattern_.end(), 1U);
-  }
-
-  Finding run() {
-    Launcher& launcher = fabric_.launcher();
-    launcher.fence();
-    const Process next{(launcher.self() + 1) % launcher.size()};
-    const Process previous{(launcher.self() + launcher.size() - 1) % launcher.size()};
-    Link& to_next = link_to(next);
-    Link& to_previous = next == previous ? to_next : link_to(previous);
-    exposure_ = to_next.expose(as_writable_bytes(std::span{pattern_}), Direction::read);
-    const Notice own{exposure_ ? exposure_->where() : RemoteMemory{}, exposure_ ? 1U : 0U};
-
-    fabric_.begin_start_up();
-    wait_until([&] {
-      return to_next.post({.size = sizeof own}, View::of(&own, sizeof own)) == Posted::done;
-    });
-    wait_until([&] { return notice_.has_value(); });
-    const Notice theirs = notice_.value_or(Notice{});
-    const bool reads =
-        theirs.is_exposed != 0 && to_previous.start({Direction::read, theirs.memory,
-                                                     as_writable_bytes(std::span{copy_}), this});
-    if (reads) wait_until([&] { return has_read_; });
-    fabric_.end_start_up();
-    fabric_.leave(doorbell_, [&](Condition done) { wait_until(done); });
-
-    const bool is_right = reads && copy_ == pattern_;
-    return {fabric_.device().has_remote_memory && !is_right,
-            fmt::format("{}: a message from rank {} arrived, and its memory {} be read",
-                        describe(fabric_.device()), previous, is_right ? "could" : "could not")};
-  }
-
- private:
-  struct Notice {
-    RemoteMemory memory;
-    std::uint64_t is_exposed;
-  };
-
-  Link& link_to(Process peer) { return *links_.emplace_back(transport_.connect(peer)); }
-
-  void wait_until(Condition done) {
-    constexpr Patience endless{.before_sleep = std::chrono::nanoseconds::max()};
-    for (Backoff backoff{doorbell_, endless}; !done(); backoff.idle()) transport_.poll(*this);
-  }
-
-  bool admits(Process /*from*/, const Header& header,
-              std::span<const std::byte> /*body*/) override {
-    return header.size == sizeof(Notice);
-  }
-  void deliver(Process /*from*/, const Header& /*header*/,
-               std::span<const std::byte> body) override {
-    Notice notice{};
-    std::memcpy(&notice, body.data(), sizeof notice);
-    notice_ = notice;
-  }
-  void on_transferred(std::uint32_t /*label*/, bool /*succeeded*/) override { has_read_ = true; }
-
-  static constexpr std::size_t pattern_length = 1 << 18;
-
-  Fabric& fabric_;
-  std::vector<std::uint32_t> pattern_ = std::vector<std::uint32_t>(pattern_length);
-  std::vector<std::uint32_t> copy_ = std::vector<std::uint32_t>(pattern_length);
-  FabricTransport transport_;
-  std::vector<std::unique_ptr<Link>> links_;
-  std::unique_ptr<Exposure> exposure_;
-  Doorbell doorbell_;
-  std::optional<Notice> notice_;
-  bool has_read_ = false;
-};
 
 // A child reads its parent, which Yama allows on the same terms as it does two ranks.
 Finding check_cross_memory() {
   ::prctl(PR_SET_PTRACER, ::getppid());
   pid_t parent = ::getpid();
   const pid_t child = ::fork();
-  if (child < 0) fail_system("cannot start a process");
+  if (child < 0) impl::fail_system("cannot start a process");
   if (child == 0) {
     pid_t seen = 0;
     const iovec here{&seen, sizeof seen};
@@ -112,44 +28,31 @@ Finding check_cross_memory() {
     ::_exit(::process_vm_readv(parent, &here, 1, &there, 1, 0) < 0 ? errno : 0);
   }
   int status = 0;
-  if (::waitpid(child, &status, 0) < 0) fail_system("cannot wait for a process");
+  if (::waitpid(child, &status, 0) < 0) impl::fail_system("cannot wait for a process");
   if (status == 0) return {false, "allowed"};
   return {false, fmt::format("denied ({}), so long messages in a node are copied twice",
                              WIFEXITED(status) ? std::strerror(WEXITSTATUS(status)) : "killed")};
 }
 
-Finding check_locked_memory(const Device& device) {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_MEMLOCK, &limit);
-  if (limit.rlim_cur == RLIM_INFINITY) return {false, "unlimited"};
-  const bool matters = device.kind == Device::Kind::card;
-  return {matters, fmt::format("{} KiB, {}", limit.rlim_cur >> 10,
-                               matters ? "but the card needs `ulimit -l unlimited`"
-                                       : "which this provider does not use")};
-}
-
 }  // namespace
 
 int check_host() {
-  std::array<char, HOST_NAME_MAX + 1> host{};
-  ::gethostname(host.data(), HOST_NAME_MAX);
-  const Finding cross_memory =
-      check_cross_memory();  // forks, so it comes before any device is open
-  const std::unique_ptr<Launcher> launcher = join_launcher();
+  // It forks, so it comes before any device is open.
+  const Finding cross_memory = check_cross_memory();
+  const std::unique_ptr<impl::Launcher> launcher = impl::join_launcher();
   offer_terms(*launcher);
   launcher->fence();
-  Fabric fabric{*launcher, Fabric::Options::from_settings(accept_terms(*launcher))};
+  const std::uint64_t job_key = accept_terms(*launcher);
 
   bool has_failed = false;
-  const auto report = [&](std::string_view what, const Finding& finding) {
-    fmt::print("rank {} on {}: {} {}: {}\n", launcher->self(), host.data(),
-               finding.is_failure ? "FAILED" : "ok", what, finding.text);
+  const auto report = [&](std::string_view subject, const Finding& finding) {
+    fmt::print("rank {} on {}: {} {}: {}\n", launcher->self(), impl::host_name(),
+               finding.is_failure ? "FAILED" : "ok", subject, finding.text);
     std::fflush(stdout);
     has_failed |= finding.is_failure;
   };
   report("cross-memory attach", cross_memory);
-  report("locked memory", check_locked_memory(fabric.device()));
-  report("transport", RingTest{fabric}.run());
+  check_network(*launcher, job_key, report);
   launcher->fence();  // a launcher may end the job at the first failure, before all have reported
   launcher->leave();
   return has_failed ? 1 : 0;

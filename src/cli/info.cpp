@@ -6,6 +6,7 @@
 #include "base/version.hpp"
 #include "cli/commands.hpp"
 #include "cli/devices.hpp"
+#include "cli/host_check.hpp"
 #include "cli/launch/binding.hpp"
 #include "plan/hierarchy.hpp"
 #include "plan/job_policy.hpp"
@@ -23,6 +24,7 @@ void print_installation() {
   print_path("prefix:", prefix);
   print_path("library:", prefix + "/lib/libweft.so.0");
   print_path("headers:", prefix + "/include");
+  print_path("mpiexec:", fmt::format("{}{}/bin", prefix, impl::mpi_home));
   print_path("site file:", impl::site_file());
   const Binding all = divide(available_cores(), 1, std::nullopt).front();
   fmt::print("{:11}{} (CPUs {})\n", "cores:", all.cores, as_ranges(all.cpus));
@@ -43,6 +45,20 @@ void print_algorithms() {
   }
 }
 
+void print_unsupported() {
+  static constexpr const char* lines[]{
+#define AREA(title) title ":",
+#define ABSENT(name) "  " #name,
+#define ABSENT_ON(name, position) ABSENT(name)
+#define ABSENT_QUIETLY(name) ABSENT(name)
+#include "mpi/unsupported.def"
+  };
+  for (const char* const line : lines) fmt::print("{}\n", line);
+  fmt::print(
+      "Each of these gives MPI_ERR_UNSUPPORTED_OPERATION, as do most MPIX_ extensions of MPICH.\n"
+      "Buffers must be in host memory: there is no support for GPU buffers.\n");
+}
+
 }  // namespace
 
 int info(Options& options) {
@@ -50,16 +66,17 @@ int info(Options& options) {
   options.flag("--settings", list_settings, "List each setting, its value and where that is from");
   bool list_algorithms = false;
   options.flag("--algorithms", list_algorithms, "List each value that WEFT_ALGORITHM accepts");
+  bool list_unsupported = false;
+  options.flag("--unsupported", list_unsupported, "List the MPI functions that Weft lacks");
   bool check = false;
   options.flag(
       "--check", check,
       "Test the network, cross-memory attach and locked memory, on each rank of a launcher");
   options.parse();
   if (check) return check_host();
-  if (list_algorithms) {
-    print_algorithms();
-    return 0;
-  }
+  if (list_algorithms) print_algorithms();
+  if (list_unsupported) print_unsupported();
+  if (list_algorithms || list_unsupported) return 0;
   impl::job_policy();  // refuses a bad WEFT_ALGORITHM or tuning file
   if (list_settings) {
     print_settings();

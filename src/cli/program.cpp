@@ -37,7 +37,30 @@ void spare_valgrind() {
   ::setenv("VALGRIND_OPTS", options.c_str(), 1);
 }
 
+std::string shell_word(std::string_view word) {
+  if (!word.empty() && word.find_first_of(" \t\n\"'\\$`!#&()*;<>?[]{}|~") == std::string::npos) {
+    return std::string{word};
+  }
+  std::string quoted;
+  for (const std::string_view flag : {"-I", "-L", "-Wl,"}) {
+    if (word.starts_with(flag)) quoted = flag;
+  }
+  word.remove_prefix(quoted.size());
+  quoted += '"';
+  for (const char letter : word) {
+    if (std::string_view{"\"\\$`"}.find(letter) != std::string::npos) quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
+}
+
 }  // namespace
+
+std::string as_command_line(const Words& words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
+  return line;
+}
 
 void redirect_mpi_to_weft() {
   std::string entries = impl::installation_prefix() + "/lib" + std::string{audit_file};

@@ -16,6 +16,9 @@ void redirect_mpi_to_weft();
 /// Replaces this process by `program`, searching PATH. Returns only when it cannot, with `errno`.
 int try_to_become(const Words& program);
 
+/// As a shell reads it back, with words quoted in the form `-I"a b"` that build systems also read.
+std::string as_command_line(const Words& words);
+
 /// The failure for that `errno`, with the exit status that a shell would give.
 Failure cannot_start(const std::string& name, int error);
 

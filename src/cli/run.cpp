@@ -7,19 +7,7 @@
 namespace weft::cli {
 namespace {
 
-constexpr int most_ranks = 4096;
 constexpr int most_cores = 8192;
-
-void report(const std::vector<Binding>& bindings) {
-  for (std::size_t rank = 0; rank < bindings.size(); ++rank) {
-    if (const Binding& binding = bindings[rank]; binding.cores == 0) {
-      impl::log_line("rank {} is not bound", rank);
-    } else {
-      impl::log_line("rank {} is bound to {} {}: CPUs {}", rank, binding.cores,
-                     binding.cores == 1 ? "core" : "cores", as_ranges(binding.cpus));
-    }
-  }
-}
 
 }  // namespace
 
@@ -27,25 +15,26 @@ int run(Options& options) {
   std::optional<int> ranks;
   std::optional<int> cores_per_rank;
   std::string bind_to = "core";
-  bool report_bindings = false;
+  bool shows_bindings = false;
   JobSpec job;
-  options.count("-n,--ranks", ranks, most_ranks, "How many ranks to start (required)");
+  options.count("-n,--ranks", ranks, most_launched_ranks, "How many ranks to start (required)");
   options.count("--cores-per-rank", cores_per_rank, most_cores,
                 "Give each rank this many cores, instead of a share of all");
   options.choice("--bind-to", bind_to, {"core", "none"}, "Whether a rank stays on its cores");
-  options.flag("--report-bindings", report_bindings, "Print each rank's CPUs before it starts");
+  options.flag("--report-bindings", shows_bindings, "Print each rank's CPUs before it starts");
   options.flag("--label", job.label, "Start each line of output with its rank");
   options.flag("--keep-going", job.keeps_going, "Let the other ranks go on when one is lost");
-  job.program = options.parse_up_to_program();
+  Words program = options.parse_up_to_program();
   if (!ranks) throw Failure{Failure::bad_usage, "say how many ranks to start, as in -n 4"};
   if (cores_per_rank && bind_to == "none") {
     throw Failure{Failure::bad_usage, "--cores-per-rank cannot go with --bind-to none"};
   }
 
   impl::job_policy();  // a bad setting is reported here once, rather than by every rank
+  job.apps = {{std::move(program), *ranks}};
   job.bindings = bind_to == "none" ? std::vector<Binding>(*ranks)
                                    : divide(available_cores(), *ranks, cores_per_rank);
-  if (report_bindings) report(job.bindings);
+  if (shows_bindings) report_bindings(job.bindings);
   redirect_mpi_to_weft();
   return launch(job);
 }

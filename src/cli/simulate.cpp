@@ -3,6 +3,7 @@
 
 #include "cli/call_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/progress.hpp"
 #include "plan/simulator/simulator.hpp"
 
 namespace weft::cli {
@@ -36,6 +37,7 @@ Forecast forecast(const impl::Sketch& call, const impl::Candidate& candidate,
                   const impl::Selection& chosen) {
   const impl::Facts& facts = call.facts();
   const impl::Algorithm& algorithm = *candidate.algorithm;
+  const Progress progress{fmt::format("simulating {}", algorithm.name)};
   const bool is_chosen = algorithm.name == chosen.algorithm;
   impl::Selection selection = is_chosen ? chosen : candidate.selection;
   const std::string name = spell(facts.kind, selection);

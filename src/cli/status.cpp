@@ -19,7 +19,6 @@ namespace watch = impl::watch;
 using namespace std::chrono_literals;
 
 constexpr auto time_for_job = 15s;
-constexpr std::size_t calls_shown = 16;
 
 /// By their names, the lowest rank that each job has on this host. Other users' jobs are among
 /// them.
@@ -86,7 +85,8 @@ void print_ranks(const watch::Survey& survey, bool with_calls) {
                            watch::describe_duration(seconds),
                            fmt::join(watch::describe_activity(statement), "; ")));
     if (with_calls)
-      print_line(fmt::format("{:48}{}", "", watch::describe_last_calls(statement, calls_shown)));
+      print_line(fmt::format("{:48}{}", "",
+                             watch::describe_last_calls(statement, statement.calls.size())));
   }
   for (const std::string& line : watch::describe_absences(survey)) print_line(line);
   print_straggler(survey);

@@ -126,7 +126,8 @@ int tune(Options& options) {
   std::optional<int> ranks;
   Destination destination;
   std::string longest = "2MiB";
-  options.count("-n,--ranks", ranks, 4096, "How many ranks to start; one a core by default");
+  options.count("-n,--ranks", ranks, most_launched_ranks,
+                "How many ranks to start; one a core by default");
   options.text("-o,--output", destination.path, "FILE", "The file to write");
   options.flag("--force", destination.may_replace, "Replace the file if it exists");
   options.text("--max-bytes", longest, "SIZE", "The longest block to time; 0 fits only the model");
@@ -145,13 +146,11 @@ int tune(Options& options) {
   impl::settings();  // a bad one is reported here once, rather than by every rank
   destination.check();
   const auto cores = available_cores();
-  JobSpec job{
-      .program = {fs::read_symlink("/proc/self/exe"), "tune", "--output=" + destination.path,
-                  "--max-bytes", longest},
-      .bindings = divide(cores, ranks.value_or(std::max<int>(2, static_cast<int>(cores.size()))),
-                         std::nullopt)};
-  if (destination.may_replace) job.program.emplace_back("--force");
-  return launch(job);
+  Words program{fs::read_symlink("/proc/self/exe"), "tune", "--output=" + destination.path,
+                "--max-bytes", longest};
+  if (destination.may_replace) program.emplace_back("--force");
+  const int count = ranks.value_or(std::max<int>(2, static_cast<int>(cores.size())));
+  return launch(JobSpec::of(program, divide(cores, count, std::nullopt)));
 }
 
 }  // namespace weft::cli

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
+#include "cli/progress.hpp"
 #include "plan/hierarchy.hpp"
 #include "plan/mapping.hpp"
 #include "plan/verifier/survey.hpp"
@@ -99,7 +100,8 @@ class Survey {
              const CallsOn& calls_on) {
     std::size_t calls = 0;
     std::optional<std::string> flaw;
-    for (const Findings& found : examine_on_all_cores(calls_on)) {
+    const std::string activity = fmt::format("proving {}={}", name_of(kind), name);
+    for (const Findings& found : examine_on_all_cores(calls_on, activity)) {
       calls += found.calls;
       placed += found.placed;
       if (!flaw) flaw = found.flaw;
@@ -122,7 +124,9 @@ class Survey {
   int failures = 0;
 
  private:
-  [[nodiscard]] std::vector<Findings> examine_on_all_cores(const CallsOn& calls_on) const {
+  [[nodiscard]] std::vector<Findings> examine_on_all_cores(const CallsOn& calls_on,
+                                                           const std::string& activity) const {
+    const Progress progress{activity};
     std::vector<Findings> findings(counts_.size());
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {

@@ -9,13 +9,14 @@ weft_layer(core
     communicator.cpp
     construction.cpp
     crowding.cpp
+    entering.cpp
     exchange.cpp
     graph.cpp
     grid.cpp
     job.cpp
     memory_pool.cpp
     messages.cpp
-    network.cpp
+    partitioned.cpp
     placing.cpp
     probing.cpp
     registry.cpp
@@ -23,5 +24,10 @@ weft_layer(core
     runtime.cpp
     tracing.cpp
   USES weft_watch)
+if(WEFT_WITH_LIBFABRIC)
+  target_sources(weft_core PRIVATE network.cpp)
+else()
+  target_sources(weft_core PRIVATE without_network.cpp)
+endif()
 add_subdirectory(lending)
 add_subdirectory(window)

@@ -9,9 +9,6 @@
 
 namespace weft::impl {
 
-/// As a root on an intercommunicator: this very rank. The others in its group pass `no_rank`.
-inline constexpr Rank this_rank_is_root{-3};
-
 /// `Collective` says which blocks each kind has. A buffer that this rank does not have stays empty.
 struct CollectiveCall {
   Collective kind{};

@@ -64,12 +64,12 @@ void start_runtime() {
   the_launcher = join_launcher().release();
   the_runtime = make_runtime(*the_launcher);
   Runtime& job = runtime();
-  if (job.network) job.network->fabric().begin_start_up();
+  if (job.network) job.network->begin_start_up();
   // Agreeing on the world also keeps the node's first process alive until all have its file.
   const Lineage genesis{.parent_id = CommunicatorId{0}, .traffic = Traffic::setup, .number = ~0U};
   job.world = establish(genesis, Group::range(Process{0}, job.launcher.size()));
   job.alone = establish(genesis, Group::range(job.self, 1));
-  if (job.network) job.network->fabric().end_start_up();
+  if (job.network) job.network->end_start_up();
   job.settle_on_host();
   name_communicator(*job.world, "the world");
   name_communicator(*job.alone, "this rank alone");

@@ -1,36 +1,39 @@
-// What a process adds to its runtime when its job uses libfabric.
+// What a process adds to its runtime when its job uses a network.
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <string>
 
 #include "base/descriptor_watch.hpp"
+#include "boot/launcher.hpp"
 #include "engine/context.hpp"
-#include "transport/fabric/fabric.hpp"
 
 namespace weft::impl {
 
-class FabricTransport;
-
 class Network {
  public:
-  /// Every rank of the job must call it.
-  Network(Launcher& launcher, std::uint64_t job_key, Doorbell& doorbell);
+  virtual ~Network() = default;
 
-  [[nodiscard]] Fabric& fabric() { return fabric_; }
-  [[nodiscard]] DescriptorWatch& watch() { return watch_; }
+  /// How many contexts every rank has.
+  [[nodiscard]] virtual int contexts() const = 0;
+  /// Empty for a device that has no IP address.
+  [[nodiscard]] virtual std::string address() const = 0;
+  [[nodiscard]] virtual std::string describe() const = 0;
+  virtual DescriptorWatch& watch() = 0;
 
   /// For the next context, which must keep it for good. Peers can reach it after a fence.
-  std::unique_ptr<Transport> open_transport();
+  virtual std::unique_ptr<Transport> open_transport() = 0;
+
+  // Between these all ranks are in the library, so one that does not answer cannot be reached.
+  virtual void begin_start_up() = 0;
+  virtual void end_start_up() = 0;
 
   /// Called once this rank needs nothing more from others. It serves them until all have called it.
-  void leave(Context& context);
-
- private:
-  Fabric fabric_;
-  Doorbell& doorbell_;
-  DescriptorWatch watch_;
-  std::vector<FabricTransport*> transports_;
+  virtual void leave(Context& context) = 0;
 };
+
+/// Every rank of the job must call it. It fails in a build without libfabric.
+std::unique_ptr<Network> open_network(Launcher& launcher, std::uint64_t job_key,
+                                      Doorbell& doorbell);
 
 }  // namespace weft::impl

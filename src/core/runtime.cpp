@@ -1,10 +1,9 @@
 #include "core/runtime.hpp"
 
-#include <sys/utsname.h>
-
 #include <set>
 
 #include "base/error.hpp"
+#include "base/host.hpp"
 #include "base/scramble.hpp"
 #include "base/settings.hpp"
 #include "boot/terms.hpp"
@@ -92,7 +91,7 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
   const Amounts budget{.credits = static_cast<std::size_t>(settings().queue_credits),
                        .staging_bytes = settings().staging,
                        .registrations = static_cast<std::size_t>(settings().registrations)};
-  const int count = network ? network->fabric().contexts() : settings().contexts;
+  const int count = network ? network->contexts() : settings().contexts;
   for (int context = 0; context < count; ++context) {
     contexts.add(with_any_jitter(open_transport(context), self), options, budget);
   }
@@ -117,16 +116,13 @@ std::unique_ptr<Network> Runtime::join_network(std::uint64_t job_key) {
          "WEFT_TRANSPORT is shm, but the job's ranks are on {} nodes, which share no memory",
          count_nodes());
   }
-  return std::make_unique<Network>(launcher, job_key, node.member(self).doorbell);
+  return open_network(launcher, job_key, node.member(self).doorbell);
 }
 
 std::string Runtime::watch_host() const {
   if (is_one_node()) return "";
-  const std::string& address = network->fabric().device().address;
-  if (!address.empty()) return address;
-  utsname system{};
-  ::uname(&system);
-  return system.nodename;
+  const std::string address = network->address();
+  return address.empty() ? host_name() : address;
 }
 
 std::unique_ptr<Transport> Runtime::open_transport(int context) {
@@ -155,11 +151,8 @@ int Runtime::count_nodes() const {
 
 std::string Runtime::describe_transport() const {
   if (!network) return "shm";
-  const std::optional<MatchLayout>& layout = network->fabric().layout();
-  return fmt::format("{} with {}{}{}", is_all_fabric() ? "fabric" : "shm and fabric",
-                     describe(network->fabric().device()),
-                     network->fabric().is_scalable() ? " on a scalable endpoint" : "",
-                     layout ? " matching in layout " + layout->describe() : "");
+  return fmt::format("{} with {}", is_all_fabric() ? "fabric" : "shm and fabric",
+                     network->describe());
 }
 
 }  // namespace weft::impl

@@ -1,12 +1,9 @@
 #include "core/tracing.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <limits>
 
+#include "base/host.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "core/construction.hpp"
@@ -35,12 +32,6 @@ std::size_t receive_for_trace(Communicator& ranks, const View& room, Rank source
   return status.bytes;
 }
 
-std::string name_of_this_host() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
-}
-
 }  // namespace
 
 bool is_trace_wanted() { return settings().trace != "none"; }
@@ -58,8 +49,7 @@ void JobTrace::begin(Communicator& world) {
 }
 
 void JobTrace::end() {
-  RankTrace own{
-      ranks_->rank(), ranks_->size(), name_of_this_host(), {first_reading_}, stop_recording()};
+  RankTrace own{ranks_->rank(), ranks_->size(), host_name(), {first_reading_}, stop_recording()};
   own.clock.last = read_job_clock();
   file_ ? collect(own, *file_) : contribute(own);
 }

@@ -4,7 +4,6 @@ weft_layer(data
   USES weft_base)
 
 # Highway's headers alone; vector_kernels.cpp says why.
-find_package(hwy REQUIRED)
 target_include_directories(weft_data SYSTEM PRIVATE
                            $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 

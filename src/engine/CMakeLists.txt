@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc REQUIRED hwloc>=2.1)
-
 weft_layer(engine
   SOURCES
     callbacks.cpp

@@ -4,13 +4,11 @@
 #include <cstring>
 #include <mutex>
 
-#include "mpi/abi/languages.hpp"
-
 namespace weft::mpi {
 namespace {
 
 /// Guards all keys and all lists of attributes. Dropping an attribute takes it again.
-constinit std::recursive_mutex mutex;
+constinit std::recursive_mutex attributes_mutex;
 
 std::shared_ptr<Keyval> keyval_for(abi::Kind owner_kind, int keyval) {
   if (abi::predefined_key(keyval) || abi::predefined_window_key(keyval)) {
@@ -37,11 +35,11 @@ struct Attributes::Attribute {
         value{content},
         narrow{static_cast<int>(reinterpret_cast<MPI_Aint>(content))},
         flavour{set_as} {
-    const std::lock_guard lock{mutex};
+    const std::lock_guard lock{attributes_mutex};
     ++key->attributes;
   }
   ~Attribute() {
-    const std::lock_guard lock{mutex};
+    const std::lock_guard lock{attributes_mutex};
     --key->attributes;
     end_if_unused(*key);
   }
@@ -57,12 +55,14 @@ struct Attributes::Attribute {
   /// Null if the duplicate is not to have it.
   Held copy(abi::AnyHandle owner) {
     if (key->copy == nullptr) return nullptr;
+    // The standard ABI makes this one a constant, which cannot be called.
+    if (key->copy == MPI_COMM_DUP_FN) return std::make_shared<Attribute>(key, value, flavour);
     void* copied = nullptr;
     int keep = 0;
     void* const as_pointer = as_read_by(AttributeFlavour::pointer);
     check_callback(key->copy_proxy != nullptr
                        ? key->copy_proxy(key->copy, owner, key->handle, key->extra_state,
-                                         abi::from_flavour(flavour), value, &copied, &keep)
+                                         static_cast<int>(flavour), value, &copied, &keep)
                        : key->copy(owner, key->handle, key->extra_state, as_pointer,
                                    static_cast<void*>(&copied), &keep),
                    "attribute copy callback");
@@ -77,7 +77,7 @@ struct Attributes::Attribute {
     if (key->erase == nullptr) return;
     check_callback(key->delete_proxy != nullptr
                        ? key->delete_proxy(key->erase, owner, key->handle,
-                                           abi::from_flavour(flavour), value, key->extra_state)
+                                           static_cast<int>(flavour), value, key->extra_state)
                        : key->erase(owner, key->handle, as_read_by(AttributeFlavour::pointer),
                                     key->extra_state),
                    "attribute delete callback");
@@ -95,7 +95,7 @@ int add_keyval(const Keyval& keyval) {
 }
 
 void free_keyval(abi::Kind owner_kind, int& keyval) {
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{attributes_mutex};
   const auto key = keyval_for(owner_kind, keyval);
   key->is_freed = true;  // again is harmless: delete callbacks often free their own key
   end_if_unused(*key);
@@ -103,7 +103,7 @@ void free_keyval(abi::Kind owner_kind, int& keyval) {
 }
 
 Attributes::Held Attributes::find(int keyval) const {
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{attributes_mutex};
   const auto key = keyval_for(owner_kind_, keyval);
   for (const Held& attribute : attributes_) {
     if (attribute->key == key) return attribute;
@@ -114,7 +114,7 @@ Attributes::Held Attributes::find(int keyval) const {
 void Attributes::set(abi::AnyHandle owner, int keyval, void* value, AttributeFlavour flavour) {
   auto attribute = std::make_shared<Attribute>(keyval_for(owner_kind_, keyval), value, flavour);
   while (true) {
-    std::unique_lock lock{mutex};
+    std::unique_lock lock{attributes_mutex};
     const Held old = find(keyval);
     if (!old) return attributes_.push_back(std::move(attribute));
     lock.unlock();
@@ -137,7 +137,7 @@ void Attributes::erase(abi::AnyHandle owner, int keyval) {
 
 void Attributes::erase(abi::AnyHandle owner, const Held& attribute) {
   // It leaves the list first, so that its callback runs once whatever that or another thread does.
-  std::unique_lock lock{mutex};
+  std::unique_lock lock{attributes_mutex};
   if (std::erase(attributes_, attribute) == 0) return;
   lock.unlock();
   try {
@@ -150,7 +150,7 @@ void Attributes::erase(abi::AnyHandle owner, const Held& attribute) {
 }
 
 void Attributes::copy_to(Attributes& duplicate, abi::AnyHandle owner) const {
-  std::unique_lock lock{mutex};
+  std::unique_lock lock{attributes_mutex};
   const std::vector<Held> originals = attributes_;
   lock.unlock();
   for (const Held& original : originals) {
@@ -160,7 +160,7 @@ void Attributes::copy_to(Attributes& duplicate, abi::AnyHandle owner) const {
 
 void Attributes::clear(abi::AnyHandle owner) {
   while (true) {
-    std::unique_lock lock{mutex};
+    std::unique_lock lock{attributes_mutex};
     if (attributes_.empty()) return;
     const Held newest = attributes_.back();
     lock.unlock();

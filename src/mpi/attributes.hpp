@@ -9,7 +9,8 @@
 namespace weft::mpi {
 
 /// The language that sets or reads a value. C reads a Fortran integer through a pointer to it.
-enum class AttributeFlavour { pointer, fortran_address, fortran_int };
+/// The numbers are those of MPICH's bindings.
+enum class AttributeFlavour { pointer = 0, fortran_address = 1, fortran_int = 3 };
 
 struct Keyval {
   static inline constinit HandleTable<Keyval, int, abi::Kind::keyval> table;

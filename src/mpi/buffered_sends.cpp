@@ -8,10 +8,15 @@
 namespace weft::mpi {
 namespace {
 
+SendBuffer& buffer_for(Comm& comm) {
+  if (comm.send_buffer.is_attached()) return comm.send_buffer;
+  if (comm.session && comm.session->send_buffer.is_attached()) return comm.session->send_buffer;
+  return SendBuffer::of_process();
+}
+
 void send_buffered(Comm& comm, const impl::View& data, Rank destination, Tag tag) {
   if (destination == no_rank) return impl::send(comm.core(), data, destination, tag);
-  SendBuffer& buffer = comm.send_buffer.is_attached() ? comm.send_buffer : SendBuffer::of_process();
-  buffer.send(comm.core(), data, destination, tag);
+  buffer_for(comm).send(comm.core(), data, destination, tag);
 }
 
 /// It is complete as soon as it is started.
@@ -32,12 +37,7 @@ class PersistentBufferedSend : public SpecialRequest {
 
   void start() override {
     const std::shared_ptr<Comm> comm = Comm::of(*communicator_);
-    try {
-      send_buffered(*comm, data_, destination_, tag_);
-    } catch (const std::exception&) {
-      const Failure failure = current_failure();
-      throw Failure{failure.code, failure.what(), comm};
-    }
+    raising_on(comm, [&] { send_buffered(*comm, data_, destination_, tag_); });
     is_active_ = true;
   }
 
@@ -57,14 +57,14 @@ class PersistentBufferedSend : public SpecialRequest {
 
 class Flush : public SpecialRequest {
  public:
-  Flush(SendBuffer& buffer, std::shared_ptr<Comm> owner)
+  Flush(SendBuffer& buffer, std::shared_ptr<void> owner)
       : buffer_{&buffer}, owner_{std::move(owner)}, sends_{buffer.sends()} {}
 
   [[nodiscard]] bool is_complete() const override { return buffer_->has_sent(sends_); }
 
  private:
   SendBuffer* buffer_;
-  std::shared_ptr<Comm> owner_;
+  std::shared_ptr<void> owner_;
   std::uint64_t sends_;
 };
 
@@ -94,7 +94,7 @@ WEFT_MPI_COUNTED(MPI_Bsend, const void* buf, Count count, MPI_Datatype datatype,
 WEFT_MPI_COUNTED(MPI_Ibsend, const void* buf, Count count, MPI_Datatype datatype, Rank dest,
                  Tag tag, Comm& comm, MPI_Request& request) {
   send_buffered(comm, view_of(buf, count, datatype), dest, tag);
-  request = abi::completed_request;
+  request = abi::completed_request();
 }
 
 WEFT_MPI_COUNTED(MPI_Bsend_init, const void* buf, Count count, MPI_Datatype datatype, Rank dest,
@@ -132,6 +132,21 @@ WEFT_MPI(MPI_Comm_flush_buffer, Comm& comm) { comm.send_buffer.flush(); }
 WEFT_MPI(MPI_Comm_iflush_buffer, Comm& comm, MPI_Request& request) {
   request =
       SpecialRequest::table.add(std::make_shared<Flush>(comm.send_buffer, Comm::of(comm.core())));
+}
+
+WEFT_MPI_COUNTED(MPI_Session_attach_buffer, Session& session, void* buffer, Count size) {
+  attach(session.send_buffer, buffer, size);
+}
+
+WEFT_MPI_COUNTED(MPI_Session_detach_buffer, Session& session, void* buffer_addr, Count& size) {
+  detach(session.send_buffer, buffer_addr, size);
+}
+
+WEFT_MPI(MPI_Session_flush_buffer, Session& session) { session.send_buffer.flush(); }
+
+WEFT_MPI(MPI_Session_iflush_buffer, Session& session, MPI_Request& request) {
+  request = SpecialRequest::table.add(
+      std::make_shared<Flush>(session.send_buffer, session.shared_from_this()));
 }
 
 }  // namespace weft::mpi

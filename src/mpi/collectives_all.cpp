@@ -36,7 +36,9 @@ WEFT_MPI_COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, const void* sendbuf, Count send
                : equal_blocks(sendbuf, sendcount, sendtype, send_buffer, peer_count(comm));
   const BlockViews output =
       equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, peer_count(comm));
-  if (sendtype == recvtype) refuse_alias(sendbuf, recvbuf, output.first.size);
+  if (sendtype == recvtype) {
+    refuse_alias(sendbuf, recvbuf, std::min(input.first.size, output.first.size));
+  }
   form(comm, {Collective::alltoall, {}, in_place, {input, output}});
 }
 

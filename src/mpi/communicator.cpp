@@ -7,7 +7,6 @@
 #include "core/checks.hpp"
 #include "core/job.hpp"
 #include "core/limits.hpp"
-#include "mpi/abi/languages.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/error_codes.hpp"
 #include "mpi/group.hpp"
@@ -77,6 +76,7 @@ MPI_Comm Comm::adopt_child(const impl::CommunicatorPtr& child, const Info* hints
   if (!child) return MPI_COMM_NULL;
   Comm& comm = adopt(child);
   comm.inherit_errhandler(*this);
+  comm.session = session;
   comm.set_hints(hints);
   return comm.handle();
 }
@@ -138,11 +138,12 @@ WEFT_MPI(MPI_Comm_size, const Comm& comm, int& size) { size = comm.core().size()
 WEFT_MPI(MPI_Comm_rank, const Comm& comm, int& rank) { rank = comm.core().rank(); }
 
 WEFT_MPI(MPI_Comm_group, const Comm& comm, MPI_Group& group) {
-  group = create_group(comm.core().group());
+  group = create_group(comm.core().group(), comm.session);
 }
 
 WEFT_MPI(MPIX_Comm_get_failed, const Comm& comm, MPI_Group& failed) {
-  failed = create_group(impl::lost_among(comm.core().group().united_with(comm.core().peers())));
+  failed = create_group(impl::lost_among(comm.core().group().united_with(comm.core().peers())),
+                        comm.session);
 }
 
 WEFT_MPI(MPI_Comm_test_inter, const Comm& comm, int& flag) { flag = comm.core().is_inter(); }
@@ -152,7 +153,7 @@ WEFT_MPI(MPI_Comm_remote_size, const Comm& comm, int& size) {
 }
 
 WEFT_MPI(MPI_Comm_remote_group, const Comm& comm, MPI_Group& group) {
-  group = create_group(comm.require_inter().peers());
+  group = create_group(comm.require_inter().peers(), comm.session);
 }
 
 WEFT_MPI(MPI_Comm_compare, const Comm& comm1, const Comm& comm2, int& result) {

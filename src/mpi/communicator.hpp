@@ -10,6 +10,7 @@
 #include "mpi/info.hpp"
 #include "mpi/object_name.hpp"
 #include "mpi/send_buffer.hpp"
+#include "mpi/session.hpp"
 
 namespace weft::mpi {
 
@@ -56,6 +57,8 @@ class Comm : public ErrorTarget {
 
   ObjectName name;
   SendBuffer send_buffer;
+  /// Null in the world model.
+  SessionPtr session;
 
  private:
   impl::Communicator* core_;

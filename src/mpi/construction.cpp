@@ -48,19 +48,26 @@ bool spans_nodes(const impl::Communicator& communicator) {
                              [&](impl::Process member) { return impl::node_of(member) != node; });
 }
 
-bool splits_by_node(const Comm& comm, int split_type, const Info* info) {
+std::optional<int> colour_by_type(const Comm& comm, int split_type, const Info* info) {
+  const auto has_hint = [&](const char* key, const char* value) {
+    return info != nullptr && info->get(key) == value;
+  };
+  const auto node_if = [](bool splits) {
+    return splits ? std::optional{impl::node_of(impl::own_process())} : std::nullopt;
+  };
   switch (split_type) {
     case MPI_COMM_TYPE_SHARED:
-      return true;
-    case MPI_COMM_TYPE_HW_GUIDED:
+      return node_if(true);
     case MPI_COMM_TYPE_RESOURCE_GUIDED:
-      return info != nullptr && info->get(resource_key) == shared_memory;
+      if (comm.session && has_hint("mpi_pset_name", world_set)) return 0;
+      if (comm.session && has_hint("mpi_pset_name", self_set)) return impl::own_process();
+      [[fallthrough]];
+    case MPI_COMM_TYPE_HW_GUIDED:
+      return node_if(has_hint(resource_key, shared_memory));
     case MPI_COMM_TYPE_HW_UNGUIDED:
-      return spans_nodes(comm.core());
-    case abi::split_by_neighbourhood:
-    case MPI_UNDEFINED:
-      return false;
+      return node_if(spans_nodes(comm.core()));
     default:
+      if (split_type == MPI_UNDEFINED || abi::is_foreign_split(split_type)) return std::nullopt;
       fail(MPI_ERR_ARG, "split_type is {}, which is no kind of split", split_type);
   }
 }
@@ -77,24 +84,27 @@ Tag tag_for(std::string_view stringtag) {
   return Tag{static_cast<int>(hash >> 1)};
 }
 
-MPI_Comm adopt_orphan(const impl::CommunicatorPtr& made, const Info* hints,
-                      MPI_Errhandler errhandler) {
-  if (!made) return MPI_COMM_NULL;
-  Comm& comm = Comm::adopt(made);
-  comm.set_hints(hints);
-  if (errhandler != MPI_ERRHANDLER_NULL) comm.set_errhandler(errhandler);
-  return comm.handle();
+/// For a communicator with no parent. `errhandler` already hears of errors in making it.
+template <class Make>
+void make_orphan(const Group& group, const Info* hints, MPI_Errhandler errhandler,
+                 MPI_Comm& newcomm, Make make) {
+  const auto stand_in = std::make_shared<ErrorTarget>(abi::Kind::communicator);
+  if (errhandler != MPI_ERRHANDLER_NULL) stand_in->set_errhandler(errhandler);
+  newcomm = MPI_COMM_NULL;
+  raising_on(stand_in, [&] {
+    const impl::CommunicatorPtr made = make();
+    if (!made) return;
+    Comm& comm = Comm::adopt(made);
+    comm.set_hints(hints);
+    comm.inherit_errhandler(*stand_in);
+    comm.session = group.session;
+    newcomm = comm.handle();
+  });
 }
 
-/// The communicator is not a parameter of its own here, so errors have to be sent to it.
 void free_handle(MPI_Comm& handle) {
   const std::shared_ptr<Comm> comm = Comm::table.share(handle, "comm");
-  try {
-    comm->free();
-  } catch (Failure& failure) {
-    failure.target = comm;
-    throw;
-  }
+  raising_on(comm, [&] { comm->free(); });
   handle = MPI_COMM_NULL;
 }
 
@@ -127,9 +137,8 @@ WEFT_MPI(MPI_Comm_create_group, const Comm& comm, const Group& group, Tag tag, M
 
 WEFT_MPI(MPI_Comm_create_from_group, const Group& group, std::string_view stringtag,
          const Info* info, MPI_Errhandler errhandler, MPI_Comm& newcomm) {
-  if (errhandler != MPI_ERRHANDLER_NULL) check_errhandler(abi::Kind::communicator, errhandler);
-  newcomm =
-      adopt_orphan(impl::create_among(impl::world(), group, tag_for(stringtag)), info, errhandler);
+  make_orphan(group, info, errhandler, newcomm,
+              [&] { return impl::create_among(impl::world(), group, tag_for(stringtag)); });
 }
 
 WEFT_MPI(MPI_Comm_split, const Comm& comm, int color, int key, MPI_Comm& newcomm) {
@@ -140,10 +149,9 @@ WEFT_MPI(MPI_Comm_split, const Comm& comm, int color, int key, MPI_Comm& newcomm
 
 WEFT_MPI(MPI_Comm_split_type, const Comm& comm, int split_type, int key, Info* info,
          MPI_Comm& newcomm) {
-  std::optional<int> node;
-  if (splits_by_node(comm, split_type, info)) node = impl::node_of(impl::own_process());
-  newcomm = comm.adopt_child(impl::split(comm.core(), node, key), info);
-  if (node && split_type == MPI_COMM_TYPE_HW_UNGUIDED && info != nullptr)
+  const std::optional<int> colour = colour_by_type(comm, split_type, info);
+  newcomm = comm.adopt_child(impl::split(comm.core(), colour, key), info);
+  if (colour && split_type == MPI_COMM_TYPE_HW_UNGUIDED && info != nullptr)
     info->set(resource_key, shared_memory);
 }
 
@@ -162,14 +170,14 @@ WEFT_MPI(MPI_Intercomm_create, const Comm& local_comm, Rank local_leader, MPI_Co
 WEFT_MPI(MPI_Intercomm_create_from_groups, const Group& local_group, Rank local_leader,
          const Group& remote_group, Rank remote_leader, std::string_view stringtag,
          const Info* info, MPI_Errhandler errhandler, MPI_Comm& newcomm) {
-  if (errhandler != MPI_ERRHANDLER_NULL) check_errhandler(abi::Kind::communicator, errhandler);
-  newcomm = MPI_COMM_NULL;
-  if (local_group.size() == 0 || remote_group.size() == 0) return;
-  const impl::Process other_leader = remote_group.including({&remote_leader, 1})[Rank{0}];
-  const impl::Bridge bridge{&impl::world(), Rank{other_leader}, tag_for(stringtag)};
-  const impl::CommunicatorPtr local = impl::create_among(impl::world(), local_group, bridge.tag);
-  if (!local) fail(MPI_ERR_GROUP, "local_group does not hold this rank");
-  newcomm = adopt_orphan(impl::connect(*local, local_leader, bridge), info, errhandler);
+  make_orphan(local_group, info, errhandler, newcomm, [&]() -> impl::CommunicatorPtr {
+    if (local_group.size() == 0 || remote_group.size() == 0) return nullptr;
+    const impl::Process other_leader = remote_group.including({&remote_leader, 1})[Rank{0}];
+    const impl::Bridge bridge{&impl::world(), Rank{other_leader}, tag_for(stringtag)};
+    const impl::CommunicatorPtr local = impl::create_among(impl::world(), local_group, bridge.tag);
+    if (!local) fail(MPI_ERR_GROUP, "local_group does not hold this rank");
+    return impl::connect(*local, local_leader, bridge);
+  });
 }
 
 WEFT_MPI(MPI_Intercomm_merge, const Comm& intercomm, int high, MPI_Comm& newcomm) {

@@ -20,7 +20,7 @@ using mpi::Comm;
 std::mutex handle_mutex;
 
 void require_mpi() {
-  if (mpi::phase != mpi::Phase::running) {
+  if (!mpi::is_running()) {
     impl::fail(Errc::communicator, "MPI is not initialised, or has been finalised");
   }
 }
@@ -32,7 +32,7 @@ Comm* with_handle(const impl::Communicator& core) {
 }
 
 void free_handle(const impl::Communicator& core) noexcept {
-  if (mpi::phase != mpi::Phase::running) return;
+  if (!mpi::is_running()) return;
   if (Comm* const comm = with_handle(core)) {
     mpi::guard("MPI_Comm_free", [&] { comm->free(); }, [&] { return comm; });
   }
@@ -40,7 +40,7 @@ void free_handle(const impl::Communicator& core) noexcept {
 
 }  // namespace
 
-Communicator mpich_abi::from_mpi(MPI_Comm handle) {
+Communicator WEFT_ABI_NAMESPACE::from_mpi(MPI_Comm handle) {
   return detail::as_call("from_mpi", [&] {
     if (handle == MPI_COMM_NULL) return Communicator{};
     require_mpi();
@@ -55,7 +55,7 @@ Communicator mpich_abi::from_mpi(MPI_Comm handle) {
   });
 }
 
-MPI_Comm mpich_abi::to_mpi(const Communicator& communicator) {
+MPI_Comm WEFT_ABI_NAMESPACE::to_mpi(const Communicator& communicator) {
   if (!communicator) return MPI_COMM_NULL;
   return detail::as_call("to_mpi", [&] {
     require_mpi();

@@ -4,7 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "mpi/abi/languages.hpp"
 #include "mpi/entry.hpp"
 
 namespace weft::mpi {
@@ -93,18 +92,8 @@ WEFT_MPI(MPI_Type_set_attr, Type& datatype, int keyval, void* value) {
   datatype.attributes.set(abi::any_handle(datatype.handle()), keyval, value);
 }
 
-WEFT_MPI(MPII_Type_set_attr, Type& datatype, int keyval, void* value, int flavour) {
-  datatype.attributes.set(abi::any_handle(datatype.handle()), keyval, value,
-                          abi::to_flavour(flavour));
-}
-
 WEFT_MPI(MPI_Type_get_attr, const Type& datatype, int keyval, void* value, int& flag) {
   flag = datatype.attributes.get(keyval, value);
-}
-
-WEFT_MPI(MPII_Type_get_attr, const Type& datatype, int keyval, void* value, int& flag,
-         int flavour) {
-  flag = datatype.attributes.get(keyval, value, abi::to_flavour(flavour));
 }
 
 WEFT_MPI(MPI_Type_delete_attr, Type& datatype, int keyval) {

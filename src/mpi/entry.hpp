@@ -21,7 +21,6 @@
 #include <boost/preprocessor/repetition/enum_params.hpp>
 #include <boost/preprocessor/variadic/size.hpp>
 
-#include <atomic>
 #include <concepts>
 #include <exception>
 #include <string_view>
@@ -32,11 +31,9 @@
 #include "base/journal.hpp"
 #include "mpi/abi/abi.hpp"
 #include "mpi/failure.hpp"
+#include "mpi/membership.hpp"
 
 namespace weft::mpi {
-
-enum class Phase { before_init, running, finalized };
-inline constinit std::atomic<Phase> phase{Phase::before_init};
 
 /// When a function may be called.
 enum class When : bool { running, any_time };
@@ -52,8 +49,7 @@ template <When when = When::running, class Work, class FindTarget>
 [[gnu::always_inline]] inline int guard(const char* call, Work work, FindTarget find_target) {
   try {
     const impl::InCall in_call{impl::Activity::mpi_call, {call, __builtin_return_address(0)}};
-    if (when == When::running && phase.load(std::memory_order_relaxed) != Phase::running)
-        [[unlikely]] {
+    if (when == When::running && !is_running()) [[unlikely]] {
       fail_not_running();
     }
     work();

@@ -1,5 +1,4 @@
 // Starting and ending MPI, and what a program can ask about its surroundings.
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
@@ -7,11 +6,11 @@
 #include <ctime>
 #include <thread>
 
+#include "base/host.hpp"
 #include "base/version.hpp"
 #include "core/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
-#include "mpi/group.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -19,30 +18,9 @@ namespace {
 int thread_level = MPI_THREAD_SINGLE;
 std::thread::id main_thread;
 
-const char* name_of_level(int level) {
-  switch (level) {
-    case MPI_THREAD_SINGLE:
-      return "MPI_THREAD_SINGLE";
-    case MPI_THREAD_FUNNELED:
-      return "MPI_THREAD_FUNNELED";
-    case MPI_THREAD_SERIALIZED:
-      return "MPI_THREAD_SERIALIZED";
-    case MPI_THREAD_MULTIPLE:
-      return "MPI_THREAD_MULTIPLE";
-    default:
-      fail(MPI_ERR_ARG, "required is {}, which is no thread level", level);
-  }
-}
-
-utsname this_system() {
-  utsname system{};
-  if (::uname(&system) != 0) impl::fail_system("cannot read the host's name");
-  return system;
-}
-
 /// What is known of this process without a job.
 Info::Entries environment() {
-  const utsname system = this_system();
+  const utsname system = impl::this_system();
   Info::Entries entries{{"command", program_invocation_name},
                         {"host", system.nodename},
                         {"arch", system.machine},
@@ -56,9 +34,8 @@ Info::Entries environment() {
 void initialize(int level) {
   if (phase == Phase::running) fail(MPI_ERR_OTHER, "MPI has been initialised already");
   if (phase == Phase::finalized) fail_not_running();
-  const char* const level_name = name_of_level(level);
-  impl::join_job(level == MPI_THREAD_MULTIPLE ? impl::Callers::concurrent
-                                              : impl::Callers::one_at_a_time);
+  const char* const level_name = name_of_thread_level(level);
+  open_model(level);
   thread_level = level;
   main_thread = std::this_thread::get_id();
   Comm::adopt(impl::world().shared_from_this(), MPI_COMM_WORLD).rename("MPI_COMM_WORLD");
@@ -67,17 +44,17 @@ void initialize(int level) {
   info->set("maxprocs", std::to_string(impl::world().size()));
   info->set("thread_level", level_name);
   Info::table.predefine(MPI_INFO_ENV, info);
-  predefine_empty_group();
   phase = Phase::running;
 }
 
 void finalize() {
+  if (phase != Phase::running) fail_not_running();
+  const std::array predefined{MPI_COMM_SELF, MPI_COMM_WORLD};
   // Libraries clean up in these callbacks, so all of MPI still works there.
-  for (const MPI_Comm handle : {MPI_COMM_SELF, MPI_COMM_WORLD}) {
-    Comm::table.at(handle, "comm").attributes.clear(handle);
-  }
-  impl::leave_job();
+  for (const MPI_Comm handle : predefined) Comm::table.at(handle, "comm").attributes.clear(handle);
+  close_model(Model::world);
   phase = Phase::finalized;
+  for (const MPI_Comm handle : predefined) Comm::table.remove(handle, "comm");
 }
 
 double seconds(const timespec& time) {
@@ -117,7 +94,7 @@ WEFT_MPI_ANY_TIME(MPI_Get_library_version, char* version, int& length) {
 }
 
 WEFT_MPI_ANY_TIME(MPI_Get_processor_name, char* name, int& length) {
-  length = write_text(this_system().nodename, name, MPI_MAX_PROCESSOR_NAME, "name");
+  length = write_text(impl::host_name(), name, MPI_MAX_PROCESSOR_NAME, "name");
 }
 
 WEFT_MPI_ANY_TIME(MPI_Info_create_env, int, char**, MPI_Info& info) {

@@ -15,16 +15,20 @@ namespace weft::mpi {
 namespace {
 
 /// Guards the counts of all handlers, and which one each object has.
-constinit std::mutex mutex;
+constinit std::mutex handlers_mutex;
 
 constexpr const char* not_provided = "Weft does not provide this function";
 
-bool returns(MPI_Errhandler handle) {
-  return handle == MPI_ERRORS_RETURN || handle == abi::errors_throw;
+bool is_predefined(MPI_Errhandler handle) {
+  return abi::means_return(handle) || handle == MPI_ERRORS_ARE_FATAL || handle == MPI_ERRORS_ABORT;
 }
 
-bool is_predefined(MPI_Errhandler handle) {
-  return returns(handle) || handle == MPI_ERRORS_ARE_FATAL || handle == MPI_ERRORS_ABORT;
+void check_errhandler(abi::Kind owner_kind, MPI_Errhandler errhandler) {
+  if (is_predefined(errhandler)) return;
+  if (Errhandler::table.at(errhandler, "errhandler").owner_kind != owner_kind) {
+    fail(MPI_ERR_ERRHANDLER, "errhandler {:#x} was made for another kind of object",
+         abi::bits_of(errhandler));
+  }
 }
 
 /// Gives the handler if that was its last use, to be destroyed once the lock is free.
@@ -57,9 +61,15 @@ const ErrorTarget& default_target() {
   return self.has_errhandler() ? self : Comm::table.at(MPI_COMM_WORLD, "comm");
 }
 
-MPI_Errhandler create_errhandler(abi::Kind owner_kind, MPI_Comm_errhandler_function* function) {
-  return Errhandler::table.add(std::make_shared<Errhandler>(Errhandler{
-      owner_kind, not_null(function, "function"), reinterpret_cast<void (*)()>(function)}));
+template <class Handle>
+MPI_Errhandler create_errhandler(abi::Kind owner_kind, void (*function)(Handle*, int*, ...)) {
+  const auto call = [given = not_null(function, "function")](const abi::AnyHandle* owner,
+                                                             int* code) {
+    auto handle = abi::handle_from<Handle>(abi::bits_of(*owner));
+    given(&handle, code);
+  };
+  return Errhandler::table.add(std::make_shared<Errhandler>(
+      Errhandler{owner_kind, call, reinterpret_cast<void (*)()>(function)}));
 }
 
 void call_errhandler(const char* call, const ErrorTarget& target, int code) {
@@ -70,53 +80,45 @@ void call_errhandler(const char* call, const ErrorTarget& target, int code) {
 
 ErrorTarget::~ErrorTarget() {
   std::shared_ptr<Errhandler> ended;
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{handlers_mutex};
   ended = release(errhandler_, &Errhandler::users);
 }
 
 void ErrorTarget::set_errhandler(MPI_Errhandler errhandler) {
   std::shared_ptr<Errhandler> ended;
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{handlers_mutex};
   check_errhandler(kind_, errhandler);
   retain(errhandler, &Errhandler::users);
   ended = release(std::exchange(errhandler_, errhandler), &Errhandler::users);
 }
 
 void ErrorTarget::inherit_errhandler(const ErrorTarget& parent) {
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{handlers_mutex};
   errhandler_ = parent.errhandler_;
   retain(errhandler_, &Errhandler::users);
 }
 
 bool ErrorTarget::has_errhandler() const {
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{handlers_mutex};
   return errhandler_ != MPI_ERRHANDLER_NULL;
 }
 
 MPI_Errhandler ErrorTarget::copy_errhandler() const {
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{handlers_mutex};
   retain(errhandler_, &Errhandler::copies);
   return errhandler_ == MPI_ERRHANDLER_NULL ? MPI_ERRORS_ARE_FATAL : errhandler_;
 }
 
 void ErrorTarget::raise(int code, std::string_view text) const {
-  std::unique_lock lock{mutex};
+  std::unique_lock lock{handlers_mutex};
   const MPI_Errhandler handle = errhandler_;
-  if (returns(handle)) return;
+  if (abi::means_return(handle)) return;
   const bool is_fatal = Errhandler::table.find(handle) == nullptr;
   const auto handler = is_fatal ? nullptr : Errhandler::table.share(handle, "errhandler");
   lock.unlock();
   if (is_fatal) end_job(code, text);
   abi::AnyHandle owner = handle_;
   handler->function(&owner, &code);
-}
-
-void check_errhandler(abi::Kind owner_kind, MPI_Errhandler errhandler) {
-  if (is_predefined(errhandler)) return;
-  if (Errhandler::table.at(errhandler, "errhandler").owner_kind != owner_kind) {
-    fail(MPI_ERR_ERRHANDLER, "errhandler {:#x} was made for another kind of object",
-         abi::bits_of(errhandler));
-  }
 }
 
 void fail_not_running() {
@@ -128,8 +130,8 @@ int report_error(const char* call, ErrorTarget* target) {
   const Failure failure = current_failure();
   const std::string text = fmt::format("{}: {}", call, failure.what());
   const int code = failure.is_verbatim ? failure.code : code_with_text(failure.code, text);
-  if (phase != Phase::running) end_job(code, text);
-  if (failure.target) target = failure.target.get();
+  if (failure.target || !is_running()) target = failure.target.get();
+  if (target == nullptr && phase != Phase::running) end_job(code, text);
   (target != nullptr ? *target : default_target()).raise(code, text);
   return code;
 }
@@ -180,9 +182,26 @@ WEFT_MPI(MPI_Win_call_errhandler, Win& win, int errorcode) {
   call_errhandler("MPI_Win_call_errhandler", win, errorcode);
 }
 
+WEFT_MPI_ANY_TIME(MPI_Session_create_errhandler, MPI_Session_errhandler_function* function,
+                  MPI_Errhandler& errhandler) {
+  errhandler = create_errhandler(abi::Kind::session, function);
+}
+
+WEFT_MPI(MPI_Session_set_errhandler, Session& session, MPI_Errhandler errhandler) {
+  session.set_errhandler(errhandler);
+}
+
+WEFT_MPI(MPI_Session_get_errhandler, Session& session, MPI_Errhandler& errhandler) {
+  errhandler = session.copy_errhandler();
+}
+
+WEFT_MPI(MPI_Session_call_errhandler, Session& session, int errorcode) {
+  call_errhandler("MPI_Session_call_errhandler", session, errorcode);
+}
+
 WEFT_MPI_ANY_TIME(MPI_Errhandler_free, MPI_Errhandler& errhandler) {
   std::shared_ptr<Errhandler> ended;
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{handlers_mutex};
   if (!is_predefined(errhandler) && Errhandler::table.at(errhandler, "errhandler").copies == 0) {
     fail(MPI_ERR_ERRHANDLER, "errhandler {:#x} has been freed already", abi::bits_of(errhandler));
   }

@@ -23,16 +23,16 @@ struct Errhandler {
   std::size_t users = 0;
 };
 
-/// Fails unless such an object can have this handler.
-void check_errhandler(abi::Kind owner_kind, MPI_Errhandler errhandler);
-
 /// The base of communicators, and of all else that has an error handler.
 class ErrorTarget {
  public:
-  explicit ErrorTarget(abi::Kind kind) : kind_{kind} {}
+  explicit ErrorTarget(abi::Kind kind)
+      : handle_{abi::handle_from<abi::AnyHandle>(abi::null_handle(kind))}, kind_{kind} {}
   ~ErrorTarget();
   ErrorTarget(const ErrorTarget&) = delete;
   ErrorTarget& operator=(const ErrorTarget&) = delete;
+
+  [[nodiscard]] abi::AnyHandle any_handle() const { return handle_; }
 
   void set_errhandler(MPI_Errhandler errhandler);
   void inherit_errhandler(const ErrorTarget& parent);
@@ -45,7 +45,7 @@ class ErrorTarget {
   void raise(int code, std::string_view text) const;
 
  protected:
-  abi::AnyHandle handle_{};
+  abi::AnyHandle handle_;
 
  private:
   abi::Kind kind_;

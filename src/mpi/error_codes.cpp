@@ -81,6 +81,7 @@ constexpr std::array predefined_classes{
     WEFT_CLASS(MPI_ERR_PROC_ABORTED, "a peer has aborted"),
     WEFT_CLASS(MPI_ERR_VALUE_TOO_LARGE, "value too large for its argument"),
     WEFT_CLASS(MPI_ERR_ERRHANDLER, "invalid error handler"),
+    WEFT_CLASS(MPI_ERR_ABI, "the binary interface is fixed otherwise"),
     WEFT_CLASS(MPI_T_ERR_NOT_INITIALIZED, "the tools interface is not initialised"),
     WEFT_CLASS(MPI_T_ERR_INVALID_NAME, "no such variable, event or category"),
     WEFT_CLASS(MPI_T_ERR_INVALID, "invalid use of the tools interface"),
@@ -135,9 +136,11 @@ std::optional<Described> describe(int code) {
   if (const auto found = codes().added.find(code); found != codes().added.end())
     return found->second;
   if (code == MPI_ERR_LASTCODE) return Described{code, "the last predefined error code"};
+  if (const PredefinedClass* const plain = find_predefined(code)) {
+    return Described{code, plain->meaning};
+  }
   const PredefinedClass* const known = find_predefined(code % class_limit);
   if (code < 0 || code > MPI_ERR_LASTCODE || known == nullptr) return std::nullopt;
-  if (code == MPI_SUCCESS) return Described{code, known->meaning};
   if (known->number == MPI_SUCCESS) return std::nullopt;
   const auto& [recent_code, text] = codes().recent_slot(code);
   if (recent_code != code) return Described{known->number, known->meaning};

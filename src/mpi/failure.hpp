@@ -45,6 +45,16 @@ void check_callback(int code, const char* callback);
 /// What the exception that is being handled means to MPI.
 [[gnu::cold]] Failure current_failure();
 
+/// Runs `work`, whose errors go to the handler of an object that is not among the call's arguments.
+template <class Work>
+void raising_on(const std::shared_ptr<ErrorTarget>& target, Work work) try {
+  work();
+} catch (const std::exception&) {
+  Failure failure = current_failure();
+  failure.target = target;
+  throw failure;
+}
+
 /// Names an argument in an error, at no cost until there is one.
 class Argument {
  public:

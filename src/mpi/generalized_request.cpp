@@ -8,9 +8,9 @@ namespace {
 
 template <class Function, class... Arguments>
 int call_fortran(Function* function, Arguments*... arguments) {
-  MPI_Fint error = MPI_SUCCESS;
+  int error = MPI_SUCCESS;
   const auto untyped = reinterpret_cast<void (*)()>(function);
-  reinterpret_cast<void (*)(Arguments*..., MPI_Fint*)>(untyped)(arguments..., &error);
+  reinterpret_cast<void (*)(Arguments*..., int*)>(untyped)(arguments..., &error);
   return error;
 }
 
@@ -45,7 +45,7 @@ void GeneralizedRequest::run_free() const {
 
 void GeneralizedRequest::cancel() {
   if (callbacks.cancel == nullptr) return;
-  MPI_Fint is_over = is_complete();
+  int is_over = is_complete();
   check_callback(callbacks.are_fortran
                      ? call_fortran(callbacks.cancel, callbacks.extra_state, &is_over)
                      : callbacks.cancel(callbacks.extra_state, is_over),

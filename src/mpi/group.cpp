@@ -39,9 +39,9 @@ std::vector<Rank> ranks_in(const Group& group, int n, const Range* ranges) {
 
 void predefine_empty_group() { Group::table.predefine(MPI_GROUP_EMPTY, std::make_shared<Group>()); }
 
-MPI_Group create_group(impl::Group group) {
+MPI_Group create_group(impl::Group group, SessionPtr session) {
   if (group.size() == 0) return MPI_GROUP_EMPTY;
-  return Group::table.add(std::make_shared<Group>(Group{std::move(group)}));
+  return Group::table.add(std::make_shared<Group>(Group{std::move(group), std::move(session)}));
 }
 
 std::vector<Rank> ranks_of(const int* ranks, std::size_t count, Argument argument) {
@@ -76,33 +76,34 @@ WEFT_MPI(MPI_Group_compare, const Group& group1, const Group& group2, int& resul
 }
 
 WEFT_MPI(MPI_Group_union, const Group& group1, const Group& group2, MPI_Group& newgroup) {
-  newgroup = create_group(group1.united_with(group2));
+  newgroup =
+      create_group(group1.united_with(group2), group1.session ? group1.session : group2.session);
 }
 
 WEFT_MPI(MPI_Group_intersection, const Group& group1, const Group& group2, MPI_Group& newgroup) {
-  newgroup = create_group(group1.intersected_with(group2));
+  newgroup = create_group(group1.intersected_with(group2), group1.session);
 }
 
 WEFT_MPI(MPI_Group_difference, const Group& group1, const Group& group2, MPI_Group& newgroup) {
-  newgroup = create_group(group1.without(group2));
+  newgroup = create_group(group1.without(group2), group1.session);
 }
 
 WEFT_MPI(MPI_Group_incl, const Group& group, int n, const int* ranks, MPI_Group& newgroup) {
-  newgroup =
-      create_group(group.including(ranks_of(ranks, not_negative(n, "n", MPI_ERR_ARG), "ranks")));
+  newgroup = create_group(
+      group.including(ranks_of(ranks, not_negative(n, "n", MPI_ERR_ARG), "ranks")), group.session);
 }
 
 WEFT_MPI(MPI_Group_excl, const Group& group, int n, const int* ranks, MPI_Group& newgroup) {
-  newgroup =
-      create_group(group.excluding(ranks_of(ranks, not_negative(n, "n", MPI_ERR_ARG), "ranks")));
+  newgroup = create_group(
+      group.excluding(ranks_of(ranks, not_negative(n, "n", MPI_ERR_ARG), "ranks")), group.session);
 }
 
 WEFT_MPI(MPI_Group_range_incl, const Group& group, int n, Range* ranges, MPI_Group& newgroup) {
-  newgroup = create_group(group.including(ranks_in(group, n, ranges)));
+  newgroup = create_group(group.including(ranks_in(group, n, ranges)), group.session);
 }
 
 WEFT_MPI(MPI_Group_range_excl, const Group& group, int n, Range* ranges, MPI_Group& newgroup) {
-  newgroup = create_group(group.excluding(ranks_in(group, n, ranges)));
+  newgroup = create_group(group.excluding(ranks_in(group, n, ranges)), group.session);
 }
 
 WEFT_MPI(MPI_Group_free, MPI_Group& group) {

@@ -5,17 +5,21 @@
 
 #include "boot/group.hpp"
 #include "mpi/handle_table.hpp"
+#include "mpi/session.hpp"
 
 namespace weft::mpi {
 
 struct Group : impl::Group {
   static inline constinit HandleTable<Group, MPI_Group, abi::Kind::group> table;
+
+  /// Null in the world model.
+  SessionPtr session;
 };
 
 void predefine_empty_group();
 
 /// A new handle, or MPI_GROUP_EMPTY.
-MPI_Group create_group(impl::Group group);
+MPI_Group create_group(impl::Group group, SessionPtr session);
 
 /// MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
 int compare(const impl::Group& first, const impl::Group& second);

@@ -5,20 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "mpi/abi/languages.hpp"
 #include "mpi/entry.hpp"
-
-// What MPICH's own Fortran and C++ bindings call, to put their conventions in between.
-extern "C" {
-using MPIX_User_function_x = void(void* in, void* inout, MPI_Count count, MPI_Datatype datatype,
-                                  void* extra_state);
-int MPIX_Op_create_x(MPIX_User_function_x* function, MPIX_Destructor_function* destructor,
-                     int commute, void* extra_state, MPI_Op* op);
-
-using MPII_Op_proxy = void(void* in, void* inout, int count, MPI_Datatype datatype,
-                           MPI_User_function* function);
-int MPII_Op_set_cxx(MPI_Op op, MPII_Op_proxy* proxy);
-}
 
 namespace weft::mpi {
 namespace {
@@ -26,7 +13,7 @@ namespace {
 // When the library is loaded, so that looking one up never has to ask whether they exist.
 [[gnu::constructor]] void predefine_operators() {
   using enum impl::OperatorKind;
-  static constexpr auto all = std::to_array<std::pair<MPI_Op, impl::OperatorKind>>({
+  const auto all = std::to_array<std::pair<MPI_Op, impl::OperatorKind>>({
       {MPI_SUM, sum},
       {MPI_PROD, prod},
       {MPI_MIN, min},
@@ -45,17 +32,6 @@ namespace {
   for (const auto& [handle, kind] : all) {
     Op::table.predefine(handle, std::make_shared<Op>(Op{&impl::predefined(kind)}));
   }
-}
-
-/// An operator that calls `function(in, inout, int count, MPI_Datatype)`.
-template <class Function>
-impl::Ref<const impl::Operator> user_operator(const Function& function, bool commutative) {
-  return impl::make_ref<impl::Operator>(
-      [function](const void* in, void* inout, std::size_t count, std::intptr_t cookie) {
-        function(const_cast<void*>(in), inout, static_cast<int>(count),
-                 abi::handle_from<MPI_Datatype>(static_cast<abi::HandleBits>(cookie)));
-      },
-      commutative);
 }
 
 template <class Count>
@@ -82,26 +58,6 @@ WEFT_MPI(MPI_Op_create, MPI_User_function* function, int commute, MPI_Op& op) {
 
 WEFT_MPI(MPI_Op_create_c, MPI_User_function_c* function, int commute, MPI_Op& op) {
   op = Op::table.add(make_op(function, commute));
-}
-
-WEFT_MPI(MPIX_Op_create_x, MPIX_User_function_x* function, MPIX_Destructor_function* destructor,
-         int commute, void* extra_state, MPI_Op& op) {
-  not_null(function, "function");
-  const std::shared_ptr<void> state{extra_state, destructor != nullptr ? destructor : [](void*) {}};
-  const auto call = [function, state](void* in, void* inout, int count, MPI_Datatype datatype) {
-    function(in, inout, count, datatype, state.get());
-  };
-  op = Op::table.add(std::make_shared<Op>(Op{user_operator(call, commute != 0)}));
-}
-
-WEFT_MPI(MPII_Op_set_cxx, Op& op, MPII_Op_proxy* proxy) {
-  if (op.function == nullptr) fail(MPI_ERR_OP, "op was not made by MPI_Op_create");
-  not_null(proxy, "proxy");
-  const auto call = [proxy, function = op.function](void* in, void* inout, int count,
-                                                    MPI_Datatype datatype) {
-    proxy(in, inout, count, datatype, function);
-  };
-  op.core = user_operator(call, op.core->is_commutative());
 }
 
 WEFT_MPI(MPI_Op_free, MPI_Op& op) {

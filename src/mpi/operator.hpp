@@ -15,6 +15,17 @@ struct Op {
   MPI_User_function* function = nullptr;
 };
 
+/// An operator that calls `function(in, inout, int count, MPI_Datatype)`.
+template <class Function>
+impl::Ref<const impl::Operator> user_operator(const Function& function, bool commutative) {
+  return impl::make_ref<impl::Operator>(
+      [function](const void* in, void* inout, std::size_t count, std::intptr_t cookie) {
+        function(const_cast<void*>(in), inout, static_cast<int>(count),
+                 abi::handle_from<MPI_Datatype>(static_cast<abi::HandleBits>(cookie)));
+      },
+      commutative);
+}
+
 [[noreturn, gnu::cold]] void fail_one_sided_only(MPI_Op op);
 
 /// Fails unless both handles are valid, and the operator can reduce that datatype.

@@ -29,7 +29,7 @@ class SpecialRequest {
 
 /// Null stands for an operation that is over already.
 inline MPI_Request handle_of(const impl::Request* request) {
-  if (request == nullptr) return abi::completed_request;
+  if (request == nullptr) return abi::completed_request();
   return abi::handle_from<MPI_Request>(
       abi::encode(abi::Origin::core, abi::Kind::request, impl::id_of(*request)));
 }
@@ -46,7 +46,7 @@ class Request {
  public:
   [[gnu::always_inline]] explicit Request(MPI_Request handle)
       : handle_{handle}, core_{find_core_request(abi::Kind::request, abi::bits_of(handle))} {
-    if (core_ == nullptr && handle != abi::completed_request && handle != MPI_REQUEST_NULL) {
+    if (core_ == nullptr && handle != abi::completed_request() && handle != MPI_REQUEST_NULL) {
       special_ = &SpecialRequest::table.at(handle, "request");
     }
   }
@@ -73,7 +73,7 @@ class Request {
 
   /// As `inspect`. Even when it throws, it sets `handle` to null or leaves the request inactive.
   [[gnu::always_inline]] void finish(MPI_Request& handle, StatusOut status) const {
-    if (handle_ == abi::completed_request) {
+    if (handle_ == abi::completed_request()) {
       handle = MPI_REQUEST_NULL;
       return status.set({});
     }
@@ -86,6 +86,16 @@ class Request {
   void start() const;
   void cancel() const;
   void free(MPI_Request& handle) const;
+
+  /// Runs `work` on the core's request, which it must be.
+  template <class Work>
+  void with_core(Work work) const try {
+    refuse_null();
+    if (core_ == nullptr) fail(MPI_ERR_REQUEST, "the request is of another kind");
+    work(*core_);
+  } catch (const std::exception&) {
+    throw failure();
+  }
 
  private:
   [[gnu::always_inline]] void finish_core(StatusOut status) const {

@@ -7,11 +7,11 @@
 namespace weft::mpi {
 namespace {
 
-constinit std::mutex mutex;
+constinit std::mutex tools_mutex;
 int initializations = 0;
 
 int check_query(const void* argument) {
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{tools_mutex};
   if (initializations == 0) return MPI_T_ERR_NOT_INITIALIZED;
   return argument == nullptr ? MPI_T_ERR_INVALID : MPI_SUCCESS;
 }
@@ -31,14 +31,14 @@ int find_none(const char* name) {
 
 WEFT_MPI_PLAIN(int, MPI_T_init_thread, int required, int* provided) {
   if (provided == nullptr) return MPI_T_ERR_INVALID;
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{tools_mutex};
   ++initializations;
   *provided = required;
   return MPI_SUCCESS;
 }
 
 WEFT_MPI_PLAIN(int, MPI_T_finalize, void) {
-  const std::lock_guard lock{mutex};
+  const std::lock_guard lock{tools_mutex};
   if (initializations == 0) return MPI_T_ERR_NOT_INITIALIZED;
   --initializations;
   return MPI_SUCCESS;

@@ -18,7 +18,13 @@ std::size_t length(int value, Argument argument) {
 template <class Values>
 void write_some(const Values& values, int* to, std::size_t room, Argument argument) {
   const std::span<int> filled = array_of(to, std::min(room, values.size()), argument);
-  std::copy_n(values.begin(), filled.size(), filled.begin());
+  for (std::size_t i = 0; i < filled.size(); ++i) {
+    if constexpr (std::same_as<typename Values::value_type, Rank>) {
+      filled[i] = abi::from_rank(values[i]);
+    } else {
+      filled[i] = values[i];
+    }
+  }
 }
 
 int rank_among_first(const Comm& comm, int ranks) {

@@ -14,6 +14,7 @@ using Word = std::uintptr_t;
   extern "C" WEFT_EXPORT int P##name parameters { return result; } \
   extern "C" WEFT_EXPORT int name parameters __attribute__((weak, alias("P" #name)));
 
+#define AREA(title)
 #define ABSENT(name) WEFT_DEFINE(name, (), weft::mpi::raise_unsupported(#name, 0))
 #define ABSENT_QUIETLY(name) WEFT_DEFINE(name, (), weft::mpi::unsupported_code(#name))
 #define ABSENT_ON(name, position)                                                                  \
@@ -23,3 +24,6 @@ using Word = std::uintptr_t;
               weft::mpi::raise_unsupported(#name, comm))
 
 #include "mpi/unsupported.def"
+#ifndef WEFT_STANDARD_ABI
+#include "mpi/abi/mpich/extensions.def"
+#endif

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "base/text.hpp"
-#include "mpi/abi/languages.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
@@ -85,14 +84,15 @@ Win& Win::create(impl::Communicator& parent, const impl::rma::Wish& wish, const 
   const auto win = std::make_shared<Win>(parent, wish);
   Comm::serve_window(win->core_.communicator(), win);
   win->set_hints(hints);
-  win->handle_ = table.add(win);
+  win->session = Comm::of(parent)->session;
+  win->handle_ = abi::any_handle(table.add(win));
   return *win;
 }
 
 void Win::free(MPI_Win& handle) {
   core_.require_no_epoch();
   attributes.clear(handle_);
-  const std::shared_ptr<Win> last_owner = table.remove(handle_, "win");
+  const std::shared_ptr<Win> last_owner = table.remove(handle, "win");
   handle = MPI_WIN_NULL;
   core_.close();
 }
@@ -146,16 +146,9 @@ WEFT_MPI(MPI_Win_create_dynamic, const Info* info, Comm& comm, MPI_Win& win) {
   win = Win::create(comm.require_intra(), {.flavor = Flavor::dynamic}, info).handle();
 }
 
-// The window is not among the parameters, so errors have to be told their handler.
 WEFT_MPI(MPI_Win_free, MPI_Win& win) {
   const std::shared_ptr<Win> window = Win::table.share(win, "win");
-  try {
-    window->free(win);
-  } catch (const std::exception&) {
-    Failure failure = current_failure();
-    failure.target = window;
-    throw failure;
-  }
+  raising_on(window, [&] { window->free(win); });
 }
 
 WEFT_MPI(MPI_Win_attach, Win& win, void* base, MPI_Aint size) {
@@ -181,7 +174,7 @@ WEFT_MPI_COUNTED(MPI_Win_shared_query, Win& win, Rank rank, MPI_Aint& size,
 }
 
 WEFT_MPI(MPI_Win_get_group, Win& win, MPI_Group& group) {
-  group = create_group(win.core().communicator().group());
+  group = create_group(win.core().communicator().group(), win.session);
 }
 
 WEFT_MPI(MPI_Win_set_info, Win& win, const Info* info) { win.set_hints(info); }
@@ -203,13 +196,15 @@ WEFT_MPI(MPI_Win_create_keyval, MPI_Win_copy_attr_function* copy_fn,
 WEFT_MPI(MPI_Win_free_keyval, int& keyval) { free_keyval(abi::Kind::window, keyval); }
 
 WEFT_MPI(MPI_Win_set_attr, Win& win, int keyval, void* value) {
-  win.attributes.set(win.handle(), keyval, value);
+  win.attributes.set(win.any_handle(), keyval, value);
 }
 
 WEFT_MPI(MPI_Win_get_attr, Win& win, int keyval, void* value, int& flag) {
   flag = win.get_attribute(keyval, value, AttributeFlavour::pointer);
 }
 
-WEFT_MPI(MPI_Win_delete_attr, Win& win, int keyval) { win.attributes.erase(win.handle(), keyval); }
+WEFT_MPI(MPI_Win_delete_attr, Win& win, int keyval) {
+  win.attributes.erase(win.any_handle(), keyval);
+}
 
 }  // namespace weft::mpi

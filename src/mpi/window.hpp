@@ -8,6 +8,7 @@
 #include "mpi/handle_table.hpp"
 #include "mpi/info.hpp"
 #include "mpi/object_name.hpp"
+#include "mpi/session.hpp"
 
 namespace weft::mpi {
 
@@ -24,7 +25,7 @@ class Win : public ErrorTarget {
   void free(MPI_Win& handle);
 
   [[nodiscard]] impl::rma::Window& core() { return core_; }
-  [[nodiscard]] MPI_Win handle() const { return handle_; }
+  [[nodiscard]] MPI_Win handle() const { return abi::handle_from<MPI_Win>(abi::bits_of(handle_)); }
 
   /// Keeps the hints that MPI defines for windows, and drops the rest.
   void set_hints(const Info* info);
@@ -35,6 +36,8 @@ class Win : public ErrorTarget {
 
   Attributes attributes{abi::Kind::window};
   ObjectName name;
+  /// Null in the world model.
+  SessionPtr session;
 
  private:
   impl::rma::Window core_;

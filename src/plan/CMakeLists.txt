@@ -1,6 +1,6 @@
 weft_layer(plan
   SOURCES
-    arguments.cpp blocks.cpp builder.cpp call.cpp catalog.cpp hazards.cpp
+    across.cpp arguments.cpp blocks.cpp builder.cpp call.cpp catalog.cpp hazards.cpp
     cost.cpp cutting.cpp hierarchy.cpp job_policy.cpp levels.cpp mapping.cpp placement.cpp
     policy.cpp remote_steps.cpp schedule.cpp selection.cpp tally.cpp tuning_file.cpp
     patterns/accumulator.cpp patterns/folding.cpp patterns/knomial_tree.cpp

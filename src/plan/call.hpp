@@ -58,8 +58,13 @@ constexpr bool has_root(Collective kind) {
 
 std::string_view name_of(Collective kind);
 
+/// As a root on an intercommunicator: this very rank. The others in its group pass `no_rank`.
+inline constexpr Rank this_rank_is_root{-3};
+
 struct Call {
   Collective kind{};
+  /// Between the groups of an intercommunicator, whose remote one `root` and the blocks count in.
+  bool is_across = false;
   bool in_place = false;
   bool commutative = true;
   /// A persistent call may start in any order with others, so it cannot use the rotating bank.

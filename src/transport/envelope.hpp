@@ -20,6 +20,7 @@ enum class Traffic : std::uint8_t {
   subset,      ///< likewise, where only some ranks take part
   bridge,      ///< between two leaders who are connecting their groups
   connection,  ///< among those groups, which share no id and so use a leader's process number
+  partitioned,
 };
 
 struct Envelope {

@@ -25,10 +25,6 @@ std::vector<LedgerKey> open_ledgers_in(const Survey& survey) {
   return {keys.begin(), keys.end()};
 }
 
-bool can_raise(const Statement& statement) {
-  return !statement.waits.empty() || statement.polling_seconds > 0;
-}
-
 }  // namespace
 
 Survey Inquiry::survey() {
@@ -124,7 +120,7 @@ void Inquiry::convict(Errc verdict, Report report, const Survey& survey, Finding
     std::vector<int> candidates = report.ranks;
     for (const Statement& statement : survey.statements) candidates.push_back(statement.rank);
     const auto raiser = std::ranges::find_if(candidates, [&](int rank) {
-      return can_raise(*std::ranges::lower_bound(survey.statements, rank, {}, &Statement::rank));
+      return is_waiting(*std::ranges::lower_bound(survey.statements, rank, {}, &Statement::rank));
     });
     if (raiser != candidates.end()) findings.raiser = *raiser;
   }

@@ -13,10 +13,6 @@ namespace {
 constexpr std::size_t most_notable = 4;
 constexpr std::size_t calls_of_notable = 6;
 
-bool is_waiting(const Statement& statement) {
-  return !statement.waits.empty() || statement.polling_seconds > 0;
-}
-
 const LedgerCopy* ledger_in(const Statement& statement, LedgerKey key) {
   const auto found = std::ranges::find(statement.ledgers, key, &LedgerCopy::key);
   return found != statement.ledgers.end() ? &*found : nullptr;

@@ -5,6 +5,10 @@
 
 namespace weft::impl::watch {
 
+inline bool is_waiting(const Statement& statement) {
+  return !statement.waits.empty() || statement.polling_seconds > 0;
+}
+
 /// What one rank is doing, in a line for each of its waits.
 std::vector<std::string> describe_activity(const Statement& statement);
 /// The ranks that did not answer, and those that have not arrived at a collective.

@@ -152,7 +152,7 @@ void Watch::accept_losses() {
     const auto is_first_and_own = [&](const Tethers::News& news) {
       return news.is_own && news.text == all.front().text;
     };
-    if (std::ranges::any_of(all, is_first_and_own)) log_line("{}", printable(all.front().text));
+    if (std::ranges::any_of(all, is_first_and_own)) log_line("{}", all.front().text);
     accept_verdict({Errc::lost, all.front().text});
   }
   for (const Tethers::News& news : all) {

@@ -1,13 +1,12 @@
 #include "watch/witness.hpp"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
 
 #include "base/error.hpp"
+#include "base/host.hpp"
 #include "base/text.hpp"
 #include "watch/site.hpp"
 
@@ -102,8 +101,8 @@ void Witness::on_long_wait(Clock::time_point began, Describe describe) {
   if (call != nullptr) std::tie(wait.call, wait.address) = std::pair{call->name, call->address};
   if (is_leaving_) wait.awaited.helpers.emplace();
 
-  const std::optional<LongWait> before = long_wait_in(journal);
-  wait.reports = before ? before->reports + 1 : 1;
+  // Only this thread writes it.
+  wait.reports = journal.long_wait ? journal.long_wait->reports + 1 : 1;
   Callbacks& callbacks = contexts_.callbacks();
   wait.is_quiet = !callbacks.is_engine_busy();
   for (const std::unique_ptr<Context>& context : contexts_.each()) {
@@ -163,11 +162,9 @@ bool Witness::look() {
 }
 
 Statement Witness::answer(const Question& question) {
-  utsname system{};
-  ::uname(&system);
   Statement statement{.rank = self_,
                       .pid = ::getpid(),
-                      .host = system.nodename,
+                      .host = host_name(),
                       .program = program_invocation_short_name,
                       .unchanged_seconds = seconds_since(last_call_),
                       .polling_seconds = polling_since_ ? seconds_since(*polling_since_) : 0,

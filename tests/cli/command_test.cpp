@@ -58,11 +58,29 @@ TEST_F(Command, TheProgramsArgumentsAreUntouched) {
 }
 
 TEST_F(Command, HelpHasExamples) {
-  for (const std::string name : {"run", "exec", "info"}) {
+  for (const std::string name :
+       {"run", "exec", "info", "status", "bench", "plan", "simulate", "tune", "verify"}) {
     EXPECT_THAT(output_of("weft --help"), HasSubstr("weft " + name));
     EXPECT_THAT(output_of("weft " + name + " --help | grep -A1 Example"),
                 HasSubstr("weft " + name));
   }
+}
+
+TEST_F(Command, LongOnesShowProgressOnlyOnATerminal) {
+  for (const auto& [command, words] :
+       {std::pair<std::string, std::string>{"verify --only bcast --ranks 2", "proving bcast="},
+        {"simulate bcast --ranks 4", "simulating knomial"},
+        {"bench bcast --sizes 8 --iterations 1 --json", "timing bcast of 8 bytes"}}) {
+    EXPECT_THAT(output_of("script -qec 'weft " + command + "' /dev/null"), HasSubstr(words));
+    EXPECT_EQ(shell("weft " + command).err, "");
+  }
+}
+
+TEST_F(Command, OnlyThreeAreasOfMpiAreUnsupported) {
+  const std::string others = R"(weft info --unsupported | grep '^  MPI' |
+      grep -Ev 'MPI_(File|T)_|datarep|_(port|name|spawn.*|accept|connect|join)$' || true)";
+  EXPECT_EQ(output_of(others), "");
+  EXPECT_THAT(output_of("weft info --unsupported"), HasSubstr("File I/O:\n  MPI_File_"));
 }
 
 TEST_F(Command, AMovedInstallationFindsItsOwnFiles) {

@@ -16,7 +16,7 @@ class Moved : public ShellTest {
       const char* name(void);
       int main(void) { return puts(name()) < 0; })");
     output_of(R"(
-      mkdir -p 'my, weft'/{bin,lib}; cp "$build"/bin/weft* 'my, weft/bin'
+      mkdir -p 'my, weft'/{bin,lib}; cp "$build"/bin/weft{,cc,c++} 'my, weft/bin'
       cp "$build/lib/libweft_audit.so" 'my, weft/lib'
       cc -shared -fPIC -DNAME='"weft"' -Wl,-soname,libweft.so.0 library.c -o 'my, weft/lib/libweft.so.0'
       ln -s libweft.so.0 'my, weft/lib/libweft.so'; ln -s 'my, weft/bin' bin)");

@@ -12,6 +12,11 @@ namespace weft::test {
 /// As -fsanitize takes them; empty in a plain build.
 inline constexpr std::string_view sanitizers{SANITIZERS};
 
+/// What a program needs in order to load the library.
+inline std::string sanitizer_flags() {
+  return sanitizers.empty() ? "" : "-fsanitize=" + std::string{sanitizers};
+}
+
 struct Outcome {
   int status;
   std::string out;

@@ -6,10 +6,11 @@ string(REGEX MATCH "[0-9]+" reference_version "${version}")
 
 # Every constant that Weft defines is compared, but for these where MPICH is too old to have them.
 set(newer "BFLOAT16|REAL2|COMPLEX4|INTEGER16|LOGICAL[0-9]+|BUFFER_AUTOMATIC|COMBINER_VALUE_INDEX")
-string(APPEND newer "|COMM_TYPE_RESOURCE_GUIDED|ERR_ERRHANDLER|DISPLACEMENT_CURRENT")
-set(header ${PROJECT_SOURCE_DIR}/include/weft/mpi/weft_mpi_abi.h)
+string(APPEND newer "|COMM_TYPE_RESOURCE_GUIDED|ERR_ERRHANDLER|ERR_ABI|DISPLACEMENT_CURRENT")
+set(header ${PROJECT_SOURCE_DIR}/include/weft/mpi/weft_mpi_abi_mpich.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
 file(STRINGS ${header} constants REGEX "^#define MPI")
+list(FILTER constants EXCLUDE REGEX "VERSION ")
 list(TRANSFORM constants REPLACE "^#define ([A-Z0-9_]+).*" "CONSTANT(\\1)")
 list(TRANSFORM constants PREPEND "NEWER_" REGEX "\\(MPIX?_(${newer})\\)")
 list(JOIN constants "\n" constants)

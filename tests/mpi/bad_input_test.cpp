@@ -26,7 +26,9 @@ TEST_F(BadInput, Messages) {
   EXPECT_FAILS(MPI_Send(&in, 1, MPI_DATATYPE_NULL, 0, 0, comm), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
   EXPECT_FAILS(MPI_Bsend_init(&in, 1, MPI_INT, 99, 0, comm, &request), MPI_ERR_RANK, "99");
   EXPECT_FAILS(MPI_Recv(&out, 1, MPI_INT, -9, 0, comm, &status), MPI_ERR_RANK, "-9");
+#ifndef WEFT_STANDARD_ABI  // where that is MPI_STATUS_IGNORE
   EXPECT_FAILS(MPI_Recv(&out, 1, MPI_INT, 0, 0, comm, nullptr), MPI_ERR_ARG, "status is a null");
+#endif
   EXPECT_FAILS(MPI_Irecv(&out, 1, MPI_INT, 0, 0, comm, nullptr), MPI_ERR_ARG, "request is a null");
   EXPECT_FAILS(MPI_Sendrecv(&in, 1, MPI_INT, 0, 0, &out, -2, MPI_INT, 0, 0, comm, &status),
                MPI_ERR_COUNT, "recvcount is -2");
@@ -50,12 +52,14 @@ TEST_F(BadInput, Requests) {
 TEST_F(BadInput, NoNumberCrashesAsAHandle) {
   for (unsigned top = 0; top < 256; ++top) {
     for (const unsigned rest : {0xabcdefU, 0xffffffU, 0x00ff7fU}) {
-      auto handle = static_cast<int>(top << 24 | rest);
-      EXPECT_FAILS(MPI_Comm_size(handle, &out), MPI_ERR_COMM);
-      EXPECT_FAILS(MPI_Group_size(handle, &out), MPI_ERR_GROUP);
-      EXPECT_FAILS(MPI_Info_get_nkeys(handle, &out), MPI_ERR_INFO);
-      EXPECT_FAILS(MPI_Comm_set_errhandler(comm, handle), MPI_ERR_ERRHANDLER);
-      EXPECT_FAILS(MPI_Wait(&handle, &status), MPI_ERR_REQUEST);
+      const auto number = static_cast<int>(top << 24 | rest);
+      EXPECT_FAILS(MPI_Comm_size(MPI_Comm_fromint(number), &out), MPI_ERR_COMM);
+      EXPECT_FAILS(MPI_Group_size(MPI_Group_fromint(number), &out), MPI_ERR_GROUP);
+      EXPECT_FAILS(MPI_Info_get_nkeys(MPI_Info_fromint(number), &out), MPI_ERR_INFO);
+      EXPECT_FAILS(MPI_Comm_set_errhandler(comm, MPI_Errhandler_fromint(number)),
+                   MPI_ERR_ERRHANDLER);
+      request = MPI_Request_fromint(number);
+      EXPECT_FAILS(MPI_Wait(&request, &status), MPI_ERR_REQUEST);
     }
   }
 }
@@ -73,7 +77,8 @@ TEST_F(BadInput, AFreedHandleStaysInvalidWhileOthersComeAndGo) {
 TEST_F(BadInput, Collectives) {
   EXPECT_FAILS(MPI_Bcast(&in, 1, MPI_INT, 99, comm), MPI_ERR_ROOT, "MPI_Bcast: root 99");
   EXPECT_FAILS(MPI_Ibcast(&in, 1, MPI_INT, MPI_ROOT, comm, &request), MPI_ERR_ROOT, "MPI_Ibcast");
-  EXPECT_FAILS(MPI_Bcast_init(&in, 1, MPI_INT, 0, comm, 5, &request), MPI_ERR_INFO, "0x5");
+  EXPECT_FAILS(MPI_Bcast_init(&in, 1, MPI_INT, 0, comm, MPI_Info_fromint(5), &request),
+               MPI_ERR_INFO, "0x5");
   EXPECT_FAILS(MPI_Allreduce(&in, &in, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER, "MPI_IN_PLACE");
   EXPECT_FAILS(MPI_Allreduce(&in, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER,
                "recvbuf");

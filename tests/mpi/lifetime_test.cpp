@@ -70,6 +70,29 @@ TEST(Lifetime, ExitWithoutFinalizeNeitherWaitsNorCallsBack) {
   EXPECT_EXIT(leave_early(), ExitedWithCode(3), "^$");
 }
 
+int use_session() {
+  MPI_Session session{};
+  MPI_Group group{};
+  int size = 0;
+  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+  MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+  MPI_Group_size(group, &size);
+  MPI_Session_finalize(&session);
+  return size;
+}
+
+TEST(Lifetime, SessionsComeAndGoBeforeInit) {
+  EXPECT_EXIT((use_session(), use_session(), init(), use_session(), std::exit(MPI_Finalize())),
+              ExitedWithCode(0), "^$");
+  EXPECT_EXIT((use_session(), MPI_Barrier(MPI_COMM_SELF)), ExitedWithCode(MPI_ERR_OTHER),
+              "called before MPI_Init");
+}
+
+TEST(Lifetime, ASessionAfterTheJobsEndIsRefused) {
+  EXPECT_EXIT((init(), MPI_Finalize(), use_session()),
+              ExitedWithCode(MPI_ERR_UNSUPPORTED_OPERATION), "already left its job");
+}
+
 TEST(Lifetime, InquiriesWorkBeforeInit) {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
   int number = -1;

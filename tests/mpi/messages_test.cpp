@@ -144,8 +144,8 @@ TEST_F(Messages, TestAndGetStatusFormsReportOnlyWhatIsComplete) {
   EXPECT_EQ(flag, 0);
   EXPECT_NE(requests[2], MPI_REQUEST_NULL);
   MPI_Waitsome(3, requests.data(), &value, indices.data(), statuses.data());
-  EXPECT_THAT((std::array{value, indices[0], in[2], requests[2]}),
-              ElementsAre(1, 2, 22, MPI_REQUEST_NULL));
+  EXPECT_THAT((std::array{value, indices[0], in[2]}), ElementsAre(1, 2, 22));
+  EXPECT_EQ(requests[2], MPI_REQUEST_NULL);
 
   send(11, 0);
   MPI_Waitany(3, requests.data(), &value, &status);

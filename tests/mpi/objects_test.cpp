@@ -5,14 +5,16 @@
 
 #include "mpi/bindings.hpp"
 
+#ifndef WEFT_STANDARD_ABI
 // What MPICH's Fortran bindings call. The last argument is 1 for an address and 3 for an int.
 extern "C" int MPII_Comm_set_attr(MPI_Comm comm, int keyval, void* value, int flavour);
 extern "C" int MPII_Comm_get_attr(MPI_Comm comm, int keyval, void* value, int* flag, int flavour);
+#endif
 
 namespace weft::test {
 namespace {
 
-using testing::ElementsAre;
+using testing::Pair;
 
 class Attributes : public Bindings {
  protected:
@@ -69,6 +71,7 @@ int tag_bound() {
   return layout != nullptr && std::string_view{layout} == "wide_communicator" ? 1'048'575 : INT_MAX;
 }
 
+#ifndef WEFT_STANDARD_ABI
 TEST_F(Attributes, CReadsAFortranValueThroughAPointer) {
   MPII_Comm_set_attr(comm, keyval, reinterpret_cast<void*>(-5), 3);
   EXPECT_EQ(*attribute(comm, keyval), -5);
@@ -82,6 +85,7 @@ TEST_F(Attributes, CReadsAFortranValueThroughAPointer) {
   EXPECT_EQ(value, tag_bound());
   MPI_Comm_delete_attr(comm, keyval);
 }
+#endif
 
 TEST_F(Attributes, TheTagBoundIsTheGreatestTagThatWorks) {
   const int bound = *attribute(comm, MPI_TAG_UB);
@@ -131,7 +135,7 @@ TEST_F(Objects, InfoKeepsItsOrderAndCutsValuesToTheRoomGiven) {
   EXPECT_FAILS(MPI_Info_set(info, "k", std::string(1025, 'v').c_str()), MPI_ERR_INFO_VALUE, "1025");
 }
 
-std::vector<int> raised;
+std::pair<MPI_Comm, int> raised;
 
 void note_error(MPI_Comm* comm, int* code, ...) { raised = {*comm, ask(MPI_Error_class, *code)}; }
 
@@ -142,12 +146,12 @@ TEST_F(Objects, AnErrorGoesToTheHandlerOfItsCommunicator) {
   EXPECT_OK(MPI_Errhandler_free(&handler));
 
   MPI_Ssend(&rank, 1, MPI_INT, 0, -3, comm);
-  EXPECT_THAT(raised, ElementsAre(comm, MPI_ERR_TAG));
+  EXPECT_THAT(raised, Pair(comm, MPI_ERR_TAG));
   MPI_Barrier(MPI_COMM_NULL);
-  EXPECT_THAT(raised, ElementsAre(MPI_COMM_SELF, MPI_ERR_COMM));
+  EXPECT_THAT(raised, Pair(MPI_COMM_SELF, MPI_ERR_COMM));
   MPI_File file{};
   MPI_File_open(comm, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
-  EXPECT_THAT(raised, ElementsAre(comm, MPI_ERR_UNSUPPORTED_OPERATION));
+  EXPECT_THAT(raised, Pair(comm, MPI_ERR_UNSUPPORTED_OPERATION));
 
   auto child = ask<MPI_Comm>(MPI_Comm_dup, comm);
   const MPI_Comm freed = child;
@@ -155,7 +159,7 @@ TEST_F(Objects, AnErrorGoesToTheHandlerOfItsCommunicator) {
   MPI_Ssend(&rank, 1, MPI_INT, rank, 0, child);
   MPI_Comm_free(&child);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  EXPECT_THAT(raised, ElementsAre(freed, MPI_ERR_TRUNCATE));
+  EXPECT_THAT(raised, Pair(freed, MPI_ERR_TRUNCATE));
 }
 
 TEST_F(Objects, TheProgramAddsAndRemovesErrorCodes) {

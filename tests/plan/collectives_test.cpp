@@ -130,7 +130,7 @@ TEST(Mapped, ReplacesOnlyLongCallsOnOneNodeThatNobodyHasForced) {
   EXPECT_FALSE(may_be_mapped({.kind = allreduce, .block_size = Bytes{mapped_from - 1}}, party));
   EXPECT_FALSE(may_be_mapped({.kind = scan, .block_size = call.block_size}, party));
   EXPECT_FALSE(
-      may_be_mapped({allreduce, false, true, /*persistent=*/true, {}, call.block_size}, party));
+      may_be_mapped({.kind = allreduce, .persistent = true, .block_size = call.block_size}, party));
   EXPECT_FALSE(may_be_mapped(call, {.size = 4}));
   const Placement two_nodes = Placement::in_blocks(4, 2);
   EXPECT_FALSE(may_be_mapped(call, {.size = 4, .has_bank = true, .placement = &two_nodes}));

@@ -10,8 +10,7 @@ class Package : public ShellTest {
  protected:
   /// The script also has `$consumer`, a user's project, and `$flags`, which its programs need.
   std::string with_consumer(const std::string& script) const {
-    const std::string flags = sanitizers.empty() ? "" : "-fsanitize=" + std::string{sanitizers};
-    return output_of("consumer='" CONSUMER "' flags='" + flags + "'\n" + script);
+    return output_of("consumer='" CONSUMER "' flags='" + sanitizer_flags() + "'\n" + script);
   }
 };
 
@@ -24,10 +23,45 @@ TEST_F(Package, AMovedInstallServesCMakeAndTheWrappers) {
       cmake --build out >&2
       weftcc $flags "$consumer/with_mpi.c" -o by_wrapper
       weftc++ -fsyntax-only "$consumer/with_cxx.cpp"
-      for program in out/with_cxx out/with_mpi ./by_wrapper; do
-        echo $($program) $(weft run -n 2 $program) $(ldd $program | grep -c 'my weft/lib/libweft')
+      for program in out/with_cxx out/with_mpi out/with_mpi_abi ./by_wrapper; do
+        echo $($program) $(weft run -n 2 $program) $(ldd $program | grep -c 'my weft/lib/')
       done)"),
-            "1 3 3 1\n1 3 3 1\n1 3 3 1\n");
+            "1 3 3 1\n1 3 3 1\n1 3 3 1\n1 3 3 1\n");
+}
+
+TEST_F(Package, AMovedInstallServesPkgConfigAndFindMpi) {
+  write_file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.16)
+    project(UsesMpi C)
+    find_package(MPI 4.1 REQUIRED)
+    add_executable(app ${SOURCE})
+    target_link_libraries(app PRIVATE MPI::MPI_C)
+    enable_testing()
+    add_test(NAME app COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:app>))");
+  EXPECT_EQ(with_consumer(R"(
+      cmake --install "$build" --prefix "$PWD/first" >&2; mv first moved
+      export PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig PATH=$PWD/moved/lib/weft/bin:$PATH
+      c++ -std=c++20 -E "$consumer/with_cxx.cpp" $(pkg-config --cflags weft) >/dev/null
+      for package in weft-mpi weft-mpi-abi; do
+        cc $flags "$consumer/with_mpi.c" $(pkg-config --cflags --libs $package) -o $package
+      done
+      CFLAGS=$flags cmake -S . -B out -G Ninja -DSOURCE="$consumer/with_mpi.c" >&2
+      cmake --build out >&2
+      for program in ./weft-mpi ./weft-mpi-abi out/app; do
+        echo $(mpiexec -n 2 $program) $(ldd $program | grep -o 'moved/.*' | grep -o 'lib[a-z_]*\.so\.[0-9]')
+      done
+      WEFT_LOG=info ctest --test-dir out -V | grep -o 'weft: version.* 2 ranks' | cut -c1-13)"),
+            "3 3 libweft.so.0\n3 3 libmpi_abi.so.1\n3 3 libweft.so.0\nweft: version\n");
+}
+
+TEST_F(Package, TheDebianPackageWorksAndShadowsNoOtherMpi) {
+  if (!sanitizers.empty()) GTEST_SKIP() << "it would only take longer";
+  EXPECT_EQ(with_consumer(R"(
+      cpack --config "$build/CPackConfig.cmake" -B "$PWD" -D CPACK_DEBIAN_COMPRESSION_TYPE=none >&2
+      dpkg-deb --field weft_*.deb Depends | grep -o libhwloc
+      dpkg-deb --extract weft_*.deb root; cd root/usr
+      ls bin include lib | grep -c mpi || true
+      lib/weft/bin/mpicc "$consumer/with_mpi.c"; lib/weft/bin/mpiexec -n 2 ./a.out)"),
+            "libhwloc\n0\n3\n3\n");
 }
 
 TEST_F(Package, TheBuildTreeHasTheShapeOfTheInstall) {
@@ -46,8 +80,8 @@ TEST_F(Package, AProgramBuiltForMpichRunsOnWeft) {
 }
 
 TEST_F(Package, TheLibraryExportsOnlyItsApis) {
-  const std::vector<std::string> symbols =
-      sorted_lines(output_of(R"(nm -DC --defined-only "$build/lib/libweft.so.0" | cut -c20-)"));
+  const std::vector<std::string> symbols = sorted_lines(output_of(R"(cd "$build/lib"
+        for library in libweft.so weft/lib/libmpi_abi.so; do nm -DC --defined-only $library; done | cut -c20-)"));
   EXPECT_THAT(symbols, testing::Contains("MPI_Init"));
   const auto mpi = testing::ContainsRegex("^P?MPI[IRLX]?_");
   const auto cxx = testing::AllOf(testing::ContainsRegex("^([a-z ]+ for )?weft::"),

@@ -1,5 +1,8 @@
 weft_unit_test(remote_unit_test SOURCES heap_test.cpp packets_test.cpp USES weft_simulated_network)
 
+if(NOT runs_jobs)
+  return()
+endif()
 weft_test_program(remote_test SOURCES access_test.cpp USES weft_core_main)
 weft_parallel_test(remote_test RANKS 1 3)
 weft_parallel_test(remote_test RANKS 2 5 EXHAUSTIVE)

@@ -1,18 +1,20 @@
-/* Weft's MPI 4.1 interface, for C and C++. Its binary interface is that of MPICH. */
+/* Weft's MPI interface, for C and C++. Its binary interface is that of MPICH or, with
+ * WEFT_STANDARD_ABI defined, the standard one of MPI 5. */
 #ifndef WEFT_MPI_H
 #define WEFT_MPI_H
 
 #include <stdint.h>
-
-#define MPI_VERSION 4
-#define MPI_SUBVERSION 1
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#include "weft_mpi_abi.h"
+#ifdef WEFT_STANDARD_ABI
+#include "weft_mpi_abi_standard.h"
+#else
+#include "weft_mpi_abi_mpich.h"
+#endif
 #include "weft_mpi_callbacks.h"
 
 /* Declares a function and its profiling name. */

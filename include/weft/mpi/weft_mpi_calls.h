@@ -31,6 +31,37 @@ WEFT_MPI_CALL(MPI_Buffer_iflush, (MPI_Request * request));
 WEFT_MPI_CALL(MPI_Comm_flush_buffer, (MPI_Comm comm));
 WEFT_MPI_CALL(MPI_Comm_iflush_buffer, (MPI_Comm comm, MPI_Request* request));
 
+/* Partitioned communication */
+WEFT_MPI_CALL(MPI_Psend_init,
+              (const void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest,
+               int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+WEFT_MPI_CALL(MPI_Precv_init,
+              (void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source,
+               int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+WEFT_MPI_CALL(MPI_Pready, (int partition, MPI_Request request));
+WEFT_MPI_CALL(MPI_Pready_range, (int low, int high, MPI_Request request));
+WEFT_MPI_CALL(MPI_Pready_list, (int length, const int partitions[], MPI_Request request));
+WEFT_MPI_CALL(MPI_Parrived, (MPI_Request request, int partition, int* flag));
+
+/* Sessions */
+WEFT_MPI_CALL(MPI_Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session));
+WEFT_MPI_CALL(MPI_Session_finalize, (MPI_Session * session));
+WEFT_MPI_CALL(MPI_Session_get_info, (MPI_Session session, MPI_Info* info));
+WEFT_MPI_CALL(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int* npsets));
+WEFT_MPI_CALL(MPI_Session_get_nth_pset,
+              (MPI_Session session, MPI_Info info, int n, int* length, char* pset_name));
+WEFT_MPI_CALL(MPI_Session_get_pset_info,
+              (MPI_Session session, const char* pset_name, MPI_Info* info));
+WEFT_MPI_CALL(MPI_Group_from_session_pset,
+              (MPI_Session session, const char* pset_name, MPI_Group* newgroup));
+WEFT_MPI_CALL(MPI_Session_flush_buffer, (MPI_Session session));
+WEFT_MPI_CALL(MPI_Session_iflush_buffer, (MPI_Session session, MPI_Request* request));
+WEFT_MPI_CALL(MPI_Session_create_errhandler,
+              (MPI_Session_errhandler_function * function, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Session_set_errhandler, (MPI_Session session, MPI_Errhandler errhandler));
+WEFT_MPI_CALL(MPI_Session_get_errhandler, (MPI_Session session, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Session_call_errhandler, (MPI_Session session, int errorcode));
+
 /* Requests */
 WEFT_MPI_CALL(MPI_Start, (MPI_Request * request));
 WEFT_MPI_CALL(MPI_Cancel, (MPI_Request * request));
@@ -301,7 +332,38 @@ WEFT_MPI_CALL(MPI_T_pvar_get_index, (const char* name, int var_class, int* index
 WEFT_MPI_CALL(MPI_T_category_get_index, (const char* name, int* index));
 WEFT_MPI_CALL(MPI_T_event_get_index, (const char* name, int* index));
 
-/* To and from Fortran */
+/* The binary interface, and handles as integers */
+WEFT_MPI_CALL(MPI_Abi_get_version, (int* major, int* minor));
+WEFT_MPI_CALL(MPI_Abi_get_info, (MPI_Info * info));
+WEFT_MPI_CALL(MPI_Abi_get_fortran_info, (MPI_Info * info));
+WEFT_MPI_CALL(MPI_Abi_set_fortran_info, (MPI_Info info));
+WEFT_MPI_CALL(MPI_Abi_get_fortran_booleans, (int size, void* is_true, void* is_false, int* is_set));
+WEFT_MPI_CALL(MPI_Abi_set_fortran_booleans, (int size, void* is_true, void* is_false));
+WEFT_MPI_RETURNS(int, MPI_Comm_toint, (MPI_Comm handle));
+WEFT_MPI_RETURNS(MPI_Comm, MPI_Comm_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Errhandler_toint, (MPI_Errhandler handle));
+WEFT_MPI_RETURNS(MPI_Errhandler, MPI_Errhandler_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_File_toint, (MPI_File handle));
+WEFT_MPI_RETURNS(MPI_File, MPI_File_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Group_toint, (MPI_Group handle));
+WEFT_MPI_RETURNS(MPI_Group, MPI_Group_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Info_toint, (MPI_Info handle));
+WEFT_MPI_RETURNS(MPI_Info, MPI_Info_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Message_toint, (MPI_Message handle));
+WEFT_MPI_RETURNS(MPI_Message, MPI_Message_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Op_toint, (MPI_Op handle));
+WEFT_MPI_RETURNS(MPI_Op, MPI_Op_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Request_toint, (MPI_Request handle));
+WEFT_MPI_RETURNS(MPI_Request, MPI_Request_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Session_toint, (MPI_Session handle));
+WEFT_MPI_RETURNS(MPI_Session, MPI_Session_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Type_toint, (MPI_Datatype handle));
+WEFT_MPI_RETURNS(MPI_Datatype, MPI_Type_fromint, (int handle));
+WEFT_MPI_RETURNS(int, MPI_Win_toint, (MPI_Win handle));
+WEFT_MPI_RETURNS(MPI_Win, MPI_Win_fromint, (int handle));
+
+/* To and from Fortran, which the standard interface leaves out */
+#ifndef WEFT_STANDARD_ABI
 WEFT_MPI_RETURNS(MPI_Fint, MPI_Comm_c2f, (MPI_Comm handle));
 WEFT_MPI_RETURNS(MPI_Comm, MPI_Comm_f2c, (MPI_Fint handle));
 WEFT_MPI_RETURNS(MPI_Fint, MPI_Errhandler_c2f, (MPI_Errhandler handle));
@@ -330,6 +392,7 @@ WEFT_MPI_CALL(MPI_Status_c2f08, (const MPI_Status* from, MPI_F08_status* to));
 WEFT_MPI_CALL(MPI_Status_f082c, (const MPI_F08_status* from, MPI_Status* to));
 WEFT_MPI_CALL(MPI_Status_f2f08, (const MPI_Fint* from, MPI_F08_status* to));
 WEFT_MPI_CALL(MPI_Status_f082f, (const MPI_F08_status* from, MPI_Fint* to));
+#endif
 
 /* The names of MPI-1 */
 WEFT_MPI_CALL(MPI_Keyval_create, (MPI_Copy_function * copy_fn, MPI_Delete_function* delete_fn,

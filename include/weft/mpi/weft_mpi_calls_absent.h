@@ -1,36 +1,5 @@
 /* Part of mpi.h: functions that link, but raise MPI_ERR_UNSUPPORTED_OPERATION when called. */
 
-/* Partitioned communication */
-WEFT_MPI_CALL(MPI_Psend_init,
-              (const void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest,
-               int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
-WEFT_MPI_CALL(MPI_Precv_init,
-              (void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source,
-               int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
-WEFT_MPI_CALL(MPI_Pready, (int partition, MPI_Request request));
-WEFT_MPI_CALL(MPI_Pready_range, (int low, int high, MPI_Request request));
-WEFT_MPI_CALL(MPI_Pready_list, (int length, const int partitions[], MPI_Request request));
-WEFT_MPI_CALL(MPI_Parrived, (MPI_Request request, int partition, int* flag));
-
-/* Sessions */
-WEFT_MPI_CALL(MPI_Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session));
-WEFT_MPI_CALL(MPI_Session_finalize, (MPI_Session * session));
-WEFT_MPI_CALL(MPI_Session_get_info, (MPI_Session session, MPI_Info* info));
-WEFT_MPI_CALL(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int* npsets));
-WEFT_MPI_CALL(MPI_Session_get_nth_pset,
-              (MPI_Session session, MPI_Info info, int n, int* length, char* pset_name));
-WEFT_MPI_CALL(MPI_Session_get_pset_info,
-              (MPI_Session session, const char* pset_name, MPI_Info* info));
-WEFT_MPI_CALL(MPI_Group_from_session_pset,
-              (MPI_Session session, const char* pset_name, MPI_Group* newgroup));
-WEFT_MPI_CALL(MPI_Session_flush_buffer, (MPI_Session session));
-WEFT_MPI_CALL(MPI_Session_iflush_buffer, (MPI_Session session, MPI_Request* request));
-WEFT_MPI_CALL(MPI_Session_create_errhandler,
-              (MPI_Session_errhandler_function * function, MPI_Errhandler* errhandler));
-WEFT_MPI_CALL(MPI_Session_set_errhandler, (MPI_Session session, MPI_Errhandler errhandler));
-WEFT_MPI_CALL(MPI_Session_get_errhandler, (MPI_Session session, MPI_Errhandler* errhandler));
-WEFT_MPI_CALL(MPI_Session_call_errhandler, (MPI_Session session, int errorcode));
-
 /* Spawning and ports */
 WEFT_MPI_CALL(MPI_Comm_spawn, (const char* command, char* argv[], int maxprocs, MPI_Info info,
                                int root, MPI_Comm comm, MPI_Comm* newcomm, int errcodes[]));

@@ -59,6 +59,9 @@ WEFT_MPI_COUNTING(MPI_Buffer_attach, (void* buffer, WEFT_COUNT size));
 WEFT_MPI_COUNTING(MPI_Buffer_detach, (void* buffer_addr, WEFT_COUNT* size));
 WEFT_MPI_COUNTING(MPI_Comm_attach_buffer, (MPI_Comm comm, void* buffer, WEFT_COUNT size));
 WEFT_MPI_COUNTING(MPI_Comm_detach_buffer, (MPI_Comm comm, void* buffer_addr, WEFT_COUNT* size));
+WEFT_MPI_COUNTING(MPI_Session_attach_buffer, (MPI_Session session, void* buffer, WEFT_COUNT size));
+WEFT_MPI_COUNTING(MPI_Session_detach_buffer,
+                  (MPI_Session session, void* buffer_addr, WEFT_COUNT* size));
 WEFT_MPI_COUNTING(MPI_Get_count,
                   (const MPI_Status* status, MPI_Datatype datatype, WEFT_COUNT* count));
 WEFT_MPI_COUNTING(MPI_Get_elements,
@@ -235,9 +238,6 @@ WEFT_MPI_COUNTING(MPI_Rget_accumulate,
                    MPI_Op op, MPI_Win win, MPI_Request* request));
 
 /* The rest link, but raise MPI_ERR_UNSUPPORTED_OPERATION when called. */
-WEFT_MPI_COUNTING(MPI_Session_attach_buffer, (MPI_Session session, void* buffer, WEFT_COUNT size));
-WEFT_MPI_COUNTING(MPI_Session_detach_buffer,
-                  (MPI_Session session, void* buffer_addr, WEFT_COUNT* size));
 WEFT_MPI_COUNTING(MPI_File_read, (MPI_File file, void* buf, WEFT_COUNT count, MPI_Datatype datatype,
                                   MPI_Status* status));
 WEFT_MPI_COUNTING(MPI_File_read_all, (MPI_File file, void* buf, WEFT_COUNT count,

@@ -15,14 +15,14 @@
 #include "cli/bench/measure.hpp"
 #include "cli/bench/report.hpp"
 #include "cli/commands.hpp"
+#include "cli/devices.hpp"
 #include "cli/launch/launch.hpp"
+#include "cli/progress.hpp"
 #include "plan/job_policy.hpp"
-#include "transport/fabric/choice.hpp"
 
 namespace weft::cli {
 namespace {
 
-constexpr int most_own_ranks = 4096;
 constexpr int most_iterations = 1'000'000;
 constexpr std::size_t largest_size = std::size_t{64} << 30;
 
@@ -47,7 +47,7 @@ BenchFlags read_bench_flags(Options& options) {
   for (const NumberType& type : number_types) types.emplace_back(type.name);
   BenchFlags flags;
   options.text("collectives", flags.collectives, "LIST", "Names with commas between, or all");
-  options.count("-n,--ranks", flags.ranks, most_own_ranks,
+  options.count("-n,--ranks", flags.ranks, most_launched_ranks,
                 "How many ranks to start, where no launcher has (default 2)");
   options.text("--sizes", flags.sizes, "LIST", "Bytes in a block, as in 100,1K-1M. Ranges double");
   options.choice("--type", flags.type, types, "The elements, which reductions add");
@@ -133,7 +133,7 @@ bool has_devices(const std::string& names) {
   if (child < 0) impl::fail_system("cannot start a process");
   if (child == 0) {
     ::_exit(exit_status_of([&] {
-      impl::named_devices(impl::find_devices(), names);
+      require_devices(names);
       return 0;
     }));
   }
@@ -149,14 +149,16 @@ int start_bench_ranks(const Experiment& experiment, const BenchFlags& flags) {
     throw Failure{Failure::bad_usage, "{}", obstacle};
   }
   if (flags.names_network() && !has_devices(flags.device)) return Failure::bad_usage;
-  JobSpec job{.program = {std::filesystem::read_symlink("/proc/self/exe"), flags.collectives,
-                          "--sizes", flags.sizes, "--type", flags.type, "--root", flags.root,
-                          "--meanwhile", flags.meanwhile},
-              .bindings = divide(available_cores(), ranks, std::nullopt)};
-  if (flags.iterations) job.program.push_back(fmt::format("--iterations={}", *flags.iterations));
-  if (flags.persistent) job.program.emplace_back("--persistent");
-  if (flags.json) job.program.emplace_back("--json");
-  return launch(job);
+  Words program{std::filesystem::read_symlink("/proc/self/exe"),
+                flags.collectives,
+                "--sizes=" + flags.sizes,
+                "--type=" + flags.type,
+                "--root=" + flags.root,
+                "--meanwhile=" + flags.meanwhile};
+  if (flags.iterations) program.push_back(fmt::format("--iterations={}", *flags.iterations));
+  if (flags.persistent) program.emplace_back("--persistent");
+  if (flags.json) program.emplace_back("--json");
+  return launch(JobSpec::of(program, divide(available_cores(), ranks, std::nullopt)));
 }
 
 void run_experiment(const Communicator& world, const Experiment& experiment,
@@ -178,7 +180,11 @@ void run_experiment(const Communicator& world, const Experiment& experiment,
   for (const impl::Collective collective : experiment.collectives) {
     const bool has_data = !only_synchronizes(collective);
     for (const std::size_t size : has_data ? experiment.sizes : std::vector<std::size_t>{0}) {
-      found.push_back(measure(world, experiment, collective, size));
+      {
+        const Progress progress{world.rank() == 0,
+                                fmt::format("timing {} of {} bytes", name_of(collective), size)};
+        found.push_back(measure(world, experiment, collective, size));
+      }
       if (!flags.json) print(table_row(found.back()));
     }
   }

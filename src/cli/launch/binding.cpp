@@ -98,6 +98,17 @@ void bind_to(const Binding& binding) {
   }
 }
 
+void report_bindings(const std::vector<Binding>& bindings) {
+  for (std::size_t rank = 0; rank < bindings.size(); ++rank) {
+    if (const Binding& binding = bindings[rank]; binding.cores == 0) {
+      impl::log_line("rank {} is not bound", rank);
+    } else {
+      impl::log_line("rank {} is bound to {} {}: CPUs {}", rank, binding.cores,
+                     binding.cores == 1 ? "core" : "cores", as_ranges(binding.cpus));
+    }
+  }
+}
+
 std::string as_ranges(const Cpus& cpus) {
   std::string text;
   for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {

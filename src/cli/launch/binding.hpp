@@ -27,6 +27,9 @@ std::vector<Binding> divide(const std::vector<Cpus>& cores, int ranks,
 /// Binds the calling process.
 void bind_to(const Binding& binding);
 
+/// Logs a line for each rank.
+void report_bindings(const std::vector<Binding>& bindings);
+
 /// As in `0-3,8`.
 std::string as_ranges(const Cpus& cpus);
 

@@ -6,6 +6,10 @@
 //      `- ranks
 #pragma once
 
+#include <chrono>
+#include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/launch/binding.hpp"
@@ -13,14 +17,40 @@
 
 namespace weft::cli {
 
-struct JobSpec {
+/// One of a job's programs, which consecutive ranks run.
+struct App {
   Words program;
+  int ranks = 0;
+  std::vector<std::pair<std::string, std::string>> environment;
+  /// Empty for the launcher's own.
+  std::string folder;
+};
+
+struct JobSpec {
+  std::vector<App> apps;
   std::vector<Binding> bindings;  ///< one for each rank
   bool label = false;
   bool keeps_going = false;
+  std::optional<std::chrono::seconds> time_limit;
+
+  /// A rank for each binding.
+  static JobSpec of(Words program, std::vector<Binding> bindings) {
+    const auto ranks = static_cast<int>(bindings.size());
+    return {{{std::move(program), ranks}}, std::move(bindings)};
+  }
 
   [[nodiscard]] int ranks() const { return static_cast<int>(bindings.size()); }
+  /// For each rank, the index of its app.
+  [[nodiscard]] std::vector<int> app_numbers() const {
+    std::vector<int> numbers;
+    for (int app = 0; app < std::ssize(apps); ++app) {
+      numbers.insert(numbers.end(), apps[app].ranks, app);
+    }
+    return numbers;
+  }
 };
+
+inline constexpr int most_launched_ranks = 4096;
 
 /// Returns the job's exit status once none of its processes is left.
 int launch(const JobSpec& job);

@@ -8,8 +8,11 @@
 
 namespace weft::cli {
 
-PmiServer::PmiServer(int ranks, Send send, bool keeps_going)
-    : clients_(ranks), send_{std::move(send)}, keeps_going_{keeps_going} {}
+PmiServer::PmiServer(std::vector<int> app_numbers, Send send, bool keeps_going)
+    : clients_(app_numbers.size()),
+      app_numbers_{std::move(app_numbers)},
+      send_{std::move(send)},
+      keeps_going_{keeps_going} {}
 
 void PmiServer::receive(int rank, std::string_view bytes) {
   clients_[rank].requests.append(bytes);
@@ -55,7 +58,7 @@ void PmiServer::serve(int rank, const impl::PmiLine& request) {
   } else if (command == "get_maxes") {
     send_(rank, "cmd=maxes rc=0 kvsname_max=256 keylen_max=64 vallen_max=1024");
   } else if (command == "get_appnum") {
-    send_(rank, "cmd=appnum rc=0 appnum=0");
+    send_(rank, fmt::format("cmd=appnum rc=0 appnum={}", app_numbers_[rank]));
   } else if (command == "get_universe_size") {
     send_(rank, fmt::format("cmd=universe_size rc=0 size={}", size()));
   } else if (command == "get_my_kvsname") {

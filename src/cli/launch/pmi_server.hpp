@@ -18,7 +18,8 @@ class PmiServer {
  public:
   using Send = std::function<void(int rank, const std::string& line)>;
 
-  PmiServer(int ranks, Send send, bool keeps_going = false);
+  /// There is an app number for each rank.
+  PmiServer(std::vector<int> app_numbers, Send send, bool keeps_going = false);
 
   /// These two throw `Failure` when the job cannot go on.
   void receive(int rank, std::string_view bytes);
@@ -57,6 +58,7 @@ class PmiServer {
   void require_fences_can_end(int rank) const;
 
   std::vector<Client> clients_;
+  std::vector<int> app_numbers_;
   std::map<int, Round> rounds_;
   Send send_;
   bool keeps_going_;

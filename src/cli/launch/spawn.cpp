@@ -31,6 +31,19 @@ void connect_pmi(int rank, int ranks, int socket) {
   ::unsetenv("PMIX_RANK");
 }
 
+void enter_surroundings(const App& app) {
+  for (const auto& [name, value] : app.environment) ::setenv(name.c_str(), value.c_str(), 1);
+  if (app.folder.empty()) return;
+  if (::chdir(app.folder.c_str()) != 0) impl::fail_system("cannot enter {}", app.folder);
+  ::setenv("PWD", app.folder.c_str(), 1);
+}
+
+/// Why a rank could not become its program.
+struct Refusal {
+  int app;
+  int error;
+};
+
 void restore(const Inheritance& inheritance) {
   ::setrlimit(RLIMIT_NOFILE, &inheritance.open_files);
   ::sigprocmask(SIG_SETMASK, &inheritance.blocked_signals, nullptr);
@@ -43,6 +56,7 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
   const pid_t supervisor = ::getpid();
   // A rank's copy closes as it becomes the program, or else carries the reason why it could not.
   Channel errors = make_pipe();
+  const std::vector<int> app_numbers = job.app_numbers();
   std::vector<RankProcess> processes;
   for (int rank = 0; rank < job.ranks(); ++rank) {
     Channel pmi = make_socket_pair();
@@ -53,12 +67,14 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
         // The last resort, for when both of the launcher's processes are killed at once.
         ::prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (::getppid() != supervisor) return 1;
+        const App& app = job.apps[app_numbers[rank]];
         connect_streams(rank, ends);
+        enter_surroundings(app);
         connect_pmi(rank, job.ranks(), pmi.child.get());
         bind_to(job.bindings[rank]);
         restore(inheritance);
-        const int error = try_to_become(job.program);
-        return ::write(errors.child.get(), &error, sizeof error) > 0 ? 127 : 1;
+        const Refusal refusal{app_numbers[rank], try_to_become(app.program)};
+        return ::write(errors.child.get(), &refusal, sizeof refusal) > 0 ? 127 : 1;
       }));
     }
     processes.push_back({pid, std::move(pmi.parent)});
@@ -66,8 +82,8 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
     if (!ends.err.empty()) ends.err[rank] = {};
   }
   errors.child = {};
-  if (int error = 0; ::read(errors.parent.get(), &error, sizeof error) > 0) {
-    throw cannot_start(job.program.front(), error);
+  if (Refusal refusal{}; ::read(errors.parent.get(), &refusal, sizeof refusal) > 0) {
+    throw cannot_start(job.apps[refusal.app].program.front(), refusal.error);
   }
   return processes;
 }

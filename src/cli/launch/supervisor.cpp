@@ -38,19 +38,21 @@ impl::FileDescriptor watch_children() {
 
 class Supervisor {
  public:
-  Supervisor(std::vector<RankProcess> ranks, int launcher, bool keeps_going)
+  Supervisor(std::vector<RankProcess> ranks, int launcher, const JobSpec& job)
       : ranks_{std::move(ranks)},
         running_{ranks_.size()},
         launcher_{launcher},
-        server_{static_cast<int>(ranks_.size()),
+        server_{job.app_numbers(),
                 [this](int rank, const std::string& line) { reply(rank, line + '\n'); },
-                keeps_going} {}
+                job.keeps_going},
+        time_is_up_at_{job.time_limit ? Clock::now() + *job.time_limit : never} {}
 
   /// Returns when no process is left, or those that are left should be killed.
   int run() {
     while (collect_children()) {
       const Time now = Clock::now();
       if (now >= kill_at_) break;
+      if (now >= time_is_up_at_) end_for_time();
       if (now >= terminate_at_) terminate(now);
       wait_and_serve();
     }
@@ -64,7 +66,7 @@ class Supervisor {
     for (const RankProcess& rank : ranks_) watched.push_back({rank.pmi.get(), POLLIN});
     watched.push_back({exits_.get(), POLLIN});
     watched.push_back({launcher_, POLLIN});
-    poll_until(watched, std::min(terminate_at_, kill_at_));
+    poll_until(watched, std::min({time_is_up_at_, terminate_at_, kill_at_}));
     for (int rank = 0; std::cmp_less(rank, ranks_.size()); ++rank) {
       if (watched[rank].revents != 0) serve(rank);
     }
@@ -168,6 +170,11 @@ class Supervisor {
     end_job_within(time_to_explain);
   }
 
+  void end_for_time() {
+    time_is_up_at_ = never;
+    end_job({1, "ending the job, since its time is up"});
+  }
+
   void end_job_within(Clock::duration delay) {
     ending_ = true;
     if (kill_at_ == never) terminate_at_ = std::min(terminate_at_, Clock::now() + delay);
@@ -186,6 +193,7 @@ class Supervisor {
   int launcher_;
   impl::FileDescriptor exits_ = watch_children();
   PmiServer server_;
+  Time time_is_up_at_;
   std::optional<int> status_;
   bool ending_ = false;
   Time terminate_at_ = never;
@@ -205,7 +213,7 @@ int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds end
     ::setsid();
     ::prctl(PR_SET_NAME, "weft-supervisor");
     ::close(STDIN_FILENO);
-    return Supervisor{std::move(ranks), launcher, job.keeps_going}.run();
+    return Supervisor{std::move(ranks), launcher, job}.run();
   });
   kill_descendants();
   return status;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/progress.hpp"
 #include "cli/tune/stopwatch.hpp"
 #include "core/collectives.hpp"
 #include "plan/cost.hpp"
@@ -88,6 +89,8 @@ std::vector<Rule> rules_for(Communicator& team, const Party& party, Collective k
   std::vector<Rule> rules;
   std::size_t least = 0;
   for (std::size_t size = sizeof(double); size <= most_bytes; size *= size_ratio) {
+    const Progress progress{party.self == 0,
+                            fmt::format("timing {} of {} bytes", name_of(kind), size)};
     const Selection won = Race{team, party, kind, only_synchronizes(kind) ? 0 : size}.winner();
     const Algorithm* const algorithm = &find_any_algorithm(kind, won.algorithm);
     if (rules.empty() || rules.back().algorithm != algorithm || rules.back().radix != won.radix) {

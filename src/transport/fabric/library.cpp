@@ -63,7 +63,9 @@ Function* symbol(void* library, const char* name) {
 Libfabric load() {
   tune_providers();
   const KeptSignalHandlers kept;
-  void* const library = ::dlopen("libfabric.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  constexpr int mode = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
+  void* library = ::dlopen("libfabric.so.1", mode);
+  if (library == nullptr) library = ::dlopen(LIBFABRIC_LIBRARY_DIR "/libfabric.so.1", mode);
   if (library == nullptr) {
     const std::string_view cause = ::dlerror();  // which is all that it tells
     fail(Errc::system, "cannot load libfabric, which messages over a network need: {}{}", cause,

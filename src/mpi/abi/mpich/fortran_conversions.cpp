@@ -37,24 +37,24 @@ WEFT_MPI_ANY_TIME(MPI_Status_f082f, const MPI_F08_status* from, MPI_Fint* to) {
   copy_status(from, to);
 }
 
-/// The last two are the names that MPI 5 gives to the same conversions.
-#define WEFT_MPI_CONVERSIONS(prefix, Handle, to_integer, from_integer)           \
-  WEFT_MPI_PLAIN(MPI_Fint, prefix##_c2f, Handle handle) { return to_integer; }   \
-  WEFT_MPI_PLAIN(Handle, prefix##_f2c, MPI_Fint handle) { return from_integer; } \
-  WEFT_MPI_PLAIN(int, prefix##_toint, Handle handle) { return to_integer; }      \
-  WEFT_MPI_PLAIN(Handle, prefix##_fromint, int handle) { return from_integer; }
+#define WEFT_MPI_FORTRAN_HANDLE(prefix, Handle)            \
+  WEFT_MPI_PLAIN(MPI_Fint, prefix##_c2f, Handle handle) {  \
+    return static_cast<MPI_Fint>(abi::bits_of(handle));    \
+  }                                                        \
+  WEFT_MPI_PLAIN(Handle, prefix##_f2c, MPI_Fint handle) {  \
+    return abi::handle_from<Handle>(abi::bits_of(handle)); \
+  }
 
-WEFT_MPI_CONVERSIONS(MPI_Comm, MPI_Comm, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Errhandler, MPI_Errhandler, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Group, MPI_Group, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Info, MPI_Info, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Message, MPI_Message, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Op, MPI_Op, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Request, MPI_Request, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Session, MPI_Session, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Type, MPI_Datatype, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_Win, MPI_Win, handle, handle)
-WEFT_MPI_CONVERSIONS(MPI_File, MPI_File, static_cast<int>(reinterpret_cast<MPI_Aint>(handle)),
-                     reinterpret_cast<MPI_File>(MPI_Aint{handle}))
+WEFT_MPI_FORTRAN_HANDLE(MPI_Comm, MPI_Comm)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Errhandler, MPI_Errhandler)
+WEFT_MPI_FORTRAN_HANDLE(MPI_File, MPI_File)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Group, MPI_Group)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Info, MPI_Info)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Message, MPI_Message)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Op, MPI_Op)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Request, MPI_Request)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Session, MPI_Session)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Type, MPI_Datatype)
+WEFT_MPI_FORTRAN_HANDLE(MPI_Win, MPI_Win)
 
 }  // namespace weft::mpi

@@ -36,8 +36,6 @@ int MPIR_Dup_fn(MPI_Comm, int, void*, void* in, void* out, int* flag) {
 }
 
 int MPIX_GPU_query_support(int gpu_type, int* is_supported);
-int MPI_Abi_get_version(int* major, int* minor);
-int MPI_Abi_get_info(MPI_Info* info);
 }
 
 namespace weft::mpi {
@@ -47,9 +45,5 @@ WEFT_MPI_PLAIN(int, MPIX_Query_cuda_support, void) { return 0; }
 WEFT_MPI_PLAIN(int, MPIX_Query_hip_support, void) { return 0; }
 WEFT_MPI_PLAIN(int, MPIX_Query_ze_support, void) { return 0; }
 WEFT_MPI_ANY_TIME(MPIX_GPU_query_support, int, int& is_supported) { is_supported = 0; }
-
-// How a library says that its ABI is not the standard one of MPI 5.
-WEFT_MPI_ANY_TIME(MPI_Abi_get_version, int& major, int& minor) { major = minor = -1; }
-WEFT_MPI_ANY_TIME(MPI_Abi_get_info, MPI_Info& info) { info = MPI_INFO_NULL; }
 
 }  // namespace weft::mpi

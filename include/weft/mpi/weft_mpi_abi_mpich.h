@@ -1,5 +1,8 @@
 /* Part of mpi.h: the types and values that the MPICH binary interface fixes. */
 
+#define MPI_VERSION 4
+#define MPI_SUBVERSION 1
+
 typedef long MPI_Aint;
 typedef long long MPI_Count;
 typedef long long MPI_Offset;
@@ -362,6 +365,7 @@ int MPIR_Dup_fn(MPI_Comm comm, int keyval, void* extra_state, void* in, void* ou
 #define MPI_ERR_PROC_ABORTED 76
 #define MPI_ERR_VALUE_TOO_LARGE 77
 #define MPI_ERR_ERRHANDLER 80
+#define MPI_ERR_ABI 81
 #define MPI_T_ERR_NOT_INITIALIZED 60
 #define MPI_T_ERR_INVALID_NAME 73
 #define MPI_T_ERR_INVALID 74

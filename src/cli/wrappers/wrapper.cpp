@@ -1,0 +1,110 @@
+#include "cli/wrappers/wrapper.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <fstream>
+#include <string_view>
+
+#include "base/installation.hpp"
+#include "base/settings.hpp"
+#include "base/text.hpp"
+
+namespace weft::cli {
+namespace {
+
+void append(Words& command, const Words& words) {
+  command.insert(command.end(), words.begin(), words.end());
+}
+
+Words words_of(const std::string& compiler) {
+  const std::vector<std::string_view> words = impl::split(compiler, " ");
+  if (words.empty() || ::access(compiler.c_str(), X_OK) == 0) return {compiler};
+  return {words.begin(), words.end()};
+}
+
+bool stops_before_linking(std::string_view argument) {
+  constexpr std::array flags{"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"};
+  return std::ranges::count(flags, argument) > 0;
+}
+
+bool is_flag(std::string_view argument) {
+  return argument.starts_with('-') && argument != "-" && argument != "-show";
+}
+
+/// With no input, as in `weftcc -v`, a library would make the compiler try to link.
+bool will_link(const Words& arguments) {
+  return !std::ranges::all_of(arguments, is_flag) &&
+         std::ranges::none_of(arguments, stops_before_linking);
+}
+
+Words link_flags(const std::string& folder, const std::string& library) {
+  // -Wl would cut the folder's name at a comma.
+  if (folder.find(',') != std::string::npos) {
+    return {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-l" + library};
+  }
+  return {"-L" + folder, "-Wl,-rpath," + folder, "-l" + library};
+}
+
+/// It is a script that names the variable by which its users choose a compiler.
+bool is_mpich_wrapper(const std::string& path) {
+  std::ifstream script{path};
+  if (::access(path.c_str(), X_OK) != 0 || script.peek() != '#') return false;
+  for (std::string line; std::getline(script, line);) {
+    if (line.find("MPICH_FC") != std::string::npos) return true;
+  }
+  return false;
+}
+
+std::string find_mpich_wrapper() {
+  if (impl::settings().mpifort != "auto") return impl::settings().mpifort;
+  const char* const path = std::getenv("PATH");
+  for (const std::string_view folder : impl::split(path != nullptr ? path : "", ":")) {
+    for (const char* const name : {"mpifort", "mpifort.mpich"}) {
+      std::string candidate = fmt::format("{}/{}", folder, name);
+      if (is_mpich_wrapper(candidate)) return candidate;
+    }
+  }
+  throw Failure{127,
+                "Fortran needs the bindings of an installed MPICH, and no mpifort of one is on "
+                "PATH: install it (on Debian, libmpich-dev), or name it in WEFT_MPIFORT"};
+}
+
+}  // namespace
+
+int compile_with_weft(const std::string& compiler, const Words& own_flags, Words arguments) {
+  const bool is_standard_abi = std::erase(arguments, "-mpi-abi") > 0;
+  const bool links = will_link(arguments);
+  const bool shows = std::erase(arguments, "-show") > 0;
+  const std::string prefix = impl::installation_prefix();
+  Words command = words_of(compiler);
+  // Weft's mpi.h must beat another on the user's path.
+  append(command, {"-I" + prefix + "/include/weft/mpi", "-I" + prefix + "/include"});
+  if (is_standard_abi) append(command, {"-DWEFT_STANDARD_ABI"});
+  append(command, own_flags);
+  append(command, arguments);
+  if (links) {
+    append(command, is_standard_abi
+                        ? link_flags(fmt::format("{}{}/lib", prefix, impl::mpi_home), "mpi_abi")
+                        : link_flags(prefix + "/lib", "weft"));
+  }
+  if (!shows) throw cannot_start(command.front(), try_to_become(command));
+  fmt::print("{}\n", as_command_line(command));
+  return 0;
+}
+
+int compile_fortran(const Words& arguments) {
+  Words command{find_mpich_wrapper()};
+  append(command, arguments);
+  if (will_link(arguments)) {
+    // The program calls only the bindings. As it loads Weft first, they find MPI there even
+    // without `weft run`.
+    append(command, {"-Wl,--no-as-needed"});
+    append(command, link_flags(impl::installation_prefix() + "/lib", "weft"));
+  }
+  throw cannot_start(command.front(), try_to_become(command));
+}
+
+}  // namespace weft::cli

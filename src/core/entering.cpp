@@ -1,0 +1,181 @@
+#include "core/entering.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include <mutex>
+#include <numeric>
+#include <set>
+
+#include "base/log.hpp"
+#include "base/settings.hpp"
+#include "core/runtime.hpp"
+#include "plan/across.hpp"
+#include "plan/job_policy.hpp"
+#include "plan/mapping.hpp"
+
+namespace weft::impl {
+namespace {
+
+/// Once for each rule and reason. A tuning file is only advice, so its rules give way quietly.
+void log_refusal(const Decision& decision) {
+  if (!decision.refused->is_forced() && settings().log != Settings::Log::info) return;
+  static std::mutex mutex;
+  static auto& logged = *new std::set<std::pair<const Rule*, std::string_view>>;
+  const std::lock_guard lock{mutex};
+  if (logged.emplace(decision.refused, decision.obstacle).second) {
+    log_line("{}", describe_refusal(decision));
+  }
+}
+
+using Sizes = boost::container::small_vector<Bytes, 64>;
+
+Sizes sizes_of(const BlockViews& blocks, std::size_t equal_count) {
+  Sizes sizes(blocks.each.empty() ? equal_count : 0, blocks.first.size);
+  for (const View& block : blocks.each) sizes.push_back(block.size);
+  return sizes;
+}
+
+/// The block that a rank hands to itself is only copied, so nobody else would notice a misfit.
+void check_own_block(const Call& call, Rank self) {
+  using enum Collective;
+  if (call.in_place || !is_among(call.kind, gatherv, scatterv, allgatherv, alltoallv)) return;
+  if (has_root(call.kind) && call.root != self) return;
+  const Bytes sent = call.input_sizes[is_among(call.kind, scatterv, alltoallv) ? self : 0];
+  const Bytes room = call.output_sizes[call.kind == scatterv ? 0 : self];
+  if (sent != room) {
+    fail(sent > room ? Errc::truncated : Errc::count,
+         "this rank sends itself {} bytes, but receives {} from itself", sent, room);
+  }
+}
+
+Collective v_form_of(Collective kind) {
+  using enum Collective;
+  if (kind == gather) return gatherv;
+  if (kind == scatter) return scatterv;
+  if (kind == allgather) return allgatherv;
+  return kind == alltoall ? alltoallv : kind;
+}
+
+Sides sides_of(const Communicator& inter) {
+  const Rank self = inter.venue().self;
+  const int first = self - inter.rank();
+  return {.local = {first, inter.size()},
+          .remote = {first == 0 ? inter.size() : 0, inter.peers().size()},
+          .self = self};
+}
+
+}  // namespace
+
+Party party_of(const Communicator& communicator) {
+  const Venue& venue = communicator.venue();
+  Party party{.size = venue.everyone.size(),
+              .self = venue.self,
+              .has_bank = venue.bank != nullptr,
+              .prefers_single_copy = settings().single_copy == Settings::SingleCopy::always,
+              .expects_losses = runtime().launcher.keeps_going(),
+              .placement = &venue.placement,
+              .policy = &job_policy()};
+  if (const Topology* const topology = communicator.topology.get()) {
+    party.sources = topology->sources;
+    party.destinations = topology->destinations;
+    party.is_grid = topology->is_grid;
+  }
+  return party;
+}
+
+const Schedule& add_schedule(Communicator& communicator, const Call& call) {
+  if (is_with_neighbours(call.kind) && !communicator.topology) {
+    fail(Errc::topology, "the communicator has no topology");
+  }
+  const Party party = party_of(communicator);
+  Account account;
+  Ref<const Schedule> schedule = make_schedule(call, party, account);
+  for (const Decision& decision : account) {
+    // The root leads every level, so it sees each stage.
+    if (decision.refused != nullptr && party.self == call.root) log_refusal(decision);
+  }
+  return communicator.venue().schedules.add(call, std::move(schedule));
+}
+
+void prepare_mapping(Communicator& communicator, const Call& call, const Operands& operands,
+                     const Schedule& staged) {
+  Venue& venue = communicator.venue();
+  if (!venue.mapped_site) {
+    venue.mapped_site = std::make_unique<MappedSite>(runtime().node, *venue.bank);
+  }
+  if (!staged.mapped && venue.mapped_site->touches_pool(operands)) {
+    staged.mapped = make_mapped_schedule(call, party_of(communicator));
+  }
+}
+
+// What one rank sends to its neighbours need not be as long as what it gets from them, so those
+// calls are always planned as their v forms.
+const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall& given,
+                                Call call) {
+  std::size_t inputs = 1;
+  std::size_t outputs = 1;
+  if (is_with_neighbours(call.kind) && communicator.topology) {
+    if (call.kind == Collective::neighbor_allgather) call.kind = Collective::neighbor_allgatherv;
+    if (call.kind == Collective::neighbor_alltoall) call.kind = Collective::neighbor_alltoallv;
+    outputs = communicator.topology->sources.size();
+    if (call.kind == Collective::neighbor_alltoallv) {
+      inputs = communicator.topology->destinations.size();
+    }
+  }
+  const Sizes input_sizes = sizes_of(given.operands.input, inputs);
+  const Sizes output_sizes = sizes_of(given.operands.output, outputs);
+  call.input_sizes = {input_sizes.data(), input_sizes.size()};
+  call.output_sizes = {output_sizes.data(), output_sizes.size()};
+  call.shares = given.shares;
+  check_own_block(call, communicator.venue().self);
+  return look_up(communicator, call, given.operands);
+}
+
+std::uint64_t known_total_of(const CollectiveCall& call) {
+  if (call.kind == Collective::reduce_scatter) {
+    return std::accumulate(call.shares.begin(), call.shares.end(), std::uint64_t{0});
+  }
+  if (call.kind != Collective::allgatherv) return watch::Signature::no_size;
+  return bytes_in(call.operands.output);
+}
+
+Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime) {
+  require_alive(communicator.venue().everyone);
+  count_deed(0);
+  return {schedule, enter_in_ledger(communicator.venue(),
+                                    {.other = watch::Signature::Other::own_plan,
+                                     .is_persistent = lifetime == Lifetime::persistent})};
+}
+
+// Ranks beside the root are told nothing of a call, and the two directions may differ in size. So
+// only an allreduce has more than its kind in common.
+Entered enter_across(Communicator& communicator, const CollectiveCall& given, Lifetime lifetime) {
+  if (given.kind == Collective::barrier) return enter_call(communicator, given, lifetime);
+  Venue& venue = communicator.venue();
+  require_alive(venue.everyone);
+  const auto& [input, output, reduction] = given.operands;
+  watch::Signature signature{.kind = given.kind, .is_persistent = lifetime == Lifetime::persistent};
+  Call call{.kind = v_form_of(given.kind), .is_across = true, .root = given.root};
+  if (reduction.op() != nullptr) call.element_size = reduction.element_size();
+  const Sizes input_sizes = sizes_of(input, communicator.peers().size());
+  const Sizes output_sizes = sizes_of(output, communicator.peers().size());
+  if (has_equal_blocks(call.kind)) {
+    call.block_size = std::max(input.first.size, output.first.size);
+  } else {
+    call.input_sizes = {input_sizes.data(), input_sizes.size()};
+    call.output_sizes = {output_sizes.data(), output_sizes.size()};
+    call.shares = given.shares;
+  }
+  if (call.kind == Collective::allreduce) {
+    signature.op = reduction.op()->kind();
+    signature.bytes = call.block_size;
+  }
+  const Schedule* schedule = venue.schedules.find(call);
+  if (schedule == nullptr) {
+    schedule = &venue.schedules.add(call, make_schedule_across(call, sides_of(communicator)));
+  }
+  count_deed(bytes_in(input));
+  return {*schedule, enter_in_ledger(venue, signature)};
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,101 @@
+// The start of every collective: its checks, its schedule and its entry in the ledger.
+#pragma once
+
+#include "boot/losses.hpp"
+#include "core/addressing.hpp"
+#include "core/checks.hpp"
+#include "core/collectives.hpp"
+#include "core/venue.hpp"
+
+namespace weft::impl {
+
+enum class Lifetime : bool { one_run, persistent };
+
+/// A call that has been checked, and entered in its communicator's ledger.
+struct Entered {
+  const Schedule& schedule;
+  Seal seal;
+};
+
+Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime);
+/// For a call between the groups of an intercommunicator.
+Entered enter_across(Communicator& communicator, const CollectiveCall& given, Lifetime lifetime);
+
+// The rare paths of `enter_call`.
+const Schedule& add_schedule(Communicator& communicator, const Call& call);
+/// A rank plans for the pool only once it uses it.
+void prepare_mapping(Communicator& communicator, const Call& call, const Operands& operands,
+                     const Schedule& staged);
+const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall& given, Call call);
+/// Of a call whose blocks differ in size, the total if every rank knows it.
+std::uint64_t known_total_of(const CollectiveCall& call);
+
+constexpr bool is_among(Collective kind, std::same_as<Collective> auto... kinds) {
+  return ((kind == kinds) || ...);
+}
+
+constexpr bool is_with_neighbours(Collective kind) {
+  using enum Collective;
+  return is_among(kind, neighbor_allgather, neighbor_alltoall, neighbor_allgatherv,
+                  neighbor_alltoallv);
+}
+
+/// The size of every block, after checking that a rank with both buffers gives the same for each.
+[[gnu::always_inline]] inline Bytes block_size_of(const CollectiveCall& call, bool is_root) {
+  using enum Collective;
+  const Bytes input = call.operands.input.first.size;
+  const Bytes output = call.operands.output.first.size;
+  if (call.kind == bcast) return output;
+  if (has_root(call.kind) && !is_root) return call.kind == scatter ? output : input;
+  if (call.in_place) return call.kind == scatter ? input : output;
+  if (input != output && call.kind != exscan) [[unlikely]] {
+    fail(input > output ? Errc::truncated : Errc::count,
+         "each block sent has {} bytes, but each block received has {}", input, output);
+  }
+  return input;
+}
+
+[[gnu::always_inline]] inline const Schedule& look_up(Communicator& communicator, const Call& call,
+                                                      const Operands& operands) {
+  const Schedule* const cached = communicator.venue().schedules.find(call);
+  const Schedule& schedule = cached != nullptr ? *cached : add_schedule(communicator, call);
+  if (schedule.may_be_mapped) prepare_mapping(communicator, call, operands, schedule);
+  return schedule;
+}
+
+[[gnu::always_inline]] inline Entered enter_call(Communicator& communicator,
+                                                 const CollectiveCall& given, Lifetime lifetime) {
+  require_alive(communicator.venue().everyone);
+  watch::Signature signature{
+      .other = given.is_last ? watch::Signature::Other::leave : watch::Signature::Other::none,
+      .kind = given.kind,
+      .is_persistent = lifetime == Lifetime::persistent};
+  Call call{.kind = given.kind,
+            .in_place = given.in_place,
+            .persistent = lifetime == Lifetime::persistent};
+  if (has_root(given.kind)) {
+    if (!is_peer(communicator, given.root)) {
+      refuse_rank(Errc::root, "root", given.root, communicator);
+    }
+    signature.root = call.root = given.root;
+  }
+  if (const Reduction& reduction = given.operands.reduction; reduction.op() != nullptr) {
+    signature.op = reduction.op()->kind();
+    call.commutative = reduction.is_commutative();
+    call.element_size = reduction.element_size();
+  }
+  const Schedule* schedule = nullptr;
+  if (!has_equal_blocks(given.kind) || is_with_neighbours(given.kind)) {
+    schedule = &look_up_unequal(communicator, given, call);
+    signature.bytes = known_total_of(given);
+    count_deed(bytes_in(given.in_place ? given.operands.output : given.operands.input));
+  } else {
+    call.block_size = block_size_of(given, given.root == communicator.rank());
+    schedule = &look_up(communicator, call, given.operands);
+    if (!only_synchronizes(given.kind)) signature.bytes = call.block_size;
+    count_deed(call.block_size);
+  }
+  return {*schedule, enter_in_ledger(communicator.venue(), signature)};
+}
+
+}  // namespace weft::impl

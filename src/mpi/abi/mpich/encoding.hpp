@@ -1,0 +1,56 @@
+// What the MPICH ABI fixes beyond the constants of mpi.h.
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+
+#include <weft/types.hpp>
+
+#include "mpi/abi/handle_bits.hpp"
+
+#define WEFT_ABI_NAMESPACE mpich_abi
+
+namespace weft::mpi::abi {
+
+/// How a library says that its ABI is not the standard one.
+inline constexpr int major_version = -1;
+inline constexpr int minor_version = -1;
+
+constexpr HandleBits null_handle(Kind kind) {
+  return encode(Origin::none, kind == Kind::message ? Kind::request : kind, 0);
+}
+constexpr HandleBits predefined_slot(HandleBits bits) { return (bits & 0x7f) | (bits >> 31 << 7); }
+
+static_assert(MPI_PROC_NULL == no_rank && MPI_ANY_SOURCE == any_source && MPI_ANY_TAG == any_tag);
+
+constexpr Rank to_rank(int rank) { return Rank{rank}; }
+constexpr int from_rank(Rank rank) { return rank; }
+constexpr Tag to_tag(int tag) { return Tag{tag}; }
+constexpr int from_tag(Tag tag) { return tag; }
+
+/// MPICH's C++ bindings install one more handler before they throw by themselves.
+inline bool means_return(MPI_Errhandler handler) {
+  return handler == MPI_ERRORS_RETURN || handler == 0x54000002;
+}
+
+/// MPICH adds a split by neighbourhood. Weft knows none of its hints, so it gives no communicator.
+constexpr bool is_foreign_split(int split_type) { return split_type == 5; }
+
+/// Fortran has a key of its own, one above C's.
+constexpr std::optional<PredefinedKey> predefined_key_among(int first, int last, int keyval) {
+  if (keyval < first || keyval > last + 1) return std::nullopt;
+  const bool is_fortran = keyval % 2 == 0;
+  return PredefinedKey{keyval - int{is_fortran}, is_fortran};
+}
+
+/// For the attributes that every communicator has.
+constexpr std::optional<PredefinedKey> predefined_key(int keyval) {
+  return predefined_key_among(MPI_TAG_UB, MPI_APPNUM, keyval);
+}
+
+constexpr std::optional<PredefinedKey> predefined_window_key(int keyval) {
+  return predefined_key_among(MPI_WIN_BASE, MPI_WIN_MODEL, keyval);
+}
+
+}  // namespace weft::mpi::abi

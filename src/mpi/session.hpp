@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "mpi/errhandler.hpp"
+#include "mpi/handle_table.hpp"
+#include "mpi/send_buffer.hpp"
+
+namespace weft::mpi {
+
+/// The groups and communicators that are made from a session share it.
+struct Session : ErrorTarget, std::enable_shared_from_this<Session> {
+  static inline constinit HandleTable<Session, MPI_Session, abi::Kind::session> table;
+
+  Session() : ErrorTarget{abi::Kind::session} {}
+  /// Gives it a handle.
+  static MPI_Session adopt(const std::shared_ptr<Session>& session);
+
+  int thread_level = MPI_THREAD_MULTIPLE;
+  SendBuffer send_buffer;
+};
+
+using SessionPtr = std::shared_ptr<Session>;
+
+inline constexpr const char* world_set = "mpi://WORLD";
+inline constexpr const char* self_set = "mpi://SELF";
+
+}  // namespace weft::mpi

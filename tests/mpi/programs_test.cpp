@@ -1,0 +1,63 @@
+// Whole programs, built as their users build them.
+#include "cli/shell.hpp"
+
+namespace weft::test {
+namespace {
+
+class Programs : public ShellTest {
+ protected:
+  /// The script also has `$programs`, and `$flags`, which they need.
+  std::string with_programs(const std::string& script) const {
+    return output_of("programs='" PROGRAMS "' flags='" + sanitizer_flags() + "'\n" + script);
+  }
+};
+
+TEST_F(Programs, OneBuiltForAnotherLibraryOfTheStandardAbiRunsOnWeft) {
+  EXPECT_EQ(with_programs(R"(
+      nm -D --defined-only "$build/lib/weft/lib/libmpi_abi.so.1" |
+        awk '$3 ~ /^MPI_/ { print "int " $3 "(void) { return 0; }" }' >other.c
+      cc -shared -fPIC -Wl,-soname,libmpi_abi.so.1 other.c -o libmpi_abi.so.1
+      cc $flags "$programs/standard_abi.c" ./libmpi_abi.so.1 -Wl,-rpath,"$PWD" -o app
+      weft run -n 3 ./app)"),
+            "Weft\nWeft\nWeft\n");
+}
+
+TEST_F(Programs, APreloadedToolSeesEachCallOnceInEitherAbi) {
+  if (!sanitizers.empty()) GTEST_SKIP() << "a sanitizer's run time must be loaded first";
+  EXPECT_EQ(with_programs(R"(
+      for abi in '' -mpi-abi; do
+        weftcc $abi -shared -fPIC "$programs/counting_tool.c" -o tool.so
+        weftcc $abi "$programs/profiled.c" -o app
+        weft run -n 2 env LD_PRELOAD=./tool.so ./app | uniq
+      done)"),
+            "1 1 1 1 1\n1 1 1 1 1\n");
+}
+
+TEST_F(Programs, OneWithSessionsAloneLeavesItsJobAsItExits) {
+  EXPECT_EQ(with_programs(R"(
+      weftcc $flags "$programs/sessions_only.c" -o app
+      weft run -n 2 ./app
+      WEFT_EXECUTOR=threads WEFT_TRANSPORT=fabric FI_PROVIDER=tcp weft run -n 2 ./app)"),
+            "2 2\n2 2\n2 2\n2 2\n");
+}
+
+TEST_F(Programs, FortranBuiltForMpichRunsInEachBinding) {
+  EXPECT_EQ(with_programs(R"(
+      for binding in 77 90 2008; do
+        mpifort.mpich $flags -O0 -w -DBINDING=$binding "$programs/bindings.F90" -o app
+        weft run -n 3 ./app
+      done)"),
+            "Weft 3\nWeft 3\nWeft 3\n");
+}
+
+TEST_F(Programs, MpifortLinksWeftOrSaysThatItHasNoBindings) {
+  EXPECT_EQ(with_programs(R"(
+      PATH=$build/lib/weft/bin:$PATH
+      mpifort $flags -O0 -w -DBINDING=2008 "$programs/bindings.F90" -o app
+      ./app; mpiexec -n 2 ./app)"),
+            "Weft 1\nWeft 2\n");
+  expect_failure("PATH=$build/lib/weft/bin; mpifort a.f90", 127, "bindings of an installed MPICH");
+}
+
+}  // namespace
+}  // namespace weft::test
