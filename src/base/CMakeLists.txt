@@ -4,6 +4,9 @@ weft_layer(base
           setting_sources.cpp settings.cpp trace_file.cpp trace_text.cpp version.cpp write_all.cpp
   USES fmt::fmt Boost::headers Threads::Threads tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS}
        nlohmann_json::nlohmann_json)
+# Newer versions of fmt leave fmt::format out of fmt/core.h otherwise. In older ones, fmt/format.h
+# would slow every unit down.
+target_compile_definitions(weft_base PUBLIC FMT_DEPRECATED_HEAVY_CORE)
 set_source_files_properties(trace_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(version.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")

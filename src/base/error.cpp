@@ -10,15 +10,11 @@
 
 namespace weft::impl {
 
-void throw_error(Errc code, fmt::string_view format, fmt::format_args args) {
-  throw Error{code, fmt::vformat(format, args)};
-}
+void throw_error(Errc code, const std::string& cause) { throw Error{code, cause}; }
 
-void throw_system_error(fmt::string_view format, fmt::format_args args) {
-  const int reason = errno;
+void throw_system_error(const std::string& attempt, int reason) {
   throw Error{reason == ENOMEM ? Errc::memory : Errc::system,
-              fmt::vformat(format, args) + ": " + std::generic_category().message(reason) +
-                  advice_for(reason)};
+              attempt + ": " + std::generic_category().message(reason) + advice_for(reason)};
 }
 
 }  // namespace weft::impl

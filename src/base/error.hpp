@@ -7,23 +7,28 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
+#include <string>
+#include <utility>
+
 namespace weft::impl {
 
-[[noreturn, gnu::cold]] void throw_error(Errc code, fmt::string_view format, fmt::format_args args);
-[[noreturn, gnu::cold]] void throw_system_error(fmt::string_view format, fmt::format_args args);
+[[noreturn, gnu::cold]] void throw_error(Errc code, const std::string& cause);
+[[noreturn, gnu::cold]] void throw_system_error(const std::string& attempt, int reason);
 
 // Arguments go by value, so that a hot caller need not keep them in memory.
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Errc code, fmt::format_string<Args...> format,
                                                  Args... args) {
-  throw_error(code, format, fmt::make_format_args(args...));
+  throw_error(code, fmt::format(format, std::move(args)...));
 }
 
 /// Fails with what was being tried, followed by the reason in `errno`.
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail_system(fmt::format_string<Args...> format,
                                                         Args... args) {
-  throw_system_error(format, fmt::make_format_args(args...));
+  const int reason = errno;
+  throw_system_error(fmt::format(format, std::move(args)...), reason);
 }
 
 }  // namespace weft::impl

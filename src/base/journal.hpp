@@ -18,9 +18,9 @@ namespace weft::impl {
 template <class T>
 class Posting {
  public:
-  [[nodiscard]] T get() const { return value_.load(std::memory_order_relaxed); }
-  void set(T value) { value_.store(value, std::memory_order_relaxed); }
-  void add(T amount) { set(get() + amount); }
+  [[nodiscard, gnu::always_inline]] T get() const { return value_.load(std::memory_order_relaxed); }
+  [[gnu::always_inline]] void set(T value) { value_.store(value, std::memory_order_relaxed); }
+  [[gnu::always_inline]] void add(T amount) { set(get() + amount); }
 
  private:
   std::atomic<T> value_{};
@@ -47,7 +47,7 @@ struct Journal {
   };
 
   /// The calling thread's.
-  static Journal& own() { return own_ != nullptr ? *own_ : enlist(); }
+  [[gnu::always_inline]] static Journal& own() { return own_ != nullptr ? *own_ : enlist(); }
   /// Of all threads so far. They are never destroyed: a new thread takes over an ended one's.
   static std::vector<Journal*> all();
 
@@ -86,7 +86,7 @@ struct Journal {
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Journal* own_ = nullptr;
 };
 
-inline void count_deed(std::size_t bytes) {
+[[gnu::always_inline]] inline void count_deed(std::size_t bytes) {
   Journal& journal = Journal::own();
   journal.deeds.add(1);
   journal.bytes.add(bytes);

@@ -26,9 +26,4 @@ void log_lines(std::span<const std::string> lines) {
   write_all(STDERR_FILENO, text);
 }
 
-void write_log_line(fmt::string_view format, fmt::format_args args) {
-  const std::string line = fmt::vformat(format, args);
-  log_lines({&line, 1});
-}
-
 }  // namespace weft::impl

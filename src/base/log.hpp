@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace weft::impl {
 
@@ -15,11 +16,11 @@ std::string printable(std::string_view text);
 
 /// Only the first of them starts with `weft: `.
 [[gnu::cold]] void log_lines(std::span<const std::string> lines);
-[[gnu::cold]] void write_log_line(fmt::string_view format, fmt::format_args args);
 
 template <class... Args>
-void log_line(fmt::format_string<Args...> format, const Args&... args) {
-  write_log_line(format, fmt::make_format_args(args...));
+[[gnu::cold]] void log_line(fmt::format_string<Args...> format, Args&&... args) {
+  const std::string line = fmt::format(format, std::forward<Args>(args)...);
+  log_lines({&line, 1});
 }
 
 }  // namespace weft::impl

@@ -41,7 +41,7 @@ class RankWriter {
  private:
   template <class... Args>
   void add(fmt::format_string<Args...> format, Args... args) {
-    const std::string members = fmt::vformat(format, fmt::make_format_args(args...));
+    const std::string members = fmt::format(format, std::move(args)...);
     const std::string line = fmt::format(",\n{{\"pid\":{},{}}}", process_, members);
     if (piece_.size() + line.size() > longest_trace_piece) take_(std::exchange(piece_, {}));
     piece_ += line;

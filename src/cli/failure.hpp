@@ -17,7 +17,7 @@ class Failure : public std::runtime_error {
 
   template <class... Args>
   Failure(int status, fmt::format_string<Args...> format, Args... args)
-      : std::runtime_error{fmt::vformat(format, fmt::make_format_args(args...))}, status_{status} {}
+      : std::runtime_error{fmt::format(format, std::move(args)...)}, status_{status} {}
 
   [[nodiscard]] int status() const { return status_; }
 

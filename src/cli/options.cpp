@@ -1,8 +1,6 @@
 #include "cli/options.hpp"
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <utility>
 

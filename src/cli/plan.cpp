@@ -1,5 +1,5 @@
 // `weft plan`: what a call would run, and why.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,5 +1,5 @@
 // `weft status`: asks a running job what its ranks are doing.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>

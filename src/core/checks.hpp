@@ -10,10 +10,12 @@
 
 namespace weft::impl {
 
-/// The call of either API that this thread is in.
-inline CallSite current_call() {
+/// The call of either API that this thread is in. A copy would be one wide load of two fresh
+/// stores, which waits until all earlier stores are done, also those to lines that peers poll.
+[[gnu::always_inline]] inline const CallSite& current_call() {
+  static constexpr CallSite none;
   const CallSite* const call = Journal::own().current.get();
-  return call != nullptr ? *call : CallSite{};
+  return call != nullptr ? *call : none;
 }
 
 /// Every collective is entered once, after its own checks and before it sends anything.

@@ -19,7 +19,7 @@ struct Pattern {
   std::size_t size = 0;
   Ref<const Layout> layout;
 
-  static Pattern run(std::size_t bytes) { return {.count = 1, .size = bytes}; }
+  static Pattern run(std::size_t bytes);
 
   [[nodiscard]] std::size_t packed_size() const { return count * size; }
   [[nodiscard]] bool is_run() const { return count == 1 && !layout; }
@@ -37,6 +37,9 @@ struct Layout : Counted<Layout> {
   std::vector<std::ptrdiff_t> run_offsets;
   std::size_t run_size = 0;
 };
+
+// Destroying a pattern needs the whole of `Layout`.
+inline Pattern Pattern::run(std::size_t bytes) { return {.count = 1, .size = bytes}; }
 
 /// `count` copies of `pattern`, `stride` apart. The caller has checked that their bounds fit.
 [[nodiscard]] Pattern repeat(Pattern pattern, std::size_t count, std::ptrdiff_t stride);

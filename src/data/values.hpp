@@ -16,7 +16,11 @@ namespace weft::impl {
 
 __extension__ using Int128 = __int128;
 __extension__ using Uint128 = unsigned __int128;
+#ifdef __aarch64__
+using Float16 = __fp16;  // g++ 12 has no _Float16 there
+#else
 __extension__ using Float16 = _Float16;
+#endif
 #if LDBL_MANT_DIG == 113
 using Float128 = long double;
 #else

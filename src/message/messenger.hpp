@@ -202,6 +202,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
                      std::span<const std::byte> payload);
   void receive_offer(Request& receive, Process from, const Envelope& envelope, const Offer& offer);
   void ask(Request& receive, Answer answer);
+  bool copy_from_self(Request& receive, const Offer& offer);
   bool start_reading(Peer& peer, Request& receive, const Offer& offer);
   void on_transferred(std::uint32_t label, bool succeeded) override;
   void on_delivered(Request& receive, std::size_t size);

@@ -134,8 +134,19 @@ void Messenger::receive_offer(Request& receive, Process from, const Envelope& en
   receive.peer = from;
   receive.sender = offer.sender;
   receive.remaining = 1;
+  if (from == options_.site.self && copy_from_self(receive, offer)) return;
   if (start_reading(peer, receive, offer) || fetch_by_pool(peer, receive, offer)) return;
   fetch_by_attaching(peer, receive, offer);
+}
+
+// Programs count on this, and drop the buffer of such a receive after one test.
+bool Messenger::copy_from_self(Request& receive, const Offer& offer) {
+  const Request* const send = requests_.find_own(offer.sender);
+  // An offer that came over a network is not trusted to name a send.
+  if (send == nullptr || !send->is_offered || send->data.size != offer.size) return false;
+  copy(receive.data, send->data.part(0, receive.status.bytes));
+  end_own_share({.receive = &receive, .has_succeeded = true});
+  return true;
 }
 
 void Messenger::ask(Request& receive, Answer answer) {

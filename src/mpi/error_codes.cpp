@@ -119,6 +119,13 @@ struct Codes {
       fail(MPI_ERR_ARG, "{} {} was not added by the program", argument, code);
     return found->second;
   }
+
+  /// As `added_at`, for one that is to be removed.
+  const Described& bare_at(int code, const char* argument) {
+    const Described& described = added_at(code, argument);
+    if (!described.text.empty()) fail(MPI_ERR_ARG, "{} {} still has a string", argument, code);
+    return described;
+  }
 };
 
 Codes& codes() {
@@ -216,7 +223,7 @@ WEFT_MPI_ANY_TIME(MPI_Remove_error_string, int errorcode) {
 
 WEFT_MPI_ANY_TIME(MPI_Remove_error_code, int errorcode) {
   const std::lock_guard lock{codes().mutex};
-  if (codes().added_at(errorcode, "errorcode").error_class == errorcode) {
+  if (codes().bare_at(errorcode, "errorcode").error_class == errorcode) {
     fail(MPI_ERR_ARG, "errorcode {} is an error class", errorcode);
   }
   codes().added.erase(errorcode);
@@ -224,7 +231,7 @@ WEFT_MPI_ANY_TIME(MPI_Remove_error_code, int errorcode) {
 
 WEFT_MPI_ANY_TIME(MPI_Remove_error_class, int errorclass) {
   const std::lock_guard lock{codes().mutex};
-  if (codes().added_at(errorclass, "errorclass").error_class != errorclass) {
+  if (codes().bare_at(errorclass, "errorclass").error_class != errorclass) {
     fail(MPI_ERR_ARG, "errorclass {} is no error class", errorclass);
   }
   int last_class = MPI_ERR_LASTCODE;

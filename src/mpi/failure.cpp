@@ -82,9 +82,7 @@ int class_for(impl::rma::Fault fault) {
 
 }  // namespace
 
-void throw_failure(int error_class, fmt::string_view format, fmt::format_args args) {
-  throw Failure{error_class, fmt::vformat(format, args)};
-}
+void throw_failure(int error_class, const std::string& cause) { throw Failure{error_class, cause}; }
 
 void check_callback(int code, const char* callback) {
   if (code == MPI_SUCCESS) return;

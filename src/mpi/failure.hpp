@@ -30,13 +30,12 @@ struct Failure : std::runtime_error {
   bool is_verbatim = false;
 };
 
-[[noreturn, gnu::cold]] void throw_failure(int error_class, fmt::string_view format,
-                                           fmt::format_args args);
+[[noreturn, gnu::cold]] void throw_failure(int error_class, const std::string& cause);
 
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(int error_class,
                                                  fmt::format_string<Args...> format, Args... args) {
-  throw_failure(error_class, format, fmt::make_format_args(args...));
+  throw_failure(error_class, fmt::format(format, std::move(args)...));
 }
 
 /// Fails with the code that one of the program's callbacks returned, unless that is success.

@@ -1,6 +1,6 @@
 #include "watch/ledger.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "watch/site.hpp"
 #include "watch/table.hpp"

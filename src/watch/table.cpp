@@ -1,6 +1,6 @@
 #include "watch/table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

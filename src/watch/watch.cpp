@@ -1,6 +1,6 @@
 #include "watch/watch.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 

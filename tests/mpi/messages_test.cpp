@@ -228,5 +228,19 @@ TEST_F(Messages, ThreadsMakeUseAndFreeHandlesAtOnce) {
   work(parents[1]);
 }
 
+TEST_F(Messages, AProbedMessageFromThisRankIsCopiedAsItIsReceived) {
+  for (const int count : {1, 100'000}) {
+    const std::vector<int> sent(count, 7);
+    std::vector<int> received(count);
+    std::array<MPI_Request, 2> both{};
+    MPI_Message message{};
+    MPI_Issend(sent.data(), count, MPI_INT, rank, 0, comm, both.data());
+    MPI_Mprobe(rank, 0, comm, &message, MPI_STATUS_IGNORE);
+    MPI_Imrecv(received.data(), count, MPI_INT, &message, &both[1]);
+    EXPECT_TRUE(received == sent);
+    MPI_Waitall(2, both.data(), MPI_STATUSES_IGNORE);
+  }
+}
+
 }  // namespace
 }  // namespace weft::test

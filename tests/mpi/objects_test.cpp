@@ -169,10 +169,28 @@ TEST_F(Objects, TheProgramAddsAndRemovesErrorCodes) {
   MPI_Add_error_string(code, "the mesh is torn");
   EXPECT_FAILS(code, error_class, "the mesh is torn");
   EXPECT_FAILS(MPI_Remove_error_class(error_class), MPI_ERR_ARG, "still has");
+  EXPECT_FAILS(MPI_Remove_error_code(code), MPI_ERR_ARG, "still has a string");
+  MPI_Remove_error_string(code);
   EXPECT_OK(MPI_Remove_error_code(code));
   EXPECT_OK(MPI_Remove_error_class(error_class));
   int found = 0;
   EXPECT_FAILS(MPI_Error_class(code, &found), MPI_ERR_ARG);
+}
+
+TEST_F(Objects, TheAbiTellsItsSizesAndKeepsItsLogicals) {
+  std::array<char, 8> text{};
+  ask(MPI_Info_get, ask<MPI_Info>(MPI_Abi_get_info), "mpi_count_size", 7, text.data());
+  EXPECT_STREQ(text.data(), "8");
+  std::array<std::int16_t, 2> values{-1, -1};
+  EXPECT_EQ(ask(MPI_Abi_get_fortran_booleans, 2, values.data(), &values[1]), 1);
+  EXPECT_THAT(values, testing::ElementsAre(1, 0));
+  EXPECT_OK(MPI_Abi_set_fortran_booleans(2, values.data(), &values[1]));
+  values[0] = -1;
+  EXPECT_FAILS(MPI_Abi_set_fortran_booleans(2, values.data(), &values[1]), MPI_ERR_ABI);
+  const auto fortran = ask<MPI_Info>(MPI_Abi_get_fortran_info);
+  EXPECT_OK(MPI_Abi_set_fortran_info(fortran));
+  MPI_Info_set(fortran, "mpi_integer_size", "8");
+  EXPECT_FAILS(MPI_Abi_set_fortran_info(fortran), MPI_ERR_ABI, "mpi_integer_size is 8");
 }
 
 TEST_F(Objects, AllocatedMemoryHasTheAlignmentAskedFor) {

@@ -17,7 +17,7 @@ namespace {
 template <class... Args>
 [[noreturn]] void refuse_flags(fmt::format_string<Args...> format, Args... args) {
   throw Failure{Failure::bad_usage, "{}; see mpiexec --help",
-                fmt::vformat(format, fmt::make_format_args(args...))};
+                fmt::format(format, std::move(args)...)};
 }
 
 /// A flag and its values.

@@ -1,5 +1,5 @@
 // `mpiexec`: `weft run` for job scripts that were written for another MPI.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

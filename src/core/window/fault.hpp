@@ -19,7 +19,7 @@ struct WindowError : Error {
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(Fault fault, fmt::format_string<Args...> format,
                                                    Args... args) {
-  throw WindowError{fault, fmt::vformat(format, fmt::make_format_args(args...))};
+  throw WindowError{fault, fmt::format(format, std::move(args)...)};
 }
 
 }  // namespace weft::impl::rma

@@ -43,11 +43,9 @@ WEFT_MPI_ANY_TIME(MPI_Abi_get_version, int& major, int& minor) {
 }
 
 WEFT_MPI_ANY_TIME(MPI_Abi_get_info, MPI_Info& info) {
-  info = abi::major_version < 0
-             ? MPI_INFO_NULL
-             : create_info({{"mpi_aint_size", std::to_string(sizeof(MPI_Aint))},
-                            {"mpi_count_size", std::to_string(sizeof(MPI_Count))},
-                            {"mpi_offset_size", std::to_string(sizeof(MPI_Offset))}});
+  info = create_info({{"mpi_aint_size", std::to_string(sizeof(MPI_Aint))},
+                      {"mpi_count_size", std::to_string(sizeof(MPI_Count))},
+                      {"mpi_offset_size", std::to_string(sizeof(MPI_Offset))}});
 }
 
 WEFT_MPI_ANY_TIME(MPI_Abi_get_fortran_info, MPI_Info& info) { info = create_info(fortran_types()); }

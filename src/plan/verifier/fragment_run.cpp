@@ -1,5 +1,7 @@
 #include "plan/verifier/fragment_run.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 

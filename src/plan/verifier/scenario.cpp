@@ -1,6 +1,6 @@
 #include "plan/verifier/scenario.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
