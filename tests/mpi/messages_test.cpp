@@ -126,6 +126,19 @@ TEST_F(Messages, ACancelledReceiveSaysSo) {
   EXPECT_EQ(ask(MPI_Test_cancelled, &status), 1);
 }
 
+TEST_F(Messages, AProbedSendToThisRankIsCancelledAtOnce) {
+  MPI_Request request{};
+  MPI_Issend(&value, 1, MPI_INT, rank, 0, comm, &request);
+  MPI_Probe(rank, 0, comm, &status);
+  EXPECT_OK(MPI_Cancel(&request));
+  int flag = 0;
+  MPI_Test(&request, &flag, &status);
+  ASSERT_EQ(flag, 1);
+  EXPECT_EQ(ask(MPI_Test_cancelled, &status), 1);
+  MPI_Iprobe(rank, 0, comm, &flag, &status);
+  EXPECT_EQ(flag, 0);
+}
+
 TEST_F(Messages, TestAndGetStatusFormsReportOnlyWhatIsComplete) {
   std::array<int, 3> in{};
   std::array<int, 3> indices{};
