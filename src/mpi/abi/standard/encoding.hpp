@@ -47,8 +47,10 @@ inline HandleBits null_handle(Kind kind) {
 constexpr HandleBits predefined_slot(HandleBits bits) { return bits % predefined_slots; }
 
 // The special values trade places with those of the core, so that an invalid one stays invalid.
+// NOLINTBEGIN(misc-redundant-expression): the macros are these very numbers
 static_assert(MPI_PROC_NULL == -3 && no_rank == -1 && MPI_ANY_SOURCE == -1 && any_source == -2);
 static_assert(MPI_ANY_TAG == -2 && any_tag == -1);
+// NOLINTEND(misc-redundant-expression)
 
 constexpr Rank to_rank(int rank) {
   if (rank == MPI_PROC_NULL) return no_rank;
