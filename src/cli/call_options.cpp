@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/failure.hpp"
 #include "plan/job_policy.hpp"
+#include "plan/lowering.hpp"
 
 namespace weft::cli {
 namespace {
@@ -48,18 +49,19 @@ impl::Placement CallOptions::placement() const {
   return impl::Placement::of(hosts);
 }
 
-impl::Sketch CallOptions::sketch() const {
+impl::Sketch CallOptions::sketch(impl::Offload offload) const {
   using impl::Settings;
   const impl::Collective kind = collective_named(collective_);
   if (!ranks_) throw Failure{Failure::bad_usage, "say how many ranks call, as in --ranks 6"};
   const std::size_t bytes = parse_bytes("--bytes", bytes_, longest_block);
   const int root = parse_rank("--root", root_, *ranks_);
-  const impl::Call call{.kind = kind,
-                        .commutative = !is_ordered_,
-                        .persistent = is_persistent_,
-                        .root = Rank{has_root(kind) ? root : 0},
-                        .block_size = Bytes{only_synchronizes(kind) ? 0 : bytes},
-                        .element_size = Bytes{std::gcd(bytes, sizeof(double))}};
+  impl::Call call{.kind = kind,
+                  .commutative = !is_ordered_,
+                  .persistent = is_persistent_,
+                  .root = Rank{has_root(kind) ? root : 0},
+                  .block_size = Bytes{only_synchronizes(kind) ? 0 : bytes},
+                  .element_size = Bytes{std::gcd(bytes, sizeof(double))}};
+  if (fits_card(call, *ranks_)) call.offload = offload;
   const Settings& given = impl::settings();
   impl::Placement places = placement();
   places.sockets = given.sockets;

@@ -13,8 +13,9 @@ class CallOptions {
  public:
   CallOptions(Options& options, int most_ranks);
 
-  /// After parsing. The settings apply as they would in a job.
-  [[nodiscard]] impl::Sketch sketch() const;
+  /// After parsing. The settings apply as they would in a job, and `offload` if the call fits a
+  /// card.
+  [[nodiscard]] impl::Sketch sketch(impl::Offload offload = {}) const;
   /// For example, `allreduce of 1 MiB on 6 ranks on 1 node`.
   [[nodiscard]] std::string title(const impl::Sketch& call) const;
 

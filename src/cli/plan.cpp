@@ -5,6 +5,7 @@
 
 #include "cli/call_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "cli/plan_drawing.hpp"
 #include "plan/job_policy.hpp"
 #include "plan/verifier/describe.hpp"
@@ -56,6 +57,14 @@ void print_steps(const impl::Plan& plan) {
   }
 }
 
+void print_chain(const impl::Chain& chain) {
+  for (std::size_t index = 0; index < chain.operations.size(); ++index) {
+    fmt::print("{:5}  {}\n", index, describe(chain.operations[index]));
+  }
+  fmt::print("  It ends {}. Queue slots: {}. Counters: {}.\n", describe(chain.end), chain.slots(),
+             chain.totals.size());
+}
+
 void print_rank(const impl::Sketch& call, int rank) {
   impl::Account account;
   const auto schedule = call.schedule_of(rank, account);
@@ -67,7 +76,14 @@ void print_rank(const impl::Sketch& call, int rank) {
                reason_for(stage));
     if (stage.refused != nullptr) fmt::print("    {}\n", describe_refusal(stage));
   }
-  print_steps(schedule->plan_of(0));
+  schedule->has_chain() ? print_chain(schedule->chain_of(0)) : print_steps(schedule->plan_of(0));
+}
+
+impl::Offload offload_for(std::string_view executor, std::string_view atomics) {
+  using enum impl::Atomics;
+  if (executor != "triggered") return {};
+  if (atomics == "none") return {.is_on = true};
+  return {.is_on = true, .atomics = atomics == "in-order" ? in_order : in_any_order};
 }
 
 std::vector<int> ranks_to_show(const std::string& wish, int ranks) {
@@ -85,8 +101,18 @@ int plan(Options& options) {
   options.text("--rank", rank, "RANK", "Whose steps to show; auto is all of up to 16, or else 0");
   std::string format = "text";
   options.choice("--format", format, {"text", "dot"}, "With dot, a graph for Graphviz");
+  std::string executor = "inline";
+  options.choice("--executor", executor, {"inline", "threads", "triggered"},
+                 "With triggered, shows the operations that a network card gets");
+  std::string atomics = "any-order";
+  options.choice("--atomics", atomics, {"any-order", "in-order", "none"},
+                 "How that card reduces: as it does integers, as floating point, or not at all");
   options.parse();
-  const impl::Sketch call = given.sketch();
+  const impl::Offload offload = offload_for(executor, atomics);
+  if (offload.is_on && format == "dot") {
+    throw Failure{Failure::bad_usage, "--format dot draws plans, and --executor triggered is text"};
+  }
+  const impl::Sketch call = given.sketch(offload);
   const std::vector<int> shown = ranks_to_show(rank, call.facts().ranks);
 
   if (format == "dot") {
@@ -99,6 +125,9 @@ int plan(Options& options) {
   if (schedule->fragments == 0) {
     fmt::print("No rank has anything to do.\n");
     return 0;
+  }
+  if (offload.is_on && !call.facts().is_triggered) {
+    fmt::print("No card runs this call, so it goes to the engine threads.\n");
   }
   print_choice(account.front(), *schedule);
   for (const int each : shown) print_rank(call, each);

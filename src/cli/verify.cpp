@@ -93,8 +93,8 @@ struct Findings {
 /// Prints a row for each series of calls, and the flaw with the fewest ranks if it has any.
 class Survey {
  public:
-  Survey(const std::set<int>& counts, const Judge& judge)
-      : counts_{counts.begin(), counts.end()}, judge_{judge} {}
+  Survey(const std::set<int>& counts, const Judge& judge, bool is_triggered)
+      : counts_{counts.begin(), counts.end()}, judge_{judge}, is_triggered_{is_triggered} {}
 
   void prove(impl::Collective kind, std::string_view name, std::string_view radices,
              const CallsOn& calls_on) {
@@ -106,6 +106,7 @@ class Survey {
       placed += found.placed;
       if (!flaw) flaw = found.flaw;
     }
+    if (is_triggered_ && calls == 0 && !flaw) return;
     print_row(name_of(kind), name, radices, flaw ? "FAILED" : std::to_string(calls));
     if (flaw) fmt::print("\n{}\n\n", *flaw);
     std::fflush(stdout);
@@ -131,7 +132,8 @@ class Survey {
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
       for (std::size_t index = next++; index < counts_.size(); index = next++) {
-        findings[index] = examine(calls_on(counts_[index]));
+        const std::vector<impl::Scenario> calls = calls_on(counts_[index]);
+        findings[index] = is_triggered_ ? examine(offloaded(calls)) : examine(calls);
       }
     };
     const std::size_t cores = std::thread::hardware_concurrency();
@@ -166,6 +168,7 @@ class Survey {
 
   std::vector<int> counts_;
   const Judge& judge_;
+  bool is_triggered_;
 };
 
 }  // namespace
@@ -175,8 +178,11 @@ int verify_with(Options& options, const Judge& judge) {
   options.text("--ranks", ranks, "LIST", "The rank counts, as in 1-8,13");
   std::string only = "all";
   options.text("--only", only, "NAME", "One collective, or one algorithm as in bcast=knomial");
+  std::string executor = "inline";
+  options.choice("--executor", executor, {"inline", "threads", "triggered"},
+                 "With triggered, proves the chains that a network card runs");
   options.parse();
-  Survey survey{parse_rank_counts(ranks), judge};
+  Survey survey{parse_rank_counts(ranks), judge, executor == "triggered"};
   const Subject subject = parse_subject(only);
 
   Survey::print_row("collective", "algorithm", "radices", "calls");

@@ -1,7 +1,8 @@
 weft_layer(plan
   SOURCES
     across.cpp arguments.cpp blocks.cpp builder.cpp call.cpp catalog.cpp hazards.cpp
-    cost.cpp cutting.cpp hierarchy.cpp job_policy.cpp levels.cpp mapping.cpp placement.cpp
+    cost.cpp counting.cpp cutting.cpp hierarchy.cpp job_policy.cpp levels.cpp lowering.cpp
+    mapping.cpp placement.cpp
     policy.cpp remote_steps.cpp schedule.cpp selection.cpp tally.cpp tuning_file.cpp
     patterns/accumulator.cpp patterns/folding.cpp patterns/knomial_tree.cpp
     patterns/in_order_tree.cpp patterns/nary_tree.cpp
@@ -14,7 +15,7 @@ weft_layer(plan
 weft_layer(verifier
   SOURCES
     verifier/contract.cpp verifier/describe.cpp verifier/fragment_run.cpp verifier/memory.cpp
-    verifier/remote_steps.cpp
+    verifier/raising.cpp verifier/remote_steps.cpp
     verifier/reuse.cpp verifier/scenario.cpp verifier/survey.cpp verifier/symbols.cpp
     verifier/trace.cpp verifier/verifier.cpp
   USES weft_plan)

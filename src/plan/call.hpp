@@ -61,6 +61,23 @@ std::string_view name_of(Collective kind);
 /// As a root on an intercommunicator: this very rank. The others in its group pass `no_rank`.
 inline constexpr Rank this_rank_is_root{-3};
 
+/// What a card's atomics can do for a call's operator and type.
+enum class Atomics : std::uint8_t {
+  none,
+  in_order,  ///< swapping the operands might change a bit
+  in_any_order,
+};
+
+/// Whether a network card is to run the call, and with what means.
+struct Offload {
+  /// The same on all ranks.
+  bool is_on = false;
+  Atomics atomics = Atomics::none;
+  std::uint8_t longest_atomic_log2 = 12;
+
+  [[nodiscard]] std::size_t longest_atomic() const { return std::size_t{1} << longest_atomic_log2; }
+};
+
 struct Call {
   Collective kind{};
   /// Between the groups of an intercommunicator, whose remote one `root` and the blocks count in.
@@ -69,6 +86,7 @@ struct Call {
   bool commutative = true;
   /// A persistent call may start in any order with others, so it cannot use the rotating bank.
   bool persistent = false;
+  Offload offload;
   Rank root{};
   /// The size of each block, where they are equal.
   Bytes block_size{};

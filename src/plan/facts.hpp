@@ -32,6 +32,7 @@ struct Facts {
   bool prefers_single_copy = false;
   bool expects_losses = false;
   bool commutative = true;
+  bool is_triggered = false;
   Terrain terrain;
   const Policy* policy = &default_policy();
 

@@ -10,6 +10,7 @@
 #include "plan/builder.hpp"
 #include "plan/cost.hpp"
 #include "plan/levels.hpp"
+#include "plan/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
@@ -39,6 +40,7 @@ Facts facts_of(const Stage& stage, const Facts& call, const Selection& selection
           .element = is_reduction(stage.kind) ? call.element : 1,
           .may_use_bank = !is_across && selection.cut.ring != BankRing::none,
           .commutative = call.commutative,
+          .is_triggered = call.is_triggered,
           .terrain = {.nodes = is_across ? stage.ranks : 1, .teams = teams},
           .policy = call.policy,
           .level = stage.level,
@@ -284,6 +286,10 @@ std::string_view obstacle_to_levels(const Algorithm& algorithm, const Facts& f) 
   const bool has_nodes = f.terrain.nodes > 1 && f.terrain.nodes < f.ranks;
   if (algorithm.name == by_shares && !has_nodes)
     return "needs several nodes, one with several ranks";
+  if (algorithm.name == by_shares && f.is_triggered &&
+      f.terrain.widest > threshold::linear_chain_ranks_up_to) {
+    return "has a plan too long for a card";
+  }
   if (!has_nodes && !f.terrain.spans_sockets) return "needs ranks in groups, by node or by socket";
   if (!f.commutative && !f.terrain.is_consecutive) {
     return "needs a commutative operator, or each node's ranks in a row";

@@ -8,6 +8,7 @@
 #include "plan/builder.hpp"
 #include "plan/catalog.hpp"
 #include "plan/hierarchy.hpp"
+#include "plan/lowering.hpp"
 #include "plan/mapping.hpp"
 #include "plan/placement.hpp"
 #include "plan/selection.hpp"
@@ -49,6 +50,15 @@ std::size_t sum_of(std::span<const Bytes> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
 }
 
+void add_chains(Schedule& schedule, const Call& call) {
+  if (!schedule.last.has_messages && !schedule.body.has_messages) return;
+  Offload offload = call.offload;
+  // Steps on a bank fall to the processor, and one sum must not be the card's on other ranks.
+  if (schedule.is_mixed && offload.atomics == Atomics::in_order) offload.atomics = Atomics::none;
+  schedule.body_chain = lower(schedule.body, offload, call.element_size);
+  schedule.last_chain = lower(schedule.last, offload, call.element_size);
+}
+
 Ref<Schedule> build(const Call& call, const Party& party, const Facts& facts,
                     const Selection& selection, Account* account) {
   const bool is_layered = is_hierarchical(selection.algorithm);
@@ -78,6 +88,7 @@ Ref<Schedule> build(const Call& call, const Party& party, const Facts& facts,
   };
   if (is_cut) schedule->body = plan_for(wanted, std::exchange(account, nullptr));
   schedule->last = plan_for(total - (schedule->fragments - 1) * schedule->fragment_size, account);
+  if (facts.is_triggered) add_chains(*schedule, call);
   return schedule;
 }
 
@@ -89,13 +100,16 @@ Facts facts_of(const Call& call, const Party& party) {
               .may_use_bank = party.has_bank && !call.persistent && party.size > 1,
               .prefers_single_copy = party.prefers_single_copy,
               .expects_losses = party.expects_losses,
-              .commutative = call.commutative || !is_reduction(call.kind)};
+              .commutative = call.commutative || !is_reduction(call.kind),
+              .is_triggered = call.offload.is_on};
   if (has_equal_blocks(call.kind) && !only_synchronizes(call.kind)) facts.bytes = call.block_size;
   if (call.kind == Collective::reduce_scatter) facts.bytes = sum_of(call.shares);
   if (call.kind == Collective::allgatherv) facts.bytes = sum_of(call.output_sizes) / party.size;
   if (is_reduction(call.kind)) facts.element = std::max<std::size_t>(call.element_size, 1);
   if (party.placement != nullptr) facts.terrain = terrain_of(*party.placement);
   if (party.policy != nullptr) facts.policy = party.policy;
+  // A card cannot use the bank, so that serves only the nodes' stages of a hierarchy.
+  if (facts.is_triggered && facts.terrain.nodes == 1) facts.may_use_bank = false;
   return facts;
 }
 
@@ -109,7 +123,8 @@ Ref<const Schedule> make_schedule(const Call& call, const Party& party, Account&
   const Decision decision = decide(facts);
   if (!is_idle(call, party)) account.push_back(decision);
   const Ref<Schedule> schedule = build(call, party, facts, decision.selection, &account);
-  schedule->may_be_mapped = !party.expects_losses && is_worth_mapping(decision);
+  schedule->may_be_mapped =
+      !party.expects_losses && !facts.is_triggered && is_worth_mapping(decision);
   return schedule;
 }
 

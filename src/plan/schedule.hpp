@@ -7,6 +7,7 @@
 
 #include "base/ref.hpp"
 #include "plan/call.hpp"
+#include "plan/chain.hpp"
 #include "plan/plan.hpp"
 
 namespace weft::impl {
@@ -36,6 +37,9 @@ struct Schedule : Counted<Schedule> {
   /// The plan of every fragment but the last, which may be shorter. Empty if there is only one.
   Plan body;
   Plan last;
+  /// The same two, lowered. They are empty unless the call is offloaded and this rank has messages.
+  Chain body_chain;
+  Chain last_chain;
   /// Some rank's plans have messages as well as steps on its node's bank.
   bool is_mixed = false;
   /// How many run at once, if the schedule has messages.
@@ -52,6 +56,10 @@ struct Schedule : Counted<Schedule> {
   [[nodiscard]] bool is_mapped() const { return form != 0; }
   [[nodiscard]] const Plan& plan_of(std::size_t fragment) const {
     return fragment + 1 == fragments ? last : body;
+  }
+  [[nodiscard]] bool has_chain() const { return !last_chain.operations.empty(); }
+  [[nodiscard]] const Chain& chain_of(std::size_t fragment) const {
+    return fragment + 1 == fragments ? last_chain : body_chain;
   }
 };
 

@@ -113,6 +113,11 @@ std::string_view obstacle(const Algorithm& algorithm, int radix, const Facts& f)
   }
   if (f.expects_losses && algorithm.traits.is_one_sided) return "cannot outlive a lost rank";
   if (is_hierarchical(algorithm.name)) return obstacle_to_levels(algorithm, f);
+  if (f.is_triggered && algorithm.traits.is_one_sided) return "has steps that no chain has";
+  if (f.is_triggered && algorithm.traits.is_linear && !algorithm.traits.needs_bank() &&
+      f.ranks > threshold::linear_chain_ranks_up_to) {
+    return "has a plan too long for a card";
+  }
   if (f.level != Level::all && !fits_in_stage(algorithm)) return "cannot be one stage of several";
   const bool has_bank = f.may_use_bank && f.terrain.nodes == 1;
   return obstacle(algorithm, Demand{.ranks = f.ranks,

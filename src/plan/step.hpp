@@ -77,4 +77,9 @@ struct Step {
   Slice second;
 };
 
+constexpr bool touches_bank(const Step& step) {
+  return step.target.space == Space::bank || step.first.space == Space::bank ||
+         step.second.space == Space::bank;
+}
+
 }  // namespace weft::impl

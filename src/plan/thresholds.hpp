@@ -51,4 +51,13 @@ inline constexpr std::size_t longest_fragment = 8192 * kib;
 /// Scratch for messages in flight, past which their buffers are reused.
 inline constexpr std::size_t staging_up_to = 64 * kib;
 
+// On a network card.
+
+/// Past this, a plan that grows with the rank count would not fit its queue.
+inline constexpr int linear_chain_ranks_up_to = 64;
+/// A reduction that needs more atomics than this goes to the processor.
+inline constexpr std::size_t atomics_in_step_up_to = 128;
+/// Of all a call's blocks together. Providers take no message of 2 GiB.
+inline constexpr std::size_t chain_bytes_up_to = kib * kib * kib;
+
 }  // namespace weft::impl::threshold

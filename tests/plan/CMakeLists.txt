@@ -1,6 +1,6 @@
 weft_unit_test(plan_test
-  SOURCES builder_test.cpp collectives_test.cpp hierarchy_test.cpp policy_test.cpp
-          remote_steps_test.cpp selection_test.cpp simulator_test.cpp verifier_test.cpp
+  SOURCES builder_test.cpp collectives_test.cpp hierarchy_test.cpp lowering_test.cpp
+          policy_test.cpp remote_steps_test.cpp selection_test.cpp simulator_test.cpp verifier_test.cpp
   USES weft_simulator weft_verifier)
 set_target_properties(plan_test PROPERTIES UNITY_BUILD OFF)
 
@@ -12,4 +12,8 @@ if(NOT runs_jobs)
 endif()
 add_test(NAME verify COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --ranks 1-6,9,13)
 add_test(NAME verify.full COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --ranks 1-32)
-set_tests_properties(verify.full PROPERTIES LABELS exhaustive)
+add_test(NAME verify.chains
+  COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --executor triggered --ranks 1-3,5)
+add_test(NAME verify.chains.full
+  COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --executor triggered --ranks 1-20,64,65)
+set_tests_properties(verify.full verify.chains.full PROPERTIES LABELS exhaustive)

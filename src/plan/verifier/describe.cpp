@@ -40,4 +40,29 @@ std::string describe(const Step& step) {
   return "an unknown step";
 }
 
+std::string describe(Trigger trigger) {
+  if (trigger.threshold == 0) return "at once";
+  return fmt::format("at c{}={}", trigger.counter, trigger.threshold);
+}
+
+std::string describe(const Deferred& operation) {
+  const Step& step = operation.step;
+  const auto counted = [&](const std::string& work) {
+    return fmt::format("{}: {}, then c{}+1", describe(operation.trigger), work, operation.counter);
+  };
+  switch (operation.work) {
+    case Work::write:
+      return counted(fmt::format("write {} = {}", describe(step.target), describe(step.first)));
+    case Work::atomic:
+      return counted(
+          fmt::format("atomic {} op= {}", describe(step.target), describe(operation.operand())));
+    case Work::add:
+      return fmt::format("{}: c{}+1", describe(operation.trigger), operation.counter);
+    case Work::processor:
+      return counted("on the processor, " + describe(step));
+    default:
+      return counted(describe(step));
+  }
+}
+
 }  // namespace weft::impl

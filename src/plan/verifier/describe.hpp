@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "plan/chain.hpp"
 #include "plan/step.hpp"
 #include "plan/verifier/verifier.hpp"
 
@@ -15,6 +16,9 @@ namespace weft::impl {
 /// For example, `output[2]+64:128`: 128 bytes from offset 64 of block 2.
 std::string describe(Slice slice);
 std::string describe(const Step& step);
+/// For example, `at c1=2: write output[0]+0:8 = input[0]+0:8, then c3+1`.
+std::string describe(const Deferred& operation);
+std::string describe(Trigger trigger);
 
 /// Ends the run; `verify` catches the flaw.
 template <class... Args>

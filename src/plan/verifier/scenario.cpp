@@ -91,6 +91,10 @@ std::string describe(const Scenario& s) {
   }
   if (has_root(s.kind)) text += fmt::format(", root {}", s.root);
   if (s.in_place) text += ", in place";
+  if (s.offload.is_on) {
+    static constexpr std::array atomics{"no atomics", "atomics in order", "atomics in any order"};
+    text += fmt::format(", triggered with {}", atomics[static_cast<int>(s.offload.atomics)]);
+  }
   if (s.placement) text += "\n" + settings_for(*s.placement);
   if (s.policy != nullptr) text += "\n" + stages_of(s);
   return text;
@@ -112,6 +116,7 @@ Cast::Cast(Scenario scenario)
         .in_place = s.in_place && (!has_root(s.kind) || rank == s.root),
         .commutative = s.commutative,
         .persistent = s.persistent,
+        .offload = s.offload,
         .root = Rank{s.root},
         .block_size = Bytes{has_equal_blocks(s.kind) ? s.bytes : 0},
         .element_size = Bytes{s.element},

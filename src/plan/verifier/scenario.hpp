@@ -42,6 +42,7 @@ struct Scenario {
   /// None for ranks on one socket.
   std::optional<Placement> placement;
   const Policy* policy = nullptr;
+  Offload offload;
 };
 
 bool may_be_in_place(Collective kind);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "plan/hierarchy.hpp"
+#include "plan/lowering.hpp"
 #include "plan/mapping.hpp"
 
 namespace weft::impl {
@@ -116,7 +117,31 @@ std::vector<Scenario> calls_by_levels(const Algorithm& hierarchy, int ranks) {
   return calls;
 }
 
+bool can_be_offloaded(const Scenario& call) {
+  if (!fits_card({.kind = call.kind, .block_size = Bytes{call.bytes}}, call.ranks)) return false;
+  if (!call.forced || is_hierarchical(call.forced->algorithm)) return true;
+  if (call.forced->algorithm == mapped_name) return false;
+  const Facts facts{.kind = call.kind, .ranks = call.ranks, .is_triggered = true};
+  return obstacle(find_algorithm(call.kind, call.forced->algorithm), call.forced->radix, facts)
+      .empty();
+}
+
 }  // namespace
+
+std::vector<Scenario> offloaded(const std::vector<Scenario>& calls) {
+  std::vector<Scenario> result;
+  for (Scenario call : calls) {
+    if (!can_be_offloaded(call)) continue;
+    for (const Atomics atomics : {Atomics::none, Atomics::in_order, Atomics::in_any_order}) {
+      // A long forced call then takes several atomics for a step.
+      const std::uint8_t longest_log2 = call.forced ? 9 : 17;
+      call.offload = {.is_on = true, .atomics = atomics, .longest_atomic_log2 = longest_log2};
+      result.push_back(call);
+      if (!is_reduction(call.kind)) break;
+    }
+  }
+  return result;
+}
 
 std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks) {
   if (is_hierarchical(algorithm.name)) return calls_by_levels(algorithm, ranks);

@@ -22,4 +22,7 @@ std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks);
 /// one node and on uneven ones.
 std::vector<Scenario> calls_as_selected(Collective kind, int ranks);
 
+/// Those of the calls that a card can run, offloaded. A reduction comes with each kind of atomics.
+std::vector<Scenario> offloaded(const std::vector<Scenario>& calls);
+
 }  // namespace weft::impl

@@ -162,7 +162,13 @@ bool Trace::search_back(std::vector<Event> from, int horizon, auto visit) {
 }
 
 bool Trace::precedes(Event earlier, Event later) {
-  return search_back(nodes_[later].dependencies, nodes_[earlier].finished_at,
+  const Node& node = nodes_[later];
+  std::vector<Event> awaited = node.dependencies;
+  if (node.step->action == Action::recv) {  // it writes nothing until its send has started
+    const auto& theirs = nodes_[node.partner].dependencies;
+    awaited.insert(awaited.end(), theirs.begin(), theirs.end());
+  }
+  return search_back(std::move(awaited), nodes_[earlier].finished_at,
                      [&](Event event) { return event == earlier; });
 }
 

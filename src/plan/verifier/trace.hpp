@@ -23,7 +23,7 @@ class Trace {
   /// An order in which the steps can finish, or a deadlock. A send comes before its receive.
   [[nodiscard]] std::vector<Event> run();
 
-  /// After `run`: whether `earlier` has always finished when `later` starts.
+  /// After `run`: whether `earlier` has always finished when `later` first touches memory.
   [[nodiscard]] bool precedes(Event earlier, Event later);
   /// For each rank, whether it has always entered the call when `rank` leaves it.
   [[nodiscard]] std::vector<bool> heard_by(int rank);

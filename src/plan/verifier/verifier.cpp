@@ -5,6 +5,7 @@
 
 #include "plan/verifier/describe.hpp"
 #include "plan/verifier/fragment_run.hpp"
+#include "plan/verifier/raising.hpp"
 
 namespace weft::impl {
 namespace {
@@ -43,6 +44,20 @@ void check_schedules(std::span<const Participant> ranks) {
   }
 }
 
+// A rank without messages has no chain, and runs its plan.
+void check_chains(std::span<const Participant> ranks, std::vector<const Plan*> plans,
+                  std::vector<Contract> contracts, std::size_t fragment) {
+  std::vector<Plan> raised(ranks.size());
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    const Schedule& schedule = *ranks[rank].schedule;
+    if (!schedule.has_chain()) continue;
+    raised[rank] = raise(schedule.chain_of(fragment), ranks[rank]);
+    plans[rank] = &raised[rank];
+  }
+  FragmentRun{ranks, plans, std::move(contracts)}.check();
+  check_receives_are_posted(plans);
+}
+
 // A call of no fragments is held to its contract as one without steps.
 void check_fragment(std::span<const Participant> ranks, const Meaning& meaning,
                     std::size_t fragment) {
@@ -54,6 +69,9 @@ void check_fragment(std::span<const Participant> ranks, const Meaning& meaning,
     const bool is_last = fragment + 1 >= schedule->fragments;
     plans.push_back(schedule->fragments == 0 ? &idle : &schedule->plan_of(fragment));
     contracts.push_back(meaning(party.self, is_last ? call.block_size - fragment * size : size));
+  }
+  if (ranks[0].call.offload.is_on) {
+    return check_chains(ranks, std::move(plans), std::move(contracts), fragment);
   }
   FragmentRun{ranks, plans, std::move(contracts)}.check();
 }

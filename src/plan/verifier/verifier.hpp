@@ -46,6 +46,7 @@ struct Flaw {
 ///
 /// No send is buffered, and plans without messages run in the order written. Races are judged by
 /// dependencies, messages and signals alone, so one run stands for every order of execution.
+/// Of an offloaded call it checks the chains, with no order but what their counters enforce.
 std::optional<Flaw> verify(std::span<const Participant> ranks);
 
 /// The same for a collective that is none of `Collective`, and has equal blocks. `meaning` gives a
