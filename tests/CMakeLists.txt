@@ -77,6 +77,17 @@ function(weft_parallel_test program)
   endforeach()
 endfunction()
 
+set(triggered_environment WEFT_EXECUTOR=triggered WEFT_TRANSPORT=fabric FI_PROVIDER=sockets
+    WEFT_SPIN=0)
+
+# weft_triggered_test takes the same arguments, and runs the program on the triggered executor.
+function(weft_triggered_test program)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "VARIANT" "ENV")
+  string(JOIN "." variant triggered ${test_VARIANT})
+  weft_parallel_test(${program} ${test_UNPARSED_ARGUMENTS} VARIANT ${variant} OWN_TRANSPORT
+                     ENV ${triggered_environment} ${test_ENV})
+endfunction()
+
 # weft_test_without_cross_memory(PROGRAM RANKS) runs a test program where the kernel denies that.
 function(weft_test_without_cross_memory program ranks)
   set(name ${program}.cross_memory_denied.${ranks})

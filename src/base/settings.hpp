@@ -99,10 +99,11 @@ class Settings {
       "WEFT_POLLS", 0, {.least = 0, .most = 1'000'000'000},
       "How often a waiting rank polls before it yields its core. With 0, for 50 microseconds.");
 
-  enum class Executor { automatic, inline_, threads };
-  Executor executor = read_.shared(read_.choice<Executor>(
-      "WEFT_EXECUTOR", "auto|inline|threads",
-      "Who runs collectives. With auto, callers do, and engine threads finish what they leave."));
+  enum class Executor { automatic, inline_, threads, triggered };
+  Executor executor =
+      read_.shared(read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline|threads|triggered",
+                                          "Who runs collectives. With auto, a network card that "
+                                          "can, else callers and engine threads."));
 
   int engine_threads = read_.integer("WEFT_ENGINE_THREADS", 1, {.least = 1, .most = 8},
                                      "How many engine threads a rank starts once it needs one.");

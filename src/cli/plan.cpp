@@ -81,7 +81,8 @@ void print_rank(const impl::Sketch& call, int rank) {
 
 impl::Offload offload_for(std::string_view executor, std::string_view atomics) {
   using enum impl::Atomics;
-  if (executor != "triggered") return {};
+  const bool is_set = impl::settings().executor == impl::Settings::Executor::triggered;
+  if (executor == "auto" ? !is_set : executor != "triggered") return {};
   if (atomics == "none") return {.is_on = true};
   return {.is_on = true, .atomics = atomics == "in-order" ? in_order : in_any_order};
 }
@@ -101,8 +102,8 @@ int plan(Options& options) {
   options.text("--rank", rank, "RANK", "Whose steps to show; auto is all of up to 16, or else 0");
   std::string format = "text";
   options.choice("--format", format, {"text", "dot"}, "With dot, a graph for Graphviz");
-  std::string executor = "inline";
-  options.choice("--executor", executor, {"inline", "threads", "triggered"},
+  std::string executor = "auto";
+  options.choice("--executor", executor, {"auto", "inline", "threads", "triggered"},
                  "With triggered, shows the operations that a network card gets");
   std::string atomics = "any-order";
   options.choice("--atomics", atomics, {"any-order", "in-order", "none"},

@@ -16,6 +16,7 @@ weft_layer(core
     job.cpp
     memory_pool.cpp
     messages.cpp
+    offloading.cpp
     partitioned.cpp
     placing.cpp
     probing.cpp

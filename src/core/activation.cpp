@@ -10,7 +10,8 @@ constexpr std::size_t worth_a_wake_up = 256 << 10;
 
 /// A send only makes an offer, and a receive from nobody has nothing to do.
 bool has_long_start(const Request& request) {
-  return request.task || (request.kind == Request::Kind::receive && request.key.source != no_rank);
+  if (request.task) return !request.task->is_offloaded;
+  return request.kind == Request::Kind::receive && request.key.source != no_rank;
 }
 
 }  // namespace
@@ -28,6 +29,7 @@ void activate_for_engine(Context& context, Request& request) {
   } else {
     activate(context, request);
   }
+  if (request.task && !request.task->needs_thread()) return;
   const bool needs_engine = request.task && request.task->runner == Runner::engine;
   context.hand_over(request, is_long || needs_engine ? Urgency::pressing : Urgency::casual);
 }

@@ -128,6 +128,7 @@ const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall
   call.output_sizes = {output_sizes.data(), output_sizes.size()};
   call.shares = given.shares;
   check_own_block(call, communicator.venue().self);
+  if (job_has_cards) call.offload = offload_for(communicator, given, call);
   return look_up(communicator, call, given.operands);
 }
 
@@ -170,6 +171,7 @@ Entered enter_across(Communicator& communicator, const CollectiveCall& given, Li
     signature.op = reduction.op()->kind();
     signature.bytes = call.block_size;
   }
+  if (job_has_cards) call.offload = offload_for(communicator, given, call);
   const Schedule* schedule = venue.schedules.find(call);
   if (schedule == nullptr) {
     schedule = &venue.schedules.add(call, make_schedule_across(call, sides_of(communicator)));

@@ -5,6 +5,7 @@
 #include "core/addressing.hpp"
 #include "core/checks.hpp"
 #include "core/collectives.hpp"
+#include "core/offloading.hpp"
 #include "core/venue.hpp"
 
 namespace weft::impl {
@@ -91,6 +92,9 @@ constexpr bool is_with_neighbours(Collective kind) {
     count_deed(bytes_in(given.in_place ? given.operands.output : given.operands.input));
   } else {
     call.block_size = block_size_of(given, given.root == communicator.rank());
+    if (job_has_cards) [[unlikely]] {
+      call.offload = offload_for(communicator, given, call);
+    }
     schedule = &look_up(communicator, call, given.operands);
     if (!only_synchronizes(given.kind)) signature.bytes = call.block_size;
     count_deed(call.block_size);

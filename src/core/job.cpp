@@ -16,6 +16,7 @@
 #include "core/checks.hpp"
 #include "core/lending/dispatcher.hpp"
 #include "core/network.hpp"
+#include "core/offloading.hpp"
 #include "core/runtime.hpp"
 #include "core/tracing.hpp"
 #include "plan/job_policy.hpp"
@@ -32,6 +33,7 @@ Launcher* the_launcher = nullptr;
 JobTrace* the_trace = nullptr;
 
 const char* describe_executor() {
+  if (job_has_cards) return "triggered and threads";
   if (settings().executor == Settings::Executor::inline_) return "inline";
   return settings().executor == Settings::Executor::threads ? "threads" : "inline and threads";
 }

@@ -3,16 +3,33 @@
 #include <vector>
 
 #include "base/log.hpp"
+#include "base/settings.hpp"
 #include "core/limits.hpp"
+#include "transport/fabric/fabric_card.hpp"
 #include "transport/fabric/fabric_transport.hpp"
 
 namespace weft::impl {
 namespace {
 
+std::optional<Device> choose_card(const Fabric& fabric) {
+  using enum Settings::Executor;
+  const bool is_demanded = settings().executor == triggered;
+  if (!is_demanded && settings().executor != automatic) return {};
+  std::optional<Device> card = agree_on_card(fabric, is_demanded);
+  if (!card || !fabric.launcher().keeps_going()) return card;
+  if (is_demanded && fabric.launcher().self() == 0) {
+    log_line(
+        "a card cannot give up one collective for a lost rank, so under --keep-going all go to the "
+        "engine threads");
+  }
+  return {};
+}
+
 class FabricNetwork final : public Network {
  public:
   FabricNetwork(Launcher& launcher, std::uint64_t job_key, Doorbell& doorbell)
       : fabric_{launcher, Fabric::Options::from_settings(job_key)},
+        card_device_{choose_card(fabric_)},
         doorbell_{doorbell},
         watch_{doorbell} {
     if (const std::optional<MatchLayout>& layout = fabric_.layout()) {
@@ -39,12 +56,25 @@ class FabricNetwork final : public Network {
     return transport;
   }
 
+  [[nodiscard]] bool has_cards() const override { return card_device_.has_value(); }
+  std::unique_ptr<Card> open_card() override {
+    if (!card_device_) return nullptr;
+    auto card = std::make_unique<FabricCard>(
+        fabric_, *card_device_, static_cast<int>(cards_.size()), !settings().reproducible);
+    cards_.push_back(card.get());
+    return card;
+  }
+
   void begin_start_up() override { fabric_.begin_start_up(); }
   void end_start_up() override { fabric_.end_start_up(); }
 
   void leave(Context& context) override {
     fabric_.leave(doorbell_, [&](Condition done) { context.wait_until(done); });
     for (FabricTransport* const transport : transports_) transport->endpoint().close();
+    for (Card* const card : cards_) {
+      card->shut(
+          std::make_exception_ptr(Error{Errc::unsupported, "this process has left its job"}));
+    }
     if (const std::uint64_t dropped = fabric_.dropped; dropped != 0) {
       log_line("rank {}: dropped {} messages from the network in all", fabric_.launcher().self(),
                dropped);
@@ -53,9 +83,11 @@ class FabricNetwork final : public Network {
 
  private:
   Fabric fabric_;
+  std::optional<Device> card_device_;
   Doorbell& doorbell_;
   DescriptorWatch watch_;
   std::vector<FabricTransport*> transports_;
+  std::vector<Card*> cards_;
 };
 
 }  // namespace

@@ -23,6 +23,10 @@ class Network {
 
   /// For the next context, which must keep it for good. Peers can reach it after a fence.
   virtual std::unique_ptr<Transport> open_transport() = 0;
+  /// Whether the job's collectives go to its cards. All ranks agree.
+  [[nodiscard]] virtual bool has_cards() const = 0;
+  /// Likewise for the next context, if it has cards.
+  virtual std::unique_ptr<Card> open_card() = 0;
 
   // Between these all ranks are in the library, so one that does not answer cannot be reached.
   virtual void begin_start_up() = 0;

@@ -54,11 +54,18 @@ void finish(Request& request, Status& status) {
 void cancel(Request& request) {
   if (is_collective(request)) fail(Errc::request, "a collective cannot be cancelled");
   Context& context = context_of(request);
-  const auto entered = context.enter();
-  if (is_complete(request)) return;
-  if (request.kind == Request::Kind::send) context.messenger().cancel_send(request);
-  if (request.kind == Request::Kind::receive) context.messenger().cancel_receive(request);
-  context.wake_other_threads();
+  {
+    const auto entered = context.enter();
+    if (is_complete(request)) return;
+    if (request.kind == Request::Kind::send) context.messenger().cancel_send(request);
+    if (request.kind == Request::Kind::receive) context.messenger().cancel_receive(request);
+    context.wake_other_threads();
+  }
+  // Programs that cancel a send to themselves look at the outcome only once.
+  context.wait_until([&] {
+    const auto entered = context.enter();
+    return !context.messenger().is_withdrawing_from_itself();
+  });
 }
 
 void abandon(Request& request) {

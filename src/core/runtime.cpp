@@ -9,6 +9,7 @@
 #include "boot/terms.hpp"
 #include "core/crowding.hpp"
 #include "core/network.hpp"
+#include "core/offloading.hpp"
 #include "core/tracing.hpp"
 #include "plan/job_policy.hpp"
 #include "transport/jittery_transport.hpp"
@@ -93,8 +94,10 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
                        .registrations = static_cast<std::size_t>(settings().registrations)};
   const int count = network ? network->contexts() : settings().contexts;
   for (int context = 0; context < count; ++context) {
-    contexts.add(with_any_jitter(open_transport(context), self), options, budget);
+    contexts.add(with_any_jitter(open_transport(context), self), options, budget,
+                 network ? network->open_card() : nullptr);
   }
+  job_has_cards = network && network->has_cards();
   contexts.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
   contexts.patience().polls_before_yield = settings().polls;
   watch = std::make_unique<watch::Watch>(contexts, launcher, node.members(), meeting.job_key,
@@ -107,8 +110,12 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
 Runtime::~Runtime() = default;
 
 std::unique_ptr<Network> Runtime::join_network(std::uint64_t job_key) {
-  if (is_one_node() && !is_all_fabric()) return nullptr;
+  const bool is_triggered = settings().executor == Settings::Executor::triggered;
+  if (is_one_node() && !is_all_fabric() && !is_triggered) return nullptr;
   if (settings().transport == Settings::Transport::shm) {
+    if (is_triggered) {
+      fail(Errc::setting, "WEFT_EXECUTOR=triggered needs libfabric, but WEFT_TRANSPORT is shm");
+    }
     if (settings().matching == Settings::Matching::provider) {
       fail(Errc::setting, "WEFT_MATCHING=provider needs libfabric, but WEFT_TRANSPORT is shm");
     }

@@ -1,6 +1,7 @@
 weft_layer(engine
   SOURCES
     callbacks.cpp
+    card_buffers.cpp
     collective_task.cpp
     context.cpp
     context_lock.cpp
@@ -17,6 +18,7 @@ weft_layer(engine
     run_events.cpp
     schedule_cache.cpp
     supplies.cpp
+    triggered_run.cpp
   USES weft_message weft_plan)
 # Only hwloc's header is used: its library is loaded by the ranks that need it.
 target_include_directories(weft_engine SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})

@@ -23,7 +23,17 @@ TaskPtr CollectiveTask::make(Context& context, const Schedule& schedule, const O
   }
   task.runner = context.all().engine().runner_of(task.operator_ != nullptr);
   task.weight = std::max(bytes_in(operands.input), bytes_in(operands.output));
+  task.is_offloaded = false;
+  if (schedule.has_chain()) [[unlikely]] {
+    task.offload();
+  }
   return owner;
+}
+
+void CollectiveTask::offload() {
+  if (!triggered_run_) triggered_run_ = std::make_unique<TriggeredRun>(context_);
+  triggered_run_->assign(*schedule_, operands_, address_);
+  is_offloaded = true;
 }
 
 void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
@@ -42,6 +52,8 @@ void CollectiveTask::start() {
   if (schedule_->is_bank_only()) {
     std::byte* const scratch = bank_scratch_.reserve(scratch_for(*schedule_));
     bank_run_.emplace(*schedule_, operands_, *bank_, scratch, address_.seal);
+  } else if (is_offloaded) {
+    triggered_run_->start();
   } else {
     graph_run_.start(*schedule_, operands_, address_);
   }
@@ -78,13 +90,14 @@ void CollectiveTask::count_end() const {
 
 Holdup CollectiveTask::holdup() const {
   if (mapped_run_ && (!mapped_run_->is_over() || mapped_run_->has_served())) return {};
+  if (is_offloaded) return triggered_run_->holdup();
   return bank_run_ ? bank_run_->holdup() : graph_run_.holdup();
 }
 
 Advance CollectiveTask::advance_runs() {
   if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped(*mapped_run_);
   if (mapped_run_ && mapped_run_->has_served()) return skip_staged(*mapped_run_);
-  if (!bank_run_) return graph_run_.advance();
+  if (!bank_run_) return is_offloaded ? triggered_run_->advance() : graph_run_.advance();
   if (!bank_run_->can_advance()) {
     require_alive(*address_.group);
     return Advance::stalled;
@@ -99,6 +112,7 @@ void CollectiveTask::dispose() {
   mapped_run_.reset();
   bank_run_.reset();
   graph_run_.trim();
+  if (is_offloaded) triggered_run_->release();
   schedule_.reset();
   types_.clear();
   if (operator_) {

@@ -7,6 +7,7 @@
 #include "engine/bank_run.hpp"
 #include "engine/graph_run.hpp"
 #include "engine/mapped_run.hpp"
+#include "engine/triggered_run.hpp"
 #include "message/task.hpp"
 
 namespace weft::impl {
@@ -22,12 +23,16 @@ class CollectiveTask final : public Task {
 
   void start() override;
   Advance advance(Status& status) override;
+  [[nodiscard]] bool needs_thread() const override {
+    return !is_offloaded || triggered_run_->needs_thread();
+  }
   void dispose() override;
   /// For one that is active, and that no thread is running.
   [[nodiscard]] Holdup holdup() const;
 
  private:
   void keep(BlockViews& blocks, std::vector<View>& storage);
+  void offload();
   Advance advance_runs();
   void count_end() const;
   Advance advance_mapped(MappedRun& run);
@@ -50,6 +55,8 @@ class CollectiveTask final : public Task {
   GraphRun graph_run_;
   std::optional<BankRun> bank_run_;
   Scratch bank_scratch_;
+  /// Made on first need.
+  std::unique_ptr<TriggeredRun> triggered_run_;
 };
 
 }  // namespace weft::impl

@@ -28,16 +28,40 @@ bool take_turn(Request& request) {
   return true;
 }
 
+// Counters are read, and wake nobody.
+constexpr std::chrono::nanoseconds nap_beside_card = std::chrono::microseconds{200};
+
+Amounts with_room_on(const Card* card, Amounts budget) {
+  if (card == nullptr) return budget;
+  budget.card_slots = card->room().slots;
+  budget.card_counters = card->room().counters;
+  return budget;
+}
+
 }  // namespace
 
 Context::Context(Contexts& all, std::unique_ptr<Transport> transport,
-                 const Messenger::Options& options, const Amounts& budget)
-    : messenger_{std::move(transport), options},
+                 const Messenger::Options& options, const Amounts& budget,
+                 std::unique_ptr<Card> card)
+    : card_{std::move(card)},
+      card_bank_{card_ ? std::make_unique<CardBank>(*card_) : nullptr},
+      messenger_{std::move(transport), options},
       outlives_losses_{options.site.expects_losses},
       all_{all},
       doorbell_{all.doorbell()},
       patience_{all.patience()},
-      supplies_{budget} {}
+      supplies_{with_room_on(card_.get(), budget)} {}
+
+void Context::halt(std::exception_ptr failure) {
+  if (card_) card_->shut(failure);
+  keep_failure(std::move(failure));
+  has_halted_ = true;
+}
+
+std::chrono::nanoseconds Context::prepare_to_sleep() {
+  const std::chrono::nanoseconds limit = messenger_.prepare_to_sleep();
+  return card_ && card_->is_busy() ? std::min(limit, nap_beside_card) : limit;
+}
 
 void Context::launch(Request& request) {
   request.task->start();

@@ -29,9 +29,11 @@ enum class Polled : std::uint8_t {
 class Context {
  public:
   Context(Contexts& all, std::unique_ptr<Transport> transport, const Messenger::Options& options,
-          const Amounts& budget);
+          const Amounts& budget, std::unique_ptr<Card> card);
 
   Contexts& all() { return all_; }
+  /// Null unless the job runs collectives on its network cards.
+  [[nodiscard]] Card* card() const { return card_.get(); }
   ContextLock& lock() { return lock_; }
   [[nodiscard]] std::lock_guard<ContextLock> enter() { return std::lock_guard{lock_}; }
   Attendance& attendance() { return attendance_; }
@@ -47,6 +49,7 @@ class Context {
   // These need the context entered.
   Messenger& messenger() { return messenger_; }
   Supplies& supplies() { return supplies_; }
+  CardBank& card_bank() { return *card_bank_; }
   Pool<CollectiveTask>& collective_tasks() { return collective_tasks_; }
   /// Starts an active request's task, and takes it as far as it goes now.
   void launch(Request& request);
@@ -60,12 +63,11 @@ class Context {
   }
   /// No work moves any more, and every caller that polls gets this error. So a wait may be given
   /// up while its requests still point to its buffers.
-  void halt(std::exception_ptr failure) {
-    keep_failure(std::move(failure));
-    has_halted_ = true;
-  }
+  void halt(std::exception_ptr failure);
   /// Whether nothing is under way here that goes on without a packet from a peer.
   [[nodiscard]] bool is_quiet() const { return running_tasks_ == 0 && messenger_.is_quiet(); }
+  /// How long a sleep on the doorbell and the transport's descriptors may last.
+  std::chrono::nanoseconds prepare_to_sleep();
 
   // These need it not to be.
   /// Moves the work along, unless another thread is doing so.
@@ -157,6 +159,8 @@ class Context {
 
   ContextLock lock_;
   bool has_siblings_ = false;
+  std::unique_ptr<Card> card_;
+  std::unique_ptr<CardBank> card_bank_;
   Pool<CollectiveTask> collective_tasks_;
   Messenger messenger_;
   /// A task is out of this queue while it runs, because it may let go of the context.

@@ -7,9 +7,10 @@
 namespace weft::impl {
 
 void Contexts::add(std::unique_ptr<Transport> transport, Messenger::Options options,
-                   const Amounts& budget) {
+                   const Amounts& budget, std::unique_ptr<Card> card) {
   options.crew = &engine_.crew();
-  contexts_.push_back(std::make_unique<Context>(*this, std::move(transport), options, budget));
+  contexts_.push_back(
+      std::make_unique<Context>(*this, std::move(transport), options, budget, std::move(card)));
   for (const std::unique_ptr<Context>& context : contexts_) {
     context->has_siblings_ = contexts_.size() > 1;
   }
@@ -32,7 +33,7 @@ Context& Contexts::of(CommunicatorId id) {
 void Contexts::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
   for (const std::unique_ptr<Context>& context : contexts_) {
     const auto entered = context->enter();
-    limit = std::min(limit, context->messenger().prepare_to_sleep());
+    limit = std::min(limit, context->prepare_to_sleep());
   }
   watch_->sleep(ticket, limit);
 }

@@ -19,7 +19,8 @@ class Contexts final : Sleeper {
       : doorbell_{doorbell}, engine_{*this, engine_options} {}
 
   // For start-up.
-  void add(std::unique_ptr<Transport> transport, Messenger::Options options, const Amounts& budget);
+  void add(std::unique_ptr<Transport> transport, Messenger::Options options, const Amounts& budget,
+           std::unique_ptr<Card> card = nullptr);
   /// For transports whose work does not ring the doorbell. The watch must have their descriptors.
   void sleep_on(DescriptorWatch& watch);
   /// From now on any number of threads may call at once.

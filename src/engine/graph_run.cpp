@@ -115,15 +115,8 @@ bool GraphRun::try_begin_fragment() {
 }
 
 bool GraphRun::try_admit(Lane& lane) {
-  CallLine* const line = address_.line;
-  if (next_fragment_ == ended_fragments_ && (line == nullptr || line->is_oldest(place_))) {
-    context_.supplies().grant_anyway(needs_, lane.grant);
-  } else if ((line != nullptr && !line->has_turn(place_)) ||
-             !context_.supplies().try_grant(needs_, lane.grant)) {
-    if (line != nullptr) line->wait(place_);
-    return false;
-  }
-  if (line != nullptr) line->stop_waiting(place_);
+  const Supplies::Applicant call{address_.line, place_, next_fragment_ == ended_fragments_};
+  if (!context_.supplies().try_admit(call, needs_, lane.grant)) return false;
   lane.frame.scratch = lane.grant.staging.reserve(needs_.staging_bytes);
   return true;
 }

@@ -56,6 +56,7 @@ class ScheduleCache {
                     bits(call.in_place, 40) | bits(call.commutative, 41) |
                     bits(call.persistent, 42) | bits(call.is_across, 43) |
                     bits(call.offload.is_on, 44) | bits(call.offload.atomics, 45) |
+                    bits(call.offload.relays_sends, 47) |
                     bits(call.offload.longest_atomic_log2, 48),
             .size = has_equal_blocks(call.kind) ? call.block_size : hash_sizes(call),
             .element_size = call.element_size};

@@ -1,6 +1,7 @@
 #include "engine/supplies.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/frame.hpp"
 
@@ -10,6 +11,10 @@ namespace {
 // Shorter messages are copied into buffers that stay registered.
 constexpr std::size_t longest_unregistered_message = 8 << 10;
 constexpr std::size_t most_spare_bytes = 32 << 20;
+
+constexpr std::array kinds_of_supply{&Amounts::credits, &Amounts::staging_bytes,
+                                     &Amounts::registrations, &Amounts::card_slots,
+                                     &Amounts::card_counters};
 
 }  // namespace
 
@@ -30,24 +35,33 @@ Amounts needs_of(const Schedule& schedule) {
 }
 
 bool Supplies::try_grant(const Amounts& needs, Grant& grant) {
-  if (needs.credits > left_.credits || needs.staging_bytes > left_.staging_bytes ||
-      needs.registrations > left_.registrations) {
-    return false;
+  for (const auto kind : kinds_of_supply) {
+    if (needs.*kind > left_.*kind) return false;
   }
   try {
     stage(needs.staging_bytes, grant);
   } catch (const std::bad_alloc&) {
     return false;
   }
-  left_.credits -= needs.credits;
-  left_.staging_bytes -= needs.staging_bytes;
-  left_.registrations -= needs.registrations;
+  for (const auto kind : kinds_of_supply) left_.*kind -= needs.*kind;
   grant.charged = needs;
   return true;
 }
 
 void Supplies::grant_anyway(const Amounts& needs, Grant& grant) {
   if (!try_grant(needs, grant)) stage(needs.staging_bytes, grant);
+}
+
+bool Supplies::try_admit(const Applicant& call, const Amounts& needs, Grant& grant) {
+  CallLine* const line = call.line;
+  if (call.has_none_in_flight && (line == nullptr || line->is_oldest(call.place))) {
+    grant_anyway(needs, grant);
+  } else if ((line != nullptr && !line->has_turn(call.place)) || !try_grant(needs, grant)) {
+    if (line != nullptr) line->wait(call.place);
+    return false;
+  }
+  if (line != nullptr) line->stop_waiting(call.place);
+  return true;
 }
 
 void Supplies::stage(std::size_t bytes, Grant& grant) {
@@ -64,9 +78,7 @@ void Supplies::stage(std::size_t bytes, Grant& grant) {
 
 void Supplies::take_back(Grant& grant) {
   const Amounts charged = std::exchange(grant.charged, {});
-  left_.credits += charged.credits;
-  left_.staging_bytes += charged.staging_bytes;
-  left_.registrations += charged.registrations;
+  for (const auto kind : kinds_of_supply) left_.*kind += charged.*kind;
   Scratch staging = std::exchange(grant.staging, {});
   if (staging.size() == 0 || spare_bytes_ + staging.size() > most_spare_bytes) return;
   spare_bytes_ += staging.size();

@@ -17,6 +17,8 @@ struct Amounts {
   std::size_t credits = 0;
   std::size_t staging_bytes = 0;
   std::size_t registrations = 0;
+  std::size_t card_slots = 0;
+  std::size_t card_counters = 0;
 };
 
 /// Enough for any one fragment of the schedule.
@@ -27,24 +29,6 @@ struct Grant {
   /// Nothing, if it runs from the reserve.
   Amounts charged;
   Scratch staging;
-};
-
-class Supplies {
- public:
-  explicit Supplies(const Amounts& budget) : left_{budget} {}
-
-  /// Fills `grant` with all of `needs`, or takes nothing.
-  bool try_grant(const Amounts& needs, Grant& grant);
-  /// From the reserve, which has room for one fragment of each caller that has a right to it.
-  void grant_anyway(const Amounts& needs, Grant& grant);
-  void take_back(Grant& grant);
-
- private:
-  void stage(std::size_t bytes, Grant& grant);
-
-  Amounts left_;
-  std::vector<Scratch> spare_;
-  std::size_t spare_bytes_ = 0;
 };
 
 /// A communicator's running calls. Their fragments wait for supplies in the order of the calls, and
@@ -88,6 +72,34 @@ class CallLine {
   std::uint64_t joined_ = 0;
   List<&Place::running> running_;
   List<&Place::pending> pending_;
+};
+
+class Supplies {
+ public:
+  explicit Supplies(const Amounts& budget) : left_{budget} {}
+
+  /// Fills `grant` with all of `needs`, or takes nothing.
+  bool try_grant(const Amounts& needs, Grant& grant);
+  /// From the reserve, which has room for one fragment of each caller that has a right to it.
+  void grant_anyway(const Amounts& needs, Grant& grant);
+  void take_back(Grant& grant);
+
+  /// A call that wants to begin a fragment.
+  struct Applicant {
+    /// Null for one that keeps no order with others, and so has a reserve of its own.
+    CallLine* line;
+    CallLine::Place& place;
+    bool has_none_in_flight;
+  };
+  /// Grants in either way, or leaves the call waiting in its line.
+  bool try_admit(const Applicant& call, const Amounts& needs, Grant& grant);
+
+ private:
+  void stage(std::size_t bytes, Grant& grant);
+
+  Amounts left_;
+  std::vector<Scratch> spare_;
+  std::size_t spare_bytes_ = 0;
 };
 
 }  // namespace weft::impl

@@ -79,6 +79,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
     }
   }
   void cancel_send(Request& request);
+  /// Until polling has settled whether a send to this very rank is cancelled.
+  [[nodiscard]] bool is_withdrawing_from_itself() const { return own_withdrawals_ != 0; }
   void cancel_receive(Request& request);
 
   /// The message that a receive with this key would get, or null.
@@ -235,6 +237,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   std::unique_ptr<remote::Access> remote_;
   std::atomic<std::size_t> watched_ = 0;
   std::size_t losses_ = 0;
+  std::size_t own_withdrawals_ = 0;
   List<LossListener> listeners_;
 };
 

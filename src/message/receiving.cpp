@@ -50,10 +50,14 @@ void Messenger::on_offer(Process from, const Envelope& envelope, const Offer& of
 }
 
 void Messenger::on_withdraw(Process from, const Envelope& envelope, const Offer& offer) {
+  const bool is_own = from == options_.site.self && own_withdrawals_ != 0;
+  if (is_own) --own_withdrawals_;
   Arrival* const arrival = matcher_.find_offer(envelope, from, offer.sender);
   if (arrival == nullptr) return;  // it has been matched, and will be answered
   matcher_.remove(*arrival);
   arrivals_.give_back(*arrival);
+  Request* const send = is_own ? requests_.find_own(offer.sender) : nullptr;
+  if (send != nullptr && send->is_offered) return on_withdrawn(*send);
   post(peers_[from], header_for(PacketKind::withdrawn, offer.sender), {}, nullptr);
 }
 

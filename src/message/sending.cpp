@@ -51,14 +51,8 @@ void Messenger::send(Request& request) {
 
 void Messenger::cancel_send(Request& request) {
   if (!request.is_offered) return;
-  // Programs that cancel a send to themselves look at the outcome only once.
-  Arrival* const own = request.peer == options_.site.self
-                           ? matcher_.find_offer(request.key, request.peer, request.id)
-                           : nullptr;
-  if (own == nullptr) return post_offer(PacketKind::withdraw, request, {.sender = request.id});
-  matcher_.remove(*own);
-  arrivals_.give_back(*own);
-  on_withdrawn(request);
+  post_offer(PacketKind::withdraw, request, {.sender = request.id});
+  if (request.peer == options_.site.self) ++own_withdrawals_;
 }
 
 Offer Messenger::make_offer(Peer& peer, Request& send) {

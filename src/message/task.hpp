@@ -27,6 +27,8 @@ class Task {
   /// Does what can be done without waiting. Throwing ends the task with that error, so it may
   /// throw only when nothing is left in flight.
   virtual Advance advance(Status& status) = 0;
+  /// Whether, once started, it gets no further unless it is advanced.
+  [[nodiscard]] virtual bool needs_thread() const { return true; }
   /// Its request is gone.
   virtual void dispose() { delete this; }
 
@@ -39,6 +41,8 @@ class Task {
   std::size_t weight = 0;
   /// It may be left alone until earlier ones of its scope have finished.
   bool takes_turns = false;
+  /// A card does its work, so its first advance is short however much it moves.
+  bool is_offloaded = false;
 };
 
 struct DisposeTask {

@@ -71,7 +71,9 @@ enum class Atomics : std::uint8_t {
 /// Whether a network card is to run the call, and with what means.
 struct Offload {
   /// The same on all ranks.
-  bool is_on = false;
+  bool is_on : 1 = false;
+  /// The card cannot start a send upon the end of another.
+  bool relays_sends : 1 = false;
   Atomics atomics = Atomics::none;
   std::uint8_t longest_atomic_log2 = 12;
 

@@ -25,6 +25,7 @@ enum class Work : std::uint8_t {
   write,      ///< a copy, as a remote write to this very rank
   atomic,     ///< a reduction into one of its operands, as an atomic on this very rank
   add,        ///< nothing but the count, which joins several counters into one
+  relay,      ///< an empty write, between two sends. See `Offload::relays_sends`
   processor,  ///< a step that the card cannot do: a thread does it, and counts it
 };
 

@@ -32,6 +32,7 @@ class Translator {
  public:
   Translator(const Offload& offload, std::size_t element, Bytes scratch_size)
       : atomics_{offload.atomics},
+        relays_sends_{offload.relays_sends},
         piece_{offload.longest_atomic() / element * element},
         scratch_size_{scratch_size} {}
 
@@ -62,6 +63,14 @@ class Translator {
     if (step.first.size != 0) {
       after.push_back(add({Work::receive, {ready_token(Action::recv, step)}}).front());
     }
+    return add_send(step, std::move(after));
+  }
+
+  Links add_send(const Step& step, Links after) {
+    const auto is_send = [&](std::size_t link) { return links_[link].work == Work::send; };
+    if (relays_sends_ && std::ranges::any_of(after, is_send)) {
+      after = add({Work::relay, {Step{}}, std::move(after)});
+    }
     return add({Work::send, {step}, std::move(after)});
   }
 
@@ -72,7 +81,7 @@ class Translator {
       after.push_back(add({Work::receive, {step}}).front());
       return after;
     }
-    add({Work::send, {ready_token(Action::send, step)}, after});
+    add_send(ready_token(Action::send, step), after);
     return add({Work::receive, {step}, std::move(after)});
   }
 
@@ -118,6 +127,7 @@ class Translator {
   }
 
   Atomics atomics_;
+  bool relays_sends_;
   /// The longest atomic, in whole elements.
   std::size_t piece_;
   Bytes scratch_size_;

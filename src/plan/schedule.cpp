@@ -50,8 +50,19 @@ std::size_t sum_of(std::span<const Bytes> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
 }
 
-void add_chains(Schedule& schedule, const Call& call) {
+Extents extents_of(const Call& call, const Party& party) {
+  using enum Collective;
+  if (call.kind == barrier) return {};
+  const Bytes one = call.block_size;
+  const Bytes all{one * party.size};
+  if (call.kind == bcast) return {one, {}, one, party.self == call.root, party.self != call.root};
+  const Bytes input = call.kind == alltoall ? all : one;
+  return {one, call.in_place ? Bytes{} : input, call.kind == allreduce ? one : all, call.in_place};
+}
+
+void add_chains(Schedule& schedule, const Call& call, const Party& party) {
   if (!schedule.last.has_messages && !schedule.body.has_messages) return;
+  schedule.extents = extents_of(call, party);
   Offload offload = call.offload;
   // Steps on a bank fall to the processor, and one sum must not be the card's on other ranks.
   if (schedule.is_mixed && offload.atomics == Atomics::in_order) offload.atomics = Atomics::none;
@@ -88,7 +99,7 @@ Ref<Schedule> build(const Call& call, const Party& party, const Facts& facts,
   };
   if (is_cut) schedule->body = plan_for(wanted, std::exchange(account, nullptr));
   schedule->last = plan_for(total - (schedule->fragments - 1) * schedule->fragment_size, account);
-  if (facts.is_triggered) add_chains(*schedule, call);
+  if (facts.is_triggered) add_chains(*schedule, call, party);
   return schedule;
 }
 

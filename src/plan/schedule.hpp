@@ -26,6 +26,15 @@ constexpr RingShape shape_of(BankRing ring) {
   return ring == BankRing::short_slots ? RingShape{32, 4096} : RingShape{8, 128 << 10};
 }
 
+/// The lengths of an offloaded call's buffers on one rank, which a card has to be told.
+struct Extents {
+  Bytes block{};
+  Bytes input{};
+  Bytes output{};
+  bool is_output_given = false;
+  bool is_output_written = true;
+};
+
 /// All that one rank does for a call. Fragment i covers the bytes of every block from
 /// i * `fragment_size` on. All ranks get the same `ring`, `fragments` and `fragment_size`.
 struct Schedule : Counted<Schedule> {
@@ -40,6 +49,7 @@ struct Schedule : Counted<Schedule> {
   /// The same two, lowered. They are empty unless the call is offloaded and this rank has messages.
   Chain body_chain;
   Chain last_chain;
+  Extents extents;
   /// Some rank's plans have messages as well as steps on its node's bank.
   bool is_mixed = false;
   /// How many run at once, if the schedule has messages.

@@ -111,6 +111,11 @@ void Witness::on_long_wait(Clock::time_point began, Describe describe) {
     if (wait.reports % reports_between_probes == 1) context->messenger().peek(of_no_message);
     wait.is_quiet &= context->is_quiet();
     wait.moves += context->moves();
+    if (const Card* const card = context->card()) {
+      const Card::Activity activity = card->activity();
+      wait.is_quiet &= activity.is_quiet;
+      wait.moves += activity.ended;
+    }
     context->messenger().transport().count_packets(wait.packets);
     // Any peer could set off a callback that does what is awaited.
     if (callbacks.are_in_use() || context->has_services()) wait.awaited.helpers.reset();

@@ -30,6 +30,15 @@ weft_parallel_test(api_collectives_test RANKS 6 VARIANT levels OWN_TRANSPORT
 weft_parallel_test(api_collectives_test RANKS 8 VARIANT shares OWN_TRANSPORT EXHAUSTIVE
                    ENV ${levels} WEFT_NODES=0,0,0,0,0,1,1,1 WEFT_FRAGMENT_SIZE=5000 WEFT_BANKS=0
                        WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical_shares)
+# On the card: with all of its queue, with one fragment at a time, and as the leaders' level.
+weft_triggered_test(api_collectives_test RANKS 3 VARIANT brief ENV TRIALS=brief)
+weft_triggered_test(api_collectives_test RANKS 1 2 3 4 5 6 7 EXHAUSTIVE)
+weft_triggered_test(api_collectives_test RANKS 1 2 3 4 5 6 7 VARIANT one_fragment EXHAUSTIVE
+                    ENV WEFT_QUEUE_CREDITS=0)
+weft_triggered_test(api_collectives_test RANKS 5 VARIANT levels EXHAUSTIVE
+                    FILTER Api.B*:*.Allreduce:*Movement.Allgather/Equal
+                    ENV WEFT_TRANSPORT=auto WEFT_NODES=0,0,1,1,2 WEFT_BANK_BUFFERS=2
+                        WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical)
 
 weft_test_program(api_algorithms_test SOURCES algorithms_test.cpp
   USES shell_test weft_plan GTest::gtest_main)
@@ -62,6 +71,7 @@ weft_parallel_test(api_test RANKS 3 VARIANT contexts ENV WEFT_CONTEXTS=3)
 weft_parallel_test(api_test RANKS 3 VARIANT scalable OWN_TRANSPORT EXHAUSTIVE
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0 WEFT_CONTEXTS=3)
 weft_provider_matching_test(api_test)
+weft_triggered_test(api_test RANKS 3 EXHAUSTIVE ENV WEFT_CONTEXTS=2)
 
 weft_test_program(api_lending_test
   SOURCES atomics_test.cpp dispatcher_test.cpp memory_test.cpp registration_test.cpp
@@ -85,7 +95,8 @@ weft_parallel_test(api_footprint_test RANKS 2 VARIANT lend_by_packets EXHAUSTIVE
                    ENV WEFT_SINGLE_COPY=never)
 
 weft_test_program(api_allocation_test SOURCES allocation_test.cpp USES weft_parallel_main)
-weft_parallel_test(api_allocation_test RANKS 1)
+weft_parallel_test(api_allocation_test RANKS 1 FILTER *ShortCalls*)
+weft_triggered_test(api_allocation_test RANKS 3 FILTER *Persistent*)
 
 set(run ${PROJECT_BINARY_DIR}/bin/weft run -n)
 

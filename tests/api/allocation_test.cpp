@@ -14,6 +14,14 @@ void* operator new(std::size_t size) {
   if (void* const memory = std::malloc(size + 1)) return memory;
   throw std::bad_alloc{};
 }
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  ++allocations;
+  const auto unit = static_cast<std::size_t>(alignment);
+  if (void* const memory = std::aligned_alloc(unit, (size / unit + 1) * unit)) return memory;
+  throw std::bad_alloc{};
+}
+void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { std::free(memory); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
@@ -48,6 +56,27 @@ TEST_F(Api, ShortCallsDoNotAllocate) {
   EXPECT_GT(warmed_up, at_first);
   calls();
   EXPECT_EQ(allocations, warmed_up);
+}
+
+// Past the counters' first replacement, and from the very first start.
+TEST_F(Api, PersistentCollectivesDoNotAllocateWhenStarted) {
+  for (const int length : {2, 20'000}) {
+    const Ints in(static_cast<std::size_t>(length) * ranks, 1);
+    Ints out = in;
+    const auto block = std::span{in}.first(length);
+    std::array requests{world.persistent_barrier(), world.persistent_bcast(out, last),
+                        world.persistent_allgather(block, out), world.persistent_alltoall(in, out),
+                        world.persistent_allreduce(in, out, sum)};
+    const std::size_t before = allocations;
+    for (int round = 0; round < 30; ++round) {
+      for (Request& request : requests) {
+        request.start();
+        request.wait();
+      }
+    }
+    EXPECT_EQ(allocations, before) << length;
+    EXPECT_EQ(out.back(), ranks);
+  }
 }
 
 }  // namespace

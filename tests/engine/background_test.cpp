@@ -3,8 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "api/fixture.hpp"
@@ -14,11 +12,6 @@ namespace weft::test {
 namespace {
 
 constexpr int long_length = 1 << 20;
-
-/// The engine writes it, and nothing orders that before this look.
-[[gnu::no_sanitize_thread]] int peek(const int& value) {
-  return static_cast<const volatile int&>(value);
-}
 
 class Background : public Api {
  protected:
@@ -31,16 +24,6 @@ class Background : public Api {
   Absence& absence = Absence::of_world();
   const int sum_of_ranks = ranks * (ranks - 1) / 2;
 };
-
-int count_engine_threads() {
-  int count = 0;
-  for (const auto& thread : std::filesystem::directory_iterator{"/proc/self/task"}) {
-    std::string name;
-    std::getline(std::ifstream{thread.path() / "comm"}, name);
-    count += name.starts_with("weft-engine") ? 1 : 0;
-  }
-  return count;
-}
 
 TEST_F(Background, BarrierLetsThrough) {
   for (int waiter = 0; waiter < ranks; ++waiter) {

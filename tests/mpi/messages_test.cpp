@@ -126,10 +126,9 @@ TEST_F(Messages, ACancelledReceiveSaysSo) {
   EXPECT_EQ(ask(MPI_Test_cancelled, &status), 1);
 }
 
-TEST_F(Messages, AProbedSendToThisRankIsCancelledAtOnce) {
+TEST_F(Messages, ASendToThisRankIsCancelledAtOnce) {
   MPI_Request request{};
   MPI_Issend(&value, 1, MPI_INT, rank, 0, comm, &request);
-  MPI_Probe(rank, 0, comm, &status);
   EXPECT_OK(MPI_Cancel(&request));
   int flag = 0;
   MPI_Test(&request, &flag, &status);

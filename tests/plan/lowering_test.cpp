@@ -52,6 +52,19 @@ TEST(Lowering, AReceivesDependenciesHoldUpItsToken) {
                           "at c1=1: c3+1", "at c2=1: c3+1", "end at c3=2"));
 }
 
+TEST(Lowering, SomeCardsNeedARelayBetweenSends) {
+  const auto two_tokens = [](PlanBuilder& plan) {
+    const StepIndex first = plan.send_token(Rank{1});
+    plan.after(plan.send_token(Rank{2}), first);
+  };
+  EXPECT_THAT(lowered({.is_on = true}, two_tokens), testing::SizeIs(3));
+  EXPECT_THAT(
+      lowered({.is_on = true, .relays_sends = true}, two_tokens),
+      ElementsAre("at once: send a token to rank 1 as message 0, then c0+1",
+                  "at c0=1: write nothing, then c1+1",
+                  "at c1=1: send a token to rank 2 as message 0, then c2+1", "end at c2=1"));
+}
+
 TEST(Lowering, ReductionsKeepTheirOperandOrderWhereItCounts) {
   const auto into_second = [](PlanBuilder& plan) { plan.reduce(out, in, out); };
   EXPECT_THAT(

@@ -9,12 +9,24 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <filesystem>
+#include <fstream>
 #include <string>
 #include <thread>
 
 namespace weft::test {
 
 using namespace std::chrono_literals;
+
+int count_engine_threads() {
+  int count = 0;
+  for (const auto& thread : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    std::string name;
+    std::getline(std::ifstream{thread.path() / "comm"}, name);
+    count += name.starts_with("weft-engine") ? 1 : 0;
+  }
+  return count;
+}
 
 bool eventually(const std::function<bool()>& done) {
   const auto deadline = std::chrono::steady_clock::now() + 60s;

@@ -8,6 +8,14 @@ namespace weft::test {
 /// Sleeps until `done`, and gives false if that takes unreasonably long.
 bool eventually(const std::function<bool()>& done);
 
+/// Reads what an engine or a card may be writing, with nothing to order the two.
+template <class Value>
+[[gnu::no_sanitize_thread]] Value peek(const Value& value) {
+  return static_cast<const volatile Value&>(value);
+}
+
+int count_engine_threads();
+
 /// Lets the ranks of the world meet through memory of their own.
 class Absence {
  public:

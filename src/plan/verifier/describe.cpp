@@ -58,6 +58,8 @@ std::string describe(const Deferred& operation) {
           fmt::format("atomic {} op= {}", describe(step.target), describe(operation.operand())));
     case Work::add:
       return fmt::format("{}: c{}+1", describe(operation.trigger), operation.counter);
+    case Work::relay:
+      return counted("write nothing");
     case Work::processor:
       return counted("on the processor, " + describe(step));
     default:

@@ -27,6 +27,7 @@ bool fits_work(const Deferred& operation, const Offload& offload) {
              (step.target == step.first ||
               (step.target == step.second && offload.atomics == Atomics::in_any_order));
     case Work::add:
+    case Work::relay:
       return operation.counter != operation.trigger.counter;
     case Work::processor:
       return step.action != Action::send && step.action != Action::recv && !is_remote(step.action);
@@ -59,7 +60,7 @@ class Raising {
     check(operation);
     const Steps awaited = ended_at(operation.trigger, describe(operation));
     ++counts_[operation.counter];
-    if (operation.work == Work::add) {
+    if (operation.work == Work::add || operation.work == Work::relay) {
       counted_[operation.counter].insert(awaited.begin(), awaited.end());
       return;
     }

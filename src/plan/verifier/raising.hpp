@@ -10,8 +10,8 @@
 
 namespace weft::impl {
 
-/// The plan's steps are the chain's operations, but for the adds. Throws a `Flaw` for a chain that
-/// breaks a rule of chain.hpp, or that can end before one of its operations.
+/// The plan's steps are the chain's operations, but for adds and relays. Throws a `Flaw` for a
+/// chain that breaks a rule of chain.hpp, or that can end before one of its operations.
 Plan raise(const Chain& chain, const Participant& owner);
 
 /// Of raised plans: throws a `Flaw` if data can be sent before its receiver has queued its chain.

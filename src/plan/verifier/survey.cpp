@@ -135,7 +135,10 @@ std::vector<Scenario> offloaded(const std::vector<Scenario>& calls) {
     for (const Atomics atomics : {Atomics::none, Atomics::in_order, Atomics::in_any_order}) {
       // A long forced call then takes several atomics for a step.
       const std::uint8_t longest_log2 = call.forced ? 9 : 17;
-      call.offload = {.is_on = true, .atomics = atomics, .longest_atomic_log2 = longest_log2};
+      call.offload = {.is_on = true,
+                      .relays_sends = result.size() % 2 == 0,
+                      .atomics = atomics,
+                      .longest_atomic_log2 = longest_log2};
       result.push_back(call);
       if (!is_reduction(call.kind)) break;
     }

@@ -179,6 +179,15 @@ std::optional<Device> with_directed_receives(const Device& device) {
   return find_again(device, FI_DIRECTED_RECV, 1);
 }
 
+std::optional<Device> with_deferred_work(const Device& device) {
+  if (!device.has_deferred_work) return {};
+  std::optional<Device> found =
+      find_again(device, FI_RMA | FI_ATOMIC | FI_TRIGGER | FI_DIRECTED_RECV, 1);
+  // Results are delivered to buffers that are not registered.
+  if (found && (found->info->domain_attr->mr_mode & FI_MR_LOCAL) != 0) return {};
+  return found;
+}
+
 std::optional<Device> with_scalable_endpoint(const Device& device, int contexts) {
   const fi_domain_attr& domain = *device.info->domain_attr;
   const std::size_t count =

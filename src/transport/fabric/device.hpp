@@ -37,6 +37,10 @@ struct Device {
   int contexts = 1;
 
   std::shared_ptr<fi_info> info;
+
+  [[nodiscard]] bool triggers_in_hardware() const {
+    return has_deferred_work && kind == Kind::card;
+  }
 };
 
 /// The devices that can carry Weft's messages, best first. `FI_PROVIDER` narrows them. Fails,
@@ -46,6 +50,9 @@ std::vector<Device> find_devices();
 /// The same device with receives that can name a sender, if its provider has them. They may cost
 /// speed, so `find_devices` does not ask for them.
 std::optional<Device> with_directed_receives(const Device& device);
+
+/// The same device with all that chains need, if its provider has it.
+std::optional<Device> with_deferred_work(const Device& device);
 
 /// The same device, for one scalable endpoint with this many contexts, or as many as it has room
 /// for. Nothing if it has no such endpoints.

@@ -101,6 +101,14 @@ bool Endpoint::poll() {
   return true;
 }
 
+int Endpoint::drain() {
+  const ssize_t count = ::fi_cq_read(queue_.get(), completions_.data(), completions_.size());
+  if (count >= 0 || count == -FI_EAGAIN) return 0;
+  fi_cq_err_entry failure{};
+  const bool has_entry = count == -FI_EAVAIL && ::fi_cq_readerr(queue_.get(), &failure, 0) > 0;
+  return has_entry && failure.err != 0 ? std::abs(failure.err) : static_cast<int>(-count);
+}
+
 void Endpoint::take_error() {
   fi_cq_err_entry failure{};
   if (::fi_cq_readerr(queue_.get(), &failure, 0) <= 0) return;

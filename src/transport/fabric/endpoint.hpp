@@ -64,6 +64,8 @@ class Endpoint {
 
   /// Moves the provider along and ends a batch of operations. Says whether there were any.
   bool poll();
+  /// In its place where no `Operation` is posted. Returns a positive error of libfabric, or 0.
+  int drain();
 
   /// Readable when there is something to poll for, after `prepare_to_sleep`. Negative for none.
   [[nodiscard]] int wait_descriptor() const { return wait_descriptor_; }

@@ -1,0 +1,39 @@
+#include "core/offloading.hpp"
+
+#include <atomic>
+
+#include "base/log.hpp"
+#include "base/settings.hpp"
+#include "core/runtime.hpp"
+#include "core/venue.hpp"
+#include "plan/lowering.hpp"
+
+namespace weft::impl {
+namespace {
+
+void log_left_to_threads(Collective kind) {
+  static std::atomic<std::uint64_t> logged = 0;
+  const std::uint64_t bit = std::uint64_t{1} << static_cast<int>(kind);
+  if (settings().log != Settings::Log::info || (logged.fetch_or(bit) & bit) != 0) return;
+  log_line("the card does not run {}{}, so it goes to the engine threads",
+           has_chains(kind) ? "this call of " : "", name_of(kind));
+}
+
+}  // namespace
+
+Offload offload_for(const Communicator& communicator, const CollectiveCall& given,
+                    const Call& call) {
+  const Venue& venue = communicator.venue();
+  const bool is_forced = settings().executor == Settings::Executor::triggered;
+  // Leaving must work after the card has failed, and within a node the processor is quicker.
+  if (given.is_last || venue.everyone.size() == 1 || (!is_forced && venue.placement.nodes() == 1)) {
+    return {};
+  }
+  if (fits_card(call, venue.everyone.size()) && communicator.id() < Binding::most_communicators) {
+    return communicator.context().card()->atomic_for(given.operands.reduction).offload;
+  }
+  if (runtime().self == 0) log_left_to_threads(call.kind);
+  return {};
+}
+
+}  // namespace weft::impl

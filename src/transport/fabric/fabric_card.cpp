@@ -1,0 +1,166 @@
+#include "transport/fabric/fabric_card.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/error.hpp"
+#include "boot/losses.hpp"
+#include "transport/fabric/layout_choice.hpp"
+
+namespace weft::impl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Slingshot has about 500 slots for each process, and `sockets` room for as many that have fired.
+constexpr std::size_t usual_card_slots = 448;
+constexpr std::size_t usual_card_counters = 256;
+
+std::string card_key(int context) { return fmt::format("card{}", context); }
+
+class FabricPinning final : public Pinning {
+ public:
+  FabricPinning(std::byte* start, Registration registration)
+      : start_{start}, registration_{std::move(registration)} {}
+
+  [[nodiscard]] CardAddress start() const override {
+    return {start_, registration_.descriptor(), registration_.where()};
+  }
+
+ private:
+  std::byte* start_;
+  Registration registration_;
+};
+
+// If a peer has died, the watch thread or the launcher is about to say so, and can say more.
+std::exception_ptr await_loss() {
+  for (const auto end = Fabric::Clock::now() + 1s; Fabric::Clock::now() < end;) {
+    if (count_losses() != 0) return list_losses().front().error();
+    std::this_thread::sleep_for(5ms);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::optional<Device> agree_on_card(const Fabric& fabric, bool is_demanded) {
+  const Device& device = fabric.device();
+  if (!is_demanded && !device.triggers_in_hardware()) return {};
+  std::optional<Device> card = with_deferred_work(device);
+  if (!is_demanded) {
+    Launcher& launcher = fabric.launcher();
+    if (launcher.self() == 0) launcher.publish("has_card", card ? "1" : "0");
+    launcher.fence();
+    if (launcher.lookup(Process{0}, "has_card") == "0") return {};
+  }
+  if (card) return card;
+  fail(Errc::setting,
+       "{}, but {} has no deferred work. Only the providers cxi and sockets have it; choose one "
+       "with FI_PROVIDER, or set WEFT_EXECUTOR=threads",
+       is_demanded ? "WEFT_EXECUTOR is triggered" : "rank 0 runs collectives on its card",
+       describe(device));
+}
+
+FabricCard::FabricCard(Fabric& fabric, const Device& device, int context, bool allows_real_atomics)
+    : fabric_{fabric},
+      context_{context},
+      self_{fabric.launcher().self()},
+      domain_{std::make_shared<OpenDevice>(device, fabric.launcher().size()), 0},
+      endpoint_{domain_, fabric.options().completion_batch, nullptr},
+      atomics_{endpoint_.transmitter(), allows_real_atomics},
+      room_{usual_card_slots, std::min(usual_card_counters, domain_.info().domain_attr->cntr_cnt)},
+      tag_mask_{~std::uint64_t{0} >> (64 - match_support_of(device).bits)},
+      counters_{domain_, usual_card_counters} {
+  if (device.provider == "sockets") helper_.emplace(domain_, 1, nullptr);
+  addresses_.emplace(self_, address_of(endpoint_));
+  local_address_ = address_of(helper_ ? *helper_ : endpoint_);
+  fabric.launcher().publish(card_key(context), endpoint_.name());
+}
+
+CardAtomic FabricCard::atomic_for(const Reduction& reduction) const {
+  CardAtomic atomic = atomics_.find(reduction);
+  atomic.offload.relays_sends = helper_.has_value();
+  return atomic;
+}
+
+fi_addr_t FabricCard::address_of(const Endpoint& own) {
+  const std::optional<fi_addr_t> address = domain_.add_address(own.name());
+  if (!address) fail(Errc::system, "{} cannot address itself", describe(domain_.device()));
+  return *address;
+}
+
+fi_addr_t FabricCard::address_of(Process peer) {
+  if (const auto known = addresses_.find(peer); known != addresses_.end()) return known->second;
+  if (fabric_.is_leaving()) fail(Errc::unsupported, "this process is leaving its job");
+  const std::optional<fi_addr_t> address =
+      domain_.add_address(fabric_.launcher().lookup(peer, card_key(context_)));
+  if (!address) fail(Errc::system, "{} cannot address rank {}", describe(domain_.device()), peer);
+  return addresses_.emplace(peer, *address).first->second;
+}
+
+std::unique_ptr<Pinning> FabricCard::pin(std::span<std::byte> memory, Use use) {
+  require_open();
+  const std::uint64_t access =
+      FI_SEND | FI_WRITE | (use == Use::target ? FI_RECV | FI_REMOTE_WRITE : 0);
+  std::optional<Registration> registration =
+      domain_.register_memory(memory, access, endpoint_.transmitter());
+  if (!registration) {
+    fail(Errc::memory, "cannot register {} bytes with {}: is `ulimit -l` too low?", memory.size(),
+         describe(domain_.device()));
+  }
+  return std::make_unique<FabricPinning>(memory.data(), std::move(*registration));
+}
+
+std::unique_ptr<Batch> FabricCard::make_batch() { return std::make_unique<DeferredBatch>(*this); }
+
+void FabricCard::require_open() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void FabricCard::check() {
+  require_open();
+  if (const int error = endpoint_.drain(); error != 0) fail_with(error);
+  if (const int error = helper_ ? helper_->drain() : 0; error != 0) fail_with(error);
+  const Fabric::Clock::time_point now = Fabric::Clock::now();
+  if (now < next_round_) return;
+  next_round_ = now + 10ms;
+  for (DeferredBatch& batch : running_) {
+    batch.check_counters();
+    batch.nudge();
+  }
+}
+
+void FabricCard::fail_with(int error) {
+  const bool is_truncated = error == FI_ETRUNC;
+  std::exception_ptr cause = is_truncated ? nullptr : await_loss();
+  if (!cause) {
+    cause = std::make_exception_ptr(
+        Error{is_truncated ? Errc::truncated : Errc::system,
+              fmt::format("an operation of a triggered collective has failed on {}: {}",
+                          describe(domain_.device()),
+                          is_truncated ? "a rank has sent more than this one has room for"
+                                       : describe_fabric_error(-error))});
+  }
+  shut(cause);
+  std::rethrow_exception(cause);
+}
+
+void FabricCard::shut(std::exception_ptr cause) noexcept {
+  if (failure_) return;
+  failure_ = std::move(cause);
+  endpoint_.close();
+  if (helper_) helper_->close();
+}
+
+Card::Activity FabricCard::activity() const {
+  Activity all{.ended = ended_};
+  if (failure_) return all;
+  for (const DeferredBatch& batch : running_) {
+    const Activity one = batch.activity();
+    all.is_quiet &= one.is_quiet;
+    all.ended += one.ended;
+  }
+  return all;
+}
+
+}  // namespace weft::impl
