@@ -36,6 +36,11 @@ Patience engine_patience(const Patience& callers, bool has_own_core) {
           .polls_before_yield = std::numeric_limits<std::uint64_t>::max()};
 }
 
+// Both the thread and its starter call this, since either may be the first to need the name.
+void name_engine_thread(pthread_t thread, int index) {
+  ::pthread_setname_np(thread, fmt::format("weft-engine-{}", index).c_str());
+}
+
 }  // namespace
 
 EngineThread::EngineThread(Engine& engine, int index, std::span<Context* const> contexts)
@@ -56,6 +61,7 @@ void EngineThread::start() {
          std::strerror(error), advice_for(error));
   }
   thread_ = thread;
+  name_engine_thread(thread, index_);
 }
 
 EngineThread::~EngineThread() {
@@ -89,7 +95,7 @@ void EngineThread::join(std::optional<std::chrono::seconds> limit) {
 }
 
 void EngineThread::run() {
-  ::pthread_setname_np(::pthread_self(), fmt::format("weft-engine-{}", index_).c_str());
+  name_engine_thread(::pthread_self(), index_);
   has_own_core_ = engine_.cores().place_this_thread(index_);
   patience_ = engine_patience(engine_.contexts().patience(), has_own_core_);
   while (!is_stopping_) {

@@ -26,6 +26,17 @@ TEST_F(Choosing, EveryListedAlgorithmIsAcceptedAndPlanned) {
             "");
 }
 
+TEST_F(Choosing, PlanShowsWhatACardIsGiven) {
+  EXPECT_THAT(output_of("weft plan allreduce -n 2 --executor triggered"),
+              AllOf(HasSubstr("at c0=1: send input[0]+0:8 to rank 1 as message 0, then c1+1"),
+                    HasSubstr("atomic output[0]+0:8 op= "), HasSubstr("Queue slots: 6.")));
+  EXPECT_THAT(output_of("WEFT_EXECUTOR=triggered weft plan allreduce -n 2 --atomics none"),
+              HasSubstr("on the processor, reduce"));
+  EXPECT_THAT(output_of("weft plan scan -n 2 --executor triggered"),
+              HasSubstr("goes to the engine threads"));
+  expect_failure("weft plan bcast -n 2 --executor triggered --format dot", 2, "is text");
+}
+
 TEST_F(Choosing, ABadChoiceStopsTheJobBeforeItStarts) {
   expect_failure("WEFT_ALGORITHM=bcast=ring weft run -n 2 true", 1, "it has knomial, nary");
   expect_failure("WEFT_ALGORITHM=bcast=knomial:1 weft run -n 2 true", 1, "from 2 to");

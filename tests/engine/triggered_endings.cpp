@@ -11,13 +11,16 @@ namespace {
 // Only the last rank has too little room, and in a tree of two it is a leaf.
 void overflow(int rank) {
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Request barrier{};
+  MPI_Barrier_init(MPI_COMM_WORLD, MPI_INFO_NULL, &barrier);
   std::vector<int> data(rank == 0 ? 100'000 : 50'000);
   const int result =
       MPI_Bcast(data.data(), static_cast<int>(data.size()), MPI_INT, 0, MPI_COMM_WORLD);
   if (rank == 0) return;
   int kind = 0;
   MPI_Error_class(result, &kind);
-  const bool stays_failed = MPI_Barrier(MPI_COMM_WORLD) != MPI_SUCCESS;
+  MPI_Start(&barrier);
+  const bool stays_failed = MPI_Wait(&barrier, MPI_STATUS_IGNORE) != MPI_SUCCESS;
   if (kind == MPI_ERR_TRUNCATE && stays_failed) std::puts("truncated, and the card is shut");
 }
 
