@@ -8,8 +8,8 @@ weft_test_program(api_collectives_test
 target_include_directories(api_collectives_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # These fill and compare gigabytes.
 target_compile_options(api_collectives_test PRIVATE -O1)
-weft_parallel_test(api_collectives_test RANKS 1 2 3 4 7)
-weft_parallel_test(api_collectives_test RANKS 5 6 8 9 EXHAUSTIVE)
+weft_parallel_test(api_collectives_test RANKS 1 2 3 7)
+weft_parallel_test(api_collectives_test RANKS 4 5 6 8 9 EXHAUSTIVE)
 weft_parallel_test(api_collectives_test RANKS 2 VARIANT threads ENV WEFT_EXECUTOR=threads)
 weft_parallel_test(api_collectives_test RANKS 5 VARIANT threads EXHAUSTIVE
                    ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=2)
@@ -138,6 +138,9 @@ set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DI
 expect_ending(api_misuse.none 0 "" ${compile})
 function(expect_refusal name call text)
   expect_ending(api_misuse.${name} 1 "${text}" ${compile} "-DMISUSE=${call}")
+  if(NOT name MATCHES "^(sum_of_struct|temporary_input|tag_as_rank)$")
+    set_tests_properties(api_misuse.${name} PROPERTIES LABELS exhaustive)
+  endif()
 endfunction()
 expect_refusal(sum_of_struct "world.allreduce(point, sum)" "not defined for the element type")
 expect_refusal(bits_of_double "world.allreduce(doubles, bit_or)" "not defined for the element type")

@@ -2,7 +2,9 @@ weft_unit_test(plan_test
   SOURCES builder_test.cpp collectives_test.cpp hierarchy_test.cpp lowering_test.cpp
           policy_test.cpp remote_steps_test.cpp selection_test.cpp simulator_test.cpp verifier_test.cpp
   USES weft_simulator weft_verifier)
-set_target_properties(plan_test PROPERTIES UNITY_BUILD OFF)
+# These use the same short names as the others.
+set_source_files_properties(lowering_test.cpp selection_test.cpp verifier_test.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 weft_unit_test(manual_test SOURCES manual_test.cpp USES weft_plan)
 target_compile_definitions(manual_test PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/algorithms.md")
