@@ -131,6 +131,27 @@ TEST_P(WindowEpochs, PassiveOperationsEndWhileTheirTargetIsOutsideTheLibrary) {
   MPI_Win_unlock(rank, win);
 }
 
+// Queue locks hand over like this, though the standard promises nothing before a flush.
+TEST_P(WindowEpochs, OperationsArriveUnflushedWhileTheirOriginIsOutsideTheLibrary) {
+  Absence& absence = Absence::of_world();
+  const std::vector<int> sent = counting_from(1, 20);
+  MPI_Win_lock_all(0, win);
+  for (int index = 0; index < std::ssize(sent); ++index) {
+    MPI_Accumulate(&sent[index], 1, MPI_INT, next, at(next, index), 1, MPI_INT, MPI_REPLACE, win);
+  }
+  const auto has_arrived = [&] {
+    int last = 0;
+    MPI_Fetch_and_op(nullptr, &last, MPI_INT, rank, at(rank, std::ssize(sent) - 1), MPI_NO_OP, win);
+    MPI_Win_flush(rank, win);
+    return last == sent.back();
+  };
+  if (rank % 2 == 1) {
+    EXPECT_TRUE(eventually(has_arrived));
+  }
+  absence.meet();
+  MPI_Win_unlock_all(win);
+}
+
 TEST_P(WindowEpochs, ThreadsShareAnEpoch) {
   constexpr int rounds = 30;
   constexpr int threads = 3;

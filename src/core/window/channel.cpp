@@ -101,7 +101,9 @@ void Channel::write_command(const Operation& piece, Listed listed, Request* requ
     end(request, nullptr);
   }
   const bool is_awaited = has_result && request != nullptr;
-  if (is_awaited || std::min(batch_->room(), reply_room_) < least_room) dispatch();
+  const bool is_full = std::min(batch_->room(), reply_room_) < least_room;
+  // Commands gather only until an answer comes, so none waits for a flush.
+  if (is_awaited || is_full || answered_ == sent_) dispatch();
 }
 
 void Channel::notify(Verb notice, LockKind lock) {
@@ -137,6 +139,7 @@ void Channel::on_reply(std::span<const std::byte> reply) {
   }
   ++answered_;
   if (head != nullptr && head->has_locked != 0) is_granted = true;
+  if (answered_ == sent_) dispatch();
 }
 
 Outcome Channel::take_result(LetterReader& reply, const View& buffer) {
