@@ -2,11 +2,23 @@ find_package(benchmark REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
-add_executable(plan_building plan_building.cpp)
-target_link_libraries(plan_building PRIVATE weft_plan benchmark::benchmark)
+add_custom_target(benchmarks)
+add_dependencies(exhaustive_programs benchmarks)
 
-add_executable(collective_time collective_time.cpp)
-target_link_libraries(collective_time PRIVATE weft)
+# weft_benchmark(NAME SOURCES file... USES target...) is built only by the target `benchmarks`.
+function(weft_benchmark name)
+  cmake_parse_arguments(PARSE_ARGV 1 benchmark "" "" "SOURCES;USES")
+  add_executable(${name} EXCLUDE_FROM_ALL ${benchmark_SOURCES})
+  target_link_libraries(${name} PRIVATE ${benchmark_USES})
+  add_dependencies(benchmarks ${name})
+endfunction()
 
-add_executable(persistent_start persistent_start.cpp)
-target_link_libraries(persistent_start PRIVATE weft)
+weft_benchmark(plan_building SOURCES plan_building.cpp USES weft_plan benchmark::benchmark)
+weft_benchmark(building_blocks SOURCES kernels.cpp matching.cpp packing.cpp
+               USES weft_message benchmark::benchmark_main)
+weft_benchmark(collective_time SOURCES collective_time.cpp USES weft)
+weft_benchmark(persistent_start SOURCES persistent_start.cpp USES weft)
+
+# bench/compare builds these with each library's own wrappers.
+weft_benchmark(mpi_times SOURCES libraries/cases.cpp libraries/mpi_times.cpp USES weft_mpi)
+weft_benchmark(only_start SOURCES libraries/only_start.c USES weft_mpi)

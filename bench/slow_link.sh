@@ -14,6 +14,7 @@ tc qdisc add dev lo root tbf rate "$rate" burst 20kb limit 32mb
 
 build=${BUILD:-$(dirname "$0")/../build}
 weft=$build/bin/weft
+cmake --build "$build" --target collective_time >&2
 export FI_PROVIDER=tcp
 
 # measure RANKS COLLECTIVE BYTES prints microseconds.
