@@ -4,6 +4,7 @@
 #include <new>
 
 #include "api/fixture.hpp"
+#include "support/absence.hpp"
 
 namespace {
 thread_local std::size_t allocations = 0;
@@ -60,6 +61,7 @@ TEST_F(Api, ShortCallsDoNotAllocate) {
 
 // Past the counters' first replacement, and from the very first start.
 TEST_F(Api, PersistentCollectivesDoNotAllocateWhenStarted) {
+  Absence& absence = Absence::of_world();
   for (const int length : {2, 20'000}) {
     const Ints in(static_cast<std::size_t>(length) * ranks, 1);
     Ints out = in;
@@ -76,6 +78,7 @@ TEST_F(Api, PersistentCollectivesDoNotAllocateWhenStarted) {
     }
     EXPECT_EQ(allocations, before) << length;
     EXPECT_EQ(out.back(), ranks);
+    absence.meet();  // or a later call's message could come early, and need room
   }
 }
 

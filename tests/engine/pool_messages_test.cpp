@@ -40,10 +40,12 @@ class PoolMessages : public testing::Test {
     return pass_on(sent, received, mode);
   }
 
-  /// Nothing is copied straight between nodes.
+  /// Nothing is copied straight between nodes, and a message to oneself needs no pool.
+  bool is_neighbour(Rank rank) const {
+    return rank != ring.rank() && shares_memory_with(Process{rank});
+  }
   Copied where_near(std::size_t read, std::size_t written) const {
-    return {shares_memory_with(Process{previous_in(ring)}) ? read : 0,
-            shares_memory_with(Process{next_in(ring)}) ? written : 0};
+    return {is_neighbour(previous_in(ring)) ? read : 0, is_neighbour(next_in(ring)) ? written : 0};
   }
 
   CommunicatorPtr owner = duplicate(world());
@@ -70,7 +72,7 @@ TEST_F(PoolMessages, BothEndsShareTheWorkBetweenPoolBuffers) {
     const Copied once = pass_on(Home::pool, Home::pool, count);
     all = {all.first + once.first, all.second + once.second};
   }
-  EXPECT_EQ(all.second > 0, shares_memory_with(Process{next_in(ring)}));
+  EXPECT_EQ(all.second > 0, is_neighbour(next_in(ring)));
   const auto straight = static_cast<int>(rounds * where_near(count, 0).first);
   EXPECT_EQ(sum_all(ring, static_cast<int>(all.first + all.second)), sum_all(ring, straight));
 }
