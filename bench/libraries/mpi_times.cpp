@@ -8,9 +8,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,7 +24,7 @@ constexpr int warm_up_rounds = 3;
 constexpr int timed_rounds = 21;
 
 [[noreturn]] void give_up(const char* why, std::string_view what) {
-  std::fprintf(stderr, "mpi_times: %s %.*s\n", why, static_cast<int>(what.size()), what.data());
+  std::cerr << "mpi_times: " + std::string{why} + ' ' + std::string{what} + '\n';
   MPI_Abort(MPI_COMM_WORLD, 1);
   std::abort();
 }
@@ -125,7 +126,7 @@ void time_all(std::span<char*> words) {
   for (const Case* timed : chosen) {
     for (const long bytes : sizes) {
       const double time = median_time(*timed, bytes, most_calls, memory == "alloc_mem");
-      if (rank == 0) std::printf("%s %ld %.4f\n", timed->name.data(), bytes, time);
+      if (rank == 0) std::cout << timed->name << ' ' << bytes << ' ' << time << '\n';
       if (!timed->has_size) break;
     }
   }
