@@ -78,7 +78,7 @@ function(weft_parallel_test program)
 endfunction()
 
 set(triggered_environment WEFT_EXECUTOR=triggered WEFT_TRANSPORT=fabric FI_PROVIDER=sockets
-    WEFT_SPIN=0)
+    WEFT_SPIN=0 TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/sockets_provider.supp)
 
 # weft_triggered_test takes the same arguments, and runs the program on the triggered executor.
 function(weft_triggered_test program)

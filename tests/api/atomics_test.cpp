@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -22,7 +23,8 @@ TEST_F(Atomics, ASignalFollowsItsData) {
       const Ints values(length, round);
       const Transfer transfer = put(theirs, values, signal);
       EXPECT_EQ(arrived.wait(2 * round - 1), 2U * round);
-      EXPECT_EQ(own, values);
+      // ThreadSanitizer cannot see that the engine's writes came first, since the sender tells.
+      EXPECT_TRUE(std::ranges::equal(own, values, {}, peek<int>));
       notify(go_on).wait();
       seen.wait(round);
     }

@@ -53,6 +53,8 @@ TEST_F(Programs, FortranBuiltForMpichRunsInEachBinding) {
 TEST_F(Programs, MpifortLinksWeftOrSaysThatItHasNoBindings) {
   EXPECT_EQ(with_programs(R"(
       PATH=$build/lib/weft/bin:$PATH
+      # MPICH's bindings load UCX, whose hooks crash ThreadSanitizer as a thread ends.
+      if [ -n "$flags" ]; then export UCX_MEM_EVENTS=no; fi
       mpifort $flags -O0 -w -DBINDING=2008 "$programs/bindings.F90" -o app
       ./app; mpiexec -n 2 ./app)"),
             "Weft 1\nWeft 2\n");
