@@ -69,10 +69,10 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
                                     });
 }
 
-/// Says whether the call has run between pool buffers, in place of `staged`.
-[[gnu::noinline]] bool run_mapped(Communicator& communicator, const Entered& call,
-                                  const Operands& operands, BankRun& staged) {
-  MappedRun run{call.schedule, operands, *communicator.venue().mapped_site, call.seal};
+/// Says whether the call has run between the ranks' buffers, in place of `staged`.
+bool run_mapped(Communicator& communicator, const Entered& call, const Operands& operands,
+                MappedRun::Reach reach, BankRun& staged) {
+  MappedRun run{call.schedule, operands, *communicator.venue().mapped_site, call.seal, reach};
   while (!run.is_over()) {
     wait_for(communicator, run);
     run.advance();
@@ -84,6 +84,24 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
   return true;
 }
 
+[[gnu::always_inline]] inline void run_staged(Communicator& communicator, BankRun& run) {
+  do {
+    wait_for(communicator, run);
+  } while (!run.advance());
+}
+
+[[gnu::noinline]] void run_mapped_or_staged(Communicator& communicator, const Entered& call,
+                                            const Operands& operands, BankRun& staged) {
+  MappedSite& site = *communicator.venue().mapped_site;
+  const std::optional<Heat> heat = call.schedule.heat;
+  const bool is_attach_chosen = heat && site.race.begin(*heat);
+  const bool is_racing = heat && !site.touches_pool(operands);
+  const auto reach =
+      is_racing && is_attach_chosen ? MappedRun::Reach::attached : MappedRun::Reach::pool;
+  if (!run_mapped(communicator, call, operands, reach, staged)) run_staged(communicator, staged);
+  if (heat && is_racing) site.race.end(*heat);
+}
+
 [[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Entered& call,
                                               const Operands& operands) {
   const Schedule& schedule = call.schedule;
@@ -93,10 +111,8 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
   Venue& venue = communicator.venue();
   BankRun run{schedule, operands, *venue.bank, venue.scratch.reserve(scratch_for(schedule)),
               call.seal};
-  if (schedule.may_be_mapped && run_mapped(communicator, call, operands, run)) return;
-  do {
-    wait_for(communicator, run);
-  } while (!run.advance());
+  if (schedule.may_be_mapped) return run_mapped_or_staged(communicator, call, operands, run);
+  run_staged(communicator, run);
 }
 
 }  // namespace

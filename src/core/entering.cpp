@@ -101,9 +101,11 @@ void prepare_mapping(Communicator& communicator, const Call& call, const Operand
                      const Schedule& staged) {
   Venue& venue = communicator.venue();
   if (!venue.mapped_site) {
-    venue.mapped_site = std::make_unique<MappedSite>(runtime().node, *venue.bank);
+    venue.mapped_site =
+        std::make_unique<MappedSite>(runtime().node, *venue.bank, venue.everyone,
+                                     settings().single_copy != Settings::SingleCopy::never);
   }
-  if (!staged.mapped && venue.mapped_site->touches_pool(operands)) {
+  if (!staged.mapped && (staged.heat || venue.mapped_site->touches_pool(operands))) {
     staged.mapped = make_mapped_schedule(call, party_of(communicator));
   }
 }

@@ -24,7 +24,7 @@ Entered enter_across(Communicator& communicator, const CollectiveCall& given, Li
 
 // The rare paths of `enter_call`.
 const Schedule& add_schedule(Communicator& communicator, const Call& call);
-/// A rank plans for the pool only once it uses it.
+/// A rank makes the mapped schedule only once it may need it.
 void prepare_mapping(Communicator& communicator, const Call& call, const Operands& operands,
                      const Schedule& staged);
 const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall& given, Call call);

@@ -9,19 +9,23 @@ bool MappedSite::touches_pool(const Operands& operands) {
   return is_in_pool(operands.input.first) || is_in_pool(operands.output.first);
 }
 
-MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site, Seal seal)
+MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site, Seal seal,
+                     Reach reach)
     : schedule_{staged.mapped.get()},
       site_{&site},
       board_{&site.bank.board()},
       call_{board_->take()},
+      reach_{reach},
       awaited_{board_->turn_of(call_)},
       frame_{.operands = &operands} {
   if (schedule_ != nullptr && !(locate(schedule_->last.opened[0], opened_[0]) &&
                                 locate(schedule_->last.opened[1], opened_[1]))) {
     schedule_ = nullptr;
   }
-  if (schedule_ != nullptr)
+  if (schedule_ != nullptr) {
     form_ = std::max<std::uint16_t>(static_cast<std::uint16_t>(schedule_->form ^ seal >> 48), 1);
+    if (reach == Reach::attached) form_ |= 1U << 16;
+  }
   if (can_advance()) vote();
 }
 
@@ -35,6 +39,10 @@ bool MappedRun::locate(const Opening& opening, OpenRange& range) const {
   range.stride = opening.is_by_rank ? blocks.first.size : Bytes{};
   const View all = blocks.part(opening.block.block, opening.block.offset,
                                range.stride * (site_->bank.size() - 1) + range.size);
+  if (reach_ == Reach::attached) {
+    range.offset = reinterpret_cast<RemoteAddress>(all.base);
+    return operands.output.first.is_contiguous();
+  }
   const std::optional<FileOffset> offset = site_->ranges.offset_of({all.base, all.size});
   range.offset = offset.value_or(0);
   return offset.has_value();
@@ -48,6 +56,7 @@ void MappedRun::advance() {
 }
 
 void MappedRun::vote() {
+  if (reach_ == Reach::attached && !site_->peers.can_attach()) schedule_ = nullptr;
   try {
     if (schedule_ != nullptr) frame_.scratch = site_->scratch.reserve(scratch_for(*schedule_));
   } catch (const std::bad_alloc&) {
@@ -96,22 +105,30 @@ bool MappedRun::run_steps() {
     } else if (step.action == Action::wait) {
       if (!await({&board_->progress_of(step.peer), tick})) return false;
     } else {
-      try {
-        site_->peers.perform(step, frame_);
-      } catch (...) {
-        if (!error_) error_ = std::current_exception();
-      }
+      perform(step);
     }
   }
   return true;
+}
+
+void MappedRun::perform(const Step& step) try {
+  if (reach_ == Reach::pool) {
+    site_->peers.perform(step, frame_);
+  } else if (!site_->peers.perform_attached(step, frame_)) {
+    board_->admit_failure(call_);
+  }
+} catch (...) {
+  if (!error_) error_ = std::current_exception();
 }
 
 // Any member may still be at work in this one's buffers.
 void MappedRun::leave() {
   for (; member_ < site_->bank.size(); ++member_) {
     if (!await({&board_->progress_of(member_), site_->progress})) return;
+    has_failed_ |= reach_ == Reach::attached && board_->has_failed(member_, call_);
   }
-  ++site_->runs;
+  if (has_failed_) return end(Stage::refused);
+  ++(reach_ == Reach::pool ? site_->runs : site_->attached_runs);
   site_->scratch.trim();
   end(Stage::served);
 }

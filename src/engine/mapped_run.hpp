@@ -1,9 +1,10 @@
-// Runs a call straight between its ranks' pool buffers, or finds that its staged schedule has to
+// Runs a call straight between its ranks' buffers, or finds that its staged schedule has to
 // run instead. Like a `BankRun` it needs no context, because the runs of one bank take turns.
 #pragma once
 
 #include <exception>
 
+#include "engine/attach_race.hpp"
 #include "engine/holdup.hpp"
 #include "engine/peer_buffers.hpp"
 #include "engine/run_events.hpp"
@@ -13,30 +14,37 @@ namespace weft::impl {
 
 /// What a communicator keeps for its mapped runs.
 struct MappedSite {
-  MappedSite(const Node& node, Bank& own_bank) : bank{own_bank}, peers{node, bank.size()} {}
+  MappedSite(const Node& node, Bank& own_bank, const Group& members, bool may_attach)
+      : bank{own_bank}, race{bank}, peers{node, members, may_attach} {}
 
-  /// Whether either buffer starts in the pool. For the calling thread, as is `ranges`.
+  /// Whether either buffer starts in the pool. For the calling thread, as are `ranges` and `race`.
   bool touches_pool(const Operands& operands);
 
   Bank& bank;
   MappedRanges ranges;
+  AttachRace race;
 
   // For whoever has the turn on the noticeboard.
   PeerBuffers peers;
   Scratch scratch;
   /// Where every member's progress counter stood at the end of the last mapped run.
   Tick progress = 0;
-  /// How many calls have been mapped.
+  /// How many calls have run between pool buffers, and how many between private ones.
   std::uint64_t runs = 0;
+  std::uint64_t attached_runs = 0;
 };
 
 class MappedRun {
  public:
+  /// How the ranks get at each other's buffers. Attaching needs a schedule with a heat.
+  enum class Reach : std::uint8_t { pool, attached };
+
   /// Takes the call's number, so runs must be made in the order of their calls.
-  MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site, Seal seal);
+  MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site, Seal seal,
+            Reach reach = Reach::pool);
 
   [[nodiscard]] bool is_over() const { return stage_ >= Stage::refused; }
-  /// Whether it has done the call's work. If not, it has touched no buffer.
+  /// Whether it has done the call's work. If not, it has changed no input.
   [[nodiscard]] bool has_served() const { return stage_ == Stage::served; }
   /// A step's error. The run has gone on to its end, so that no other rank hangs.
   void rethrow_error() const {
@@ -56,6 +64,7 @@ class MappedRun {
   void count_votes();
   void work();
   bool run_steps();
+  void perform(const Step& step);
   void leave();
   void publish(Tick progress) const;
   bool await(Milestone milestone) {
@@ -70,7 +79,10 @@ class MappedRun {
   Noticeboard* board_;
   Tick call_;
   /// Ranks that run different plans, or have different seals, refuse each other by it.
-  std::uint16_t form_ = 0;
+  std::uint32_t form_ = 0;
+  Reach reach_;
+  /// Some rank could not read a buffer, such as the mapping of a device.
+  bool has_failed_ = false;
   Milestone awaited_;
   Stage stage_ = Stage::queued;
   OpenRanges opened_;

@@ -47,6 +47,23 @@ void PeerBuffers::perform(const Step& step, const Frame& frame) {
   }
 }
 
+bool PeerBuffers::can_attach() {
+  for (int member = 0; member < members_.size(); ++member) {
+    if (!cross_memory_.reaches(members_[Rank{member}])) return false;
+  }
+  return true;
+}
+
+bool PeerBuffers::perform_attached(const Step& step, const Frame& frame) {
+  const View target = frame.view_of(step.target);
+  if (!is_peers(step.first.space)) {
+    local_.copy(target, frame.view_of(step.first));
+    return true;
+  }
+  return cross_memory_.read(members_[Rank{static_cast<int>(step.first.block)}],
+                            offset_of(step.first, frame), {target.base, target.size});
+}
+
 // The others are already under way, so a rank that is refused a mapping still does its part.
 void PeerBuffers::perform_through_file(const Step& step, const Frame& frame) {
   const Reduction& reduction = frame.operands->reduction;

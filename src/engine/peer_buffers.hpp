@@ -9,18 +9,28 @@
 #include "engine/scratch.hpp"
 #include "transport/shm/bank.hpp"
 #include "transport/shm/copier.hpp"
+#include "transport/shm/cross_memory.hpp"
 
 namespace weft::impl {
 
 class PeerBuffers {
  public:
-  PeerBuffers(const Node& node, int members)
-      : file_{node.file()}, memory_{node.spans()}, places_(members) {}
+  PeerBuffers(const Node& node, const Group& members, bool may_attach)
+      : file_{node.file()},
+        memory_{node.spans()},
+        members_{members},
+        cross_memory_{node, may_attach},
+        places_(members.size()) {}
 
   /// Takes the places of a call on which all members agree.
   void bind(Bank& bank);
   /// A copy or a reduction. A user's operator may throw.
   void perform(const Step& step, const Frame& frame);
+
+  /// Whether cross-memory attach reaches all members.
+  bool can_attach();
+  /// A copy to a local slice in one piece, where the places are addresses. It may fail.
+  bool perform_attached(const Step& step, const Frame& frame);
 
  private:
   struct Place {
@@ -39,6 +49,8 @@ class PeerBuffers {
 
   const SharedFile& file_;
   PeerMemory memory_;
+  const Group& members_;
+  CrossMemory cross_memory_;
   /// By member and side.
   std::vector<std::array<Place, 2>> places_;
   Copier reader_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "plan/algorithms/mapped.hpp"
 #include "plan/arguments.hpp"
@@ -63,6 +64,17 @@ bool is_worth_mapping(const Decision& decision) {
   return block >= threshold::mapped_from && f.may_use_bank && f.terrain.nodes == 1 &&
          !mapped_algorithms_of(f.kind).empty() && !is_hierarchical(decision.selection.algorithm) &&
          (decision.rule == nullptr || !decision.rule->is_forced());
+}
+
+// These plans only read other ranks' memory, and can start again if that fails. A root must be free
+// to run ahead, and the bits of a sum must not depend on timings.
+std::optional<Heat> heat_of(const Call& call) {
+  const bool is_alltoall = call.kind == Collective::alltoall;
+  if (is_alltoall ? call.in_place : call.kind != Collective::allgather) return std::nullopt;
+  if (call.block_size < threshold::attached_from) return std::nullopt;
+  const std::size_t doublings = std::bit_width(call.block_size / threshold::attached_from) - 1;
+  return Heat{(is_alltoall ? Heat::sizes : 0) + std::min(doublings, Heat::sizes - 1),
+              call.block_size};
 }
 
 Selection select_mapped(const Call& call, const Facts& f) {

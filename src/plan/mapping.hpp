@@ -2,6 +2,7 @@
 // buffers, so it never chooses one. It marks its own choice as one that they may replace.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -16,6 +17,9 @@ std::span<const Algorithm> mapped_algorithms_of(Collective kind);
 
 /// Whether a mapped schedule would serve the call better, given buffers in the pool.
 bool is_worth_mapping(const Decision& decision);
+
+/// Of a call that is worth mapping, if it may be worth cross-memory attach too.
+std::optional<Heat> heat_of(const Call& call);
 
 /// The collective must have a mapped algorithm.
 Selection select_mapped(const Call& call, const Facts& facts);

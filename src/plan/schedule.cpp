@@ -136,6 +136,7 @@ Ref<const Schedule> make_schedule(const Call& call, const Party& party, Account&
   const Ref<Schedule> schedule = build(call, party, facts, decision.selection, &account);
   schedule->may_be_mapped =
       !party.expects_losses && !facts.is_triggered && is_worth_mapping(decision);
+  if (schedule->may_be_mapped && schedule->is_bank_only()) schedule->heat = heat_of(call);
   return schedule;
 }
 

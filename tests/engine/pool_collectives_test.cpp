@@ -1,4 +1,6 @@
 // Collectives on pool buffers, between real processes.
+#include <sys/uio.h>
+
 #include <bit>
 #include <deque>
 #include <stdexcept>
@@ -272,6 +274,55 @@ TEST_F(PoolCollectives, ARankThatCannotMapStillDoesItsPart) {
   if (is_last) shortage.emplace();
   const std::uint64_t calls = run_each_kind(long_block, Home::fresh_span);
   EXPECT_EQ(mapped_runs(), if_on_one_node(calls));
+}
+
+class AttachedCollectives : public PoolCollectives {
+ protected:
+  /// Often enough for both ways to be timed. Returns how many calls ran by cross-memory attach.
+  std::uint64_t repeat(Collective kind, Home home, bool in_place = false) {
+    const std::uint64_t before = attached_runs();
+    for (std::size_t call = 0; call < 6; ++call) {
+      const Attempt attempt{all, {kind, count + call, in_place}, home};
+      run_collective(all, attempt.call());
+      attempt.check();
+    }
+    const std::uint64_t runs = attached_runs() - before;
+    count *= 2;  // the next ones are timed afresh
+    return runs;
+  }
+
+  [[nodiscard]] bool can_attach() const {
+    return if_on_one_node(1) != 0 && settings().executor != Settings::Executor::threads &&
+           ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) == 0;
+  }
+
+  std::size_t count = threshold::attached_from / sizeof(Word);
+
+ private:
+  [[nodiscard]] std::uint64_t attached_runs() const {
+    return all.venue().mapped_site ? all.venue().mapped_site->attached_runs : 0;
+  }
+};
+
+TEST_F(AttachedCollectives, AreTriedBesideTheBank) {
+  for (const auto& [kind, in_place] :
+       {std::pair{alltoall, false}, {allgather, false}, {allgather, true}}) {
+    const std::uint64_t runs = repeat(kind, Home::heap, in_place);
+    EXPECT_EQ(runs != 0, can_attach());
+    EXPECT_LE(runs, 3);
+  }
+}
+
+TEST_F(AttachedCollectives, NeitherReduceNorOverwriteTheirInput) {
+  EXPECT_EQ(repeat(alltoall, Home::heap, true), 0);
+  EXPECT_EQ(repeat(allreduce, Home::heap), 0);
+}
+
+TEST_F(AttachedCollectives, LeaveToTheBankWhatAnyRankCannotOpen) {
+  for (const Home home : {Home::write_only, Home::heap_with_gaps, Home::pool}) {
+    EXPECT_EQ(repeat(alltoall, is_last ? home : Home::heap), 0);
+  }
+  EXPECT_EQ(repeat(alltoall, Home::heap) != 0, can_attach());
 }
 
 }  // namespace

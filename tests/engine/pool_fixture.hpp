@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -19,7 +20,15 @@ namespace weft::impl {
 
 using Word = std::uint64_t;
 
-enum class Home : std::uint8_t { pool, heap, pool_with_gaps, heap_with_gaps, fresh_span };
+/// The processor can read a write-only mapping, but cross-memory attach cannot.
+enum class Home : std::uint8_t {
+  pool,
+  heap,
+  pool_with_gaps,
+  heap_with_gaps,
+  fresh_span,
+  write_only
+};
 
 /// Words, with a blank one after each if it has gaps, and blanks at both ends.
 class Words {
@@ -62,6 +71,12 @@ class Words {
 
   std::span<Word> allocate(std::size_t words, Home home) {
     if (home == Home::heap || home == Home::heap_with_gaps) return heap_ = std::vector<Word>(words);
+    if (home == Home::write_only) {
+      const std::size_t size = words * sizeof(Word);
+      void* const start = ::mmap(nullptr, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      mapping_ = {static_cast<std::byte*>(start), Unmap{size}};
+      return {static_cast<Word*>(start), words};
+    }
     if (home == Home::fresh_span) {
       runtime().node.reserve(std::size_t{1} << 30);
       fresh_.emplace(runtime().node, words * sizeof(Word));
@@ -76,6 +91,7 @@ class Words {
   Ref<const Datatype> type_;
   std::vector<Word> heap_;
   PoolBlock block_;
+  Mapping mapping_;
   std::optional<MappedMemory> fresh_;
   std::span<Word> memory_;
 };

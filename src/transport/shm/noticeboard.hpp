@@ -1,9 +1,9 @@
-// Where the members of a bank learn whether a call runs between their pool buffers, and where those
-// lie. Each has one cache line on it.
+// Where the members of a bank learn whether a call runs straight between their buffers, and where
+// those lie.
 //
-// The calls that might are numbered, and each member goes through them in order. One with private
-// buffers knows the outcome, so it posts a refusal and goes on: a program that does not use the
-// pool pays one store. Nobody leaves a mapped call before all have read the notices, so a notice
+// The calls that might are numbered, and each member goes through them in order. One that will not
+// open its buffers knows the outcome, so it posts a refusal and goes on, at the cost of one store.
+// Nobody leaves a mapped call before all have read the notices, so a notice
 // of a later call stands for a refusal too.
 #pragma once
 
@@ -18,7 +18,8 @@
 
 namespace weft::impl {
 
-/// Member r may reach `size` bytes of the node's file from `offset + r * stride` on.
+/// Member r may reach `size` bytes from `offset + r * stride` on, in the node's file or else in the
+/// owner's own memory.
 struct OpenRange {
   FileOffset offset = 0;
   std::uint64_t size = 0;
@@ -29,10 +30,12 @@ using OpenRanges = std::array<OpenRange, 2>;
 
 class Noticeboard {
  public:
-  static std::size_t size_for(int members) { return members * sizeof(Notice); }
+  static std::size_t size_for(int members) { return sizeof(Choices) + members * sizeof(Notice); }
 
   Noticeboard(std::byte* memory, Rank self)
-      : notices_{reinterpret_cast<Notice*>(memory)}, own_{notices_ + self} {}
+      : choices_{reinterpret_cast<Choices*>(memory)},
+        notices_{reinterpret_cast<Notice*>(choices_ + 1)},
+        own_{notices_ + self} {}
 
   /// Called in the order of the communicator's collectives.
   Tick take() { return next_++; }
@@ -41,8 +44,8 @@ class Noticeboard {
   void end(Tick call) { ended_.store(call, std::memory_order_release); }
 
   void refuse(Tick call) { own_->vote.store(vote_of(call, 0), std::memory_order_release); }
-  /// `form` is not 0.
-  void propose(Tick call, std::uint16_t form, const OpenRanges& ranges) {
+  /// `form` has 17 bits, and is not 0.
+  void propose(Tick call, std::uint32_t form, const OpenRanges& ranges) {
     own_->ranges = ranges;
     own_->vote.store(vote_of(call, form), std::memory_order_release);
   }
@@ -51,7 +54,7 @@ class Noticeboard {
     return {&notices_[member].vote, vote_of(call, 0)};
   }
   /// Needs the notice.
-  [[nodiscard]] bool agrees(int member, Tick call, std::uint16_t form) const {
+  [[nodiscard]] bool agrees(int member, Tick call, std::uint32_t form) const {
     return notices_[member].vote.load(std::memory_order_relaxed) == vote_of(call, form);
   }
   /// Needs all members to agree, since only then does it stay as it is.
@@ -60,15 +63,30 @@ class Noticeboard {
   /// How far the member has come through the fragments of all mapped calls.
   [[nodiscard]] Counter& progress_of(int member) const { return notices_[member].progress; }
 
+  /// Comes before the progress that ends the call.
+  void admit_failure(Tick call) { own_->failed.store(call, std::memory_order_relaxed); }
+  /// Needs that progress.
+  [[nodiscard]] bool has_failed(int member, Tick call) const {
+    return notices_[member].failed.load(std::memory_order_relaxed) == call;
+  }
+
+  /// See `AttachRace`.
+  [[nodiscard]] Counter& choices(bool is_odd) const { return choices_->bits[is_odd ? 1 : 0]; }
+
  private:
+  struct alignas(line_pair) Choices {
+    std::array<Counter, 2> bits;
+  };
   struct alignas(line_pair) Notice {
     Counter vote;
     Counter progress;
     OpenRanges ranges;
+    Counter failed;
   };
 
-  static Tick vote_of(Tick call, std::uint16_t form) { return call << 16 | form; }
+  static Tick vote_of(Tick call, std::uint32_t form) { return call << 17 | form; }
 
+  Choices* choices_;
   Notice* notices_;
   Notice* own_;
   Tick next_ = 1;
