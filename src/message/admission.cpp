@@ -34,7 +34,8 @@ bool Messenger::admits(Process from, const Header& header, std::span<const std::
   if (header.kind == remote::remote_packet) return remote().admits(from, header, payload);
   switch (header.kind) {
     case PacketKind::eager:
-      return names_a_message(header.envelope) && payload.size() <= peers_[from].limits.eager;
+      return names_a_message(header.envelope) &&
+             payload.size() <= peers_[from].limits.eager_unmapped;
     case PacketKind::offer:
     case PacketKind::withdraw:
       return names_a_message(header.envelope) && payload.size() == sizeof(Offer);

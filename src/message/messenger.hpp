@@ -183,6 +183,8 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   bool poll_remote();
 
   // sending.cpp
+  /// Whether it is better sent at once than offered.
+  bool is_short(const Peer& peer, const View& data);
   Offer make_offer(Peer& peer, Request& send);
   void post_offer(PacketKind kind, Request& send, const Offer& offer);
   void on_answer(Peer& peer, Request& send, const Answer& answer);

@@ -28,13 +28,19 @@ void batch_next_packets(Peer& peer, std::vector<Packet>& batch) {
 
 }  // namespace
 
+[[gnu::always_inline]] inline bool Messenger::is_short(const Peer& peer, const View& data) {
+  if (data.size <= peer.limits.eager) return true;
+  return data.size <= peer.limits.eager_unmapped && !options_.insist_on_single_copy &&
+         !pool_.locate(data, peer.process);
+}
+
 void Messenger::send(Request& request) {
   if (losses_ != 0 && refuse(request)) [[unlikely]] {
     return;
   }
   Peer& peer = peers_[request.peer];
   request.remaining = 1;
-  if (request.mode == SendMode::standard && request.data.size <= peer.limits.eager &&
+  if (request.mode == SendMode::standard && is_short(peer, request.data) &&
       credit_for(request.data.size) <= peer.credit) {
     const Header header{PacketKind::eager, static_cast<std::uint32_t>(request.data.size),
                         request.key};

@@ -104,6 +104,8 @@ class Link {
     std::size_t instant = eager;
     /// How many packets are worth handing to `post_some` at once.
     std::size_t batch = 1;
+    /// In place of `eager` for a buffer that the receiver cannot map. At most `payload`.
+    std::size_t eager_unmapped = eager;
   };
 
   virtual ~Link() = default;

@@ -88,6 +88,14 @@ TEST_F(PoolMessages, AShortOneIsCopiedStraightIfItIsOffered) {
   EXPECT_EQ(pass_on(Home::pool, Home::pool, 300), Copied{});
 }
 
+TEST_F(PoolMessages, OneOfUpToAChunkIsOfferedOnlyFromThePool) {
+  for (const std::size_t count : {1025, 4096}) {
+    EXPECT_EQ(pass_on(Home::pool, Home::heap, count), where_near(count, 0));
+    EXPECT_EQ(pass_on(Home::heap, Home::pool, count), Copied{});
+  }
+  EXPECT_EQ(pass_on(Home::heap, Home::pool, 4097), where_near(0, 4097));
+}
+
 TEST_F(PoolMessages, TruncationWritesOnlyWhatFits) {
   for (const Home from : {Home::pool, Home::heap}) {
     Words sent{long_message, from};

@@ -48,7 +48,10 @@ ShmTransport::ShmTransport(Node& node, int context, bool use_cross_memory)
       next_in_inbox_{node.inbox(node.self(), context).begin()} {}
 
 Link::Limits ShmTransport::limits(Process /*peer*/) const {
-  return {.eager = 8 << 10, .payload = ChannelMemory::chunk_size};
+  // Up to a chunk, two copies cost less than a handshake and a system call.
+  return {.eager = 8 << 10,
+          .payload = ChannelMemory::chunk_size,
+          .eager_unmapped = ChannelMemory::chunk_size};
 }
 
 std::unique_ptr<Link> ShmTransport::connect(Process peer) {
