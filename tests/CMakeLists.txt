@@ -33,9 +33,6 @@ function(weft_unit_test name)
   target_link_libraries(${name} PRIVATE GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
-  if(CMAKE_CROSSCOMPILING)  # an emulator is many times slower
-    set_tests_properties(${name} PROPERTIES TIMEOUT 3000)
-  endif()
 endfunction()
 
 function(add_parallel_run name program ranks filter environment exhaustive)
