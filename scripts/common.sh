@@ -48,3 +48,9 @@ configure() {
   if command -v ccache >/dev/null; then tools+=(CMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   env "${tools[@]}" cmake -S . --log-level=WARNING "$@"
 }
+
+# Builds the tree `build` as it is configured, or without tests if it is new. Prints to stderr.
+build_weft() {
+  [[ -f build/CMakeCache.txt ]] || configure -B build -DBUILD_TESTING=OFF >&2
+  cmake --build build --parallel "$(nproc)" >&2
+}

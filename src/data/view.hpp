@@ -7,6 +7,8 @@
 
 #include <weft/types.hpp>
 
+#include "data/copy_bytes.hpp"
+
 namespace weft::impl {
 
 class Datatype;
@@ -41,7 +43,7 @@ void copy_scattered(const View& to, const View& from);
 /// Copies `from.size` packed bytes. The views must not overlap, and `to` must have room.
 inline void copy(const View& to, const View& from) {
   if (to.is_contiguous() && from.is_contiguous()) [[likely]] {
-    if (from.size != 0) std::memcpy(to.base, from.base, from.size);
+    if (from.size != 0) copy_bytes(to.base, from.base, from.size);
   } else {
     copy_scattered(to, from);
   }

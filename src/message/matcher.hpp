@@ -60,6 +60,10 @@ class Matcher {
     return receive;
   }
 
+  [[nodiscard]] bool has_receives() const {
+    return !posted_[exact].empty() || posted_wildcards_ != 0;
+  }
+
   void add(Arrival& arrival);
   void remove(Arrival& arrival);
 

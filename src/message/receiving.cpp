@@ -31,6 +31,7 @@ namespace {
 void Messenger::on_eager(Process from, const Envelope& envelope,
                          std::span<const std::byte> payload) {
   if (Request* const receive = matcher_.take_receive(envelope)) {
+    is_sated = !matcher_.has_receives();
     return receive_eager(*receive, from, envelope, payload);
   }
   const std::size_t size = payload.size();

@@ -42,6 +42,11 @@ class PacketSink {
   /// The payload lasts until this returns. It may post, and must not poll.
   virtual void deliver(Process from, const Header& header, std::span<const std::byte> payload) = 0;
 
+  /// Set by a delivery that ends the last posted receive. A transport that can leave a peer's next
+  /// packets where they lie clears it and does so until the next poll: their receives may be about
+  /// to come, which saves a copy. Ranks that exchange data would else take turns at working.
+  bool is_sated = false;
+
  protected:
   ~PacketSink() = default;
 };

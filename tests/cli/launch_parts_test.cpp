@@ -26,9 +26,14 @@ TEST(Binding, RanksShareAllCoresAndKeepTheirThreads) {
   EXPECT_THAT(divided(1), ElementsAre("0-9"));
   EXPECT_THAT(divided(2), ElementsAre("0-1,5-6", "2-4,7-9"));
   EXPECT_THAT(divided(5), ElementsAre("0,5", "1,6", "2,7", "3,8", "4,9"));
-  EXPECT_THAT(divided(6), testing::Each(""));
   EXPECT_THAT(divided(2, 2), ElementsAre("0-1,5-6", "2-3,7-8"));
   EXPECT_THROW(divided(3, 2), Failure);
+}
+
+TEST(Binding, CrowdedRanksAreBoundOnlyIfEachCoreGetsAsMany) {
+  EXPECT_THAT(divided(10),
+              ElementsAre("0,5", "1,6", "2,7", "3,8", "4,9", "0,5", "1,6", "2,7", "3,8", "4,9"));
+  for (const int ranks : {6, 9, 11}) EXPECT_THAT(divided(ranks), testing::Each(""));
 }
 
 TEST(Binding, ThreadsAreGroupedByCore) {

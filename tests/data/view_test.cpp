@@ -15,6 +15,19 @@ std::size_t count_for(Random& random, const Typemap& map) {
   return 1 + random.below(small ? 120 : 3);
 }
 
+TEST(Copy, IsExactWhereverTheTargetLiesInItsPage) {
+  for_random_cases(1, [](Random& random) {
+    constexpr std::size_t apart = 3 * std::size_t{4096};
+    Memory memory = random.bytes(2 * apart);
+    Memory expected = memory;
+    const std::size_t target = apart + random.below(40);
+    const std::size_t size = 2040 + random.below(9000);
+    copy(View::of(&memory[target], size), View::of(memory.data(), size));
+    std::copy_n(expected.data(), size, &expected[target]);
+    RC_ASSERT(memory == expected);
+  });
+}
+
 TEST(Copy, PacksFromAnyOffset) {
   for_random_cases(10, [](Random& random) {
     const Typemap map = random.typemap(1 + static_cast<int>(random.below(3)));

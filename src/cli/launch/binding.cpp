@@ -76,10 +76,13 @@ std::vector<Binding> divide(const std::vector<Cpus>& cores, int ranks,
                   available};
   }
   std::vector<Binding> bindings(ranks);
-  if (ranks > used) return bindings;
+  const bool is_crowded = ranks > used;
+  if (is_crowded && ranks % used != 0) return bindings;
   for (int rank = 0; rank < ranks; ++rank) {
     Binding& binding = bindings[rank];
-    for (int core = rank * used / ranks; core < (rank + 1) * used / ranks; ++core) {
+    const int first = is_crowded ? rank % used : rank * used / ranks;
+    const int end = is_crowded ? first + 1 : (rank + 1) * used / ranks;
+    for (int core = first; core < end; ++core) {
       ++binding.cores;
       binding.cpus.insert(binding.cpus.end(), cores[core].begin(), cores[core].end());
     }

@@ -20,7 +20,8 @@ struct Binding {
 std::vector<Cpus> available_cores();
 
 /// Gives each rank a run of cores: `cores_per_rank` of them, or else its share of all. Ranks that
-/// outnumber the cores are not bound.
+/// outnumber the cores are dealt out to them if each core gets as many, since the kernel is slow to
+/// even out processes that keep yielding. Else they are not bound.
 std::vector<Binding> divide(const std::vector<Cpus>& cores, int ranks,
                             std::optional<int> cores_per_rank);
 

@@ -4,7 +4,6 @@
 #include <bit>
 #include <chrono>
 #include <cstdint>
-#include <cstring>
 
 #include "transport/shm/copy_loops.hpp"
 
@@ -13,6 +12,11 @@ namespace {
 
 // Whoever reads so long a target finds little of it nearby, however it was written.
 constexpr std::size_t beyond_private_caches = 2 << 20;
+
+// What is streamed costs its reader too, who has to fetch it from memory.
+std::chrono::nanoseconds with_cost_to_reader(std::chrono::nanoseconds streaming) {
+  return streaming * 3 / 2;
+}
 
 }  // namespace
 
@@ -24,7 +28,7 @@ void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) 
   const std::size_t loop = contest.choose(stores_ == Stores::cached && fits_cache ? 2 : 3);
   const auto began = std::chrono::steady_clock::now();
   if (loop == plain) {
-    std::memcpy(to, from, size);
+    copy_bytes(to, from, size);
   } else if (loop == past_caches) {
     copy_past_caches(to, from, size);
   } else {

@@ -1,6 +1,7 @@
 #include "transport/shm/shm_transport.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::impl {
 namespace {
@@ -80,6 +81,7 @@ bool ShmTransport::poll(PacketSink& sink) {
     for (int budget = packets_per_poll; budget > 0 && reader.has_packet(); --budget) {
       reader.deliver(sink);
       found = true;
+      if (std::exchange(sink.is_sated, false)) break;
     }
   }
   return found;

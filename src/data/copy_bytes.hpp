@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace weft::impl {
+
+/// Up to this size glibc's `memcpy` uses vector registers. Beyond it may use `rep movsb`.
+inline constexpr std::size_t vector_copy_up_to = 2048;
+
+void copy_in_short_pieces(std::byte* to, const std::byte* from, std::size_t size);
+
+/// `memcpy`, around a trap of AMD's Zen 3: `rep movsb` is 27 times slower if the target lies 1 to
+/// 31 bytes further into its page than the source. Neighbouring blocks of `malloc` often do.
+inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
+  const auto lead = reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
+  if (size > vector_copy_up_to && (lead - 1) % 4096 < 31) [[unlikely]] {
+    return copy_in_short_pieces(to, from, size);
+  }
+  std::memcpy(to, from, size);
+}
+
+}  // namespace weft::impl
