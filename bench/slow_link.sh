@@ -2,6 +2,7 @@
 # Sourced by a benchmark, which it starts again in a network namespace of its own whose loopback
 # carries RATE (1gbit unless set). Nodes that WEFT_NODES makes then share that one link, both ways.
 # It needs unshare, ip and tc, and root or user namespaces. BUILD names the build tree.
+# A benchmark that runs another target than collective_time names it in `program`.
 set -euo pipefail
 
 if [[ -z ${ON_SLOW_LINK:-} ]]; then
@@ -14,7 +15,7 @@ tc qdisc add dev lo root tbf rate "$rate" burst 20kb limit 32mb
 
 build=${BUILD:-$(dirname "$0")/../build}
 weft=$build/bin/weft
-cmake --build "$build" --target collective_time >&2
+cmake --build "$build" --target weft_command "${program:-collective_time}" >&2
 export FI_PROVIDER=tcp
 
 # measure RANKS COLLECTIVE BYTES prints microseconds.

@@ -51,6 +51,6 @@ configure() {
 
 # Builds the tree `build` as it is configured, or without tests if it is new. Prints to stderr.
 build_weft() {
-  [[ -f build/CMakeCache.txt ]] || configure -B build -DBUILD_TESTING=OFF >&2
+  [[ -f build/build.ninja || -f build/Makefile ]] || configure -B build -DBUILD_TESTING=OFF >&2
   cmake --build build --parallel "$(nproc)" >&2
 }

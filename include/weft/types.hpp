@@ -20,7 +20,8 @@ class Number {
 
 /// A position in a communicator, from 0.
 using Rank = Number<struct RankMeaning, int>;
-/// A label that the sender puts on a message: any `int` from 0 up.
+/// A label that the sender puts on a message: an `int` from 0 up, unless a provider that
+/// matches messages has fewer bits for it.
 using Tag = Number<struct TagMeaning, int>;
 /// A size in packed bytes: the data alone, without the gaps of its layout.
 using Bytes = Number<struct BytesMeaning, std::size_t>;

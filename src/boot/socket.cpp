@@ -2,19 +2,19 @@
 #include "boot/socket.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <fstream>
 #include <optional>
 
+#include "boot/cpus.hpp"
+
 namespace weft::impl {
 
 int own_socket() {
-  cpu_set_t cpus{};
-  if (::sched_getaffinity(0, sizeof cpus, &cpus) != 0) return -1;
+  const CpuSet cpus = cpus_of(0);
   std::optional<int> own;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &cpus)) continue;
+  for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu) {
+    if (!cpus[cpu]) continue;
     std::ifstream file{
         fmt::format("/sys/devices/system/cpu/cpu{}/topology/physical_package_id", cpu)};
     int socket = 0;

@@ -29,13 +29,7 @@ void settle_ledgers(void (&wait)(Condition)) {
   Communicator& world = *runtime().world;
   watch::Watch& watch = *runtime().watch;
   const auto add_up = [&](std::uint64_t share) {
-    Request& sum = begin_collective(
-        world,
-        {.kind = Collective::allreduce,
-         .in_place = true,
-         .operands = {.output = {View::of(&share, sizeof share)},
-                      .reduction = {predefined(OperatorKind::sum), predefined(Element::uint64)}},
-         .is_last = true});
+    Request& sum = begin_sum(world, share, true);
     wait([&] { return is_complete(sum); });
     wait_and_finish(sum);
     return share;

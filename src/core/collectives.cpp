@@ -133,7 +133,18 @@ void run_collective(Communicator& communicator, const CollectiveCall& call) {
   run_among_everyone(communicator, call);
 }
 
-Request& begin_collective(Communicator& communicator, const CollectiveCall& call) {
+void broadcast(Communicator& communicator, const View& data, Rank root) {
+  run_collective(communicator,
+                 {.kind = Collective::bcast, .root = root, .operands = {.output = {data}}});
+}
+
+Request& begin_sum(Communicator& communicator, std::uint64_t& value, bool is_last) {
+  const CollectiveCall call{
+      .kind = Collective::allreduce,
+      .in_place = true,
+      .operands = {.output = {View::of(&value, sizeof value)},
+                   .reduction = {predefined(OperatorKind::sum), predefined(Element::uint64)}},
+      .is_last = is_last};
   const Entered entered = enter_call(communicator, call, Lifetime::one_run);
   return submit(communicator, entered, call.operands, Lifetime::one_run, Caller::waits);
 }

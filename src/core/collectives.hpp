@@ -25,6 +25,11 @@ void run_collective(Communicator& communicator, const CollectiveCall& call);
 /// For the core itself: treats an intercommunicator as the one group of all its ranks.
 void run_among_everyone(Communicator& communicator, const CollectiveCall& call);
 
+void broadcast(Communicator& communicator, const View& data, Rank root);
+/// Starts an allreduce in place, for a caller that stays in the library until it has ended.
+[[nodiscard]] Request& begin_sum(Communicator& communicator, std::uint64_t& value,
+                                 bool is_last = false);
+
 /// The communicator's ranks as selection sees them.
 Party party_of(const Communicator& communicator);
 /// Runs a schedule of the caller's choice, which every rank must have made for the same call.
@@ -32,8 +37,6 @@ void run_schedule(Communicator& communicator, const Schedule& schedule, const Op
 
 // The request copies the call's spans, and keeps its layouts and its operator alive.
 [[nodiscard]] Request* start_collective(Communicator& communicator, const CollectiveCall& call);
-/// As `start_collective`, for a caller that stays in the library until it has ended.
-[[nodiscard]] Request& begin_collective(Communicator& communicator, const CollectiveCall& call);
 [[nodiscard]] Request* persistent_collective(Communicator& communicator,
                                              const CollectiveCall& call);
 

@@ -29,11 +29,6 @@ std::vector<T> gather_all(Communicator& communicator, const std::vector<T>& own)
   return all;
 }
 
-void broadcast(Communicator& communicator, const View& data, Rank root) {
-  run_collective(communicator,
-                 {.kind = Collective::bcast, .root = root, .operands = {.output = {data}}});
-}
-
 Group remote_group_of(const Communicator& communicator) {
   return communicator.is_inter() ? communicator.peers() : Group{};
 }

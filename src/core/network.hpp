@@ -25,7 +25,7 @@ class Network {
   virtual std::unique_ptr<Transport> open_transport() = 0;
   /// Whether the job's collectives go to its cards. All ranks agree.
   [[nodiscard]] virtual bool has_cards() const = 0;
-  /// Likewise for the next context, if it has cards.
+  /// For the next context, as `open_transport`. Null if the job has no cards.
   virtual std::unique_ptr<Card> open_card() = 0;
 
   // Between these all ranks are in the library, so one that does not answer cannot be reached.

@@ -1,7 +1,7 @@
 weft_layer(data
   SOURCES constructors.cpp copy_bytes.cpp datatype.cpp datatype_builder.cpp external32.cpp
-          layout.cpp predefined.cpp reduction.cpp scalar_kernels.cpp strips.cpp vector_kernels.cpp
-          view.cpp
+          layout.cpp operators.cpp predefined.cpp reduction.cpp scalar_kernels.cpp strips.cpp
+          vector_kernels.cpp view.cpp
   USES weft_base)
 
 # Highway's headers alone; vector_kernels.cpp says why.

@@ -96,8 +96,6 @@ enum class Family { integer, real, complex, logical, byte, text, pair };
 
 template <class T, Family F>
 struct Kind {
-  using Type = T;
-  static constexpr Family family = F;
   Element element;
   std::string_view name;
 };

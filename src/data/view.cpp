@@ -221,9 +221,7 @@ void move_packed(const View& scattered, std::byte* packed, std::size_t bytes) {
 
 void copy_scattered(const View& to, const View& from) {
   if (from.size == 0) return;
-  if (to.is_contiguous() && from.is_contiguous()) {
-    copy_bytes(to.base, from.base, from.size);
-  } else if (to.is_contiguous()) {
+  if (to.is_contiguous()) {
     move_packed<Direction::pack>(from, to.base, from.size);
   } else if (from.is_contiguous()) {
     move_packed<Direction::unpack>(to, from.base, from.size);

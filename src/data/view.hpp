@@ -37,7 +37,7 @@ struct View {
   }
 };
 
-/// The general case of `copy`. It starts anywhere in a layout without walking up to there.
+/// `copy` where a view has a layout. It starts anywhere in that without walking up to there.
 void copy_scattered(const View& to, const View& from);
 
 /// Copies `from.size` packed bytes. The views must not overlap, and `to` must have room.
@@ -46,6 +46,17 @@ inline void copy(const View& to, const View& from) {
     if (from.size != 0) copy_bytes(to.base, from.base, from.size);
   } else {
     copy_scattered(to, from);
+  }
+}
+
+/// As `copy`, but contiguous views may overlap.
+inline void move_bytes(const View& to, const View& from) {
+  const auto lead =
+      reinterpret_cast<std::uintptr_t>(to.base) - reinterpret_cast<std::uintptr_t>(from.base);
+  if (to.is_contiguous() && from.is_contiguous() && (lead < from.size || -lead < from.size)) {
+    std::memmove(to.base, from.base, from.size);
+  } else {
+    copy(to, from);
   }
 }
 

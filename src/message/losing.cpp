@@ -38,8 +38,8 @@ void Messenger::accept_losses() {
 }
 
 void Messenger::drop_peer(Peer& peer, const std::exception_ptr& error) {
-  if (peer.link) peer.link->sever();
   peer.is_lost = true;
+  if (peer.link) peer.link->sever();
   peer.credit = 0;
   peer.held = {};
   peer.streams = {};

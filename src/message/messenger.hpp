@@ -1,6 +1,6 @@
 // One context's messages: the protocols of packet.hpp, over a transport. It is not thread-safe.
-// Its parts are in sending.cpp, receiving.cpp, routing.cpp, admission.cpp, losing.cpp and
-// messenger.cpp.
+// Its parts are in sending.cpp, receiving.cpp, routing.cpp, admission.cpp, losing.cpp,
+// remote_access.cpp and messenger.cpp.
 #pragma once
 
 #include <memory>

@@ -42,7 +42,7 @@ struct Peer {
       : process{who}, limits{link_limits}, credit{initial_credit} {}
 
   Process process;
-  /// Made on first use: a process that only ever receives needs none.
+  /// Made on first use.
   std::unique_ptr<Link> link;
   Link::Limits limits;
 

@@ -40,7 +40,7 @@ void Messenger::on_eager(Process from, const Envelope& envelope,
   std::byte* const place = block != nullptr ? block->data() : arrival.short_payload.data();
   arrival.block = block;
   arrival.payload = {place, size};
-  std::ranges::copy(payload, place);
+  copy(View::of(place, size), View::of(payload.data(), size));
 }
 
 void Messenger::on_offer(Process from, const Envelope& envelope, const Offer& offer) {

@@ -44,4 +44,12 @@ class Blocks {
   std::span<const std::size_t> starts_;
 };
 
+/// The next `size` bytes of scratch, from the start of a cache line. `used` grows to their end.
+inline Slice take_scratch(Bytes& used, std::size_t size) {
+  const std::size_t lines = (used + cache_line_size - 1) / cache_line_size;
+  const Slice slice{Space::scratch, 0, lines * cache_line_size, size};
+  used = Bytes{slice.offset + size};
+  return slice;
+}
+
 }  // namespace weft::impl

@@ -82,11 +82,7 @@ void PlanBuilder::after(StepIndex step, StepIndex earlier) {
 }
 
 Slice PlanBuilder::scratch(std::size_t size) {
-  if (size == 0) return {};
-  const std::size_t lines = (plan_.scratch_size + cache_line_size - 1) / cache_line_size;
-  const Slice slice{Space::scratch, 0, lines * cache_line_size, size};
-  plan_.scratch_size = Bytes{slice.offset + size};
-  return slice;
+  return size == 0 ? Slice{} : take_scratch(plan_.scratch_size, size);
 }
 
 Plan PlanBuilder::finish() && {

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 
-#include "base/error.hpp"
 #include "plan/algorithms/algorithms.hpp"
 #include "plan/algorithms/bank.hpp"
 #include "plan/arguments.hpp"
@@ -226,17 +224,6 @@ std::span<const Algorithm> algorithms_of(Collective kind) {
   const auto is_other = [&](const Algorithm& algorithm) { return algorithm.kind != kind; };
   const auto* const first = std::ranges::find_if_not(listing::entries, is_other);
   return {first, std::find_if(first, listing::entries.end(), is_other)};
-}
-
-const Algorithm& find_algorithm(Collective kind, std::string_view name) {
-  for (const Algorithm& algorithm : algorithms_of(kind)) {
-    if (algorithm.name == name) return algorithm;
-  }
-  std::string names;
-  for (const Algorithm& algorithm : algorithms_of(kind)) {
-    names.append(names.empty() ? "" : ", ").append(algorithm.name);
-  }
-  fail(Errc::setting, "{} has no algorithm '{}'; it has {}", name_of(kind), name, names);
 }
 
 std::string_view obstacle(const Algorithm& algorithm, const Demand& demand) {

@@ -1,4 +1,4 @@
-// The one description of every algorithm: its name, its parameters and what it can serve.
+// Every algorithm but the hierarchical and mapped ones: its name, parameters and what it can serve.
 #pragma once
 
 #include <cstddef>
@@ -50,9 +50,6 @@ struct Algorithm {
 /// Those of one collective stand together.
 std::span<const Algorithm> all_algorithms();
 std::span<const Algorithm> algorithms_of(Collective kind);
-
-/// Fails, with the valid names, if `kind` has no such algorithm.
-const Algorithm& find_algorithm(Collective kind, std::string_view name);
 
 /// What a call, or one stage of it, asks of an algorithm.
 struct Demand {

@@ -98,7 +98,7 @@ class Composer {
     if (account_ != nullptr) account_->push_back(decision);
     const Selection& chosen = decision.selection;
     const StepIndex first = plan_.next_step();
-    const Algorithm& algorithm = find_algorithm(kind, chosen.algorithm);
+    const Algorithm& algorithm = find_any_algorithm(kind, chosen.algorithm);
     const bool publishes =
         kind == Collective::bcast && algorithm.traits.needs_bank() && circle.leads();
     if (publishes && std::exchange(has_published_, true)) {

@@ -1,6 +1,6 @@
-// Algorithms that follow the machine. They write no step themselves: each runs other algorithms in
-// stages, on the ranks of a socket, of a node, or of one from each node, and each stage is selected
-// as a call is. A fragment passes through all stages, so those of several fragments overlap.
+// Algorithms that follow the machine. Each runs other algorithms in stages, on the ranks of a
+// socket, of a node, or of one from each node, and each stage is selected as a call is. A fragment
+// passes through all stages, so those of several fragments overlap.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,7 @@ constexpr bool is_hierarchical(std::string_view name) { return name.starts_with(
 
 /// These have no `write`; `plan_by_levels` stands for it.
 std::span<const Algorithm> hierarchies_of(Collective kind);
-/// As `find_algorithm`, among those of the catalog and these.
+/// Among those of the catalog and these. Fails, with the valid names, if there is none.
 const Algorithm& find_any_algorithm(Collective kind, std::string_view name);
 
 std::string_view obstacle_to_levels(const Algorithm& algorithm, const Facts& facts);

@@ -47,7 +47,7 @@ class Levels {
   const Team& all_;
   int root_;
   Team node_;
-  /// Where every node leads from, but for one that has no such seat or is not the root's.
+  /// Where all nodes but the root's lead from: the root's seat if every node has it, else 0.
   int usual_seat_;
   int leading_seat_;
 

@@ -101,7 +101,7 @@ class Translator {
     if (step.target == step.first || (is_into_second && atomics_ == Atomics::in_any_order)) {
       return apply(step, std::move(after));
     }
-    const Slice sum = is_into_second ? fresh_scratch(step.target.size) : step.target;
+    const Slice sum = is_into_second ? take_scratch(scratch_size_, step.target.size) : step.target;
     after = apply({.action = Action::reduce, .target = sum, .first = sum, .second = step.second},
                   write(sum, step.first, std::move(after)));
     return is_into_second ? write(step.target, sum, std::move(after)) : after;
@@ -117,13 +117,6 @@ class Translator {
                             .second = step.second.part(from, size)});
     }
     return add(std::move(link));
-  }
-
-  Slice fresh_scratch(std::size_t size) {
-    const std::size_t lines = (scratch_size_ + cache_line_size - 1) / cache_line_size;
-    const Slice slice{Space::scratch, 0, lines * cache_line_size, size};
-    scratch_size_ = Bytes{slice.offset + size};
-    return slice;
   }
 
   Atomics atomics_;

@@ -61,8 +61,4 @@ class Placement {
   std::shared_ptr<const Table> table_;
 };
 
-/// A few placements of so many ranks, on more than one node or socket, that between them have
-/// unequal nodes, lone ranks, and nodes and sockets whose ranks are not consecutive.
-std::vector<Placement> sample_placements(int ranks);
-
 }  // namespace weft::impl

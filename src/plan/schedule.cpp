@@ -82,12 +82,10 @@ Ref<Schedule> build(const Call& call, const Party& party, const Facts& facts,
   if (is_idle(call, party)) return schedule;
 
   const std::size_t total = has_equal_blocks(call.kind) ? call.block_size : Bytes{};
-  const std::size_t wanted = selection.cut.fragment_size;
-  const bool is_cut = wanted != 0 && wanted < total;
   schedule->ring = selection.cut.ring;
   schedule->is_mixed = is_layered && schedule->ring != BankRing::none;
-  schedule->fragments = is_cut ? (total + wanted - 1) / wanted : 1;
-  schedule->fragment_size = Bytes{is_cut ? wanted : total};
+  schedule->fragments = selection.cut.count(total);
+  schedule->fragment_size = Bytes{selection.cut.length(total)};
   schedule->fragments_in_flight = facts.policy->fragments_in_flight;
 
   const auto plan_for = [&](std::size_t length, Account* stages) {
@@ -97,7 +95,9 @@ Ref<Schedule> build(const Call& call, const Party& party, const Facts& facts,
     algorithm.write(plan, arguments);
     return std::move(plan).finish();
   };
-  if (is_cut) schedule->body = plan_for(wanted, std::exchange(account, nullptr));
+  if (schedule->fragments > 1) {
+    schedule->body = plan_for(schedule->fragment_size, std::exchange(account, nullptr));
+  }
   schedule->last = plan_for(total - (schedule->fragments - 1) * schedule->fragment_size, account);
   if (facts.is_triggered) add_chains(*schedule, call, party);
   return schedule;

@@ -1,4 +1,4 @@
-// The choice of an algorithm and of a fragment size for a call.
+// All that one rank does for a call: its fragments, and their plans and chains.
 #pragma once
 
 #include <cstddef>

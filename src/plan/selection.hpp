@@ -13,7 +13,7 @@
 namespace weft::impl {
 
 struct Selection {
-  /// A name in the catalog, or that of a hierarchical algorithm.
+  /// A name in the catalog, or that of a hierarchical or mapped algorithm.
   std::string_view algorithm;
   Cut cut;
   int radix = 2;

@@ -29,11 +29,7 @@ bool copy_by_file(const SharedFile& file, Permission use, const Guard& guard, st
 void Access::copy_in_process(Permission use, const View& there, const View& here) {
   const View& to = use == Permission::read ? here : there;
   const View& from = use == Permission::read ? there : here;
-  if (from.size != 0 && to.is_contiguous() && from.is_contiguous()) {
-    std::memmove(to.base, from.base, from.size);
-  } else {
-    copy(to, from);
-  }
+  move_bytes(to, from);
 }
 
 /// Runs `action` on the exposure's guard while the owner cannot withdraw, if its terms allow that.

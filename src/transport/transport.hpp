@@ -18,7 +18,7 @@ namespace weft::impl {
 enum class PacketKind : std::uint8_t;
 class MatchingProvider;
 
-/// Travels in front of every payload. A transport reads only `size`.
+/// Travels in front of every payload. A transport reads only `size`, unless its provider matches.
 struct Header {
   PacketKind kind{};
   std::uint32_t size = 0;
@@ -42,9 +42,9 @@ class PacketSink {
   /// The payload lasts until this returns. It may post, and must not poll.
   virtual void deliver(Process from, const Header& header, std::span<const std::byte> payload) = 0;
 
-  /// Set by a delivery that ends the last posted receive. A transport that can leave a peer's next
-  /// packets where they lie clears it and does so until the next poll: their receives may be about
-  /// to come, which saves a copy. Ranks that exchange data would else take turns at working.
+  /// Set by an eager message that ends the last posted receive. A transport that can then leaves
+  /// that peer's next packets in place until the next poll: their receives may be about to come,
+  /// which saves a copy. Ranks that exchange data would else take turns at working.
   bool is_sated = false;
 
  protected:

@@ -81,9 +81,9 @@ std::optional<Report> find_mismatch(const Survey& survey, LedgerKey ledger) {
   // Two ledgers first differ where a stretch of one of them begins.
   std::set<std::uint64_t> numbers;
   for (const Statement& statement : survey.statements) {
-    const auto copy = std::ranges::find(statement.ledgers, ledger, &LedgerCopy::key);
-    if (copy == statement.ledgers.end()) continue;
-    members.push_back({statement.rank, &*copy});
+    const LedgerCopy* const copy = ledger_in(statement, ledger);
+    if (copy == nullptr) continue;
+    members.push_back({statement.rank, copy});
     for (const Stretch& stretch : copy->stretches) numbers.insert(stretch.first);
   }
   for (const std::uint64_t number : numbers) {

@@ -13,11 +13,6 @@ namespace {
 constexpr std::size_t most_notable = 4;
 constexpr std::size_t calls_of_notable = 6;
 
-const LedgerCopy* ledger_in(const Statement& statement, LedgerKey key) {
-  const auto found = std::ranges::find(statement.ledgers, key, &LedgerCopy::key);
-  return found != statement.ledgers.end() ? &*found : nullptr;
-}
-
 /// For each communicator on which some rank has waited, who has not called its latest collective.
 void list_latecomers(const Survey& survey, std::vector<std::string>& lines) {
   std::map<LedgerKey, const LedgerCopy*> foremost;

@@ -1,6 +1,7 @@
 // What a process says of itself when the job is surveyed. Ranks are those of the job's world.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -91,6 +92,11 @@ struct Question {
   /// Every ledger is wanted, without its stretches.
   bool is_audit = false;
 };
+
+inline const LedgerCopy* ledger_in(const Statement& statement, LedgerKey key) {
+  const auto found = std::ranges::find(statement.ledgers, key, &LedgerCopy::key);
+  return found != statement.ledgers.end() ? &*found : nullptr;
+}
 
 /// Something to tell the user, in lines.
 struct Report {

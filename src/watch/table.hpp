@@ -15,7 +15,7 @@ std::string call_from(const std::string& call, const std::string& site);
 
 class RankTable {
  public:
-  /// Ranks must come in ascending order. Those with equal cells share a row.
+  /// Ranks with equal cells share a row, and must come in ascending order.
   void add(int rank, std::vector<std::string> cells);
   /// Indented and aligned. Rows past the first few dozen are only counted.
   void append_to(std::vector<std::string>& lines) const;

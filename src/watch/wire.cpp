@@ -51,17 +51,15 @@ Address local_address(std::uint64_t job_key, int rank) {
 
 std::string encode(const Query& query) { return text_of(query); }
 std::string encode(const Answer& answer) { return text_of(answer); }
-std::optional<Query> decode_query(std::string_view bytes) { return decode<Query>(bytes); }
-std::optional<Answer> decode_answer(std::string_view bytes) { return decode<Answer>(bytes); }
 
 std::optional<Query> hear_query(Connection& connection, Clock::time_point deadline) {
   const std::optional<std::string> bytes = connection.hear(longest_query, deadline);
-  return bytes ? decode_query(*bytes) : std::nullopt;
+  return bytes ? decode<Query>(*bytes) : std::nullopt;
 }
 
 std::optional<Answer> hear_answer(Connection& connection, Clock::time_point deadline) {
   const std::optional<std::string> bytes = connection.hear(longest_answer, deadline);
-  return bytes ? decode_answer(*bytes) : std::nullopt;
+  return bytes ? decode<Answer>(*bytes) : std::nullopt;
 }
 
 Connection send_query(const Address& address, Query query, Clock::time_point deadline) {

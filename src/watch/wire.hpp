@@ -51,9 +51,6 @@ inline constexpr std::string_view local_prefix = "@weft/";
 
 std::string encode(const Query& query);
 std::string encode(const Answer& answer);
-// These take any bytes.
-std::optional<Query> decode_query(std::string_view bytes);
-std::optional<Answer> decode_answer(std::string_view bytes);
 
 // These give nothing if it fails or is late.
 std::optional<Query> hear_query(Connection& connection, Clock::time_point deadline);

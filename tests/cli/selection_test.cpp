@@ -37,6 +37,13 @@ TEST_F(Choosing, PlanShowsWhatACardIsGiven) {
   expect_failure("weft plan bcast -n 2 --executor triggered --format dot", 2, "is text");
 }
 
+TEST_F(Choosing, PlanAssumesNoBankWhereAllTrafficTakesTheNetwork) {
+  for (const std::string setting : {"WEFT_TRANSPORT=fabric", "WEFT_MATCHING=provider"}) {
+    EXPECT_THAT(output_of(setting + " weft plan barrier -n 2"),
+                HasSubstr("Chosen: barrier=dissemination"));
+  }
+}
+
 TEST_F(Choosing, ABadChoiceStopsTheJobBeforeItStarts) {
   expect_failure("WEFT_ALGORITHM=bcast=ring weft run -n 2 true", 1, "it has knomial, nary");
   expect_failure("WEFT_ALGORITHM=bcast=knomial:1 weft run -n 2 true", 1, "from 2 to");

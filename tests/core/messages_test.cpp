@@ -157,6 +157,13 @@ TEST_F(Messages, AnExchangeMayReplaceItsOwnData) {
   EXPECT_TRUE(values == std::vector<int>(40'000, previous));
 }
 
+TEST_F(Messages, ABackgroundExchangeCountsAsBytesMoved) {
+  std::vector<int> values(10);
+  const std::uint64_t before = Journal::own().bytes.get();
+  complete(start_exchange(all, {view_of(values), next, tag, view_of(values), previous, tag, true}));
+  EXPECT_EQ(Journal::own().bytes.get() - before, 10 * sizeof(int));
+}
+
 TEST_F(Messages, BadRanksAndTagsAreRefused) {
   Status status;
   EXPECT_EQ(error_of([&] { send(all, {}, Rank{all.size()}, tag); }), Errc::rank);

@@ -28,6 +28,20 @@ TEST(Copy, IsExactWhereverTheTargetLiesInItsPage) {
   });
 }
 
+TEST(Copy, MovesBytesThatOverlap) {
+  for_random_cases(1, [](Random& random) {
+    Memory memory = random.bytes(12'100);
+    Memory expected = memory;
+    const std::size_t size = random.below(6000);
+    const std::size_t from = random.below(6000);
+    const std::size_t to = random.below(2) == 0 ? random.below(6000) : from / 64 * 64 + 16;
+    const Memory moved{&memory[from], &memory[from + size]};
+    std::ranges::copy(moved, &expected[to]);
+    move_bytes(View::of(&memory[to], size), View::of(&memory[from], size));
+    RC_ASSERT(memory == expected);
+  });
+}
+
 TEST(Copy, PacksFromAnyOffset) {
   for_random_cases(10, [](Random& random) {
     const Typemap map = random.typemap(1 + static_cast<int>(random.below(3)));

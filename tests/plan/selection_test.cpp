@@ -5,6 +5,7 @@
 #include <weft/error.hpp>
 
 #include "plan/catalog.hpp"
+#include "plan/hierarchy.hpp"
 #include "plan/thresholds.hpp"
 #include "plan/verifier/scenario.hpp"
 
@@ -140,11 +141,11 @@ TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
   facts.policy = &policy;
   EXPECT_EQ(select(facts).algorithm, "ring");
   facts.ranks = 40'000;
-  EXPECT_FALSE(find_algorithm(facts.kind, select(facts).algorithm).traits.is_linear);
+  EXPECT_FALSE(find_any_algorithm(facts.kind, select(facts).algorithm).traits.is_linear);
 }
 
 TEST(Catalog, NamesTheValidAlgorithms) {
-  EXPECT_THAT([] { find_algorithm(Collective::scan, "ring"); },
+  EXPECT_THAT([] { find_any_algorithm(Collective::scan, "ring"); },
               testing::ThrowsMessage<Error>(testing::HasSubstr(
                   "scan has no algorithm 'ring'; it has recursive_doubling, chain")));
 }

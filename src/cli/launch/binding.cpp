@@ -1,13 +1,13 @@
 #include "cli/launch/binding.hpp"
 
 #include <hwloc.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
 
 #include "base/error.hpp"
+#include "boot/cpus.hpp"
 #include "cli/failure.hpp"
 
 namespace weft::cli {
@@ -93,10 +93,9 @@ std::vector<Binding> divide(const std::vector<Cpus>& cores, int ranks,
 
 void bind_to(const Binding& binding) {
   if (binding.cpus.empty()) return;
-  std::vector<cpu_set_t> mask(binding.cpus.back() / CPU_SETSIZE + 1);
-  const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
-  for (const int cpu : binding.cpus) CPU_SET_S(cpu, bytes, mask.data());
-  if (::sched_setaffinity(0, bytes, mask.data()) != 0) {
+  impl::CpuSet cpus;
+  for (const int cpu : binding.cpus) cpus.set(cpu);
+  if (!impl::bind_this_thread(cpus)) {
     impl::fail_system("cannot bind to CPUs {} (try --bind-to none)", as_ranges(binding.cpus));
   }
 }

@@ -75,7 +75,7 @@ void with_rank(Communicator& world, Rank other, const auto& measure) {
 
 Model calibrate(Communicator& world) {
   const Placement& placement = *party_of(world).placement;
-  const bool is_all_network = settings().transport == Settings::Transport::fabric;
+  const bool is_all_network = settings().is_all_fabric();
   Model model;
   with_rank(world, Rank{0}, [&](Communicator& alone) {
     model.memory_per_byte = rounded(time_memory(alone) / long_probe);

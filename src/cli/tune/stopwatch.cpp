@@ -41,14 +41,10 @@ double time_together(Communicator& team, const std::function<void()>& work) {
 }
 
 std::string told_by_first(Communicator& team, std::string text) {
-  const auto broadcast = [&](void* data, std::size_t size) {
-    run_collective(team,
-                   {.kind = Collective::bcast, .operands = {.output = {View::of(data, size)}}});
-  };
   std::size_t size = text.size();
-  broadcast(&size, sizeof size);
+  broadcast(team, View::of(&size, sizeof size), Rank{0});
   text.resize(size);
-  broadcast(text.data(), size);
+  broadcast(team, View::of(text.data(), size), Rank{0});
   return text;
 }
 

@@ -26,8 +26,7 @@ std::set<Dispatcher*>& open_dispatchers() {
 OfficeKey agree_on_key(Communicator& ranks) {
   static std::atomic<std::uint32_t> made = 0;
   OfficeKey key = static_cast<OfficeKey>(own_process() + 1) << 32 | ++made;
-  run_collective(ranks,
-                 {.kind = Collective::bcast, .operands = {.output = {View::of(&key, sizeof key)}}});
+  broadcast(ranks, View::of(&key, sizeof key), Rank{0});
   return key;
 }
 
@@ -128,12 +127,7 @@ std::uint64_t Dispatcher::count_all_sent() {
     count = sent_;
     return loans_.empty();
   });
-  Request& sum = begin_collective(
-      *ranks_,
-      {.kind = Collective::allreduce,
-       .in_place = true,
-       .operands = {.output = {View::of(&count, sizeof count)},
-                    .reduction = {predefined(OperatorKind::sum), predefined(Element::uint64)}}});
+  Request& sum = begin_sum(*ranks_, count);
   work_until([&] { return is_complete(sum); });
   wait_and_finish(sum);
   return count;

@@ -56,15 +56,9 @@ class NodeCopy {
   Mapping mapping_;
 };
 
-void broadcast_bytes(Communicator& ranks, std::span<std::byte> bytes, Rank root) {
-  run_collective(ranks, {.kind = Collective::bcast,
-                         .root = root,
-                         .operands = {.output = {View::of(bytes.data(), bytes.size())}}});
-}
-
 template <class T>
 T broadcast_value(Communicator& ranks, T value, Rank root) {
-  broadcast_bytes(ranks, std::as_writable_bytes(std::span{&value, 1}), root);
+  broadcast(ranks, View::of(&value, sizeof value), root);
   return value;
 }
 
@@ -142,7 +136,7 @@ Table share_table(Communicator& ranks, Rank root, std::size_t count, std::size_t
     copy = std::make_shared<NodeCopy>(offset, size);
     if (ranks.rank() == root) fill(copy->bytes());
   });
-  if (leads) broadcast_bytes(*leaders, copy->bytes(), Rank{0});
+  if (leads) broadcast(*leaders, View::of(copy->bytes().data(), copy->bytes().size()), Rank{0});
   // This also keeps each rank from reading before its leader has the data.
   on_all_or_none(ranks, [&] { copy->protect(); });
   return {{copy, copy->bytes().data()}, size};

@@ -1,8 +1,7 @@
 // What an origin sends to a target whose memory it cannot reach by itself.
 //
 //   a batch:    for each command: `Command`, its `Strip`s, its operand
-//   its reply:  `ReplyHead`, and for each command with a result: `Outcome`, the result if it is
-//   done
+//   its reply:  `ReplyHead`, and for each command with a result: `Outcome`, the result if done
 //
 // Every part is padded to 8 bytes. A target runs an origin's batches in order and answers each, so
 // accumulates keep their order, and a notice takes effect after all that was sent before it.

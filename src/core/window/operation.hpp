@@ -47,15 +47,6 @@ struct Operation {
   View result;
 };
 
-/// A rank may put into its own window from that window.
-inline void move_bytes(const View& to, const View& from) {
-  if (to.is_contiguous() && from.is_contiguous()) [[likely]] {
-    std::memmove(to.base, from.base, from.size);
-  } else {
-    copy_scattered(to, from);
-  }
-}
-
 /// Applies an atomic verb to the memory, with its `UpdateLock` held.
 inline void update(const View& memory, const Operation& operation) {
   const View& operand = operation.operand;

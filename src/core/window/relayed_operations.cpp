@@ -18,6 +18,10 @@ constexpr const char* to_answer = "to answer one-sided operations";
 
 }  // namespace
 
+void Window::await_room(Channel& channel) {
+  await([&] { return channel.has_room(); }, to_answer, channel.target());
+}
+
 Request* Window::relay(const Operation& operation, Rank rank, const View& there,
                        Tracking tracking) {
   Channel& channel = channel_to(rank);
@@ -30,7 +34,7 @@ Request* Window::relay(const Operation& operation, Rank rank, const View& there,
   }
   try {
     if (descriptor) {
-      await([&] { return channel.has_room(); }, to_answer, channel.target());
+      await_room(channel);
       const auto entered = context().enter();
       channel.transfer(operation, *descriptor, request);
     } else {
@@ -69,7 +73,7 @@ std::optional<remote::Descriptor> Window::route_for(const Operation& operation, 
 void Window::send_commands(Channel& channel, const Operation& operation, const View& there,
                            Request* request) {
   if (flavor_ == Flavor::dynamic) {
-    await([&] { return channel.has_room(); }, to_answer, channel.target());
+    await_room(channel);
     {
       const auto entered = context().enter();
       if (channel.add(operation, there, 0, Channel::Cutting::forbidden, request) != 0) return;
@@ -85,7 +89,7 @@ void Window::send_commands(Channel& channel, const Operation& operation, const V
 void Window::send_pieces(Channel& channel, const Operation& operation, const View& there,
                          Request* request) {
   for (std::size_t done = 0; done < there.size;) {
-    await([&] { return channel.has_room(); }, to_answer, channel.target());
+    await_room(channel);
     const auto entered = context().enter();
     done += channel.add(operation, there, done, Channel::Cutting::allowed, request);
   }

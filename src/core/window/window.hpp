@@ -170,6 +170,7 @@ class Window {
   void send_pieces(Channel& channel, const Operation& operation, const View& there,
                    Request* request);
   Channel& channel_to(Rank rank);
+  void await_room(Channel& channel);
   void await_answers(Channel& channel);
   /// These wait for what has been started, and give the first refusal among it.
   [[nodiscard]] std::exception_ptr settle(Channel& channel, Completion completion);
@@ -207,7 +208,7 @@ class Window {
   std::vector<Target> targets_;
   std::atomic<unsigned> calls_without_poll_ = 0;
 
-  // These change only with the context entered.
+  // These change with the context entered, but for the first two in active-target epochs.
   std::atomic<Epoch> epoch_ = Epoch::none;
   /// The targets of an epoch that was started, or that `lock_all` has claimed.
   Ranks accessed_;

@@ -185,4 +185,28 @@ void Cast::add_sizes(int rank) {
   }
 }
 
+std::vector<Placement> sample_placements(int ranks) {
+  std::vector<Placement> samples;
+  if (ranks < 3) return samples;
+  const auto add = [&](Placement placement, std::vector<int> sockets) {
+    placement.sockets = std::move(sockets);
+    samples.push_back(std::move(placement));
+  };
+  std::vector<int> growing;  // 0, 1, 1, 2, 2, 2, ...
+  for (int node = 0; std::ssize(growing) < ranks; ++node) {
+    growing.insert(growing.end(), std::min<std::size_t>(node + 1, ranks - growing.size()), node);
+  }
+  std::vector<int> scattered(ranks);
+  for (int rank = 0; rank < ranks; ++rank) scattered[rank] = (rank * rank + rank / 3) % 3;
+  std::vector<int> halves(ranks, 1);
+  std::fill_n(halves.begin(), (ranks + 2) / 4, 0);
+
+  add(Placement::in_blocks(ranks, ranks / 2 + 1), halves);
+  add(Placement::round_robin(ranks, 2), {0, 1});
+  add(Placement::of(growing), {});
+  add(Placement::of(scattered), {0, 1, 1, 2});
+  add(Placement::in_blocks(ranks, ranks), halves);
+  return samples;
+}
+
 }  // namespace weft::impl

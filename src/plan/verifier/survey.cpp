@@ -122,7 +122,7 @@ bool can_be_offloaded(const Scenario& call) {
   if (!call.forced || is_hierarchical(call.forced->algorithm)) return true;
   if (call.forced->algorithm == mapped_name) return false;
   const Facts facts{.kind = call.kind, .ranks = call.ranks, .is_triggered = true};
-  return obstacle(find_algorithm(call.kind, call.forced->algorithm), call.forced->radix, facts)
+  return obstacle(find_any_algorithm(call.kind, call.forced->algorithm), call.forced->radix, facts)
       .empty();
 }
 

@@ -1,7 +1,6 @@
 #include "transport/fabric/device.hpp"
 
 #include <netdb.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -9,9 +8,11 @@
 #include <fstream>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "boot/cpus.hpp"
 #include "transport/fabric/library.hpp"
 
 namespace weft::impl {
@@ -91,14 +92,13 @@ std::string sysfs_folder(const fi_info& info) {
 bool is_near(const fi_info& info) {
   std::string list;  // as "0-15,32-47"
   std::getline(std::ifstream{sysfs_folder(info) + "/local_cpulist"}, list);
-  cpu_set_t own_cores{};
-  ::sched_getaffinity(0, sizeof own_cores, &own_cores);
+  const CpuSet own_cores = cpus_of(0);
   for (const std::string_view range : split(list, ",")) {
     const std::size_t dash = range.find('-');
     const int first = parse_integer<int>(range.substr(0, dash)).value_or(0);
     const int last = parse_integer<int>(range.substr(dash + 1)).value_or(-1);
     for (int core = first; core <= last; ++core) {
-      if (CPU_ISSET(core, &own_cores)) return true;
+      if (std::cmp_less(core, own_cores.size()) && own_cores[core]) return true;
     }
   }
   return false;

@@ -169,13 +169,18 @@ void Fabric::leave(Doorbell& doorbell, const std::function<void(Condition)>& ser
   launcher_.fence_while(doorbell, serve);
 }
 
-void Fabric::give_up(std::string_view cause, std::optional<Process> peer) const {
+std::exception_ptr await_loss(std::optional<Process> peer) {
   using namespace std::chrono_literals;
-  if (is_leaving_) return;
-  // If a peer has died, the watch thread or the launcher is about to say so, and can say more.
-  for (const auto end = Clock::now() + 1s; Clock::now() < end; std::this_thread::sleep_for(5ms)) {
-    if (peer ? loss_of(*peer) != nullptr : count_losses() != 0) return;
+  for (const auto end = Fabric::Clock::now() + 1s; Fabric::Clock::now() < end;) {
+    if (peer && loss_of(*peer)) return loss_of(*peer);
+    if (!peer && count_losses() != 0) return list_losses().front().error();
+    std::this_thread::sleep_for(5ms);
   }
+  return nullptr;
+}
+
+void Fabric::give_up(std::string_view cause, std::optional<Process> peer) const {
+  if (is_leaving_ || await_loss(peer)) return;
   log_line("rank {}: {}. This rank uses {}; WEFT_DEVICES can name any of {}", launcher_.self(),
            cause, describe(device_), all_devices_);
   launcher_.abort(1);

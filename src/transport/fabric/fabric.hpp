@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
@@ -19,6 +20,10 @@
 namespace weft::impl {
 
 class OpenDevice;
+
+/// After a failure of the network. If `peer`, or else anyone, has died, the watch thread or the
+/// launcher is about to say so, and can say more. Null if neither does within a second.
+std::exception_ptr await_loss(std::optional<Process> peer = {});
 
 class Fabric {
  public:

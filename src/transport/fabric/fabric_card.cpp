@@ -1,10 +1,8 @@
 #include "transport/fabric/fabric_card.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "base/error.hpp"
-#include "boot/losses.hpp"
 #include "transport/fabric/layout_choice.hpp"
 
 namespace weft::impl {
@@ -31,15 +29,6 @@ class FabricPinning final : public Pinning {
   std::byte* start_;
   Registration registration_;
 };
-
-// If a peer has died, the watch thread or the launcher is about to say so, and can say more.
-std::exception_ptr await_loss() {
-  for (const auto end = Fabric::Clock::now() + 1s; Fabric::Clock::now() < end;) {
-    if (count_losses() != 0) return list_losses().front().error();
-    std::this_thread::sleep_for(5ms);
-  }
-  return nullptr;
-}
 
 }  // namespace
 
@@ -139,7 +128,7 @@ void FabricCard::fail_with(int error) {
               fmt::format("an operation of a triggered collective has failed on {}: {}",
                           describe(domain_.device()),
                           is_truncated ? "a rank has sent more than this one has room for"
-                                       : describe_fabric_error(-error))});
+                                       : describe_fabric_error(error))});
   }
   shut(cause);
   std::rethrow_exception(cause);

@@ -1,7 +1,6 @@
 #include "transport/shm/shm_transport.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace weft::impl {
 namespace {
@@ -79,9 +78,10 @@ bool ShmTransport::poll(PacketSink& sink) {
   }
   for (ChannelReader& reader : readers_) {
     for (int budget = packets_per_poll; budget > 0 && reader.has_packet(); --budget) {
+      sink.is_sated = false;
       reader.deliver(sink);
       found = true;
-      if (std::exchange(sink.is_sated, false)) break;
+      if (sink.is_sated) break;
     }
   }
   return found;
