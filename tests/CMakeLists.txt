@@ -88,11 +88,12 @@ function(weft_triggered_test program)
                      ENV ${triggered_environment} ${test_ENV})
 endfunction()
 
-# weft_test_without_cross_memory(PROGRAM RANKS) runs a test program where the kernel denies that.
+# weft_test_without_cross_memory(PROGRAM RANKS [argument...]) runs a test program where the kernel
+# denies that.
 function(weft_test_without_cross_memory program ranks)
   set(name ${program}.cross_memory_denied.${ranks})
   add_test(NAME ${name} COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n ${ranks}
-           $<TARGET_FILE:${program}> --gtest_brief=1)
+           $<TARGET_FILE:${program}> --gtest_brief=1 ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks})
 endfunction()
 

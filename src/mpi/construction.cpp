@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/job.hpp"
+#include "core/limits.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
@@ -173,7 +174,8 @@ WEFT_MPI(MPI_Intercomm_create_from_groups, const Group& local_group, Rank local_
   make_orphan(local_group, info, errhandler, newcomm, [&]() -> impl::CommunicatorPtr {
     if (local_group.size() == 0 || remote_group.size() == 0) return nullptr;
     const impl::Process other_leader = remote_group.including({&remote_leader, 1})[Rank{0}];
-    const impl::Bridge bridge{&impl::world(), Rank{other_leader}, tag_for(stringtag)};
+    const Tag tag{tag_for(stringtag) & impl::envelope_limits.greatest_tag};
+    const impl::Bridge bridge{&impl::world(), Rank{other_leader}, tag};
     const impl::CommunicatorPtr local = impl::create_among(impl::world(), local_group, bridge.tag);
     if (!local) fail(MPI_ERR_GROUP, "local_group does not hold this rank");
     return impl::connect(*local, local_leader, bridge);

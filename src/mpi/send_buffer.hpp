@@ -21,7 +21,7 @@ class SendBuffer {
     std::size_t size = 0;
   };
 
-  /// The buffer of sends on a communicator that has none of its own.
+  /// The buffer of sends for which neither the communicator nor its session has one.
   static SendBuffer& of_process();
 
   /// The address may be MPI_BUFFER_AUTOMATIC, for no bound.

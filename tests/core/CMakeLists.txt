@@ -23,10 +23,7 @@ endforeach()
 weft_parallel_test(core_test RANKS 3 VARIANT contexts ENV WEFT_CONTEXTS=3)
 weft_provider_matching_test(core_test SAMPLE tcp.wide_tag tcp.source_in_data)
 
-add_test(NAME core_test.cross_memory_denied.3
-         COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 3
-                 $<TARGET_FILE:core_test> --gtest_brief=1 --gtest_filter=Messages.*)
-set_tests_properties(core_test.cross_memory_denied.3 PROPERTIES TIMEOUT 300 PROCESSORS 3)
+weft_test_without_cross_memory(core_test 3 --gtest_filter=Messages.*)
 
 weft_test_program(core_bits_test SOURCES bits_test.cpp USES weft_core_main)
 target_compile_options(core_bits_test PRIVATE -O1)

@@ -9,10 +9,7 @@ weft_parallel_test(remote_run_test RANKS 3 VARIANT threads
 weft_parallel_test(remote_run_test RANKS 2 VARIANT sockets OWN_TRANSPORT EXHAUSTIVE
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0)
 
-add_test(NAME remote_run_test.cross_memory_denied.2
-         COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 2
-                 $<TARGET_FILE:remote_run_test> --gtest_brief=1)
-set_tests_properties(remote_run_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)
+weft_test_without_cross_memory(remote_run_test 2)
 
 weft_test_program(pool_test SOURCES pool_collectives_test.cpp pool_messages_test.cpp
                   USES weft_core_main)
@@ -26,10 +23,7 @@ weft_parallel_test(pool_test RANKS 1 4 5 8 EXHAUSTIVE)
 weft_parallel_test(pool_test RANKS 3 VARIANT inline OWN_TRANSPORT EXHAUSTIVE
                    ENV WEFT_EXECUTOR=inline WEFT_SPIN=0)
 weft_parallel_test(pool_test RANKS 3 VARIANT no_bank OWN_TRANSPORT EXHAUSTIVE ENV WEFT_BANKS=0)
-add_test(NAME pool_test.cross_memory_denied.2
-         COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 2
-                 $<TARGET_FILE:pool_test> --gtest_brief=1)
-set_tests_properties(pool_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)
+weft_test_without_cross_memory(pool_test 2)
 # Every collective of the C++ API, in every form.
 weft_parallel_test(api_collectives_test RANKS 3 VARIANT some_in_pool OWN_TRANSPORT
                    ENV POOL=some TRIALS=brief)

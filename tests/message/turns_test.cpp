@@ -29,7 +29,8 @@ class Turns : public testing::Test {
 
   Scope scope;
   Node node{SharedFile::create(), Group::range(Process{0}, 1), Process{0}};
-  Messenger messenger{std::make_unique<ShmTransport>(node, 0, false), {.job_size = 1}};
+  Messenger messenger{std::make_unique<ShmTransport>(node, 0, false),
+                      {.job_size = 1, .credit = 4096}};
   std::array<int, 4> values{};
 };
 

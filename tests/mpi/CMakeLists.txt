@@ -32,7 +32,4 @@ weft_parallel_test(mpi_window_test RANKS 2 5 EXHAUSTIVE ENV FI_TCP_IFACE=lo)
 weft_parallel_test(mpi_window_test RANKS 3 VARIANT asleep EXHAUSTIVE
                    ENV WEFT_SPIN=0 WEFT_CONTEXTS=2 FI_TCP_IFACE=lo)
 weft_provider_matching_test(mpi_window_test)
-add_test(NAME mpi_window_test.cross_memory_denied.2
-         COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n 2
-                 $<TARGET_FILE:mpi_window_test> --gtest_brief=1)
-set_tests_properties(mpi_window_test.cross_memory_denied.2 PROPERTIES TIMEOUT 300 PROCESSORS 2)
+weft_test_without_cross_memory(mpi_window_test 2)

@@ -31,6 +31,20 @@ class Sessions : public Bindings {
   MPI_Session session = ask<MPI_Session>(MPI_Session_init, MPI_INFO_NULL, MPI_ERRORS_RETURN);
 };
 
+TEST_F(Sessions, TwoGroupsMakeAnIntercommunicatorWhateverTagsHaveRoomFor) {
+  if (size < 2) GTEST_SKIP() << "needs two ranks";
+  auto all = ask<MPI_Group>(MPI_Group_from_session_pset, session, "mpi://WORLD");
+  const int first = 0;
+  auto alone = ask<MPI_Group>(MPI_Group_incl, all, 1, &first);
+  auto others = ask<MPI_Group>(MPI_Group_excl, all, 1, &first);
+  auto across =
+      ask<MPI_Comm>(MPI_Intercomm_create_from_groups, rank == 0 ? alone : others, 0,
+                    rank == 0 ? others : alone, 0, "across", MPI_INFO_NULL, MPI_ERRORS_RETURN);
+  EXPECT_EQ(ask(MPI_Comm_remote_size, across), rank == 0 ? size - 1 : 1);
+  MPI_Comm_free(&across);
+  for (MPI_Group* const group : {&all, &alone, &others}) MPI_Group_free(group);
+}
+
 TEST_F(Sessions, EachProcessSetGivesACommunicatorOfItsSize) {
   std::vector<int> sizes;
   for (int set = 0; set < ask(MPI_Session_get_num_psets, session, MPI_INFO_NULL); ++set) {

@@ -14,14 +14,16 @@ AttributeFlavour to_flavour(int flavour) {
   return flavour == 1 ? AttributeFlavour::fortran_address : AttributeFlavour::fortran_int;
 }
 
+std::shared_ptr<void> own_state(void* extra_state, MPIX_Destructor_function* destructor) {
+  return {extra_state, destructor != nullptr ? destructor : [](void*) {}};
+}
+
 MPI_Errhandler create_errhandler_with_state(abi::Kind owner_kind,
                                             MPIX_Comm_errhandler_function_x* function,
                                             MPIX_Destructor_function* destructor,
                                             void* extra_state) {
   not_null(function, "function");
-  const std::shared_ptr<void> state{extra_state, [destructor](void* ended) {
-                                      if (destructor != nullptr) destructor(ended);
-                                    }};
+  const std::shared_ptr<void> state = own_state(extra_state, destructor);
   const auto call = [function, state](const abi::AnyHandle* owner, const int* code) {
     function(*owner, *code, state.get());
   };
@@ -89,7 +91,7 @@ WEFT_MPI_ANY_TIME(MPIX_Session_create_errhandler_x, MPIX_Session_errhandler_func
 WEFT_MPI(MPIX_Op_create_x, MPIX_User_function_x* function, MPIX_Destructor_function* destructor,
          int commute, void* extra_state, MPI_Op& op) {
   not_null(function, "function");
-  const std::shared_ptr<void> state{extra_state, destructor != nullptr ? destructor : [](void*) {}};
+  const std::shared_ptr<void> state = own_state(extra_state, destructor);
   const auto call = [function, state](void* in, void* inout, int count, MPI_Datatype datatype) {
     function(in, inout, count, datatype, state.get());
   };
