@@ -100,7 +100,7 @@ def panel(case: str, results: Results) -> list[str]:
 
 def plot(suite: Suite, results: Results, path: Path) -> None:
     cases = [case for case in cases_of(results) if sum(of == case for of, _ in results[WEFT]) > 1]
-    across = 2 if len(cases) in (2, 4) else 3
+    across = 2  # narrower panels have no room for the labels of their sizes
     down = -(-len(cases) // across)
     ticks = ", ".join(f"{quoted(label(suite, size))} {size}" for size in suite.columns)
     script = [
