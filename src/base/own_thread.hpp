@@ -1,6 +1,9 @@
 #pragma once
 
+#include <semaphore.h>
+
 #include <cerrno>
+#include <exception>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -10,12 +13,46 @@
 
 namespace weft::impl {
 
+/// The loader may allocate a thread's exception state only at its first throw, and ends the process
+/// if it cannot. That throw may be for want of memory, so a new thread claims its state at once,
+/// and its starter waits for that before it takes more.
+class ThreadStart {
+ public:
+  ThreadStart() {
+    // A process's first claim may need the loader's lock, which a library's constructor holds.
+    static_cast<void>(std::current_exception());
+    ::sem_init(&claimed_, 0, 0);
+  }
+  ~ThreadStart() { ::sem_destroy(&claimed_); }
+  ThreadStart(const ThreadStart&) = delete;
+  ThreadStart& operator=(const ThreadStart&) = delete;
+
+  /// This object may be gone when it returns.
+  void claim_exception_state() {
+    static_cast<void>(std::current_exception());
+    ::sem_post(&claimed_);
+  }
+  void wait() {
+    while (::sem_wait(&claimed_) != 0) {
+    }
+  }
+
+ private:
+  sem_t claimed_{};
+};
+
 /// `purpose` follows "cannot start a thread".
 template <class Work>
 std::thread start_own_thread(const char* purpose, Work work) {
   const SignalsBlocked blocked;
   try {
-    return std::thread{std::move(work)};
+    ThreadStart start;
+    std::thread thread{[&start, work = std::move(work)] {
+      start.claim_exception_state();
+      work();
+    }};
+    start.wait();
+    return thread;
   } catch (const std::system_error& error) {
     errno = error.code().value();
     fail_system("cannot start a thread {}", purpose);

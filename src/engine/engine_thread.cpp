@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "base/error.hpp"
+#include "base/own_thread.hpp"
 #include "base/recorder.hpp"
 #include "base/resource_limits.hpp"
 #include "base/signals_blocked.hpp"
@@ -50,17 +52,22 @@ EngineThread::EngineThread(Engine& engine, int index, std::span<Context* const> 
 
 void EngineThread::start() {
   if (thread_) return;
-  const auto entry = [](void* self) -> void* {
-    static_cast<EngineThread*>(self)->run();
+  ThreadStart start;
+  std::pair launch{this, &start};
+  const auto entry = [](void* given) -> void* {
+    const auto [self, starter] = *static_cast<decltype(launch)*>(given);
+    starter->claim_exception_state();
+    self->run();
     return nullptr;
   };
   const SignalsBlocked blocked;
   pthread_t thread{};
-  if (const int error = ::pthread_create(&thread, nullptr, entry, this); error != 0) {
+  if (const int error = ::pthread_create(&thread, nullptr, entry, &launch); error != 0) {
     fail(Errc::memory, "cannot start an engine thread: {}{}; WEFT_EXECUTOR=inline needs none",
          std::strerror(error), advice_for(error));
   }
   thread_ = thread;
+  start.wait();
   name_engine_thread(thread, index_);
 }
 

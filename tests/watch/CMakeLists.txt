@@ -1,4 +1,4 @@
-foreach(program IN ITEMS faults losses)
+foreach(program IN ITEMS famine faults losses)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE weft Threads::Threads)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
@@ -9,7 +9,7 @@ weft_test_program(watch_test
   SOURCES jobs.cpp judges_test.cpp losses_test.cpp reports_test.cpp surroundings_test.cpp
           tethers_test.cpp
   USES shell_test weft_watch GTest::gtest_main)
-add_dependencies(watch_test faults losses stress without_cross_memory)
+add_dependencies(watch_test famine faults losses stress without_cross_memory)
 
 # The jobs that it starts get these settings.
 function(add_watch_run name filter settings label)

@@ -57,6 +57,13 @@ TEST_F(Surroundings, SixtyFourRanksShareTheCores) {
   expect_jobs({works(launch + " -n 64 stress --steps 6 --threads 1")});
 }
 
+TEST_F(Surroundings, TheWatchOutlastsAWantOfMemory) {
+  if (!sanitizers.empty()) GTEST_SKIP() << "a sanitizer has its own allocator";
+  // One heap for all threads, and no caches. The provider's own threads are not on trial.
+  expect_jobs({works(
+      "GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0 weft run -n 2 famine")});
+}
+
 class Limited : public JobsTest {
  protected:
   /// From too low a value to one that is enough, the job must work or name the limit.
