@@ -131,6 +131,8 @@ foreach(ranks IN ITEMS 1 4 5)
                 $<TARGET_FILE:parameter_server>)
   expect_ending(api_example.conjugate_gradient.${ranks} 0 "correct" ${run} ${ranks}
                 $<TARGET_FILE:conjugate_gradient>)
+  # Under TSan the solver's own arithmetic takes a core for most of a minute.
+  set_tests_properties(api_example.conjugate_gradient.${ranks} PROPERTIES RUN_SERIAL ON)
 endforeach()
 
 set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
