@@ -1,7 +1,8 @@
 weft_layer(base
   SOURCES backoff.cpp contest.cpp crew.cpp descriptor_watch.cpp doorbell.cpp error.cpp
-          installation.cpp journal.cpp log.cpp recorder.cpp resource_limits.cpp setting_reader.cpp
-          setting_sources.cpp settings.cpp trace_file.cpp trace_text.cpp version.cpp write_all.cpp
+          file_offer.cpp installation.cpp journal.cpp local_socket.cpp log.cpp recorder.cpp
+          resource_limits.cpp setting_reader.cpp setting_sources.cpp settings.cpp trace_file.cpp
+          trace_text.cpp version.cpp write_all.cpp
   USES fmt::fmt Boost::headers Threads::Threads tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS}
        nlohmann_json::nlohmann_json)
 # Newer versions of fmt leave fmt::format out of fmt/core.h otherwise. In older ones, fmt/format.h

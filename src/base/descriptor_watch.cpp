@@ -1,21 +1,21 @@
 #include "base/descriptor_watch.hpp"
 
-#include <fcntl.h>
 #include <sched.h>
+#include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 
-#include "base/error.hpp"
-
 namespace weft::impl {
+namespace {
+
+constexpr std::chrono::nanoseconds nap_for_missed_rings = std::chrono::microseconds{200};
+
+}  // namespace
 
 DescriptorWatch::DescriptorWatch(Doorbell& doorbell) : doorbell_{doorbell} {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC) != 0) fail_system("cannot make a pipe");
-  pipe_out_ = FileDescriptor{ends[0]};
-  pipe_in_ = FileDescriptor{ends[1]};
-  add(pipe_out_.get());
-  doorbell_.divert_to(pipe_in_.get());
+  add(rings_.socket.get());
+  doorbell_.divert_to(rings_.name);
 }
 
 void DescriptorWatch::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
@@ -23,13 +23,14 @@ void DescriptorWatch::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds li
     ::sched_yield();
     return;
   }
+  if (doorbell_.misses_rings()) limit = std::min(limit, nap_for_missed_rings);
   const auto deadline = std::chrono::steady_clock::now() + limit;
   std::unique_lock lock{mutex_};
   const auto has_rung = [&] { return doorbell_.has_rung(ticket); };
   if (!watcher_returned_.wait_until(lock, deadline, [&] { return !is_watched_ || has_rung(); })) {
     return;
   }
-  // Only the watcher empties the pipe, so a ring after this look cannot be missed.
+  // Only the watcher empties the socket, so a ring after this look cannot be missed.
   if (has_rung()) return;
   is_watched_ = true;
   lock.unlock();
@@ -44,8 +45,8 @@ void DescriptorWatch::watch(std::chrono::nanoseconds limit) {
   const timespec timeout{seconds.count(), (limit - seconds).count()};
   if (::ppoll(watched_.data(), watched_.size(), &timeout, nullptr) <= 0) return;
   if (watched_.front().revents == 0) return;
-  std::array<char, 256> rings{};
-  [[maybe_unused]] const ssize_t count = ::read(pipe_out_.get(), rings.data(), rings.size());
+  std::array<mmsghdr, 16> rings{};
+  ::recvmmsg(rings_.socket.get(), rings.data(), rings.size(), 0, nullptr);
 }
 
 }  // namespace weft::impl

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "base/doorbell.hpp"
-#include "base/file_descriptor.hpp"
+#include "base/local_socket.hpp"
 
 namespace weft::impl {
 
-/// One sleeping thread watches the descriptors, among them a pipe that the doorbell writes to.
+/// One sleeping thread watches the descriptors, among them a socket that the doorbell sends to.
 /// The others wait for it to return, and then one of them takes over.
 class DescriptorWatch {
  public:
@@ -30,8 +30,7 @@ class DescriptorWatch {
   void watch(std::chrono::nanoseconds limit);
 
   Doorbell& doorbell_;
-  FileDescriptor pipe_in_;
-  FileDescriptor pipe_out_;
+  NamedSocket rings_ = NamedSocket::open();
   std::vector<pollfd> watched_;
 
   std::mutex mutex_;

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstdint>
 
+#include "base/local_socket.hpp"
+
 namespace weft::impl {
 
 /// What a process sleeps on, and every source of work for it rings. It may lie in shared memory,
@@ -33,22 +35,21 @@ class Doorbell {
   /// Returns once it has rung since `arm`, or after `limit`.
   void sleep(Ticket ticket, std::chrono::nanoseconds limit);
 
-  /// From now on a ring writes to this pipe of the calling process, for a sleeper that has other
-  /// descriptors to watch. `sleep` no longer serves. Called by the owner while it is awake.
-  void divert_to(int pipe);
+  /// From now on a ring sends to this socket, for a sleeper that has other descriptors to watch.
+  /// `sleep` no longer serves. Called by the owner while it is awake.
+  void divert_to(SocketName socket) { socket_.store(socket, std::memory_order_release); }
+  /// Whether some ringer has failed to reach that socket, as one in another network namespace does.
+  [[nodiscard]] bool misses_rings() const { return misses_rings_.load(std::memory_order_relaxed); }
 
  private:
   // The other bits count rings, so that a thread which arms anew cannot hide one from another.
   static constexpr std::uint32_t armed = 1;
 
   void wake();
-  void write_to_pipe() const;
 
   std::atomic<std::uint32_t> word_{0};
-  /// The process that has the pipe, or 0.
-  std::atomic<int> listener_{0};
-  int pipe_ = 0;
-  std::uint64_t pipe_inode_ = 0;
+  std::atomic<bool> misses_rings_{false};
+  std::atomic<SocketName> socket_{SocketName::none};
 };
 
 }  // namespace weft::impl

@@ -1,8 +1,7 @@
 #include "boot/terms.hpp"
 
-#include <sys/random.h>
-
 #include "base/error.hpp"
+#include "base/random_word.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "boot/pmi_line.hpp"
@@ -13,17 +12,11 @@ namespace {
 // The terms are one line of `name=value` words. Every wire version must be able to read `wire`.
 constexpr std::string_view terms_name = "terms";
 
-std::uint64_t random_key() {
-  std::uint64_t key = 0;
-  if (::getrandom(&key, sizeof key, 0) != sizeof key) fail_system("cannot draw a key for the job");
-  return key;
-}
-
 }  // namespace
 
 void offer_terms(Launcher& launcher, std::span<const Term> more) {
   if (launcher.self() != 0) return;
-  std::string terms = fmt::format("wire={} key={}", wire_version, random_key());
+  std::string terms = fmt::format("wire={} key={}", wire_version, random_word());
   for (const SettingRow& row : settings().rows()) {
     if (!row.shared_value.empty()) terms += fmt::format(" {}={}", row.name, row.shared_value);
   }

@@ -12,7 +12,7 @@
 namespace weft::impl {
 
 /// Raise it with any change to what ranks send, publish or share in memory.
-inline constexpr int wire_version = 2;
+inline constexpr int wire_version = 3;
 
 /// One that a later layer derives from settings. The name and the value are one word each.
 struct Term {

@@ -1,5 +1,7 @@
 #include "core/memory_pool.hpp"
 
+#include <pthread.h>
+
 #include <mutex>
 
 #include "base/error.hpp"
@@ -13,9 +15,23 @@ constinit std::mutex heap_mutex;
 // Never destroyed, since a static object of the user's may hold a block.
 remote::Heap* the_heap = nullptr;
 
-remote::Heap::Block take_block(std::size_t size, std::size_t alignment) {
+void make_heap() {
+  auto* const heap = new remote::Heap{runtime().node};
+  // The heap may be made first in a child, or be held by a thread that the child does not have.
+  if (runtime().node.file().is_inherited()) heap->leave_node();
+  const auto in_child = [] {
+    if (the_heap != nullptr) the_heap->leave_node();
+    heap_mutex.unlock();
+  };
+  ::pthread_atfork([] { heap_mutex.lock(); }, [] { heap_mutex.unlock(); }, in_child);
   const std::lock_guard lock{heap_mutex};
-  if (the_heap == nullptr) the_heap = new remote::Heap{runtime().node};
+  the_heap = heap;
+}
+
+remote::Heap::Block take_block(std::size_t size, std::size_t alignment) {
+  static constinit std::once_flag is_made;
+  std::call_once(is_made, make_heap);
+  const std::lock_guard lock{heap_mutex};
   try {
     return the_heap->allocate(size, alignment);
   } catch (const Error& error) {

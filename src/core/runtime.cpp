@@ -3,9 +3,11 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/file_offer.hpp"
 #include "base/host.hpp"
 #include "base/scramble.hpp"
 #include "base/settings.hpp"
+#include "base/signals_blocked.hpp"
 #include "boot/terms.hpp"
 #include "core/crowding.hpp"
 #include "core/network.hpp"
@@ -28,6 +30,19 @@ Group neighbours(const Launcher& launcher, int (Launcher::*place_of)(Process) co
     if ((launcher.*place_of)(Process{process}) == own_place) members.emplace_back(process);
   }
   return Group{std::move(members)};
+}
+
+// Set on a node's first process. It outlives a failure of start-up, or the node's other ranks would
+// fail first and hide the cause.
+FileOffer* memory_offer = nullptr;
+
+/// Those who take the file through /proc do not ask for it, and show only in the node's table.
+void hand_out_memory(const Node& node) {
+  if (memory_offer == nullptr) return;
+  for (int served = 1; served < node.members().size() && !node.have_all_joined();) {
+    if (memory_offer->serve(std::chrono::milliseconds{10})) ++served;
+  }
+  delete std::exchange(memory_offer, nullptr);
 }
 
 bool is_all_fabric() { return settings().is_all_fabric(); }
@@ -53,15 +68,15 @@ struct Runtime::Meeting {
   SharedFile file;
 };
 
-// A node's first process makes its file, and the others open it through that process.
+// A node's first process makes its file, and hands it to the others.
 Runtime::Meeting Runtime::meet(Launcher& launcher) {
   Group members = neighbours(launcher, &Launcher::host_of);
   const Process leader = members[Rank{0}];
-  // Outlives a refusal of the terms, or the node's other ranks would fail first and hide the cause.
-  static std::optional<SharedFile> file;
-  if (launcher.self() == leader) {
-    file = SharedFile::create();
-    launcher.publish("memory", file->path());
+  std::optional<SharedFile> file;
+  if (launcher.self() == leader) file = SharedFile::create();
+  if (file && members.size() > 1) {
+    memory_offer = new FileOffer{file->descriptor()};
+    launcher.publish("memory", memory_offer->ticket());
   }
   publish_cores(launcher);
   const std::vector<Term> selection{
@@ -71,7 +86,9 @@ Runtime::Meeting Runtime::meet(Launcher& launcher) {
   offer_terms(launcher, selection);
   launcher.fence();
   const std::uint64_t job_key = accept_terms(launcher, selection);
-  if (!file) file = SharedFile::open(launcher.lookup(leader, "memory"));
+  if (!file) {
+    file.emplace(take_offered_file(launcher.lookup(leader, "memory"), "the node's shared memory"));
+  }
   return {job_key, std::move(members), std::move(*file)};
 }
 
@@ -94,6 +111,7 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
                        .registrations = static_cast<std::size_t>(settings().registrations)};
   const int count = network ? network->contexts() : settings().contexts;
   for (int context = 0; context < count; ++context) {
+    const SignalsBlocked blocked;  // for any threads that a provider starts
     contexts.add(with_any_jitter(open_transport(context), self), options, budget,
                  network ? network->open_card() : nullptr);
   }
@@ -110,6 +128,7 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
 Runtime::~Runtime() = default;
 
 std::unique_ptr<Network> Runtime::join_network(std::uint64_t job_key) {
+  hand_out_memory(node);  // choosing a network needs all ranks
   const bool is_triggered = settings().executor == Settings::Executor::triggered;
   if (is_one_node() && !is_all_fabric() && !is_triggered) return nullptr;
   if (settings().transport == Settings::Transport::shm) {

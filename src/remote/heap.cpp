@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "base/error.hpp"
 
@@ -27,6 +28,11 @@ void require_available(std::size_t size) {
   }
 }
 
+Heap::Slab::Slab(std::unique_ptr<MappedMemory> mapped, std::size_t size, std::size_t blocks)
+    : memory{std::move(mapped)}, block_size{size}, is_used(blocks), free_blocks(blocks) {
+  std::iota(free_blocks.rbegin(), free_blocks.rend(), 0);
+}
+
 Heap::Block Heap::allocate(std::size_t size, std::size_t alignment) {
   Block block;
   if (size > longest_short_block || alignment > least_page) {
@@ -40,9 +46,12 @@ Heap::Block Heap::allocate(std::size_t size, std::size_t alignment) {
       open.insert(block.start);
     }
     block.start = *open.begin();
-    if (slabs_[block.start].free_blocks.size() == 1) open.erase(open.begin());
+    if (slabs_.at(block.start).free_blocks.size() == 1) open.erase(open.begin());
   }
-  Slab& slab = slabs_[block.start];
+  Slab& slab = slabs_.at(block.start);
+  if (node_ != nullptr && !slab.snapshot) {
+    slab.snapshot.emplace(node_->file(), slab.memory->offset(), slab.memory->bytes());
+  }
   const std::size_t index = slab.free_blocks.back();
   slab.free_blocks.pop_back();
   slab.is_used[index] = true;
@@ -62,11 +71,13 @@ bool Heap::release(const void* start) {
   }
   slab.is_used[index] = false;
   slab.free_blocks.push_back(index);
+  const bool is_empty = slab.free_blocks.size() == slab.is_used.size();
+  if (is_empty) slab.snapshot.reset();
   if (slab.is_used.size() > 1) {
     // The last open slab of a size stays, or a loop with one block would set it up each time.
     std::set<std::byte*>& open = open_slabs_[slab.block_size];
     open.insert(first);
-    if (slab.free_blocks.size() != slab.is_used.size() || open.size() == 1) return true;
+    if (!is_empty || open.size() == 1) return true;
     open.erase(first);
   }
   keep_spare(std::move(slab.memory));
@@ -74,15 +85,22 @@ bool Heap::release(const void* start) {
   return true;
 }
 
+void Heap::leave_node() {
+  node_ = nullptr;
+  open_slabs_.clear();
+  spares_.clear();
+  spare_bytes_ = 0;
+}
+
 Heap::Block Heap::add_slab(std::size_t block_size, std::size_t blocks, std::size_t alignment) {
   const std::size_t size = block_size * blocks + (alignment > least_page ? alignment : 0);
-  Slab slab{take_spare(size), block_size, std::vector<bool>(blocks)};
-  const bool is_new = slab.memory == nullptr;
-  if (is_new) slab.memory = std::make_unique<MappedMemory>(node_, size);
-  for (std::size_t index = blocks; index-- > 0;) slab.free_blocks.push_back(index);
-  std::byte* const base = slab.memory->bytes().data();
+  std::unique_ptr<MappedMemory> memory = take_spare(size);
+  const bool is_new = memory == nullptr && node_ != nullptr;
+  if (is_new) memory = std::make_unique<MappedMemory>(*node_, size);
+  if (memory == nullptr) memory = std::make_unique<MappedMemory>(size);
+  std::byte* const base = memory->bytes().data();
   std::byte* const first = base + -reinterpret_cast<std::uintptr_t>(base) % alignment;
-  slabs_.emplace(first, std::move(slab));
+  slabs_.try_emplace(first, std::move(memory), block_size, blocks);
   return {first, is_new};
 }
 

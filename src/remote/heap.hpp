@@ -6,9 +6,11 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
+#include "remote/fork_snapshot.hpp"
 #include "transport/shm/mapped_memory.hpp"
 
 namespace weft::impl::remote {
@@ -19,7 +21,7 @@ void require_available(std::size_t size);
 
 class Heap {
  public:
-  explicit Heap(Node& node) : node_{node} {}
+  explicit Heap(Node& node) : node_{&node} {}
 
   struct Block {
     std::byte* start = nullptr;
@@ -30,13 +32,20 @@ class Heap {
   Block allocate(std::size_t size, std::size_t alignment);
   /// Says whether that is the start of a block in use.
   bool release(const void* start);
+  /// For a child of `fork`, which has private copies only of the slabs in use. It gives out no
+  /// other memory of its parent's, and maps private memory from now on.
+  void leave_node();
 
  private:
   struct Slab {
+    Slab(std::unique_ptr<MappedMemory> mapped, std::size_t size, std::size_t blocks);
+
     std::unique_ptr<MappedMemory> memory;
-    std::size_t block_size = 0;
+    std::size_t block_size;
     std::vector<bool> is_used;
     std::vector<std::size_t> free_blocks;
+    /// While a block is in use. It goes before the memory does.
+    std::optional<CopiedAtFork> snapshot;
   };
 
   /// Returns its first block, which is still free.
@@ -44,7 +53,8 @@ class Heap {
   std::unique_ptr<MappedMemory> take_spare(std::size_t size);
   void keep_spare(std::unique_ptr<MappedMemory> memory);
 
-  Node& node_;
+  /// Null in a child of `fork`.
+  Node* node_;
   /// By their first blocks.
   std::map<std::byte*, Slab, std::less<>> slabs_;
   /// By the size of their blocks, those that have a free one.

@@ -74,8 +74,8 @@ weft_provider_matching_test(api_test)
 weft_triggered_test(api_test RANKS 3 EXHAUSTIVE ENV WEFT_CONTEXTS=2)
 
 weft_test_program(api_lending_test
-  SOURCES atomics_test.cpp dispatcher_test.cpp memory_test.cpp registration_test.cpp
-          transfer_test.cpp
+  SOURCES atomics_test.cpp dispatcher_test.cpp fork_test.cpp memory_test.cpp
+          registration_test.cpp transfer_test.cpp
   USES weft_parallel_main)
 weft_parallel_test(api_lending_test RANKS 1 3)
 weft_parallel_test(api_lending_test RANKS 2 5 EXHAUSTIVE)

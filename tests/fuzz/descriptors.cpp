@@ -44,7 +44,8 @@ Started use(Access& access, const Descriptor& there, const View& here, std::size
 void try_descriptor(fuzz::Input input) {
   const bool shares_memory = input.take_below(2) == 0;
   Side origin{SharedFile::create(), Process{0}, shares_memory};
-  Side owner{SharedFile::open(origin.node.file().path()), Process{1}, shares_memory};
+  Side owner{SharedFile{FileDescriptor{::dup(origin.node.file().descriptor())}}, Process{1},
+             shares_memory};
   std::vector<char> memory(192);
   std::array<Counter, 1> counters{};
   const Exposed exposed =

@@ -1,7 +1,6 @@
 #include "core/lending/shared_table.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -30,7 +29,7 @@ class NodeCopy {
   }
   // A forked child was not counted.
   ~NodeCopy() {
-    if (::getpid() == maker_ && --users() == 0) file().discard(offset_, file_size_for(size_));
+    if (!file().is_inherited() && --users() == 0) file().discard(offset_, file_size_for(size_));
   }
   NodeCopy(const NodeCopy&) = delete;
   NodeCopy& operator=(const NodeCopy&) = delete;
@@ -50,7 +49,6 @@ class NodeCopy {
     return *reinterpret_cast<std::atomic<int>*>(mapping_.get());
   }
 
-  pid_t maker_ = ::getpid();
   FileOffset offset_;
   std::size_t size_;
   Mapping mapping_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
+#include <chrono>
 #include <span>
 #include <vector>
 
@@ -15,19 +15,26 @@ class CrossMemory {
  public:
   CrossMemory(const Node& node, bool enabled);
 
-  /// Tried once for each peer, which must have joined the node. Containers often deny it.
+  /// The peer must have joined the node. Containers often deny access, and in another PID namespace
+  /// the peer's process id names a stranger, or this very process.
   bool reaches(Process peer);
+  // These touch no process that `reaches` has not found to be the peer.
   bool read(Process peer, RemoteAddress from, std::span<std::byte> to);
   bool write(Process peer, RemoteAddress to, std::span<const std::byte> from);
 
  private:
-  enum class Access : std::uint8_t { untried, allowed, denied };
+  using Clock = std::chrono::steady_clock;
+
+  struct Access {
+    std::atomic<bool> is_denied = false;
+    std::atomic<Clock::time_point> verified_until{};
+  };
 
   bool note(Process peer, bool succeeded);
 
   const Node& node_;
   /// Several threads may read at once.
-  std::vector<std::atomic<Access>> access_;
+  std::vector<Access> access_;
 };
 
 }  // namespace weft::impl

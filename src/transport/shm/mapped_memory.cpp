@@ -1,6 +1,6 @@
 #include "transport/shm/mapped_memory.hpp"
 
-#include <unistd.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
@@ -40,12 +40,11 @@ std::size_t whole_regions(std::size_t size) {
 }  // namespace
 
 MappedMemory::MappedMemory(Node& node, std::size_t size)
-    : file_{node.file()},
-      maker_{::getpid()},
+    : file_{&node.file()},
       size_{size},
       reserved_{whole_regions(size)},
       offset_{node.reserve(reserved_)},
-      mapping_{file_.map(offset_, reserved_)} {
+      mapping_{file_->map(offset_, reserved_)} {
   RangeList& list = range_list();
   const std::lock_guard lock{list.mutex};
   list.ranges.insert(first_after(list.ranges, mapping_.get()),
@@ -53,9 +52,17 @@ MappedMemory::MappedMemory(Node& node, std::size_t size)
   ++list.version;
 }
 
+MappedMemory::MappedMemory(std::size_t size) : size_{size}, reserved_{whole_regions(size)} {
+  void* const start = ::mmap(nullptr, reserved_, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) fail_system("cannot map {} bytes", size);
+  mapping_ = Mapping{static_cast<std::byte*>(start), Unmap{reserved_}};
+}
+
 MappedMemory::~MappedMemory() {
-  // A forked child shares the pages with its parent.
-  if (::getpid() == maker_) file_.discard(offset_, reserved_);
+  // In a child of `fork`, the list's lock may belong to a thread that is not there.
+  if (file_ == nullptr || file_->is_inherited()) return;
+  file_->discard(offset_, reserved_);
   RangeList& list = range_list();
   const std::lock_guard lock{list.mutex};
   list.ranges.erase(first_after(list.ranges, mapping_.get()) - 1);

@@ -16,18 +16,20 @@ namespace weft::impl {
 class MappedMemory {
  public:
   MappedMemory(Node& node, std::size_t size);
+  /// Private memory in its place, for a child of `fork`.
+  explicit MappedMemory(std::size_t size);
   ~MappedMemory();
   MappedMemory(const MappedMemory&) = delete;
   MappedMemory& operator=(const MappedMemory&) = delete;
 
   [[nodiscard]] std::span<std::byte> bytes() const { return {mapping_.get(), size_}; }
+  [[nodiscard]] FileOffset offset() const { return offset_; }
 
  private:
-  const SharedFile& file_;
-  pid_t maker_;
+  const SharedFile* file_ = nullptr;
   std::size_t size_;
   std::size_t reserved_;
-  FileOffset offset_;
+  FileOffset offset_ = 0;
   Mapping mapping_;
 };
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <chrono>
 
 #include "base/error.hpp"
+#include "base/random_word.hpp"
 #include "boot/socket.hpp"
 
 namespace weft::impl {
@@ -19,6 +19,7 @@ using CpuWords = std::array<std::uint64_t, sizeof(CpuSet) / sizeof(std::uint64_t
 
 struct alignas(line_pair) Node::Head {
   std::atomic<std::uint64_t> reserved;
+  std::atomic<int> joined;
   /// Every core that some member may run on.
   std::array<std::atomic<std::uint64_t>, CpuWords{}.size()> cores;
 };
@@ -36,7 +37,7 @@ Node::Node(SharedFile file, Group members, Process self, int contexts)
       table_{file_.map(0, table_size_)},
       head_{reinterpret_cast<Head*>(table_.get())},
       entries_{reinterpret_cast<Member*>(head_ + 1)},
-      token_(std::chrono::steady_clock::now().time_since_epoch().count()) {
+      token_{random_word()} {
   introduce_self();
 }
 
@@ -51,7 +52,10 @@ void Node::introduce_self() {
   for (std::size_t word = 0; word < cores.size(); ++word) {
     if (cores[word] != 0) head_->cores[word] |= cores[word];
   }
+  ++head_->joined;
 }
+
+bool Node::have_all_joined() const { return head_->joined == members_.size(); }
 
 Rank Node::index_of(Process process) const {
   const std::optional<Rank> index = members_.rank_of(process);

@@ -21,7 +21,7 @@ class Node {
     Doorbell doorbell;
     pid_t pid;
     int socket;
-    /// A value and its address in the member, by which others check that `pid` is who they think.
+    /// A random value and its address in the member, by which others check whom `pid` names.
     std::uint64_t token;
     std::uint64_t token_address;
   };
@@ -56,6 +56,8 @@ class Node {
   /// Whether `reserve` has given this byte to some member.
   [[nodiscard]] bool is_reserved(FileOffset offset) const;
 
+  /// Whether every member has made its `Node`.
+  [[nodiscard]] bool have_all_joined() const;
   /// Where any member that has joined may run.
   [[nodiscard]] CpuSet cpus() const;
 

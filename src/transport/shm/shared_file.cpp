@@ -5,7 +5,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <limits>
 
 #include "base/error.hpp"
 
@@ -36,16 +38,6 @@ SharedFile SharedFile::create() {
   FileDescriptor file{::memfd_create("weft", MFD_CLOEXEC)};
   if (!file) fail_system("cannot create shared memory");
   return SharedFile{std::move(file)};
-}
-
-SharedFile SharedFile::open(const std::string& path) {
-  FileDescriptor file{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
-  if (!file) fail_system("cannot open the node's shared memory at {}", path);
-  return SharedFile{std::move(file)};
-}
-
-std::string SharedFile::path() const {
-  return fmt::format("/proc/{}/fd/{}", ::getpid(), file_.get());
 }
 
 Mapping SharedFile::map(FileOffset offset, std::size_t size) const {
@@ -80,7 +72,18 @@ bool SharedFile::write(FileOffset to, std::span<const std::byte> from) const {
   return copy_all(::pwrite, file_.get(), to, from);
 }
 
+FileExtent SharedFile::touched_from(FileOffset offset) const {
+  constexpr FileOffset beyond = std::numeric_limits<FileOffset>::max();
+  const off_t start = ::lseek(file_.get(), static_cast<off_t>(offset), SEEK_DATA);
+  // On any other failure all counts as data, and reading it tells.
+  if (start < 0) return {errno == ENXIO ? beyond : offset, beyond};
+  const off_t end = ::lseek(file_.get(), start, SEEK_HOLE);
+  // Another rank may have freed that page meanwhile.
+  return {static_cast<FileOffset>(start), end < 0 ? beyond : std::max(end, start + 1)};
+}
+
 void SharedFile::discard(FileOffset offset, std::size_t size) const {
+  if (is_inherited()) return;
   ::fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
               static_cast<off_t>(size));
 }

@@ -2,11 +2,12 @@
 // leaves nothing behind, and it is sparse, so only touched pages cost memory.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 
 #include "base/file_descriptor.hpp"
 
@@ -24,6 +25,11 @@ constexpr std::size_t round_up(std::size_t size, std::size_t unit) {
 
 using FileOffset = std::uint64_t;
 
+struct FileExtent {
+  FileOffset start = 0;
+  FileOffset end = 0;
+};
+
 struct Unmap {
   std::size_t size = 0;
   void operator()(std::byte* start) const;
@@ -36,9 +42,12 @@ void populate(std::span<std::byte> memory);
 class SharedFile {
  public:
   static SharedFile create();
-  /// Opens another process's file by its `path`. That process must still be alive.
-  static SharedFile open(const std::string& path);
-  [[nodiscard]] std::string path() const;
+  /// For the other processes, which get the creator's descriptor.
+  explicit SharedFile(FileDescriptor file) : file_{std::move(file)} {}
+
+  [[nodiscard]] int descriptor() const { return file_.get(); }
+  /// Whether this process is a child of `fork`, for which the file's ranges are its parent's.
+  [[nodiscard]] bool is_inherited() const { return ::getpid() != opener_; }
 
   /// What nobody has written reads as zeros.
   [[nodiscard]] Mapping map(FileOffset offset, std::size_t size) const;
@@ -47,13 +56,14 @@ class SharedFile {
   // Copies that need no mapping. One that fails may have copied a part.
   [[nodiscard]] bool read(FileOffset from, std::span<std::byte> to) const;
   [[nodiscard]] bool write(FileOffset to, std::span<const std::byte> from) const;
-  /// Gives a range's pages back to the system.
+  /// The next run of pages that hold data. Without one, it is empty and lies beyond every range.
+  [[nodiscard]] FileExtent touched_from(FileOffset offset) const;
+  /// Gives a range's pages back to the system, unless the file is inherited.
   void discard(FileOffset offset, std::size_t size) const;
 
  private:
-  explicit SharedFile(FileDescriptor file) : file_{std::move(file)} {}
-
   FileDescriptor file_;
+  pid_t opener_ = ::getpid();
 };
 
 }  // namespace weft::impl
