@@ -2,19 +2,25 @@
 
 #include <condition_variable>
 #include <mutex>
-#include <system_error>
+
+#include "base/own_thread.hpp"
+#include "base/running_time.hpp"
 
 namespace weft::detail {
 
 std::jthread start_alarm(std::chrono::seconds delay, const std::function<void()>& action) {
   try {
-    return std::jthread{[delay, action](const std::stop_token& stop) {
+    const auto ring = [delay, action](const std::stop_token& stop) {
       std::mutex mutex;
       std::unique_lock lock{mutex};
-      std::condition_variable_any{}.wait_for(lock, stop, delay, [] { return false; });
+      std::condition_variable_any stopped;
+      for (impl::RunningTime time; !stop.stop_requested() && time.elapsed() < delay;) {
+        stopped.wait_for(lock, stop, impl::RunningTime::longest_step, [] { return false; });
+      }
       if (!stop.stop_requested()) action();
-    }};
-  } catch (const std::system_error&) {
+    };
+    return impl::start_own_thread<std::jthread>("for an alarm", ring);
+  } catch (const Error&) {
     action();
     return {};
   }

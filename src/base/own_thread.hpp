@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/float_modes.hpp"
 #include "base/signals_blocked.hpp"
 
 namespace weft::impl {
@@ -41,15 +42,20 @@ class ThreadStart {
   sem_t claimed_{};
 };
 
-/// `purpose` follows "cannot start a thread".
-template <class Work>
-std::thread start_own_thread(const char* purpose, Work work) {
+/// The one way to start a thread. It blocks the process's signals, and has the standard
+/// floating-point modes with no traps. `purpose` follows "cannot start a thread". A `name` has at
+/// most 15 bytes.
+template <class Thread = std::thread, class Work>
+Thread start_own_thread(const char* purpose, Work work, const char* name = nullptr) {
   const SignalsBlocked blocked;
+  const FloatModesScope modes{FloatModes::standard};
   try {
     ThreadStart start;
-    std::thread thread{[&start, work = std::move(work)] {
+    // A `std::jthread` passes its stop token.
+    Thread thread{[&start, name, work = std::move(work)](const auto&... stop) {
+      if (name != nullptr) ::pthread_setname_np(::pthread_self(), name);
       start.claim_exception_state();
-      work();
+      work(stop...);
     }};
     start.wait();
     return thread;

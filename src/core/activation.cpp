@@ -34,11 +34,15 @@ void activate_for_engine(Context& context, Request& request) {
   context.hand_over(request, is_long || needs_engine ? Urgency::pressing : Urgency::casual);
 }
 
+void leave_to_engine(Context& context, Request& request) {
+  if (context.all().engine().mode() == Engine::Mode::on_request) return;
+  context.hand_over(request, Urgency::casual);
+}
+
 void leave_to_engine(Request& request) {
   Context& context = communicator_of(request).context();
-  if (context.all().engine().mode() == Engine::Mode::on_request) return;
   const auto entered = context.enter();
-  context.hand_over(request, Urgency::casual);
+  leave_to_engine(context, request);
 }
 
 }  // namespace weft::impl

@@ -40,11 +40,20 @@ inline void mark_active(Request& request) {
 /// Has the engine finish what the caller does not. A long request is left to it from the start.
 void activate_for_engine(Context& context, Request& request);
 
+/// Has the engine finish an active request if the caller does not. Needs the context entered.
+void leave_to_engine(Context& context, Request& request);
+
 /// Starts an inactive request whose caller may go away. Needs the context entered.
 [[gnu::always_inline]] inline void activate_in_background(Context& context, Request& request) {
   constexpr std::size_t needs_no_help = 8 << 10;  // every transport sends this much at once
-  if (request.data.size <= needs_no_help && !request.task) return activate(context, request);
-  activate_for_engine(context, request);
+  if (request.data.size > needs_no_help || request.task) {
+    return activate_for_engine(context, request);
+  }
+  activate(context, request);
+  // A short send is still active only if it waits for room, for credit or for its receiver.
+  if (request.kind == Request::Kind::send && !is_complete(request)) [[unlikely]] {
+    leave_to_engine(context, request);
+  }
 }
 
 inline void wait_and_finish(Request& request) {

@@ -159,7 +159,7 @@ class Agreement final : public Task {
 }  // namespace
 
 Lineage next_offspring(Communicator& parent, Making making) {
-  enter_in_ledger(parent.venue(), {.other = making});
+  enter_in_ledger(parent.venue(), watch::Signature{.other = making});
   return {parent.id(), Traffic::setup, parent.venue().offspring++};
 }
 

@@ -19,6 +19,8 @@ struct CollectiveCall {
   std::span<const Bytes> shares;
   /// It is part of leaving the job, and so matches no call of the program's.
   bool is_last = false;
+  /// In a v form, a block that is received may be shorter than its room, though not empty.
+  bool allows_spare_room = false;
 };
 
 void run_collective(Communicator& communicator, const CollectiveCall& call);

@@ -6,10 +6,12 @@
 #include <numeric>
 #include <set>
 
+#include "base/float_modes.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "core/runtime.hpp"
 #include "plan/across.hpp"
+#include "plan/catalog.hpp"
 #include "plan/job_policy.hpp"
 #include "plan/mapping.hpp"
 
@@ -36,13 +38,13 @@ Sizes sizes_of(const BlockViews& blocks, std::size_t equal_count) {
 }
 
 /// The block that a rank hands to itself is only copied, so nobody else would notice a misfit.
-void check_own_block(const Call& call, Rank self) {
+void check_own_block(const Call& call, Rank self, bool allows_spare_room) {
   using enum Collective;
   if (call.in_place || !is_among(call.kind, gatherv, scatterv, allgatherv, alltoallv)) return;
   if (has_root(call.kind) && call.root != self) return;
   const Bytes sent = call.input_sizes[is_among(call.kind, scatterv, alltoallv) ? self : 0];
   const Bytes room = call.output_sizes[call.kind == scatterv ? 0 : self];
-  if (sent != room) {
+  if (sent > room || (sent < room && !allows_spare_room)) {
     fail(sent > room ? Errc::truncated : Errc::count,
          "this rank sends itself {} bytes, but receives {} from itself", sent, room);
   }
@@ -87,6 +89,8 @@ const Schedule& add_schedule(Communicator& communicator, const Call& call) {
   if (is_with_neighbours(call.kind) && !communicator.topology) {
     fail(Errc::topology, "the communicator has no topology");
   }
+  // All ranks must work out the same costs, whichever way each rounds.
+  const FloatModesScope modes{FloatModes::standard};
   const Party party = party_of(communicator);
   Account account;
   Ref<const Schedule> schedule = make_schedule(call, party, account);
@@ -129,25 +133,33 @@ const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall
   call.input_sizes = {input_sizes.data(), input_sizes.size()};
   call.output_sizes = {output_sizes.data(), output_sizes.size()};
   call.shares = given.shares;
-  check_own_block(call, communicator.venue().self);
+  check_own_block(call, communicator.venue().self, given.allows_spare_room);
   if (job_has_cards) call.offload = offload_for(communicator, given, call);
   return look_up(communicator, call, given.operands);
 }
 
-std::uint64_t known_total_of(const CollectiveCall& call) {
+watch::Signature sign_unequal(watch::Signature signature, const CollectiveCall& call,
+                              const Schedule& schedule) {
   if (call.kind == Collective::reduce_scatter) {
-    return std::accumulate(call.shares.begin(), call.shares.end(), std::uint64_t{0});
+    signature.bytes = std::accumulate(call.shares.begin(), call.shares.end(), std::uint64_t{0});
+  } else if (call.kind == Collective::allgatherv && !call.allows_spare_room) {
+    signature.bytes = bytes_in(call.operands.output);
+  } else if (call.kind == Collective::allgatherv) {
+    // The ranks' rooms may differ, as long as they lead to one algorithm.
+    const std::span<const Algorithm> all = algorithms_of(call.kind);
+    const auto chosen = std::ranges::find(all, schedule.algorithm, &Algorithm::name);
+    signature.algorithm = (chosen - all.begin() + 1) & 0xf;
   }
-  if (call.kind != Collective::allgatherv) return watch::Signature::no_size;
-  return bytes_in(call.operands.output);
+  return signature;
 }
 
 Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime) {
   require_alive(communicator.venue().everyone);
   count_deed(0);
-  return {schedule, enter_in_ledger(communicator.venue(),
-                                    {.other = watch::Signature::Other::own_plan,
-                                     .is_persistent = lifetime == Lifetime::persistent})};
+  return {schedule,
+          enter_in_ledger(communicator.venue(),
+                          watch::Signature{.other = watch::Signature::Other::own_plan,
+                                           .is_persistent = lifetime == Lifetime::persistent})};
 }
 
 // Ranks beside the root are told nothing of a call, and the two directions may differ in size. So
@@ -170,7 +182,7 @@ Entered enter_across(Communicator& communicator, const CollectiveCall& given, Li
     call.shares = given.shares;
   }
   if (call.kind == Collective::allreduce) {
-    signature.op = reduction.op()->kind();
+    signature.set_reduction(reduction);
     signature.bytes = call.block_size;
   }
   if (job_has_cards) call.offload = offload_for(communicator, given, call);

@@ -28,8 +28,9 @@ const Schedule& add_schedule(Communicator& communicator, const Call& call);
 void prepare_mapping(Communicator& communicator, const Call& call, const Operands& operands,
                      const Schedule& staged);
 const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall& given, Call call);
-/// Of a call whose blocks differ in size, the total if every rank knows it.
-std::uint64_t known_total_of(const CollectiveCall& call);
+/// For a call whose blocks differ in size, adds what every rank knows of them.
+watch::Signature sign_unequal(watch::Signature signature, const CollectiveCall& call,
+                              const Schedule& schedule);
 
 constexpr bool is_among(Collective kind, std::same_as<Collective> auto... kinds) {
   return ((kind == kinds) || ...);
@@ -81,14 +82,14 @@ constexpr bool is_with_neighbours(Collective kind) {
     signature.root = call.root = given.root;
   }
   if (const Reduction& reduction = given.operands.reduction; reduction.op() != nullptr) {
-    signature.op = reduction.op()->kind();
+    signature.set_reduction(reduction);
     call.commutative = reduction.is_commutative();
     call.element_size = reduction.element_size();
   }
   const Schedule* schedule = nullptr;
   if (!has_equal_blocks(given.kind) || is_with_neighbours(given.kind)) {
     schedule = &look_up_unequal(communicator, given, call);
-    signature.bytes = known_total_of(given);
+    signature = sign_unequal(signature, given, *schedule);
     count_deed(bytes_in(given.in_place ? given.operands.output : given.operands.input));
   } else {
     call.block_size = block_size_of(given, given.root == communicator.rank());

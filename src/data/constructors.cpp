@@ -1,8 +1,10 @@
 // The constructors of derived datatypes.
 #include <algorithm>
+#include <array>
 
 #include "data/datatype.hpp"
 #include "data/datatype_builder.hpp"
+#include "data/strips.hpp"
 
 namespace weft::impl {
 namespace {
@@ -83,6 +85,23 @@ Ref<const Datatype> resized(const Datatype& type, std::ptrdiff_t lower_bound,
       .set_lower_bound(lower_bound)
       .set_upper_bound(checked_sum(lower_bound, extent))
       .finish();
+}
+
+Ref<const Datatype> narrowed(std::size_t count, const Datatype& type, Bytes kept) {
+  const std::size_t whole_items = kept / type.size();
+  DatatypeBuilder builder;
+  builder.add(type, {0, whole_items});
+  View rest = type.view(nullptr, count).part(whole_items * type.size(), kept % type.size());
+  for (std::array<Strip, 64> strips; rest.size != 0;) {
+    const Listed listed = list_strips(rest, strips);
+    for (const Strip& strip : std::span{strips}.first(listed.strips)) {
+      builder.add(predefined(Element::byte), {strip.offset, strip.length}, strip.count,
+                  strip.stride);
+    }
+    rest = rest.part(listed.bytes, rest.size - listed.bytes);
+  }
+  const std::ptrdiff_t extent = checked_product(count, type.extent());
+  return builder.set_lower_bound(0).set_upper_bound(extent).finish();
 }
 
 Ref<const Datatype> subarray(std::span<const SubarrayDimension> dimensions, ArrayOrder order,

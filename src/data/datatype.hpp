@@ -150,6 +150,9 @@ struct Field {
 [[nodiscard]] Ref<const Datatype> resized(const Datatype& type, std::ptrdiff_t lower_bound,
                                           std::ptrdiff_t extent);
 
+/// The first `kept` packed bytes of `count` items, which may cut one, with the extent of them all.
+[[nodiscard]] Ref<const Datatype> narrowed(std::size_t count, const Datatype& type, Bytes kept);
+
 /// Whether the last index of an array varies fastest, as in C, or the first, as in Fortran.
 enum class ArrayOrder { row_major, column_major };
 

@@ -49,6 +49,7 @@ void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
 }
 
 void CollectiveTask::start() {
+  if (operands_.reduction.op() != nullptr) float_modes_ = own_float_modes();
   if (schedule_->is_bank_only()) {
     std::byte* const scratch = bank_scratch_.reserve(scratch_for(*schedule_));
     bank_run_.emplace(*schedule_, operands_, *bank_, scratch, address_.seal);
@@ -76,6 +77,8 @@ Advance CollectiveTask::skip_staged(const MappedRun& served) {
 }
 
 Advance CollectiveTask::advance(Status& /*status*/) try {
+  std::optional<FloatModesScope> modes;
+  if (operands_.reduction.op() != nullptr) modes.emplace(float_modes_);
   const Advance outcome = advance_runs();
   if (outcome == Advance::finished) count_end();
   return outcome;

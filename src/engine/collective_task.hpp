@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/float_modes.hpp"
 #include "engine/bank_run.hpp"
 #include "engine/graph_run.hpp"
 #include "engine/mapped_run.hpp"
@@ -49,6 +50,8 @@ class CollectiveTask final : public Task {
   std::vector<View> output_blocks_;
   std::vector<Ref<const Datatype>> types_;
   Ref<const Operator> operator_;
+  /// Those of the thread that started it.
+  FloatModes float_modes_{};
 
   /// It goes first, and the staged run follows or is skipped.
   std::optional<MappedRun> mapped_run_;

@@ -3,15 +3,13 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/own_thread.hpp"
 #include "base/recorder.hpp"
-#include "base/resource_limits.hpp"
-#include "base/signals_blocked.hpp"
+#include "base/running_time.hpp"
 #include "engine/contexts.hpp"
 
 namespace weft::impl {
@@ -38,11 +36,6 @@ Patience engine_patience(const Patience& callers, bool has_own_core) {
           .polls_before_yield = std::numeric_limits<std::uint64_t>::max()};
 }
 
-// Both the thread and its starter call this, since either may be the first to need the name.
-void name_engine_thread(pthread_t thread, int index) {
-  ::pthread_setname_np(thread, fmt::format("weft-engine-{}", index).c_str());
-}
-
 }  // namespace
 
 EngineThread::EngineThread(Engine& engine, int index, std::span<Context* const> contexts)
@@ -51,24 +44,17 @@ EngineThread::EngineThread(Engine& engine, int index, std::span<Context* const> 
 }
 
 void EngineThread::start() {
-  if (thread_) return;
-  ThreadStart start;
-  std::pair launch{this, &start};
-  const auto entry = [](void* given) -> void* {
-    const auto [self, starter] = *static_cast<decltype(launch)*>(given);
-    starter->claim_exception_state();
-    self->run();
-    return nullptr;
+  if (thread_.joinable()) return;
+  const auto work = [this] {
+    run();
+    has_ended_ = true;
   };
-  const SignalsBlocked blocked;
-  pthread_t thread{};
-  if (const int error = ::pthread_create(&thread, nullptr, entry, &launch); error != 0) {
-    fail(Errc::memory, "cannot start an engine thread: {}{}; WEFT_EXECUTOR=inline needs none",
-         std::strerror(error), advice_for(error));
+  try {
+    thread_ =
+        start_own_thread("for the engine", work, fmt::format("weft-engine-{}", index_).c_str());
+  } catch (const Error& error) {
+    fail(Errc::memory, "{}; WEFT_EXECUTOR=inline needs none", error.what());
   }
-  thread_ = thread;
-  start.wait();
-  name_engine_thread(thread, index_);
 }
 
 EngineThread::~EngineThread() {
@@ -91,18 +77,14 @@ void EngineThread::ask_to_stop() {
 }
 
 void EngineThread::join(std::optional<std::chrono::seconds> limit) {
-  if (!thread_) return;
-  if (limit) {
-    const timespec deadline{std::time(nullptr) + 1 + limit->count(), 0};
-    ::pthread_timedjoin_np(*thread_, nullptr, &deadline);
-  } else {
-    ::pthread_join(*thread_, nullptr);
+  if (!thread_.joinable()) return;
+  for (RunningTime time; limit && !has_ended_; std::this_thread::sleep_for(100us)) {
+    if (time.elapsed() > *limit) return thread_.detach();
   }
-  thread_.reset();
+  thread_.join();
 }
 
 void EngineThread::run() {
-  name_engine_thread(::pthread_self(), index_);
   has_own_core_ = engine_.cores().place_this_thread(index_);
   patience_ = engine_patience(engine_.contexts().patience(), has_own_core_);
   while (!is_stopping_) {

@@ -2,12 +2,11 @@
 // work may soon come, and otherwise sleeps until it is summoned.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <optional>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "base/backoff.hpp"
@@ -56,7 +55,8 @@ class EngineThread {
   bool is_prompt_ = true;
   Doorbell bell_;
   std::atomic<bool> is_stopping_ = false;
-  std::optional<pthread_t> thread_;
+  std::atomic<bool> has_ended_ = false;
+  std::thread thread_;
 };
 
 }  // namespace weft::impl

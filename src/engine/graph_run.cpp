@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/float_modes.hpp"
 #include "engine/contexts.hpp"
 
 namespace weft::impl {
@@ -15,6 +16,7 @@ void GraphRun::start(const Schedule& schedule, const Operands& operands,
   next_fragment_ = 0;
   ended_fragments_ = 0;
   is_remote_admitted_ = false;
+  spare_room_.clear();
   width_ = std::min(schedule.fragments_in_flight, schedule.fragments);
   needs_ = needs_of(schedule);
   // This memory is taken now, while failing leaves nothing half done.
@@ -166,6 +168,7 @@ void GraphRun::share_ready_steps(Lane& lane) {
   struct Computations final : Crew::Work {
     Computations(const GraphRun& shared, Lane& in) : run{shared}, lane{in} {}
     void run_piece(std::size_t index) noexcept override {
+      const FloatModesScope scope{float_modes};
       const Recorded recorded = lane.record(run.shared_steps_[index]);
       Step step = lane.plan->steps[run.shared_steps_[index]];
       if (run.bank_steps_) step = run.bank_steps_->seated(step);
@@ -174,6 +177,7 @@ void GraphRun::share_ready_steps(Lane& lane) {
     }
     const GraphRun& run;
     Lane& lane;
+    FloatModes float_modes = own_float_modes();
   } computations{*this, lane};
 
   const bool may_reduce = !operands_->reduction.runs_user_code();
@@ -231,7 +235,10 @@ bool GraphRun::send(Lane& lane, StepIndex index) {
   const Step& step = lane.plan->steps[index];
   const Process destination = (*address_.group)[step.peer];
   const Envelope envelope = envelope_of(lane, step, address_.self);
-  const View data = lane.frame.view_of(step.first);
+  View data = lane.frame.view_of(step.first);
+  if (!spare_room_.empty() && step.first.space == Space::output) [[unlikely]] {
+    data = data.part(0, data.size - spare_room_[step.first.block]);
+  }
   if (context_.messenger().try_send(destination, envelope, data)) return true;
 
   Request& request = request_for(lane, index, Request::Kind::send);
@@ -249,6 +256,14 @@ void GraphRun::receive(Lane& lane, StepIndex index) {
   request.key = envelope_of(lane, step, (*address_.group)[step.peer]);
   request.data = lane.frame.view_of(step.target);
   context_.messenger().receive(request);
+}
+
+// A block that is passed on must not take its spare room along, which would overwrite the next
+// rank's.
+void GraphRun::note_spare_room(const Slice& room, Bytes filled) {
+  if (room.space != Space::output || operands_->output.each.empty()) return;
+  spare_room_.resize(operands_->output.each.size());
+  spare_room_[room.block] = room.size - filled;
 }
 
 // Fragment numbers wrap around, which is safe because equal envelopes match in order.
@@ -274,6 +289,9 @@ void GraphRun::Lane::on_complete(const Request& request) {
   }
   const Step& step = plan->steps[request.label];
   if (step.action == Action::send && step.first.space == Space::scratch) --leaving;
+  if (step.action == Action::recv && request.status.bytes < step.target.size) [[unlikely]] {
+    run->note_spare_room(step.target, request.status.bytes);
+  }
   finish(request.label);
 }
 

@@ -111,6 +111,7 @@ class GraphRun {
   void compute(Lane& lane, const Step& step);
   bool send(Lane& lane, StepIndex index);
   void receive(Lane& lane, StepIndex index);
+  void note_spare_room(const Slice& room, Bytes filled);
   [[nodiscard]] Envelope envelope_of(const Lane& lane, const Step& step, Process sender) const;
   Request& request_for(Lane& lane, StepIndex index, Request::Kind kind);
 
@@ -136,6 +137,8 @@ class GraphRun {
   Amounts needs_;
   CallLine::Place place_;
   std::vector<StepIndex> shared_steps_;
+  /// By output block of a v form, the room that its message has left unfilled. Mostly empty.
+  std::vector<std::size_t> spare_room_;
   std::optional<BankSteps> bank_steps_;
   std::exception_ptr error_;
   bool is_remote_admitted_ = false;

@@ -2,6 +2,11 @@
 
 namespace weft::mpi {
 
+void ReceivedBlocks::narrow(void* address, MPI_Count count, MPI_Datatype type, Bytes sent) {
+  narrowed_ = impl::narrowed(count, committed_type(type, receive_buffer.datatype), sent);
+  blocks_.first = narrowed_->view(address, 1);
+}
+
 void UnequalBlocks::prepare(const void* counts, const void* displacements, std::size_t blocks) {
   if (blocks == 0) return;
   not_null(counts, "the array of counts");

@@ -11,9 +11,8 @@ WEFT_MPI_COLLECTIVE(MPI_Allgather, MPI_Iallgather, const void* sendbuf, Count se
   const bool in_place = is_in_place(sendbuf, comm);
   const BlockViews input =
       in_place ? BlockViews{} : equal_blocks(sendbuf, sendcount, sendtype, send_buffer);
-  const BlockViews output =
-      equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, peer_count(comm));
-  form(comm, {Collective::allgather, {}, in_place, {input, output}});
+  const ReceivedBlocks output{recvbuf, recvcount, recvtype, comm, size_sent(input, in_place)};
+  form(comm, {Collective::allgather, {}, in_place, {input, output.blocks()}});
 }
 
 WEFT_MPI_COLLECTIVE(MPI_Allgatherv, MPI_Iallgatherv, const void* sendbuf, Count sendcount,
@@ -24,7 +23,7 @@ WEFT_MPI_COLLECTIVE(MPI_Allgatherv, MPI_Iallgatherv, const void* sendbuf, Count 
       in_place ? BlockViews{} : equal_blocks(sendbuf, sendcount, sendtype, send_buffer);
   UnequalBlocks output{receive_blocks};
   output.set(recvbuf, recvcounts, rdispls, recvtype, peer_count(comm));
-  form(comm, {Collective::allgatherv, {}, in_place, {input, output.blocks()}});
+  form(comm, with_spare_room({Collective::allgatherv, {}, in_place, {input, output.blocks()}}));
 }
 
 WEFT_MPI_COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, const void* sendbuf, Count sendcount,
@@ -34,12 +33,11 @@ WEFT_MPI_COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, const void* sendbuf, Count send
   const BlockViews input =
       in_place ? BlockViews{}
                : equal_blocks(sendbuf, sendcount, sendtype, send_buffer, peer_count(comm));
-  const BlockViews output =
-      equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, peer_count(comm));
+  const ReceivedBlocks output{recvbuf, recvcount, recvtype, comm, size_sent(input, in_place)};
   if (sendtype == recvtype) {
-    refuse_alias(sendbuf, recvbuf, std::min(input.first.size, output.first.size));
+    refuse_alias(sendbuf, recvbuf, std::min(input.first.size, output.blocks().first.size));
   }
-  form(comm, {Collective::alltoall, {}, in_place, {input, output}});
+  form(comm, {Collective::alltoall, {}, in_place, {input, output.blocks()}});
 }
 
 WEFT_MPI_COLLECTIVE(MPI_Alltoallv, MPI_Ialltoallv, const void* sendbuf, const Count* sendcounts,
@@ -51,7 +49,8 @@ WEFT_MPI_COLLECTIVE(MPI_Alltoallv, MPI_Ialltoallv, const void* sendbuf, const Co
   UnequalBlocks output{receive_blocks};
   if (!in_place) input.set(sendbuf, sendcounts, sdispls, sendtype, peer_count(comm));
   output.set(recvbuf, recvcounts, rdispls, recvtype, peer_count(comm));
-  form(comm, {Collective::alltoallv, {}, in_place, {input.blocks(), output.blocks()}});
+  form(comm,
+       with_spare_room({Collective::alltoallv, {}, in_place, {input.blocks(), output.blocks()}}));
 }
 
 WEFT_MPI_COLLECTIVE(MPI_Alltoallw, MPI_Ialltoallw, const void* sendbuf, const Count* sendcounts,
@@ -63,7 +62,8 @@ WEFT_MPI_COLLECTIVE(MPI_Alltoallw, MPI_Ialltoallw, const void* sendbuf, const Co
   UnequalBlocks output{receive_blocks};
   if (!in_place) input.set(sendbuf, sendcounts, sdispls, sendtypes, peer_count(comm));
   output.set(recvbuf, recvcounts, rdispls, recvtypes, peer_count(comm));
-  form(comm, {Collective::alltoallv, {}, in_place, {input.blocks(), output.blocks()}});
+  form(comm,
+       with_spare_room({Collective::alltoallv, {}, in_place, {input.blocks(), output.blocks()}}));
 }
 
 }  // namespace weft::mpi

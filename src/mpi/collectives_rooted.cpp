@@ -32,10 +32,10 @@ WEFT_MPI_COLLECTIVE(MPI_Gather, MPI_Igather, const void* sendbuf, Count sendcoun
   const BlockViews input = roles.is_member && !in_place
                                ? equal_blocks(sendbuf, sendcount, sendtype, send_buffer)
                                : BlockViews{};
-  const BlockViews output =
-      roles.is_root ? equal_blocks(recvbuf, recvcount, recvtype, receive_buffer, peer_count(comm))
-                    : BlockViews{};
-  form(comm, {Collective::gather, roles.root, in_place, {input, output}});
+  const ReceivedBlocks output =
+      roles.is_root ? ReceivedBlocks{recvbuf, recvcount, recvtype, comm, size_sent(input, in_place)}
+                    : ReceivedBlocks{};
+  form(comm, {Collective::gather, roles.root, in_place, {input, output.blocks()}});
 }
 
 WEFT_MPI_COLLECTIVE(MPI_Gatherv, MPI_Igatherv, const void* sendbuf, Count sendcount,
@@ -48,7 +48,8 @@ WEFT_MPI_COLLECTIVE(MPI_Gatherv, MPI_Igatherv, const void* sendbuf, Count sendco
                                : BlockViews{};
   UnequalBlocks output{receive_blocks};
   if (roles.is_root) output.set(recvbuf, recvcounts, rdispls, recvtype, peer_count(comm));
-  form(comm, {Collective::gatherv, roles.root, in_place, {input, output.blocks()}});
+  form(comm,
+       with_spare_room({Collective::gatherv, roles.root, in_place, {input, output.blocks()}}));
 }
 
 WEFT_MPI_COLLECTIVE(MPI_Scatter, MPI_Iscatter, const void* sendbuf, Count sendcount,
@@ -75,7 +76,8 @@ WEFT_MPI_COLLECTIVE(MPI_Scatterv, MPI_Iscatterv, const void* sendbuf, const Coun
   const BlockViews output = roles.is_member && !in_place
                                 ? equal_blocks(recvbuf, recvcount, recvtype, receive_buffer)
                                 : BlockViews{};
-  form(comm, {Collective::scatterv, roles.root, in_place, {input.blocks(), output}});
+  form(comm,
+       with_spare_room({Collective::scatterv, roles.root, in_place, {input.blocks(), output}}));
 }
 
 }  // namespace weft::mpi

@@ -118,10 +118,7 @@ WEFT_MPI(MPI_Cart_map, const Comm& comm, int ndims, const int* dims, const int* 
 WEFT_MPI(MPI_Cart_sub, const Comm& comm, const int* remain_dims, MPI_Comm& newcomm) {
   const auto keep =
       array_of(remain_dims, impl::grid_of(comm.core()).dimensions().size(), "remain_dims");
-  // As in MPICH, keeping nothing gives one grid of no dimensions, which holds only rank 0.
-  const bool keeps_any = std::ranges::any_of(keep, [](int flag) { return flag != 0; });
-  newcomm = comm.adopt_child(keeps_any ? impl::make_subgrid(comm.core(), {keep.begin(), keep.end()})
-                                       : impl::make_grid(comm.core(), {}));
+  newcomm = comm.adopt_child(impl::make_subgrid(comm.core(), {keep.begin(), keep.end()}));
 }
 
 WEFT_MPI(MPI_Cartdim_get, const Comm& comm, int& ndims) {

@@ -22,6 +22,7 @@ Word update_word(const Update& update, std::byte* place) {
   if (update.op == OperatorKind::sum && update.element <= Element::uint128) {
     return word.fetch_add(operand);
   }
+  const FloatModesScope modes{update.float_modes};
   const Reduction reduction{predefined(update.op), predefined(update.element)};
   Word seen = word.load();
   Word next = 0;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/float_modes.hpp"
 #include "data/reduction.hpp"
 #include "remote/descriptor.hpp"
 
@@ -27,7 +28,9 @@ struct Update {
   OperatorKind op = OperatorKind::no_op;
   /// If not 0, `op` is `replace`, and takes effect only if the value has the bits of `expected`.
   std::uint8_t compares = 0;
-  std::array<std::uint8_t, 5> unused{};
+  /// The origin's.
+  FloatModes float_modes = own_float_modes();
+  std::array<std::uint8_t, 4> unused{};
 };
 
 constexpr bool is_aligned(std::uintptr_t address, std::size_t size) { return address % size == 0; }

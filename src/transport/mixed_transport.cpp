@@ -9,14 +9,21 @@ using namespace std::chrono_literals;
 constexpr auto between_looks = 4us;
 // About a round trip on a slow network.
 constexpr auto stays_busy = 50us;
+// One look at a busy network brings about this many messages, and one at the node may bring one.
+constexpr int turns_after_network = 16;
 
 }  // namespace
 
 bool MixedTransport::poll(PacketSink& sink) {
   const bool found_here = local_->poll(sink);
+  if (found_here && sink.is_sated && local_turns_ > 0) {
+    --local_turns_;
+    return true;
+  }
   const Clock::time_point now = Clock::now();
   if (now < next_look_ && now >= busy_until_) return found_here;
   const bool found_there = network_->poll(sink);
+  local_turns_ = found_there ? turns_after_network : 0;
   if (found_there) {
     busy_until_ = now + stays_busy;
   } else if (found_here) {

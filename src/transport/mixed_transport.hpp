@@ -42,6 +42,8 @@ class MixedTransport final : public Transport {
   std::unique_ptr<Transport> network_;
   Clock::time_point next_look_;
   Clock::time_point busy_until_;
+  /// How many more receives the node may serve before the network is looked at again.
+  int local_turns_ = 0;
 };
 
 }  // namespace weft::impl

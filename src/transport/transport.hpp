@@ -43,7 +43,7 @@ class PacketSink {
   virtual void deliver(Process from, const Header& header, std::span<const std::byte> payload) = 0;
 
   /// Set by an eager message that ends the last posted receive. A transport that can then leaves
-  /// that peer's next packets in place until the next poll: their receives may be about to come,
+  /// further packets in place until the next poll: their receives may be about to come,
   /// which saves a copy. Ranks that exchange data would else take turns at working.
   bool is_sated = false;
 

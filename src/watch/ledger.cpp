@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "plan/catalog.hpp"
 #include "watch/site.hpp"
 #include "watch/table.hpp"
 
@@ -11,6 +12,14 @@ namespace {
 /// No signature's digest is even.
 constexpr std::uint64_t digest_of_ending = 2;
 
+/// Elements of one kind and width are one, and a call without data has none.
+Element compared_element(const Signature& signature) {
+  if (signature.bytes == 0) return Element::none;
+  if (signature.element == Element::signed_long) return Element::int64;
+  if (signature.element == Element::unsigned_long) return Element::uint64;
+  return signature.element == Element::byte ? Element::uint8 : signature.element;
+}
+
 std::string describe_call(const char* call, const Signature& signature) {
   if (signature.other != Signature::Other::none) return call_name(call);
   std::vector<std::string> arguments;
@@ -18,12 +27,26 @@ std::string describe_call(const char* call, const Signature& signature) {
     arguments.push_back(fmt::format("{} byte{}", signature.bytes, signature.bytes == 1 ? "" : "s"));
   }
   if (signature.op != Signature::no_operator) arguments.emplace_back(name(signature.op));
+  if (const Element element = compared_element(signature); element != Element::none) {
+    arguments.back() += fmt::format(" of {}", name(element));
+  }
+  if (signature.algorithm != 0) {
+    arguments.push_back(fmt::format("counts that call for the algorithm {}",
+                                    algorithms_of(signature.kind)[signature.algorithm - 1].name));
+  }
   if (signature.root != no_rank) arguments.push_back(fmt::format("root {}", int{signature.root}));
   if (arguments.empty()) return call_name(call);
   return fmt::format("{}({})", call_name(call), fmt::join(arguments, ", "));
 }
 
 }  // namespace
+
+std::uint64_t Ledger::digest_of(const Words& words) {
+  auto signature = std::bit_cast<Signature>(words);
+  signature.element = compared_element(signature);
+  const auto compared = std::bit_cast<Words>(signature);
+  return scramble(scramble(compared[0]) + compared[1]) | 1;
+}
 
 void Ledger::begin_stretch(const Words& words, const CallSite& call, std::uint64_t number) {
   // A reader that sees any of these stores also sees the count from before them.

@@ -23,12 +23,21 @@ struct Signature {
   /// Calls that are collective, but are none of `Collective`.
   enum class Other : std::uint8_t { none, own_plan, duplicate, split, create, merge, leave };
   static constexpr std::uint64_t no_size = ~std::uint64_t{0};
-  static constexpr OperatorKind no_operator{0xff};
+  static constexpr OperatorKind no_operator{0x7f};
 
-  Other other = Other::none;
+  void set_reduction(const Reduction& reduction) {
+    op = reduction.op()->kind();
+    if (!reduction.runs_user_code()) element = reduction.type()->element();
+  }
+
+  Other other : 4 = Other::none;
+  /// From 1 in the catalog, where it follows from sizes in which the ranks may differ.
+  std::uint8_t algorithm : 4 = 0;
   Collective kind{};
-  OperatorKind op = no_operator;
-  bool is_persistent = false;
+  OperatorKind op : 7 = no_operator;
+  bool is_persistent : 1 = false;
+  /// What a predefined operator works on.
+  Element element = Element::none;
   Rank root = no_rank;
   std::uint64_t bytes = no_size;
 };
@@ -90,9 +99,7 @@ class Ledger {
     Stretch stretch;
   };
 
-  static std::uint64_t digest_of(const Words& words) {
-    return scramble(scramble(words[0]) + words[1]) | 1;
-  }
+  static std::uint64_t digest_of(const Words& words);
   void begin_stretch(const Words& words, const CallSite& call, std::uint64_t number);
   /// Sets the count and the hash too.
   std::vector<Read> read(LedgerCopy& copy) const;

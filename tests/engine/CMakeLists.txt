@@ -34,7 +34,10 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 weft_unit_test(engine_parts_test SOURCES cores_test.cpp supplies_test.cpp
                USES weft_engine PkgConfig::hwloc)
 
-weft_test_program(engine_test SOURCES background_test.cpp callbacks_test.cpp USES weft_parallel_main)
+weft_test_program(engine_test
+  SOURCES background_test.cpp callbacks_test.cpp fairness_test.cpp float_modes_test.cpp
+  USES weft_parallel_main)
+target_include_directories(engine_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 weft_parallel_test(engine_test RANKS 1 3)
 weft_parallel_test(engine_test RANKS 2 6 EXHAUSTIVE)
 weft_parallel_test(engine_test RANKS 3 VARIANT threads

@@ -48,6 +48,22 @@ TEST_F(Background, LongMessagesArrive) {
   }
 }
 
+// The receiver waits, so only the sender's engine can bring what found no room at first.
+TEST_F(Background, ABurstOfShortSendsGoesOut) {
+  const Ints outgoing = count_from(0, 2000);
+  std::vector<Request> sends;
+  sends.reserve(outgoing.size());
+  for (std::size_t index = 0; me == 0 && index < outgoing.size(); ++index) {
+    sends.push_back(world.isend(outgoing[index], last));
+  }
+  Ints incoming(me == last ? outgoing.size() : 0);
+  if (me == last) std::this_thread::sleep_for(std::chrono::milliseconds{30});
+  for (int& value : incoming) world.receive(value, Rank{0});
+  absence.meet();
+  wait_all(sends);
+  EXPECT_TRUE(me != last || incoming == outgoing);
+}
+
 TEST_F(Background, ReceivesThatAreLeftToTheEngineMatchInOrder) {
   const std::vector outgoing{count_from(1, long_length), count_from(2, 1),
                              count_from(3, long_length)};

@@ -9,17 +9,19 @@ weft_unit_test(mpi_library_test SOURCES abi_test.cpp lifetime_test.cpp
 target_include_directories(mpi_library_test PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
 
 set(bindings_tests bad_input_test.cpp communicators_test.cpp intercommunicators_test.cpp
-    messages_test.cpp objects_test.cpp partitioned_test.cpp session_test.cpp)
+    messages_test.cpp objects_test.cpp partitioned_test.cpp session_test.cpp spare_room_test.cpp)
 weft_test_program(mpi_bindings_test SOURCES ${bindings_tests} USES weft_parallel_main)
 weft_parallel_test(mpi_bindings_test RANKS 1 2 4)
 weft_parallel_test(mpi_bindings_test RANKS 7 VARIANT across EXHAUSTIVE FILTER Across.*)
+weft_parallel_test(mpi_bindings_test RANKS 4 VARIANT ring OWN_TRANSPORT FILTER SpareRoom.*
+                   ENV WEFT_ALGORITHM=allgatherv=ring,allgather=bruck,gather=knomial)
 weft_provider_matching_test(mpi_bindings_test SAMPLE tcp.wide_communicator)
 
 weft_test_program(mpi_standard_abi_test EXHAUSTIVE
   SOURCES ${bindings_tests} ../support/parallel_main.cpp USES weft_mpi_abi weft_rank_runner)
 weft_parallel_test(mpi_standard_abi_test RANKS 1 4 EXHAUSTIVE)
 
-weft_unit_test(mpi_programs_test SOURCES programs_test.cpp USES shell_test)
+weft_unit_test(mpi_programs_test SOURCES containers_test.cpp programs_test.cpp USES shell_test)
 target_compile_definitions(mpi_programs_test PRIVATE PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 add_dependencies(mpi_programs_test weft_mpi_abi)
 

@@ -124,6 +124,11 @@ TEST_F(Topologies, AGridShiftsWrapsAndSplits) {
   const auto column = ask<MPI_Comm>(MPI_Cart_sub, grid, keep.data());
   EXPECT_EQ(ask(MPI_Comm_size, column), dims[0]);
   EXPECT_EQ(ask(MPI_Comm_rank, column), rank / dims[1]);
+
+  const std::array none{0, 0};
+  const auto point = ask<MPI_Comm>(MPI_Cart_sub, grid, none.data());
+  EXPECT_EQ(ask(MPI_Comm_size, point), 1);
+  EXPECT_EQ(ask(MPI_Cartdim_get, point), 0);
 }
 
 TEST_F(Topologies, AGraphHoldsOnlyItsNodes) {

@@ -15,12 +15,19 @@ std::array<Slice, 2> arc(const Blocks& blocks, int size, int first, int count) {
   return {blocks.run({first, before_end}), blocks.run({0, count - before_end})};
 }
 
+// A member's own block may be shorter than its room. The others wait for it even if it is empty.
+void send_own(PlanBuilder& plan, Slice in, Slice room, Rank to) {
+  in.size == 0 && room.size != 0 ? plan.send_token(to) : plan.send(in, to);
+}
+
 }  // namespace
 
 // The local copy comes last, so that it overlaps the messages.
 void allgather_direct(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out) {
   const Ring ring{team};
-  for (int turn = 1; turn < team.size(); ++turn) plan.send(in, team[ring.ahead(turn)]);
+  for (int turn = 1; turn < team.size(); ++turn) {
+    send_own(plan, in, out[team.self()], team[ring.ahead(turn)]);
+  }
   for (int turn = 1; turn < team.size(); ++turn) {
     plan.recv(out[ring.behind(turn)], team[ring.behind(turn)]);
   }
@@ -34,7 +41,8 @@ void allgather_ring(PlanBuilder& plan, const Team& team, Slice in, const Blocks&
   const Rank next = ring.ahead(1) == complete ? no_rank : team[ring.ahead(1)];
   const Rank previous = team.self() == complete ? no_rank : team[ring.behind(1)];
   for (int turn = 1; turn < team.size(); ++turn) {
-    plan.send(turn == 1 ? in : out[ring.behind(turn - 1)], next);
+    if (turn == 1) send_own(plan, in, out[team.self()], next);
+    if (turn != 1) plan.send(out[ring.behind(turn - 1)], next);
     plan.recv(out[ring.behind(turn)], previous);
   }
   plan.copy(out[team.self()], in);

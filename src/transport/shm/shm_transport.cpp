@@ -76,12 +76,14 @@ bool ShmTransport::poll(PacketSink& sink) {
     accept_channel(offset);
     found = true;
   }
-  for (ChannelReader& reader : readers_) {
+  for (std::size_t turns = readers_.size(); turns > 0; --turns) {
+    ChannelReader& reader = readers_[next_reader_];
+    if (++next_reader_ == readers_.size()) next_reader_ = 0;
     for (int budget = packets_per_poll; budget > 0 && reader.has_packet(); --budget) {
       sink.is_sated = false;
       reader.deliver(sink);
       found = true;
-      if (sink.is_sated) break;
+      if (sink.is_sated) return true;
     }
   }
   return found;

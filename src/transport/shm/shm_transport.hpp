@@ -40,6 +40,8 @@ class ShmTransport final : public Transport {
   std::map<int, Pair> pairs_;
   const std::atomic<FileOffset>* next_in_inbox_;
   std::vector<ChannelReader> readers_;
+  /// A poll goes on where the last one stopped, so that wildcard receives serve senders in turn.
+  std::size_t next_reader_ = 0;
 };
 
 }  // namespace weft::impl
