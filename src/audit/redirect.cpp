@@ -6,7 +6,10 @@
 
 #include <cstdint>
 #include <ctime>
+#include <initializer_list>
 
+#include "audit/elf_file.hpp"
+#include "audit/static_tls.hpp"
 #include "audit/system_call.hpp"
 #include "audit/text.hpp"
 
@@ -19,14 +22,33 @@ char standard_library[PATH_MAX];
 const char* program = "this program";
 bool first_rank = true;
 
-/// Whether `path` names the library `soname`, perhaps by its full version.
-bool names(const char* path, const char* soname) {
+/// The last path that the loader was given. It loads a path with $ORIGIN without asking again.
+const char* last_answer = nullptr;
+/// The library that `take_wefts_name` has renamed, and the name that the loader will want to free.
+link_map* renamed = nullptr;
+char* loaders_name = nullptr;
+
+const char* file_name(const char* path) {
   const char* file = path;
   for (; *path != '\0'; ++path) {
     if (*path == '/') file = path + 1;
   }
-  const char* const rest = after(soname, file);
+  return file;
+}
+
+/// Whether `path` names the library `soname`, perhaps by its full version.
+bool names(const char* path, const char* soname) {
+  const char* const rest = after(soname, file_name(path));
   return rest != nullptr && (*rest == '\0' || *rest == '.');
+}
+
+/// As libmpi.so, libmpi_cray.so.12 or a wheel's libmpich-1a2b.so.12, but not libmpifort.so.12.
+bool may_be_mpi(const char* path) {
+  for (const char* const stem : {"libmpi", "libmpich"}) {
+    const char* const rest = after(stem, file_name(path));
+    if (rest != nullptr && (*rest == '.' || *rest == '-' || *rest == '_')) return true;
+  }
+  return false;
 }
 
 /// Weft lies beside this library, whose path is one of the entries of LD_AUDIT.
@@ -46,17 +68,20 @@ void find_weft(const char* entries) {
   }
 }
 
-[[noreturn]] void refuse_open_mpi() {
+/// `cause` follows the program's name.
+[[noreturn]] void refuse(std::initializer_list<const char*> cause) {
   // Every rank is about to say the same. Let the first do so, and the launcher end the others.
   const timespec pause{.tv_sec = 2};
   if (!first_rank) system_call(SYS_nanosleep, reinterpret_cast<long>(&pause));
 
-  char line[512];
-  char* out = append(line, line + sizeof line, "weft: ");
-  out = append(out, line + 256, program);
-  out = append(out, line + sizeof line,
-               " is built for Open MPI (libmpi.so.40), whose ABI Weft does not provide: rebuild it "
-               "with weftcc, or use a build for MPICH\n");
+  constexpr int longest_part = 400;
+  char line[8 * longest_part];
+  char* out = line;
+  const auto add = [&](const char* part) { out = append(out, out + longest_part, part); };
+  add("weft: ");
+  add(program);
+  for (const char* const part : cause) add(part);
+  add(": rebuild it with weftcc, or use a build for MPICH\n");
   system_call(SYS_write, 2, reinterpret_cast<long>(line), out - line);
   while (true) system_call(SYS_exit_group, 1);
 }
@@ -68,24 +93,85 @@ void find_weft(const char* entries) {
   first_rank = *variable("PMI_RANK=", environment) <= '0';
 }
 
-const char* redirect(const char* library) {
-  if (names(library, "libmpi.so.40")) refuse_open_mpi();
+/// Weft's library with the ABI that this name stands for, or null.
+char* replacement_by_name(const char* library) {
+  if (mpich_library[0] == '\0') return nullptr;
   // The MPICH ABI goes by these three names.
-  const bool is_mpich = names(library, "libmpi.so.12") || names(library, "libmpich.so.12") ||
-                        names(library, "libmpi.so.0");
-  if (mpich_library[0] == '\0') return library;
-  if (is_mpich) return mpich_library;
-  return names(library, "libmpi_abi.so.1") ? standard_library : library;
+  for (const char* const soname : {"libmpi.so.12", "libmpich.so.12", "libmpi.so.0"}) {
+    if (names(library, soname)) return mpich_library;
+  }
+  return names(library, "libmpi_abi.so.1") ? standard_library : nullptr;
+}
+
+/// A name such as plain libmpi.so does not tell the ABI, but the soname in the file does.
+char* replacement_by_soname(const char* path) {
+  if (mpich_library[0] == '\0' || !may_be_mpi(path)) return nullptr;
+  const ElfFile::Name soname = ElfFile{path}.soname();
+  return names(soname.text, "libweft.so.0") ? mpich_library : replacement_by_name(soname.text);
+}
+
+/// The loader asks first about the name that the program gave, then about each file that it tries.
+const char* redirect(const char* library, bool is_given_name) {
+  if (is_given_name) {
+    if (names(library, "libmpi.so.40"))
+      refuse({" is built for Open MPI (libmpi.so.40), whose ABI Weft does not provide"});
+    if (const char* const weft = replacement_by_name(library)) return weft;
+    if (file_name(library) == library) return library;
+  }
+  const char* const weft = replacement_by_soname(library);
+  return weft != nullptr ? weft : library;
+}
+
+/// The loader names a library after the file that it tried, even if it was sent to another. Weft
+/// finds its installation by that name, and a debugger its symbols.
+void take_wefts_name(link_map& library, char* name) {
+  if (renamed != nullptr) return;
+  renamed = &library;
+  loaders_name = library.l_name;
+  library.l_name = name;
+}
+
+/// Comes before any code of the library runs.
+void admit(link_map& library) {
+  const char* const path = library.l_name;
+  if (mpich_library[0] == '\0' || !may_be_mpi(path) || same(path, standard_library)) return;
+  if (char* const weft = replacement_by_soname(path); weft != nullptr && weft == last_answer) {
+    return take_wefts_name(library, weft);
+  }
+  const ElfFile file{path};
+  if (names(file.soname().text, "libmpi.so.40"))
+    refuse({" loads Open MPI (", path, "), whose ABI Weft does not provide"});
+  if (same(file_name(path), "libmpi.so") || file.defines("PMPI_Init")) {
+    refuse({" loads ", path, ", an MPI library that Weft cannot replace"});
+  }
 }
 
 }  // namespace
 }  // namespace weft::audit
 
-// The first version of the interface has all that is used here, and every loader takes it.
-extern "C" [[gnu::visibility("default")]] unsigned la_version(unsigned /*version*/) { return 1; }
+// All versions of the interface have what is used here. On AArch64 glibc takes only its own.
+extern "C" [[gnu::visibility("default")]] unsigned la_version(unsigned version) { return version; }
 
 extern "C" [[gnu::visibility("default")]] char* la_objsearch(const char* name,
                                                              std::uintptr_t* /*cookie*/,
                                                              unsigned flag) {
-  return const_cast<char*>(flag == LA_SER_ORIG ? weft::audit::redirect(name) : name);
+  weft::audit::last_answer = weft::audit::redirect(name, flag == LA_SER_ORIG);
+  return const_cast<char*>(weft::audit::last_answer);
+}
+
+extern "C" [[gnu::visibility("default")]] unsigned la_objopen(link_map* library, Lmid_t /*space*/,
+                                                              std::uintptr_t* /*cookie*/) {
+  weft::audit::admit(*library);
+  weft::audit::make_static_tls_room_for(*library);
+  return 0;  // its symbols are not audited, so calls cost nothing extra
+}
+
+// A cookie starts as the address of its library's `link_map`.
+extern "C" [[gnu::visibility("default")]] unsigned la_objclose(std::uintptr_t* cookie) {
+  using namespace weft::audit;
+  if (renamed != nullptr && *cookie == reinterpret_cast<std::uintptr_t>(renamed)) {
+    renamed->l_name = loaders_name;
+    renamed = nullptr;
+  }
+  return 0;
 }

@@ -3,15 +3,16 @@
 // fails to load. A tunable sets room aside, but out of every thread's stack, so it cannot be
 // generous for all. Instead a program that needs more is started again with just enough, before
 // any of its code has run.
+#include "audit/static_tls.hpp"
+
 #include <fcntl.h>
-#include <link.h>
 #include <linux/limits.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
 
+#include "audit/elf_file.hpp"
 #include "audit/system_call.hpp"
 #include "audit/text.hpp"
 
@@ -39,28 +40,6 @@ bool uses_static_tls(const link_map& library) {
     if (entry->d_tag == DT_FLAGS) return (entry->d_un.d_val & DF_STATIC_TLS) != 0;
   }
   return false;
-}
-
-template <class T>
-bool read_at(long file, std::size_t offset, T& value) {
-  return system_call(SYS_lseek, file, static_cast<long>(offset), SEEK_SET) >= 0 &&
-         system_call(SYS_read, file, reinterpret_cast<long>(&value), sizeof value) == sizeof value;
-}
-
-std::size_t tls_size(const char* path) {
-  const long file = system_call(SYS_openat, AT_FDCWD, reinterpret_cast<long>(path), O_RDONLY);
-  if (file < 0) return 0;
-  std::size_t size = 0;
-  ElfW(Ehdr) header{};
-  ElfW(Phdr) segment{};
-  read_at(file, 0, header);
-  for (std::size_t i = 0; i < header.e_phnum; ++i) {
-    if (read_at(file, header.e_phoff + i * sizeof segment, segment) && segment.p_type == PT_TLS) {
-      size = segment.p_memsz + segment.p_align;
-    }
-  }
-  system_call(SYS_close, file);
-  return size;
 }
 
 /// The tunable's value. As in glibc, the last mention counts.
@@ -107,22 +86,17 @@ void restart(const char* tunables, std::size_t room) {
               reinterpret_cast<long>(program_arguments), reinterpret_cast<long>(environment));
 }
 
-void make_room_for(const link_map& library) {
+}  // namespace
+
+void make_static_tls_room_for(const link_map& library) {
   const bool is_program = *library.l_name == '\0';  // which glibc does count
   if (!starting || is_program || !uses_static_tls(library)) return;
-  needed += tls_size(library.l_name);
+  needed += ElfFile{library.l_name}.tls_size();
   const char* const tunables = variable(tunables_variable, program_environment);
   if (needed > room_in(tunables) + spare_room) restart(tunables, needed + default_room);
 }
 
-}  // namespace
 }  // namespace weft::audit
-
-extern "C" [[gnu::visibility("default")]] unsigned la_objopen(link_map* library, Lmid_t /*space*/,
-                                                              std::uintptr_t* /*cookie*/) {
-  weft::audit::make_room_for(*library);
-  return 0;  // its symbols are not audited, so calls cost nothing extra
-}
 
 extern "C" [[gnu::visibility("default")]] void la_activity(std::uintptr_t* /*cookie*/,
                                                            unsigned flag) {

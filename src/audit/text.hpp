@@ -11,6 +11,11 @@ inline const char* after(const char* prefix, const char* text) {
   return text;
 }
 
+inline bool same(const char* one, const char* other) {
+  const char* const rest = after(one, other);
+  return rest != nullptr && *rest == '\0';
+}
+
 /// Copies as much of `text` as fits before `end`, and returns where the copy stops.
 inline char* append(char* out, const char* end, const char* text) {
   while (*text != '\0' && out < end) *out++ = *text++;

@@ -12,6 +12,17 @@ class Moved : public ShellTest {
  protected:
   Moved() {
     write_file("library.c", "const char* name(void) { return NAME; }");
+    write_file("open.c", R"(#define _GNU_SOURCE
+      #include <dlfcn.h>
+      #include <stdio.h>
+      int main(int count, char** words) {
+        void* library = dlopen(words[1], RTLD_NOW);
+        if (!library) return puts("not loaded") < 0;
+        const char* (*name)(void) = dlsym(library, "name");
+        Dl_info place;
+        dladdr(name, &place);
+        return puts(count > 2 ? place.dli_fname : name()) < 0;
+      })");
     write_file("main.c", R"(#include <stdio.h>
       const char* name(void);
       int main(void) { return puts(name()) < 0; })");
@@ -27,6 +38,13 @@ class Moved : public ShellTest {
     output_of("soname=" + soname + R"(
       cc -shared -fPIC -DNAME='"other"' -Wl,-soname,$soname library.c -o $soname
       cc main.c ./$soname -Wl,--disable-new-dtags,-rpath,"$PWD" -o app)");
+  }
+
+  /// Builds `./open`, and a library in the folder `other`, which is on the loader's path.
+  [[nodiscard]] static std::string with_library(const std::string& file, const std::string& flags) {
+    return R"(mkdir -p other; export LD_LIBRARY_PATH=other; [[ -e open ]] || cc open.c -ldl -o open
+      cc -shared -fPIC -DNAME='"other"' library.c -o other/)" +
+           file + " " + flags + "\n";
   }
 };
 
@@ -47,14 +65,40 @@ TEST_F(Moved, OtherLibrariesAreLeftAlone) {
 
 TEST_F(Moved, ALibraryOpenedByPathLeadsToWeft) {
   link_against("libmpi.so.12.4.0");
-  write_file("open.c", R"(#include <dlfcn.h>
-    #include <stdio.h>
-    int main(int count, char** words) {
-      const char* (*name)(void) = dlsym(dlopen(words[1], RTLD_NOW), "name");
-      return puts(name()) < 0;
-    })");
   EXPECT_EQ(output_of("cc open.c -ldl -o open; bin/weft exec ./open \"$PWD/libmpi.so.12.4.0\""),
             "weft\n");
+}
+
+TEST_F(Moved, AnyNameLeadsToWeftIfTheSonameDoes) {
+  for (const std::string file : {"libmpi.so", "libmpich.so", "libmpi-1a2b.so.12"}) {
+    EXPECT_EQ(output_of("file=" + file + "\n" + with_library(file, "-Wl,-soname,libmpi.so.12") + R"(
+        ./open $file; for name in $file other/$file; do bin/weft exec ./open $name; done
+        bin/weft exec ./open $file where)"),
+              "other\nweft\nweft\n" + folder() + "/my, weft/lib/libweft.so.0\n");
+  }
+}
+
+TEST_F(Moved, AWeftThatFailsToLoadUnderAPlainNameIsAnErrorOfDlopen) {
+  EXPECT_EQ(output_of(with_library("libmpi.so", "-Wl,-soname,libmpi.so.12") + R"(
+      echo 'int absent(void); int call(void) { return absent(); }' |
+        cc -shared -fPIC -x c - -o my*/lib/libweft.so.0
+      bin/weft exec ./open libmpi.so)"),
+            "not loaded\n");
+}
+
+TEST_F(Moved, AnMpiThatWeftCannotReplaceStopsTheJob) {
+  const std::string open = "bin/weft exec ./open ";
+  const std::string refusal = ", an MPI library that Weft cannot replace";
+  expect_failure(with_library("libmpi.so", "-Wl,-soname,libmpi.so.40") + open + "libmpi.so", 1,
+                 "./open loads Open MPI (other/libmpi.so)");
+  expect_failure(with_library("libmpi.so", "") + open + "other/libmpi.so", 1,
+                 "./open loads other/libmpi.so" + refusal);
+  expect_failure(
+      with_library("libmpi.so", "-Wl,-soname,libmpi.so.12") + open + "'$ORIGIN/other/libmpi.so'", 1,
+      refusal);
+  expect_failure(with_library("libmpi_ibm.so.3", "-Dname=PMPI_Init") + open + "libmpi_ibm.so.3", 1,
+                 refusal);
+  EXPECT_EQ(output_of(with_library("libmpi_tools.so", "") + open + "libmpi_tools.so"), "other\n");
 }
 
 TEST_F(Moved, OpenMpiIsRefused) {

@@ -1,0 +1,1 @@
+const char* library_name(void) { return NAME; }
