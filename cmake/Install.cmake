@@ -23,7 +23,7 @@ function(weft_mpi_command file)
   endforeach()
 endfunction()
 weft_mpi_command(bin/weftcc mpicc)
-weft_mpi_command(bin/weftc++ mpicxx mpic++)
+weft_mpi_command(libexec/weft-mpicxx mpicxx mpic++)
 weft_mpi_command(bin/weftfort mpifort mpif90 mpif77)
 weft_mpi_command(libexec/weft-mpiexec mpiexec mpirun)
 
@@ -33,7 +33,7 @@ endif()
 
 install(TARGETS weft weft_audit weft_command weftcc weftc++ weftfort
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(TARGETS weft-bench weft-mpiexec RUNTIME DESTINATION libexec)
+install(TARGETS weft-bench weft-mpicxx weft-mpiexec RUNTIME DESTINATION libexec)
 install(TARGETS weft_mpi_abi LIBRARY DESTINATION ${WEFT_MPI_HOME}/lib)
 install(DIRECTORY ${mpi_commands} DESTINATION ${WEFT_MPI_HOME})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/weft DESTINATION include)

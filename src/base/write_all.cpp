@@ -7,11 +7,12 @@
 
 namespace weft::impl {
 
-bool write_all(int descriptor, std::string_view bytes) {
+bool write_all(int descriptor, std::string_view bytes, void (*on_progress)()) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(written);
+      if (on_progress != nullptr) on_progress();
     } else if (errno == EAGAIN) {  // whoever shares the descriptor may have made it nonblocking
       pollfd room{.fd = descriptor, .events = POLLOUT};
       ::poll(&room, 1, -1);

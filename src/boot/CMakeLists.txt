@@ -1,6 +1,6 @@
 weft_layer(boot
-  SOURCES cpus.cpp group.cpp launcher.cpp losses.cpp place.cpp pmi_client.cpp pmi_line.cpp
-          process_mapping.cpp socket.cpp terms.cpp
+  SOURCES abort.cpp cpus.cpp group.cpp host_survey.cpp launcher.cpp losses.cpp output.cpp place.cpp
+          pmi_client.cpp pmi_line.cpp process_mapping.cpp python.cpp socket.cpp terms.cpp
   USES weft_base ${CMAKE_DL_LIBS})
 
 if(WEFT_WITH_PMIX)

@@ -2,17 +2,16 @@
 
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <thread>
 
 #include "base/error.hpp"
 #include "base/own_thread.hpp"
 #include "base/settings.hpp"
+#include "boot/abort.hpp"
+#include "boot/output.hpp"
 #include "boot/place.hpp"
 #include "boot/pmi_client.hpp"
-#include "boot/pmi_line.hpp"
 #include "boot/pmix_client.hpp"
 
 namespace weft::impl {
@@ -38,10 +37,7 @@ class Alone final : public Launcher {
   }
 
   void leave() override {}
-  [[noreturn]] void abort(int status) override {
-    std::fflush(stdout);
-    std::_Exit(abort_status(status));
-  }
+  [[noreturn]] void abort(int status) override { abort_process(status); }
 
  private:
   std::map<std::string, std::string> published_;
@@ -51,8 +47,10 @@ std::unique_ptr<Launcher> join(const Place& place) {
   if (const auto* pmi = std::get_if<PmiPlace>(&place)) {
     return join_pmi(pmi->socket, pmi->self, pmi->size);
   }
-  if (std::holds_alternative<PmixPlace>(place)) return join_pmix();
-  return std::make_unique<Alone>();
+  if (std::holds_alternative<NoPlace>(place)) return std::make_unique<Alone>();
+  std::unique_ptr<Launcher> launcher = join_pmix();
+  require_task_for_each_worker(launcher->size());
+  return launcher;
 }
 
 }  // namespace
@@ -95,6 +93,7 @@ void Launcher::place_on(std::vector<int> nodes) {
 }
 
 std::unique_ptr<Launcher> join_launcher() {
+  write_output_by_lines();  // the program may have reopened stdout since Weft was loaded
   // Kept, so that a second try after a failure does not find an environment that says "alone".
   static const Place place = find_place();
   static const pid_t holder = ::getpid();

@@ -48,7 +48,7 @@ class Launcher {
 
   /// Tells the launcher that this process may now exit without harm to the others.
   virtual void leave() = 0;
-  /// Ends the whole job with this exit status.
+  /// Ends the whole job with this exit status, whatever locks are held, after flushing output.
   [[noreturn]] virtual void abort(int status) = 0;
 
   /// Has `host_of` answer from this list, which repeats or is cut to fit the job. Throws

@@ -6,10 +6,12 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <functional>
 #include <string>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "boot/python.hpp"
 
 namespace weft::impl {
 namespace {
@@ -32,10 +34,17 @@ std::string_view variable(const char* name) {
 
 bool is_set(const char* name) { return !variable(name).empty(); }
 
+/// Other tools set WORLD_SIZE too, often in a batch script.
+int torchrun_workers() {
+  return is_set("TORCHELASTIC_RUN_ID") ? parse_integer<int>(variable("WORLD_SIZE")).value_or(1) : 1;
+}
+
+/// Hashed, so that it needs no quoting.
 std::string launch_signature() {
   std::string text = fmt::format("{}.{}", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
   for (const char* const name : task_counts) text += fmt::format(",{}", variable(name));
-  return text;
+  text += fmt::format(",{},{}", variable("TORCHELASTIC_RUN_ID"), torchrun_workers());
+  return std::to_string(std::hash<std::string>{}(text));
 }
 
 int number_in(const char* name, int least, int most) {
@@ -48,12 +57,7 @@ int number_in(const char* name, int least, int most) {
   return *number;
 }
 
-bool has_pmi_socket() {
-  const int socket = parse_integer<int>(variable("PMI_FD")).value_or(-1);
-  // A descriptor that is close-on-exec was not inherited: it only has the same number.
-  struct stat file{};
-  return ::fstat(socket, &file) == 0 && S_ISSOCK(file.st_mode) && ::fcntl(socket, F_GETFD) == 0;
-}
+bool has_pmi_socket() { return offered_pmi_socket() >= 0; }
 
 PmiPlace pmi_place() {
   const int socket = number_in("PMI_FD", 0, INT_MAX);
@@ -78,6 +82,7 @@ bool has_pmix_server() {
 
 void refuse_many_tasks() {
   if (variable(parent_launch) == launch_signature()) return;
+  require_task_for_each_worker(1);
   for (const char* const name : task_counts) {
     if (parse_integer<int>(variable(name)).value_or(1) <= 1) continue;
     fail(Errc::unsupported, "{} is {}, but the launcher offers its tasks neither PMIx nor PMI: {}",
@@ -86,6 +91,23 @@ void refuse_many_tasks() {
 }
 
 }  // namespace
+
+int offered_pmi_socket() {
+  const int socket = parse_integer<int>(variable("PMI_FD")).value_or(-1);
+  struct stat file{};
+  const bool is_socket = ::fstat(socket, &file) == 0 && S_ISSOCK(file.st_mode);
+  // A descriptor that is close-on-exec was not inherited: it only has the same number.
+  return is_socket && ::fcntl(socket, F_GETFD) == 0 ? socket : -1;
+}
+
+void require_task_for_each_worker(int tasks) {
+  const int workers = torchrun_workers();
+  if (workers <= 1 || workers == tasks) return;
+  fail(Errc::unsupported,
+       "TORCHELASTIC_RUN_ID is set and WORLD_SIZE is {}, but torchrun offers its workers neither "
+       "PMIx nor PMI: {}",
+       workers, remedy);
+}
 
 Place find_place() {
   // A socket does not pass through a launcher as variables do, so an open one is the innermost's.
@@ -103,8 +125,14 @@ Place find_place() {
 void keep_from_children(const Place& place) {
   if (std::holds_alternative<NoPlace>(place)) return;
   if (const auto* pmi = std::get_if<PmiPlace>(&place)) ::fcntl(pmi->socket, F_SETFD, FD_CLOEXEC);
-  for (const char* const name : {"PMI_FD", "PMI_PORT", "PMIX_RANK"}) ::unsetenv(name);
-  ::setenv(parent_launch, launch_signature().c_str(), 1);
+  // Python has a copy of the environment, which it often gives to children.
+  for (const char* const name : {"PMI_FD", "PMI_PORT", "PMIX_RANK"}) {
+    ::unsetenv(name);
+    run_in_python(fmt::format("del os.environ['{}']", name));
+  }
+  const std::string signature = launch_signature();
+  ::setenv(parent_launch, signature.c_str(), 1);
+  run_in_python(fmt::format("os.environ['{}'] = '{}'", parent_launch, signature));
 }
 
 }  // namespace weft::impl

@@ -24,6 +24,13 @@ using Place = std::variant<NoPlace, PmiPlace, PmixPlace>;
 /// give many jobs of one that look like one job.
 Place find_place();
 
+/// The socket that a PMI-1 launcher offers, until it is joined, or -1. It does not allocate.
+int offered_pmi_socket();
+
+/// Throws under torchrun, unless the PMIx job has as many tasks as torchrun has workers. The
+/// workers of one torchrun all inherit the place of its task.
+void require_task_for_each_worker(int tasks);
+
 /// A place belongs to one process. After this, programs that it starts are jobs of their own.
 void keep_from_children(const Place& place);
 

@@ -1,23 +1,17 @@
 // A rank's end of PMI-1, which `weft run`, Hydra and Slurm's pmi2 plugin all serve.
 #include "boot/pmi_client.hpp"
 
-#include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
 #include <mutex>
-#include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "boot/abort.hpp"
+#include "boot/host_survey.hpp"
 #include "boot/pmi_line.hpp"
 #include "boot/process_mapping.hpp"
 
@@ -45,20 +39,7 @@ std::string from_hex(std::string_view hex) {
   return bytes;
 }
 
-/// Hydra drops the output that it has not read when it takes an abort, and with it the reason.
-void let_output_drain() {
-  using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 500ms;
-  for (const int stream : {STDERR_FILENO, STDOUT_FILENO}) {
-    struct stat file{};
-    if (::fstat(stream, &file) != 0 || !S_ISFIFO(file.st_mode)) continue;
-    int unread = 0;
-    while (::ioctl(stream, FIONREAD, &unread) == 0 && unread > 0 &&
-           std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(1ms);
-    }
-  }
-}
+bool is_refusal(const PmiLine& reply) { return reply.find("rc").value_or("0") != "0"; }
 
 /// Requests and their replies, one at a time.
 class Connection {
@@ -67,21 +48,19 @@ class Connection {
 
   [[nodiscard]] int socket() const { return socket_; }
 
-  PmiLine ask(const std::string& request, std::string_view expected) {
+  /// The reply may be a refusal.
+  PmiLine exchange(const std::string& request) {
     const std::scoped_lock lock{mutex_};
     if (!send(request)) lost();
-    PmiLine reply = receive();
-    if (reply.word("cmd") != expected || reply.find("rc").value_or("0") != "0") {
-      fail(Errc::system, "the launcher answered '{:.100}' with '{}'", request, reply.text());
-    }
-    return reply;
+    return receive();
   }
 
-  /// Takes no lock, since another thread may be waiting in a fence.
-  void send_last(const std::string& request) const {
-    // Give the launcher time to end this process, or it may report the exit as a crash.
-    pollfd hang_up{.fd = socket_, .events = POLLRDHUP};
-    if (send(request)) ::poll(&hang_up, 1, 1000);
+  PmiLine ask(const std::string& request, std::string_view expected) {
+    PmiLine reply = exchange(request);
+    if (reply.word("cmd") != expected || is_refusal(reply)) {
+      fail(Errc::system, "the launcher answered '{:.100}' with '{:.200}'", request, reply.text());
+    }
+    return reply;
   }
 
  private:
@@ -104,7 +83,7 @@ class Connection {
   PmiLine receive() {
     while (true) {
       if (auto line = replies_.next()) return *std::move(line);
-      std::array<char, PmiLineBuffer::longest_line> bytes;
+      std::array<char, PmiLineBuffer::longest_request> bytes;
       const ssize_t count = ::recv(socket_, bytes.data(), bytes.size(), 0);
       if (count < 0 && errno == EINTR) continue;
       if (count <= 0) lost();
@@ -114,7 +93,7 @@ class Connection {
 
   int socket_;
   std::mutex mutex_;
-  PmiLineBuffer replies_;
+  PmiLineBuffer replies_{PmiLineBuffer::longest_reply};
 };
 
 class PmiClient final : public Launcher {
@@ -127,7 +106,10 @@ class PmiClient final : public Launcher {
         limits_{ask_for_limits()},
         program_number_{connection_.ask("cmd=get_appnum", "appnum").number("appnum")},
         store_{connection_.ask("cmd=get_my_kvsname", "my_kvsname").word("kvsname")},
-        mapping_{get(pmi_mapping_key)} {}
+        mapping_{map_hosts()} {
+    set_abort_socket(socket);
+  }
+  ~PmiClient() override { set_abort_socket(-1); }
 
   [[nodiscard]] Process self() const override { return self_; }
   [[nodiscard]] int size() const override { return size_; }
@@ -162,16 +144,12 @@ class PmiClient final : public Launcher {
     }
   }
 
-  void leave() override { connection_.ask("cmd=finalize", "finalize_ack"); }
-
-  [[noreturn]] void abort(int status) override {
-    std::fflush(stdout);
-    let_output_drain();
-    // Hydra would exit with 0 for a code of 256.
-    const int code = status % 256 == 0 ? abort_status(status) : status;
-    connection_.send_last(fmt::format("cmd=abort exitcode={}", code));
-    std::_Exit(abort_status(status));
+  void leave() override {
+    connection_.ask("cmd=finalize", "finalize_ack");
+    set_abort_socket(-1);
   }
+
+  [[noreturn]] void abort(int status) override { abort_process(status); }
 
  private:
   struct Limits {
@@ -202,9 +180,20 @@ class PmiClient final : public Launcher {
     return key;
   }
 
+  [[nodiscard]] std::string request_for(std::string_view key) const {
+    return fmt::format("cmd=get kvsname={} key={}", store_, key);
+  }
+
   std::string get(std::string_view key) {
-    const std::string request = fmt::format("cmd=get kvsname={} key={}", store_, key);
-    return std::string{connection_.ask(request, "get_result").word("value")};
+    return std::string{connection_.ask(request_for(key), "get_result").word("value")};
+  }
+
+  /// A launcher may have no mapping, or leave out or cut one that it finds too long.
+  ProcessMapping map_hosts() {
+    const PmiLine reply = connection_.exchange(request_for(pmi_mapping_key));
+    auto mapping =
+        ProcessMapping::parse(is_refusal(reply) ? "" : reply.find("value").value_or(""), size_);
+    return mapping ? *std::move(mapping) : map_by_host_names(*this);
   }
 
   Connection connection_;

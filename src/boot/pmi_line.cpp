@@ -30,8 +30,8 @@ int PmiLine::number(std::string_view key) const {
 
 std::optional<PmiLine> PmiLineBuffer::next() {
   const std::size_t end = pending_.find('\n');
-  if (std::min(end, pending_.size()) > longest_line) {
-    fail(Errc::system, "a PMI line is longer than {} bytes", longest_line);
+  if (std::min(end, pending_.size()) > longest_line_) {
+    fail(Errc::system, "a PMI line is longer than {} bytes", longest_line_);
   }
   if (end == std::string::npos) return std::nullopt;
   PmiLine line{std::string_view{pending_}.substr(0, end)};

@@ -12,9 +12,6 @@ namespace weft::impl {
 /// The key under which a launcher says which host each process runs on.
 inline constexpr std::string_view pmi_mapping_key = "PMI_process_mapping";
 
-/// The exit status that stands for the code of an abort. Only code 0 reads as success.
-constexpr int abort_status(int code) { return code != 0 && code % 256 == 0 ? 1 : code & 255; }
-
 /// One request or reply. Its words may come in any order.
 class PmiLine {
  public:
@@ -33,13 +30,19 @@ class PmiLine {
 /// Cuts a stream of bytes into lines.
 class PmiLineBuffer {
  public:
-  static constexpr std::size_t longest_line = 4096;
+  static constexpr std::size_t longest_request = 4096;
+  /// Slurm's process mapping grows with the number of nodes.
+  static constexpr std::size_t longest_reply = std::size_t{64} << 20;
+
+  PmiLineBuffer() = default;
+  explicit PmiLineBuffer(std::size_t longest_line) : longest_line_{longest_line} {}
 
   void append(std::string_view bytes) { pending_ += bytes; }
   /// The next whole line, if one has come. Throws `Errc::system` for one that is too long.
   std::optional<PmiLine> next();
 
  private:
+  std::size_t longest_line_ = longest_request;
   std::string pending_;
 };
 

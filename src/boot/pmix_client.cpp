@@ -7,13 +7,11 @@
 #include <dlfcn.h>
 #include <pmix.h>
 
-#include <cstdio>
 #include <cstdlib>
-#include <map>
 #include <optional>
 
 #include "base/error.hpp"
-#include "boot/pmi_line.hpp"
+#include "boot/abort.hpp"
 #include "boot/process_mapping.hpp"
 
 namespace weft::impl {
@@ -98,7 +96,7 @@ class PmixClient final : public Launcher {
     size_ = number_in(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)).value_or(0);
     if (size_ <= 0) fail(Errc::system, "the launcher's PMIx server does not give the job's size");
     program_number_ = number_in(get(self_.rank, PMIX_APPNUM)).value_or(0);
-    map_hosts();
+    mapping_ = ProcessMapping::from_names(size_, [&](Process rank) { return host_name_of(rank); });
   }
 
   [[nodiscard]] Process self() const override { return Process{static_cast<int>(self_.rank)}; }
@@ -125,9 +123,10 @@ class PmixClient final : public Launcher {
   [[nodiscard]] std::string lookup(Process owner, std::string_view name) override {
     // A server waits for a missing value to be published. With PMIX_IMMEDIATE it would not, but
     // then PRRTE's does not find the values of other hosts.
-    const pmix_info_t seconds =
-        directive(PMIX_TIMEOUT, {.type = PMIX_INT, .data = {.integer = 25}});
-    const Value value = get(static_cast<int>(owner), key_of(name).c_str(), seconds);
+    // Its timer runs on while the job is suspended, which must cost only one of several tries.
+    constexpr int tries = 5;
+    const pmix_info_t seconds = directive(PMIX_TIMEOUT, {.type = PMIX_INT, .data = {.integer = 5}});
+    const Value value = get(static_cast<int>(owner), key_of(name).c_str(), seconds, tries);
     if (!value || value->type != PMIX_BYTE_OBJECT) {
       fail(Errc::system, "process {} has published no '{}'", owner, name);
     }
@@ -137,7 +136,7 @@ class PmixClient final : public Launcher {
   void leave() override { require(pmix_.finalize(nullptr, 0), "leave the job"); }
 
   [[noreturn]] void abort(int status) override {
-    std::fflush(stdout);
+    prepare_abort(status);
     pmix_.abort(abort_status(status), "the job was aborted", nullptr, 0);
     std::_Exit(abort_status(status));
   }
@@ -150,27 +149,26 @@ class PmixClient final : public Launcher {
 
   /// Null if the launcher has no such value.
   [[nodiscard]] Value get(pmix_rank_t rank, const char* key,
-                          const pmix_info_t& wait = flag(PMIX_IMMEDIATE)) const {
+                          const pmix_info_t& wait = flag(PMIX_IMMEDIATE), int tries = 1) const {
     pmix_proc_t owner = self_;
     owner.rank = rank;
     pmix_value_t* answer = nullptr;
-    const pmix_status_t status = pmix_.get(&owner, key, &wait, 1, &answer);
+    pmix_status_t status = PMIX_ERR_TIMEOUT;
+    for (; tries > 0 && status == PMIX_ERR_TIMEOUT; --tries) {
+      status = pmix_.get(&owner, key, &wait, 1, &answer);
+    }
     if (status != PMIX_ERR_NOT_FOUND) require(status, fmt::format("look up {}", key));
     return Value{answer};
   }
 
-  /// Goes by names, which this host's server has at hand. PMIX_NODEID would be shorter, but under
-  /// Slurm it is missing or wrong for ranks on other hosts.
-  void map_hosts() {
-    std::map<std::string, int> numbers;
-    for (int rank = 0; rank < size_; ++rank) {
-      const Value name = get(rank, PMIX_HOSTNAME);
-      if (!name || name->type != PMIX_STRING || name->data.string == nullptr) {
-        fail(Errc::system, "the launcher's PMIx server does not name the host of rank {}", rank);
-      }
-      const auto next = static_cast<int>(numbers.size());
-      mapping_.append(numbers.try_emplace(name->data.string, next).first->second);
+  /// This host's server has the names at hand. PMIX_NODEID would be shorter, but under Slurm it is
+  /// missing or wrong for ranks on other hosts.
+  [[nodiscard]] std::string host_name_of(Process rank) const {
+    const Value name = get(static_cast<int>(rank), PMIX_HOSTNAME);
+    if (!name || name->type != PMIX_STRING || name->data.string == nullptr) {
+      fail(Errc::system, "the launcher's PMIx server does not name the host of rank {}", rank);
     }
+    return name->data.string;
   }
 
   Library pmix_;

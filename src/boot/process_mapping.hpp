@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -8,13 +11,18 @@
 
 namespace weft::impl {
 
-/// Which host each process runs on, from PMI's text. `(vector,(0,2,4),(2,1,8))` places four
-/// processes on each of hosts 0 and 1, then eight on host 2, and repeats until all are placed.
+/// Which host each process runs on.
 class ProcessMapping {
  public:
-  ProcessMapping() = default;
-  /// Throws `Errc::system` for any other text.
-  explicit ProcessMapping(std::string_view text);
+  /// Reads PMI's text for a job of `size`, or gives nothing if that does not place the job.
+  ///
+  ///   (vector,(0,2,4),(2,1,8))   four processes on each of hosts 0 and 1, then eight on host 2
+  ///   (vector,[(0,2,1),5]x3,0)   three times one on each of hosts 0, 1 and 5, then one on host 0
+  ///
+  /// A text without brackets repeats until all are placed, from its first block on host 0.
+  static std::optional<ProcessMapping> parse(std::string_view text, int size);
+  /// Numbers the hosts in the order of their first processes.
+  static ProcessMapping from_names(int size, const std::function<std::string(Process)>& host_name);
 
   /// Places the next process. A regular run of them takes constant space.
   void append(int host);
@@ -33,7 +41,9 @@ class ProcessMapping {
   };
 
   std::vector<Block> blocks_;
-  std::int64_t period_ = 0;
+  std::int64_t placed_ = 0;
+  /// Processes beyond those that are placed repeat the placement from this one on.
+  std::int64_t repeats_from_ = 0;
 };
 
 }  // namespace weft::impl

@@ -1,7 +1,8 @@
 weft_layer(cli
   SOURCES exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
           launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
-          launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/supervisor.cpp
+          launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/stalled_reader.cpp
+          launch/supervisor.cpp
           bench.cpp call_options.cpp plan.cpp plan_drawing.cpp simulate.cpp verify.cpp
           tune.cpp tune/calibration.cpp tune/races.cpp tune/stopwatch.cpp wrappers/wrapper.cpp
   USES weft_core weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
@@ -34,4 +35,5 @@ add_dependencies(weft_command weft_audit weft-bench)
 weft_program(weft-mpiexec libexec mpiexec/command_line.cpp mpiexec/main.cpp)
 weft_program(weftcc bin wrappers/weftcc.cpp)
 weft_program(weftc++ bin wrappers/weftcxx.cpp)
+weft_program(weft-mpicxx libexec wrappers/mpicxx.cpp)
 weft_program(weftfort bin wrappers/weftfort.cpp)

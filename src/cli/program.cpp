@@ -70,6 +70,8 @@ void redirect_mpi_to_weft() {
   }
   ::setenv("LD_AUDIT", entries.c_str(), 1);
   spare_valgrind();
+  // gfortran holds back what goes to a file, and reads this before Weft is initialised.
+  ::setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", 0);
 }
 
 int try_to_become(const Words& program) {

@@ -8,6 +8,7 @@
 
 #include "base/host.hpp"
 #include "base/version.hpp"
+#include "boot/output.hpp"
 #include "core/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
@@ -17,6 +18,9 @@ namespace {
 
 int thread_level = MPI_THREAD_SINGLE;
 std::thread::id main_thread;
+
+/// Not only in MPI_Init, since a rank may be ended before it gets there.
+[[gnu::constructor]] void on_load() { impl::write_output_by_lines(); }
 
 /// What is known of this process without a job.
 Info::Entries environment() {
@@ -80,8 +84,8 @@ WEFT_MPI(MPI_Query_thread, int& provided) { provided = thread_level; }
 
 WEFT_MPI(MPI_Is_thread_main, int& flag) { flag = std::this_thread::get_id() == main_thread; }
 
-/// It ends the whole job, whatever the communicator.
-WEFT_MPI_ANY_TIME(MPI_Abort, MPI_Comm, int errorcode) { impl::abort_job(errorcode); }
+/// It ends the whole job, whatever the communicator. It skips the journal, which may allocate.
+WEFT_MPI_PLAIN(int, MPI_Abort, MPI_Comm, int errorcode) { impl::abort_job(errorcode); }
 
 WEFT_MPI_ANY_TIME(MPI_Get_version, int& version, int& subversion) {
   version = MPI_VERSION;

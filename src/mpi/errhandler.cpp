@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.hpp"
+#include "boot/abort.hpp"
 #include "core/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
@@ -47,11 +48,13 @@ void retain(MPI_Errhandler handle, std::size_t Errhandler::* count) {
 
 [[noreturn]] void end_job(int code, std::string_view text) {
   const int error_class = class_of(code).value_or(MPI_ERR_UNKNOWN);
+  constexpr int last_plain_status = 125;  // shells give those above a meaning
+  const int status = error_class > 0 && error_class <= last_plain_status ? error_class : 1;
+  impl::start_abort_deadline(status);
   const std::string rank = impl::is_in_job() ? fmt::format("rank {}: ", impl::own_process()) : "";
   // The job's own report has said it all.
   if (!impl::has_verdict()) impl::log_line("{}{} ({})", rank, text, name_of_class(error_class));
-  constexpr int last_plain_status = 125;  // shells give those above a meaning
-  impl::abort_job(error_class > 0 && error_class <= last_plain_status ? error_class : 1);
+  impl::abort_job(status);
 }
 
 /// MPI 4 gives errors that concern no object to MPI_COMM_SELF, and MPI 3 to MPI_COMM_WORLD.

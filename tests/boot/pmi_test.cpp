@@ -36,16 +36,17 @@ TEST(PmiLineBuffer, GivesTheSameLinesHoweverTheyAreCut) {
 
 TEST(PmiLineBuffer, RefusesALongLineBeforeItEnds) {
   PmiLineBuffer buffer;
-  buffer.append(std::string(PmiLineBuffer::longest_line, 'x'));
+  buffer.append(std::string(PmiLineBuffer::longest_request, 'x'));
   EXPECT_FALSE(buffer.next());
   buffer.append("x");
   EXPECT_THROW(buffer.next(), Error);
 }
 
 std::string hosts(std::string_view text, int processes) {
-  const ProcessMapping mapping{text};
+  const auto mapping = ProcessMapping::parse(text, processes);
+  if (!mapping) return "unreadable";
   std::string digits;
-  for (int i = 0; i < processes; ++i) digits += std::to_string(mapping.host_of(Process{i}));
+  for (int i = 0; i < processes; ++i) digits += std::to_string(mapping->host_of(Process{i}));
   return digits;
 }
 
@@ -53,7 +54,23 @@ TEST(ProcessMapping, RepeatsItsBlocks) {
   EXPECT_EQ(hosts("(vector,(0,1,1))", 3), "000");
   EXPECT_EQ(hosts("(vector,(0,3,1))", 7), "0120120");
   EXPECT_EQ(hosts("(vector,(0,2,2),(2,1,3),(0,1,1))", 11), "00112220001");
-  EXPECT_EQ(ProcessMapping{"(vector,(0,1000000,128))"}.host_of(Process{127'999'999}), 999'999);
+  EXPECT_EQ(hosts("(vector,(1,2,1),(0,3,1))", 9), "120120120");
+  EXPECT_EQ(hosts("(vector,(2,1,1),(0,2,1))", 7), "2010101");
+  const auto huge = ProcessMapping::parse("(vector,(0,1000000,128))", 128'000'000);
+  EXPECT_EQ(huge ? huge->host_of(Process{127'999'999}) : -1, 999'999);
+}
+
+TEST(ProcessMapping, ReadsSingleHostsAndBrackets) {
+  EXPECT_EQ(hosts("(vector,0)", 2), "00");
+  EXPECT_EQ(hosts("(vector,(0,2,1),0)", 3), "010");
+  EXPECT_EQ(hosts("(vector,0,(1,1,3))", 4), "0111");
+  EXPECT_EQ(hosts("(vector,[(0,2,1)]x2)", 4), "0101");
+  EXPECT_EQ(hosts("(vector,3,[(0,2,2),5]x2,4,[1,0]x3,2)", 19), "3001150011541010102");
+  EXPECT_EQ(hosts("(vector,[0,1]x2147483647)", 3), "010");
+}
+
+TEST(ProcessMapping, DoesNotGuessAtProcessesThatBracketsLeaveOut) {
+  EXPECT_EQ(hosts("(vector,[(0,2,1)]x2)", 5), "unreadable");
 }
 
 TEST(ProcessMapping, GivesBackAnyPlacementThatIsAppended) {
@@ -70,9 +87,10 @@ TEST(ProcessMapping, GivesBackAnyPlacementThatIsAppended) {
 TEST(ProcessMapping, RefusesOtherText) {
   for (const char* const text :
        {"", "(vector)", "(vector,())", "(vector,(0,1))", "(vector,(0,1,1)", "(vector,(0,0,1))",
-        "(vector,(-1,1,1))", "(vector,(0,1,x))", "(matrix,(0,1,1))", "(vector,(0,99999,99999))",
-        "(vector,(2147483647,2,1))"}) {
-    EXPECT_THROW(ProcessMapping{text}, Error) << text;
+        "(vector,(-1,1,1))", "(vector,(0,1,x))", "(matrix,(0,1,1))", "(vector,(2147483647,2,1))",
+        "(vector,0,)", "(vector,0))", "(vector,[0]x0,1)", "(vector,[0],1)", "(vector,[[0]x2]x2)",
+        "(vector,[]x2)", "(vector,9999999999)"}) {
+    EXPECT_EQ(hosts(text, 1), "unreadable") << text;
   }
 }
 

@@ -55,6 +55,22 @@ TEST_F(Places, ARanksChildIsAloneUnlessItIsLaunchedAgain) {
   EXPECT_THAT(shell(step + "'shell=SLURM_STEP_ID=1 rank_program'").err, HasSubstr("--mpi=pmix"));
 }
 
+const std::string torchrun = "TORCHELASTIC_RUN_ID=7 WORLD_SIZE=2 ";
+
+TEST_F(Places, TorchrunsWorkersAreRefused) {
+  expect_failure(torchrun + "rank_program", 1, "WORLD_SIZE is 2, but torchrun");
+  EXPECT_EQ(output_of("TORCHELASTIC_RUN_ID=7 WORLD_SIZE=1 rank_program who"), alone);
+  EXPECT_EQ(output_of("WORLD_SIZE=2 rank_program who"), alone);
+}
+
+TEST_F(Places, UnderTorchrunARanksChildIsAloneUnlessItIsAWorkerAgain) {
+  const std::string rank = "weft run -n 1 rank_program ";
+  EXPECT_EQ(output_of(torchrun + rank + "'shell=rank_program who'"), alone);
+  EXPECT_THAT(shell(rank + "'shell=" + torchrun + "rank_program'").err, HasSubstr("but torchrun"));
+  EXPECT_THAT(shell(torchrun + rank + "'shell=TORCHELASTIC_RUN_ID=8 rank_program'").err,
+              HasSubstr("but torchrun"));
+}
+
 TEST_F(Nodes, AShortListRepeats) {
   EXPECT_THAT(sorted_lines(output_of("WEFT_NODES=0,5,5 weft run -n 4 rank_program who")),
               ElementsAre("0 of 4, host 0, program 0", "1 of 4, host 5, program 0",

@@ -47,6 +47,35 @@ TEST_F(Mpiexec, TheFlagsOfOpenMpiAreTaken) {
   expect_failure(in_mpi_home("mpirun --mca btl self -n 1 true"), 0, "ignoring --mca btl");
 }
 
+TEST_F(Mpiexec, SlotsGiveTheRanksUnlessACountDoes) {
+  write_file("hosts", "localhost slots=2 max_slots=9\n\nlocalhost:3 # :8\nlocalhost\n");
+  for (const auto& [flags, ranks] : {std::pair{"-host localhost:3", 3},
+                                     {"-H localhost,localhost:4", 5},
+                                     {"-f hosts", 6},
+                                     {"-host localhost:99999 -n 1", 1},
+                                     {"-f hosts -ppn 3", 3},
+                                     {"-host localhost:3 echo : -host localhost:2", 5}}) {
+    EXPECT_THAT(lines_of("mpiexec " + std::string{flags} + " echo"), testing::SizeIs(ranks))
+        << flags;
+  }
+  expect_refusal("mpiexec -host localhost:many true", "slots in 'localhost:many'");
+  expect_refusal("mpiexec -host localhost:2147483647,localhost:9 true", "more than 4096");
+}
+
+TEST_F(Mpiexec, RanksKnowTheirPlaceOnTheHost) {
+  EXPECT_THAT(
+      lines_of("MPI_LOCALRANKID=7 mpiexec -n 2 sh -c 'echo $MPI_LOCALRANKID/$MPI_LOCALNRANKS'"),
+      testing::ElementsAre("0/2", "1/2"));
+}
+
+TEST_F(Mpiexec, MpicxxLeavesTheStandardAlone) {
+  write_file("standard.cpp", "__cplusplus");
+  EXPECT_EQ(lines_of("mpicxx -E -P standard.cpp; mpic++ -E -P standard.cpp"),
+            lines_of("c++ -E -P standard.cpp; c++ -E -P standard.cpp"));
+  EXPECT_THAT(lines_of("weftc++ -E -P standard.cpp"), testing::ElementsAre("202002L"));
+  output_of(in_mpi_home("echo '#include <mpi.h>' | mpicxx -std=c++98 -fsyntax-only -x c++ -"));
+}
+
 TEST_F(Mpiexec, OtherHostsGetTheCommandToUseAndNothingRuns) {
   expect_refusal("mpiexec -hosts far:2,localhost -n 4 touch ran 'a b'",
                  "-hosts far,localhost -n 4 ");
@@ -59,6 +88,18 @@ TEST_F(Mpiexec, OtherHostsGetTheCommandToUseAndNothingRuns) {
 TEST_F(Mpiexec, AJobIsEndedAfterMpiexecTimeout) {
   expect_failure(in_mpi_home("MPIEXEC_TIMEOUT=1 mpiexec -n 2 sleep 100"), 1, "its time is up");
   expect_refusal("MPIEXEC_TIMEOUT=1m mpiexec true", "whole seconds");
+}
+
+TEST_F(Mpiexec, TimeInWhichTheJobIsSuspendedDoesNotCount) {
+  write_file("rank", "echo $$ >$1.rank; echo $PPID >$1.supervisor; await test -e resumed");
+  output_of(in_mpi_home(R"sh(
+    export MPIEXEC_TIMEOUT=2
+    mpiexec -n 1 bash rank all & all=$!
+    mpiexec -n 1 bash rank group & group=$!
+    await test -s all.supervisor -a -s group.supervisor
+    stopped="$all $(cat all.rank all.supervisor) $group $(cat group.rank)"
+    kill -STOP $stopped; sleep 2.3; kill -CONT $stopped
+    sleep 0.1; touch resumed; wait $all; wait $group)sh"));
 }
 
 TEST_F(Mpiexec, BadUsageGetsOneLine) {

@@ -58,6 +58,27 @@ TEST_F(Streams, AReaderThatLeavesEndsTheJob) {
   EXPECT_EQ(outcome.out, "y\n");
 }
 
+TEST_F(Streams, WhatAKilledLauncherHasNotReadIsForwarded) {
+  EXPECT_EQ(output_of(R"(
+    weft run -n 1 --label bash -c 'touch up; await test -e stopped; echo out; echo err >&2
+                                   touch said; exec sleep 300' >out 2>err &
+    await test -e up; kill -STOP $!; await grep -q stopped /proc/$!/status; touch stopped
+    await test -e said; kill -KILL $!; await test -s out -a -s err; cat out err)"),
+            "[0] out\n[0] err\n");
+}
+
+TEST_F(Streams, ATerminatedJobWaitsForASlowReaderButNotForAStalledOne) {
+  EXPECT_EQ(output_of(R"(
+    mkfifo slow stalled; exec 3<>stalled
+    job() { exec weft run -n 1 sh -c 'seq 20000; echo >>said; exec sleep 300' 2>/dev/null; }
+    job >stalled & stalled=$!
+    job >slow & slow=$!
+    exec 4<slow; await lines 2 said; kill $stalled $slow
+    { for sip in {1..6}; do head -c 4096; sleep 0.5; done; cat; } <&4 | wc -l
+    wait $stalled || echo $?)"),
+            "20000\n142\n");
+}
+
 TEST_F(Streams, ClosedOnesDoNoHarm) {
   output_of("weft run -n 2 rank_program who fence <&- >&- 2>&-");
 }

@@ -9,11 +9,12 @@ using namespace weft;
 // Each line of the input starts with the digit of its rank. That alone is the rank's exit.
 int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   std::string_view text = fuzz::Input{bytes, size}.take_text();
-  fuzz::refuses([&] {
-    const impl::ProcessMapping mapping{text};
-    for (const int process : {0, 1, 1000, INT32_MAX})
-      fuzz::require(mapping.host_of(impl::Process{process}) >= 0);
-  });
+  constexpr int processes = 1001;
+  if (const auto mapping = impl::ProcessMapping::parse(text, processes)) {
+    for (const int process : {0, 1, processes - 1}) {
+      fuzz::require(mapping->host_of(impl::Process{process}) >= 0);
+    }
+  }
 
   const auto send = [](int rank, const std::string& line) {
     fuzz::require(rank >= 0 && rank < 3 && line.find('\n') == std::string::npos);

@@ -18,12 +18,18 @@
 namespace weft::cli {
 namespace {
 
+struct ProcessStatus {
+  char state;
+  pid_t parent;
+};
+
 /// The line reads `pid (name) state parent ...`, and the name may hold any character.
-std::optional<pid_t> parent_of(const std::filesystem::path& process) {
+std::optional<ProcessStatus> status_of(pid_t process) {
   std::string line;
-  std::getline(std::ifstream{process / "stat"}, line, '\0');
+  std::getline(std::ifstream{"/proc/" + std::to_string(process) + "/stat"}, line, '\0');
   const auto fields = impl::split(std::string_view{line}.substr(line.rfind(')') + 1), " ");
-  return fields.size() > 1 ? impl::parse_integer<pid_t>(fields[1]) : std::nullopt;
+  if (fields.size() < 2) return std::nullopt;
+  return ProcessStatus{fields[0].front(), impl::parse_integer<pid_t>(fields[1]).value_or(0)};
 }
 
 std::vector<pid_t> descendants() {
@@ -32,7 +38,7 @@ std::vector<pid_t> descendants() {
   for (const auto& entry : std::filesystem::directory_iterator{"/proc", ignored}) {
     const auto pid = impl::parse_integer<pid_t>(entry.path().filename().native());
     if (!pid) continue;
-    if (const auto parent = parent_of(entry.path())) children[*parent].push_back(*pid);
+    if (const auto status = status_of(*pid)) children[status->parent].push_back(*pid);
   }
   std::vector<pid_t> found = std::move(children[::getpid()]);
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -54,6 +60,11 @@ bool reap_and_find_children() {
 }  // namespace
 
 void adopt_orphans() { ::prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+bool is_stopped(pid_t process) {
+  const auto status = status_of(process);
+  return status && status->state == 'T';
+}
 
 void signal_descendants(int signal) {
   for (const pid_t pid : descendants()) ::kill(pid, signal);

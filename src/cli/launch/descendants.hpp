@@ -2,10 +2,15 @@
 // its parent or by starting a session.
 #pragma once
 
+#include <sys/types.h>
+
 namespace weft::cli {
 
 /// Makes this process the parent of each descendant whose own parent ends.
 void adopt_orphans();
+
+/// Whether a signal has stopped the process.
+bool is_stopped(pid_t process);
 
 void signal_descendants(int signal);
 

@@ -9,6 +9,7 @@
 #include "cli/launch/channel.hpp"
 #include "cli/launch/descendants.hpp"
 #include "cli/launch/output.hpp"
+#include "cli/launch/stalled_reader.hpp"
 #include "cli/launch/supervisor.hpp"
 
 namespace weft::cli {
@@ -20,6 +21,11 @@ int supervisor_socket = -1;
 volatile std::sig_atomic_t told_to_stop = 0;
 volatile std::sig_atomic_t job_ended = 0;
 
+void notify_supervisor(int signal, bool typed) {
+  const SignalNotice notice{static_cast<unsigned char>(signal), typed};
+  ::send(supervisor_socket, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
 // Signals have handlers, rather than a turn in the loop, because the loop may be stuck in a write.
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   const int saved = errno;
@@ -27,12 +33,10 @@ void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
     job_ended = 1;
   } else {
     const bool typed = origin->si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
-    const SignalNotice notice{static_cast<unsigned char>(signal), typed};
-    ::send(supervisor_socket, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
+    notify_supervisor(signal, typed);
     if (signal != SIGUSR1 && signal != SIGUSR2) told_to_stop = 1;
   }
-  // A reader that has stalled must not keep the launcher of a stopped job alive.
-  if (told_to_stop != 0 && job_ended != 0) ::alarm(2);
+  if (told_to_stop != 0 && job_ended != 0) exit_if_reader_stalls();
   errno = saved;
 }
 
@@ -99,16 +103,15 @@ int launch(const JobSpec& job) {
   const pid_t supervisor = ::fork();
   if (supervisor < 0) impl::fail_system("cannot start the job's supervisor");
   if (supervisor == 0) {
-    output = {};
     control.parent = {};
-    ::_exit(supervise(job, inheritance, std::move(ends), control.child.get()));
+    ::_exit(supervise(job, inheritance, std::move(ends), output, control.child.get()));
   }
   ends = {};
   control.child = {};
   relay_signals_to(control.parent.get());
   ::sigprocmask(SIG_SETMASK, &inheritance.blocked_signals, nullptr);
 
-  output.forward_while_open(control.parent.get());
+  output.forward_while_open(control.parent.get(), [] { notify_supervisor(SIGPIPE, false); });
   int status = 0;
   ::waitpid(supervisor, &status, 0);
   if (all_descendants_are_ours) kill_descendants();

@@ -11,6 +11,7 @@
 #include "base/log.hpp"
 #include "base/write_all.hpp"
 #include "cli/launch/channel.hpp"
+#include "cli/launch/stalled_reader.hpp"
 
 namespace weft::cli {
 namespace {
@@ -69,7 +70,7 @@ FileDescriptor Output::add_source(Destination& to, std::string label, LineMerger
   return std::move(channel.child);
 }
 
-void Output::forward_while_open(int supervisor) {
+void Output::forward_while_open(int supervisor, void (*on_broken_pipe)()) {
   std::vector<pollfd> watched;
   do {
     watched.clear();
@@ -81,13 +82,13 @@ void Output::forward_while_open(int supervisor) {
       }
     }
     watched.push_back({supervisor, POLLIN});
-    poll_until(watched, deadline);
+    clock_.poll_until(watched, deadline);
     auto event = watched.begin();
     for (Destination& to : destinations_) {
       for (std::size_t source = 0; source < to.sources.size(); ++source, ++event) {
         if (event->revents != 0) read(to, source);
       }
-      write(to);
+      if (!write(to)) on_broken_pipe();
     }
   } while (watched.back().revents == 0);
 }
@@ -109,7 +110,7 @@ bool Output::read(Destination& to, std::size_t source) {
   std::array<char, 65536> bytes;
   const ssize_t count = ::read(to.sources[source].get(), bytes.data(), bytes.size());
   if (count > 0) {
-    to.merger.append(source, {bytes.data(), static_cast<std::size_t>(count)}, Clock::now());
+    to.merger.append(source, {bytes.data(), static_cast<std::size_t>(count)}, clock_.now());
   } else if (count == 0 || errno != EAGAIN) {
     to.sources[source] = {};
     to.merger.close(source);
@@ -117,15 +118,21 @@ bool Output::read(Destination& to, std::size_t source) {
   return count > 0;
 }
 
-void Output::write(Destination& to) {
-  if (impl::write_all(to.descriptor, to.merger.take(Clock::now()))) return;
+/// Says whether the reader is still there.
+bool Output::write(Destination& to) {
+  if (impl::write_all(to.descriptor, to.merger.take(clock_.now()), note_reader_progress)) {
+    return true;
+  }
   if (errno == EPIPE) {
     // The ranks then meet a broken pipe themselves, as they would without a launcher.
     for (FileDescriptor& source : to.sources) source = {};
-  } else if (!std::exchange(lost_any_, true)) {
-    // A full disk under the log is no reason to end a long run.
+    return false;
+  }
+  // A full disk under the log is no reason to end a long run.
+  if (!std::exchange(lost_any_, true)) {
     impl::log_line("cannot write the job's output: {}", std::strerror(errno));
   }
+  return true;
 }
 
 }  // namespace weft::cli

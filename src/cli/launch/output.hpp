@@ -20,8 +20,8 @@ class Output {
   /// Opens a channel for each stream of the job.
   OutputEnds connect(int ranks, bool label);
 
-  /// Forwards until `supervisor` hangs up.
-  void forward_while_open(int supervisor);
+  /// Forwards until `supervisor` hangs up. Calls `on_broken_pipe` when a reader has left.
+  void forward_while_open(int supervisor, void (*on_broken_pipe)());
   /// Forwards what is still on its way.
   void finish();
 
@@ -36,10 +36,11 @@ class Output {
   };
 
   static impl::FileDescriptor add_source(Destination& to, std::string label, LineMerger::Kind kind);
-  static bool read(Destination& to, std::size_t source);
-  void write(Destination& to);
+  bool read(Destination& to, std::size_t source);
+  bool write(Destination& to);
 
   std::vector<Destination> destinations_;
+  Clock clock_;
   bool lost_any_ = false;
 };
 

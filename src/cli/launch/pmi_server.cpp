@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "boot/abort.hpp"
 #include "boot/launcher.hpp"
 #include "cli/failure.hpp"
 

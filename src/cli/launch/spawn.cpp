@@ -17,6 +17,9 @@ void connect_streams(int rank, const OutputEnds& ends) {
   if (rank != 0) ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   ::dup2(ends.out[rank].get(), STDOUT_FILENO);
   ::dup2((ends.err.empty() ? ends.out : ends.err)[rank].get(), STDERR_FILENO);
+  // For what Python prints before it loads Weft. It then writes a line in pieces, which this
+  // launcher joins again and others do not.
+  ::setenv("PYTHONUNBUFFERED", "1", 0);
 }
 
 void connect_pmi(int rank, int ranks, int socket) {
@@ -26,6 +29,9 @@ void connect_pmi(int rank, int ranks, int socket) {
   set_variable("PMI_FD", inherited);
   set_variable("PMI_RANK", rank);
   set_variable("PMI_SIZE", ranks);
+  // Hydra's names, which scripts read to pick a GPU, and h5py to pick its parallel build.
+  set_variable("MPI_LOCALRANKID", rank);
+  set_variable("MPI_LOCALNRANKS", ranks);
   // These belong to a launcher that started this one.
   ::unsetenv("PMI_PORT");
   ::unsetenv("PMIX_RANK");

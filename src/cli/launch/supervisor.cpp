@@ -1,5 +1,6 @@
 #include "cli/launch/supervisor.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 
 #include "cli/launch/descendants.hpp"
 #include "cli/launch/pmi_server.hpp"
+#include "cli/launch/stalled_reader.hpp"
 
 namespace weft::cli {
 namespace {
@@ -26,6 +28,10 @@ constexpr auto time_to_notice = 600ms;
 constexpr auto time_to_finish = 1s;
 // From SIGTERM to SIGKILL.
 constexpr auto time_to_terminate = 1s;
+// A second request to stop counts between these. One that comes at once is an echo, such as
+// timeout(1) sends.
+constexpr auto time_for_echo = 100ms;
+constexpr auto time_to_insist = 3s;
 
 impl::FileDescriptor watch_children() {
   sigset_t signals;
@@ -36,22 +42,29 @@ impl::FileDescriptor watch_children() {
   return exits;
 }
 
+bool has_hung_up(int socket) {
+  pollfd hang_up{.fd = socket, .events = POLLRDHUP};
+  return ::poll(&hang_up, 1, 0) > 0;
+}
+
 class Supervisor {
  public:
-  Supervisor(std::vector<RankProcess> ranks, int launcher, const JobSpec& job)
+  Supervisor(std::vector<RankProcess> ranks, Output& output, int launcher, const JobSpec& job)
       : ranks_{std::move(ranks)},
         running_{ranks_.size()},
+        output_{output},
         launcher_{launcher},
         server_{job.app_numbers(),
                 [this](int rank, const std::string& line) { reply(rank, line + '\n'); },
                 job.keeps_going},
-        time_is_up_at_{job.time_limit ? Clock::now() + *job.time_limit : never} {}
+        time_is_up_at_{job.time_limit ? clock_.now() + *job.time_limit : never} {}
 
   /// Returns when no process is left, or those that are left should be killed.
   int run() {
     while (collect_children()) {
-      const Time now = Clock::now();
+      const Time now = clock_.now();
       if (now >= kill_at_) break;
+      if (now >= may_insist_until_) may_insist_until_ = never;
       if (now >= time_is_up_at_) end_for_time();
       if (now >= terminate_at_) terminate(now);
       wait_and_serve();
@@ -66,16 +79,27 @@ class Supervisor {
     for (const RankProcess& rank : ranks_) watched.push_back({rank.pmi.get(), POLLIN});
     watched.push_back({exits_.get(), POLLIN});
     watched.push_back({launcher_, POLLIN});
-    poll_until(watched, std::min({time_is_up_at_, terminate_at_, kill_at_}));
+    const Time deadline = std::min({time_is_up_at_, may_insist_until_, terminate_at_, kill_at_});
+    clock_.poll_until(watched, deadline);
+    if (deadline != never && is_job_suspended()) clock_.skip();
     for (int rank = 0; std::cmp_less(rank, ranks_.size()); ++rank) {
       if (watched[rank].revents != 0) serve(rank);
     }
     if (watched.back().revents != 0) take_notice();
   }
 
+  /// Ctrl-Z and some schedulers stop a process group or a session, which this process has left.
+  /// Ranks that are stopped on their own must not hold up the end of a job that has failed.
+  [[nodiscard]] bool is_job_suspended() const {
+    const auto rests = [](const RankProcess& rank) {
+      return rank.pid == 0 || is_stopped(rank.pid);
+    };
+    return std::ranges::all_of(ranks_, rests) && (!ending_ || is_stopped(::getppid()));
+  }
+
   void serve(int rank) {
     impl::FileDescriptor& socket = ranks_[rank].pmi;
-    std::array<char, impl::PmiLineBuffer::longest_line> bytes;
+    std::array<char, impl::PmiLineBuffer::longest_request> bytes;
     const ssize_t count = ::recv(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
     if (count <= 0) {
       if (count == 0 || errno != EAGAIN) socket = {};
@@ -139,7 +163,11 @@ class Supervisor {
   void take_notice() {
     SignalNotice notice{};
     if (::recv(launcher_, &notice, sizeof notice, MSG_WAITALL) != sizeof notice) {
-      kill_at_ = Clock::now();  // the launcher was killed
+      kill_at_ = clock_.now();  // the launcher was killed
+      return;
+    }
+    if (notice.signal == SIGPIPE) {
+      output_ = {};  // the ranks' pipes break only when no process has them open
       return;
     }
     for (const RankProcess& rank : ranks_) {
@@ -149,11 +177,11 @@ class Supervisor {
   }
 
   /// Ranks may catch one request and go on; Python does while it waits in a call. So a second,
-  /// soon after, ends the job. One that comes at once is an echo, such as timeout(1) sends.
+  /// soon after, ends the job.
   void note_request_to_stop(int signal) {
-    const Time now = Clock::now();
-    const auto since_last = now - std::exchange(last_request_to_stop_, now);
-    if (since_last > 100ms && since_last < 3s) {
+    const Time until = clock_.now() + time_to_insist;
+    const Time before = std::exchange(may_insist_until_, until);
+    if (before != never && until - before > time_for_echo) {
       end_job({128 + signal, "ending the job after a second SIG{}", ::sigabbrev_np(signal)});
     }
   }
@@ -175,9 +203,9 @@ class Supervisor {
     end_job({1, "ending the job, since its time is up"});
   }
 
-  void end_job_within(Clock::duration delay) {
+  void end_job_within(Time::duration delay) {
     ending_ = true;
-    if (kill_at_ == never) terminate_at_ = std::min(terminate_at_, Clock::now() + delay);
+    if (kill_at_ == never) terminate_at_ = std::min(terminate_at_, clock_.now() + delay);
   }
 
   void terminate(Time now) {
@@ -190,7 +218,9 @@ class Supervisor {
   std::vector<RankProcess> ranks_;
   std::vector<impl::FileDescriptor> unheard_;
   std::size_t running_;
+  Output& output_;
   int launcher_;
+  Clock clock_;
   impl::FileDescriptor exits_ = watch_children();
   PmiServer server_;
   Time time_is_up_at_;
@@ -198,12 +228,14 @@ class Supervisor {
   bool ending_ = false;
   Time terminate_at_ = never;
   Time kill_at_ = never;
-  Time last_request_to_stop_{};
+  Time may_insist_until_ = never;
 };
 
 }  // namespace
 
-int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds ends, int launcher) {
+int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds ends, Output& output,
+              int launcher) {
+  const impl::FileDescriptor launcher_stderr{::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
   ::dup2(ends.supervisor.get(), STDERR_FILENO);
   adopt_orphans();
   const int status = exit_status_of([&] {
@@ -213,9 +245,14 @@ int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds end
     ::setsid();
     ::prctl(PR_SET_NAME, "weft-supervisor");
     ::close(STDIN_FILENO);
-    return Supervisor{std::move(ranks), launcher, job}.run();
+    return Supervisor{std::move(ranks), output, launcher, job}.run();
   });
   kill_descendants();
+  if (has_hung_up(launcher)) {
+    ::dup2(launcher_stderr.get(), STDERR_FILENO);
+    exit_if_reader_stalls();
+    output.finish();
+  }
   return status;
 }
 

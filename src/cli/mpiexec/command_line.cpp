@@ -64,10 +64,26 @@ void set_binding(MpiexecRequest& request, Given given) {
   request.binds = kind != "none";
 }
 
-/// A host may be followed by its slots, as `host:4` or `host slots=4`.
+/// A host has one slot, unless it is followed by a count, as `host:4` or `host slots=4`.
+int slots_in(std::string_view entry, std::span<const std::string_view> options) {
+  for (std::string_view option : options) {
+    if (option.starts_with("slots=")) option.remove_prefix(option.find('=') + 1);
+    if (option.find('=') != std::string_view::npos) continue;
+    if (option == "*" || option == "auto") return static_cast<int>(available_cores().size());
+    const int slots = impl::parse_integer<int>(option).value_or(0);
+    if (slots < 1) refuse_flags("the slots in '{}' must be a whole number from 1", entry);
+    return slots;
+  }
+  return 1;
+}
+
 void add_host(MpiexecRequest& request, std::string_view entry) {
   const auto words = impl::split(entry.substr(0, entry.find('#')), ": \t\r");
-  if (!words.empty()) request.hosts.emplace_back(words.front());
+  if (words.empty()) return;
+  request.hosts.emplace_back(words.front());
+  // Too many are an error only if they give the number of ranks.
+  int& slots = request.slots.back();
+  slots += std::min(slots_in(entry, std::span{words}.subspan(1)), most_launched_ranks + 1 - slots);
 }
 
 void add_hosts(MpiexecRequest& request, Given given) {
@@ -112,7 +128,8 @@ constexpr auto mpiexec_flags = std::to_array<Flag>({
      [](Request request, Given) { request.shows_bindings = true; }},
     {"l prepend-rank tag-output", "", "Start each line of output with its rank",
      [](Request request, Given) { request.job.label = true; }},
-    {"host hosts H", "LIST", "Must name only this host", add_hosts},
+    {"host hosts H", "LIST", "Must name only this host; without -n, its slots give the ranks",
+     add_hosts},
     {"f hostfile machinefile", "FILE", "The same, with a host on each line", add_host_file},
     {"oversubscribe allow-run-as-root genvall envall", "", "Accepted: Weft behaves so anyway",
      [](Request, Given) {}},
@@ -180,6 +197,7 @@ MpiexecRequest read_mpiexec_flags(const Words& words) {
   MpiexecRequest request;
   for (Given rest{words};; rest = rest.subspan(1)) {
     request.job.apps.emplace_back();
+    request.slots.push_back(0);
     while (!rest.empty() && rest[0].starts_with('-') && rest[0] != "--") {
       rest = rest.subspan(take_flag(request, rest));
     }

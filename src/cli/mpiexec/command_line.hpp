@@ -14,6 +14,8 @@ struct MpiexecRequest {
   JobSpec job;
   std::vector<std::pair<std::string, std::string>> environment;
   Words hosts;
+  /// For each app, the slots of the hosts that were named with it.
+  std::vector<int> slots;
   std::optional<int> ranks_per_host;
   bool binds = true;
   bool shows_bindings = false;

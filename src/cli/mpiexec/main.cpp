@@ -54,8 +54,10 @@ void count_and_bind(MpiexecRequest& request) {
   std::vector<App>& apps = request.job.apps;
   const int usual = apps.size() > 1 ? 1 : static_cast<int>(cores.size());
   int ranks = 0;
-  for (App& app : apps) {
-    if (app.ranks == 0) app.ranks = request.ranks_per_host.value_or(usual);
+  for (std::size_t number = 0; number < apps.size(); ++number) {
+    App& app = apps[number];
+    const int slots = request.slots[number];
+    if (app.ranks == 0) app.ranks = request.ranks_per_host.value_or(slots != 0 ? slots : usual);
     ranks += app.ranks;
     if (ranks > most_launched_ranks) {
       throw Failure{Failure::bad_usage, "the programs have more than {} ranks in all",
