@@ -9,7 +9,7 @@
 namespace weft::cli {
 namespace {
 
-constexpr std::string_view device_row = "  {:16} {:10} {:24} {:14} {:14} {}\n";
+constexpr std::string_view device_row = "  {:16} {:10} {:26} {:14} {:14} {}\n";
 constexpr std::string_view layout_row = "  {:18} {:<14} {:<11} {}\n";
 
 const char* yes_or_no(bool has) { return has ? "yes" : "no"; }

@@ -11,13 +11,11 @@
 namespace weft::impl {
 namespace {
 
-std::optional<Device> choose_card(const Fabric& fabric) {
-  using enum Settings::Executor;
-  const bool is_demanded = settings().executor == triggered;
-  if (!is_demanded && settings().executor != automatic) return {};
-  std::optional<Device> card = agree_on_card(fabric, is_demanded);
-  if (!card || !fabric.launcher().keeps_going()) return card;
-  if (is_demanded && fabric.launcher().self() == 0) {
+std::optional<SharedCard> choose_card(const Fabric& fabric) {
+  if (settings().executor != Settings::Executor::triggered) return {};
+  SharedCard card = agree_on_card(fabric);
+  if (!fabric.launcher().keeps_going()) return card;
+  if (fabric.launcher().self() == 0) {
     log_line(
         "a card cannot give up one collective for a lost rank, so under --keep-going all go to the "
         "engine threads");
@@ -29,7 +27,7 @@ class FabricNetwork final : public Network {
  public:
   FabricNetwork(Launcher& launcher, std::uint64_t job_key, Doorbell& doorbell)
       : fabric_{launcher, Fabric::Options::from_settings(job_key)},
-        card_device_{choose_card(fabric_)},
+        shared_card_{choose_card(fabric_)},
         doorbell_{doorbell},
         watch_{doorbell} {
     if (const std::optional<MatchLayout>& layout = fabric_.layout()) {
@@ -56,11 +54,11 @@ class FabricNetwork final : public Network {
     return transport;
   }
 
-  [[nodiscard]] bool has_cards() const override { return card_device_.has_value(); }
+  [[nodiscard]] bool has_cards() const override { return shared_card_.has_value(); }
   std::unique_ptr<Card> open_card() override {
-    if (!card_device_) return nullptr;
+    if (!shared_card_) return nullptr;
     auto card = std::make_unique<FabricCard>(
-        fabric_, *card_device_, static_cast<int>(cards_.size()), !settings().reproducible);
+        fabric_, *shared_card_, static_cast<int>(cards_.size()), !settings().reproducible);
     cards_.push_back(card.get());
     return card;
   }
@@ -83,7 +81,7 @@ class FabricNetwork final : public Network {
 
  private:
   Fabric fabric_;
-  std::optional<Device> card_device_;
+  std::optional<SharedCard> shared_card_;
   Doorbell& doorbell_;
   DescriptorWatch watch_;
   std::vector<FabricTransport*> transports_;

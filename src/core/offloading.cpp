@@ -24,11 +24,8 @@ void log_left_to_threads(Collective kind) {
 Offload offload_for(const Communicator& communicator, const CollectiveCall& given,
                     const Call& call) {
   const Venue& venue = communicator.venue();
-  const bool is_forced = settings().executor == Settings::Executor::triggered;
-  // Leaving must work after the card has failed, and within a node the processor is quicker.
-  if (given.is_last || venue.everyone.size() == 1 || (!is_forced && venue.placement.nodes() == 1)) {
-    return {};
-  }
+  // Leaving must work after the card has failed.
+  if (given.is_last || venue.everyone.size() == 1) return {};
   if (fits_card(call, venue.everyone.size()) && communicator.id() < Binding::most_communicators) {
     return communicator.context().card()->atomic_for(given.operands.reduction).offload;
   }

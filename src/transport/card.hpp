@@ -111,7 +111,7 @@ class Card {
   virtual ~Card() = default;
 
   // These two do not need the context.
-  /// Leaves some over, for the fragments that run whatever the supplies say.
+  /// A fragment that runs whatever the supplies say may find no slot, and then needs a thread.
   [[nodiscard]] virtual Room room() const = 0;
   [[nodiscard]] virtual CardAtomic atomic_for(const Reduction& reduction) const = 0;
 

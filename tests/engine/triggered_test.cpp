@@ -146,7 +146,9 @@ TEST_F(Api, RealsAreSummedAlikeEverywhereAndByTheCardUnlessReproducible) {
   if (me != 0) absence.meet();
   Request request = world.iallreduce(values, sum);
   if (me == 0) {
-    EXPECT_EQ(count_engine_threads(), std::getenv("WEFT_REPRODUCIBLE") != nullptr ? 1 : 0);
+    const bool needs_thread =
+      std::getenv("WEFT_REPRODUCIBLE") != nullptr || std::getenv("WEFT_QUEUE_CREDITS") != nullptr;
+  EXPECT_EQ(count_engine_threads(), needs_thread ? 1 : 0);
     absence.meet();
   }
   request.wait();

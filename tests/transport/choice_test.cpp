@@ -73,6 +73,21 @@ TEST(Choice, RanksSpreadOverTheNearestCards) {
   EXPECT_EQ(names({card("a"), card("b"), card("c")}), "abca");
 }
 
+TEST(Choice, RanksSpreadOnlyOverTheFastestCardsOfOneNetwork) {
+  std::vector devices{card("a"), card("slow", true), card("b"), card("apart")};
+  for (Device& device : devices) device.speed = device.name == "slow" ? 25 : 200;
+  devices.back().network = "storage";
+  const auto names = [&](const std::string& network) {
+    std::string taken;
+    for (int turn = 0; turn < 4; ++turn) {
+      taken += choose_device(devices, {"verbs", network}, false, turn).name;
+    }
+    return taken;
+  };
+  EXPECT_EQ(names("IB"), "abab");
+  EXPECT_EQ(names(""), "aaaa");  // the hosts have no network in common
+}
+
 TEST(Choice, NamedDevicesAreUsedWhateverTheirNetwork) {
   const std::vector all{loopback, bridge, first_port};
   const std::vector named = named_devices(all, "eth0,docker0");

@@ -1,6 +1,8 @@
 // The transport on a real provider, between endpoints of this process on loopback.
 #include <dlfcn.h>
 #include <gmock/gmock.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
 
 #include <csignal>
 #include <cstring>
@@ -139,10 +141,22 @@ TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
                     HasSubstr("WEFT_DEVICES can name")));
 }
 
+TEST(Endpoint, OffersNoDescriptorOfAProviderThatMayNotSignalIt) {
+  Stage launcher;
+  Device device = Fabric{launcher, {}}.device();
+  for (const bool is_trusted : {true, false}) {
+    device.signals_descriptor = is_trusted;
+    Domain domain{std::make_shared<OpenDevice>(device, 2), 0};
+    Endpoint endpoint{domain, 1, nullptr};
+    EXPECT_EQ(endpoint.wait_descriptor() >= 0, is_trusted);
+    EXPECT_TRUE(is_trusted || endpoint.prepare_to_sleep() < 1ms);
+  }
+}
+
 class SilentPeer : public testing::Test {
  protected:
   /// Returns what was logged.
-  std::string insist_for(std::chrono::seconds time) {
+  std::string insist_for(std::chrono::milliseconds time) {
     testing::internal::CaptureStderr();
     const auto end = std::chrono::steady_clock::now() + time;
     try {
@@ -157,7 +171,7 @@ class SilentPeer : public testing::Test {
   }
 
   Stage launcher;
-  Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s}};
+  Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s, .host_timeout = 2s}};
   FabricTransport transport{fabric, 0};
   std::unique_ptr<FabricTransport> peer = std::make_unique<FabricTransport>(fabric, 0);
   std::unique_ptr<Link> link = transport.connect(Process{1});
@@ -176,10 +190,42 @@ TEST_F(SilentPeer, ThatIsBusyAfterStartUpEarnsAWarningAndStillGetsItsMessage) {
   }
 }
 
+TEST_F(SilentPeer, ThatIsSlowToStartHasUntilTheHostTimeout) {
+  fabric.begin_start_up();
+  EXPECT_THAT(insist_for(60s),
+              AllOf(HasSubstr("still waiting after 1 s"), HasSubstr("within 2 s")));
+  EXPECT_TRUE(has_aborted);
+}
+
+// To a rank, a suspension is a gap between two polls.
+TEST_F(SilentPeer, IsNotBlamedForTimeInWhichThisRankDidNotRun) {
+  fabric.begin_start_up();
+  insist_for(10ms);
+  std::this_thread::sleep_for(2100ms);
+  EXPECT_EQ(insist_for(10ms), "");
+  EXPECT_FALSE(has_aborted);
+}
+
+TEST_F(SilentPeer, WhoseHostIgnoresConnectionsAfterStartUpHasUntilTheHostTimeout) {
+  // A port whose queue is full drops what comes, as a host does in an outage.
+  const FileDescriptor port{::socket(AF_INET, SOCK_STREAM, 0)};
+  const FileDescriptor filler{::socket(AF_INET, SOCK_STREAM, 0)};
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* const name = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  ASSERT_TRUE(::bind(port.get(), name, size) == 0 && ::listen(port.get(), 0) == 0 &&
+              ::getsockname(port.get(), name, &size) == 0 &&
+              ::connect(filler.get(), name, size) == 0);
+  fabric.publish_endpoint(0, {reinterpret_cast<const char*>(name), size});
+  EXPECT_THAT(insist_for(60s), AllOf(HasSubstr("still waiting after 1 s"),
+                                     HasSubstr("within 2 s: Connection timed out")));
+  EXPECT_TRUE(has_aborted);
+}
+
 TEST_F(SilentPeer, ThatCannotBeReachedAfterStartUpEndsTheJob) {
   peer.reset();
   EXPECT_THAT(insist_for(60s),
-              AllOf(HasSubstr("cannot reach rank 1"), HasSubstr("Connection refused")));
+              AllOf(HasSubstr("cannot reach rank 1"), HasSubstr("1 s: Connection refused")));
   EXPECT_TRUE(has_aborted);
 }
 

@@ -140,7 +140,12 @@ Device choose_device(std::span<const Device> devices, const NetworkChoice& choic
   if (choice.network.empty() && !are_named) {
     prefer(fit, [](const Device& device) { return !device.is_loopback; });
     prefer(fit, &Device::has_default_route);
-    if (fit.front().kind != Device::Kind::card) return fit.front();
+    // Nothing shows that the others reach this one.
+    return fit.front();
+  }
+  if (!are_named) {
+    const std::size_t fastest = std::ranges::max(fit, {}, &Device::speed).speed;
+    prefer(fit, [&](const Device& device) { return device.speed == fastest; });
   }
   prefer(fit, &Device::is_near);
   return fit[turn % fit.size()];

@@ -42,8 +42,8 @@ std::vector<Device> named_devices(const std::vector<Device>& devices, std::strin
 /// The best provider that all hosts have, and its first network that joins them. Fails for none.
 NetworkChoice choose_network(std::span<const Host> hosts);
 
-/// Takes the devices that are nearest, and spreads a host's ranks over them by `turn`. Devices
-/// that the user has named count whatever their network.
+/// Takes the network's fastest devices, then the nearest, and spreads a host's ranks over them by
+/// `turn`. Devices that the user has named count whatever their network and speed.
 Device choose_device(std::span<const Device> devices, const NetworkChoice& choice, bool are_named,
                      int turn);
 

@@ -43,6 +43,7 @@ std::uint32_t DeferredBatch::total_of(CounterIndex counter) const {
 DeferredBatch::Slot& DeferredBatch::add_slot(Trigger trigger, CounterIndex counter) {
   Slot& slot = slots_.emplace_back();
   const CardCounter& awaited = counters_[trigger.counter];
+  slot.trigger = trigger;
   slot.work.threshold = trigger.threshold == 0 ? 0 : awaited.base + trigger.threshold;
   slot.work.triggering_cntr = awaited.counter.get();
   slot.work.completion_cntr = counters_[counter].counter.get();
@@ -161,15 +162,25 @@ void DeferredBatch::fill_atomic(Slot& slot, const Deferred& operation) {
   slot.work.op.atomic = &slot.atomic;
 }
 
+// An operation that must wait holds one of the card's slots. Without one it is queued only when its
+// trigger has fired, and those after it go ahead, since a peer may need them first.
 bool DeferredBatch::try_queue() {
-  for (; queued_ < slots_.size(); ++queued_) {
+  for (Slot& slot : slots_) {
+    if (slot.is_queued) continue;
     card_.require_open();
-    const int result =
-        ::fi_control(&card_.domain_.get()->fid, FI_QUEUE_WORK, &slots_[queued_].work);
+    const bool must_wait = slot.trigger.threshold != 0 && !has_fired(slot.trigger);
+    if (must_wait && card_.slots_held_ == card_.room_.slots) continue;
+    const int result = ::fi_control(&card_.domain_.get()->fid, FI_QUEUE_WORK, &slot.work);
     if (result == -FI_EAGAIN || result == -FI_ENOSPC) return false;
     if (result < 0) card_.fail_with(-result);
+    slot.is_queued = true;
+    ++queued_;
+    if (must_wait) {
+      ++slots_held_;
+      ++card_.slots_held_;
+    }
   }
-  return true;
+  return queued_ == slots_.size();
 }
 
 void DeferredBatch::count(CounterIndex counter) {
@@ -196,6 +207,7 @@ void DeferredBatch::end() noexcept {
   counters_.clear();
   slots_.clear();
   queued_ = 0;
+  card_.slots_held_ -= std::exchange(slots_held_, 0);
 }
 
 void DeferredBatch::check_counters() {

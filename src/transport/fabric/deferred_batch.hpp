@@ -53,6 +53,8 @@ class DeferredBatch final : public Batch, public boost::intrusive::list_base_hoo
       fi_rma_ioc remote_elements;
     };
     void* descriptor;
+    Trigger trigger;
+    bool is_queued;
   };
   struct Message {
     Work work;
@@ -79,6 +81,8 @@ class DeferredBatch final : public Batch, public boost::intrusive::list_base_hoo
   std::vector<CardCounter> counters_;
   std::vector<Slot> slots_;
   std::size_t queued_ = 0;
+  /// Of the card's.
+  std::size_t slots_held_ = 0;
   Trigger end_;
 };
 

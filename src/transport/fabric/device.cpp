@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <fstream>
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "base/text.hpp"
 #include "boot/cpus.hpp"
 #include "transport/fabric/library.hpp"
+#include "transport/fabric/subnet.hpp"
 
 namespace weft::impl {
 namespace {
@@ -42,18 +44,35 @@ std::shared_ptr<fi_info> query(std::uint64_t capabilities, std::size_t contexts 
   }
   fi_info* found = nullptr;
   const int result =
-      libfabric().getinfo(libfabric_interface, nullptr, nullptr, 0, hints.get(), &found);
+      libfabric().getinfo(libfabric().api_version, nullptr, nullptr, 0, hints.get(), &found);
   if (result != -FI_ENODATA) check_fabric(result, "list its devices");
   return result == 0 ? own(found) : nullptr;
 }
 
-Device::Kind kind_of(std::string_view provider) {
-  const std::string_view core = provider.substr(0, provider.find(';'));
+/// Without the layers over it: `verbs` of `verbs;ofi_rxm`.
+std::string_view core_of(std::string_view provider) {
+  return provider.substr(0, provider.find(';'));
+}
+
+/// These drive any RDMA card, or none, and libfabric lists them before `verbs;ofi_rxm`.
+bool is_generic(std::string_view provider) {
+  return core_of(provider) == "psm3" || core_of(provider) == "ucx";
+}
+
+Device::Kind kind_of(std::string_view provider, bool host_has_card) {
+  const std::string_view core = core_of(provider);
   if (core == "tcp") return Device::Kind::tcp;
   const bool is_software = core == "net" || core == "sockets" || core == "udp" || core == "shm" ||
                            core == "sm2" || provider.ends_with("ofi_rxd") ||
-                           ((core == "psm3" || core == "ucx") && !has_rdma_card());
+                           (is_generic(provider) && !host_has_card);
   return is_software ? Device::Kind::other : Device::Kind::card;
+}
+
+// Others may hand out a descriptor too. That of psm2 and psm3 is signalled only by a poll, rxd
+// resends lost packets only when it is polled, and net's stays readable for ever.
+bool signals_descriptor(std::string_view provider) {
+  constexpr std::array known{"tcp", "tcp;ofi_rxm", "sockets", "verbs;ofi_rxm", "cxi"};
+  return std::ranges::find(known, provider) != known.end();
 }
 
 std::string ip_address(const fi_info& info) {
@@ -66,6 +85,25 @@ std::string ip_address(const fi_info& info) {
                   NI_NUMERICHOST);
   }
   return text.data();
+}
+
+const fi_link_attr* link_of(const fi_info& info) {
+  return info.nic != nullptr ? info.nic->link_attr : nullptr;
+}
+
+// A card's fabric name says too little: verbs gives InfiniBand and RoCE ports of separate networks
+// the same default prefix. An IP subnet tells them apart. Without one, only cards of one name are
+// taken to be wired alike.
+std::string network_of(const fi_info& info, Device::Kind kind) {
+  const std::string_view core = core_of(info.fabric_attr->prov_name);
+  const std::string_view name = info.domain_attr->name;
+  if (kind != Device::Kind::card || core == "cxi" || core == "efa") return info.fabric_attr->name;
+  const std::string subnet = subnet_of(ip_address(info));
+  if (subnet.empty()) return fmt::format("{} {}", info.fabric_attr->name, name);
+  const fi_link_attr* const link = link_of(info);
+  return fmt::format("{}{} {}",
+                     link != nullptr && link->network_type != nullptr ? link->network_type : core,
+                     name.ends_with("-xrc") ? " XRC" : "", subnet);
 }
 
 bool has_default_route(std::string_view interface) {
@@ -104,17 +142,21 @@ bool is_near(const fi_info& info) {
   return false;
 }
 
-Device device_of(const fi_info& info) {
+Device device_of(const fi_info& info, bool host_has_card) {
   const std::string provider = info.fabric_attr->prov_name;
   const std::string address = ip_address(info);
+  const Device::Kind kind = kind_of(provider, host_has_card);
+  const fi_link_attr* const link = link_of(info);
   return {.provider = provider,
           .name = info.domain_attr->name,
-          .network = info.fabric_attr->name,
+          .network = network_of(info, kind),
           .address = address,
-          .kind = kind_of(provider),
+          .kind = kind,
           .is_loopback = address.starts_with("127.") || address == "::1",
           .has_default_route = has_default_route(info.domain_attr->name),
           .is_near = is_near(info),
+          .speed = kind == Device::Kind::card && link != nullptr ? link->speed : 0,
+          .signals_descriptor = signals_descriptor(provider),
           .has_remote_memory = (info.caps & FI_RMA) != 0,
           // Others accept deferred work and run it at once, so their capabilities do not tell.
           .has_deferred_work = provider == "sockets" || provider == "cxi",
@@ -128,8 +170,8 @@ std::optional<Device> find_again(const Device& device, std::uint64_t more_capabi
       FI_MSG | FI_TAGGED | more_capabilities | (device.has_remote_memory ? FI_RMA : 0), contexts);
   for (const fi_info* info = found.get(); info != nullptr; info = info->next) {
     if (device.provider == info->fabric_attr->prov_name && device.name == info->domain_attr->name &&
-        device.network == info->fabric_attr->name && device.address == ip_address(*info)) {
-      return device_of(*info);
+        device.network == network_of(*info, device.kind) && device.address == ip_address(*info)) {
+      return device_of(*info, device.kind == Device::Kind::card);
     }
   }
   return {};
@@ -137,7 +179,8 @@ std::optional<Device> find_again(const Device& device, std::uint64_t more_capabi
 
 [[noreturn]] void fail_for_no_device() {
   fi_info* found = nullptr;
-  libfabric().getinfo(libfabric_interface, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &found);
+  libfabric().getinfo(libfabric().api_version, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr,
+                      &found);
   const std::shared_ptr<fi_info> providers = own(found);
   std::string names;
   for (const fi_info* info = providers.get(); info != nullptr; info = info->next) {
@@ -156,21 +199,29 @@ std::optional<Device> find_again(const Device& device, std::uint64_t more_capabi
 std::vector<Device> find_devices() {
   std::shared_ptr<fi_info> found = query(FI_MSG | FI_TAGGED | FI_RMA);
   if (!found) found = query(FI_MSG | FI_TAGGED);
+  std::vector<Device> devices = devices_in(found.get(), has_rdma_card());
+  if (devices.empty()) fail_for_no_device();
+  return devices;
+}
 
+std::vector<Device> devices_in(const fi_info* list, bool host_has_card) {
   std::vector<Device> devices;
+  std::map<std::string_view, std::size_t> provider_order;
   // A provider lists variants of each device, the one that it recommends first.
   std::set<std::tuple<std::string_view, std::string_view, std::string_view>> seen;
-  for (const fi_info* info = found.get(); info != nullptr; info = info->next) {
+  for (const fi_info* info = list; info != nullptr; info = info->next) {
     const fi_fabric_attr& fabric = *info->fabric_attr;
     // A link-local address means nothing without the interface, which differs between hosts.
     if (ip_address(*info).starts_with("fe80:")) continue;
     if (seen.emplace(fabric.prov_name, fabric.name, info->domain_attr->name).second) {
-      devices.push_back(device_of(*info));
+      devices.push_back(device_of(*info, host_has_card));
+      provider_order.emplace(fabric.prov_name, provider_order.size());
     }
   }
-  if (devices.empty()) fail_for_no_device();
-  std::ranges::stable_sort(devices, {}, [](const Device& device) {
-    return std::pair{device.kind, device.address.find(':') != std::string::npos};
+  std::ranges::stable_sort(devices, {}, [&](const Device& device) {
+    const bool is_ipv6 = device.address.find(':') != std::string::npos;
+    return std::tuple{device.kind, is_generic(device.provider), provider_order.at(device.provider),
+                      -static_cast<double>(device.speed), is_ipv6};
   });
   return devices;
 }

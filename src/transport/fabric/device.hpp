@@ -29,7 +29,11 @@ struct Device {
   bool has_default_route = false;
   /// It is attached to the memory of a core that this process may run on.
   bool is_near = false;
+  /// Of a card's link, in bits a second. 0 where it is not known.
+  std::size_t speed = 0;
 
+  /// Its provider is known to make a completion queue's descriptor readable with nobody polling.
+  bool signals_descriptor = false;
   bool has_remote_memory = false;
   bool has_deferred_work = false;
   bool has_scalable_endpoints = false;
@@ -37,15 +41,13 @@ struct Device {
   int contexts = 1;
 
   std::shared_ptr<fi_info> info;
-
-  [[nodiscard]] bool triggers_in_hardware() const {
-    return has_deferred_work && kind == Kind::card;
-  }
 };
 
 /// The devices that can carry Weft's messages, best first. `FI_PROVIDER` narrows them. Fails,
 /// with the providers that exist, when none is left.
 std::vector<Device> find_devices();
+/// Those in a list from `fi_getinfo`, best first.
+std::vector<Device> devices_in(const fi_info* list, bool host_has_card);
 
 /// The same device with receives that can name a sender, if its provider has them. They may cost
 /// speed, so `find_devices` does not ask for them.

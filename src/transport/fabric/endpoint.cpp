@@ -2,6 +2,7 @@
 
 #include <rdma/fi_cm.h>
 
+#include <cerrno>
 #include <span>
 #include <utility>
 
@@ -50,17 +51,16 @@ void Endpoint::open_in(fid_ep* scalable, std::string_view action) {
 
 void Endpoint::open_queue() {
   const fi_info& info = domain_.info();
-  fi_cq_attr attributes{.size = info.tx_attr->size + info.rx_attr->size,
-                        .format = FI_CQ_FORMAT_TAGGED,
-                        .wait_obj = FI_WAIT_FD};
+  fi_cq_attr attributes{
+      .size = info.tx_attr->size + info.rx_attr->size,
+      .format = FI_CQ_FORMAT_TAGGED,
+      .wait_obj = domain_.device().signals_descriptor ? FI_WAIT_FD : FI_WAIT_NONE};
   queue_ = open_owned<fid_cq>("open a completion queue", [&](fid_cq** made) {
     if (::fi_cq_open(domain_.get(), &attributes, made, nullptr) == 0) return 0;
     attributes.wait_obj = FI_WAIT_NONE;
     return ::fi_cq_open(domain_.get(), &attributes, made, nullptr);
   });
-  // rxd resends lost packets only when it is polled, and net's descriptor stays readable for ever.
-  const std::string& provider = domain_.device().provider;
-  if (attributes.wait_obj != FI_WAIT_FD || provider.ends_with("ofi_rxd") || provider == "net" ||
+  if (attributes.wait_obj != FI_WAIT_FD ||
       ::fi_control(&queue_->fid, FI_GETWAIT, &wait_descriptor_) != 0) {
     wait_descriptor_ = -1;
   }
@@ -88,6 +88,9 @@ FrameBuffer Endpoint::make_buffer(std::size_t size, std::uint64_t access) {
 
 bool Endpoint::poll() {
   const ssize_t count = ::fi_cq_read(queue_.get(), completions_.data(), completions_.size());
+  // When tcp cannot copy a buffer for a peer's read or write, this is the only trace here.
+  if (errno == EFAULT) [[unlikely]]
+    report_fault();
   if (count == -FI_EAGAIN || count == 0) return false;
   if (count == -FI_EAVAIL) {
     take_error();
@@ -113,8 +116,14 @@ void Endpoint::take_error() {
   fi_cq_err_entry failure{};
   if (::fi_cq_readerr(queue_.get(), &failure, 0) <= 0) return;
   const int error = std::abs(failure.err);
+  if (error == EFAULT) report_fault();
   if (failure.op_context == nullptr) return on_stray_error_(error);
   Operation::of(failure.op_context).on_failed(error);
+}
+
+void Endpoint::report_fault() {
+  if (on_fault) on_fault();
+  errno = 0;
 }
 
 std::chrono::nanoseconds Endpoint::prepare_to_sleep() {

@@ -80,11 +80,15 @@ class Endpoint {
     endpoint_.reset();
   }
 
+  /// Called from a poll when the provider may have met memory that it cannot read or write.
+  std::function<void()> on_fault;
+
  private:
   void open_queue();
   void open_alone(std::string_view action);
   void open_in(fid_ep* scalable, std::string_view action);
   void take_error();
+  void report_fault();
 
   Domain& domain_;
   std::function<void(int)> on_stray_error_;

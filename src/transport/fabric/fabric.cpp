@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/running_time.hpp"
 #include "base/settings.hpp"
 #include "boot/losses.hpp"
 #include "transport/fabric/choice.hpp"
@@ -91,6 +92,7 @@ Fabric::Options Fabric::Options::from_settings(std::uint64_t job_key) {
           settings().devices,
           settings().completion_batch,
           std::chrono::seconds{settings().connect_seconds},
+          std::chrono::seconds{settings().host_seconds},
           settings().matching == Settings::Matching::provider,
           wanted_layout(),
           settings().contexts,
@@ -152,6 +154,20 @@ std::shared_ptr<OpenDevice> Fabric::open_device() {
   return opened;
 }
 
+int Fabric::count_ranks_on_device() const {
+  launcher_.publish("device", device_.name);
+  launcher_.fence();
+  const int host = launcher_.real_host_of(launcher_.self());
+  int count = 0;
+  for (int number = 0; number < launcher_.size(); ++number) {
+    const Process process{number};
+    if (launcher_.real_host_of(process) == host &&
+        launcher_.lookup(process, "device") == device_.name)
+      ++count;
+  }
+  return count;
+}
+
 void Fabric::publish_endpoint(int context, std::string_view name) {
   launcher_.publish(endpoint_key(context), describe(device_) + '\n' + std::string{name});
 }
@@ -171,7 +187,7 @@ void Fabric::leave(Doorbell& doorbell, const std::function<void(Condition)>& ser
 
 std::exception_ptr await_loss(std::optional<Process> peer) {
   using namespace std::chrono_literals;
-  for (const auto end = Fabric::Clock::now() + 1s; Fabric::Clock::now() < end;) {
+  for (RunningTime waited; waited.elapsed() < 1s;) {
     if (peer && loss_of(*peer)) return loss_of(*peer);
     if (!peer && count_losses() != 0) return list_losses().front().error();
     std::this_thread::sleep_for(5ms);

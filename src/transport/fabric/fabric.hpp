@@ -2,6 +2,7 @@
 // addresses, and what happens when one of them is lost.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -27,14 +28,13 @@ std::exception_ptr await_loss(std::optional<Process> peer = {});
 
 class Fabric {
  public:
-  using Clock = std::chrono::steady_clock;
-
   struct Options {
     std::uint64_t job_key = 0;
     /// As `WEFT_DEVICES`.
     std::string devices = "auto";
     int completion_batch = 100;
     std::chrono::seconds connect_timeout{20};
+    std::chrono::seconds host_timeout{0};
     bool provider_matches = false;
     /// Else the first that the provider can hold.
     std::optional<MatchLayout::Kind> layout;
@@ -42,6 +42,10 @@ class Fabric {
     bool uses_scalable_endpoints = true;
 
     static Options from_settings(std::uint64_t job_key);
+    /// How long a peer may be silent that is not known to be out of reach.
+    [[nodiscard]] std::chrono::seconds longest_silence() const {
+      return std::max(connect_timeout, host_timeout);
+    }
   };
 
   /// Every rank of the job must call it, since it fences.
@@ -59,6 +63,10 @@ class Fabric {
   /// For the next context. They all get the same one if it has a scalable endpoint.
   std::shared_ptr<OpenDevice> open_device();
 
+  /// How many ranks of this real host use this rank's device. Every rank must call it, since it
+  /// fences.
+  [[nodiscard]] int count_ranks_on_device() const;
+
   /// The context whose name stands for this one's.
   [[nodiscard]] int publisher_of(int context) const {
     return is_scalable() ? contexts() - 1 : context;
@@ -72,11 +80,11 @@ class Fabric {
   };
   [[nodiscard]] Listing look_up(Process peer, int context) const;
 
-  // During start-up all ranks are in the library, so one that does not answer cannot be reached.
+  // During start-up all ranks are in the library, so one that never answers cannot be reached.
   // Later it may just be computing.
-  void begin_start_up() { start_up_began_ = Clock::now(); }
-  void end_start_up() { start_up_began_.reset(); }
-  [[nodiscard]] std::optional<Clock::time_point> start_up_began() const { return start_up_began_; }
+  void begin_start_up() { is_starting_ = true; }
+  void end_start_up() { is_starting_ = false; }
+  [[nodiscard]] bool is_starting() const { return is_starting_; }
 
   /// For a rank that needs nothing more. Returns once every rank has called it, and until then has
   /// `serve` poll. The doorbell rings when its condition holds.
@@ -100,7 +108,7 @@ class Fabric {
   std::weak_ptr<OpenDevice> shared_device_;
   std::optional<MatchLayout> layout_;
   std::string all_devices_;
-  std::optional<Clock::time_point> start_up_began_;
+  std::atomic<bool> is_starting_ = false;
   std::atomic<bool> is_leaving_ = false;
 };
 

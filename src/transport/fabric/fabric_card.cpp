@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
+#include "transport/fabric/bad_buffer.hpp"
+#include "transport/fabric/card_slots.hpp"
 #include "transport/fabric/layout_choice.hpp"
 
 namespace weft::impl {
@@ -10,11 +13,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Slingshot has about 500 slots for each process, and `sockets` room for as many that have fired.
-constexpr std::size_t usual_card_slots = 448;
+// `sockets` has room for about 500 operations that have fired.
+constexpr std::size_t sockets_slots = 448;
 constexpr std::size_t usual_card_counters = 256;
 
 std::string card_key(int context) { return fmt::format("card{}", context); }
+
+std::size_t slots_for(const Domain& domain, int sharers) {
+  const std::size_t share = domain.device().provider == "cxi"
+                                ? share_of_cxi_slots(domain.get()->fid, sharers)
+                                : sockets_slots;
+  return std::min(share, static_cast<std::size_t>(settings().queue_credits));
+}
 
 class FabricPinning final : public Pinning {
  public:
@@ -32,35 +42,30 @@ class FabricPinning final : public Pinning {
 
 }  // namespace
 
-std::optional<Device> agree_on_card(const Fabric& fabric, bool is_demanded) {
-  const Device& device = fabric.device();
-  if (!is_demanded && !device.triggers_in_hardware()) return {};
-  std::optional<Device> card = with_deferred_work(device);
-  if (!is_demanded) {
-    Launcher& launcher = fabric.launcher();
-    if (launcher.self() == 0) launcher.publish("has_card", card ? "1" : "0");
-    launcher.fence();
-    if (launcher.lookup(Process{0}, "has_card") == "0") return {};
+SharedCard agree_on_card(const Fabric& fabric) {
+  std::optional<Device> device = with_deferred_work(fabric.device());
+  if (!device) {
+    fail(Errc::setting,
+         "WEFT_EXECUTOR is triggered, but {} has no deferred work. Only the providers cxi and "
+         "sockets have it; choose one with FI_PROVIDER, or set WEFT_EXECUTOR=threads",
+         describe(fabric.device()));
   }
-  if (card) return card;
-  fail(Errc::setting,
-       "{}, but {} has no deferred work. Only the providers cxi and sockets have it; choose one "
-       "with FI_PROVIDER, or set WEFT_EXECUTOR=threads",
-       is_demanded ? "WEFT_EXECUTOR is triggered" : "rank 0 runs collectives on its card",
-       describe(device));
+  return {std::move(*device), fabric.count_ranks_on_device() * fabric.contexts()};
 }
 
-FabricCard::FabricCard(Fabric& fabric, const Device& device, int context, bool allows_real_atomics)
+FabricCard::FabricCard(Fabric& fabric, const SharedCard& card, int context,
+                       bool allows_real_atomics)
     : fabric_{fabric},
       context_{context},
       self_{fabric.launcher().self()},
-      domain_{std::make_shared<OpenDevice>(device, fabric.launcher().size()), 0},
+      domain_{std::make_shared<OpenDevice>(card.device, fabric.launcher().size()), 0},
       endpoint_{domain_, fabric.options().completion_batch, nullptr},
       atomics_{endpoint_.transmitter(), allows_real_atomics},
-      room_{usual_card_slots, std::min(usual_card_counters, domain_.info().domain_attr->cntr_cnt)},
-      tag_mask_{~std::uint64_t{0} >> (64 - match_support_of(device).bits)},
+      room_{slots_for(domain_, card.sharers),
+            std::min(usual_card_counters, domain_.info().domain_attr->cntr_cnt)},
+      tag_mask_{~std::uint64_t{0} >> (64 - match_support_of(card.device).bits)},
       counters_{domain_, usual_card_counters} {
-  if (device.provider == "sockets") helper_.emplace(domain_, 1, nullptr);
+  if (card.device.provider == "sockets") helper_.emplace(domain_, 1, nullptr);
   addresses_.emplace(self_, address_of(endpoint_));
   local_address_ = address_of(helper_ ? *helper_ : endpoint_);
   fabric.launcher().publish(card_key(context), endpoint_.name());
@@ -91,6 +96,10 @@ std::unique_ptr<Pinning> FabricCard::pin(std::span<std::byte> memory, Use use) {
   require_open();
   const std::uint64_t access =
       FI_SEND | FI_WRITE | (use == Use::target ? FI_RECV | FI_REMOTE_WRITE : 0);
+  const Direction copy = use == Use::target ? Direction::write : Direction::read;
+  if (!looks_usable(memory, copy)) {
+    if (const auto fault = MemoryMap{}.find_fault(memory, copy)) fail(Errc::buffer, "{}", *fault);
+  }
   std::optional<Registration> registration =
       domain_.register_memory(memory, access, endpoint_.transmitter());
   if (!registration) {
@@ -110,7 +119,7 @@ void FabricCard::check() {
   require_open();
   if (const int error = endpoint_.drain(); error != 0) fail_with(error);
   if (const int error = helper_ ? helper_->drain() : 0; error != 0) fail_with(error);
-  const Fabric::Clock::time_point now = Fabric::Clock::now();
+  const auto now = std::chrono::steady_clock::now();
   if (now < next_round_) return;
   next_round_ = now + 10ms;
   for (DeferredBatch& batch : running_) {

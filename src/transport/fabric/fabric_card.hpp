@@ -16,14 +16,19 @@
 
 namespace weft::impl {
 
-/// The device for the job's cards, or nothing if it is to use none. Every rank must call it, since
-/// it may fence. With `is_demanded` it fails for a provider that has no deferred work.
-std::optional<Device> agree_on_card(const Fabric& fabric, bool is_demanded);
+struct SharedCard {
+  Device device;
+  /// How many contexts use it, of all the host's ranks.
+  int sharers = 1;
+};
+
+/// Every rank must call it, since it fences. It fails for a provider that has no deferred work.
+SharedCard agree_on_card(const Fabric& fabric);
 
 class FabricCard final : public Card {
  public:
   /// Peers can reach it after a fence.
-  FabricCard(Fabric& fabric, const Device& device, int context, bool allows_real_atomics);
+  FabricCard(Fabric& fabric, const SharedCard& card, int context, bool allows_real_atomics);
 
   [[nodiscard]] Room room() const override { return room_; }
   [[nodiscard]] CardAtomic atomic_for(const Reduction& reduction) const override;
@@ -58,13 +63,15 @@ class FabricCard final : public Card {
   fi_addr_t local_address_ = FI_ADDR_NOTAVAIL;
   CardAtomics atomics_;
   Room room_;
+  /// By the running batches. Never more than the room has.
+  std::size_t slots_held_ = 0;
   std::uint64_t tag_mask_;
   CardCounters counters_;
   std::unordered_map<int, fi_addr_t> addresses_;
   boost::intrusive::list<DeferredBatch> running_;
   /// The operations of the batches that are over.
   std::uint64_t ended_ = 0;
-  Fabric::Clock::time_point next_round_;
+  std::chrono::steady_clock::time_point next_round_;
   std::exception_ptr failure_;
 };
 

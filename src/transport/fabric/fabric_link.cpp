@@ -1,6 +1,9 @@
 #include "transport/fabric/fabric_link.hpp"
 
+#include <cerrno>
+
 #include "base/error.hpp"
+#include "base/log.hpp"
 
 namespace weft::impl {
 namespace {
@@ -69,34 +72,50 @@ bool FabricLink::resolve() {
   return address != FI_ADDR_NOTAVAIL;
 }
 
-// Providers refuse sends until they have a connection, and try for one for ever.
+// Providers refuse sends until they have a connection, and try for one for ever. The silence is
+// judged in rounds of the connect timeout. Over TCP, a knock runs in each round's second half.
 void FabricLink::note_silence() {
-  if (has_timed_out_) return;
-  Fabric& fabric = port_.fabric;
-  const auto now = Fabric::Clock::now();
-  const Fabric::Clock::duration timeout = fabric.options().connect_timeout;
-  if (!silent_since_) silent_since_ = now;
-  if (!knock_ && now - *silent_since_ >= timeout / 2 && !fabric.start_up_began() &&
-      fabric.device().kind == Device::Kind::tcp) {
+  const Fabric& fabric = port_.fabric;
+  const std::chrono::milliseconds round = fabric.options().connect_timeout;
+  if (!silence_) silence_.emplace();
+  const auto into_round = silence_->elapsed() - silent_rounds_ * round;
+  if (into_round >= round) {
+    ++silent_rounds_;
+    judge_silence(knock_ ? knock_->failure(fabric.launcher().size()) : 0);
+    knock_.reset();
+  } else if (into_round >= round / 2 && !knock_ && fabric.device().kind == Device::Kind::tcp) {
     knock_.emplace(endpoint_name_);
-    silent_since_ = now - timeout / 2;  // it gets its half, however long this rank was away
   }
-  if (now - *silent_since_ < timeout) return;
-
-  has_timed_out_ = true;
-  if (const int error = knock_ ? knock_->failure(fabric.launcher().size()) : 0) {
-    fabric.give_up(
-        fmt::format("cannot reach {} within {} s: {}", description_,
-                    fabric.options().connect_timeout.count(), describe_fabric_error(error)),
-        peer_);
-  }
-  knock_.reset();
-  if (port_.silent_peer.empty()) port_.silent_peer = description_;
 }
 
+// After start-up, a host that ignores the knock may be in an outage that will pass. One that
+// accepts it has a rank which is busy: at start-up for a while, and later for any time.
+void FabricLink::judge_silence(int knock_error) {
+  const Fabric& fabric = port_.fabric;
+  const std::chrono::seconds waited = silent_rounds_ * fabric.options().connect_timeout;
+  const bool is_long = waited >= fabric.options().longest_silence();
+  const bool is_lost = fabric.is_starting()
+                           ? knock_error != 0 || is_long
+                           : knock_error == ECONNREFUSED || (knock_error != 0 && is_long);
+  if (is_lost) {
+    fabric.give_up(fmt::format("cannot reach {} within {} s{}", description_, waited.count(),
+                               knock_error != 0 ? ": " + describe_fabric_error(knock_error) : ""),
+                   peer_);
+  } else if (!std::exchange(port_.has_warned_of_silence, true)) {
+    log_line("rank {}: still waiting after {} s for {}, which is busy or cannot be reached",
+             fabric.launcher().self(), waited.count(), description_);
+  }
+}
+
+// A provider drops the connection when it cannot write to a buffer, and may not tell its owner.
 void FabricLink::on_lost(int error) {
-  port_.fabric.give_up(
-      fmt::format("cannot reach {}: {}", description_, describe_fabric_error(error)), peer_);
+  const std::optional<std::size_t> size = port_.transfers.latest_failure(address);
+  const std::string what = size ? fmt::format(
+                                      "a transfer of {} bytes has broken the connection to {}, "
+                                      "whose buffer may not be mapped",
+                                      *size, description_)
+                                : "cannot reach " + description_;
+  port_.fabric.give_up(fmt::format("{}: {}", what, describe_fabric_error(error)), peer_);
 }
 
 }  // namespace weft::impl

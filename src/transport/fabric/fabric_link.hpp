@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/running_time.hpp"
 #include "transport/fabric/fabric.hpp"
 #include "transport/fabric/knock.hpp"
 #include "transport/fabric/outbox.hpp"
@@ -22,8 +23,7 @@ struct FabricPort {
   std::uint64_t polls = 0;
   /// Since the last poll.
   bool has_sent = false;
-  /// The first peer that has kept a link waiting for longer than the timeout, or empty.
-  std::string silent_peer;
+  bool has_warned_of_silence = false;
   /// One for each link.
   std::deque<PacketCount> sent;
 };
@@ -51,15 +51,17 @@ class FabricLink : public Link, protected Addressee {
  private:
   void on_lost(int error) override;
   void note_silence();
+  void judge_silence(int knock_error);
 
   Process peer_;
   PacketCount& count_;
   std::string description_;
   std::string endpoint_name_;
   bool has_connected_ = false;
-  std::optional<Fabric::Clock::time_point> silent_since_;
+  /// Since the first send that was refused for want of a connection.
+  std::optional<RunningTime> silence_;
+  int silent_rounds_ = 0;
   std::optional<Knock> knock_;
-  bool has_timed_out_ = false;
   /// How many short packets have gone one by one since the poll with this number.
   int burst_ = 0;
   std::uint64_t burst_began_ = 0;

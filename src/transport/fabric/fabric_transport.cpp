@@ -34,8 +34,9 @@ FabricTransport::FabricTransport(Fabric& fabric, int context)
       frame_size_{frame_size_for(domain_)},
       inbox_{fabric.options().job_key, fabric.launcher().size()},
       outbox_{endpoint_, frame_size_},
-      transfers_{endpoint_, settings().registered_pool},
+      transfers_{endpoint_, settings().registered_pool, fabric.launcher().self()},
       port_{fabric, context, domain_, outbox_, transfers_} {
+  endpoint_.on_fault = [this] { end_if_buffer_is_bad(); };
   const std::size_t count = std::min(receive_memory / frame_size_, domain_.info().rx_attr->size);
   while (receives_.size() < count) unposted_.push_back(&receives_.emplace_back(*this));
   post_receives();
@@ -71,7 +72,7 @@ bool FabricTransport::poll(PacketSink& sink) {
   moved |= transfers_.poll();
   post_receives();
   if (inbox_.dropped() != reported_drops_) report_drops();
-  if (fabric_.start_up_began() || !port_.silent_peer.empty()) report_silence();
+  if (fabric_.is_starting()) limit_start_up(moved);
   return moved;
 }
 
@@ -101,18 +102,21 @@ void FabricTransport::report_drops() {
            fabric_.launcher().self());
 }
 
-void FabricTransport::report_silence() {
-  const std::chrono::seconds timeout = fabric_.options().connect_timeout;
-  const auto began = fabric_.start_up_began();
-  if (!began) {
-    if (std::exchange(has_reported_silence_, true)) return;
-    log_line("rank {}: still waiting after {} s for {}, which is busy or cannot be reached",
-             fabric_.launcher().self(), timeout.count(), port_.silent_peer);
-  } else if (!port_.silent_peer.empty()) {
-    fabric_.give_up(fmt::format("cannot reach {} within {} s", port_.silent_peer, timeout.count()));
-  } else if (Fabric::Clock::now() - *began > timeout + 4s) {
-    // The delay lets a rank that knows which peer is silent speak first.
-    fabric_.give_up(fmt::format("its peers have not answered within {} s", timeout.count()));
+// A connection on which a copy has failed has lost bytes, so nothing more on it can be trusted.
+void FabricTransport::end_if_buffer_is_bad() {
+  if (fabric_.is_leaving()) return;
+  if (const std::optional<std::string> fault = transfers_.find_fault()) {
+    log_line("rank {}: {}, and the network is using it", fabric_.launcher().self(), *fault);
+    fabric_.launcher().abort(1);
+  }
+}
+
+void FabricTransport::limit_start_up(bool has_moved) {
+  if (has_moved || !start_up_silence_) start_up_silence_.emplace();
+  const std::chrono::seconds limit = fabric_.options().longest_silence();
+  // The delay lets a rank that knows which peer is silent speak first.
+  if (start_up_silence_->elapsed() > limit + 4s) {
+    fabric_.give_up(fmt::format("its peers have not answered within {} s", limit.count()));
   }
 }
 

@@ -48,7 +48,8 @@ class FabricTransport final : public Transport {
 
   void post_receives();
   void report_drops();
-  void report_silence();
+  void end_if_buffer_is_bad();
+  void limit_start_up(bool has_moved);
 
   Fabric& fabric_;
   Domain domain_;
@@ -65,7 +66,7 @@ class FabricTransport final : public Transport {
   /// Of the poll that is running.
   PacketSink* sink_ = nullptr;
   std::uint64_t reported_drops_ = 0;
-  bool has_reported_silence_ = false;
+  std::optional<RunningTime> start_up_silence_;
 };
 
 }  // namespace weft::impl

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <glob.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -71,25 +72,34 @@ Libfabric load() {
     fail(Errc::system, "cannot load libfabric, which messages over a network need: {}{}", cause,
          advice_for(cause.ends_with(std::strerror(EMFILE)) ? EMFILE : ENOMEM));
   }
-  const Libfabric functions{symbol<decltype(::fi_version)>(library, "fi_version"),
-                            symbol<decltype(::fi_getinfo)>(library, "fi_getinfo"),
-                            symbol<decltype(::fi_dupinfo)>(library, "fi_dupinfo"),
-                            symbol<decltype(::fi_freeinfo)>(library, "fi_freeinfo"),
-                            symbol<decltype(::fi_fabric)>(library, "fi_fabric"),
-                            symbol<decltype(::fi_strerror)>(library, "fi_strerror")};
-  if (const std::uint32_t found = functions.version(); found < libfabric_interface) {
-    fail(Errc::unsupported, "libfabric is version {}.{}, and Weft needs {}.{} or later",
-         FI_MAJOR(found), FI_MINOR(found), FI_MAJOR(libfabric_interface),
-         FI_MINOR(libfabric_interface));
-  }
+  Libfabric functions{symbol<decltype(::fi_version)>(library, "fi_version"),
+                      symbol<decltype(::fi_getinfo)>(library, "fi_getinfo"),
+                      symbol<decltype(::fi_dupinfo)>(library, "fi_dupinfo"),
+                      symbol<decltype(::fi_freeinfo)>(library, "fi_freeinfo"),
+                      symbol<decltype(::fi_fabric)>(library, "fi_fabric"),
+                      symbol<decltype(::fi_strerror)>(library, "fi_strerror")};
+  functions.api_version = api_version_for(functions.version());
   // The first query loads the providers, so it too must run while the handlers are kept.
   fi_info* providers = nullptr;
-  functions.getinfo(libfabric_interface, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &providers);
+  functions.getinfo(functions.api_version, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr,
+                    &providers);
   functions.freeinfo(providers);
   return functions;
 }
 
 }  // namespace
+
+std::uint32_t api_version_for(std::uint32_t library_version) {
+  constexpr std::uint32_t oldest = FI_VERSION(1, 11);
+  // Below 1.18, efa leaves RDMA reads off on some cards and aborts on others. From 1.19 providers
+  // read fields that the oldest headers which Weft builds with do not have.
+  constexpr std::uint32_t newest = FI_VERSION(1, 18);
+  if (library_version < oldest) {
+    fail(Errc::unsupported, "libfabric is version {}.{}, and Weft needs {}.{} or later",
+         FI_MAJOR(library_version), FI_MINOR(library_version), FI_MAJOR(oldest), FI_MINOR(oldest));
+  }
+  return std::min(library_version, newest);
+}
 
 bool will_use_tcp() {
   const char* const asked = std::getenv("FI_PROVIDER");

@@ -18,10 +18,12 @@ struct Libfabric {
   decltype(::fi_freeinfo)* freeinfo;
   decltype(::fi_fabric)* fabric;
   decltype(::fi_strerror)* strerror;
+  std::uint32_t api_version = 0;
 };
 
-/// The interface that Weft asks for. Later libraries keep to it.
-inline constexpr std::uint32_t libfabric_interface = FI_VERSION(1, 11);
+/// The version of the API to ask of a library: the newest that both it and Weft have. Fails for a
+/// library that is too old.
+std::uint32_t api_version_for(std::uint32_t library_version);
 
 /// The longest frame over TCP: 64 KiB of payload and its headers.
 inline constexpr std::size_t tcp_frame_size = (64 << 10) + 64;

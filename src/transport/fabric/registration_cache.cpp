@@ -1,9 +1,6 @@
 #include "transport/fabric/registration_cache.hpp"
 
 #include <algorithm>
-#include <atomic>
-
-#include "base/log.hpp"
 
 namespace weft::impl {
 namespace {
@@ -11,13 +8,6 @@ namespace {
 // Cards have room for a limited number of registrations, whatever their lengths.
 constexpr std::size_t most_kept_ranges = 1024;
 constexpr std::uint64_t every_access = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
-
-void log_first_refusal(std::size_t size) {
-  static std::atomic_flag is_logged;
-  if (is_logged.test_and_set()) return;
-  log_line("cannot pin {} bytes for the network, so such buffers are copied; raise ulimit -l",
-           size);
-}
 
 }  // namespace
 
@@ -68,7 +58,6 @@ RegistrationCache::Held RegistrationCache::make(std::span<std::byte> memory, std
     while (!mapped_.empty()) forget(mapped_.begin());
     region = try_make(memory, access);
   }
-  if (!region) log_first_refusal(memory.size());
   return region;
 }
 

@@ -34,7 +34,7 @@ class RegistrationCache {
 
   /// Null unless an exposure or `MappedMemory` holds all of it. The latter is registered whole.
   Held find(std::span<std::byte> memory, std::uint64_t access);
-  /// A new one. Null if the device refuses, and the first refusal is logged.
+  /// A new one. Null if the device refuses.
   Held make(std::span<std::byte> memory, std::uint64_t access, std::uint64_t if_possible = 0);
 
   /// For as long as its memory is exposed.

@@ -1,8 +1,12 @@
 // Reads and writes of peers' memory, cut into pieces that the provider accepts.
 #pragma once
 
+#include <boost/intrusive/list.hpp>
+
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "base/pool.hpp"
 #include "base/queue.hpp"
@@ -10,9 +14,23 @@
 
 namespace weft::impl {
 
+/// Memory that peers may use now. It leaves its list as it goes.
+struct ExposedBuffer {
+  using Hook = boost::intrusive::list_member_hook<
+      boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+
+  std::span<std::byte> memory;
+  Direction use{};
+  Hook hook;
+};
+using ExposedBuffers = boost::intrusive::list<
+    ExposedBuffer,
+    boost::intrusive::member_hook<ExposedBuffer, ExposedBuffer::Hook, &ExposedBuffer::hook>,
+    boost::intrusive::constant_time_size<false>>;
+
 class Transfers {
  public:
-  Transfers(Endpoint& endpoint, std::size_t cache_capacity);
+  Transfers(Endpoint& endpoint, std::size_t cache_capacity, Process self);
 
   // As in `Transport` and `Link`.
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights);
@@ -22,6 +40,12 @@ class Transfers {
   void abandon(fi_addr_t peer);
 
   [[nodiscard]] bool is_idle() const { return unreported_ == 0; }
+  /// Describes a buffer that is exposed or in a transfer, and is not mapped as that needs.
+  std::optional<std::string> find_fault();
+  /// The length of the latest transfer, if it was with this peer and failed.
+  [[nodiscard]] std::optional<std::size_t> latest_failure(fi_addr_t peer) const {
+    return failed_peer_ == peer ? std::optional{failed_size_} : std::nullopt;
+  }
 
   /// Posts what the provider had no room for, and reports what has ended. Says whether it did any.
   bool poll() {
@@ -49,6 +73,11 @@ class Transfers {
     Job* job = nullptr;
   };
 
+  /// Null, with a line that says why, for a bad buffer or one that the device refuses.
+  RegistrationCache::Held make_region(std::span<std::byte> memory, Direction use,
+                                      std::uint64_t access, std::uint64_t if_possible = 0);
+  bool passes_check(std::span<std::byte> memory, Direction use);
+  bool report_if_bad(std::span<std::byte> memory, Direction use);
   bool catch_up();
   /// Says whether it has no piece left to post.
   bool post(Job& job);
@@ -57,10 +86,15 @@ class Transfers {
   void report(Job& job);
 
   Endpoint& endpoint_;
+  Process self_;
   RegistrationCache cache_;
+  ExposedBuffers exposed_;
+  const std::byte* last_reported_ = nullptr;
   std::size_t piece_size_;
   Pool<Job> jobs_;
   std::size_t unreported_ = 0;
+  std::optional<fi_addr_t> failed_peer_;
+  std::size_t failed_size_ = 0;
   Pool<Piece> pieces_;
   Queue<Job*> waiting_;
   Queue<Job*> ended_;
