@@ -1,12 +1,14 @@
 // `weft plan`: what a call would run, and why.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "cli/call_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
 #include "cli/plan_drawing.hpp"
+#include "plan/hierarchy.hpp"
 #include "plan/job_policy.hpp"
 #include "plan/verifier/describe.hpp"
 
@@ -16,6 +18,10 @@ namespace {
 constexpr int most_planned_ranks = 1 << 20;
 /// Of a larger job, only rank 0 is shown unless another is asked for.
 constexpr int all_shown_up_to = 16;
+/// A longer plan is summed up, unless its rank is asked for.
+constexpr std::size_t steps_listed_up_to = 1000;
+/// Past this, a plan with steps for each rank is not built. It could take gigabytes.
+constexpr int linear_plans_built_up_to = 1 << 16;
 
 std::string reason_for(const impl::Decision& decision) {
   if (decision.rule != nullptr) return fmt::format("{} says so", describe(*decision.rule));
@@ -34,11 +40,14 @@ void print_candidates(const impl::Facts& facts) {
   }
 }
 
-void print_choice(const impl::Decision& decision, const impl::Schedule& schedule) {
+void print_choice(const impl::Decision& decision) {
   fmt::print("Chosen: {}={}, because {}.\n", name_of(decision.facts.kind),
              spell(decision.facts.kind, decision.selection), reason_for(decision));
   if (decision.refused != nullptr) fmt::print("{}.\n", describe_refusal(decision));
   print_candidates(decision.facts);
+}
+
+void print_fragments(const impl::Schedule& schedule) {
   if (schedule.may_be_mapped) {
     fmt::print("\nIf all ranks' buffers are in the pool, a mapped plan runs in its place.\n");
   }
@@ -46,6 +55,17 @@ void print_choice(const impl::Decision& decision, const impl::Schedule& schedule
     fmt::print("\nIt runs in {} fragments of up to {}. These are the steps of the first.\n",
                schedule.fragments, as_size(schedule.fragment_size));
   }
+}
+
+void print_summary(const impl::Plan& plan, int rank) {
+  const auto count = [&](impl::Action action) {
+    return std::ranges::count(plan.steps, action, &impl::Step::action);
+  };
+  using enum impl::Action;
+  fmt::print("  {} steps: {} send, {} receive, {} copy and {} reduce. Scratch: {}.\n",
+             plan.steps.size(), count(send), count(recv), count(copy), count(reduce),
+             as_size(plan.scratch_size));
+  fmt::print("  --rank {} lists them.\n", rank);
 }
 
 void print_steps(const impl::Plan& plan) {
@@ -65,7 +85,7 @@ void print_chain(const impl::Chain& chain) {
              chain.totals.size());
 }
 
-void print_rank(const impl::Sketch& call, int rank) {
+void print_rank(const impl::Sketch& call, int rank, bool is_asked_for) {
   impl::Account account;
   const auto schedule = call.schedule_of(rank, account);
   fmt::print("\nRank {}, on node {}:\n", rank, call.placement().node_of(rank));
@@ -75,6 +95,9 @@ void print_rank(const impl::Sketch& call, int rank) {
                name_of(facts.level), spell(facts.kind, stage.selection), facts.ranks,
                reason_for(stage));
     if (stage.refused != nullptr) fmt::print("    {}\n", describe_refusal(stage));
+  }
+  if (!is_asked_for && schedule->plan_of(0).steps.size() > steps_listed_up_to) {
+    return print_summary(schedule->plan_of(0), rank);
   }
   schedule->has_chain() ? print_chain(schedule->chain_of(0)) : print_steps(schedule->plan_of(0));
 }
@@ -92,6 +115,28 @@ std::vector<int> ranks_to_show(const std::string& wish, int ranks) {
   std::vector<int> shown(ranks <= all_shown_up_to ? ranks : 1);
   std::iota(shown.begin(), shown.end(), 0);
   return shown;
+}
+
+/// Empty if the call's plans can be built.
+std::string why_not_built(const impl::Facts& facts) {
+  const int extent = linear_extent(facts, select(facts));
+  if (extent <= linear_plans_built_up_to) return {};
+  return fmt::format("a rank has steps for each of {} ranks, and steps are shown for up to {}",
+                     extent, linear_plans_built_up_to);
+}
+
+void print_plans(const impl::Sketch& call, std::span<const int> ranks, bool are_asked_for) {
+  if (const std::string reason = why_not_built(call.facts()); !reason.empty()) {
+    print_choice(decide(call.facts()));
+    fmt::print("\nThis is only a summary: {}.\n", reason);
+    return;
+  }
+  impl::Account account;
+  const auto schedule = call.schedule_of(ranks.front(), account);
+  if (schedule->fragments == 0) return fmt::print("No rank has anything to do.\n");
+  print_choice(account.front());
+  print_fragments(*schedule);
+  for (const int rank : ranks) print_rank(call, rank, are_asked_for);
 }
 
 }  // namespace
@@ -117,21 +162,17 @@ int plan(Options& options) {
   const std::vector<int> shown = ranks_to_show(rank, call.facts().ranks);
 
   if (format == "dot") {
+    if (const std::string reason = why_not_built(call.facts()); !reason.empty()) {
+      throw Failure{Failure::bad_usage, "this plan is too long to draw: {}", reason};
+    }
     draw_plans(call, shown, given.title(call));
     return 0;
   }
   fmt::print("{}\n", given.title(call));
-  impl::Account account;
-  const auto schedule = call.schedule_of(shown.front(), account);
-  if (schedule->fragments == 0) {
-    fmt::print("No rank has anything to do.\n");
-    return 0;
-  }
   if (offload.is_on && !call.facts().is_triggered) {
     fmt::print("No card runs this call, so it goes to the engine threads.\n");
   }
-  print_choice(account.front(), *schedule);
-  for (const int each : shown) print_rank(call, each);
+  print_plans(call, shown, rank != "auto");
   return 0;
 }
 

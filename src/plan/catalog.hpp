@@ -37,6 +37,8 @@ struct Traits {
   int most_ranks = std::numeric_limits<int>::max();
 
   [[nodiscard]] constexpr bool needs_bank() const { return slot_use != SlotUse::no_bank; }
+  /// Neither the model nor `weft tune` chooses it: its time leaves out the exposing of memory.
+  [[nodiscard]] constexpr bool is_only_on_request() const { return is_one_sided; }
   [[nodiscard]] std::size_t blocks_in_slot(int ranks) const;
 };
 

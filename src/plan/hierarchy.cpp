@@ -238,6 +238,12 @@ class Composer {
   bool has_published_ = false;
 };
 
+/// Whether an allgather's blocks go from scratch to the output one by one.
+bool copies_each_block(const Facts& facts, const Selection& selection) {
+  return facts.kind == Collective::allgather &&
+         (selection.cut.length(facts.bytes) < facts.bytes || !facts.terrain.is_consecutive);
+}
+
 std::vector<Stage> outline(const Facts& f, const Selection& selection) {
   using enum Collective;
   using enum Level;
@@ -306,6 +312,21 @@ Plan plan_by_levels(const Facts& facts, const Selection& selection, const Argume
   return Composer{facts, selection, arguments, length, account}.write();
 }
 
+int linear_extent(const Facts& facts, const Selection& selection) {
+  if (!is_hierarchical(selection.algorithm)) {
+    // A pipeline's hops grow with the rank count, but its plans do not.
+    const Traits& traits = find_any_algorithm(facts.kind, selection.algorithm).traits;
+    return traits.is_linear && !traits.is_pipelined ? facts.ranks : 0;
+  }
+  int extent = copies_each_block(facts, selection) ? facts.ranks : 0;
+  for (const Stage& stage : outline(facts, selection)) {
+    if (stage.ranks == 1) continue;
+    const Facts part = facts_of(stage, facts, selection);
+    extent = std::max(extent, linear_extent(part, select(part)));
+  }
+  return extent;
+}
+
 Cost cost_by_levels(const Facts& facts, const Selection& selection) {
   Tally tally{facts};
   for (const Stage& stage : outline(facts, selection)) {
@@ -314,8 +335,7 @@ Cost cost_by_levels(const Facts& facts, const Selection& selection) {
     tally.cost += cost_of(part, select(part)).value_or(Cost{});
   }
   const std::size_t length = selection.cut.length(facts.bytes);
-  if (facts.kind == Collective::allgather &&
-      (length < facts.bytes || !facts.terrain.is_consecutive)) {
+  if (copies_each_block(facts, selection)) {
     tally.touch(static_cast<double>(facts.ranks * std::max(length, cache_line_size)));
   }
   return tally.cost;

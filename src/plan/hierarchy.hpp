@@ -34,6 +34,10 @@ bool fits_in_stage(const Algorithm& algorithm);
 Plan plan_by_levels(const Facts& facts, const Selection& selection, const Arguments& arguments,
                     std::size_t length, Account* account);
 
+/// The most ranks for each of which some plan has a step, in the call or in a stage of it. 0 where
+/// all plans grow more slowly than the rank count. It builds none, and serves flat algorithms too.
+int linear_extent(const Facts& facts, const Selection& selection);
+
 /// On the widest node, as if it had one socket.
 Cost cost_by_levels(const Facts& facts, const Selection& selection);
 

@@ -31,7 +31,7 @@ bool is_single_copy(const Facts& f) {
 std::string_view drawback(const Algorithm& algorithm, const Facts& f) {
   const Traits& traits = algorithm.traits;
   if (traits.needs_bank() && is_single_copy(f)) return "copies twice, against WEFT_SINGLE_COPY";
-  if (traits.is_one_sided) return "must expose memory, at a cost that the model leaves out";
+  if (traits.is_only_on_request()) return "runs only when asked for";
   if (traits.is_linear && f.ranks > threshold::linear_ranks_up_to) {
     return "has a plan that grows with the rank count";
   }
@@ -76,8 +76,12 @@ Candidate assess(const Algorithm& algorithm, const Facts& facts) {
 // Of equally quick algorithms, the catalog lists the plainer one later.
 bool is_better(const Candidate& one, const Candidate& other) {
   const auto standing = [](const Candidate& candidate) {
-    return std::tuple{!candidate.obstacle.empty(), !candidate.time, !candidate.drawback.empty(),
-                      candidate.time, is_hierarchical(candidate.algorithm->name)};
+    return std::tuple{!candidate.obstacle.empty(),
+                      candidate.algorithm->traits.is_only_on_request(),
+                      !candidate.time,
+                      !candidate.drawback.empty(),
+                      candidate.time,
+                      is_hierarchical(candidate.algorithm->name)};
   };
   if (standing(one) != standing(other)) return standing(one) < standing(other);
   return one.algorithm > other.algorithm;

@@ -1,5 +1,4 @@
-// What users see of selection: `WEFT_ALGORITHM`, tuning files, and `weft plan`, `simulate` and
-// `tune`.
+// What users see of selection: `WEFT_ALGORITHM`, tuning files, and `weft plan` and `simulate`.
 #include "cli/shell.hpp"
 
 namespace weft::test {
@@ -91,6 +90,24 @@ TEST_F(Choosing, PlanShowsTheChoiceItsReasonAndTheSteps) {
               AllOf(testing::StartsWith("digraph"), HasSubstr("r0_0 -> r1_0 [style=dashed]")));
 }
 
+TEST_F(Choosing, PlanSumsUpWhatIsTooLongToList) {
+  // A sanitizer reserves more than this by itself.
+  const std::string bounded = sanitizers.empty() ? "ulimit -v 1048576; " : "";
+  for (const std::string call : {"weft plan alltoall", "weft plan allgatherv --rank 7",
+                                 "WEFT_ALGORITHM=allgather=hierarchical weft plan allgather "
+                                 "--ranks-per-node 64 --round-robin",
+                                 "WEFT_ALGORITHM=allgather=hierarchical,allgather@leaders=direct "
+                                 "weft plan allgather --ranks-per-node 2"}) {
+    const std::string text = output_of(bounded + call + " -n 1000000");
+    EXPECT_THAT(text, AllOf(HasSubstr("Chosen: "), HasSubstr("only a summary"))) << call;
+    EXPECT_LT(text.size(), 2000);
+  }
+  EXPECT_THAT(output_of("weft plan gatherv -n 2000"),
+              HasSubstr("2000 steps: 0 send, 1999 receive, 1 copy"));
+  EXPECT_THAT(output_of("weft plan gatherv -n 2000 --rank 0"), HasSubstr("from rank 1999"));
+  expect_failure("weft plan alltoall -n 1000000 --format dot", 2, "too long to draw");
+}
+
 TEST_F(Choosing, SimulateLabelsClosedForms) {
   EXPECT_THAT(output_of("weft simulate allreduce --ranks 2000 --ranks-per-node 64 --bytes 8"),
               AllOf(ContainsRegex("\nhierarchical +[0-9.]+ us  plans; chosen\n"),
@@ -107,19 +124,6 @@ TEST_F(Choosing, BadUsageNamesTheLimit) {
   expect_failure("weft plan bcast --ranks 2 --round-robin", 2, "--ranks-per-node");
   expect_failure("weft tune -n 1", 2, "at least 2 ranks");
   expect_failure("weft tune -n 2 --output no/such.toml", 1, "cannot write no/such.toml");
-}
-
-TEST_F(Choosing, TuneWritesAFileThatJobsFollowAndReplacesNoneUnasked) {
-  const std::string nodes = "export FI_PROVIDER=tcp WEFT_NODES=0,0,1; ";
-  write_file("t.toml", "mine");
-  expect_failure("weft tune -n 3 -o t.toml", 1, "--force");
-  EXPECT_EQ(output_of("cat t.toml"), "mine");
-  EXPECT_THAT(output_of(nodes + "weft tune -n 3 --max-bytes 8 -o t.toml --force && cat t.toml"),
-              AllOf(HasSubstr("level = \"node\""), HasSubstr("level = \"leaders\""),
-                    HasSubstr("level = \"all\"")));
-  EXPECT_THAT(output_of(nodes + "WEFT_TUNING=t.toml weft plan allreduce --ranks 3"),
-              ContainsRegex("Chosen: .* of t.toml:[0-9]+ says so"));
-  EXPECT_EQ(shell(nodes + "WEFT_TUNING=t.toml weft run -n 3" + allreduces).status, 0);
 }
 
 }  // namespace

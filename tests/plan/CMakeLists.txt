@@ -19,3 +19,7 @@ add_test(NAME verify.chains
 add_test(NAME verify.chains.full
   COMMAND ${PROJECT_BINARY_DIR}/bin/weft verify --executor triggered --ranks 1-20,64,65)
 set_tests_properties(verify.full verify.chains.full PROPERTIES LABELS exhaustive)
+
+weft_unit_test(tune_test SOURCES tune_test.cpp USES shell_test)
+add_dependencies(tune_test api_collectives_test)
+set_tests_properties(tune_test PROPERTIES RUN_SERIAL TRUE)

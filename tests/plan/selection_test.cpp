@@ -135,6 +135,22 @@ TEST(Selection, PlansForAMillionRanksAreLogarithmic) {
   }
 }
 
+TEST(Selection, NeverTakesWhatRunsOnlyWhenAskedFor) {
+  for (const int ranks : {2, 9, 1000, 5000, 1'000'000}) {
+    for (const int nodes : {1, ranks}) {
+      for (std::size_t bytes = 1; bytes <= mib; bytes *= 16) {
+        const Facts facts{.kind = Collective::alltoall,
+                          .ranks = ranks,
+                          .bytes = bytes,
+                          .terrain = {.nodes = nodes}};
+        EXPECT_THAT(select(facts).algorithm,
+                    testing::Not(testing::AnyOf("bruck_remote", "onesided")))
+            << bytes << " bytes on " << ranks << " ranks";
+      }
+    }
+  }
+}
+
 TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
   Facts facts{.kind = Collective::allgather, .ranks = threshold::linear_ranks_up_to, .bytes = mib};
   const Policy policy{parse_forced("allgather=ring")};

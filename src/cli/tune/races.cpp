@@ -55,7 +55,7 @@ class Race {
   [[nodiscard]] std::vector<Selection> rivals(const std::vector<Candidate>& field) const {
     std::vector<Selection> all;
     for (const Candidate& candidate : field) {
-      if (!candidate.obstacle.empty()) continue;
+      if (!candidate.obstacle.empty() || candidate.algorithm->traits.is_only_on_request()) continue;
       for (const int radix : {2, 3, 4, 8}) {
         if (radix > 2 && (candidate.algorithm->traits.radices == 0 || radix > party_.size)) break;
         if (&candidate == &field.front() && radix == candidate.selection.radix) continue;

@@ -9,8 +9,10 @@
 namespace weft::impl {
 namespace {
 
-// A step takes about 100 bytes and half a microsecond.
-constexpr double most_steps_in_fragment = 14e6;
+// A step takes about 80 bytes and half a microsecond, so a simulation stays under 1 GiB.
+constexpr double most_steps_in_fragment = 11e6;
+// A sample can miss a few ranks with very long plans.
+constexpr auto most_vertices = static_cast<std::size_t>(1.1 * most_steps_in_fragment);
 constexpr double most_steps_in_call = 6e6;
 
 std::size_t steps_in_first(const Schedule& schedule) {
@@ -46,12 +48,12 @@ std::optional<Prediction> run_plans(const Sketch& call, const Selection& selecti
   const bool is_one_by_one = first->is_bank_only() || first->last.exposed;
 
   StepGraph graph{runs_all ? first->fragments : 1, is_one_by_one ? 1 : first->fragments_in_flight};
+  // Growing would hold the old vertices and the new at once.
+  graph.vertices.reserve(std::min(static_cast<std::size_t>(2 * steps), most_vertices));
   for (int rank = 0; rank < facts.ranks; ++rank) {
-    graph.add_rank(*call.schedule_of(rank, selection));
-    // The sample can miss a few ranks with very long plans.
-    if (static_cast<double>(graph.vertices.size()) > 1.15 * most_steps_in_fragment) {
-      return std::nullopt;
-    }
+    const Ref<const Schedule> schedule = call.schedule_of(rank, selection);
+    if (graph.vertices.size() + steps_in_first(*schedule) > most_vertices) return std::nullopt;
+    graph.add_rank(*schedule);
   }
   graph.connect();
   const Cost cost = play(graph, call.placement(), facts.policy->model);
