@@ -58,6 +58,9 @@ class SettingReader {
     return value;
   }
 
+  /// Whether the environment or the site's file has set the setting that was read last.
+  [[nodiscard]] bool was_given() const { return rows_.back().source != "default"; }
+
   [[nodiscard]] const std::vector<SettingRow>& rows() const { return rows_; }
   /// A warning for each name in the sources that has no row.
   [[nodiscard]] std::vector<std::string> unknown_names() const;

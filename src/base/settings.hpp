@@ -39,8 +39,8 @@ class Settings {
                     "After how many seconds of waiting the job is ended. 0 is never.");
 
   int host_seconds = read_.integer(
-      "WEFT_HOST_TIMEOUT", 30, {.least = 4, .most = 86400},
-      "Within how many seconds the ranks of a host that has stopped answering are taken as lost.");
+      "WEFT_HOST_TIMEOUT", 300, {.least = 4, .most = 86400},
+      "After how many seconds the ranks of a host that has stopped answering are taken as lost.");
 
   int jitter = read_.integer(
       "WEFT_JITTER", 0, {.least = 0, .most = 1'000'000'000},
@@ -102,8 +102,8 @@ class Settings {
   enum class Executor { automatic, inline_, threads, triggered };
   Executor executor =
       read_.shared(read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline|threads|triggered",
-                                          "Who runs collectives. With auto, a network card that "
-                                          "can, else callers and engine threads."));
+                                          "Who runs collectives. With auto, callers and engine "
+                                          "threads. With triggered, the network card."));
 
   int engine_threads = read_.integer("WEFT_ENGINE_THREADS", 1, {.least = 1, .most = 8},
                                      "How many engine threads a rank starts once it needs one.");
@@ -143,7 +143,9 @@ class Settings {
 
   std::size_t credit =
       read_.shared(read_.size("WEFT_CREDIT", "4MiB", {.least = "64KiB", .most = "1024GiB"},
-                              "The unexpected payload that one peer may have waiting at a rank."));
+                              "The unexpected payload that one peer may have waiting at a rank. "
+                              "Unless this is set, it is raised to end a deadlock."));
+  bool is_credit_fixed = read_.was_given();
 
   int spin_microseconds =
       read_.integer("WEFT_SPIN", 2000, {.least = 0, .most = 1'000'000'000},
