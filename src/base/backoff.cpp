@@ -2,9 +2,11 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/journal.hpp"
+#include "base/running_time.hpp"
 
 namespace weft::impl {
 namespace {
@@ -87,7 +89,9 @@ void Backoff::note_time(Clock::time_point now) {
     began_ = latest_ = now;
     next_report_ = now + Minder::long_enough;
   }
-  Journal::own().waited.add(std::chrono::nanoseconds{now - std::exchange(latest_, now)}.count());
+  const std::chrono::nanoseconds step = now - std::exchange(latest_, now);
+  Journal::own().waited.add(
+      std::min<std::chrono::nanoseconds>(step, RunningTime::longest_step).count());
   if (now < next_report_) return;
   next_report_ = now + later_sleeps;
   minder_ = patience_.minder;

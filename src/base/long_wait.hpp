@@ -54,6 +54,8 @@ struct LongWait {
   const char* call = nullptr;
   const void* address = nullptr;
   std::chrono::steady_clock::time_point began;
+  /// The same moment by the watchdog's clock, which stands still while the process is stopped.
+  std::chrono::nanoseconds began_running{};
   Awaited awaited;
   /// How often the thread has said so. It has looked for work in between.
   std::uint64_t reports = 0;
@@ -62,6 +64,9 @@ struct LongWait {
   /// Changes whenever anything has happened in the process.
   std::uint64_t moves = 0;
   std::vector<PacketCount> packets;
+  /// Whether more credit from this process would let a peer's send end. It is looked up once
+  /// nothing has moved between two reports.
+  std::optional<bool> can_raise_credit;
 };
 
 /// Hears of the waits of a program's threads.

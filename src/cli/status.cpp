@@ -1,5 +1,6 @@
 // `weft status`: asks a running job what its ranks are doing.
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -38,14 +39,17 @@ std::map<std::string, int> find_jobs() {
   return jobs;
 }
 
-watch::Address address_of(const std::string& job, int rank) {
-  return fmt::format("{}{}/{}", watch::local_prefix, job, rank);
+/// Root may look at every user's jobs.
+watch::Connection connect_to(const watch::Address& address) {
+  using enum watch::Connection::Owner;
+  return watch::Connection::to(address, watch::Clock::now() + 2s,
+                               ::geteuid() == 0 ? anyone : trusted);
 }
 
 std::optional<watch::Answer> ask_for_status(const watch::Address& address, std::uint64_t job_key) {
   const watch::Clock::time_point deadline = watch::Clock::now() + time_for_job;
   watch::Connection connection = watch::send_query(
-      address, {.kind = watch::Query::Kind::status, .job_key = job_key}, deadline);
+      connect_to(address), {.kind = watch::Query::Kind::status, .job_key = job_key}, deadline);
   return watch::hear_answer(connection, deadline);
 }
 
@@ -94,7 +98,7 @@ void print_ranks(const watch::Survey& survey, bool with_calls) {
 
 /// Says whether the job answered.
 bool show_job(const std::string& job, int rank, bool with_calls) {
-  std::optional<watch::Answer> answer = ask_for_status(address_of(job, rank), 0);
+  std::optional<watch::Answer> answer = ask_for_status(watch::local_address(job, rank), 0);
   if (answer && !answer->elsewhere.empty())
     answer = ask_for_status(answer->elsewhere, answer->job_key);
   if (!answer || answer->survey.statements.empty()) {
@@ -120,9 +124,8 @@ int status(Options& options) {
 
   std::map<std::string, int> jobs = find_jobs();
   std::erase_if(jobs, [&](const auto& job) {
-    const auto deadline = watch::Clock::now() + 1s;
     return (!wanted.empty() && job.first != wanted) ||
-           !watch::Connection::to(address_of(job.first, job.second), deadline);
+           !connect_to(watch::local_address(job.first, job.second));
   });
   if (jobs.empty()) {
     throw Failure{1, "no job of yours{} has a rank on this host",

@@ -1,7 +1,5 @@
 #include "core/checks.hpp"
 
-#include "core/activation.hpp"
-#include "core/collectives.hpp"
 #include "core/runtime.hpp"
 #include "watch/watch.hpp"
 
@@ -23,25 +21,6 @@ void close_ledger(Communicator& communicator) {
 
 void name_communicator(Communicator& communicator, std::string name) {
   if (watch::Ledger* const ledger = communicator.venue().ledger) ledger->rename(std::move(name));
-}
-
-void settle_ledgers(void (&wait)(Condition)) {
-  Communicator& world = *runtime().world;
-  watch::Watch& watch = *runtime().watch;
-  const auto add_up = [&](std::uint64_t share) {
-    Request& sum = begin_sum(world, share, true);
-    wait([&] { return is_complete(sum); });
-    wait_and_finish(sum);
-    return share;
-  };
-  watch.witness().note_leaving();
-  const std::uint64_t share = watch.ledgers().close_all(*world.venue().ledger, current_call());
-  if (add_up(share) == 0 || settings().checks == Settings::Checks::off) return;
-  if (world.rank() == 0) {
-    watch.begin_audit();
-    wait([&] { return !watch.is_auditing(); });
-  }
-  add_up(0);
 }
 
 }  // namespace weft::impl

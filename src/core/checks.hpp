@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "base/condition.hpp"
 #include "base/journal.hpp"
 #include "core/communicator.hpp"
 #include "core/venue.hpp"
@@ -30,9 +29,5 @@ void open_ledger(Communicator& communicator, std::uint64_t serial, const CallSit
 void close_ledger(Communicator& communicator);
 /// What reports call it.
 void name_communicator(Communicator& communicator, std::string name);
-
-/// The job's last collective. It does not return if the ranks have disagreed on any, unless
-/// `WEFT_CHECKS` allows that. `wait` serves callbacks until its condition holds.
-void settle_ledgers(void (&wait)(Condition));
 
 }  // namespace weft::impl

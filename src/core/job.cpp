@@ -14,6 +14,7 @@
 #include "core/activation.hpp"
 #include "core/agreement.hpp"
 #include "core/checks.hpp"
+#include "core/leaving.hpp"
 #include "core/lending/dispatcher.hpp"
 #include "core/network.hpp"
 #include "core/offloading.hpp"
@@ -27,6 +28,9 @@ namespace {
 
 std::mutex membership_mutex;
 std::atomic<int> memberships = 0;
+/// Whether one of those is unused, and whether that is the only one.
+bool has_unused_membership = false;
+bool is_idle = false;
 // Set before the runtime, so that a failure in making that can still end the other ranks.
 Launcher* the_launcher = nullptr;
 // Null without WEFT_TRACE. Like the runtime, it is never destroyed.
@@ -52,6 +56,7 @@ void greet(const Runtime& job) {
 Runtime* make_runtime(Launcher& launcher) {
   try {
     if (is_trace_wanted()) the_trace = new JobTrace{launcher.self()};
+    watch::publish_job_name(launcher);
     return new Runtime{launcher};
   } catch (...) {
     const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
@@ -86,17 +91,8 @@ void start_runtime() {
   if (the_trace != nullptr) the_trace->begin(*job.world);
 }
 
-/// Runs callbacks until `done` holds and no more are owed.
-void finish_callbacks(Condition done) {
-  Callbacks& callbacks = runtime().contexts.callbacks();
-  wait_until([&] {
-    while (callbacks.has_ready(CallbackPlace::progress)) callbacks.run(CallbackPlace::progress);
-    return done() && !callbacks.has_owed();
-  });
-}
-
 /// Survivors leave without what needs all ranks. The launcher's fence still keeps them together.
-void unless_lost(void (*step)()) {
+void unless_lost(const auto& step) {
   try {
     step();
   } catch (const Error& error) {
@@ -104,19 +100,37 @@ void unless_lost(void (*step)()) {
   }
 }
 
-void stop_runtime() {
-  Runtime& job = runtime();
-  finish_callbacks([] { return true; });
-  lending::Dispatcher::close_all();
-  // A rank gets here only after its receives, so this also sees abandoned sends to their end.
-  unless_lost([] { settle_ledgers(finish_callbacks); });
-  job.contexts.engine().stop();
-  if (the_trace != nullptr) unless_lost([] { the_trace->end(); });
+/// While a process is idle, the job takes its exit as a departure and not as a loss.
+void set_idle(bool becomes_idle) {
+  if (becomes_idle == is_idle) return;
+  if (becomes_idle) finish_sends();
+  const bool is_watched = runtime().watch->set_idle(becomes_idle);
+  // Ranks that cannot hear of the exit would wait for this one for ever.
+  runtime().launcher.set_idle(becomes_idle && is_watched);
+  is_idle = becomes_idle;
+}
+
+void leave_together(Runtime& job) {
   if (job.network) {
+    job.watch->witness().park_other_threads();
     job.network->leave(job.contexts.first());
   } else if (job.launcher.keeps_going()) {
     job.launcher.fence_while(job.contexts.doorbell(), wait_until);
   }
+}
+
+void stop_runtime() {
+  Runtime& job = runtime();
+  finish_callbacks();
+  lending::Dispatcher::close_all();
+  // A rank gets here only after its receives, so this also sees abandoned sends to their end.
+  bool have_all_come = true;
+  unless_lost([&] { have_all_come = meet_for_last_time(); });
+  if (!have_all_come) set_idle(true);
+  job.contexts.engine().stop();
+  if (the_trace != nullptr && have_all_come) unless_lost([] { the_trace->end(); });
+  // Only a launcher that keeps going ends a fence without a rank that has departed.
+  if (have_all_come || job.launcher.keeps_going()) leave_together(job);
   job.watch->stop();
   job.launcher.leave();
 }
@@ -134,13 +148,21 @@ void join_job(Callers callers) {
     runtime().watch->witness().allow_concurrent_calls();
     runtime().contexts.engine().allow_user_code();
   }
+  set_idle(false);
   ++memberships;
 }
 
 void leave_job() {
   const std::lock_guard lock{membership_mutex};
   if (memberships == 1) stop_runtime();
+  if (memberships == 2 && has_unused_membership) set_idle(true);
   --memberships;
+}
+
+void set_membership_unused(bool is_unused) {
+  const std::lock_guard lock{membership_mutex};
+  has_unused_membership = is_unused;
+  if (is_unused && memberships == 1) set_idle(true);
 }
 
 bool is_in_job() { return memberships.load(std::memory_order_acquire) > 0; }

@@ -15,6 +15,9 @@ void join_job(Callers callers);
 /// Undoes one `join_job`. The last finishes what is in flight and waits for all ranks; after it,
 /// communicators and requests can only be dropped.
 void leave_job();
+/// Marks one `join_job` as kept only so that the job can be used again. While no other is in force,
+/// the process has sent all that its peers need, and may exit in any way without `leave_job`.
+void set_membership_unused(bool is_unused);
 [[nodiscard]] bool is_in_job();
 /// Whether this rank is to end the job, after a report of why.
 [[nodiscard]] bool has_verdict();

@@ -53,7 +53,15 @@ bool Messenger::admits(Process from, const Header& header, std::span<const std::
       return send != nullptr && send->is_offered;
     }
     case PacketKind::credit:
-      return value_in(header) <= options_.credit - peers_[from].credit;
+      return value_in(header) <=
+             options_.credit + peers_[from].credit_borrowed - peers_[from].credit;
+    case PacketKind::call:
+      return requests_.find_own(request_in(header)) != nullptr &&
+             value_in(header) <= CreditReserve::total;
+    case PacketKind::payload: {
+      Queue<CalledOffer>& called = peers_[from].called;
+      return !called.empty() && called.front().sender == request_in(header);
+    }
     case PacketKind::written:  // only processes of one node write to each other
       return false;
   }

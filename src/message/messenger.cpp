@@ -45,6 +45,10 @@ void Messenger::deliver(Process from, const Header& header, std::span<const std:
     case PacketKind::credit:
       peers_[from].credit += value_in(header);
       return;
+    case PacketKind::call:
+      return on_call(peers_[from], request(), value_in(header));
+    case PacketKind::payload:
+      return on_payload(peers_[from], payload);
   }
 }
 
@@ -58,7 +62,7 @@ void Messenger::post(Peer& peer, const Header& header, const View& payload, Requ
   }
 
   HeldPacket packet{.header = header, .request = request};
-  if (header.kind != PacketKind::eager) copy(View::of(packet.body.data(), header.size), payload);
+  if (!carries_message(header)) copy(View::of(packet.body.data(), header.size), payload);
   peer.held.push(packet);
   if (request != nullptr) ++request->remaining;
   mark_busy(peer);
@@ -92,7 +96,7 @@ bool Messenger::flush_held(Peer& peer) {
     batch_.clear();
     while (batch_.size() < std::min(peer.held.size(), peer.limits.batch)) {
       const HeldPacket& packet = peer.held[batch_.size()];
-      batch_.push_back({packet.header, packet.header.kind == PacketKind::eager
+      batch_.push_back({packet.header, carries_message(packet.header)
                                            ? packet.request->data
                                            : View::of(packet.body.data(), packet.header.size)});
     }

@@ -1,14 +1,16 @@
 // One context's messages: the protocols of packet.hpp, over a transport. It is not thread-safe.
-// Its parts are in sending.cpp, receiving.cpp, routing.cpp, admission.cpp, losing.cpp,
-// remote_access.cpp and messenger.cpp.
+// Its parts are in sending.cpp, receiving.cpp, routing.cpp, credit.cpp, admission.cpp, losing.cpp,
+// leaving.cpp, remote_access.cpp and messenger.cpp.
 #pragma once
 
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "base/pool.hpp"
 #include "boot/losses.hpp"
+#include "message/credit_reserve.hpp"
 #include "message/matcher.hpp"
 #include "message/peer.hpp"
 #include "message/pool_access.hpp"
@@ -112,6 +114,17 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   /// Whether nothing more happens here unless a packet arrives.
   [[nodiscard]] bool is_quiet() const;
 
+  /// Whether `raise_credit` would let a send end. It looks at every unexpected message.
+  [[nodiscard]] bool can_raise_credit(const CreditReserve& reserve);
+  /// From now on, short messages that were offered are taken in before their receives, as far as
+  /// the reserve goes. That must outlive the messenger.
+  void raise_credit(CreditReserve& reserve);
+
+  /// For the end of the job: users' receives that have not matched yet never will, nor end.
+  void stop_matching();
+  /// Whether all that was posted will arrive even if this process polls no more.
+  [[nodiscard]] bool has_sent_all();
+
   /// How many of the process's losses it has acted on.
   [[nodiscard]] std::size_t losses() const { return losses_; }
   /// Acts on the next ones: it takes what the lost have sent, and fails all that needs them.
@@ -169,6 +182,13 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
     return *peer.link;
   }
 
+  // credit.cpp
+  void return_credit(Peer& peer);
+  bool lend_credit(Peer& peer, std::size_t amount);
+  void call_for(Arrival& arrival);
+  void on_call(Peer& peer, Request& send, std::size_t loan);
+  void on_payload(Peer& peer, std::span<const std::byte> payload);
+
   // losing.cpp
   void drop_peer(Peer& peer, const std::exception_ptr& error);
   void review(Request& request);
@@ -186,6 +206,7 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   /// Whether it is better sent at once than offered.
   bool is_short(const Peer& peer, const View& data);
   Offer make_offer(Peer& peer, Request& send);
+  static Offer::Cause cause_of_offer(const Peer& peer, const Request& send);
   void post_offer(PacketKind kind, Request& send, const Offer& offer);
   void on_answer(Peer& peer, Request& send, const Answer& answer);
   /// Puts what the answer asks for into the receiver's memory, if that is open and in reach.
@@ -199,6 +220,17 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   void on_offer(Process from, const Envelope& envelope, const Offer& offer);
   void on_withdraw(Process from, const Envelope& envelope, const Offer& offer);
   Arrival& add_arrival(Process from, const Envelope& envelope, const Offer& offer, bool is_offer);
+  /// Null for a payload that fits in its arrival.
+  PayloadPool::Block* block_for(std::size_t size) {
+    return size > Arrival::short_size ? &payloads_.take(size) : nullptr;
+  }
+  static void keep_payload(Arrival& arrival, PayloadPool::Block* block,
+                           std::span<const std::byte> payload) {
+    std::byte* const place = block != nullptr ? block->data() : arrival.short_payload.data();
+    arrival.block = block;
+    arrival.payload = {place, payload.size()};
+    copy(View::of(place, payload.size()), View::of(payload.data(), payload.size()));
+  }
   /// For an eager packet or an offer that has been matched elsewhere.
   void receive_packet(Request& receive, Process from, const Header& header,
                       std::span<const std::byte> payload);
@@ -237,6 +269,11 @@ class Messenger final : PacketSink, TransferObserver, remote::LinkSource {
   SharedReads reads_;
   PoolAccess pool_{options_.site};
   std::unique_ptr<remote::Access> remote_;
+  /// Null until credit is raised.
+  CreditReserve* credit_reserve_ = nullptr;
+  /// Of each arrival whose payload is on its way, the serial of the latest call.
+  std::unordered_map<const Arrival*, std::uint64_t> latest_calls_;
+  std::uint64_t calls_ = 0;
   std::atomic<std::size_t> watched_ = 0;
   std::size_t losses_ = 0;
   std::size_t own_withdrawals_ = 0;

@@ -6,6 +6,9 @@
 //                                                               <- answer, one or more
 //                                                               data ->, or written ->
 // The receiver chooses the route. Its answers ask for what it does not read by itself.
+// A receiver that raises credit takes in a short offered one:  <- call
+//                                                               payload ->
+//                                                               <- answer
 #pragma once
 
 #include <cstdint>
@@ -29,21 +32,31 @@ enum class PacketKind : std::uint8_t {
   written,    ///< the value is how many bytes went straight into the receiver's memory
   withdrawn,  ///< the offer was not yet matched, and now never will be
   credit,     ///< the value is the credit returned; it names no request
+  call,       ///< there is room for the offered message before its receive; the value is a loan
+  payload,    ///< that message. It names the sender's own request
 };
 
 struct Offer {
   /// How the receiver may read the message by itself.
-  enum class Access : std::uint32_t {
+  enum class Access : std::uint16_t {
     none,
     direct,   ///< it lies in one piece at `memory.address`
     exposed,  ///< by a transfer from `memory`
     mapped,   ///< as `direct`, and it is in the pool, at offset `memory.key` of the node's file
+  };
+  /// Why the message was not sent at once.
+  enum class Cause : std::uint16_t {
+    needs_receive,  ///< it is long or synchronous
+    no_credit,
+    in_pool,  ///< it would have gone at once from other memory
+    called,   ///< never sent: the receiver's own mark, once it has called for the payload
   };
 
   std::uint64_t size = 0;
   RemoteMemory memory;
   RequestId sender{};
   Access access = Access::none;
+  Cause cause = Cause::needs_receive;
 };
 
 struct Answer {
@@ -74,6 +87,12 @@ inline Header header_for(PacketKind kind, RequestId request, std::uint64_t value
 }
 inline RequestId request_in(const Header& header) { return RequestId{header.envelope.channel}; }
 inline std::uint64_t value_in(const Header& header) { return header.envelope.tag; }
+
+/// Whether the payload is all of its request's data.
+inline bool carries_message(const Header& header) {
+  return header.kind == PacketKind::eager ||
+         (header.kind == PacketKind::payload && header.size != 0);
+}
 
 template <class Body>
 Body body_in(std::span<const std::byte> payload) {

@@ -16,7 +16,7 @@ namespace weft::impl {
 /// A packet for which the link had no room.
 struct HeldPacket {
   Header header;
-  /// The payload of all but an eager packet, whose own stays in its request's buffer.
+  /// The payload, unless that is a whole message, which stays in its request's buffer.
   std::array<std::byte, sizeof(Answer)> body{};
   /// It cannot complete until this has gone. May be null.
   Request* request = nullptr;
@@ -37,9 +37,18 @@ struct Departure {
   std::uint64_t mark = 0;
 };
 
+/// An offered message whose payload has been called for. It may be received meanwhile.
+struct CalledOffer {
+  Arrival* arrival = nullptr;
+  /// Tells it from a later message in the same arrival.
+  std::uint64_t serial = 0;
+  RequestId sender{};
+  std::size_t size = 0;
+};
+
 struct Peer {
   Peer(Process who, const Link::Limits& link_limits, std::size_t initial_credit)
-      : process{who}, limits{link_limits}, credit{initial_credit} {}
+      : process{who}, limits{link_limits}, credit{initial_credit}, credit_due{initial_credit / 4} {}
 
   Process process;
   /// Made on first use.
@@ -50,6 +59,8 @@ struct Peer {
   std::size_t credit;
   /// Freed by receives here, and not yet returned.
   std::size_t credit_owed = 0;
+  /// How much may be owed before `Messenger::return_credit` has work to do.
+  std::size_t credit_due;
 
   /// Envelopes must not overtake each other, so nothing is posted past these.
   Queue<HeldPacket> held;
@@ -62,6 +73,13 @@ struct Peer {
   std::unique_ptr<RouteChooser> routes;
   std::unique_ptr<RouteChooser> pool_routes;
   std::chrono::steady_clock::time_point last_long_receive;
+
+  /// What this peer has from the `CreditReserve`. Receives repay it before credit is returned.
+  std::size_t credit_lent = 0;
+  /// The most that this process can have had from the peer's.
+  std::size_t credit_borrowed = 0;
+  /// In the order in which their payloads will come.
+  Queue<CalledOffer> called;
 };
 
 /// Finds a peer in two steps, in memory that grows with the peers in use.
@@ -77,6 +95,9 @@ class PeerTable {
     return peer != nullptr ? *peer : add(process);
   }
 
+  /// Those in use.
+  [[nodiscard]] const std::vector<Peer*>& list() const { return list_; }
+
  private:
   static constexpr std::size_t page_size = 256;
   using Page = std::array<std::unique_ptr<Peer>, page_size>;
@@ -84,11 +105,13 @@ class PeerTable {
   [[gnu::noinline]] Peer& add(Process process) {
     std::unique_ptr<Page>& page = pages_[process / page_size];
     if (!page) page = std::make_unique<Page>();
-    return *((*page)[process % page_size] =
-                 std::make_unique<Peer>(process, transport_.limits(process), initial_credit_));
+    auto peer = std::make_unique<Peer>(process, transport_.limits(process), initial_credit_);
+    list_.push_back(peer.get());
+    return *((*page)[process % page_size] = std::move(peer));
   }
 
   std::vector<std::unique_ptr<Page>> pages_;
+  std::vector<Peer*> list_;
   const Transport& transport_;
   std::size_t initial_credit_;
 };

@@ -72,7 +72,10 @@ void ProviderMatcher::hand_over_backlog() {
 }
 
 void ProviderMatcher::steer_sweeps() {
-  const auto is_asked_for = [&] { return lingering_ > 0 || provider_.needs_sweeping(); };
+  // Credit is raised for an offer only once the messenger has seen it.
+  const auto is_asked_for = [&] {
+    return lingering_ > 0 || provider_.needs_sweeping() || messenger_.credit_reserve_ != nullptr;
+  };
   if (!provider_.is_sweeping()) {
     has_cancelled_sweeps_ = false;
     hand_over_backlog();

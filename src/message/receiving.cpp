@@ -34,20 +34,16 @@ void Messenger::on_eager(Process from, const Envelope& envelope,
     is_sated = !matcher_.has_receives();
     return receive_eager(*receive, from, envelope, payload);
   }
-  const std::size_t size = payload.size();
-  PayloadPool::Block* const block = size > Arrival::short_size ? &payloads_.take(size) : nullptr;
-  Arrival& arrival = add_arrival(from, envelope, {.size = size}, false);
-  std::byte* const place = block != nullptr ? block->data() : arrival.short_payload.data();
-  arrival.block = block;
-  arrival.payload = {place, size};
-  copy(View::of(place, size), View::of(payload.data(), size));
+  PayloadPool::Block* const block = block_for(payload.size());
+  keep_payload(add_arrival(from, envelope, {.size = payload.size()}, false), block, payload);
 }
 
 void Messenger::on_offer(Process from, const Envelope& envelope, const Offer& offer) {
   if (Request* const receive = matcher_.take_receive(envelope)) {
     return receive_offer(*receive, from, envelope, offer);
   }
-  add_arrival(from, envelope, offer, true);
+  Arrival& arrival = add_arrival(from, envelope, offer, true);
+  if (credit_reserve_ != nullptr) call_for(arrival);
 }
 
 void Messenger::on_withdraw(Process from, const Envelope& envelope, const Offer& offer) {
@@ -122,9 +118,8 @@ void Messenger::cancel_receive(Request& request) {
 
   Peer& peer = peers_[from];
   peer.credit_owed += credit_for(payload.size());
-  if (peer.credit_owed >= options_.credit / 4) [[unlikely]] {
-    const Header header = header_for(PacketKind::credit, {}, std::exchange(peer.credit_owed, 0));
-    post(peer, header, {}, nullptr);
+  if (peer.credit_owed >= peer.credit_due) [[unlikely]] {
+    return_credit(peer);
   }
 }
 

@@ -48,7 +48,9 @@ void Messenger::send(Request& request) {
     peer.credit -= credit_for(request.data.size);
     settle(request, 1);
   } else {
-    post_offer(PacketKind::offer, request, make_offer(peer, request));
+    Offer offer = make_offer(peer, request);
+    offer.cause = cause_of_offer(peer, request);
+    post_offer(PacketKind::offer, request, offer);
     request.is_offered = true;
   }
   // A long burst goes out as it grows, so that the receiver need not wait for its end.
@@ -73,6 +75,14 @@ Offer Messenger::make_offer(Peer& peer, Request& send) {
   send.exposure = link_to(peer).expose({data.base, data.size}, Direction::read);
   if (send.exposure) return {data.size, send.exposure->where(), send.id, Offer::Access::exposed};
   return {data.size, {address}, send.id, Offer::Access::direct};
+}
+
+Offer::Cause Messenger::cause_of_offer(const Peer& peer, const Request& send) {
+  if (send.data.size > peer.limits.eager_unmapped || send.mode != SendMode::standard ||
+      send.key.traffic() != Traffic::user) {
+    return Offer::Cause::needs_receive;
+  }
+  return credit_for(send.data.size) > peer.credit ? Offer::Cause::no_credit : Offer::Cause::in_pool;
 }
 
 void Messenger::post_offer(PacketKind kind, Request& send, const Offer& offer) {

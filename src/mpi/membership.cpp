@@ -8,6 +8,7 @@
 #include "core/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
+#include "mpi/send_buffer.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -18,13 +19,20 @@ pid_t member = 0;
 
 void leave_job() {
   member = 0;
+  impl::set_membership_unused(false);
   impl::leave_job();
 }
 
-// A process that fails must not wait for the others.
-void leave_at_exit(int status, void* /*unused*/) {
-  if (status != 0 || is_running() || member != ::getpid()) return;
+void leave_at_exit(int /*status*/, void* /*unused*/) {
+  if (is_running() || member != ::getpid()) return;
   guard<When::any_time>("MPI_Session_finalize", leave_job);
+}
+
+void stay_until_exit() {
+  SendBuffer::of_process().flush();
+  impl::set_membership_unused(true);
+  // Each time, so that it runs before the handler that stops any engine started meanwhile.
+  if (::on_exit(leave_at_exit, nullptr) != 0) throw std::bad_alloc{};
 }
 
 }  // namespace
@@ -49,6 +57,7 @@ void open_model(int thread_level) {
   impl::join_job(thread_level == MPI_THREAD_MULTIPLE ? impl::Callers::concurrent
                                                      : impl::Callers::one_at_a_time);
   if (member != 0) {
+    impl::set_membership_unused(false);
     impl::leave_job();  // joining again has only raised the thread level
   } else {
     member = ::getpid();
@@ -60,10 +69,7 @@ void open_model(int thread_level) {
 void close_model(Model model) {
   const std::lock_guard lock{models_mutex};
   if (open_models == 1 && model == Model::world) leave_job();
-  // Each time, so that it runs before the handler that stops any engine started meanwhile.
-  if (open_models == 1 && model == Model::session && ::on_exit(leave_at_exit, nullptr) != 0) {
-    throw std::bad_alloc{};
-  }
+  if (open_models == 1 && model == Model::session) stay_until_exit();
   --open_models;
 }
 

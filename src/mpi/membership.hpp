@@ -21,7 +21,7 @@ const char* name_of_thread_level(int level);
 void open_model(int thread_level);
 
 /// A process can leave its job only once, and sessions may come and go. So the last model leaves
-/// at once if it is the world's, and else when the process exits.
+/// at once if it is the world's, and else when the process exits, with whatever status.
 enum class Model : bool { world, session };
 void close_model(Model model);
 

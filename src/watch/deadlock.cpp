@@ -15,8 +15,8 @@ bool has_stood_still(const Statement& before, const Statement& after) {
   const auto goes_on = [](const Wait& earlier, const Wait& later) {
     return earlier.id == later.id && later.reports >= earlier.reports + reports_between;
   };
-  return before.is_helpless && after.is_helpless && before.moves == after.moves &&
-         before.packets == after.packets && std::ranges::equal(before.waits, after.waits, goes_on);
+  return before.moves == after.moves && before.packets == after.packets &&
+         std::ranges::equal(before.waits, after.waits, goes_on);
 }
 
 /// Of all contexts.
@@ -39,37 +39,54 @@ void clear_those_with_packets(Suspects& suspects) {
   for (const int rank : cleared) suspects.erase(rank);
 }
 
-bool may_be_helped(const Statement& statement, const Suspects& suspects, int ranks) {
+bool may_be_helped(const Statement& statement, const Suspects& suspects, const Survey& survey) {
+  const auto is_no_help = [&](int helper) {
+    return suspects.contains(helper) || std::ranges::binary_search(survey.departed, helper);
+  };
+  const auto ranks = survey.ranks - std::ssize(survey.lost) - std::ssize(survey.departed);
   return std::ranges::any_of(statement.waits, [&](const Wait& wait) {
     if (wait.is_on_anyone) return std::ssize(suspects) < ranks;
-    return !std::ranges::all_of(wait.helpers,
-                                [&](int helper) { return suspects.contains(helper); });
+    return !std::ranges::all_of(wait.helpers, is_no_help);
   });
 }
 
-}  // namespace
-
-std::vector<int> find_deadlock(const Survey& earlier, const Survey& later) {
+/// `is_passive` says which ranks are taken to do nothing by themselves.
+Suspects find_stuck(const Survey& earlier, const Survey& later, bool Statement::* is_passive) {
   Suspects suspects;
   for (const Statement& after : later.statements) {
     const auto before =
         std::ranges::lower_bound(earlier.statements, after.rank, {}, &Statement::rank);
-    if (before != earlier.statements.end() && before->rank == after.rank &&
-        has_stood_still(*before, after)) {
+    if (before != earlier.statements.end() && before->rank == after.rank && (*before).*is_passive &&
+        after.*is_passive && has_stood_still(*before, after)) {
       suspects.emplace(after.rank, &after);
     }
   }
   clear_those_with_packets(suspects);
   while (std::erase_if(suspects, [&](const auto& suspect) {
-           return may_be_helped(*suspect.second, suspects,
-                                later.ranks - static_cast<int>(later.lost.size()));
+           return may_be_helped(*suspect.second, suspects, later);
          }) != 0) {
   }
-  std::vector<int> ranks;
-  for (const auto& [rank, statement] : suspects) ranks.push_back(rank);
   const bool are_all_leaving =
       std::ranges::all_of(suspects, [](const auto& suspect) { return suspect.second->is_leaving; });
-  return are_all_leaving ? std::vector<int>{} : ranks;
+  return are_all_leaving ? Suspects{} : suspects;
+}
+
+}  // namespace
+
+std::vector<int> find_deadlock(const Survey& earlier, const Survey& later) {
+  std::vector<int> ranks;
+  for (const auto& [rank, statement] : find_stuck(earlier, later, &Statement::is_helpless)) {
+    ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+std::vector<int> find_credit_shortage(const Survey& earlier, const Survey& later) {
+  std::vector<int> ranks;
+  for (const auto& [rank, statement] : find_stuck(earlier, later, &Statement::is_quiet)) {
+    if (statement->can_raise_credit) ranks.push_back(rank);
+  }
+  return ranks;
 }
 
 }  // namespace weft::impl::watch

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "message/credit_reserve.hpp"
 #include "watch/deadlock.hpp"
 #include "watch/mismatch.hpp"
 #include "watch/standing.hpp"
@@ -14,6 +15,16 @@ namespace {
 
 // A rank answers only for those that it has, but every rank is sent the list.
 constexpr std::size_t most_ledgers_at_once = 1024;
+// A scheduler stops a job's ranks one after another and resumes them so, and meanwhile some wait.
+constexpr int seconds_of_suspending = 10;
+
+/// Whether some rank is stopped, or has been within so many seconds.
+bool shows_stop(const Survey& survey, double seconds) {
+  return !list_silent(survey).empty() ||
+         std::ranges::any_of(survey.statements, [&](const Statement& statement) {
+           return statement.resumed_seconds >= 0 && statement.resumed_seconds <= seconds;
+         });
+}
 
 std::vector<LedgerKey> open_ledgers_in(const Survey& survey) {
   std::set<LedgerKey> keys;
@@ -40,8 +51,9 @@ Findings Inquiry::run_round() {
   // Survivors hear of a loss at different calls, and may skip different ones.
   if (rules_.checks != Settings::Checks::off && now.lost.empty())
     check_ledgers(now, open_ledgers_, findings);
-  if (findings.verdict == Errc::none) check_waits(now, findings);
-  earlier_ = findings.goes_on ? std::move(now) : Survey{};
+  if (findings.verdict == Errc::none) check_credit(now, findings);
+  if (findings.verdict == Errc::none && findings.creditors.empty()) check_waits(now, findings);
+  earlier_ = findings.goes_on && findings.creditors.empty() ? std::move(now) : Survey{};
   return findings;
 }
 
@@ -68,6 +80,7 @@ Findings Inquiry::judge_alone(const Statement& own, double silent_seconds) {
   for (Wait& wait : since_silence.waits) wait.seconds = std::min(wait.seconds, silent_seconds);
   since_silence.polling_seconds = std::min(own.polling_seconds, silent_seconds);
   Findings findings;
+  since_silence.resumed_seconds = 0;  // the chief is stopped
   check_waits({.statements = {since_silence}}, findings);
   for (Report& report : findings.reports) {
     report.lines.push_back(fmt::format(
@@ -88,6 +101,15 @@ void Inquiry::check_ledgers(const Survey& survey, const std::vector<LedgerKey>& 
   }
 }
 
+void Inquiry::check_credit(const Survey& survey, Findings& findings) {
+  findings.creditors = find_credit_shortage(earlier_, survey);
+  if (findings.creditors.empty() || std::exchange(has_raised_credit_, true)) return;
+  findings.reports.push_back({{fmt::format(
+      "raising credit: sends to {} wait for receives that come later, so a rank now buffers up to "
+      "{} MiB more. Post the receives first, or set WEFT_CREDIT",
+      name_ranks(findings.creditors), CreditReserve::total >> 20)}});
+}
+
 void Inquiry::check_waits(const Survey& survey, Findings& findings) {
   const std::vector<int> stuck =
       rules_.checks != Settings::Checks::off ? find_deadlock(earlier_, survey) : std::vector<int>{};
@@ -97,7 +119,8 @@ void Inquiry::check_waits(const Survey& survey, Findings& findings) {
                    findings);
   }
   const double longest = longest_wait(survey);
-  if (rules_.timeout_seconds != 0 && longest >= rules_.timeout_seconds) {
+  const int excused = shows_stop(survey, longest) ? seconds_of_suspending : 0;
+  if (rules_.timeout_seconds != 0 && longest >= rules_.timeout_seconds + excused) {
     std::string headline = fmt::format("timeout: a rank has waited for {}, and WEFT_TIMEOUT is {}",
                                        describe_duration(longest), rules_.timeout_seconds);
     return convict(Errc::timeout, describe_standing(std::move(headline), survey), survey, findings);

@@ -27,6 +27,8 @@ struct Findings {
   Errc verdict = Errc::none;
   /// Who is to raise that as an error. Nobody, if no rank is in a call that could.
   std::optional<int> raiser;
+  /// The ranks that are to raise their senders' credit.
+  std::vector<int> creditors;
   /// Some rank is still waiting, so another round is due.
   bool goes_on = false;
 };
@@ -47,6 +49,7 @@ class Inquiry {
 
  private:
   void check_ledgers(const Survey& survey, const std::vector<LedgerKey>& keys, Findings& findings);
+  void check_credit(const Survey& survey, Findings& findings);
   void check_waits(const Survey& survey, Findings& findings);
   void convict(Errc verdict, Report report, const Survey& survey, Findings& findings) const;
 
@@ -58,6 +61,7 @@ class Inquiry {
   std::set<LedgerKey> warned_of_;
   /// The wait at which the next report of a stall is due. It doubles while the stall lasts.
   double next_stall_ = 0;
+  bool has_raised_credit_ = false;
 };
 
 }  // namespace weft::impl::watch

@@ -12,9 +12,11 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <limits>
 #include <mutex>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -50,7 +52,7 @@ struct SocketAddress {
   socklen_t size = sizeof storage;
 };
 
-/// Of no family if the name is unknown.
+/// Of no family if it is malformed. No name is looked up.
 SocketAddress resolve(const Address& address) {
   SocketAddress resolved;
   if (address.starts_with('@')) {
@@ -61,7 +63,7 @@ SocketAddress resolve(const Address& address) {
     return resolved;
   }
   const std::size_t space = address.rfind(' ');
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (::getaddrinfo(address.substr(0, space).c_str(), address.substr(space + 1).c_str(), &hints,
                     &found) == 0) {
@@ -87,7 +89,7 @@ Socket::~Socket() {
   descriptor_ = {};
 }
 
-Connection Connection::to(const Address& address, Clock::time_point deadline) {
+Connection Connection::to(const Address& address, Clock::time_point deadline, Owner owner) {
   SocketAddress resolved = resolve(address);
   Connection connection{resolved.open()};
   const int socket = connection.descriptor();
@@ -97,26 +99,35 @@ Connection Connection::to(const Address& address, Clock::time_point deadline) {
     if (connection.wait_for(POLLOUT, deadline))
       ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size);
   }
-  // Anyone can take an abstract name that is free.
-  if (error == 0 && address.starts_with('@') && ::geteuid() != 0 && !connection.is_trusted()) {
+  if (error == 0 && address.starts_with('@') && owner == Owner::trusted &&
+      !connection.is_trusted()) {
     error = EACCES;
   }
+  return error == 0 ? std::move(connection) : failed(error);
+}
+
+Connection Connection::failed(int error) {
+  Connection connection{Socket{}};
   connection.failure_ = error;
-  if (error != 0) connection.socket_ = {};
   return connection;
 }
 
-// The time is checked only at a probe, and probes may come a little late.
-void Connection::expect_life_within(std::chrono::seconds time) const {
+void Connection::keep_alive(std::chrono::seconds between_probes) const {
   const auto set = [&](int level, int option, int value) {
     ::setsockopt(socket_.get(), level, option, &value, sizeof value);
   };
-  const auto seconds = static_cast<int>(time.count());
-  const int between_probes = std::clamp(seconds / 15, 1, 60);
   set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, between_probes);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, between_probes);
-  set(IPPROTO_TCP, TCP_USER_TIMEOUT, (seconds - 2 * between_probes) * 1000);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, static_cast<int>(between_probes.count()));
+  set(IPPROTO_TCP, TCP_KEEPINTVL, static_cast<int>(between_probes.count()));
+  // It overrules the count of probes. The kernel's timers would run on while the job is suspended.
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, std::numeric_limits<int>::max() / 2);
+}
+
+std::chrono::milliseconds Connection::silence() const {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  ::getsockopt(socket_.get(), IPPROTO_TCP, TCP_INFO, &info, &size);
+  return std::chrono::milliseconds{std::min(info.tcpi_last_ack_recv, info.tcpi_last_data_recv)};
 }
 
 bool Connection::is_trusted() const {
@@ -128,15 +139,8 @@ bool Connection::is_trusted() const {
 
 bool Connection::wait_for(short event, Clock::time_point deadline) const {
   pollfd watched{socket_.get(), event, 0};
-  int ready = 0;
-  do {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    ready = ::poll(&watched, 1, static_cast<int>(std::max<std::int64_t>(left.count(), 0)));
-  } while (ready < 0 && errno == EINTR);
-  return ready > 0;
+  return poll_until({&watched, 1}, deadline);
 }
-
-bool Connection::has_input() const { return wait_for(POLLIN, Clock::now()); }
 
 bool Connection::say(std::string line, Clock::time_point deadline) {
   line += '\n';
@@ -151,8 +155,7 @@ bool Connection::say(std::string line, Clock::time_point deadline) {
 
 // What follows the line stays in the socket, where `poll` sees it.
 std::optional<std::string> Connection::hear(std::size_t most, Clock::time_point deadline) {
-  std::string heard;
-  for (std::array<char, 4096> bytes; heard.size() <= most;) {
+  for (std::array<char, 4096> bytes; failure_ != EMSGSIZE;) {
     const ssize_t count = ::recv(socket_.get(), bytes.data(), bytes.size(), MSG_PEEK);
     if (count == 0 || (count < 0 && errno != EAGAIN)) {
       note_failure(count == 0 ? EPIPE : errno);
@@ -162,9 +165,10 @@ std::optional<std::string> Connection::hear(std::size_t most, Clock::time_point 
     if (count < 0) continue;
     const std::string_view seen{bytes.data(), static_cast<std::size_t>(count)};
     const std::size_t end = seen.find('\n');
-    heard += seen.substr(0, end);
+    heard_ += seen.substr(0, end);
     ::recv(socket_.get(), bytes.data(), std::min(end, seen.size() - 1) + 1, 0);
-    if (end != std::string_view::npos) return heard;
+    if (end != std::string_view::npos) return std::exchange(heard_, {});
+    if (heard_.size() > most) failure_ = EMSGSIZE;
   }
   return std::nullopt;
 }
@@ -172,6 +176,9 @@ std::optional<std::string> Connection::hear(std::size_t most, Clock::time_point 
 Listener::Listener(const Address& address) {
   SocketAddress resolved = resolve(address);
   socket_ = resolved.open();
+  if (const int no = 0; resolved.storage.ss_family == AF_INET6 && socket_) {
+    ::setsockopt(socket_.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
+  }
   if (!socket_ || ::bind(socket_.get(), resolved.get(), resolved.size) != 0 ||
       ::listen(socket_.get(), SOMAXCONN) != 0) {
     fail_system("cannot listen at {}", address);

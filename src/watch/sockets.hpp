@@ -8,12 +8,11 @@
 #include <string_view>
 
 #include "base/file_descriptor.hpp"
+#include "watch/clock.hpp"
 
 namespace weft::impl::watch {
 
-using Clock = std::chrono::steady_clock;
-
-/// "@name" for an abstract socket, and else "host port".
+/// "@name" for an abstract socket, and else "host port", both in numbers.
 using Address = std::string;
 
 /// A child of `fork` closes it, or its peer would not see this process end.
@@ -38,8 +37,13 @@ class Socket {
 
 class Connection {
  public:
+  /// Whose abstract socket it may be. Anyone can take a name that is free.
+  enum class Owner : bool { trusted, anyone };
+
   /// One that cannot be made fails in its other calls.
-  static Connection to(const Address& address, Clock::time_point deadline);
+  static Connection to(const Address& address, Clock::time_point deadline,
+                       Owner owner = Owner::trusted);
+  static Connection failed(int error);
   explicit Connection(Socket socket) : socket_{std::move(socket)} {}
 
   explicit operator bool() const { return static_cast<bool>(socket_); }
@@ -48,15 +52,16 @@ class Connection {
   [[nodiscard]] int descriptor() const { return socket_.get(); }
   /// The `errno` of its first failure, or 0. It is `EPIPE` if the other end has closed it.
   [[nodiscard]] int failure() const { return failure_; }
-  /// Has the kernel fail it within that time of the other host's last sign of life. That host's
-  /// kernel answers, so a process that is busy or stopped is not suspected.
-  void expect_life_within(std::chrono::seconds time) const;
+  /// Has the kernel ask the other host for signs of life, and never give up. That host's kernel
+  /// answers, so a process that is busy or stopped is not suspected.
+  void keep_alive(std::chrono::seconds between_probes) const;
+  /// The real time since the last answer to that. It is 0 for an abstract socket.
+  [[nodiscard]] std::chrono::milliseconds silence() const;
 
-  /// Whether `hear` would find something, or a failure, at once.
-  [[nodiscard]] bool has_input() const;
   /// One line, without its end. Says whether it has gone.
   bool say(std::string line, Clock::time_point deadline);
-  /// The next line, unless it fails, is late or has more than `most` bytes.
+  /// The next line, unless it is late or the connection fails, as it does for a line of more than
+  /// `most` bytes. The start of a late line is kept for the next call.
   std::optional<std::string> hear(std::size_t most, Clock::time_point deadline);
 
  private:
@@ -65,11 +70,12 @@ class Connection {
 
   Socket socket_;
   int failure_ = 0;
+  std::string heard_;
 };
 
 class Listener {
  public:
-  /// For TCP, port 0 picks a free one.
+  /// For TCP, port 0 picks a free one, and the host "::" also takes IPv4.
   explicit Listener(const Address& address);
 
   [[nodiscard]] int descriptor() const { return socket_.get(); }

@@ -71,18 +71,27 @@ std::string describe_last_calls(const Statement& statement, std::size_t most) {
   return fmt::format("{}", fmt::join(calls, ", "));
 }
 
-std::vector<std::string> describe_absences(const Survey& survey) {
+std::vector<int> list_silent(const Survey& survey) {
   std::vector<int> silent;
   for (int rank = 0; rank < survey.ranks; ++rank) {
     if (!std::ranges::binary_search(survey.statements, rank, {}, &Statement::rank) &&
-        !std::ranges::binary_search(survey.lost, rank))
+        !std::ranges::binary_search(survey.lost, rank) &&
+        !std::ranges::binary_search(survey.departed, rank))
       silent.push_back(rank);
   }
+  return silent;
+}
+
+std::vector<std::string> describe_absences(const Survey& survey) {
+  const std::vector<int> silent = list_silent(survey);
   std::vector<std::string> lines;
   if (!silent.empty()) {
     lines.push_back(fmt::format("no answer from {}: stopped, or out of reach", name_ranks(silent)));
   }
   if (!survey.lost.empty()) lines.push_back("lost: " + name_ranks(survey.lost));
+  if (!survey.departed.empty()) {
+    lines.push_back("exited after the last session: " + name_ranks(survey.departed));
+  }
   list_latecomers(survey, lines);
   return lines;
 }

@@ -11,6 +11,8 @@ inline bool is_waiting(const Statement& statement) {
 
 /// What one rank is doing, in a line for each of its waits.
 std::vector<std::string> describe_activity(const Statement& statement);
+/// The ranks that are still in the job and did not answer.
+std::vector<int> list_silent(const Survey& survey);
 /// The ranks that did not answer, and those that have not arrived at a collective.
 std::vector<std::string> describe_absences(const Survey& survey);
 /// Both for all ranks, followed by the last calls of a few: `notable`, or else those that the

@@ -64,11 +64,17 @@ struct Statement {
   std::vector<Wait> waits;
   std::uint64_t bytes = 0;
   double waited_seconds = 0;
+  /// Since it last went on after it had been stopped. Negative if it never was.
+  double resumed_seconds = -1;
 
   /// It has waited long enough for a survey.
   bool is_uneasy = false;
-  /// Only a peer can end its waits: no other thread, callback or transfer of its own.
+  /// It waits, and has no callback or transfer of its own under way.
+  bool is_quiet = false;
+  /// Nor has it another thread, so only a peer can end its waits.
   bool is_helpless = false;
+  /// It holds up a send for want of credit, and has some in reserve.
+  bool can_raise_credit = false;
   bool is_leaving = false;
   std::uint64_t moves = 0;
   std::vector<PacketCount> packets;
@@ -83,8 +89,9 @@ struct Statement {
 struct Survey {
   int ranks = 0;
   std::vector<Statement> statements;
-  /// Ascending.
+  /// Both ascending.
   std::vector<int> lost;
+  std::vector<int> departed;
 };
 
 struct Question {

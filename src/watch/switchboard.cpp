@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "boot/departures.hpp"
 #include "boot/losses.hpp"
 
 namespace weft::impl::watch {
@@ -12,12 +13,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view address_key = "watch";
 constexpr int nodes_per_leader = 16;
 // These are descriptors that the user's program cannot have meanwhile.
 constexpr std::size_t most_open_in_node = 16;
+constexpr std::size_t most_callers = 16;
+constexpr auto time_for_caller = 10s;
 constexpr auto time_for_one_rank = 1s;
-constexpr auto time_for_query = 500ms;
+// Enough to try each address of a host.
+constexpr auto time_to_tell = 5s;
 
 void collect(Connection& connection, Clock::time_point deadline, std::vector<Statement>& all) {
   if (std::optional<Answer> answer = hear_answer(connection, deadline)) {
@@ -28,30 +31,56 @@ void collect(Connection& connection, Clock::time_point deadline, std::vector<Sta
 }  // namespace
 
 Switchboard::Switchboard(Launcher& launcher, Group node, std::uint64_t job_key,
-                         const std::string& host)
+                         const std::string& device_address)
     : launcher_{launcher},
       node_{std::move(node)},
       job_key_{job_key},
-      local_{local_address(job_key, launcher.self())} {
-  if (host.empty()) return;
-  remote_.emplace(host + " 0");
-  launcher.publish(address_key, fmt::format("{} {}", host, remote_->port()));
+      directory_{launcher, node_},
+      local_{directory_.address_of(launcher.self())} {
+  if (node_.size() != launcher.size()) remote_ = directory_.listen_for_nodes(device_address);
 }
 
 std::vector<int> Switchboard::descriptors() const {
-  return {local_.descriptor(), remote_ ? remote_->descriptor() : -1};
+  std::vector all{local_.descriptor(), remote_ ? remote_->descriptor() : -1};
+  for (const Caller& caller : callers_) all.push_back(caller.connection.descriptor());
+  return all;
 }
 
+// The count is bounded so that a stream of strangers cannot keep the watch thread here.
 std::optional<Switchboard::Call> Switchboard::take_call() {
+  std::optional<Call> call = hear_callers();
+  for (std::size_t count = 0; !call && count < most_callers && accept_caller(); ++count) {
+    call = hear_callers();
+  }
+  return call;
+}
+
+bool Switchboard::accept_caller() {
   std::optional<Connection> connection = local_.accept();
   const bool is_local = connection.has_value();
   if (!is_local && remote_) connection = remote_->accept();
-  if (!connection || (is_local && !connection->is_trusted())) return std::nullopt;
+  if (!connection) return false;
+  if (is_local && !connection->is_trusted()) return true;
+  if (callers_.size() == most_callers) callers_.pop_front();
+  callers_.push_back({std::move(*connection), is_local, Clock::now() + time_for_caller});
+  return true;
+}
+
+std::optional<Switchboard::Call> Switchboard::hear_callers() {
   const Clock::time_point now = Clock::now();
-  std::optional<Query> query = hear_query(*connection, now + time_for_query);
-  if (!query || (!is_local && query->job_key != job_key_)) return std::nullopt;
-  const Clock::time_point deadline = now + query->milliseconds * 1ms;
-  return Call{std::move(*connection), std::move(*query), deadline};
+  std::optional<Call> call;
+  callers_.remove_if([&](Caller& caller) {
+    if (call) return false;
+    std::optional<Query> query = hear_query(caller.connection, now);
+    if (!query) return caller.connection.failure() != 0 || now >= caller.deadline;
+    // `weft status` has no key until a rank of its user and host has told it.
+    if (query->job_key == job_key_ || (caller.is_local && query->kind == Query::Kind::status)) {
+      const Clock::time_point deadline = now + query->milliseconds * 1ms;
+      call = Call{std::move(caller.connection), std::move(*query), deadline};
+    }
+    return true;
+  });
+  return call;
 }
 
 std::vector<Statement> Switchboard::gather(const Question& question, int end_node,
@@ -63,7 +92,7 @@ std::vector<Statement> Switchboard::gather(const Question& question, int end_nod
   for (int subtree = 0; subtree < subtrees; ++subtree) {
     const auto first_of = [&](int index) { return own_node + 1 + below * index / subtrees; };
     nodes.push_back(
-        ask(address_of(leaders()[first_of(subtree)]),
+        ask(leaders()[first_of(subtree)],
             {.kind = Query::Kind::survey, .question = question, .end_node = first_of(subtree + 1)},
             deadline));
   }
@@ -74,9 +103,9 @@ std::vector<Statement> Switchboard::gather(const Question& question, int end_nod
        next < node_.size() || !ranks.empty();) {
     if (next < node_.size() && ranks.size() < most_open_in_node) {
       const Clock::time_point limit = std::min(deadline, Clock::now() + time_for_one_rank);
-      ranks.emplace_back(ask(local_address(job_key_, node_[Rank{next++}]),
-                             {.kind = Query::Kind::statement, .question = question}, limit),
-                         limit);
+      ranks.emplace_back(
+          ask(node_[Rank{next++}], {.kind = Query::Kind::statement, .question = question}, limit),
+          limit);
     } else {
       collect(ranks.front().first, ranks.front().second, statements);
       ranks.pop_front();
@@ -93,31 +122,24 @@ Process Switchboard::superior() {
 }
 
 Connection Switchboard::tell(Process process, Query query) {
-  return ask(address_of(process), std::move(query), Clock::now() + time_for_query);
-}
-
-Address Switchboard::address_of(Process process) {
-  if (node_.contains(process)) return local_address(job_key_, process);
-  Address& address = addresses_[process];
-  if (address.empty()) address = launcher_.lookup(process, address_key);
-  return address;
+  return ask(process, std::move(query), Clock::now() + time_to_tell);
 }
 
 const std::vector<Process>& Switchboard::leaders() {
-  if (losses_ == count_losses() && !leaders_.empty()) return leaders_;
-  losses_ = count_losses();
+  const std::size_t gone = count_losses() + departures().count();
+  if (std::exchange(gone_, gone) == gone && !leaders_.empty()) return leaders_;
   leaders_.clear();
   std::set<int> nodes;
   for (int process = 0; process < ranks(); ++process) {
-    if (loss_of(Process{process})) continue;
+    if (loss_of(Process{process}) || departures().contains(Process{process})) continue;
     if (nodes.insert(launcher_.host_of(Process{process})).second) leaders_.emplace_back(process);
   }
   return leaders_;
 }
 
-Connection Switchboard::ask(const Address& address, Query query, Clock::time_point deadline) const {
+Connection Switchboard::ask(Process process, Query query, Clock::time_point deadline) {
   query.job_key = job_key_;
-  return send_query(address, std::move(query), deadline);
+  return send_query(directory_.connect(process, deadline), std::move(query), deadline);
 }
 
 }  // namespace weft::impl::watch

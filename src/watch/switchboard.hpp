@@ -3,21 +3,23 @@
 // nodes.
 #pragma once
 
-#include <map>
+#include <list>
 #include <optional>
 #include <vector>
 
 #include "boot/group.hpp"
 #include "boot/launcher.hpp"
+#include "watch/directory.hpp"
 #include "watch/wire.hpp"
 
 namespace weft::impl::watch {
 
 class Switchboard {
  public:
-  /// Others can reach it after the next fence. `host` is where it listens for other nodes,
-  /// and is empty in a job of one node.
-  Switchboard(Launcher& launcher, Group node, std::uint64_t job_key, const std::string& host);
+  /// Others can reach it after the next fence. `device_address` is the IP address of its
+  /// network device, if that has one.
+  Switchboard(Launcher& launcher, Group node, std::uint64_t job_key,
+              const std::string& device_address);
 
   [[nodiscard]] Process self() const { return launcher_.self(); }
   [[nodiscard]] int ranks() const { return launcher_.size(); }
@@ -30,7 +32,7 @@ class Switchboard {
     /// For the answer.
     Clock::time_point deadline;
   };
-  /// The next query from this job or its user. Nothing if none is waiting.
+  /// The next query from this job or its user. It does not wait for one to be complete.
   std::optional<Call> take_call();
 
   /// For a leader: the statements of its node's other ranks, and of the later nodes before
@@ -43,21 +45,32 @@ class Switchboard {
   [[nodiscard]] Process superior();
   /// Waits for no answer.
   Connection tell(Process process, Query query);
-  Address address_of(Process process);
+  Directory& directory() { return directory_; }
 
  private:
+  /// One whose query has not arrived in full.
+  struct Caller {
+    Connection connection;
+    bool is_local;
+    Clock::time_point deadline;
+  };
+
+  bool accept_caller();
+  std::optional<Call> hear_callers();
   const std::vector<Process>& leaders();
-  Connection ask(const Address& address, Query query, Clock::time_point deadline) const;
+  Connection ask(Process process, Query query, Clock::time_point deadline);
 
   Launcher& launcher_;
   Group node_;
   std::uint64_t job_key_;
+  Directory directory_;
   Listener local_;
   std::optional<Listener> remote_;
-  /// Ascending. Found on first need, and again after a loss.
+  /// Ascending. Found on first need, and again after a loss or a departure.
   std::vector<Process> leaders_;
-  std::size_t losses_ = 0;
-  std::map<int, Address> addresses_;
+  std::size_t gone_ = 0;
+  /// Oldest first.
+  std::list<Caller> callers_;
 };
 
 }  // namespace weft::impl::watch

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/log.hpp"
 #include "base/resource_limits.hpp"
 #include "base/settings.hpp"
 #include "watch/table.hpp"
@@ -13,16 +14,30 @@
 namespace weft::impl::watch {
 namespace {
 
+using namespace std::chrono_literals;
+
+constexpr auto between_tries = 2s;
+constexpr int tries_before_warning = 3;
+
+std::chrono::seconds silence_of_loss() { return std::chrono::seconds{settings().host_seconds}; }
+std::chrono::seconds silence_of_warning() { return std::min(silence_of_loss() / 2, 30s); }
+
 bool is_end_of_process(int error) {
   return error == EPIPE || error == ECONNRESET || error == ECONNREFUSED;
 }
 
 void say_on(Connection& connection, const Query& query) {
-  connection.say(encode(query), Clock::now() + std::chrono::milliseconds{100});
+  connection.say(encode(query), Clock::now() + 100ms);
 }
 
 Query query_for(const Tethers::News& news) {
-  return {.kind = Query::Kind::loss, .text = news.text, .lost = news.ranks};
+  return {.kind = news.is_departure ? Query::Kind::departure : Query::Kind::loss,
+          .text = news.text,
+          .lost = news.ranks};
+}
+
+Query query_for_state(bool is_idle) {
+  return {.kind = is_idle ? Query::Kind::idle : Query::Kind::active};
 }
 
 }  // namespace
@@ -38,33 +53,50 @@ std::optional<Process> Tethers::next_in_ring() const {
   std::optional<Process> next;
   for (int rank = 0; rank < launcher_.size(); ++rank) {
     const Process process{rank};
-    if (rank == launcher_.self() || lost_.contains(rank)) continue;
+    if (rank == launcher_.self() || gone_.contains(rank)) continue;
     if (!next || distance_to(process) < distance_to(*next)) next = process;
   }
   return next;
 }
 
-std::optional<std::string> Tethers::tie() {
+void Tethers::tie() {
+  next_try_ = Clock::time_point::max();
   while (const std::optional<Process> next = next_in_ring()) {
-    Connection connection = connect_to(*next);
-    const int error = connection.failure();
-    if (error == 0) {
-      add({*next, std::move(connection), true});
-      break;
-    }
+    // Ranks depart together, and one whose neighbours have gone too has told nobody who is left.
+    Tether tether{*next, connect_to(*next), true, has_departures_};
+    const int error = tether.connection.failure();
+    if (error == 0) return add(std::move(tether));
     // Only a peer that was there can have ended: a firewall refuses in the same way.
-    if (!is_end_of_process(error) || all_news_.empty()) {
-      return fmt::format("cannot connect to rank {} at {}: {}{}", int{*next},
-                         switchboard_.address_of(*next), std::generic_category().message(error),
-                         advice_for(error));
-    }
-    note_break(*next, error, true);
+    if (!is_end_of_process(error) || all_news_.empty()) return note_failure_to_tie(*next, error);
+    note_break(tether, error);
   }
-  return std::nullopt;
+}
+
+void Tethers::note_failure_to_tie(Process next, int error) {
+  const bool may_pass = error == ETIMEDOUT || error == EHOSTUNREACH || error == EAGAIN ||
+                        error == EPIPE || error == ECONNRESET;
+  if (may_pass) next_try_ = Clock::now() + between_tries;
+  if (failures_to_tie_ == tries_before_warning) return;
+  failures_to_tie_ = may_pass ? failures_to_tie_ + 1 : tries_before_warning;
+  if (failures_to_tie_ != tries_before_warning) return;
+  log_line("rank {}: cannot connect to rank {} at {}: {}{}, so its loss could go unnoticed",
+           launcher_.self(), int{next}, switchboard_.directory().address_of(next),
+           std::generic_category().message(error), advice_for(error));
 }
 
 void Tethers::hold(int rank, Connection connection) {
-  if (rank >= 0 && rank < launcher_.size()) add({rank, std::move(connection)});
+  if (rank < 0 || rank >= launcher_.size()) return;
+  has_held_ = true;
+  add({rank, std::move(connection)});
+}
+
+void Tethers::set_idle(bool is_idle) {
+  if (std::exchange(is_idle_, is_idle) == is_idle) return;
+  for (Tether& tether : tethers_) say_on(tether.connection, query_for_state(is_idle));
+}
+
+bool Tethers::awaits_previous() const {
+  return !has_held_ && failures_to_tie_ == 0 && next_in_ring();
 }
 
 Connection Tethers::connect_to(Process process) {
@@ -72,7 +104,8 @@ Connection Tethers::connect_to(Process process) {
 }
 
 void Tethers::greet(Connection& connection) const {
-  connection.expect_life_within(std::chrono::seconds{settings().host_seconds});
+  connection.keep_alive(std::max(silence_of_warning() / 6, 1s));
+  say_on(connection, query_for_state(is_idle_));
   for (const News& news : all_news_) say_on(connection, query_for(news));
 }
 
@@ -81,7 +114,9 @@ void Tethers::add(Tether tether) {
   tethers_.push_back(std::move(tether));
 }
 
+// After a departure the ranks leave one by one, and those that stay have to close the ring.
 void Tethers::untie() {
+  if (is_idle_ && has_departures_) return tethers_.clear();
   for (Tether& tether : tethers_) say_on(tether.connection, {.kind = Query::Kind::farewell});
 }
 
@@ -96,28 +131,56 @@ std::vector<Tethers::News> Tethers::check() {
   bool has_gap = false;
   tethers_.remove_if([&](Tether& tether) {
     if (listen_to(tether)) return false;
-    has_gap |= tether.leads_on && lost_.contains(tether.rank);
+    has_gap |= tether.leads_on && gone_.contains(tether.rank);
     return true;
   });
   // Otherwise the job is about to end, and ranks that go meanwhile are no news.
-  if (has_gap && launcher_.keeps_going()) tie();
+  const bool goes_on =
+      launcher_.keeps_going() || (has_gap && std::ranges::all_of(all_news_, &News::is_departure));
+  if ((has_gap && goes_on) || Clock::now() >= next_try_) tie();
   const auto given = static_cast<std::ptrdiff_t>(std::exchange(given_, all_news_.size()));
   return {all_news_.begin() + given, all_news_.end()};
 }
 
 bool Tethers::listen_to(Tether& tether) {
   Connection& connection = tether.connection;
-  while (connection.has_input()) {
-    std::optional<Query> query = hear_query(connection, Clock::now() + std::chrono::seconds{1});
-    if (!query) break;
-    if (query->kind == Query::Kind::farewell) return false;
-    if (query->kind == Query::Kind::loss) spread({std::move(query->lost), std::move(query->text)});
+  while (std::optional<Query> query = hear_query(connection, Clock::now())) {
+    using Kind = Query::Kind;
+    const Kind kind = query->kind;
+    if (kind == Kind::farewell) return false;
+    if (kind == Kind::idle || kind == Kind::active) tether.is_idle = kind == Kind::idle;
+    if (kind == Kind::loss || kind == Kind::departure) {
+      spread({std::move(query->lost), std::move(query->text), false, kind == Kind::departure});
+    }
   }
-  if (connection.failure() == 0) return true;
-  const int error = connection.failure();
-  if (tether.leads_on && is_end_of_process(error) && renew(tether)) return true;
-  note_break(tether.rank, error, tether.leads_on);
+  if (connection.failure() == 0 && check_silence(tether)) return true;
+  const int error = connection.failure() != 0 ? connection.failure() : ETIMEDOUT;
+  if (tether.leads_on && !tether.is_idle && is_end_of_process(error) && renew(tether)) return true;
+  note_break(tether, error);
   return false;
+}
+
+// The kernel measures real time. Of a silence, only the part in which this process ran counts.
+bool Tethers::check_silence(Tether& tether) {
+  const Clock::time_point now = Clock::now();
+  tether.heard_at = std::max(tether.heard_at, now - tether.connection.silence());
+  const Clock::duration silence = now - tether.heard_at;
+  const bool is_long = silence >= silence_of_warning();
+  if (tether.leads_on && std::exchange(tether.has_warned, is_long) != is_long) {
+    if (is_long) {
+      log_line("{} has not answered rank {} for {} s; it is taken as lost after {} s",
+               describe_host(tether.rank), launcher_.self(), silence_of_warning().count(),
+               silence_of_loss().count());
+    } else {
+      log_line("{} answers rank {} again", describe_host(tether.rank), launcher_.self());
+    }
+  }
+  return silence < silence_of_loss();
+}
+
+std::string Tethers::describe_host(int rank) {
+  const Address address = switchboard_.directory().address_of(Process{rank});
+  return "the host at " + address.substr(0, address.rfind(' '));
 }
 
 // A live process drops a connection whose first line comes late, or finds it short of memory.
@@ -129,9 +192,13 @@ bool Tethers::renew(Tether& tether) {
   return true;
 }
 
-void Tethers::note_break(int rank, int error, bool is_own) {
+void Tethers::note_break(const Tether& tether, int error) {
+  const int rank = tether.rank;
+  if (tether.is_idle && is_end_of_process(error)) {
+    return spread({.ranks = {rank}, .is_departure = true});
+  }
   const int host = launcher_.real_host_of(Process{rank});
-  News news{{rank}, "its process has ended", is_own};
+  News news{{rank}, "its process has ended", tether.leads_on};
   if (!is_end_of_process(error) && host != launcher_.real_host_of(launcher_.self())) {
     // The two connections to that host may time out seconds apart, and the job ends at the first.
     news.is_own = true;
@@ -139,9 +206,7 @@ void Tethers::note_break(int rank, int error, bool is_own) {
     for (int other = 0; other < launcher_.size(); ++other) {
       if (launcher_.real_host_of(Process{other}) == host) news.ranks.push_back(other);
     }
-    const Address address = switchboard_.address_of(Process{rank});
-    news.text = fmt::format("the host at {} no longer answers rank {}",
-                            address.substr(0, address.rfind(' ')), int{launcher_.self()});
+    news.text = fmt::format("{} no longer answers rank {}", describe_host(rank), launcher_.self());
   }
   news.text = fmt::format("{} {} lost: {}", name_ranks(news.ranks),
                           news.ranks.size() == 1 ? "is" : "are", news.text);
@@ -152,9 +217,10 @@ void Tethers::spread(News news) {
   std::erase_if(news.ranks, [&](int rank) {
     return rank < 0 || rank >= launcher_.size() || rank == launcher_.self();
   });
-  const std::size_t known = lost_.size();
-  lost_.insert(news.ranks.begin(), news.ranks.end());
-  if (lost_.size() != known) {
+  has_departures_ |= news.is_departure;
+  const std::size_t known = gone_.size();
+  gone_.insert(news.ranks.begin(), news.ranks.end());
+  if (gone_.size() != known) {
     for (Tether& tether : tethers_) say_on(tether.connection, query_for(news));
   } else if (!news.is_own) {
     return;

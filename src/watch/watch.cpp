@@ -11,6 +11,7 @@
 #include "base/log.hpp"
 #include "base/own_thread.hpp"
 #include "base/text.hpp"
+#include "boot/departures.hpp"
 
 namespace weft::impl::watch {
 namespace {
@@ -26,6 +27,7 @@ constexpr auto time_for_survey = 3s;
 // What a leader keeps of its time, to send its answer up.
 constexpr auto time_for_answer = 400ms;
 constexpr auto time_to_be_heard = 5s;
+constexpr auto time_for_ring = 5s;
 // For an error handler that returns, or an exception that is caught.
 constexpr auto time_for_handlers = 1s;
 // The launcher should see the cause of a loss before what follows from it. And when it is ending
@@ -52,11 +54,11 @@ std::string in_one_line(const Report& report) {
 }  // namespace
 
 Watch::Watch(Contexts& contexts, Launcher& launcher, const Group& node, std::uint64_t job_key,
-             const std::string& host)
+             const std::string& device_address)
     : contexts_{contexts},
       launcher_{launcher},
       witness_{contexts, ledgers_, launcher.self()},
-      switchboard_{launcher, node, job_key, host},
+      switchboard_{launcher, node, job_key, device_address},
       inquiry_{{settings().checks, settings().stall_seconds, settings().timeout_seconds},
                [this](const Question& question) {
                  return survey(question, switchboard_.count_nodes(),
@@ -67,11 +69,9 @@ Watch::Watch(Contexts& contexts, Launcher& launcher, const Group& node, std::uin
 }
 
 void Watch::start() {
-  if (const std::optional<std::string> failure = tethers_.tie()) {
-    log_line("rank {}: {}, so its loss could go unnoticed", launcher_.self(), *failure);
-  }
-  thread_ = start_own_thread("to watch the job", [this] { run(); });
-  ::pthread_setname_np(thread_.native_handle(), "weft-watch");
+  tethers_.tie();
+  ring_due_ = Clock::now() + time_for_ring;
+  thread_ = start_own_thread("to watch the job", [this] { run(); }, "weft-watch");
   contexts_.patience().minder = &witness_;
 }
 
@@ -85,6 +85,23 @@ void Watch::stop() {
     if (call->query.kind == Query::Kind::tether) serve(std::move(*call));
   }
   tethers_.untie();
+}
+
+bool Watch::set_idle(bool is_idle) {
+  is_idle_ = is_idle;
+  wake();
+  is_known_idle_.wait(!is_idle);
+  return is_in_ring_;
+}
+
+// A tether that this process has not yet taken would break without a word.
+void Watch::announce_idleness() {
+  const bool is_idle = is_idle_;
+  if (is_idle == is_known_idle_ || (tethers_.awaits_previous() && Clock::now() < ring_due_)) return;
+  tethers_.set_idle(is_idle);
+  is_in_ring_ = tethers_.has_neighbours();
+  is_known_idle_ = is_idle;
+  is_known_idle_.notify_all();
 }
 
 void Watch::begin_audit() {
@@ -101,8 +118,10 @@ void Watch::run() {
       if (Clock::now() >= end_of_job_) end_job();
       wait_for_work(std::min({next_look, next_round_, end_of_job_, losses_due_}));
       const Clock::time_point now = Clock::now();
+      accept_news();
       accept_losses();
       if (std::optional<Switchboard::Call> call = switchboard_.take_call()) serve(std::move(*call));
+      announce_idleness();
       if (now >= next_look) {
         next_look = now + Witness::period;
         const bool is_uneasy = witness_.look();
@@ -122,8 +141,7 @@ void Watch::wait_for_work(Clock::time_point until) {
   for (const std::vector<int>& descriptors : {switchboard_.descriptors(), tethers_.descriptors()}) {
     for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
   }
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
-  ::poll(watched.data(), watched.size(), static_cast<int>(std::max(left, 0ms).count()));
+  poll_until(watched, until);
   eventfd_t count = 0;
   if (watched.front().revents != 0) ::eventfd_read(alarm_.get(), &count);
   // The program may have closed the descriptor, which says nothing of the launcher.
@@ -139,9 +157,19 @@ void Watch::end_job() {
   launcher_.abort(1);
 }
 
+void Watch::accept_news() {
+  for (Tethers::News& news : tethers_.check()) {
+    if (news.is_departure) {
+      for (const int rank : news.ranks) departures().record(Process{rank});
+      contexts_.doorbell().ring_in_order();
+    } else {
+      losses_.push_back(std::move(news));
+    }
+  }
+}
+
 void Watch::accept_losses() {
   const Clock::time_point now = Clock::now();
-  std::ranges::move(tethers_.check(), std::back_inserter(losses_));
   if (losses_.empty()) return;
   losses_due_ = std::min(losses_due_, now + time_for_launcher);
   if (now < losses_due_) return;
@@ -173,7 +201,12 @@ void Watch::serve(Switchboard::Call call) {
       return accept_verdict({query.code, query.text});
     case Query::Kind::tether:
       return tethers_.hold(query.rank, std::move(call.connection));
+    case Query::Kind::credit:
+      return witness_.raise_credit();
     case Query::Kind::loss:
+    case Query::Kind::departure:
+    case Query::Kind::idle:
+    case Query::Kind::active:
     case Query::Kind::farewell:
       return;
     case Query::Kind::statement:
@@ -186,7 +219,9 @@ void Watch::serve(Switchboard::Call call) {
       if (switchboard_.self() == switchboard_.chief()) {
         answer.survey = inquiry_.survey();
       } else {
-        answer = {{}, switchboard_.address_of(switchboard_.chief()), switchboard_.job_key()};
+        Directory& directory = switchboard_.directory();
+        directory.connect(switchboard_.chief(), call.deadline);  // to find the address that works
+        answer = {{}, directory.address_of(switchboard_.chief()), switchboard_.job_key()};
       }
       break;
   }
@@ -199,6 +234,7 @@ Survey Watch::survey(const Question& question, int end_node, Clock::time_point d
   std::ranges::sort(found.statements, {}, &Statement::rank);
   for (const Loss& loss : list_losses()) found.lost.push_back(loss.process);
   std::ranges::sort(found.lost);
+  found.departed = departures().list();
   return found;
 }
 
@@ -242,6 +278,9 @@ void Watch::inquire() {
 
 void Watch::act_on(const Findings& findings) {
   for (const Report& report : findings.reports) log_lines(report.lines);
+  for (const int rank : findings.creditors) {
+    switchboard_.tell(Process{rank}, {.kind = Query::Kind::credit});
+  }
   if (findings.verdict == Errc::none) return;
   next_round_ = never;
   // This is in case the verdict does not arrive.

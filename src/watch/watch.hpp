@@ -18,7 +18,7 @@ class Watch {
  public:
   /// The arguments are those of `Switchboard`.
   Watch(Contexts& contexts, Launcher& launcher, const Group& node, std::uint64_t job_key,
-        const std::string& host);
+        const std::string& device_address);
   ~Watch() { stop(); }
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
@@ -29,6 +29,10 @@ class Watch {
   /// All ranks must have made theirs and passed a fence.
   void start();
   void stop();
+
+  /// While a process is idle it may exit without leaving the job. Returns once its neighbours in
+  /// the ring have been told, and says whether it has any that would notice its exit.
+  bool set_idle(bool is_idle);
 
   /// For rank 0: see `Inquiry::audit`. The doorbell rings when it is over, unless it ends the job.
   void begin_audit();
@@ -45,6 +49,8 @@ class Watch {
   void inquire();
   void act_on(const Findings& findings);
   void accept_verdict(const Error& verdict);
+  void announce_idleness();
+  void accept_news();
   void accept_losses();
   void end_job();
 
@@ -58,6 +64,10 @@ class Watch {
   FileDescriptor alarm_;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> is_auditing_ = false;
+  /// What the program's thread wants the neighbours told, and what they have been.
+  std::atomic<bool> is_idle_ = false;
+  std::atomic<bool> is_known_idle_ = false;
+  std::atomic<bool> is_in_ring_ = false;
   std::thread thread_;
 
   // The thread's own.
@@ -65,6 +75,8 @@ class Watch {
   Clock::time_point next_complaint_;
   /// Since then this process has been uneasy, and has not been surveyed.
   Clock::time_point unheard_since_ = Clock::now();
+  /// The previous rank in the ring starts at about the same time, and has connected by then.
+  Clock::time_point ring_due_;
   Clock::time_point next_round_ = Clock::time_point::max();
   Clock::time_point earliest_round_;
   Clock::time_point end_of_job_ = Clock::time_point::max();

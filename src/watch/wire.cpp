@@ -16,9 +16,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, first, last, digest, hash_before, ca
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LedgerCopy, key, name, count, hash, stretches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statement, rank, pid, host, program, calls, is_inside,
                                    unchanged_seconds, polling_seconds, waits, bytes, waited_seconds,
-                                   is_uneasy, is_helpless, is_leaving, moves, packets, open_ledgers,
-                                   ledgers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, ranks, statements, lost)
+                                   is_uneasy, is_quiet, is_helpless, can_raise_credit, is_leaving,
+                                   resumed_seconds, moves, packets, open_ledgers, ledgers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, ranks, statements, lost, departed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, ledgers, is_audit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, job_key, milliseconds, question, end_node, rank,
                                    code, text, lost)
@@ -45,8 +45,8 @@ std::optional<Message> decode(std::string_view bytes) {
 
 }  // namespace
 
-Address local_address(std::uint64_t job_key, int rank) {
-  return fmt::format("{}{:08x}/{}", local_prefix, job_key >> 32, rank);
+Address local_address(std::string_view job_name, int rank) {
+  return fmt::format("{}{}/{}", local_prefix, job_name, rank);
 }
 
 std::string encode(const Query& query) { return text_of(query); }
@@ -62,11 +62,8 @@ std::optional<Answer> hear_answer(Connection& connection, Clock::time_point dead
   return bytes ? decode<Answer>(*bytes) : std::nullopt;
 }
 
-Connection send_query(const Address& address, Query query, Clock::time_point deadline) {
-  // A host that is gone must not use up the time of those that are asked after it.
-  using namespace std::chrono_literals;
-  Connection connection = Connection::to(address, std::min(deadline, Clock::now() + 500ms));
-  query.milliseconds = static_cast<int>((deadline - Clock::now()) / 1ms);
+Connection send_query(Connection connection, Query query, Clock::time_point deadline) {
+  query.milliseconds = static_cast<int>((deadline - Clock::now()) / std::chrono::milliseconds{1});
   connection.say(encode(query), deadline);
   return connection;
 }

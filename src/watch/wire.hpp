@@ -18,9 +18,13 @@ struct Query {
     survey,     ///< wants those of its node, and of the later nodes up to `end_node`
     complaint,  ///< some process has waited for a while; it is passed on to the chief
     verdict,    ///< the process is to raise this error and end the job
+    credit,     ///< the process is to raise its senders' credit
     status,     ///< wants a survey of the job from the chief, and from others where that is
-    tether,     ///< `rank` keeps this connection open. Only the next two come on it
+    tether,     ///< `rank` keeps this connection open. Only the later kinds come on it
     loss,       ///< the processes in `lost` are, for the reason in `text`
+    departure,  ///< those in `lost` have exited while they were idle
+    idle,       ///< the process may exit without another word
+    active,     ///< it may not
     farewell,   ///< the process has left the job
   };
 
@@ -44,8 +48,8 @@ struct Answer {
   std::uint64_t job_key = 0;
 };
 
-/// Where the process listens within its node. The name shows half of the job's key.
-Address local_address(std::uint64_t job_key, int rank);
+/// Where the process listens within its node. Every user of the host can read that.
+Address local_address(std::string_view job_name, int rank);
 /// Such an address starts with this, and has the job's name and the rank between slashes.
 inline constexpr std::string_view local_prefix = "@weft/";
 
@@ -56,6 +60,6 @@ std::string encode(const Answer& answer);
 std::optional<Query> hear_query(Connection& connection, Clock::time_point deadline);
 std::optional<Answer> hear_answer(Connection& connection, Clock::time_point deadline);
 /// The answer is then to be heard on the result.
-Connection send_query(const Address& address, Query query, Clock::time_point deadline);
+Connection send_query(Connection connection, Query query, Clock::time_point deadline);
 
 }  // namespace weft::impl::watch

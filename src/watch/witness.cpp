@@ -1,5 +1,7 @@
 #include "watch/witness.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -7,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/host.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "watch/site.hpp"
 
@@ -21,6 +24,10 @@ constexpr std::uint64_t polls_of_a_loop = 50;
 constexpr std::uint64_t reports_between_probes = 32;
 constexpr Envelope of_no_message{.tag = Envelope::open_tag - 1};
 constexpr std::size_t most_open_ledgers = 8;
+// A thread that is in a user's code inside a call never reports a wait.
+constexpr auto time_to_park = 2s;
+
+Clock::time_point start_of(const LongWait& wait) { return Clock::time_point{wait.began_running}; }
 
 double seconds_since(Clock::time_point then) {
   return std::chrono::duration<double>{Clock::now() - then}.count();
@@ -55,6 +62,13 @@ std::vector<PacketCount> merged(const std::vector<PacketCount>& counts) {
   return sums;
 }
 
+/// As `list_threads` has it. In a PID namespace with its parent's /proc, `gettid` gives another.
+int own_thread() {
+  std::error_code failure;
+  const std::filesystem::path task = std::filesystem::read_symlink("/proc/thread-self", failure);
+  return parse_integer<int>(task.filename().string()).value_or(::gettid());
+}
+
 bool is_weft_thread(int thread) {
   std::string name;
   std::getline(std::ifstream{fmt::format("/proc/self/task/{}/comm", thread)}, name);
@@ -75,7 +89,7 @@ std::set<int> list_threads() {
 
 void Witness::take_other_threads_as_own() {
   library_threads_ = list_threads();
-  library_threads_.erase(::gettid());
+  library_threads_.erase(own_thread());
 }
 
 void Witness::set_verdict(const Error& verdict) {
@@ -93,16 +107,61 @@ void Witness::raise_verdict() {
   std::rethrow_exception(verdict_);
 }
 
-void Witness::on_long_wait(Clock::time_point began, Describe describe) {
+void Witness::park_other_threads() {
+  const auto is_in_call = [own = &Journal::own()](const Journal* journal) {
+    return journal != own && journal->current.get() != nullptr;
+  };
+  parker_ = &Journal::own();
+  const Clock::time_point deadline = Clock::now() + time_to_park;
+  while (std::ranges::any_of(Journal::all(), is_in_call) && Clock::now() < deadline) {
+    poll_until({}, Clock::now() + 1ms);
+  }
+}
+
+void Witness::park() {
+  Journal::own().current.set(nullptr);
+  on_wait_over();
+  while (true) ::pause();
+}
+
+void Witness::on_long_wait(std::chrono::steady_clock::time_point began, Describe describe) {
   raise_any_verdict();
   Journal& journal = Journal::own();
+  if (const Journal* const parker = parker_; parker != nullptr && parker != &journal) park();
   const CallSite* const call = journal.current.get();
   LongWait wait{.began = began, .awaited = describe()};
   if (call != nullptr) std::tie(wait.call, wait.address) = std::pair{call->name, call->address};
   if (is_leaving_) wait.awaited.helpers.emplace();
 
-  // Only this thread writes it.
-  wait.reports = journal.long_wait ? journal.long_wait->reports + 1 : 1;
+  const std::optional<LongWait>& previous = journal.long_wait;  // only this thread writes it
+  wait.reports = previous ? previous->reports + 1 : 1;
+  wait.began_running =
+      previous ? previous->began_running : (Clock::now() - long_enough).time_since_epoch();
+  add_contexts(wait);
+  if (is_credit_wanted_.exchange(false)) {
+    for (const std::unique_ptr<Context>& context : contexts_.each()) {
+      const auto entered = context->enter();
+      context->messenger().raise_credit(credit_reserve_);
+    }
+    wait.is_quiet = false;
+  } else if (previous && previous->moves == wait.moves) {
+    wait.can_raise_credit =
+        previous->can_raise_credit ? *previous->can_raise_credit : can_raise_credit();
+  }
+
+  const std::lock_guard lock{journal.mutex};
+  journal.long_wait = std::move(wait);
+}
+
+bool Witness::can_raise_credit() {
+  return !settings().is_credit_fixed &&
+         std::ranges::any_of(contexts_.each(), [&](const std::unique_ptr<Context>& context) {
+           const auto entered = context->enter();
+           return context->messenger().can_raise_credit(credit_reserve_);
+         });
+}
+
+void Witness::add_contexts(LongWait& wait) {
   Callbacks& callbacks = contexts_.callbacks();
   wait.is_quiet = !callbacks.is_engine_busy();
   for (const std::unique_ptr<Context>& context : contexts_.each()) {
@@ -121,9 +180,6 @@ void Witness::on_long_wait(Clock::time_point began, Describe describe) {
     if (callbacks.are_in_use() || context->has_services()) wait.awaited.helpers.reset();
   }
   wait.is_quiet &= !callbacks.is_engine_busy();
-
-  const std::lock_guard lock{journal.mutex};
-  journal.long_wait = std::move(wait);
 }
 
 void Witness::on_wait_over() noexcept {
@@ -161,7 +217,7 @@ bool Witness::look() {
       !idle_ledgers_.empty() || (polling_since_ && now - *polling_since_ >= worth_a_survey);
   for (Journal* const journal : Journal::all()) {
     const std::lock_guard lock{journal->mutex};
-    is_uneasy_ |= journal->long_wait && now - journal->long_wait->began >= worth_a_survey;
+    is_uneasy_ |= journal->long_wait && now - start_of(*journal->long_wait) >= worth_a_survey;
   }
   return is_uneasy_;
 }
@@ -176,6 +232,9 @@ Statement Witness::answer(const Question& question) {
                       .is_uneasy = is_uneasy_,
                       .is_leaving = is_leaving_,
                       .open_ledgers = idle_ledgers_};
+  if (const auto resumed = Clock::last_resumption()) {
+    statement.resumed_seconds = seconds_since(*resumed);
+  }
   const Journal* busiest = nullptr;
   for (const Journal* const journal : Journal::all()) {
     statement.bytes += journal->bytes.get();
@@ -202,18 +261,19 @@ void Witness::add_waits(Statement& statement) {
     const auto& [what, ledger, helpers] = wait->awaited;
     statement.waits.push_back({.call = {call_name(wait->call), describe_site(wait->address)},
                                .what = what,
-                               .seconds = seconds_since(wait->began),
+                               .seconds = seconds_since(start_of(*wait)),
                                .id = wait->began.time_since_epoch().count(),
                                .reports = wait->reports,
                                .is_on_anyone = !helpers,
                                .helpers = helpers.value_or(std::vector<int>{})});
     if (ledger != 0) statement.open_ledgers.push_back(ledger);
     is_quiet &= wait->is_quiet;
+    statement.can_raise_credit |= wait->can_raise_credit.value_or(false);
     statement.moves += wait->moves;
     statement.packets = merged(wait->packets);
   }
-  statement.is_helpless =
-      !statement.waits.empty() && is_quiet && !has_other_threads_at_large(statement.waits.size());
+  statement.is_quiet = !statement.waits.empty() && is_quiet;
+  statement.is_helpless = statement.is_quiet && !has_other_threads_at_large(statement.waits.size());
 }
 
 bool Witness::has_other_threads_at_large(std::size_t waiting) {

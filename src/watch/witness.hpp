@@ -5,8 +5,8 @@
 #include <set>
 
 #include "engine/contexts.hpp"
+#include "watch/clock.hpp"
 #include "watch/ledgers.hpp"
-#include "watch/sockets.hpp"
 
 namespace weft::impl::watch {
 
@@ -29,6 +29,9 @@ class Witness final : public Minder {
   void allow_concurrent_calls() { are_calls_concurrent_ = true; }
   /// The process will begin nothing more that a peer could be waiting for.
   void note_leaving() { is_leaving_ = true; }
+  /// Puts every other thread that is waiting in a call to sleep for good, so that the network may
+  /// be closed under it.
+  void park_other_threads();
   [[nodiscard]] bool has_verdict() const { return has_verdict_; }
   /// If there is a verdict, halts all work and throws it.
   void raise_any_verdict() {
@@ -36,7 +39,7 @@ class Witness final : public Minder {
       raise_verdict();
     }
   }
-  void on_long_wait(Clock::time_point began, Describe describe) override;
+  void on_long_wait(std::chrono::steady_clock::time_point began, Describe describe) override;
   void on_wait_over() noexcept override;
 
   // For the watch thread.
@@ -45,6 +48,8 @@ class Witness final : public Minder {
   Statement answer(const Question& question);
   /// The first one stands.
   void set_verdict(const Error& verdict);
+  /// The next thread that reports a wait does it.
+  void raise_credit() { is_credit_wanted_ = true; }
 
  private:
   struct Totals {
@@ -55,6 +60,9 @@ class Witness final : public Minder {
   };
 
   [[noreturn]] void raise_verdict();
+  [[noreturn]] void park();
+  void add_contexts(LongWait& wait);
+  [[nodiscard]] bool can_raise_credit();
   [[nodiscard]] Totals totals() const;
   void add_waits(Statement& statement);
   [[nodiscard]] bool has_other_threads_at_large(std::size_t waiting);
@@ -64,6 +72,10 @@ class Witness final : public Minder {
   Process self_;
   std::atomic<bool> are_calls_concurrent_ = false;
   std::atomic<bool> is_leaving_ = false;
+  /// The one thread that may still wait, or null if all may.
+  std::atomic<const Journal*> parker_ = nullptr;
+  std::atomic<bool> is_credit_wanted_ = false;
+  CreditReserve credit_reserve_;
   std::set<int> library_threads_;
   std::exception_ptr verdict_;
   std::atomic<bool> has_verdict_ = false;

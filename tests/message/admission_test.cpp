@@ -116,6 +116,13 @@ TEST_F(Admission, APoolDoesNotInheritTheRequestsOfOneThatWasInItsPlace) {
   EXPECT_EQ(pool.emplace().find_own(id), nullptr);
 }
 
+TEST_F(Admission, APayloadMustHaveBeenCalledFor) {
+  EXPECT_FALSE(admits(header_for(PacketKind::payload, send.id), 8));
+  EXPECT_TRUE(admits(header_for(PacketKind::call, send.id), 0));
+  EXPECT_FALSE(admits(header_for(PacketKind::call, RequestId{max_requests - 1}), 0));
+  EXPECT_FALSE(admits(header_for(PacketKind::call, send.id, CreditReserve::total + 1), 0));
+}
+
 TEST_F(Admission, OnlyCreditThatWasSpentComesBack) {
   ASSERT_TRUE(messenger.try_send(peer, some_envelope, {}));
   EXPECT_TRUE(admits(header_for(PacketKind::credit, {}, credit_for(0)), 0));

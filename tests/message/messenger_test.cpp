@@ -140,6 +140,58 @@ TEST(Messenger, CreditBoundsUnexpectedPayloadYetTheLastMessageCanBeReceivedFirst
   EXPECT_TRUE(later.is_complete()) << "the credit has not come back";
 }
 
+TEST(Messenger, RaisedCreditEndsShortSendsBeforeTheirReceivesAndKeepsTheirOrder) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    CreditReserve reserve;
+    Job job{2, seed};
+    const int to = static_cast<int>(seed % 2);
+    std::vector<Transfer*> sends;
+    for (int message = 0; message < 200; ++message)
+      sends.push_back(&job.send(0, to, 0, message % 60));
+    Transfer& synchronous = job.send(0, to, 1, 8, SendMode::synchronous);
+    job.settle();
+    EXPECT_FALSE(sends.back()->is_complete());
+    ASSERT_TRUE(job.messengers[to].can_raise_credit(reserve));
+
+    // Some receives and a cancellation cross the calls for payloads.
+    job.messengers[to].raise_credit(reserve);
+    job.messengers[0].cancel_send(*sends.back()->request);
+    std::vector<Transfer*> receives;
+    while (receives.size() < 50) receives.push_back(&job.receive(to, 0, 0, 64));
+    job.settle();
+    EXPECT_TRUE(std::ranges::all_of(sends, &Transfer::is_complete));
+    EXPECT_FALSE(synchronous.is_complete());
+    EXPECT_FALSE(job.messengers[to].can_raise_credit(reserve));
+
+    if (sends.back()->request->status.cancelled) sends.pop_back();
+    while (receives.size() < sends.size()) receives.push_back(&job.receive(to, 0, 0, 64));
+    job.settle();
+    for (std::size_t index = 0; index < sends.size(); ++index) {
+      expect_delivered(*sends[index], *receives[index]);
+    }
+  }
+}
+
+TEST(Messenger, CreditIsRaisedOnlyAsFarAsTheReserveGoes) {
+  CreditReserve reserve;
+  ASSERT_TRUE(reserve.take(CreditReserve::total - 10 * credit_for(0)));
+  Job job{2, 1};
+  job.messengers[1].raise_credit(reserve);
+  std::vector<Transfer*> sends;
+  while (sends.size() < 100) sends.push_back(&job.send(0, 1, 0, 0));
+  job.settle();
+  EXPECT_EQ(std::ranges::count_if(sends, &Transfer::is_complete), credit / credit_for(0) + 10);
+  EXPECT_FALSE(job.messengers[1].can_raise_credit(reserve));
+
+  for (const Transfer* const send : sends) {
+    const Transfer& receive = job.receive(1, 0, 0, 0);
+    job.settle();
+    expect_delivered(*send, receive);
+  }
+  EXPECT_TRUE(reserve.has(10 * credit_for(0)));
+}
+
 TEST(Messenger, SynchronousSendWaitsForItsReceive) {
   Job job{2, 2};
   const Transfer& sent = job.send(0, 1, 5, 0, SendMode::synchronous);

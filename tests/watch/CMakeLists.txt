@@ -1,15 +1,16 @@
-foreach(program IN ITEMS famine faults losses)
+foreach(program IN ITEMS endings famine faults losses)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE weft Threads::Threads)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
   target_compile_options(${program} PRIVATE -O0)
 endforeach()
 
+weft_test_program(ring SOURCES ring.cpp USES weft_watch)
 weft_test_program(watch_test
-  SOURCES jobs.cpp judges_test.cpp losses_test.cpp reports_test.cpp surroundings_test.cpp
-          tethers_test.cpp
+  SOURCES endings_test.cpp jobs.cpp judges_test.cpp losses_test.cpp patience_test.cpp
+          reports_test.cpp surroundings_test.cpp tethers_test.cpp
   USES shell_test weft_watch GTest::gtest_main)
-add_dependencies(watch_test famine faults losses stress without_cross_memory)
+add_dependencies(watch_test endings famine faults losses ring stress without_cross_memory)
 
 # The jobs that it starts get these settings.
 function(add_watch_run name filter settings label)
@@ -19,13 +20,17 @@ function(add_watch_run name filter settings label)
 endfunction()
 
 set(slowest Reports.AStallNames*:Losses.SurvivorsThatWait*:Losses.ARankMayDie*)
-add_watch_run(shm -${slowest} "" "")
+string(APPEND slowest :Credit.TheReserve*:Hosts.*:Containers.*
+       :Endings.ARankThatExitsTooSoon*:Endings.TheWatchdogEnds*)
+add_watch_run(shm -${slowest}:Suspension.* "" "")
+add_watch_run(suspension Suspension.* "" "")
+set_tests_properties(watch_test.suspension PROPERTIES PROCESSORS 1)  # its ranks sleep
 add_watch_run(shm.slowest ${slowest} "" exhaustive)
 add_watch_run(fabric.sample Reports.OneRank*:Losses.ByDefault* WEFT_TRANSPORT=fabric "")
-add_watch_run(fabric * WEFT_TRANSPORT=fabric exhaustive)
+add_watch_run(fabric -Hosts.*:Credit.*:Containers.* WEFT_TRANSPORT=fabric exhaustive)
 add_watch_run(mixed Reports.*:Losses.* WEFT_NODES=0,1,1 exhaustive)
-add_watch_run(matched Reports.*:Losses.* WEFT_MATCHING=provider exhaustive)
-add_watch_run(threads Reports.*:Losses.* WEFT_EXECUTOR=threads exhaustive)
-add_watch_run(inline Reports.* WEFT_EXECUTOR=inline exhaustive)
+add_watch_run(matched Reports.*:Losses.*:Endings.*:Credit.ItIs* WEFT_MATCHING=provider exhaustive)
+add_watch_run(threads Reports.*:Losses.*:Endings.* WEFT_EXECUTOR=threads exhaustive)
+add_watch_run(inline Reports.*:Endings.* WEFT_EXECUTOR=inline exhaustive)
 list(JOIN triggered_environment " " triggered)
 add_watch_run(triggered Reports.*:Losses.ByDefault*:Losses.TheRanks* "${triggered}" exhaustive)

@@ -6,6 +6,10 @@
 
 namespace weft::test {
 
+std::string ending(const std::string& scenario, const std::string& settings, int ranks) {
+  return fmt::format("env $JOB_SETTINGS {} weft run -n {} endings {}", settings, ranks, scenario);
+}
+
 void JobsTest::expect_jobs(const std::vector<ExpectedJob>& jobs, int at_once) const {
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     write_file(fmt::format("{}.job", index), jobs[index].command);

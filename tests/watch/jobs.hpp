@@ -18,6 +18,9 @@ struct ExpectedJob {
   std::string never;
 };
 
+/// The command that runs a scenario of endings.cpp.
+std::string ending(const std::string& scenario, const std::string& settings = "", int ranks = 2);
+
 class JobsTest : public ShellTest {
  protected:
   void expect_jobs(const std::vector<ExpectedJob>& jobs, int at_once = 6) const;

@@ -59,13 +59,23 @@ TEST_F(Deadlock, APacketOnASlowLinkMayEndIt) {
   EXPECT_THAT(stuck(), ElementsAre(0, 1));
 }
 
+TEST_F(Deadlock, ARankThatHasDepartedHelpsNobody) {
+  for (Survey* const survey : {&earlier, &later}) {
+    survey->statements.pop_back();
+    survey->statements[1].waits[0].helpers = {2};
+  }
+  EXPECT_THAT(stuck(), IsEmpty());
+  earlier.departed = later.departed = {2};
+  EXPECT_THAT(stuck(), ElementsAre(0, 1));
+}
+
 /// Each rank has broadcast from these roots, and remembers three stretches.
 std::optional<Report> judge(const std::vector<std::vector<int>>& roots_by_rank) {
   Survey survey;
   for (const std::vector<int>& roots : roots_by_rank) {
     Ledger ledger{1, {}, 4};
     for (const int root : roots) {
-      ledger.enter({.kind = Collective::bcast, .root = Rank{root}}, {"MPI_Bcast"});
+      ledger.enter(Signature{.kind = Collective::bcast, .root = Rank{root}}, {"MPI_Bcast"});
     }
     survey.statements.push_back({.rank = survey.ranks++, .ledgers = {ledger.copy()}});
   }

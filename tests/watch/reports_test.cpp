@@ -31,7 +31,7 @@ ExpectedJob mismatch(const std::string& scenario, const std::string& where,
 
 TEST_F(Reports, MismatchesSetTheOddRankAgainstTheMajority) {
   const std::string first = "1 on MPI_COMM_WORLD";
-  const std::string sum = R"(MPI_Allreduce\(40 bytes, sum\))";
+  const std::string sum = R"(MPI_Allreduce\(40 bytes, sum of int32\))";
   const auto bcast = [](int root) {
     return fmt::format(R"(MPI_Bcast\(40 bytes, root {}\))", root);
   };
@@ -39,12 +39,13 @@ TEST_F(Reports, MismatchesSetTheOddRankAgainstTheMajority) {
       mismatch("root", "41 on MPI_COMM_WORLD", {row("0-1,3", bcast(0)), row("2", bcast(3))}),
       mismatch("two_roots", first, {row("0-1,3", bcast(0)), row("2", bcast(2))}),
       mismatch("operator", first,
-               {row("0,2-3", sum), row("1", R"(MPI_Allreduce\(40 bytes, max\))")}),
-      mismatch("size", first, {row("0-2", sum), row("3", R"(MPI_Allreduce\(36 bytes, sum\))")}),
-      mismatch("long_size", first, {row("3", R"(MPI_Allreduce\(4194300 bytes, sum\))")}),
+               {row("0,2-3", sum), row("1", R"(MPI_Allreduce\(40 bytes, max of int32\))")}),
+      mismatch("size", first,
+               {row("0-2", sum), row("3", R"(MPI_Allreduce\(36 bytes, sum of int32\))")}),
+      mismatch("long_size", first, {row("3", R"(MPI_Allreduce\(4194300 bytes, sum of int32\))")}),
       mismatch("order", first, {row("0,2-3", bcast(0)), row("1", sum)}),
       mismatch("construction", first, {row("0-2", sum), row("3", "MPI_Comm_dup")}),
-      mismatch("tested", first, {row("0", R"(MPI_Iallreduce\(4 bytes, min\))")}),
+      mismatch("tested", first, {row("0", R"(MPI_Iallreduce\(4 bytes, min of int32\))")}),
       mismatch("persistent", first, {row("1", R"(MPI_Bcast_init\(4 bytes, root 2\))")}),
       mismatch("early_finalize", first, {row("0-1,3", sum), row("2", "MPI_Finalize")}),
       mismatch("early_finalize_elsewhere", R"(1 on rows\\x0aweft: \{\})",

@@ -17,7 +17,9 @@ class Half final : public Launcher {
   [[nodiscard]] int program_number() const override { return 0; }
   void publish(std::string_view /*name*/, std::string_view /*bytes*/) override {}
   void fence() override {}
-  std::string lookup(Process /*owner*/, std::string_view /*name*/) override { return ""; }
+  std::string lookup(Process /*owner*/, std::string_view /*name*/) override {
+    return std::to_string(::getpid());  // the job's name
+  }
   void leave() override {}
   [[noreturn]] void abort(int status) override { std::_Exit(status); }
 
@@ -26,20 +28,45 @@ class Half final : public Launcher {
 };
 
 TEST(Tether, APeerThatDropsItIsLostOnlyIfItHasGone) {
-  const std::uint64_t job_key = static_cast<std::uint64_t>(::getpid()) << 32;
+  const std::uint64_t job_key = 7;
   const Group node = Group::range(Process{0}, 2);
   Half first{0};
   Half second{1};
   Switchboard own{first, node, job_key, ""};
   auto peer = std::make_unique<Switchboard>(second, node, job_key, "");
   Tethers tethers{first, own};
-  ASSERT_EQ(tethers.tie(), std::nullopt);
+  tethers.tie();
 
   EXPECT_TRUE(peer->take_call());
   EXPECT_THAT(tethers.check(), testing::IsEmpty());
   peer.reset();
   EXPECT_THAT(tethers.check(), testing::ElementsAre(testing::Field(
                                    &Tethers::News::text, "rank 1 is lost: its process has ended")));
+}
+
+TEST(Switchboard, AnIdleCallerHoldsUpNobodyAndTheNameIsNotTheKey) {
+  const std::uint64_t job_key = 0xabcdef12'abcdef12;
+  const Group node = Group::range(Process{0}, 2);
+  Half first{0};
+  Half second{1};
+  Switchboard own{first, node, job_key, ""};
+  Switchboard peer{second, node, job_key, ""};
+  const Address address = own.directory().address_of(Process{1});
+  EXPECT_THAT(address, testing::Not(testing::HasSubstr("abcdef")));
+
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds{5};
+  Connection idle = Connection::to(address, deadline);
+  const Connection keyless =
+      send_query(Connection::to(address, deadline), {.kind = Query::Kind::verdict}, deadline);
+  const Connection told = own.tell(Process{1}, {.kind = Query::Kind::complaint});
+  const auto next_kind = [&] {
+    const std::optional<Switchboard::Call> call = peer.take_call();
+    return call ? std::optional{call->query.kind} : std::nullopt;
+  };
+  EXPECT_EQ(next_kind(), Query::Kind::complaint);
+  EXPECT_EQ(next_kind(), std::nullopt);
+  idle.say(encode(Query{.kind = Query::Kind::credit, .job_key = job_key}), deadline);
+  EXPECT_EQ(next_kind(), Query::Kind::credit);
 }
 
 }  // namespace
