@@ -7,6 +7,7 @@
 #include "api/alarm.hpp"
 #include "api/edge.hpp"
 #include "base/log.hpp"
+#include "boot/abort.hpp"
 #include "boot/losses.hpp"
 
 namespace weft {
@@ -47,6 +48,7 @@ Job::~Job() {
   try {
     detail::as_call("~Job", impl::leave_job);
   } catch (const std::exception& error) {
+    impl::start_abort_deadline(1);
     if (!impl::has_verdict()) impl::log_line("{}", error.what());
     abort(1);
   }

@@ -8,6 +8,7 @@
 #include "api/alarm.hpp"
 #include "api/edge.hpp"
 #include "base/log.hpp"
+#include "boot/abort.hpp"
 #include "core/requests.hpp"
 
 namespace weft {
@@ -97,6 +98,7 @@ void Request::release() noexcept {
       unwinding ? end_while_unwinding(*this) : static_cast<void>(wait());
     } catch (const std::exception& error) {
       if (!unwinding) {
+        impl::start_abort_deadline(1);
         impl::log_line("{}; nothing waited for the request, so the job is aborted", error.what());
         Job::abort(1);
       }
