@@ -46,6 +46,8 @@ class Launcher {
   /// Any thread may call this, at any time from that fence until `leave`.
   [[nodiscard]] virtual std::string lookup(Process owner, std::string_view name) = 0;
 
+  /// While this process is idle, its exit harms nobody. Only `weft run` can be told so.
+  virtual void set_idle(bool /*is_idle*/) {}
   /// Tells the launcher that this process may now exit without harm to the others.
   virtual void leave() = 0;
   /// Ends the whole job with this exit status, whatever locks are held, after flushing output.

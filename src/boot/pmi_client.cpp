@@ -102,7 +102,7 @@ class PmiClient final : public Launcher {
       : connection_{socket},
         self_{self},
         size_{size},
-        keeps_going_{greet()},
+        extensions_{greet()},
         limits_{ask_for_limits()},
         program_number_{connection_.ask("cmd=get_appnum", "appnum").number("appnum")},
         store_{connection_.ask("cmd=get_my_kvsname", "my_kvsname").word("kvsname")},
@@ -118,7 +118,7 @@ class PmiClient final : public Launcher {
   }
   // Slurm answers -1 for a job of one program.
   [[nodiscard]] int program_number() const override { return std::max(program_number_, 0); }
-  [[nodiscard]] bool keeps_going() const override { return keeps_going_; }
+  [[nodiscard]] bool keeps_going() const override { return extensions_.keeps_going; }
   [[nodiscard]] int lifeline() const override { return connection_.socket(); }
 
   void publish(std::string_view name, std::string_view bytes) override {
@@ -144,6 +144,10 @@ class PmiClient final : public Launcher {
     }
   }
 
+  void set_idle(bool is_idle) override {
+    if (extensions_.knows_idle) connection_.ask(is_idle ? "cmd=idle" : "cmd=active", "state_ack");
+  }
+
   void leave() override {
     connection_.ask("cmd=finalize", "finalize_ack");
     set_abort_socket(-1);
@@ -157,9 +161,16 @@ class PmiClient final : public Launcher {
     std::size_t bytes_per_part;
   };
 
-  bool greet() {
-    return connection_.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init")
-               .find("keep_going") == "1";
+  /// What `weft run` adds to the protocol.
+  struct Extensions {
+    bool keeps_going;
+    bool knows_idle;
+  };
+
+  Extensions greet() {
+    const PmiLine reply =
+        connection_.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+    return {reply.find("keep_going") == "1", reply.find("idle") == "1"};
   }
 
   Limits ask_for_limits() {
@@ -199,7 +210,7 @@ class PmiClient final : public Launcher {
   Connection connection_;
   Process self_;
   int size_;
-  bool keeps_going_;
+  Extensions extensions_;
   Limits limits_;
   int program_number_;
   std::string store_;

@@ -14,6 +14,7 @@ weft_layer(core
     graph.cpp
     grid.cpp
     job.cpp
+    leaving.cpp
     memory_pool.cpp
     messages.cpp
     offloading.cpp

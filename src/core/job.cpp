@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 
@@ -11,6 +10,7 @@
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "base/version.hpp"
+#include "boot/abort.hpp"
 #include "core/activation.hpp"
 #include "core/agreement.hpp"
 #include "core/checks.hpp"
@@ -170,10 +170,9 @@ bool is_in_job() { return memberships.load(std::memory_order_acquire) > 0; }
 bool has_verdict() { return is_in_job() && runtime().watch->witness().has_verdict(); }
 
 void abort_job(int status) {
-  std::fflush(nullptr);
   const bool has_left = the_runtime != nullptr && runtime().alone && !is_in_job();
   if (the_launcher != nullptr && !has_left) the_launcher->abort(status);
-  std::_Exit(status);
+  abort_process(status);
 }
 
 Communicator& world() { return *runtime().world; }

@@ -1,10 +1,12 @@
 #include "core/network.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "core/limits.hpp"
+#include "engine/contexts.hpp"
 #include "transport/fabric/fabric_card.hpp"
 #include "transport/fabric/fabric_transport.hpp"
 
@@ -67,6 +69,7 @@ class FabricNetwork final : public Network {
   void end_start_up() override { fabric_.end_start_up(); }
 
   void leave(Context& context) override {
+    finish_transfers(context);
     fabric_.leave(doorbell_, [&](Condition done) { context.wait_until(done); });
     for (FabricTransport* const transport : transports_) transport->endpoint().close();
     for (Card* const card : cards_) {
@@ -80,6 +83,17 @@ class FabricNetwork final : public Network {
   }
 
  private:
+  // A provider may crash when an endpoint is closed under a remote read or write.
+  void finish_transfers(Context& waiter) {
+    fabric_.refuse_transfers();
+    waiter.wait_until([&] {
+      return std::ranges::all_of(waiter.all().each(), [](const std::unique_ptr<Context>& context) {
+        const auto entered = context->enter();
+        return context->messenger().transport().is_quiet();
+      });
+    });
+  }
+
   Fabric fabric_;
   std::optional<SharedCard> shared_card_;
   Doorbell& doorbell_;

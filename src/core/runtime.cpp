@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/file_offer.hpp"
-#include "base/host.hpp"
 #include "base/scramble.hpp"
 #include "base/settings.hpp"
 #include "base/signals_blocked.hpp"
@@ -119,7 +118,7 @@ Runtime::Runtime(Launcher& joined, Meeting meeting)
   contexts.patience().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
   contexts.patience().polls_before_yield = settings().polls;
   watch = std::make_unique<watch::Watch>(contexts, launcher, node.members(), meeting.job_key,
-                                         watch_host());
+                                         network ? network->address() : "");
   if (!network) return;
   contexts.sleep_on(network->watch());
   launcher.fence();  // for the endpoints' names
@@ -143,12 +142,6 @@ std::unique_ptr<Network> Runtime::join_network(std::uint64_t job_key) {
          count_nodes());
   }
   return open_network(launcher, job_key, node.member(self).doorbell);
-}
-
-std::string Runtime::watch_host() const {
-  if (is_one_node()) return "";
-  const std::string address = network->address();
-  return address.empty() ? host_name() : address;
 }
 
 std::unique_ptr<Transport> Runtime::open_transport(int context) {

@@ -43,8 +43,6 @@ struct Runtime {
   Runtime(Launcher& joined, Meeting meeting);
   [[nodiscard]] bool is_one_node() const { return node.members().size() == launcher.size(); }
   std::unique_ptr<Network> join_network(std::uint64_t job_key);
-  /// Where this process listens for the watch threads of other nodes, if there are any.
-  [[nodiscard]] std::string watch_host() const;
   std::unique_ptr<Transport> open_transport(int context);
 };
 

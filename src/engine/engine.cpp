@@ -59,6 +59,22 @@ void Engine::stop_at_exit() {
   if (process_ != ::getpid()) return;
   for (const std::unique_ptr<EngineThread>& thread : threads_) thread->ask_to_stop();
   for (const std::unique_ptr<EngineThread>& thread : threads_) thread->join(patience_at_exit);
+  if (is_exclusive()) leave_work_to_callers();
+}
+
+// The program's own exit handlers may come later, and call collectives or finalise.
+void Engine::leave_work_to_callers() {
+  mode_ = Mode::on_request;
+  for (const std::unique_ptr<Context>& context : contexts_.each()) {
+    // The thread that exits may itself be inside the context.
+    const std::unique_lock entered{context->lock(), std::try_to_lock};
+    if (!entered) continue;
+    for (Request* const request : context->messenger().requests().list_taken()) {
+      if (request->task && request->task->runner == Runner::engine) {
+        request->task->runner = Runner::anyone;
+      }
+    }
+  }
 }
 
 }  // namespace weft::impl

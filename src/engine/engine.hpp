@@ -33,7 +33,7 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  [[nodiscard]] Mode mode() const { return options_.mode; }
+  [[nodiscard]] Mode mode() const { return mode_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_exclusive() const { return mode() == Mode::exclusive; }
   [[nodiscard]] Contexts& contexts() const { return contexts_; }
   [[nodiscard]] const EngineCores& cores() const { return cores_; }
@@ -59,9 +59,11 @@ class Engine {
  private:
   void start();
   void stop_at_exit();
+  void leave_work_to_callers();
 
   Contexts& contexts_;
   Options options_;
+  std::atomic<Mode> mode_ = options_.mode;
   EngineCores cores_;
   std::atomic<bool> runs_user_code_ = false;
   std::once_flag started_;

@@ -31,7 +31,7 @@ bool PmiServer::can_lose(int rank) const {
 }
 
 void PmiServer::note_exit(int rank) {
-  if (Client& client = clients_[rank]; can_lose(rank)) {
+  if (Client& client = clients_[rank]; client.is_idle || can_lose(rank)) {
     Round& round = rounds_[client.round];
     if (std::exchange(client.state, State::exited) == State::fencing) --round.fencing;
     client.is_lost = true;
@@ -47,7 +47,7 @@ void PmiServer::note_exit(int rank) {
 
 void PmiServer::serve(int rank, const impl::PmiLine& request) {
   const std::string_view command = request.word("cmd");
-  const Client& client = clients_[rank];
+  Client& client = clients_[rank];
   if (command == "abort") {
     const int code = request.number("exitcode");
     throw Failure{impl::abort_status(code), "rank {} aborted the job with code {}", rank, code};
@@ -71,6 +71,9 @@ void PmiServer::serve(int rank, const impl::PmiLine& request) {
     get(rank, request.word("key"));
   } else if (command == "barrier_in") {
     fence(rank);
+  } else if (command == "idle" || command == "active") {
+    client.is_idle = command == "idle";
+    send_(rank, "cmd=state_ack rc=0");
   } else if (command == "finalize") {
     leave(rank);
   } else {
@@ -88,7 +91,7 @@ void PmiServer::join(int rank) {
   client.state = State::joined;
   rounds_[++client.round].values.emplace(impl::pmi_mapping_key,
                                          fmt::format("(vector,(0,1,{}))", size()));
-  send_(rank, fmt::format("cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1{}",
+  send_(rank, fmt::format("cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1 idle=1{}",
                           keeps_going_ ? " keep_going=1" : ""));
 }
 
@@ -111,7 +114,7 @@ void PmiServer::fence(int rank) {
 
 void PmiServer::end_fence_if_full(int number) {
   Round& round = rounds_[number];
-  if (round.fencing + round.lost < size()) return;
+  if (round.fencing == 0 || round.fencing + round.lost < size()) return;
   round.fencing = 0;
   round.has_started =
       keeps_going_ && round.values.contains(fmt::format("{}-0-0", impl::started_key));
@@ -125,6 +128,7 @@ void PmiServer::end_fence_if_full(int number) {
 void PmiServer::leave(int rank) {
   Client& client = clients_[rank];
   client.state = State::outside;
+  client.is_idle = false;
   if (++rounds_[client.round].left == size()) rounds_.erase(client.round);
   send_(rank, "cmd=finalize_ack rc=0");
   require_fences_can_end(rank);

@@ -25,9 +25,11 @@ class PmiServer {
   void receive(int rank, std::string_view bytes);
   void note_exit(int rank);
 
-  /// Whether the rank has joined and then left, so that nobody depends on it any more.
+  /// Whether the rank has joined and then left or become idle, so that nobody depends on it any
+  /// more.
   [[nodiscard]] bool has_left(int rank) const {
-    return clients_[rank].round >= 0 && clients_[rank].state == State::outside;
+    const Client& client = clients_[rank];
+    return client.is_idle || (client.round >= 0 && client.state == State::outside);
   }
   /// Whether the others can go on if this rank ends now, without having left.
   [[nodiscard]] bool can_lose(int rank) const;
@@ -39,6 +41,8 @@ class PmiServer {
     State state = State::outside;
     int round = -1;
     bool is_lost = false;
+    /// It has finalised its last session so far, and may exit without leaving.
+    bool is_idle = false;
   };
   struct Round {
     std::map<std::string, std::string, std::less<>> values;

@@ -143,7 +143,7 @@ class Supervisor {
     const Failure failure = WIFSIGNALED(status) ? killed(fmt::format("rank {}", rank), status)
                             : code != 0 ? Failure{code, "rank {} exited with status {}", rank, code}
                                         : Failure{1, "rank {} exited without finalizing", rank};
-    if (server_.can_lose(rank) && !ending_) {
+    if (server_.can_lose(rank) && !ending_ && (WIFSIGNALED(status) || !server_.has_left(rank))) {
       impl::log_line("{}; the others keep going", failure.what());
       if (!status_) status_ = failure.status();
     } else if (status != 0) {

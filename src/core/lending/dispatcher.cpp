@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/log.hpp"
+#include "boot/abort.hpp"
 #include "core/collectives.hpp"
 #include "core/construction.hpp"
 #include "core/job.hpp"
@@ -52,6 +53,7 @@ Dispatcher::Dispatcher(Communicator& parent, CallbackPlace place)
 
 Dispatcher::~Dispatcher() {
   if (errands_.is_running_here()) {
+    start_abort_deadline(1);
     log_line("rank {}: a weft::Dispatcher was destroyed by its own handler, so the job is aborted",
              own_process());
     abort_job(1);

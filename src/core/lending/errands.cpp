@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/log.hpp"
+#include "boot/abort.hpp"
 #include "core/job.hpp"
 #include "core/runtime.hpp"
 
@@ -44,6 +45,7 @@ struct Errands::Line {
   }
 
   [[noreturn]] void give_up(const char* cause) const {
+    start_abort_deadline(1);
     log_line("rank {}: a callback of weft::{} threw, so the job is aborted: {}", own_process(),
              owner, cause);
     abort_job(1);

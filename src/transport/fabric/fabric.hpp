@@ -91,6 +91,9 @@ class Fabric {
   void leave(Doorbell& doorbell, const std::function<void(Condition)>& serve);
   /// Peers may now go, and no new one is looked up.
   [[nodiscard]] bool is_leaving() const { return is_leaving_; }
+  /// For a rank that is about to leave: what would be a remote read or write goes in packets.
+  void refuse_transfers() { refuses_transfers_ = true; }
+  [[nodiscard]] bool refuses_transfers() const { return refuses_transfers_; }
 
   /// Messages may have been lost, to `peer` or to anyone. It ends the job with this cause, unless
   /// this rank is leaving or a lost rank explains it.
@@ -110,6 +113,7 @@ class Fabric {
   std::string all_devices_;
   std::atomic<bool> is_starting_ = false;
   std::atomic<bool> is_leaving_ = false;
+  std::atomic<bool> refuses_transfers_ = false;
 };
 
 }  // namespace weft::impl

@@ -57,6 +57,7 @@ std::unique_ptr<Exposure> FabricLink::expose(std::span<std::byte> memory, Direct
 }
 
 bool FabricLink::start(const RemoteTransfer& transfer) {
+  if (port_.fabric.refuses_transfers()) return false;
   port_.has_sent = true;
   return resolve() && port_.transfers.start(address, transfer);
 }
