@@ -8,7 +8,9 @@
 #include "api/alarm.hpp"
 #include "api/edge.hpp"
 #include "base/log.hpp"
+#include "base/rotation.hpp"
 #include "boot/abort.hpp"
+#include "core/lending/dispatcher.hpp"
 #include "core/requests.hpp"
 
 namespace weft {
@@ -43,10 +45,9 @@ void end_while_unwinding(Request& request) {
 }
 
 std::optional<std::size_t> end_first_with_news(std::span<Request> requests) {
-  const auto found = std::ranges::find_if(requests, has_news);
-  if (found == requests.end()) return std::nullopt;
-  found->wait();
-  return found - requests.begin();
+  const std::optional<std::size_t> found = impl::next_ready(requests, has_news);
+  if (found) requests[*found].wait();
+  return found;
 }
 
 }  // namespace
@@ -59,6 +60,7 @@ Status Request::wait() {
   as_call(state_.call, "Request::wait", [&] {
     detail::require_job();
     impl::Request& core = *state_.core;
+    impl::lending::Dispatcher::refuse_wait_in_handler(core);
     impl::wait(core);
     state_.active = false;
     state_.status = {};
@@ -138,6 +140,11 @@ std::optional<std::size_t> wait_any(std::span<Request> requests) {
   if (std::ranges::none_of(requests, &Request::active)) return std::nullopt;
   as_call("wait_any", [&] {
     detail::require_job();
+    if (std::ranges::any_of(requests, has_news)) return;
+    for (const Request& request : requests) {
+      const RequestState& state = Access::state(request);
+      if (is_open(state)) impl::lending::Dispatcher::refuse_wait_in_handler(*state.core);
+    }
     impl::wait_until([&] { return std::ranges::any_of(requests, has_news); });
   });
   return end_first_with_news(requests);

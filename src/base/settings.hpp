@@ -168,9 +168,9 @@ class Settings {
   int completion_batch = read_.integer("WEFT_COMPLETIONS", 100, {.least = 1, .most = 65536},
                                        "How many completions are read from the network at once.");
 
-  int connect_seconds =
-      read_.integer("WEFT_CONNECT_TIMEOUT", 20, {.least = 1, .most = 86400},
-                    "How many seconds start-up waits for a peer to answer over the network.");
+  int connect_seconds = read_.integer("WEFT_CONNECT_TIMEOUT", 20, {.least = 1, .most = 86400},
+                                      "After how many seconds a peer that does not answer earns a "
+                                      "warning, or ends the job if it is out of reach.");
 
   std::string c_compiler = read_.text("WEFT_CC", "cc", "The command that weftcc runs.");
 

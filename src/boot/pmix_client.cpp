@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/signals_blocked.hpp"
 #include "boot/abort.hpp"
 #include "boot/process_mapping.hpp"
 
@@ -91,6 +92,7 @@ std::string key_of(std::string_view name) { return fmt::format("weft.{}", name);
 class PmixClient final : public Launcher {
  public:
   PmixClient() {
+    const SignalsBlocked blocked;  // for the thread that PMIx starts
     require(pmix_.init(&self_, nullptr, 0),
             "reach the launcher that PMIX_RANK and PMIX_NAMESPACE show");
     size_ = number_in(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)).value_or(0);

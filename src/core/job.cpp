@@ -7,8 +7,10 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "base/float_modes.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
+#include "base/standard_streams.hpp"
 #include "base/version.hpp"
 #include "boot/abort.hpp"
 #include "core/activation.hpp"
@@ -66,13 +68,14 @@ Runtime* make_runtime(Launcher& launcher) {
 }
 
 void start_runtime() {
+  const FloatModesScope modes{FloatModes::standard};  // all ranks must read a tuning file alike
+  reserve_standard_streams();
   job_policy();  // a bad setting stops start-up before anyone waits for this rank
   const bool had_one_thread = watch::list_threads().size() == 1;
   the_launcher = join_launcher().release();
   the_runtime = make_runtime(*the_launcher);
   Runtime& job = runtime();
   if (job.network) job.network->begin_start_up();
-  // Agreeing on the world also keeps the node's first process alive until all have its file.
   const Lineage genesis{.parent_id = CommunicatorId{0}, .traffic = Traffic::setup, .number = ~0U};
   job.world = establish(genesis, Group::range(Process{0}, job.launcher.size()));
   job.alone = establish(genesis, Group::range(job.self, 1));

@@ -50,7 +50,7 @@ class RequestListener {
 /// `key` is the envelope of a send, or what a receive matches.
 struct Request : Filed {
   enum class State : std::uint8_t { unused, inactive, complete, active };
-  enum class Kind : std::uint8_t { send, receive, claim, collective, compound };
+  enum class Kind : std::uint8_t { send, receive, claim, collective, active_message, compound };
 
   std::atomic<State> state = State::unused;
   Kind kind{};

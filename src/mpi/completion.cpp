@@ -2,6 +2,7 @@
 // requests; the others finish them.
 #include <algorithm>
 
+#include "base/rotation.hpp"
 #include "core/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/error_codes.hpp"
@@ -121,17 +122,6 @@ void test_all(std::span<Handle> handles, int& flag, MPI_Status* statuses) {
   if (flag) await_all(handles, statuses);
 }
 
-/// Needs `has_ready`. In the array of its last call it goes on after that call's choice, so that a
-/// request which is posted again and again cannot starve those behind it.
-std::size_t next_ready(Handles handles) {
-  thread_local const MPI_Request* last_array = nullptr;
-  thread_local std::size_t last_choice = 0;
-  std::size_t index =
-      std::exchange(last_array, handles.data()) == handles.data() ? last_choice + 1 : 0;
-  while (!is_ready(handles[index % handles.size()])) ++index;
-  return last_choice = index % handles.size();
-}
-
 template <class Handle>
 void await_any(Patience patience, std::span<Handle> handles, int& index, int& flag,
                StatusOut status) {
@@ -140,7 +130,7 @@ void await_any(Patience patience, std::span<Handle> handles, int& index, int& fl
   if (!has_active(handles)) return status.set_empty();
   flag = patience([&] { return has_ready(handles); });
   if (!flag) return;
-  index = static_cast<int>(next_ready(handles));
+  index = static_cast<int>(impl::next_ready(handles, is_ready).value_or(0));
   conclude(Request{handles[index]}, handles[index], status);
 }
 

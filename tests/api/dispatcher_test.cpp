@@ -252,6 +252,18 @@ TEST_F(Actions, HandlersCanSendAndDrainWaitsForAllOfIt) {
   EXPECT_EQ(handled, hops);
 }
 
+TEST_F(Actions, AHandlerThatWaitsForAMessageGetsAnError) {
+  dispatcher.add(first_action, [&](Delivery<int, int>& message) {
+    if (message.arguments() != 0) return;
+    const Ints own(many);
+    dispatcher.invoke(first_action, me, 1, {own}).wait();
+  });
+  meet();
+  EXPECT_ERROR(request, "a handler cannot wait for an active message",
+               dispatcher.invoke(first_action, next, 0).wait());
+  dispatcher.drain();
+}
+
 TEST_F(Actions, HandlersCanWaitForTheProgramsThread) {
   Dispatcher polled{world, RunIn::progress};
   const std::thread::id own_thread = std::this_thread::get_id();

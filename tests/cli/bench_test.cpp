@@ -66,8 +66,9 @@ TEST_F(Bench, IsOneRankUnderAnotherLauncher) {
 }
 
 TEST_F(Bench, FailsOnAWrongResult) {
-  expect_failure("mpiexec.mpich -n 1 weft bench --type int64 : -n 1 weft bench --type double", 1,
-                 "the blocking allreduce of 8 bytes failed on rank 0: byte 0 of its output");
+  expect_failure(
+      "WEFT_CHECKS=off mpiexec.mpich -n 1 weft bench --type int64 : -n 1 weft bench --type double",
+      1, "the blocking allreduce of 8 bytes failed on rank 0: byte 0 of its output");
 }
 
 TEST_F(Bench, RefusesBadFlagsInOneLine) {

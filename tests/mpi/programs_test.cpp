@@ -50,6 +50,19 @@ TEST_F(Programs, FortranBuiltForMpichRunsInEachBinding) {
             "Weft 3\nWeft 3\nWeft 3\n");
 }
 
+TEST_F(Programs, OutputToAClosedStreamLandsInNoFileOfWefts) {
+  write_file("closed.c", R"(
+      #include <mpi.h>
+      #include <unistd.h>
+      int main(void) {
+        close(1), MPI_Init(0, 0);
+        const int has_written = write(1, "text", 4) >= 0;
+        return MPI_Finalize() || has_written;
+      })");
+  output_of("weftcc " + sanitizer_flags() +
+            " closed.c -o closed; timeout 60 weft run -n 2 ./closed");
+}
+
 TEST_F(Programs, MpifortLinksWeftOrSaysThatItHasNoBindings) {
   EXPECT_EQ(with_programs(R"(
       PATH=$build/lib/weft/bin:$PATH

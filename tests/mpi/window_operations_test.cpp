@@ -1,3 +1,8 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cfenv>
 #include <cstdint>
 
 #include "mpi/windows.hpp"
@@ -8,6 +13,31 @@ namespace {
 using testing::Each;
 
 WINDOW_SUITE(WindowOperations);
+
+TEST_P(WindowOperations, AnAccumulateRoundsAsItsOriginDoes) {
+  constexpr float tiny = 0x1p-60F;
+  const int one = std::bit_cast<int>(1.0F);
+  own[0] = one;
+  fence();
+  if (rank == 0) {
+    std::fesetround(FE_UPWARD);
+    EXPECT_OK(
+        MPI_Accumulate(&tiny, 1, MPI_FLOAT, previous, at(previous, 0), 1, MPI_FLOAT, MPI_SUM, win));
+    std::fesetround(FE_TONEAREST);
+  }
+  fence();
+  EXPECT_EQ(own[0], next == 0 ? one + 1 : one);
+}
+
+TEST_P(WindowOperations, OnlyASharedWindowSeesAForkedChildsStores) {
+  const pid_t child = ::fork();
+  if (child == 0) ::_exit(own.front() = own.back() = 7);
+  int status = 0;
+  ASSERT_EQ(::waitpid(child, &status, 0), child);
+  EXPECT_EQ(WEXITSTATUS(status), 7);
+  EXPECT_THAT((std::array{own.front(), own.back()}),
+              Each(GetParam() == WindowKind::shared ? 7 : 0));
+}
 
 TEST_P(WindowOperations, PutAndGetMoveExactlyTheirRange) {
   for (const int count : {1, 300, 5000, length - 2}) {

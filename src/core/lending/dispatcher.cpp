@@ -1,5 +1,6 @@
 #include "core/lending/dispatcher.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "base/log.hpp"
@@ -67,6 +68,28 @@ void Dispatcher::close_all() {
     return open_dispatchers().empty() ? nullptr : *open_dispatchers().begin();
   };
   while (Dispatcher* const dispatcher = any_open()) dispatcher->close();
+}
+
+void Dispatcher::refuse_if_in_handler(const Request& message) {
+  const auto is_running_here = [](const Dispatcher* one) {
+    return one->errands_.is_running_here();
+  };
+  if (const auto entered = home().enter();
+      is_complete(message) || std::ranges::none_of(open_dispatchers(), is_running_here)) {
+    return;
+  }
+  // The exception may take the buffers with it.
+  wait_until([&] {
+    const auto entered = home().enter();
+    for (Dispatcher* const dispatcher : open_dispatchers()) {
+      for (Loan& loan : dispatcher->loans_) {
+        if (loan.has_request(message)) return loan.try_withdraw();
+      }
+    }
+    return true;
+  });
+  fail(Errc::request,
+       "a handler cannot wait for an active message, whose handler could be queued behind it");
 }
 
 void Dispatcher::close() {

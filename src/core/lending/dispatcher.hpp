@@ -27,6 +27,11 @@ class Dispatcher final : Office {
 
   /// For the end of the job, which would cut their messages off.
   static void close_all();
+  /// Throws if this thread is in a handler and the request is an active message under way, whose
+  /// own handler could be queued behind that one.
+  static void refuse_wait_in_handler(const Request& request) {
+    if (request.kind == Request::Kind::active_message) refuse_if_in_handler(request);
+  }
 
   void add(const detail::Handlers& handlers);
   /// Returns null if it is detached.
@@ -59,6 +64,7 @@ class Dispatcher final : Office {
     return {reception.head().origin, reception.head().is_broadcast != 0};
   }
 
+  static void refuse_if_in_handler(const Request& message);
   /// Fails what has come and not been handled, and waits for what this rank has sent.
   void close();
   void on_letter(const ReturnAddress& sender, LetterReader letter) override;

@@ -15,8 +15,8 @@ inline Context& home() { return runtime().contexts.first(); }
 inline remote::Access& remote_access() { return home().messenger().remote(); }
 
 /// An active request that the engine sees to. Its maker ends it with `end_request`.
-inline Request& begin_request(const Status& status) {
-  Request& request = new_request(*runtime().world, Request::Kind::compound);
+inline Request& begin_request(const Status& status, Request::Kind kind = Request::Kind::compound) {
+  Request& request = new_request(*runtime().world, kind);
   mark_active(request);
   request.status = status;
   if (runtime().contexts.engine().mode() != Engine::Mode::on_request) {

@@ -1,5 +1,7 @@
 #include "core/lending/loan.hpp"
 
+#include <algorithm>
+
 #include "core/lending/dispatcher.hpp"
 #include "core/lending/home.hpp"
 #include "core/lending/registration.hpp"
@@ -27,10 +29,14 @@ Request* Loan::send(const detail::Invocation& invocation, OnFree on_free, bool i
   borrowers.push_back(ranks.group()[is_broadcast ? ranks.rank() : invocation.target]);
 
   on_free_ = std::move(on_free);
-  if (!is_detached) request_ = &begin_request({.source = invocation.target});
+  if (!is_detached) {
+    request_ = &begin_request({.source = invocation.target}, Request::Kind::active_message);
+  }
   lend(summons, borrowers, dispatcher_.key());
   return request_;
 }
+
+bool Loan::try_withdraw() { return std::ranges::all_of(exposures, &remote::Exposed::try_withdraw); }
 
 void Loan::on_freed() {
   if (on_free_) call_back();

@@ -20,6 +20,9 @@ class Loan final : public Lender {
   void expose(const detail::Invocation& invocation);
   /// Returns null if it is detached.
   Request* send(const detail::Invocation& invocation, OnFree on_free, bool is_detached);
+  [[nodiscard]] bool has_request(const Request& request) const { return request_ == &request; }
+  /// Says whether nobody can read its buffers any more. A receiver that has yet to, fails.
+  bool try_withdraw();
 
   /// Its place in the dispatcher's list.
   std::list<Loan>::iterator position;

@@ -86,10 +86,12 @@ Listed Channel::list_what_fits(const Operation& operation, const View& rest) {
 }
 
 void Channel::write_command(const Operation& piece, Listed listed, Request* request) {
-  batch_->append(Command{.verb = piece.verb,
-                         .op = piece.op,
-                         .element = piece.element,
-                         .strips = static_cast<std::uint32_t>(listed.strips)});
+  batch_->append(
+      Command{.verb = piece.verb,
+              .op = piece.op,
+              .element = piece.element,
+              .strips = static_cast<std::uint16_t>(listed.strips),
+              .float_modes = is_atomic(piece.verb) ? own_float_modes() : FloatModes::standard});
   batch_->extend(listed.strips * sizeof(Strip));
   copy(View::of(batch_->extend(piece.operand.size), piece.operand.size), piece.operand);
   const bool has_result = piece.result.size != 0;

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/float_modes.hpp"
 #include "core/window/operation.hpp"
 #include "data/strips.hpp"
 #include "remote/descriptor.hpp"
@@ -24,7 +25,10 @@ struct Command {
   OperatorKind op{};
   Element element{};
   LockKind lock{};
-  std::uint32_t strips = 0;
+  std::uint16_t strips = 0;
+  /// The origin's, for an accumulate.
+  FloatModes float_modes{};
+  std::uint8_t unused = 0;
 };
 
 struct Outcome {

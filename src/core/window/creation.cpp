@@ -143,6 +143,11 @@ class Window::Builder {
         // Where parts are in a row, programs find their neighbours' from an empty one too.
         const bool has_address = cards_[rank].size != 0 || !has_gaps_;
         target.part.base = has_address ? window_.segment_->memory() + starts_[seat] : nullptr;
+        if (rank == communicator_.rank() && wish_.flavor != Flavor::shared && wish_.size != 0) {
+          window_.snapshot_.emplace(runtime().node.file(),
+                                    offset + shape_.memory_offset() + starts_[seat],
+                                    std::span{target.part.base, wish_.size});
+        }
       } else if (rank == communicator_.rank()) {
         target.part.base = wish_.base;
       } else if (cards_[rank].home != 0) {

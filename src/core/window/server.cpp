@@ -44,6 +44,7 @@ Outcome Server::serve(const Command& command, LetterReader& batch, Letter& reply
   if (result != 0) reply.append(outcome);
   if (outcome.kind == Outcome::Kind::done) {
     work->operation.result = View::of(reply.extend(result), result);
+    const FloatModesScope modes{command.float_modes};
     perform(*work);
   }
   return result != 0 ? Outcome{} : outcome;

@@ -14,6 +14,7 @@
 #include "core/window/channel.hpp"
 #include "core/window/regions.hpp"
 #include "core/window/segment.hpp"
+#include "remote/fork_snapshot.hpp"
 
 namespace weft::impl::rma {
 
@@ -201,6 +202,8 @@ class Window {
   CommunicatorPtr communicator_;
   Flavor flavor_;
   std::unique_ptr<Segment> segment_;
+  /// Of this rank's part, if Weft has allocated that and the window is not shared.
+  std::optional<remote::CopiedAtFork> snapshot_;
   /// The ranks that share it, by seat.
   std::vector<Rank> neighbours_;
   /// Of the given memory of this node's other ranks.
