@@ -3,6 +3,7 @@ project(Weft VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Communication for parallel jobs, with a C++ API and as an MPI drop-in")
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
+option(WEFT_ASSERTIONS "Check Weft's own invariants, at a cost in speed" OFF)
 option(WEFT_UNITY "Compile several source files as one, which is faster" ON)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/context_lock.hpp"
 #include "base/error.hpp"
 
 namespace weft::impl {
@@ -132,6 +133,7 @@ void Reduction::refuse(const Operator& op, const Datatype& type) {
 void Reduction::apply_staged(const View& target, const View& a, const View& b) const {
   if (target.size == 0) return;
   if (runs_user_code()) {
+    WEFT_ASSERT(!ContextLock::is_any_held_here());
     UserCall{op_->function_, *type_, type_cookie_}.apply(target, a, b);
   } else {
     // Only `replace` and `no_op` take mixed types, and they may cut anywhere.

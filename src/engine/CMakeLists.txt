@@ -4,7 +4,6 @@ weft_layer(engine
     card_buffers.cpp
     collective_task.cpp
     context.cpp
-    context_lock.cpp
     contexts.cpp
     engine.cpp
     engine_cores.cpp

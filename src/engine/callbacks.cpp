@@ -42,6 +42,7 @@ std::unique_ptr<Callback> Callbacks::take(CallbackPlace place) {
 
 // Those that become ready meanwhile wait for the next call, so a chain cannot keep the thread.
 std::size_t Callbacks::run(CallbackPlace place) {
+  WEFT_ASSERT(!ContextLock::is_any_held_here());
   if (!has_ready(place)) return 0;
   const int on_engine = place == CallbackPlace::engine ? 1 : 0;
   on_engine_ += on_engine;

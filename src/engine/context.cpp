@@ -64,6 +64,7 @@ std::chrono::nanoseconds Context::prepare_to_sleep() {
 }
 
 void Context::launch(Request& request) {
+  WEFT_ASSERT(lock_.is_held_here() && request.state == Request::State::active);
   request.task->start();
   if (!take_turn(request)) return;
   if (request.task->may_run_on(Runner::caller)) {
@@ -76,6 +77,7 @@ void Context::launch(Request& request) {
 }
 
 void Context::launch_later(Request& request) {
+  WEFT_ASSERT(lock_.is_held_here() && request.state == Request::State::active);
   if (request.task) {
     request.task->start();
     if (!take_turn(request)) return;
@@ -89,6 +91,7 @@ void Context::launch_later(Request& request) {
 }
 
 void Context::hand_over(Request& request, Urgency urgency) {
+  WEFT_ASSERT(lock_.is_held_here());
   if (request.state.load(std::memory_order_relaxed) != Request::State::active) return;
   messenger_.watch(request);
   if (urgency == Urgency::pressing || !attendance_.is_attended()) {

@@ -6,12 +6,12 @@
 #include <mutex>
 
 #include "base/backoff.hpp"
+#include "base/context_lock.hpp"
 #include "base/journal.hpp"
 #include "base/pool.hpp"
 #include "base/queue.hpp"
 #include "engine/attendance.hpp"
 #include "engine/collective_task.hpp"
-#include "engine/context_lock.hpp"
 #include "engine/supplies.hpp"
 #include "message/messenger.hpp"
 
@@ -47,10 +47,10 @@ class Context {
   [[nodiscard]] std::uint64_t moves() const { return moves_.get(); }
 
   // These need the context entered.
-  Messenger& messenger() { return messenger_; }
-  Supplies& supplies() { return supplies_; }
-  CardBank& card_bank() { return *card_bank_; }
-  Pool<CollectiveTask>& collective_tasks() { return collective_tasks_; }
+  Messenger& messenger() { return while_held(messenger_); }
+  Supplies& supplies() { return while_held(supplies_); }
+  CardBank& card_bank() { return *while_held(card_bank_); }
+  Pool<CollectiveTask>& collective_tasks() { return while_held(collective_tasks_); }
   /// Starts an active request's task, and takes it as far as it goes now.
   void launch(Request& request);
   /// As `launch`, or `Messenger::receive`, but whoever polls next does all the work.
@@ -59,7 +59,7 @@ class Context {
   void hand_over(Request& request, Urgency urgency);
   /// Keeps an error that belongs to no request, for the next caller that polls.
   void keep_failure(std::exception_ptr failure) {
-    if (!has_halted_) failure_ = std::move(failure);
+    if (!has_halted_) while_held(failure_) = std::move(failure);
   }
   /// No work moves any more, and every caller that polls gets this error. So a wait may be given
   /// up while its requests still point to its buffers.
@@ -88,6 +88,7 @@ class Context {
   /// `done` is not asked again once it has said yes.
   template <class Done>
   void wait_until(const Done& done, Describe describe = {}) {
+    WEFT_ASSERT(!ContextLock::is_any_held_here());
     if (done()) return;
     const Visit visit{*this};
     work_until(Runner::caller, patience_, done, describe);
@@ -138,6 +139,12 @@ class Context {
    private:
     Context* context_;
   };
+
+  template <class Member>
+  Member& while_held(Member& member) const {
+    WEFT_ASSERT(lock_.is_held_here());
+    return member;
+  }
 
   void end_visit() noexcept;
   Polled poll_siblings(Runner runner);

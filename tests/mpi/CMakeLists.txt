@@ -22,7 +22,9 @@ weft_test_program(mpi_standard_abi_test EXHAUSTIVE
 weft_parallel_test(mpi_standard_abi_test RANKS 1 4 EXHAUSTIVE)
 
 weft_unit_test(mpi_programs_test SOURCES containers_test.cpp programs_test.cpp USES shell_test)
-target_compile_definitions(mpi_programs_test PRIVATE PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
+set(is_tuned $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>,$<NOT:$<BOOL:${WEFT_ASSERTIONS}>>,$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>>)
+target_compile_definitions(mpi_programs_test PRIVATE PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs"
+                           IS_TUNED_BUILD=${is_tuned})
 add_dependencies(mpi_programs_test weft_mpi_abi)
 
 weft_test_program(mpi_window_test

@@ -1,4 +1,6 @@
 // Whole programs, built as their users build them.
+#include <sstream>
+
 #include "cli/shell.hpp"
 
 namespace weft::test {
@@ -39,6 +41,25 @@ TEST_F(Programs, OneWithSessionsAloneLeavesItsJobAsItExits) {
       weft run -n 2 ./app
       WEFT_EXECUTOR=threads WEFT_TRANSPORT=fabric FI_PROVIDER=tcp weft run -n 2 ./app)"),
             "2 2\n2 2\n2 2\n2 2\n");
+}
+
+// Unlike a time, a count does not depend on what else the machine does.
+TEST_F(Programs, ShortCallsStayWithinTheirInstructionBudgets) {
+  if (!IS_TUNED_BUILD) GTEST_SKIP() << "the budgets are for GCC's optimised code on x86-64";
+  std::istringstream counts{with_programs(R"(
+      weftcc -O2 "$programs/counted.c" -o app
+      WEFT_SPIN=1000000000 timeout 100 weft run -n 2 sh -c '[ $PMI_RANK = 0 ] || exec ./app
+        exec valgrind -q --tool=callgrind --collect-atstart=no --combine-dumps=yes \
+          --callgrind-out-file=counts ./app'
+      for call in send receive allreduce; do
+        sed -n "/Client Request: $call/,/^totals:/s/^totals: //p" counts | sort -n | sed -n 1p
+      done)")};
+  for (const auto& [call, budget] :
+       {std::pair{"send", 380}, {"receive", 780}, {"allreduce", 1020}}) {
+    int count = 0;
+    counts >> count;
+    EXPECT_THAT(count, testing::AllOf(testing::Gt(100), testing::Le(budget))) << call;
+  }
 }
 
 TEST_F(Programs, FortranBuiltForMpichRunsInEachBinding) {

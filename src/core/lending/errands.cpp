@@ -16,6 +16,7 @@ struct Errands::Line {
 
   /// Needs `running` held.
   bool run_next() noexcept {
+    WEFT_ASSERT(!ContextLock::is_any_held_here());
     const Errand errand = take();
     if (!errand) return false;
     const std::thread::id before = runner.exchange(std::this_thread::get_id());

@@ -1,4 +1,4 @@
-#include "engine/context_lock.hpp"
+#include "base/context_lock.hpp"
 
 #include "base/backoff.hpp"
 
