@@ -16,9 +16,9 @@ namespace weft::impl {
 class ContextLock {
  public:
   // Until it is enabled only one thread comes here, and locking costs nothing.
-  /// For any number of callers. The one so far must not be holding it.
+  /// For any number of callers. If it was not enabled, the one so far must not be holding it.
   void enable_for_good() {
-    WEFT_ASSERT(!is_held_here());
+    WEFT_ASSERT(enabled_ || !is_held_here());
     if (!enabled_) enabled_ = true;
     if (!is_permanent_) is_permanent_ = true;
   }

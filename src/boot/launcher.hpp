@@ -9,6 +9,7 @@
 
 #include "base/condition.hpp"
 #include "base/doorbell.hpp"
+#include "boot/abort.hpp"
 #include "boot/process.hpp"
 
 namespace weft::impl {
@@ -52,6 +53,8 @@ class Launcher {
   virtual void leave() = 0;
   /// Ends the whole job with this exit status, whatever locks are held, after flushing output.
   [[noreturn]] virtual void abort(int status) = 0;
+  /// For a caller that says why first: the job ends within seconds, even if that blocks.
+  virtual void announce_abort(int status) { start_abort_deadline(status); }
 
   /// Has `host_of` answer from this list, which repeats or is cut to fit the job. Throws
   /// `Errc::setting` for one that joins real hosts in one node.

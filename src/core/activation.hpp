@@ -17,7 +17,7 @@ inline std::size_t weight_of(const Request& request) {
 }
 
 inline void mark_active(Request& request) {
-  WEFT_ASSERT(request.state == Request::State::inactive);
+  WEFT_ASSERT(request.state != Request::State::active);
   request.state.store(Request::State::active, std::memory_order_relaxed);
   request.status = {};
 }

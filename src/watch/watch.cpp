@@ -11,7 +11,6 @@
 #include "base/log.hpp"
 #include "base/own_thread.hpp"
 #include "base/text.hpp"
-#include "boot/abort.hpp"
 #include "boot/departures.hpp"
 
 namespace weft::impl::watch {
@@ -154,7 +153,7 @@ void Watch::wait_for_work(Clock::time_point until) {
 }
 
 void Watch::end_job() {
-  start_abort_deadline(1);
+  launcher_.announce_abort(1);
   if (!last_words_.empty()) log_line("{}", last_words_);
   launcher_.abort(1);
 }

@@ -69,7 +69,7 @@ TEST_F(WindowServer, RefusesWhatIsDamagedOrOutOfRange) {
   EXPECT_EQ(serve(put, body_with({0, 4, 2, -4}, 1)), out_of_range);
   EXPECT_EQ(serve(put, body_with({0, 16}, 1)), malformed);
   EXPECT_EQ(serve(put, body_with({0, 0}, 1)), malformed);
-  EXPECT_EQ(serve({.verb = Verb::put, .strips = ~0U}, body_with({0, 8}, 1)), malformed);
+  EXPECT_EQ(serve({.verb = Verb::put, .strips = 0xffff}, body_with({0, 8}, 1)), malformed);
   EXPECT_EQ(serve({.verb = Verb::get, .strips = 1}, body_with({0, 8, 1 << 20, 0}, 0)), malformed);
   EXPECT_EQ(serve({.verb = Verb::compare_swap, .strips = 1}, body_with({0, 32}, 8)), malformed);
   EXPECT_EQ(serve(sum_of(Element::int64), body_with({0, 4}, 1)), malformed);

@@ -25,6 +25,7 @@ class Stage final : public Launcher {
   }
   void leave() override {}
   [[noreturn]] void abort(int /*status*/) override { throw Aborted{}; }
+  void announce_abort(int /*status*/) override {}
 
   Process rank{0};
   int ranks = 2;

@@ -12,7 +12,6 @@
 #include "base/log.hpp"
 #include "base/running_time.hpp"
 #include "base/settings.hpp"
-#include "boot/abort.hpp"
 #include "boot/departures.hpp"
 #include "boot/losses.hpp"
 #include "transport/fabric/choice.hpp"
@@ -202,7 +201,7 @@ void Fabric::give_up(std::string_view cause, std::optional<Process> peer) const 
     return peer ? departures().contains(*peer) : departures().count() != 0;
   };
   if (is_leaving_ || has_departed() || await_loss(peer) || has_departed()) return;
-  start_abort_deadline(1);
+  launcher_.announce_abort(1);
   log_line("rank {}: {}. This rank uses {}; WEFT_DEVICES can name any of {}", launcher_.self(),
            cause, describe(device_), all_devices_);
   launcher_.abort(1);

@@ -106,6 +106,7 @@ void FabricTransport::report_drops() {
 void FabricTransport::end_if_buffer_is_bad() {
   if (fabric_.is_leaving()) return;
   if (const std::optional<std::string> fault = transfers_.find_fault()) {
+    fabric_.launcher().announce_abort(1);
     log_line("rank {}: {}, and the network is using it", fabric_.launcher().self(), *fault);
     fabric_.launcher().abort(1);
   }
