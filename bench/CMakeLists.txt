@@ -15,7 +15,7 @@ endfunction()
 
 weft_benchmark(plan_building SOURCES plan_building.cpp USES weft_plan benchmark::benchmark)
 weft_benchmark(building_blocks SOURCES kernels.cpp matching.cpp packing.cpp
-               USES weft_message benchmark::benchmark_main)
+               USES weft_rma weft_p2p benchmark::benchmark_main)
 weft_benchmark(collective_time SOURCES collective_time.cpp USES weft)
 weft_benchmark(persistent_start SOURCES persistent_start.cpp USES weft)
 

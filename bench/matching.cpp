@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "message/matcher.hpp"
+#include "p2p/matcher.hpp"
 
 namespace weft::impl {
 namespace {
@@ -31,14 +31,14 @@ void match_posted(benchmark::State& state, Rank wanted) {
 
 void match_arrived(benchmark::State& state, Rank wanted) {
   Matcher matcher;
-  std::vector<Arrival> arrivals(state.range(0));
+  std::vector<UnexpectedMessage> arrivals(state.range(0));
   while (state.KeepRunningBatch(state.range(0))) {
     for (std::size_t tag = 0; tag < arrivals.size(); ++tag) {
       arrivals[tag].envelope = envelope_of(tag);
       matcher.add(arrivals[tag]);
     }
     for (std::size_t tag = arrivals.size(); tag-- > 0;) {
-      if (matcher.find_arrival(envelope_of(tag, wanted)) != &arrivals[tag]) {
+      if (matcher.find_unexpected(envelope_of(tag, wanted)) != &arrivals[tag]) {
         state.SkipWithError("a receive found the wrong message");
       }
       matcher.remove(arrivals[tag]);

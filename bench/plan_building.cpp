@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "plan/catalog.hpp"
-#include "plan/placement.hpp"
-#include "plan/selection.hpp"
+#include "plan/ir/placement.hpp"
+#include "plan/select/catalog.hpp"
+#include "plan/select/selection.hpp"
 
 namespace {
 
@@ -18,7 +18,7 @@ constexpr Bytes long_call{64 << 20};
 // Rank 0 is the root, and has the most steps in a tree.
 void build(benchmark::State& state, const Algorithm& algorithm) {
   const Call call{.kind = algorithm.kind, .block_size = long_call, .element_size = Bytes{8}};
-  const Party party{.size = static_cast<int>(state.range(0))};
+  const TeamInfo party{.size = static_cast<int>(state.range(0))};
   const Selection selection{.algorithm = algorithm.name, .radix = static_cast<int>(state.range(1))};
   std::size_t steps = 0;
   while (state.KeepRunning()) steps = make_schedule(call, party, selection)->last.steps.size();
@@ -30,7 +30,7 @@ void select_and_build(benchmark::State& state, Collective kind) {
   const Call call{.kind = kind, .block_size = Bytes(state.range(1)), .element_size = Bytes{8}};
   const auto ranks = static_cast<int>(state.range(0));
   const Placement placement = Placement::in_blocks(ranks, static_cast<int>(state.range(2)));
-  const Party party{.size = ranks, .has_bank = true, .placement = &placement};
+  const TeamInfo party{.size = ranks, .has_bank = true, .placement = &placement};
   std::string_view chosen;
   while (state.KeepRunning()) chosen = make_schedule(call, party)->algorithm;
   state.SetLabel(std::string{chosen});

@@ -5,7 +5,7 @@
 
 #include "api/edge.hpp"
 #include "base/log.hpp"
-#include "core/callbacks.hpp"
+#include "comm/calls/callbacks.hpp"
 
 namespace weft {
 namespace {

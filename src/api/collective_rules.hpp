@@ -6,7 +6,7 @@
 
 #include <weft/detail/collectives.hpp>
 
-#include "plan/call.hpp"
+#include "plan/ir/call.hpp"
 
 namespace weft::detail {
 

@@ -1,5 +1,5 @@
 // Checks the buffers of a collective, sizes those that ask for it, and hands them to the core.
-#include "core/collectives.hpp"
+#include "comm/calls/collectives.hpp"
 
 #include <algorithm>
 #include <array>

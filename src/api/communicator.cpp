@@ -2,7 +2,7 @@
 #include <weft/communicator.hpp>
 
 #include "api/edge.hpp"
-#include "core/construction.hpp"
+#include "comm/construction.hpp"
 
 namespace weft {
 

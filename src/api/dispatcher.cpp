@@ -1,7 +1,7 @@
 #include <weft/dispatcher.hpp>
 
 #include "api/edge.hpp"
-#include "core/lending/dispatcher.hpp"
+#include "zero_copy/dispatcher.hpp"
 
 namespace weft {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "plan/builder.hpp"
+#include "plan/ir/builder.hpp"
 
 namespace weft::detail {
 

@@ -5,7 +5,7 @@
 
 #include <weft/plan.hpp>
 
-#include "plan/schedule.hpp"
+#include "plan/select/schedule.hpp"
 
 namespace weft::detail {
 

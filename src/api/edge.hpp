@@ -6,10 +6,10 @@
 #include <weft/request.hpp>
 
 #include "base/error.hpp"
-#include "base/journal.hpp"
-#include "core/communicator.hpp"
-#include "core/job.hpp"
-#include "engine/callbacks.hpp"
+#include "comm/communicator.hpp"
+#include "comm/job.hpp"
+#include "progress/callbacks.hpp"
+#include "trace/call_history.hpp"
 
 namespace weft::detail {
 

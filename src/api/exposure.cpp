@@ -2,23 +2,23 @@
 
 #include "api/edge.hpp"
 #include "api/remote_edge.hpp"
-#include "core/lending/exposed_buffer.hpp"
+#include "zero_copy/exposed_buffer.hpp"
 
 namespace weft::detail {
 namespace {
 
 using impl::lending::ExposedBuffer;
 
-impl::remote::Permission checked_permission(Permission permission) {
+impl::rma::Permission checked_permission(Permission permission) {
   if (permission < Permission::read || permission > Permission::read_write) {
     fail(Errc::argument, "{} is not a permission", static_cast<int>(permission));
   }
-  return static_cast<impl::remote::Permission>(permission);
+  return static_cast<impl::rma::Permission>(permission);
 }
 
 ExposedBuffer::Listener listener_of(Callable<void(const DescriptorState&)> callback) {
   if (!callback) return {};
-  return [callback = std::move(callback)](const impl::remote::Descriptor& part) {
+  return [callback = std::move(callback)](const impl::rma::Descriptor& part) {
     callback(state_of(part));
   };
 }
@@ -38,7 +38,7 @@ DescriptorState part_of(const DescriptorState& whole, std::size_t first, std::si
                         std::size_t value_size) {
   return as_call("Descriptor::part", [&] {
     const std::size_t size = whole.bytes / value_size;
-    if (!impl::remote::lies_within(first, count, size)) {
+    if (!impl::rma::lies_within(first, count, size)) {
       fail(Errc::argument, "{} values from index {} on reach past a descriptor of {}", count, first,
            size);
     }
@@ -55,7 +55,7 @@ AnyExposure::AnyExposure(std::span<const std::byte> memory, bool is_const, Permi
                          ExposeOptionsFor<DescriptorState> options) {
   as_call("expose", [&] {
     require_job();
-    const impl::remote::Permission given = checked_permission(permission);
+    const impl::rma::Permission given = checked_permission(permission);
     if (is_const && permission != Permission::read) {
       fail(Errc::buffer, "const data can be exposed only with Permission::read");
     }

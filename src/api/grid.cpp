@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "api/edge.hpp"
-#include "core/graph.hpp"
-#include "core/grid.hpp"
+#include "comm/graph.hpp"
+#include "comm/grid.hpp"
 
 namespace weft {
 namespace {

@@ -7,8 +7,9 @@
 #include "api/alarm.hpp"
 #include "api/edge.hpp"
 #include "base/log.hpp"
-#include "boot/abort.hpp"
-#include "boot/losses.hpp"
+#include "process/abort.hpp"
+#include "process/losses.hpp"
+#include "runtime/membership.hpp"
 
 namespace weft {
 namespace {

@@ -2,8 +2,8 @@
 #include <weft/shared_table.hpp>
 
 #include "api/edge.hpp"
-#include "core/lending/shared_table.hpp"
-#include "core/memory_pool.hpp"
+#include "zero_copy/memory_pool.hpp"
+#include "zero_copy/shared_table.hpp"
 
 namespace weft::detail {
 

@@ -1,5 +1,5 @@
 // The point-to-point calls of `Communicator`.
-#include "core/messages.hpp"
+#include "comm/calls/messages.hpp"
 
 #include "api/edge.hpp"
 #include "api/operand.hpp"

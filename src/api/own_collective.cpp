@@ -6,9 +6,9 @@
 #include "api/draft.hpp"
 #include "api/edge.hpp"
 #include "api/operand.hpp"
-#include "core/activation.hpp"
-#include "core/collectives.hpp"
-#include "plan/verifier/contract.hpp"
+#include "comm/calls/activation.hpp"
+#include "comm/calls/collectives.hpp"
+#include "plan/verify/contract.hpp"
 
 namespace weft::detail {
 namespace {
@@ -65,7 +65,7 @@ std::optional<std::string> counterexample(const Algorithm& algorithm, int ranks,
                             .has_operator = true};
     try {
       participants.push_back({.call = {.commutative = given.commutative},
-                              .party = {.size = ranks, .self = Rank{rank}},
+                              .team_info = {.size = ranks, .self = Rank{rank}},
                               .schedule = schedule_of(algorithm, occasion)});
     } catch (const Error& error) {
       return fmt::format("rank {} of {} has no plan: {}", rank, ranks, error.what());

@@ -1,4 +1,4 @@
-// The public values of remote memory are the core's under other names.
+// The public RMA values are the internal ones under other names.
 #pragma once
 
 #include <bit>
@@ -7,22 +7,22 @@
 #include <weft/descriptor.hpp>
 #include <weft/transfer.hpp>
 
-#include "remote/operation.hpp"
+#include "rma/operation.hpp"
 
 namespace weft::detail {
 
-static_assert(offsetof(DescriptorState, bytes) == offsetof(impl::remote::Descriptor, length) &&
-              offsetof(DescriptorState, value) == offsetof(impl::remote::Descriptor, value) &&
-              offsetof(DescriptorState, owner) == offsetof(impl::remote::Descriptor, owner) &&
-              offsetof(DescriptorState, keying) == offsetof(impl::remote::Descriptor, keying));
+static_assert(offsetof(DescriptorState, bytes) == offsetof(impl::rma::Descriptor, length) &&
+              offsetof(DescriptorState, value) == offsetof(impl::rma::Descriptor, value) &&
+              offsetof(DescriptorState, owner) == offsetof(impl::rma::Descriptor, owner) &&
+              offsetof(DescriptorState, keying) == offsetof(impl::rma::Descriptor, keying));
 static_assert(static_cast<int>(Permission::write) ==
-              static_cast<int>(impl::remote::Permission::write));
-static_assert(static_cast<int>(Route::packets) == static_cast<int>(impl::remote::Route::packets));
+              static_cast<int>(impl::rma::Permission::write));
+static_assert(static_cast<int>(Route::packets) == static_cast<int>(impl::rma::Route::packets));
 
-inline impl::remote::Descriptor core_of(const DescriptorState& descriptor) {
-  return std::bit_cast<impl::remote::Descriptor>(descriptor);
+inline impl::rma::Descriptor core_of(const DescriptorState& descriptor) {
+  return std::bit_cast<impl::rma::Descriptor>(descriptor);
 }
-inline DescriptorState state_of(const impl::remote::Descriptor& descriptor) {
+inline DescriptorState state_of(const impl::rma::Descriptor& descriptor) {
   return std::bit_cast<DescriptorState>(descriptor);
 }
 

@@ -9,9 +9,9 @@
 #include "api/edge.hpp"
 #include "base/log.hpp"
 #include "base/rotation.hpp"
-#include "boot/abort.hpp"
-#include "core/lending/dispatcher.hpp"
-#include "core/requests.hpp"
+#include "comm/calls/requests.hpp"
+#include "process/abort.hpp"
+#include "zero_copy/dispatcher.hpp"
 
 namespace weft {
 namespace {

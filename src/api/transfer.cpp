@@ -6,8 +6,8 @@
 #include "api/edge.hpp"
 #include "api/operand.hpp"
 #include "api/remote_edge.hpp"
-#include "core/lending/counter.hpp"
-#include "core/lending/transfers.hpp"
+#include "zero_copy/counter.hpp"
+#include "zero_copy/transfers.hpp"
 
 namespace weft {
 namespace detail {
@@ -42,12 +42,12 @@ std::uint64_t bits_of(const void* value, std::size_t size) {
   return bits;
 }
 
-impl::remote::Update update_of(const Change& change) {
+impl::rma::Update update_of(const Change& change) {
   const Combiner typed = predefined_combiner(Builtin::sum, change.category, change.size);
-  impl::remote::Update update{.operand = bits_of(change.operand, change.size),
-                              .expected = bits_of(change.expected, change.size),
-                              .element = typed.type->element(),
-                              .op = static_cast<impl::OperatorKind>(change.op)};
+  impl::rma::Update update{.operand = bits_of(change.operand, change.size),
+                           .expected = bits_of(change.expected, change.size),
+                           .element = typed.type->element(),
+                           .op = static_cast<impl::OperatorKind>(change.op)};
   if (change.is_builtin) return update;
   const auto swap = static_cast<Swap>(change.op);
   update.op = swap == Swap::no_op ? impl::OperatorKind::no_op : impl::OperatorKind::replace;
@@ -73,7 +73,7 @@ Transfer start_put(const End& to, const End& from, const Signal* signal) {
 
 Transfer start_change(const char* call, const Change& change) {
   return as_transfer(call, [&] {
-    const impl::remote::Descriptor at = core_of(*change.at);
+    const impl::rma::Descriptor at = core_of(*change.at);
     if (at.owner >= 0 && at.length != change.size) {
       fail(Errc::count, "the descriptor names {} values; narrow it to one with part(index, 1)",
            at.length / change.size);

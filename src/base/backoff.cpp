@@ -2,11 +2,7 @@
 
 #include <sched.h>
 
-#include <algorithm>
 #include <utility>
-
-#include "base/journal.hpp"
-#include "base/running_time.hpp"
 
 namespace weft::impl {
 namespace {
@@ -35,7 +31,7 @@ void spin_until(Condition done) {
 
 void Backoff::give_way() {
   if (may_sleep()) phase_ = Phase::polling;
-  pause_or_yield(++looks_ < looks_at_other_thread && !patience_.crowded);
+  pause_or_yield(++looks_ < looks_at_other_thread && !wait_policy_.oversubscribed);
 }
 
 void Backoff::slow_down() {
@@ -54,13 +50,13 @@ void Backoff::slow_down() {
 }
 
 void Backoff::keep_polling() {
-  const std::uint64_t polls = patience_.polls_before_yield;
-  const bool is_due = patience_.crowded || (polls != 0 && looks_ >= polls);
+  const std::uint64_t polls = wait_policy_.polls_before_yield;
+  const bool is_due = wait_policy_.oversubscribed || (polls != 0 && looks_ >= polls);
   if (!is_due && looks_ % 32 != 1) return relax();
   const Clock::time_point now = Clock::now();
   note_time(now);
   const auto waited = now - since_;
-  if (waited >= patience_.before_sleep) {
+  if (waited >= wait_policy_.before_sleep) {
     ticket_ = doorbell_.arm();
     phase_ = Phase::armed;
   } else if (is_due || (polls == 0 && waited >= before_yield)) {
@@ -69,8 +65,8 @@ void Backoff::keep_polling() {
 }
 
 void Backoff::sleep(std::chrono::nanoseconds limit) {
-  if (patience_.sleeper != nullptr) {
-    patience_.sleeper->sleep(ticket_, limit);
+  if (wait_policy_.sleeper != nullptr) {
+    wait_policy_.sleeper->sleep(ticket_, limit);
   } else {
     doorbell_.sleep(ticket_, limit);
   }
@@ -84,18 +80,16 @@ void Backoff::sleep(std::chrono::nanoseconds limit) {
 }
 
 void Backoff::note_time(Clock::time_point now) {
-  if (patience_.minder == nullptr) return;
+  if (wait_policy_.long_wait_hook == nullptr) return;
   if (latest_ == Clock::time_point{}) {
     began_ = latest_ = now;
-    next_report_ = now + Minder::long_enough;
+    next_report_ = now + LongWaitHook::long_enough;
   }
-  const std::chrono::nanoseconds step = now - std::exchange(latest_, now);
-  Journal::own().waited.add(
-      std::min<std::chrono::nanoseconds>(step, RunningTime::longest_step).count());
+  wait_policy_.long_wait_hook->on_waited(now - std::exchange(latest_, now));
   if (now < next_report_) return;
   next_report_ = now + later_sleeps;
-  minder_ = patience_.minder;
-  minder_->on_long_wait(began_, describe_);
+  long_wait_hook_ = wait_policy_.long_wait_hook;
+  long_wait_hook_->on_long_wait(began_, describe_);
 }
 
 }  // namespace weft::impl

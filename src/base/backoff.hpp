@@ -29,44 +29,45 @@ class Sleeper {
   ~Sleeper() = default;
 };
 
-struct Patience {
+struct WaitPolicy {
   /// How long to poll before sleeping.
   std::chrono::nanoseconds before_sleep{};
-  /// Ranks outnumber cores, so the one awaited may need this very core.
-  bool crowded = true;
+  /// Ranks outnumber cores, so the awaited rank may need this very core.
+  bool oversubscribed = true;
   /// Null where the doorbell is enough.
   Sleeper* sleeper = nullptr;
   /// If not 0, a rank with a core of its own yields after so many polls, not after a time.
   std::uint64_t polls_before_yield = 0;
   /// Null unless these are the waits of a program's threads.
-  Minder* minder = nullptr;
+  LongWaitHook* long_wait_hook = nullptr;
 };
 
-/// Call `idle` after each look for work that found none, and `reset` after one that found some.
+/// Call `idle` after each poll that found no work, and `reset` after each that found some.
 class Backoff {
  public:
-  Backoff(Doorbell& doorbell, const Patience& patience, Describe describe = {})
-      : doorbell_{doorbell}, patience_{patience}, describe_{describe} {}
+  Backoff(Doorbell& doorbell, const WaitPolicy& wait_policy, Describe describe = {})
+      : doorbell_{doorbell}, wait_policy_{wait_policy}, describe_{describe} {}
   ~Backoff() {
-    if (minder_ != nullptr) [[unlikely]] {
-      minder_->on_wait_over();
+    if (long_wait_hook_ != nullptr) [[unlikely]] {
+      long_wait_hook_->on_wait_over();
     }
   }
   Backoff(const Backoff&) = delete;
   Backoff& operator=(const Backoff&) = delete;
 
   void idle() {
-    if (++looks_ > eager_looks || patience_.crowded || patience_.polls_before_yield != 0)
+    if (++looks_ > eager_looks || wait_policy_.oversubscribed ||
+        wait_policy_.polls_before_yield != 0)
       slow_down();
   }
   void reset() {
     looks_ = 0;
     phase_ = Phase::fresh;
   }
-  /// In place of `idle`, after a look that another thread of this process stood in the way of.
-  /// That one may need this core, and may leave work behind without ringing.
+  /// In place of `idle`, after a poll that found another thread of this process in the way. That
+  /// thread may need this core, and may leave work behind without ringing the doorbell.
   void give_way();
-  /// Whether the next `idle` may sleep, so that the look before it has to be a thorough one.
+  /// Whether the next `idle` may sleep, so that the poll before it has to be thorough.
   [[nodiscard]] bool may_sleep() const { return phase_ >= Phase::armed; }
 
  private:
@@ -82,23 +83,23 @@ class Backoff {
   void note_time(Clock::time_point now);
 
   Doorbell& doorbell_;
-  const Patience& patience_;
+  const WaitPolicy& wait_policy_;
   Describe describe_;
   std::uint64_t looks_ = 0;
   Phase phase_ = Phase::fresh;
   Doorbell::Ticket ticket_ = 0;
   /// The end of the last work.
   Clock::time_point since_;
-  /// The first and the last look at the clock, which is 0 before the first.
+  /// This wait's first and latest clock readings. Both are 0 before the first.
   Clock::time_point began_;
   Clock::time_point latest_;
   Clock::time_point next_report_;
-  /// Set once it has been told.
-  Minder* minder_ = nullptr;
+  /// Set once the hook has been told of this wait.
+  LongWaitHook* long_wait_hook_ = nullptr;
 };
 
-/// For what another thread of this process finishes soon, unless it has lost its core. So this
-/// yields but never sleeps.
+/// Waits for work that another thread of this process finishes soon, unless that thread has lost
+/// its core. So this yields but never sleeps.
 void spin_until(Condition done);
 
 }  // namespace weft::impl

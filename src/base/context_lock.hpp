@@ -15,21 +15,22 @@ namespace weft::impl {
 /// Gives a context one owner at a time, for one uncontended atomic.
 class ContextLock {
  public:
-  // Until it is enabled only one thread comes here, and locking costs nothing.
-  /// For any number of callers. If it was not enabled, the one so far must not be holding it.
+  // Until the lock is enabled only one thread uses the context, and locking costs nothing.
+  /// For any number of callers. If the lock was not enabled, the sole caller must not be holding
+  /// it.
   void enable_for_good() {
     WEFT_ASSERT(enabled_ || !is_held_here());
     if (!enabled_) enabled_ = true;
     if (!is_permanent_) is_permanent_ = true;
   }
-  /// For an engine thread that is about to come.
+  /// Called by the holder, before an engine thread starts to use the context.
   void enable_while_held() {
     WEFT_ASSERT(is_held_here());
     if (enabled_) return;
     held_.store(true, std::memory_order_relaxed);
     enabled_ = true;
   }
-  /// For the one caller, once the engine has left. It must be held, and then is not.
+  /// For the sole caller, once the engine has left. The lock must be held, and is released.
   void disable() {
     enabled_ = false;
     unlock();

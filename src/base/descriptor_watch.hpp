@@ -13,11 +13,11 @@
 
 namespace weft::impl {
 
-/// One sleeping thread watches the descriptors, among them a socket that the doorbell sends to.
-/// The others wait for it to return, and then one of them takes over.
+/// One sleeping thread watches the descriptors, among them a socket that the doorbell sends to. The
+/// others wait for that thread to return, and then one of them takes over.
 class DescriptorWatch {
  public:
-  /// It must outlive every ring of the doorbell.
+  /// This object must outlive every ring of the doorbell.
   explicit DescriptorWatch(Doorbell& doorbell);
 
   /// Not while a thread sleeps. A negative descriptor is never readable.

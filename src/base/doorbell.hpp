@@ -9,20 +9,21 @@
 namespace weft::impl {
 
 /// What a process sleeps on, and every source of work for it rings. It may lie in shared memory,
-/// where zeroed bytes are a valid one.
+/// where zeroed bytes are a valid doorbell.
 class Doorbell {
  public:
   using Ticket = std::uint32_t;
 
-  /// One load, unless a thread is asleep. No fence orders it after the work that it announces,
-  /// because that would stall every send; `Backoff` makes up for it.
+  /// One load, unless a thread is asleep. No fence orders the load after the work that it
+  /// announces, because that would stall every send; `Backoff` makes up for it.
   void ring() {
     if ((word_.load(std::memory_order_relaxed) & armed) != 0) [[unlikely]] {
       wake();
     }
   }
 
-  /// As `ring`, for work that a sequentially consistent store has announced. It is never missed.
+  /// As `ring`, for work that a sequentially consistent store has announced. This ring is never
+  /// missed.
   void ring_in_order() {
     if ((word_.load() & armed) != 0) wake();
   }
@@ -32,7 +33,7 @@ class Doorbell {
   [[nodiscard]] bool has_rung(Ticket ticket) const {
     return word_.load(std::memory_order_acquire) != ticket;
   }
-  /// Returns once it has rung since `arm`, or after `limit`.
+  /// Returns once the bell has rung since `arm`, or after `limit`.
   void sleep(Ticket ticket, std::chrono::nanoseconds limit);
 
   /// From now on a ring sends to this socket, for a sleeper that has other descriptors to watch.
@@ -42,7 +43,8 @@ class Doorbell {
   [[nodiscard]] bool misses_rings() const { return misses_rings_.load(std::memory_order_relaxed); }
 
  private:
-  // The other bits count rings, so that a thread which arms anew cannot hide one from another.
+  // The other bits count rings, so that a thread which arms anew cannot hide a ring from another
+  // thread.
   static constexpr std::uint32_t armed = 1;
 
   void wake();

@@ -2,7 +2,7 @@
 //
 // They ask for it over a local socket, which works between user namespaces, between PID namespaces
 // and for processes that are not dumpable. From another network namespace they open it through
-// /proc. Either way they use only a file that has the offered one's device and inode.
+// /proc. Either way they use only a file that has the offered file's device and inode.
 #pragma once
 
 #include <chrono>

@@ -14,7 +14,7 @@ namespace weft::impl {
 /// A message may quote the user's text, which must not start a new line or steer the terminal.
 std::string printable(std::string_view text);
 
-/// Only the first of them starts with `weft: `.
+/// Only the first line starts with `weft: `.
 [[gnu::cold]] void log_lines(std::span<const std::string> lines);
 
 template <class... Args>

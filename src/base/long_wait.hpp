@@ -1,4 +1,4 @@
-// What a thread that has waited for a while says of it.
+// What a thread reports to the watchdog about a long wait.
 #pragma once
 
 #include <chrono>
@@ -11,34 +11,36 @@
 namespace weft::impl {
 
 /// Names a communicator in the whole job, for good. No communicator has 0.
-using LedgerKey = std::uint64_t;
+using LogKey = std::uint64_t;
 
-struct Awaited {
+struct WaitDescription {
   /// As in "a message from rank 1 with tag 5".
   std::string what;
-  /// The communicator that it is on, or 0.
-  LedgerKey ledger = 0;
-  /// All processes that could end it, if that is known.
-  std::optional<std::vector<int>> helpers;
+  /// The communicator that the wait is on, or 0.
+  LogKey log = 0;
+  /// All processes that could end the wait, if that is known.
+  std::optional<std::vector<int>> waits_for;
 };
 
-/// Borrows a callable that returns `Awaited`. It is called by the thread that waits, with no
-/// context held. If the wait is in vain and can safely be given up, it may throw.
+/// Borrows a callable that returns `WaitDescription`. It is called by the thread that waits, with
+/// no context held. If the wait is in vain and can safely be given up, it may throw.
 class Describe {
  public:
   Describe() = default;
   template <std::invocable Function>
     requires(!std::same_as<Function, Describe>)
   Describe(const Function& function)
-      : function_{&function},
-        call_{[](const void* held) -> Awaited { return (*static_cast<const Function*>(held))(); }} {
-  }
+      : function_{&function}, call_{[](const void* held) -> WaitDescription {
+          return (*static_cast<const Function*>(held))();
+        }} {}
 
-  Awaited operator()() const { return call_ != nullptr ? call_(function_) : Awaited{}; }
+  WaitDescription operator()() const {
+    return call_ != nullptr ? call_(function_) : WaitDescription{};
+  }
 
  private:
   const void* function_ = nullptr;
-  Awaited (*call_)(const void*) = nullptr;
+  WaitDescription (*call_)(const void*) = nullptr;
 };
 
 /// How many packets a process has sent to a peer over a network, and had from it.
@@ -56,8 +58,8 @@ struct LongWait {
   std::chrono::steady_clock::time_point began;
   /// The same moment by the watchdog's clock, which stands still while the process is stopped.
   std::chrono::nanoseconds began_running{};
-  Awaited awaited;
-  /// How often the thread has said so. It has looked for work in between.
+  WaitDescription awaited;
+  /// How often the thread has reported this wait. It has polled between reports.
   std::uint64_t reports = 0;
   /// Nothing in the process was under way that could end a wait by itself.
   bool is_quiet = false;
@@ -70,17 +72,19 @@ struct LongWait {
 };
 
 /// Hears of the waits of a program's threads.
-class Minder {
+class LongWaitHook {
  public:
+  /// For each stretch of a wait that has outlasted the first few polls.
+  virtual void on_waited(std::chrono::nanoseconds time) = 0;
   /// Comes a few times a second, from the first `long_enough` on. It may end the wait by throwing.
   virtual void on_long_wait(std::chrono::steady_clock::time_point began, Describe describe) = 0;
-  /// Follows the last of those.
+  /// Follows a wait's last `on_long_wait`.
   virtual void on_wait_over() noexcept = 0;
 
   static constexpr std::chrono::milliseconds long_enough{200};
 
  protected:
-  ~Minder() = default;
+  ~LongWaitHook() = default;
 };
 
 }  // namespace weft::impl

@@ -28,7 +28,7 @@ class ThreadStart {
   ThreadStart(const ThreadStart&) = delete;
   ThreadStart& operator=(const ThreadStart&) = delete;
 
-  /// This object may be gone when it returns.
+  /// This object may be gone when the call returns.
   void claim_exception_state() {
     static_cast<void>(std::current_exception());
     ::sem_post(&claimed_);

@@ -11,7 +11,7 @@ namespace weft::impl {
 template <class T>
 class Pool {
  public:
-  /// The arguments make a new one if none is spare.
+  /// The arguments make a new object if none is spare.
   template <class... Args>
   T& take(Args&&... args) {
     if (spare_.empty()) [[unlikely]] {
@@ -23,7 +23,7 @@ class Pool {
     return *object;
   }
   void give_back(T& object) { spare_.push_back(&object); }
-  /// Those in use and the spare ones.
+  /// The objects in use and the spare ones.
   std::deque<T>& all() { return all_; }
 
  private:

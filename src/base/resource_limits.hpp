@@ -5,7 +5,7 @@
 
 namespace weft::impl {
 
-/// Which limit may have caused this `errno` and should be raised, from "; " on. Else empty.
+/// Advice, starting with "; ", on which limit may have caused this `errno`. Empty if none may have.
 std::string advice_for(int error);
 
 }  // namespace weft::impl

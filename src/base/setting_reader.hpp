@@ -1,4 +1,4 @@
-// Turns the text of settings into values, and keeps a row about each that it was asked for.
+// Turns the text of settings into values, and keeps a row about each setting that was read.
 #pragma once
 
 #include <cstddef>

@@ -7,7 +7,7 @@
 
 namespace weft::impl {
 
-/// For starting a thread: signals that are sent to the process are for the program's own.
+/// For starting a thread: signals that are sent to the process are for the program's own threads.
 class SignalsBlocked {
  public:
   SignalsBlocked() {

@@ -5,7 +5,7 @@ weft_layer(cli
           launch/supervisor.cpp
           bench.cpp call_options.cpp plan.cpp plan_drawing.cpp simulate.cpp verify.cpp
           tune.cpp tune/calibration.cpp tune/races.cpp tune/stopwatch.cpp wrappers/wrapper.cpp
-  USES weft_core weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
+  USES weft_runtime weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
 if(WEFT_WITH_LIBFABRIC)
   target_sources(weft_cli PRIVATE devices.cpp network_check.cpp)
 else()

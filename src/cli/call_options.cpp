@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "cli/failure.hpp"
-#include "plan/job_policy.hpp"
-#include "plan/lowering.hpp"
+#include "plan/lower/lowering.hpp"
+#include "plan/select/job_policy.hpp"
 
 namespace weft::cli {
 namespace {
@@ -49,7 +49,7 @@ impl::Placement CallOptions::placement() const {
   return impl::Placement::of(hosts);
 }
 
-impl::Sketch CallOptions::sketch(impl::Offload offload) const {
+impl::SimulatedJob CallOptions::job(impl::Offload offload) const {
   using impl::Settings;
   const impl::Collective kind = collective_named(collective_);
   if (!ranks_) throw Failure{Failure::bad_usage, "say how many ranks call, as in --ranks 6"};
@@ -67,21 +67,21 @@ impl::Sketch CallOptions::sketch(impl::Offload offload) const {
   places.sockets = given.sockets;
   impl::Policy policy = impl::job_policy();
   if (ranks_per_node_) policy.model.is_network_shared = false;
-  const impl::Party medium{
+  const impl::TeamInfo medium{
       .has_bank = places.widest() > 1 && given.banks > 0 && !given.is_all_fabric(),
       .prefers_single_copy = given.single_copy == Settings::SingleCopy::always};
   return {call, std::move(places), std::move(policy), medium};
 }
 
-std::string CallOptions::title(const impl::Sketch& call) const {
+std::string CallOptions::title(const impl::SimulatedJob& call) const {
   const auto counted = [](int count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
-  const impl::Collective kind = call.facts().kind;
+  const impl::Collective kind = call.key().kind;
   const std::string size = as_size(parse_bytes("--bytes", bytes_, longest_block));
-  return fmt::format(
-      "{}{} on {} on {}", name_of(kind), only_synchronizes(kind) ? "" : " of " + size,
-      counted(call.facts().ranks, "rank"), counted(call.placement().nodes(), "node"));
+  return fmt::format("{}{} on {} on {}", name_of(kind),
+                     only_synchronizes(kind) ? "" : " of " + size,
+                     counted(call.key().ranks, "rank"), counted(call.placement().nodes(), "node"));
 }
 
 int parse_rank(std::string_view flag, const std::string& text, int ranks) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/options.hpp"
-#include "plan/simulator/sketch.hpp"
+#include "plan/simulate/scenario.hpp"
 
 namespace weft::cli {
 
@@ -15,9 +15,9 @@ class CallOptions {
 
   /// After parsing. The settings apply as they would in a job, and `offload` if the call fits a
   /// card.
-  [[nodiscard]] impl::Sketch sketch(impl::Offload offload = {}) const;
+  [[nodiscard]] impl::SimulatedJob job(impl::Offload offload = {}) const;
   /// For example, `allreduce of 1 MiB on 6 ranks on 1 node`.
-  [[nodiscard]] std::string title(const impl::Sketch& call) const;
+  [[nodiscard]] std::string title(const impl::SimulatedJob& call) const;
 
  private:
   [[nodiscard]] impl::Placement placement() const;

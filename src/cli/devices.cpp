@@ -1,10 +1,10 @@
 #include "cli/devices.hpp"
 
 #include "base/error.hpp"
-#include "transport/fabric/choice.hpp"
-#include "transport/fabric/device.hpp"
-#include "transport/fabric/layout_choice.hpp"
-#include "transport/fabric/library.hpp"
+#include "transport/ofi/choice.hpp"
+#include "transport/ofi/device.hpp"
+#include "transport/ofi/layout_choice.hpp"
+#include "transport/ofi/library.hpp"
 
 namespace weft::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "boot/launcher.hpp"
+#include "process/launcher.hpp"
 
 namespace weft::cli {
 

@@ -9,8 +9,8 @@
 
 #include "base/error.hpp"
 #include "base/host.hpp"
-#include "boot/terms.hpp"
 #include "cli/devices.hpp"
+#include "process/configuration_check.hpp"
 
 namespace weft::cli {
 namespace {
@@ -40,9 +40,9 @@ int check_host() {
   // It forks, so it comes before any device is open.
   const Finding cross_memory = check_cross_memory();
   const std::unique_ptr<impl::Launcher> launcher = impl::join_launcher();
-  offer_terms(*launcher);
+  publish_configuration(*launcher);
   launcher->fence();
-  const std::uint64_t job_key = accept_terms(*launcher);
+  const std::uint64_t job_key = check_configuration(*launcher);
 
   bool has_failed = false;
   const auto report = [&](std::string_view subject, const Finding& finding) {

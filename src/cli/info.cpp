@@ -8,8 +8,8 @@
 #include "cli/devices.hpp"
 #include "cli/host_check.hpp"
 #include "cli/launch/binding.hpp"
-#include "plan/hierarchy.hpp"
-#include "plan/job_policy.hpp"
+#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/job_policy.hpp"
 
 namespace weft::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/backoff.hpp"
 #include "cli/devices.hpp"
-#include "transport/fabric/fabric_transport.hpp"
+#include "transport/ofi/fabric_transport.hpp"
 
 namespace weft::cli {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using namespace impl;
 
 /// Each rank tells the next where a pattern lies, and reads the pattern of the one before it.
-class RingTest final : PacketSink, TransferObserver {
+class RingTest final : PacketSink {
  public:
   explicit RingTest(Fabric& fabric) : fabric_{fabric}, transport_{fabric, 0} {
     std::iota(pattern_.begin(), pattern_.end(), 1U);
@@ -25,8 +25,8 @@ class RingTest final : PacketSink, TransferObserver {
     launcher.fence();
     const Process next{(launcher.self() + 1) % launcher.size()};
     const Process previous{(launcher.self() + launcher.size() - 1) % launcher.size()};
-    Link& to_next = link_to(next);
-    Link& to_previous = next == previous ? to_next : link_to(previous);
+    Connection& to_next = connect_to(next);
+    Connection& to_previous = next == previous ? to_next : connect_to(previous);
     exposure_ = to_next.expose(as_writable_bytes(std::span{pattern_}), Direction::read);
     const Notice own{exposure_ ? exposure_->where() : RemoteMemory{}, exposure_ ? 1U : 0U};
 
@@ -37,8 +37,9 @@ class RingTest final : PacketSink, TransferObserver {
     wait_until([&] { return notice_.has_value(); });
     const Notice theirs = notice_.value_or(Notice{});
     const bool reads =
-        theirs.is_exposed != 0 && to_previous.start({Direction::read, theirs.memory,
-                                                     as_writable_bytes(std::span{copy_}), this});
+        theirs.is_exposed != 0 &&
+        to_previous.start({Direction::read, theirs.memory, as_writable_bytes(std::span{copy_}),
+                           Completion::to<&RingTest::on_transferred>(*this)});
     if (reads) wait_until([&] { return has_read_; });
     fabric_.end_start_up();
     fabric_.leave(doorbell_, [&](Condition done) { wait_until(done); });
@@ -55,10 +56,12 @@ class RingTest final : PacketSink, TransferObserver {
     std::uint64_t is_exposed;
   };
 
-  Link& link_to(Process peer) { return *links_.emplace_back(transport_.connect(peer)); }
+  Connection& connect_to(Process peer) {
+    return *connections_.emplace_back(transport_.connect(peer));
+  }
 
   void wait_until(Condition done) {
-    constexpr Patience endless{.before_sleep = std::chrono::nanoseconds::max()};
+    constexpr WaitPolicy endless{.before_sleep = std::chrono::nanoseconds::max()};
     for (Backoff backoff{doorbell_, endless}; !done(); backoff.idle()) transport_.poll(*this);
   }
 
@@ -72,7 +75,7 @@ class RingTest final : PacketSink, TransferObserver {
     std::memcpy(&notice, body.data(), sizeof notice);
     notice_ = notice;
   }
-  void on_transferred(std::uint32_t /*label*/, bool /*succeeded*/) override { has_read_ = true; }
+  void on_transferred(std::uint64_t /*label*/, bool /*succeeded*/) { has_read_ = true; }
 
   static constexpr std::size_t pattern_length = 1 << 18;
 
@@ -80,7 +83,7 @@ class RingTest final : PacketSink, TransferObserver {
   std::vector<std::uint32_t> pattern_ = std::vector<std::uint32_t>(pattern_length);
   std::vector<std::uint32_t> copy_ = std::vector<std::uint32_t>(pattern_length);
   FabricTransport transport_;
-  std::vector<std::unique_ptr<Link>> links_;
+  std::vector<std::unique_ptr<Connection>> connections_;
   std::unique_ptr<Exposure> exposure_;
   Doorbell doorbell_;
   std::optional<Notice> notice_;

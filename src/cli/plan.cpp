@@ -8,9 +8,9 @@
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
 #include "cli/plan_drawing.hpp"
-#include "plan/hierarchy.hpp"
-#include "plan/job_policy.hpp"
-#include "plan/verifier/describe.hpp"
+#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/job_policy.hpp"
+#include "plan/verify/describe.hpp"
 
 namespace weft::cli {
 namespace {
@@ -25,26 +25,27 @@ constexpr int linear_plans_built_up_to = 1 << 16;
 
 std::string reason_for(const impl::Decision& decision) {
   if (decision.rule != nullptr) return fmt::format("{} says so", describe(*decision.rule));
-  if (candidates(decision.facts).size() == 1) return "there is no other";
+  if (candidates(decision.key).size() == 1) return "there is no other";
   return "the cost model ranks it first";
 }
 
-void print_candidates(const impl::Facts& facts) {
+void print_candidates(const impl::SelectionKey& key) {
   fmt::print("\n  {:30}{:>18}\n", "algorithm", "cost model");
-  for (const impl::Candidate& each : candidates(facts)) {
-    const std::string_view note = each.obstacle.empty() ? each.drawback : each.obstacle;
+  for (const impl::Candidate& each : candidates(key)) {
+    const std::string_view note =
+        each.why_unsupported.empty() ? each.penalty : each.why_unsupported;
     fmt::print("  {:30}{:>18}{}{}\n",
-               each.obstacle.empty() ? spell(facts.kind, each.selection)
-                                     : std::string{each.algorithm->name},
+               each.why_unsupported.empty() ? spell(key.kind, each.selection)
+                                            : std::string{each.algorithm->name},
                each.time ? as_time(*each.time) : "-", note.empty() ? "" : "  ", note);
   }
 }
 
 void print_choice(const impl::Decision& decision) {
-  fmt::print("Chosen: {}={}, because {}.\n", name_of(decision.facts.kind),
-             spell(decision.facts.kind, decision.selection), reason_for(decision));
+  fmt::print("Chosen: {}={}, because {}.\n", name_of(decision.key.kind),
+             spell(decision.key.kind, decision.selection), reason_for(decision));
   if (decision.refused != nullptr) fmt::print("{}.\n", describe_refusal(decision));
-  print_candidates(decision.facts);
+  print_candidates(decision.key);
 }
 
 void print_fragments(const impl::Schedule& schedule) {
@@ -85,15 +86,14 @@ void print_chain(const impl::Chain& chain) {
              chain.totals.size());
 }
 
-void print_rank(const impl::Sketch& call, int rank, bool is_asked_for) {
-  impl::Account account;
-  const auto schedule = call.schedule_of(rank, account);
+void print_rank(const impl::SimulatedJob& call, int rank, bool is_asked_for) {
+  impl::SelectionTrace trace;
+  const auto schedule = call.schedule_of(rank, trace);
   fmt::print("\nRank {}, on node {}:\n", rank, call.placement().node_of(rank));
-  for (const impl::Decision& stage : std::span{account}.subspan(1)) {
-    const impl::Facts& facts = stage.facts;
-    fmt::print("  stage {}@{}={} on {} ranks, because {}\n", name_of(facts.kind),
-               name_of(facts.level), spell(facts.kind, stage.selection), facts.ranks,
-               reason_for(stage));
+  for (const impl::Decision& stage : std::span{trace}.subspan(1)) {
+    const impl::SelectionKey& key = stage.key;
+    fmt::print("  stage {}@{}={} on {} ranks, because {}\n", name_of(key.kind), name_of(key.level),
+               spell(key.kind, stage.selection), key.ranks, reason_for(stage));
     if (stage.refused != nullptr) fmt::print("    {}\n", describe_refusal(stage));
   }
   if (!is_asked_for && schedule->plan_of(0).steps.size() > steps_listed_up_to) {
@@ -118,23 +118,23 @@ std::vector<int> ranks_to_show(const std::string& wish, int ranks) {
 }
 
 /// Empty if the call's plans can be built.
-std::string why_not_built(const impl::Facts& facts) {
-  const int extent = linear_extent(facts, select(facts));
+std::string why_not_built(const impl::SelectionKey& key) {
+  const int extent = linear_extent(key, select(key));
   if (extent <= linear_plans_built_up_to) return {};
   return fmt::format("a rank has steps for each of {} ranks, and steps are shown for up to {}",
                      extent, linear_plans_built_up_to);
 }
 
-void print_plans(const impl::Sketch& call, std::span<const int> ranks, bool are_asked_for) {
-  if (const std::string reason = why_not_built(call.facts()); !reason.empty()) {
-    print_choice(decide(call.facts()));
+void print_plans(const impl::SimulatedJob& call, std::span<const int> ranks, bool are_asked_for) {
+  if (const std::string reason = why_not_built(call.key()); !reason.empty()) {
+    print_choice(decide(call.key()));
     fmt::print("\nThis is only a summary: {}.\n", reason);
     return;
   }
-  impl::Account account;
-  const auto schedule = call.schedule_of(ranks.front(), account);
+  impl::SelectionTrace trace;
+  const auto schedule = call.schedule_of(ranks.front(), trace);
   if (schedule->fragments == 0) return fmt::print("No rank has anything to do.\n");
-  print_choice(account.front());
+  print_choice(trace.front());
   print_fragments(*schedule);
   for (const int rank : ranks) print_rank(call, rank, are_asked_for);
 }
@@ -158,18 +158,18 @@ int plan(Options& options) {
   if (offload.is_on && format == "dot") {
     throw Failure{Failure::bad_usage, "--format dot draws plans, and --executor triggered is text"};
   }
-  const impl::Sketch call = given.sketch(offload);
-  const std::vector<int> shown = ranks_to_show(rank, call.facts().ranks);
+  const impl::SimulatedJob call = given.job(offload);
+  const std::vector<int> shown = ranks_to_show(rank, call.key().ranks);
 
   if (format == "dot") {
-    if (const std::string reason = why_not_built(call.facts()); !reason.empty()) {
+    if (const std::string reason = why_not_built(call.key()); !reason.empty()) {
       throw Failure{Failure::bad_usage, "this plan is too long to draw: {}", reason};
     }
     draw_plans(call, shown, given.title(call));
     return 0;
   }
   fmt::print("{}\n", given.title(call));
-  if (offload.is_on && !call.facts().is_triggered) {
+  if (offload.is_on && !call.key().is_triggered) {
     fmt::print("No card runs this call, so it goes to the engine threads.\n");
   }
   print_plans(call, shown, rank != "auto");

@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "plan/verifier/describe.hpp"
+#include "plan/verify/describe.hpp"
 
 namespace weft::cli {
 namespace {
@@ -34,10 +34,11 @@ struct Handovers {
 
 }  // namespace
 
-void draw_plans(const impl::Sketch& call, std::span<const int> ranks, std::string_view title) {
-  const impl::Selection chosen = select(call.facts());
+void draw_plans(const impl::SimulatedJob& call, std::span<const int> ranks,
+                std::string_view title) {
+  const impl::Selection chosen = select(call.key());
   fmt::print("digraph plan {{\n  label=\"{}: {}\";\n  labelloc=t;\n  node [shape=box];\n", title,
-             spell(call.facts().kind, chosen));
+             spell(call.key().kind, chosen));
   Handovers handovers;
   for (const int rank : ranks) {
     const auto schedule = call.schedule_of(rank, chosen);

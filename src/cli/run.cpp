@@ -2,7 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/launch/binding.hpp"
 #include "cli/launch/launch.hpp"
-#include "plan/job_policy.hpp"
+#include "plan/select/job_policy.hpp"
 
 namespace weft::cli {
 namespace {

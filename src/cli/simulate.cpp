@@ -4,7 +4,7 @@
 #include "cli/call_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress.hpp"
-#include "plan/simulator/simulator.hpp"
+#include "plan/simulate/simulator.hpp"
 
 namespace weft::cli {
 namespace {
@@ -33,22 +33,22 @@ struct Forecast {
   std::string note;
 };
 
-Forecast forecast(const impl::Sketch& call, const impl::Candidate& candidate,
+Forecast forecast(const impl::SimulatedJob& call, const impl::Candidate& candidate,
                   const impl::Selection& chosen) {
-  const impl::Facts& facts = call.facts();
+  const impl::SelectionKey& key = call.key();
   const impl::Algorithm& algorithm = *candidate.algorithm;
   const Progress progress{fmt::format("simulating {}", algorithm.name)};
   const bool is_chosen = algorithm.name == chosen.algorithm;
   impl::Selection selection = is_chosen ? chosen : candidate.selection;
-  const std::string name = spell(facts.kind, selection);
-  if (candidate.obstacle.empty())
+  const std::string name = spell(key.kind, selection);
+  if (candidate.why_unsupported.empty())
     return {name, simulate(call, selection), is_chosen ? "chosen" : ""};
   // A ring that is too long to run still has a closed form, which shows why that is no loss.
-  if (facts.ranks <= algorithm.traits.most_ranks) {
-    return {std::string{algorithm.name}, std::nullopt, std::string{candidate.obstacle}};
+  if (key.ranks <= algorithm.traits.most_ranks) {
+    return {std::string{algorithm.name}, std::nullopt, std::string{candidate.why_unsupported}};
   }
-  selection.cut = cut_for(algorithm, facts);
-  return {name, simulate(call, selection), std::string{candidate.obstacle}};
+  selection.cut = cut_for(algorithm, key);
+  return {name, simulate(call, selection), std::string{candidate.why_unsupported}};
 }
 
 }  // namespace
@@ -58,18 +58,18 @@ int simulate(Options& options) {
   std::string format = "text";
   options.choice("--format", format, {"text", "csv"}, "How to print the table");
   options.parse();
-  const impl::Sketch call = given.sketch();
-  const impl::Selection chosen = select(call.facts());
+  const impl::SimulatedJob call = given.job();
+  const impl::Selection chosen = select(call.key());
 
   const bool is_text = format == "text";
   if (is_text) {
     fmt::print("{}\n", given.title(call));
-    print_model(call.facts().policy->model);
+    print_model(call.key().policy->model);
     fmt::print("\n{:30}{:>18}  from\n", "algorithm", "predicted");
   } else {
     fmt::print("algorithm,microseconds,from,note\n");
   }
-  for (const impl::Candidate& candidate : candidates(call.facts())) {
+  for (const impl::Candidate& candidate : candidates(call.key())) {
     const auto [name, time, note] = forecast(call, candidate, chosen);
     const std::string_view method = time ? method_of(*time) : "";
     if (is_text) {

@@ -9,14 +9,14 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
-#include "watch/standing.hpp"
-#include "watch/table.hpp"
-#include "watch/wire.hpp"
+#include "watchdog/stall_report.hpp"
+#include "watchdog/table.hpp"
+#include "watchdog/wire.hpp"
 
 namespace weft::cli {
 namespace {
 
-namespace watch = impl::watch;
+namespace watchdog = impl::watchdog;
 using namespace std::chrono_literals;
 
 constexpr auto time_for_job = 15s;
@@ -27,7 +27,7 @@ std::map<std::string, int> find_jobs() {
   std::map<std::string, int> jobs;
   std::ifstream sockets{"/proc/net/unix"};
   for (std::string line; std::getline(sockets, line);) {
-    const std::size_t start = line.find(watch::local_prefix);
+    const std::size_t start = line.find(watchdog::local_prefix);
     if (start == std::string::npos) continue;
     const std::vector parts = impl::split(std::string_view{line}.substr(start), "/");
     const std::optional rank =
@@ -40,17 +40,18 @@ std::map<std::string, int> find_jobs() {
 }
 
 /// Root may look at every user's jobs.
-watch::Connection connect_to(const watch::Address& address) {
-  using enum watch::Connection::Owner;
-  return watch::Connection::to(address, watch::Clock::now() + 2s,
-                               ::geteuid() == 0 ? anyone : trusted);
+watchdog::Connection connect_to(const watchdog::Address& address) {
+  using enum watchdog::Connection::Owner;
+  return watchdog::Connection::to(address, watchdog::Clock::now() + 2s,
+                                  ::geteuid() == 0 ? anyone : trusted);
 }
 
-std::optional<watch::Answer> ask_for_status(const watch::Address& address, std::uint64_t job_key) {
-  const watch::Clock::time_point deadline = watch::Clock::now() + time_for_job;
-  watch::Connection connection = watch::send_query(
-      connect_to(address), {.kind = watch::Query::Kind::status, .job_key = job_key}, deadline);
-  return watch::hear_answer(connection, deadline);
+std::optional<watchdog::Answer> ask_for_status(const watchdog::Address& address,
+                                               std::uint64_t job_key) {
+  const watchdog::Clock::time_point deadline = watchdog::Clock::now() + time_for_job;
+  watchdog::Connection connection = watchdog::send_query(
+      connect_to(address), {.kind = watchdog::Query::Kind::status, .job_key = job_key}, deadline);
+  return watchdog::hear_answer(connection, deadline);
 }
 
 void print_line(std::string_view line) { fmt::print("{}\n", impl::printable(line)); }
@@ -65,11 +66,11 @@ std::string describe_bytes(std::uint64_t bytes) {
 }
 
 // The others wait for the straggler, so it is the one that waits least.
-void print_straggler(const watch::Survey& survey) {
-  std::vector<const watch::Statement*> by_wait;
-  by_wait.reserve(survey.statements.size());
-  for (const watch::Statement& statement : survey.statements) by_wait.push_back(&statement);
-  std::ranges::sort(by_wait, {}, &watch::Statement::waited_seconds);
+void print_straggler(const watchdog::Snapshot& snapshot) {
+  std::vector<const watchdog::RankState*> by_wait;
+  by_wait.reserve(snapshot.states.size());
+  for (const watchdog::RankState& state : snapshot.states) by_wait.push_back(&state);
+  std::ranges::sort(by_wait, {}, &watchdog::RankState::waited_seconds);
   const double least = by_wait.front()->waited_seconds;
   const double median = by_wait[by_wait.size() / 2]->waited_seconds;
   if (median - least < 1 || least > median / 2) return;
@@ -77,39 +78,39 @@ void print_straggler(const watch::Survey& survey) {
              by_wait.front()->rank, least, median);
 }
 
-void print_ranks(const watch::Survey& survey, bool with_calls) {
+void print_ranks(const watchdog::Snapshot& snapshot, bool with_calls) {
   fmt::print("{:>6} {:>8} {:>10} {:>10} {:>8}  {}\n", "rank", "process", "moved", "waited", "for",
              "now");
-  for (const watch::Statement& statement : survey.statements) {
-    const double seconds = !statement.waits.empty()        ? statement.waits.front().seconds
-                           : statement.polling_seconds > 0 ? statement.polling_seconds
-                                                           : statement.unchanged_seconds;
-    print_line(fmt::format("{:>6} {:>8} {:>10} {:>8.1f} s {:>8}  {}", statement.rank, statement.pid,
-                           describe_bytes(statement.bytes), statement.waited_seconds,
-                           watch::describe_duration(seconds),
-                           fmt::join(watch::describe_activity(statement), "; ")));
+  for (const watchdog::RankState& state : snapshot.states) {
+    const double seconds = !state.waits.empty()        ? state.waits.front().seconds
+                           : state.polling_seconds > 0 ? state.polling_seconds
+                                                       : state.unchanged_seconds;
+    print_line(fmt::format("{:>6} {:>8} {:>10} {:>8.1f} s {:>8}  {}", state.rank, state.pid,
+                           describe_bytes(state.bytes), state.waited_seconds,
+                           watchdog::describe_duration(seconds),
+                           fmt::join(watchdog::describe_activity(state), "; ")));
     if (with_calls)
-      print_line(fmt::format("{:48}{}", "",
-                             watch::describe_last_calls(statement, statement.calls.size())));
+      print_line(
+          fmt::format("{:48}{}", "", watchdog::describe_last_calls(state, state.calls.size())));
   }
-  for (const std::string& line : watch::describe_absences(survey)) print_line(line);
-  print_straggler(survey);
+  for (const std::string& line : watchdog::describe_absences(snapshot)) print_line(line);
+  print_straggler(snapshot);
 }
 
 /// Says whether the job answered.
 bool show_job(const std::string& job, int rank, bool with_calls) {
-  std::optional<watch::Answer> answer = ask_for_status(watch::local_address(job, rank), 0);
+  std::optional<watchdog::Answer> answer = ask_for_status(watchdog::local_address(job, rank), 0);
   if (answer && !answer->elsewhere.empty())
     answer = ask_for_status(answer->elsewhere, answer->job_key);
-  if (!answer || answer->survey.statements.empty()) {
+  if (!answer || answer->snapshot.states.empty()) {
     impl::log_line("the first rank of job {} does not answer: it is stopped, or cannot be reached",
                    job);
     return false;
   }
-  const watch::Survey& survey = answer->survey;
-  print_line(fmt::format("job {}: {}, {} rank{}", job, survey.statements.front().program,
-                         survey.ranks, survey.ranks == 1 ? "" : "s"));
-  print_ranks(survey, with_calls);
+  const watchdog::Snapshot& snapshot = answer->snapshot;
+  print_line(fmt::format("job {}: {}, {} rank{}", job, snapshot.states.front().program,
+                         snapshot.ranks, snapshot.ranks == 1 ? "" : "s"));
+  print_ranks(snapshot, with_calls);
   return true;
 }
 
@@ -125,7 +126,7 @@ int status(Options& options) {
   std::map<std::string, int> jobs = find_jobs();
   std::erase_if(jobs, [&](const auto& job) {
     return (!wanted.empty() && job.first != wanted) ||
-           !connect_to(watch::local_address(job.first, job.second));
+           !connect_to(watchdog::local_address(job.first, job.second));
   });
   if (jobs.empty()) {
     throw Failure{1, "no job of yours{} has a rank on this host",

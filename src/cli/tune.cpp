@@ -9,18 +9,19 @@
 #include "base/file_descriptor.hpp"
 #include "base/version.hpp"
 #include "base/write_all.hpp"
-#include "boot/place.hpp"
 #include "cli/call_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/tune/calibration.hpp"
 #include "cli/tune/races.hpp"
 #include "cli/tune/stopwatch.hpp"
-#include "core/collectives.hpp"
-#include "core/construction.hpp"
-#include "core/job.hpp"
-#include "plan/job_policy.hpp"
-#include "plan/tuning_file.hpp"
+#include "comm/calls/collectives.hpp"
+#include "comm/construction.hpp"
+#include "comm/job.hpp"
+#include "plan/select/job_policy.hpp"
+#include "plan/select/tuning_file.hpp"
+#include "process/place.hpp"
+#include "runtime/membership.hpp"
 
 namespace weft::cli {
 namespace {
@@ -65,15 +66,15 @@ class Tuner {
   explicit Tuner(std::size_t most_bytes) : most_bytes_{most_bytes} {}
 
   impl::Tuning run() && {
-    const impl::Placement& placement = *party_of(world_).placement;
-    const int seat = placement.seat_of(world_.rank());
+    const impl::Placement& placement = *team_info_of(world_).placement;
+    const int local_rank = placement.local_rank_of(world_.rank());
     const bool is_on_first_node = placement.node_of(world_.rank()) == 0;
     tuning_.model = calibrate(world_);
     const bool shares_first_socket =
-        !placement.sockets.empty() && placement.socket_of(seat) == placement.socket_of(0);
+        !placement.sockets.empty() && placement.socket_of(local_rank) == placement.socket_of(0);
     race(Level::socket, is_on_first_node && shares_first_socket);
     race(Level::node, is_on_first_node);
-    race(Level::leaders, seat == 0);
+    race(Level::leaders, local_rank == 0);
     if (placement.nodes() > 1 && placement.widest() > 1) race(Level::all, true);
     return std::move(tuning_);
   }

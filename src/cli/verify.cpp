@@ -13,9 +13,9 @@
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
 #include "cli/progress.hpp"
-#include "plan/hierarchy.hpp"
-#include "plan/mapping.hpp"
-#include "plan/verifier/survey.hpp"
+#include "plan/algorithms/hierarchy.hpp"
+#include "plan/algorithms/mapping.hpp"
+#include "plan/verify/survey.hpp"
 
 namespace weft::cli {
 namespace {

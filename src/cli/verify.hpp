@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "cli/options.hpp"
-#include "plan/verifier/scenario.hpp"
+#include "plan/verify/scenario.hpp"
 
 namespace weft::cli {
 

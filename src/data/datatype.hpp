@@ -32,10 +32,10 @@ class Datatype : public Counted<Datatype> {
     return bounds_.true_upper - bounds_.true_lower;
   }
   [[nodiscard]] std::size_t alignment() const { return alignment_; }
-  /// Whether an array of it is one run of bytes.
+  /// Whether an array of this type is one run of bytes.
   [[nodiscard]] bool is_dense() const { return dense_; }
 
-  /// The one kind that it is made of, else `Element::none` or `Element::mixed`.
+  /// The one kind that the type is made of, else `Element::none` or `Element::mixed`.
   [[nodiscard]] Element element() const { return element_; }
   /// The packed size of that kind; without one, that of an item. Never zero.
   [[nodiscard]] Bytes element_size() const { return Bytes{element_size_}; }
@@ -65,7 +65,7 @@ class Datatype : public Counted<Datatype> {
   void for_each_value(std::size_t count,
                       const std::function<void(Element, std::size_t)>& visit) const;
 
-  /// Where the bytes of an endless array of it lie.
+  /// Where the bytes of an endless array of this type lie.
   [[nodiscard]] const Pattern& array_pattern() const { return array_; }
 
   /// What an API keeps for as long as the type lasts. Set it before the type is shared.

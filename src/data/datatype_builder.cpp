@@ -132,7 +132,7 @@ Ref<const Datatype> DatatypeBuilder::finish() {
   if (made.size_ == 0 && !made.bounds_.upper_is_set) made.bounds_.upper = 0;
   const std::ptrdiff_t extent = checked_distance(made.bounds_.lower, made.bounds_.upper);
   made.item_ = std::move(patterns_).finish();
-  // Two items show the pattern; those who walk it do not stop at its count.
+  // Two items show the pattern; the loops that walk it do not stop at its count.
   made.array_ = repeat(made.item_, 2, extent);
   made.dense_ = made.size_ == 0 || made.array_.is_run();
   made.view_offset_ = made.dense_ ? made.bounds_.true_lower : 0;

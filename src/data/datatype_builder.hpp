@@ -29,7 +29,7 @@ std::ptrdiff_t checked_product(A a, B b) {
 
 class DatatypeBuilder {
  public:
-  /// Makes it one value of a basic kind.
+  /// Makes the type one value of a basic kind.
   DatatypeBuilder& add_value(Element element, std::size_t size, std::size_t alignment);
   /// Appends `repeats` copies of `block`, `stride` apart.
   DatatypeBuilder& add(const Datatype& type, Block block, std::size_t repeats = 1,

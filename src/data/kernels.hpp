@@ -29,7 +29,7 @@ class KernelTable {
 
 struct VectorTarget {
   const char* name;
-  /// Replaces those kernels that it has a vector form of.
+  /// Replaces those kernels that this instruction set has a vector form of.
   void (*install)(KernelTable& table);
 };
 

@@ -18,7 +18,7 @@ struct Reach {
 
 /// `count` runs of `length` bytes, `stride` apart. The first is at `offset`.
 struct Strip {
-  /// Nothing if it is empty, or if an address or its packed size would overflow.
+  /// Nothing if the strip is empty, or if an address or its packed size would overflow.
   [[nodiscard]] std::optional<Reach> reach() const;
   [[nodiscard]] std::size_t packed_size() const { return length * count; }
 
@@ -30,7 +30,7 @@ struct Strip {
 
 struct Listed {
   std::size_t strips = 0;
-  /// How many of the view's first packed bytes they hold.
+  /// How many of the view's first packed bytes those strips hold.
   std::size_t bytes = 0;
 };
 

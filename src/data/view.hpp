@@ -37,7 +37,7 @@ struct View {
   }
 };
 
-/// `copy` where a view has a layout. It starts anywhere in that without walking up to there.
+/// `copy` where a view has a layout. It seeks to any offset in the layout without walking up to it.
 void copy_scattered(const View& to, const View& from);
 
 /// Copies `from.size` packed bytes. The views must not overlap, and `to` must have room.

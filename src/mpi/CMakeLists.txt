@@ -48,7 +48,7 @@ add_library(weft_standard_bindings OBJECT ${sources})
 target_compile_definitions(weft_standard_bindings PRIVATE WEFT_STANDARD_ABI)
 foreach(bindings IN ITEMS weft_mpich_bindings weft_standard_bindings)
   target_include_directories(${bindings} PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
-  target_link_libraries(${bindings} PUBLIC weft_core weft_base)
+  target_link_libraries(${bindings} PUBLIC weft_runtime weft_base)
   set_target_properties(${bindings} PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
 endforeach()
 # It defines functions without their real parameters, so it must not see their declarations.

@@ -1,5 +1,5 @@
 // Buffered sends, and attaching, flushing and detaching their buffers.
-#include "core/messages.hpp"
+#include "comm/calls/messages.hpp"
 #include "mpi/buffer.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"

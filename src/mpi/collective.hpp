@@ -9,7 +9,7 @@
 
 #include <optional>
 
-#include "core/collectives.hpp"
+#include "comm/calls/collectives.hpp"
 #include "mpi/buffer.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"

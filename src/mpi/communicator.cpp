@@ -4,9 +4,9 @@
 #include <array>
 #include <climits>
 
-#include "core/checks.hpp"
-#include "core/job.hpp"
-#include "core/limits.hpp"
+#include "comm/collective_logging.hpp"
+#include "comm/envelope_limits.hpp"
+#include "comm/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/error_codes.hpp"
 #include "mpi/group.hpp"

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/communicator.hpp"
+#include "comm/communicator.hpp"
 #include "mpi/attributes.hpp"
 #include "mpi/errhandler.hpp"
 #include "mpi/handle_table.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/rotation.hpp"
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/error_codes.hpp"
 #include "mpi/request.hpp"
@@ -95,7 +95,7 @@ bool wait(impl::Condition done) {
   return true;
 }
 
-using Patience = bool (&)(impl::Condition);
+using WaitPolicy = bool (&)(impl::Condition);
 
 template <class Handle>
 void test_one(Handle& handle, int& flag, StatusOut status) {
@@ -123,7 +123,7 @@ void test_all(std::span<Handle> handles, int& flag, MPI_Status* statuses) {
 }
 
 template <class Handle>
-void await_any(Patience patience, std::span<Handle> handles, int& index, int& flag,
+void await_any(WaitPolicy patience, std::span<Handle> handles, int& index, int& flag,
                StatusOut status) {
   index = MPI_UNDEFINED;
   flag = 1;
@@ -135,7 +135,7 @@ void await_any(Patience patience, std::span<Handle> handles, int& index, int& fl
 }
 
 template <class Handle>
-void await_some(Patience patience, std::span<Handle> handles, int& outcount, int* indices,
+void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, int* indices,
                 MPI_Status* statuses) {
   const std::span<int> ready = array_of(indices, handles.size(), "indices");
   Outcomes outcomes{statuses, handles.size()};

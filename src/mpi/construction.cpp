@@ -1,10 +1,10 @@
 // Making and freeing communicators.
-#include "core/construction.hpp"
+#include "comm/construction.hpp"
 
 #include <algorithm>
 
-#include "core/job.hpp"
-#include "core/limits.hpp"
+#include "comm/envelope_limits.hpp"
+#include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"

@@ -28,10 +28,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "base/journal.hpp"
 #include "mpi/abi/abi.hpp"
 #include "mpi/failure.hpp"
 #include "mpi/membership.hpp"
+#include "trace/call_history.hpp"
 
 namespace weft::mpi {
 

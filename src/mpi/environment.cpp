@@ -8,10 +8,10 @@
 
 #include "base/host.hpp"
 #include "base/version.hpp"
-#include "boot/output.hpp"
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
+#include "process/output.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -84,7 +84,7 @@ WEFT_MPI(MPI_Query_thread, int& provided) { provided = thread_level; }
 
 WEFT_MPI(MPI_Is_thread_main, int& flag) { flag = std::this_thread::get_id() == main_thread; }
 
-/// It ends the whole job, whatever the communicator. It skips the journal, which may allocate.
+/// It ends the whole job, whatever the communicator. It skips the call history, which may allocate.
 WEFT_MPI_PLAIN(int, MPI_Abort, MPI_Comm, int errorcode) { impl::abort_job(errorcode); }
 
 WEFT_MPI_ANY_TIME(MPI_Get_version, int& version, int& subversion) {

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "base/log.hpp"
-#include "boot/abort.hpp"
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/error_codes.hpp"
 #include "mpi/unsupported.hpp"
 #include "mpi/window.hpp"
+#include "process/abort.hpp"
 
 namespace weft::mpi {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/resource_limits.hpp"
 #include "base/text.hpp"
-#include "core/window/fault.hpp"
+#include "window/fault.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -61,8 +61,8 @@ int class_for(Errc code) {
   return MPI_ERR_INTERN;
 }
 
-int class_for(impl::rma::Fault fault) {
-  using enum impl::rma::Fault;
+int class_for(impl::window::Fault fault) {
+  using enum impl::window::Fault;
   switch (fault) {
     case synchronization:
       return MPI_ERR_RMA_SYNC;
@@ -96,7 +96,7 @@ Failure current_failure() {
     throw;
   } catch (const Failure& failure) {
     return failure;
-  } catch (const impl::rma::WindowError& error) {
+  } catch (const impl::window::WindowError& error) {
     return {class_for(error.fault), error.what()};
   } catch (const Error& error) {
     return {class_for(error.code()), error.what()};

@@ -1,6 +1,6 @@
 #include "mpi/generalized_request.hpp"
 
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/entry.hpp"
 
 namespace weft::mpi {

@@ -1,6 +1,6 @@
 #include "mpi/group.hpp"
 
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/entry.hpp"
 
 namespace weft::mpi {

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "boot/group.hpp"
 #include "mpi/handle_table.hpp"
 #include "mpi/session.hpp"
+#include "process/group.hpp"
 
 namespace weft::mpi {
 

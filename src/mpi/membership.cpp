@@ -5,10 +5,11 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
 #include "mpi/send_buffer.hpp"
+#include "runtime/membership.hpp"
 
 namespace weft::mpi {
 namespace {

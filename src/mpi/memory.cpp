@@ -1,7 +1,7 @@
 // Memory that a program gets from MPI.
-#include "core/memory_pool.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/info.hpp"
+#include "zero_copy/memory_pool.hpp"
 
 namespace weft::mpi {
 

@@ -1,7 +1,7 @@
 // Sends, receives and probes. A ready send is a standard one.
-#include "core/messages.hpp"
+#include "comm/calls/messages.hpp"
 
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/buffer.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"

@@ -1,7 +1,7 @@
 // Partitioned communication.
-#include "core/partitioned.hpp"
+#include "comm/calls/partitioned.hpp"
 
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/buffer.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"

@@ -1,7 +1,7 @@
 // Starting, cancelling and freeing requests.
 #include "mpi/request.hpp"
 
-#include "core/job.hpp"
+#include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 

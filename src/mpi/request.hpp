@@ -1,7 +1,7 @@
 // What a request handle stands for. For nearly all it is just the id of the core's request.
 #pragma once
 
-#include "core/requests.hpp"
+#include "comm/calls/requests.hpp"
 #include "mpi/handle_table.hpp"
 #include "mpi/status.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "core/job.hpp"
-#include "core/messages.hpp"
+#include "comm/calls/messages.hpp"
+#include "comm/job.hpp"
 #include "mpi/failure.hpp"
 
 namespace weft::mpi {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/requests.hpp"
+#include "comm/calls/requests.hpp"
 #include "data/view.hpp"
 
 namespace weft::mpi {

@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "core/communicator.hpp"
-#include "core/job.hpp"
+#include "comm/communicator.hpp"
+#include "comm/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
 #include "mpi/info.hpp"

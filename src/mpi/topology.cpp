@@ -1,8 +1,8 @@
 // Cartesian grids and graphs. Ranks are never reordered.
 #include <algorithm>
 
-#include "core/graph.hpp"
-#include "core/grid.hpp"
+#include "comm/graph.hpp"
+#include "comm/grid.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"

@@ -14,7 +14,7 @@
 namespace weft::mpi {
 namespace {
 
-using impl::rma::Flavor;
+using impl::window::Flavor;
 
 constexpr const char* gaps_hint = "alloc_shared_noncontig";
 
@@ -50,38 +50,42 @@ int constant_for(Flavor flavor) {
   return flavor == Flavor::dynamic ? MPI_WIN_FLAVOR_DYNAMIC : MPI_WIN_FLAVOR_SHARED;
 }
 
-impl::rma::Wish wish_for(Flavor flavor, MPI_Aint size, MPI_Aint disp_unit) {
+impl::window::WindowArguments arguments_for(Flavor flavor, MPI_Aint size, MPI_Aint disp_unit) {
   if (disp_unit <= 0) fail(MPI_ERR_DISP, "disp_unit is {}, but must be positive", disp_unit);
   return {.flavor = flavor,
           .size = not_negative(size, "size", MPI_ERR_SIZE),
           .unit = static_cast<std::size_t>(disp_unit)};
 }
 
-MPI_Win allocate_window(Comm& comm, impl::rma::Wish wish, const Info* info, void* baseptr) {
+MPI_Win allocate_window(Comm& comm, impl::window::WindowArguments arguments, const Info* info,
+                        void* baseptr) {
   not_null(baseptr, "baseptr");
-  wish.alignment = wanted_alignment(info);
-  wish.allows_gaps = wish.flavor != Flavor::shared || (info && info->get(gaps_hint) == "true");
-  Win& win = Win::create(comm.require_intra(), wish, info);
+  arguments.alignment = wanted_alignment(info);
+  arguments.allows_gaps =
+      arguments.flavor != Flavor::shared || (info && info->get(gaps_hint) == "true");
+  Win& win = Win::create(comm.require_intra(), arguments, info);
   *static_cast<void**>(baseptr) = win.core().own_part().base;
   return win.handle();
 }
 
 }  // namespace
 
-Win::Win(impl::Communicator& parent, const impl::rma::Wish& wish)
+Win::Win(impl::Communicator& parent, const impl::window::WindowArguments& arguments)
     : ErrorTarget{abi::Kind::window},
-      core_{parent, wish},
-      size_{static_cast<MPI_Aint>(wish.size)},
-      unit_{count_or_undefined<int>(wish.unit)},
-      flavor_{constant_for(wish.flavor)} {
-  if (wish.flavor == Flavor::shared) hints_.set(gaps_hint, wish.allows_gaps ? "true" : "false");
-  if (wish.alignment > 1) hints_.set(alignment_hint, std::to_string(wish.alignment));
+      core_{parent, arguments},
+      size_{static_cast<MPI_Aint>(arguments.size)},
+      unit_{count_or_undefined<int>(arguments.unit)},
+      flavor_{constant_for(arguments.flavor)} {
+  if (arguments.flavor == Flavor::shared)
+    hints_.set(gaps_hint, arguments.allows_gaps ? "true" : "false");
+  if (arguments.alignment > 1) hints_.set(alignment_hint, std::to_string(arguments.alignment));
   for (const WindowHint& hint : window_promises) hints_.set(hint.key, hint.otherwise);
   hints_.set("mpi_memory_alloc_kinds", memory_kinds);
 }
 
-Win& Win::create(impl::Communicator& parent, const impl::rma::Wish& wish, const Info* hints) {
-  const auto win = std::make_shared<Win>(parent, wish);
+Win& Win::create(impl::Communicator& parent, const impl::window::WindowArguments& arguments,
+                 const Info* hints) {
+  const auto win = std::make_shared<Win>(parent, arguments);
   Comm::serve_window(win->core_.communicator(), win);
   win->set_hints(hints);
   win->session = Comm::of(parent)->session;
@@ -127,19 +131,19 @@ bool Win::get_attribute(int keyval, void* value, AttributeFlavour reader) const 
 
 WEFT_MPI_COUNTED(MPI_Win_create, void* base, MPI_Aint size, MPI_Aint disp_unit, const Info* info,
                  Comm& comm, MPI_Win& win) {
-  impl::rma::Wish wish = wish_for(Flavor::given, size, disp_unit);
-  wish.base = array_of(static_cast<std::byte*>(base), wish.size, "base").data();
-  win = Win::create(comm.require_intra(), wish, info).handle();
+  impl::window::WindowArguments arguments = arguments_for(Flavor::given, size, disp_unit);
+  arguments.base = array_of(static_cast<std::byte*>(base), arguments.size, "base").data();
+  win = Win::create(comm.require_intra(), arguments, info).handle();
 }
 
 WEFT_MPI_COUNTED(MPI_Win_allocate, MPI_Aint size, MPI_Aint disp_unit, const Info* info, Comm& comm,
                  void* baseptr, MPI_Win& win) {
-  win = allocate_window(comm, wish_for(Flavor::allocated, size, disp_unit), info, baseptr);
+  win = allocate_window(comm, arguments_for(Flavor::allocated, size, disp_unit), info, baseptr);
 }
 
 WEFT_MPI_COUNTED(MPI_Win_allocate_shared, MPI_Aint size, MPI_Aint disp_unit, const Info* info,
                  Comm& comm, void* baseptr, MPI_Win& win) {
-  win = allocate_window(comm, wish_for(Flavor::shared, size, disp_unit), info, baseptr);
+  win = allocate_window(comm, arguments_for(Flavor::shared, size, disp_unit), info, baseptr);
 }
 
 WEFT_MPI(MPI_Win_create_dynamic, const Info* info, Comm& comm, MPI_Win& win) {
@@ -167,7 +171,7 @@ using UnitFor = std::conditional_t<std::same_as<Count, int>, int, MPI_Aint>;
 
 WEFT_MPI_COUNTED(MPI_Win_shared_query, Win& win, Rank rank, MPI_Aint& size,
                  UnitFor<Count>& disp_unit, void* baseptr) {
-  const impl::rma::Part part = win.core().shared_part(rank);
+  const impl::window::Part part = win.core().shared_part(rank);
   *static_cast<void**>(not_null(baseptr, "baseptr")) = part.base;
   size = static_cast<MPI_Aint>(part.size);
   disp_unit = count_or_undefined<UnitFor<Count>>(part.unit);

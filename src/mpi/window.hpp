@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "core/window/window.hpp"
 #include "mpi/attributes.hpp"
 #include "mpi/errhandler.hpp"
 #include "mpi/handle_table.hpp"
 #include "mpi/info.hpp"
 #include "mpi/object_name.hpp"
 #include "mpi/session.hpp"
+#include "window/window.hpp"
 
 namespace weft::mpi {
 
@@ -17,14 +17,15 @@ class Win : public ErrorTarget {
  public:
   static inline constinit HandleTable<Win, MPI_Win, abi::Kind::window> table;
 
-  Win(impl::Communicator& parent, const impl::rma::Wish& wish);
+  Win(impl::Communicator& parent, const impl::window::WindowArguments& arguments);
 
   /// Collective. The new window has a handle.
-  static Win& create(impl::Communicator& parent, const impl::rma::Wish& wish, const Info* hints);
+  static Win& create(impl::Communicator& parent, const impl::window::WindowArguments& arguments,
+                     const Info* hints);
   /// Collective. Deletes its attributes and ends `handle`, which is its own.
   void free(MPI_Win& handle);
 
-  [[nodiscard]] impl::rma::Window& core() { return core_; }
+  [[nodiscard]] impl::window::Window& core() { return core_; }
   [[nodiscard]] MPI_Win handle() const { return abi::handle_from<MPI_Win>(abi::bits_of(handle_)); }
 
   /// Keeps the hints that MPI defines for windows, and drops the rest.
@@ -40,7 +41,7 @@ class Win : public ErrorTarget {
   SessionPtr session;
 
  private:
-  impl::rma::Window core_;
+  impl::window::Window core_;
   Info hints_;
   // The predefined attributes, which the program reads through pointers.
   MPI_Aint size_;

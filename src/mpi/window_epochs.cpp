@@ -6,9 +6,9 @@
 namespace weft::mpi {
 namespace {
 
-using impl::rma::Checking;
-using impl::rma::Completion;
-using impl::rma::LockKind;
+using impl::window::Checking;
+using impl::window::FlushScope;
+using impl::window::LockKind;
 
 void check_assertions(int assertions, int allowed) {
   if ((assertions & ~allowed) != 0) {
@@ -60,13 +60,13 @@ WEFT_MPI(MPI_Win_lock_all, int assertions, Win& win) {
 
 WEFT_MPI(MPI_Win_unlock_all, Win& win) { win.core().unlock_all(); }
 
-WEFT_MPI(MPI_Win_flush, Rank rank, Win& win) { win.core().flush(rank, Completion::remote); }
+WEFT_MPI(MPI_Win_flush, Rank rank, Win& win) { win.core().flush(rank, FlushScope::remote); }
 
-WEFT_MPI(MPI_Win_flush_local, Rank rank, Win& win) { win.core().flush(rank, Completion::local); }
+WEFT_MPI(MPI_Win_flush_local, Rank rank, Win& win) { win.core().flush(rank, FlushScope::local); }
 
-WEFT_MPI(MPI_Win_flush_all, Win& win) { win.core().flush_all(Completion::remote); }
+WEFT_MPI(MPI_Win_flush_all, Win& win) { win.core().flush_all(FlushScope::remote); }
 
-WEFT_MPI(MPI_Win_flush_local_all, Win& win) { win.core().flush_all(Completion::local); }
+WEFT_MPI(MPI_Win_flush_local_all, Win& win) { win.core().flush_all(FlushScope::local); }
 
 WEFT_MPI(MPI_Win_sync, Win& win) { win.core().sync(); }
 

@@ -8,8 +8,8 @@
 namespace weft::mpi {
 namespace {
 
-using impl::rma::Place;
-using impl::rma::Tracking;
+using impl::window::Place;
+using impl::window::Tracking;
 
 /// A buffer of the origin's, as the call gives it.
 struct OriginBuffer {

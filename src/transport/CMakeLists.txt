@@ -1,19 +1,17 @@
 weft_layer(transport
-  SOURCES jittery_transport.cpp match_layout.cpp mixed_transport.cpp
-          shm/bank.cpp shm/copier.cpp shm/copy_loops.cpp shm/cross_memory.cpp
-          shm/mapped_memory.cpp shm/node.cpp
-          shm/peer_memory.cpp shm/shared_file.cpp shm/shared_stores.cpp shm/shm_transport.cpp
-  USES weft_boot weft_data weft_plan)
+  SOURCES jittery_transport.cpp match_layout.cpp mixed_transport.cpp shm/bank.cpp shm/cma.cpp
+          shm/copier.cpp shm/copy_loops.cpp shm/mapped_memory.cpp shm/node.cpp shm/peer_memory.cpp
+          shm/shared_file.cpp shm/shared_stores.cpp shm/shm_transport.cpp
+  USES weft_process weft_data weft_plan weft_trace)
 
 if(WEFT_WITH_LIBFABRIC)
   target_sources(weft_transport PRIVATE
-    fabric/choice.cpp fabric/device.cpp fabric/domain.cpp fabric/endpoint.cpp
-    fabric/fabric.cpp fabric/fabric_link.cpp fabric/fabric_transport.cpp fabric/frame.cpp
-    fabric/inbox.cpp fabric/library.cpp fabric/open_device.cpp fabric/outbox.cpp
-    fabric/bad_buffer.cpp fabric/registration_cache.cpp fabric/subnet.cpp fabric/transfers.cpp
-    fabric/knock.cpp fabric/layout_choice.cpp fabric/tagged_link.cpp fabric/tagged_port.cpp
-    fabric/card_atomics.cpp fabric/card_counters.cpp fabric/card_slots.cpp
-    fabric/deferred_batch.cpp fabric/fabric_card.cpp)
+    ofi/bad_buffer.cpp ofi/card_atomics.cpp ofi/card_counters.cpp ofi/card_slots.cpp ofi/choice.cpp
+    ofi/deferred_batch.cpp ofi/device.cpp ofi/domain.cpp ofi/fabric.cpp ofi/fabric_card.cpp
+    ofi/fabric_connection.cpp ofi/fabric_transport.cpp ofi/frame.cpp ofi/inbox.cpp
+    ofi/layout_choice.cpp ofi/library.cpp ofi/ofi_endpoint.cpp ofi/open_device.cpp ofi/outbox.cpp
+    ofi/reachability_probe.cpp ofi/registration_cache.cpp ofi/subnet.cpp ofi/tagged_connection.cpp
+    ofi/tagged_port.cpp ofi/transfers.cpp)
   target_include_directories(weft_transport SYSTEM PUBLIC ${libfabric_INCLUDE_DIRS})
   target_compile_definitions(weft_transport PRIVATE LIBFABRIC_LIBRARY_DIR="${libfabric_LIBDIR}")
 endif()

@@ -1,4 +1,5 @@
-// A network card that runs chains by itself. It belongs to one context, which must be held.
+// A network card that runs chains of triggered operations by itself. It belongs to one context,
+// which must be held.
 #pragma once
 
 #include <array>
@@ -8,11 +9,11 @@
 #include <memory>
 #include <span>
 
-#include "boot/group.hpp"
 #include "data/reduction.hpp"
-#include "plan/call.hpp"
-#include "plan/chain.hpp"
-#include "transport/shm/milestone.hpp"
+#include "plan/ir/call.hpp"
+#include "plan/lower/chain.hpp"
+#include "process/group.hpp"
+#include "transport/shm/wait_condition.hpp"
 #include "transport/transport.hpp"
 
 namespace weft::impl {
@@ -41,7 +42,7 @@ struct CardAtomic {
   // In the provider's terms.
   std::uint8_t operation = 0;
   std::uint8_t type = 0;
-  /// Of that type, and so the alignment that operands need.
+  /// The size of that type, and so the alignment that operands need.
   std::uint8_t size = 1;
 };
 
@@ -68,13 +69,13 @@ struct Binding {
   bool is_persistent = false;
   std::uint32_t call = 0;
   std::size_t fragment = 0;
-  Seal seal = 0;
+  SignatureHash signature_hash = 0;
 };
 
 /// Room for one fragment at a time in the card's queue, with counters of its own.
 class Batch {
  public:
-  /// What a delivery takes beyond its chain's.
+  /// The slots and counters that a delivery takes beyond those of its chain.
   static constexpr std::size_t delivery_slots = 2;
   static constexpr std::size_t delivery_counters = 1;
 
@@ -87,7 +88,7 @@ class Batch {
   /// Queues what the card has room for, and says whether that was all that was left.
   virtual bool try_queue() = 0;
   [[nodiscard]] virtual bool has_fired(Trigger trigger) const = 0;
-  /// For a step that the processor has done.
+  /// Counts a host step: one that the processor has done.
   virtual void count(CounterIndex counter) = 0;
   /// Throws as `Card::check` does, since an operation that fails may count too.
   [[nodiscard]] virtual bool has_ended() = 0;
@@ -111,7 +112,7 @@ class Card {
   virtual ~Card() = default;
 
   // These two do not need the context.
-  /// A fragment that runs whatever the supplies say may find no slot, and then needs a thread.
+  /// A fragment that runs in spite of admission control may find no slot, and then needs a thread.
   [[nodiscard]] virtual Room room() const = 0;
   [[nodiscard]] virtual CardAtomic atomic_for(const Reduction& reduction) const = 0;
 

@@ -7,7 +7,7 @@
 
 namespace weft::impl {
 
-/// The same on all of a communicator's ranks, and unique among each one's live communicators.
+/// The same on all of a communicator's ranks, and unique among each rank's live communicators.
 using CommunicatorId = Number<struct CommunicatorIdMeaning, std::uint32_t>;
 inline constexpr std::uint32_t max_communicators = 1U << 29;
 
@@ -27,18 +27,18 @@ struct Envelope {
   /// `any_tag` as it stands in `tag`.
   static constexpr std::uint64_t open_tag = ~std::uint64_t{0};
 
-  static constexpr std::uint32_t channel_of(CommunicatorId id, Traffic traffic) {
+  static constexpr std::uint32_t context_id_of(CommunicatorId id, Traffic traffic) {
     return id << 3 | static_cast<std::uint32_t>(traffic);
   }
 
-  std::uint32_t channel = 0;
+  std::uint32_t context_id = 0;
   /// The sender's rank, or in a plan's message its process number.
   Rank source{};
   /// The user's tag, or a plan's call, fragment and ordinal.
   std::uint64_t tag = 0;
 
-  [[nodiscard]] CommunicatorId communicator() const { return CommunicatorId{channel >> 3}; }
-  [[nodiscard]] Traffic traffic() const { return static_cast<Traffic>(channel & 7); }
+  [[nodiscard]] CommunicatorId communicator() const { return CommunicatorId{context_id >> 3}; }
+  [[nodiscard]] Traffic traffic() const { return static_cast<Traffic>(context_id & 7); }
   bool operator==(const Envelope&) const = default;
 };
 

@@ -7,9 +7,9 @@
 
 namespace weft::impl {
 
-class JitteryTransport::JitteryLink final : public Link {
+class JitteryTransport::JitteryConnection final : public Connection {
  public:
-  JitteryLink(JitteryTransport& owner, std::unique_ptr<Link> real)
+  JitteryConnection(JitteryTransport& owner, std::unique_ptr<Connection> real)
       : owner_{owner}, real_{std::move(real)} {}
 
   Posted post(const Header& header, const View& payload) override {
@@ -19,9 +19,11 @@ class JitteryTransport::JitteryLink final : public Link {
     return holds_back() ? 0 : real_->post_some(owner_.one_in(4) ? packets.first(1) : packets);
   }
   [[nodiscard]] std::uint64_t mark() const override { return real_->mark(); }
-  [[nodiscard]] bool has_left(std::uint64_t mark) const override { return real_->has_left(mark); }
+  [[nodiscard]] bool is_locally_complete(std::uint64_t mark) const override {
+    return real_->is_locally_complete(mark);
+  }
 
-  bool reaches_memory() override { return real_->reaches_memory(); }
+  bool allows_cma() override { return real_->allows_cma(); }
   bool read(RemoteAddress from, std::span<std::byte> to) override {
     return !fails() && real_->read(from, to);
   }
@@ -32,7 +34,7 @@ class JitteryTransport::JitteryLink final : public Link {
     return fails() ? nullptr : real_->expose(memory, use);
   }
   bool start(const RemoteTransfer& transfer) override { return !fails() && real_->start(transfer); }
-  Link& unwrapped() override { return *real_; }
+  Connection& unwrapped() override { return *real_; }
   void sever() override { real_->sever(); }
 
  private:
@@ -43,11 +45,11 @@ class JitteryTransport::JitteryLink final : public Link {
   bool fails() { return owner_.one_in(8); }
 
   JitteryTransport& owner_;
-  std::unique_ptr<Link> real_;
+  std::unique_ptr<Connection> real_;
 };
 
-std::unique_ptr<Link> JitteryTransport::connect(Process peer) {
-  return std::make_unique<JitteryLink>(*this, real_->connect(peer));
+std::unique_ptr<Connection> JitteryTransport::connect(Process peer) {
+  return std::make_unique<JitteryConnection>(*this, real_->connect(peer));
 }
 
 std::chrono::nanoseconds JitteryTransport::prepare_to_sleep() {

@@ -14,8 +14,10 @@ class JitteryTransport final : public Transport {
   JitteryTransport(std::unique_ptr<Transport> real, std::uint64_t seed)
       : real_{std::move(real)}, throws_{seed << 40} {}
 
-  [[nodiscard]] Link::Limits limits(Process peer) const override { return real_->limits(peer); }
-  std::unique_ptr<Link> connect(Process peer) override;
+  [[nodiscard]] Connection::Limits limits(Process peer) const override {
+    return real_->limits(peer);
+  }
+  std::unique_ptr<Connection> connect(Process peer) override;
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
     return real_->expose(memory, rights);
   }
@@ -30,9 +32,9 @@ class JitteryTransport final : public Transport {
   std::chrono::nanoseconds prepare_to_sleep() override;
 
  private:
-  class JitteryLink;
+  class JitteryConnection;
 
-  /// Any thread may call it, since several share a long copy.
+  /// Any thread may call this, since several threads share a long copy.
   bool one_in(unsigned times);
   bool puts_off();
 

@@ -111,7 +111,7 @@ std::optional<Envelope> MatchLayout::unpack(std::uint64_t bits, std::uint32_t da
     return {};
   }
   const CommunicatorId id{static_cast<std::uint32_t>(communicator)};
-  return Envelope{Envelope::channel_of(id, Traffic::user), Rank{static_cast<int>(source)}, tag};
+  return Envelope{Envelope::context_id_of(id, Traffic::user), Rank{static_cast<int>(source)}, tag};
 }
 
 }  // namespace weft::impl

@@ -15,9 +15,9 @@ namespace weft::impl {
 /// The two protocol bits. A user's receive ignores the lower and wants the upper clear.
 enum class MatchProtocol : std::uint8_t {
   eager = 0b00,
-  synchronous = 0b01,      ///< an offer, whose sender waits to hear that it has been matched
-  acknowledgement = 0b10,  ///< tells it so
-  withdrawal = 0b11,       ///< cancels an offer, in order behind it
+  synchronous = 0b01,      ///< an RTS, whose sender waits to hear that it has been matched
+  acknowledgement = 0b10,  ///< tells the sender so
+  cancellation = 0b11,     ///< cancels an RTS, in order behind it
 };
 
 /// What a message carries.
@@ -40,7 +40,7 @@ struct MatchPattern {
 /// What a provider offers.
 struct MatchSupport {
   int bits = 64;
-  /// It matches on the sender's address, and brings 32 bits of completion data.
+  /// The provider matches on the sender's address, and brings 32 bits of completion data.
   bool has_source_in_data = false;
 };
 
@@ -67,7 +67,8 @@ class MatchLayout {
 
   // Envelopes must be a user's, and within the limits above.
   [[nodiscard]] MatchBits pack(const Envelope& message, MatchProtocol protocol) const;
-  /// For eager and synchronous messages. With the source in the data, it leaves the source open.
+  /// For eager and synchronous messages. With the source in the data, the pattern leaves the source
+  /// open.
   [[nodiscard]] MatchPattern pattern_for(const Envelope& key) const;
   [[nodiscard]] MatchPattern pattern_for(MatchProtocol protocol) const;
   [[nodiscard]] MatchPattern pattern_for_all() const { return {0, all_bits()}; }

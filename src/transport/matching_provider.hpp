@@ -1,8 +1,8 @@
-// What the message layer needs of a transport whose provider matches users' messages.
+// What the point-to-point layer needs of a transport whose provider matches users' messages.
 //
-// Its links send those messages under match bits, where they wait in the provider until a receive
-// is posted to it. A *sweep* is a receive for anything, posted behind the others. It brings out
-// the messages that no receive has matched, in their order.
+// Its connections send those messages under match bits, where they wait in the provider until a
+// receive is posted to it. A *drain* is a wildcard receive for anything, posted behind the others.
+// It brings out the messages that no receive has matched, in their order.
 #pragma once
 
 #include <cstdint>
@@ -17,16 +17,16 @@ namespace weft::impl {
 struct MatchedKinds {
   PacketKind eager;
   PacketKind synchronous;
-  /// Its envelope has the number of the send in `channel`, and nothing else.
+  /// Its envelope has the number of the send in `context_id`, and nothing else.
   PacketKind acknowledgement;
-  PacketKind withdrawal;
+  PacketKind cancellation;
 };
 
 /// All of these may post, and must not poll.
 class MatchSink {
  public:
-  /// The transport's link to this peer.
-  virtual Link& link_with(Process peer) = 0;
+  /// The transport's connection to this peer.
+  virtual Connection& connection_with(Process peer) = 0;
   /// A posted receive has got a packet that the poll's `PacketSink` admits.
   virtual void on_matched(std::uint32_t label, Process from, const Header& header,
                           std::span<const std::byte> payload) = 0;
@@ -44,23 +44,24 @@ class MatchSink {
 
 class MatchingProvider {
  public:
-  /// Must come before the first link and the first poll.
+  /// Must come before the first connection and the first poll.
   virtual void attach(MatchSink& sink, const MatchedKinds& kinds) = 0;
 
   /// How many more receives may be posted.
   [[nodiscard]] virtual std::size_t room() const = 0;
-  /// Needs room, and no sweep. `sender` is the process of the key's source. False if it is refused.
+  /// Needs room, and no posted drain. `sender` is the process of the key's source. False if the
+  /// receive is refused.
   virtual bool post(const Envelope& key, std::optional<Process> sender, std::uint32_t label) = 0;
   /// The receive may still be matched. Does nothing for a label that is not posted.
   virtual void cancel(std::uint32_t label) = 0;
 
-  /// Posts sweeps in the place of those that have ended.
-  virtual void sweep() = 0;
-  /// They may still bring messages, until `is_sweeping` is false.
-  virtual void cancel_sweeps() = 0;
-  [[nodiscard]] virtual bool is_sweeping() const = 0;
+  /// Posts drains in the place of those that have ended.
+  virtual void drain() = 0;
+  /// Cancelled drains may still bring messages, until `is_draining` is false.
+  virtual void cancel_drains() = 0;
+  [[nodiscard]] virtual bool is_draining() const = 0;
   /// Whether a peer waits for its messages to be taken out of the provider.
-  [[nodiscard]] virtual bool needs_sweeping() const = 0;
+  [[nodiscard]] virtual bool needs_draining() const = 0;
 
  protected:
   ~MatchingProvider() = default;

@@ -9,14 +9,14 @@ using namespace std::chrono_literals;
 constexpr auto between_looks = 4us;
 // About a round trip on a slow network.
 constexpr auto stays_busy = 50us;
-// One look at a busy network brings about this many messages, and one at the node may bring one.
+// A poll of a busy network brings about this many messages, and a poll of the node may bring one.
 constexpr int turns_after_network = 16;
 
 }  // namespace
 
 bool MixedTransport::poll(PacketSink& sink) {
   const bool found_here = local_->poll(sink);
-  if (found_here && sink.is_sated && local_turns_ > 0) {
+  if (found_here && sink.has_served_last_receive && local_turns_ > 0) {
     --local_turns_;
     return true;
   }

@@ -4,20 +4,22 @@
 #include <chrono>
 #include <memory>
 
-#include "boot/group.hpp"
+#include "process/group.hpp"
 #include "transport/transport.hpp"
 
 namespace weft::impl {
 
-/// A look at the network may cost a system call. So it is polled each time only while it has
+/// Polling the network may cost a system call. So the network is polled each time only while it has
 /// been busy of late, and otherwise at intervals.
 class MixedTransport final : public Transport {
  public:
   MixedTransport(Group node, std::unique_ptr<Transport> local, std::unique_ptr<Transport> network)
       : node_{std::move(node)}, local_{std::move(local)}, network_{std::move(network)} {}
 
-  [[nodiscard]] Link::Limits limits(Process peer) const override { return to(peer).limits(peer); }
-  std::unique_ptr<Link> connect(Process peer) override { return to(peer).connect(peer); }
+  [[nodiscard]] Connection::Limits limits(Process peer) const override {
+    return to(peer).limits(peer);
+  }
+  std::unique_ptr<Connection> connect(Process peer) override { return to(peer).connect(peer); }
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
     return network_->expose(memory, rights);
   }
@@ -42,7 +44,7 @@ class MixedTransport final : public Transport {
   std::unique_ptr<Transport> network_;
   Clock::time_point next_look_;
   Clock::time_point busy_until_;
-  /// How many more receives the node may serve before the network is looked at again.
+  /// How many more receives the node may serve before the network is polled again.
   int local_turns_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// What the message layer needs of any way to reach other processes.
+// What the endpoint layer needs of any way to reach other processes.
 #pragma once
 
 #include <chrono>
@@ -8,9 +8,10 @@
 #include <span>
 #include <vector>
 
+#include "base/completion.hpp"
 #include "base/long_wait.hpp"
-#include "boot/process.hpp"
 #include "data/view.hpp"
+#include "process/process.hpp"
 #include "transport/envelope.hpp"
 
 namespace weft::impl {
@@ -39,13 +40,13 @@ class PacketSink {
  public:
   /// Whether a packet that came over a network is safe to deliver.
   virtual bool admits(Process from, const Header& header, std::span<const std::byte> payload) = 0;
-  /// The payload lasts until this returns. It may post, and must not poll.
+  /// The payload lasts until this returns. The sink may post, and must not poll.
   virtual void deliver(Process from, const Header& header, std::span<const std::byte> payload) = 0;
 
-  /// Set by an eager message that ends the last posted receive. A transport that can then leaves
-  /// further packets in place until the next poll: their receives may be about to come,
+  /// Set by an eager message that ends the last posted receive. If it can, the transport then
+  /// leaves further packets in place until the next poll: their receives may be about to come,
   /// which saves a copy. Ranks that exchange data would else take turns at working.
-  bool is_sated = false;
+  bool has_served_last_receive = false;
 
  protected:
   ~PacketSink() = default;
@@ -75,29 +76,20 @@ class Exposure {
   [[nodiscard]] virtual RemoteMemory where() const = 0;
 };
 
-class TransferObserver {
- public:
-  /// Called from a poll. It may post and start transfers. A failed one may have copied a part.
-  virtual void on_transferred(std::uint32_t label, bool succeeded) = 0;
-
- protected:
-  ~TransferObserver() = default;
-};
-
 /// A copy from or to a peer's exposed buffer. At its end `local` is free again, and what was
 /// written is there for the peer before any packet that is posted later.
 struct RemoteTransfer {
   Direction direction{};
   RemoteMemory remote;
   std::span<std::byte> local;
-  TransferObserver* observer = nullptr;
-  std::uint32_t label = 0;
-  /// If not, it cannot start on a device that needs a registration which `local` does not have.
+  /// Called from a poll. It may post and start transfers. A failed transfer may have copied a part.
+  Completion done;
+  /// If false, the transfer cannot start where the device needs `local` registered and it is not.
   bool may_register = true;
 };
 
 /// The way to one process. It carries packets reliably and in order.
-class Link {
+class Connection {
  public:
   /// The same at both ends.
   struct Limits {
@@ -105,58 +97,59 @@ class Link {
     std::size_t eager = 0;
     /// The longest payload of a packet.
     std::size_t payload = 0;
-    /// The longest payload whose sender need not stay until `has_left`. At most `eager`.
-    std::size_t instant = eager;
+    /// The longest payload whose sender need not stay until `is_locally_complete`. At most `eager`.
+    std::size_t inject = eager;
     /// How many packets are worth handing to `post_some` at once.
     std::size_t batch = 1;
     /// In place of `eager` for a buffer that the receiver cannot map. At most `payload`.
     std::size_t eager_unmapped = eager;
   };
 
-  virtual ~Link() = default;
+  virtual ~Connection() = default;
 
   /// After `retry`, a sleeping process is woken when there may be room.
   virtual Posted post(const Header& header, const View& payload) = 0;
-  /// Posts the first few of at least one, together where that is cheaper, and says how many.
+  /// Posts the first few packets, together where that is cheaper, and says how many. The span must
+  /// not be empty.
   virtual std::size_t post_some(std::span<const Packet> packets) {
     return post(packets[0].header, packets[0].payload) == Posted::done ? 1 : 0;
   }
 
   /// Stands for all that has been posted so far.
   [[nodiscard]] virtual std::uint64_t mark() const { return 0; }
-  /// Whether that will arrive even if this process polls no more.
-  [[nodiscard]] virtual bool has_left(std::uint64_t /*mark*/) const { return true; }
+  /// Whether all that was posted before this mark will arrive even if this process polls no more.
+  [[nodiscard]] virtual bool is_locally_complete(std::uint64_t /*mark*/) const { return true; }
 
-  // Copies between the two processes' own memory, at once and without the peer's help. One that
-  // fails may have copied a part, and the caller falls back on packets.
-  virtual bool reaches_memory() { return false; }
+  // CMA: copies between the two processes' own memory, at once and without the peer's help. A copy
+  // that fails may have moved a part, and the caller falls back on packets.
+  virtual bool allows_cma() { return false; }
   virtual bool read(RemoteAddress /*from*/, std::span<std::byte> /*to*/) { return false; }
   virtual bool write(RemoteAddress /*to*/, std::span<const std::byte> /*from*/) { return false; }
 
-  // Copies that a network makes in the background.
+  // RDMA: copies that a network makes in the background.
   /// Lets the peer read or write this memory. Null where that cannot be done.
   virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Direction /*use*/) {
     return nullptr;
   }
-  /// Unless this returns false, the observer hears of the end.
+  /// Unless this returns false, the transfer's completion will be called.
   virtual bool start(const RemoteTransfer& /*transfer*/) { return false; }
 
-  /// The peer is gone. The observers of all transfers hear now that they have failed, and nothing
-  /// more may be posted or started.
+  /// The peer is gone. All transfers complete now as failed, and nothing more may be posted or
+  /// started.
   virtual void sever() {}
-  /// As its transport made it, if another wraps that.
-  virtual Link& unwrapped() { return *this; }
+  /// The connection that its transport made, if another transport wraps that.
+  virtual Connection& unwrapped() { return *this; }
 };
 
-/// It belongs to one context, whose owner alone uses it and its links.
+/// A transport belongs to one context, whose owner alone uses it and its connections.
 class Transport {
  public:
   virtual ~Transport() = default;
 
-  [[nodiscard]] virtual Link::Limits limits(Process peer) const = 0;
+  [[nodiscard]] virtual Connection::Limits limits(Process peer) const = 0;
   /// At most once for each peer. It does not wait for the peer.
-  virtual std::unique_ptr<Link> connect(Process peer) = 0;
-  /// As `Link::expose`, for all peers on the network at once.
+  virtual std::unique_ptr<Connection> connect(Process peer) = 0;
+  /// As `Connection::expose`, for all peers on the network at once.
   virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Rights /*rights*/) {
     return nullptr;
   }
@@ -164,13 +157,14 @@ class Transport {
   [[nodiscard]] virtual bool registers_memory() const { return false; }
   /// Registers `MappedMemory` ahead of its use, if there is a network and room in its cache.
   virtual void prepare(std::span<std::byte> /*memory*/) {}
-  /// Null where Weft matches. Else, from this call on, links send users' messages to be matched.
+  /// Null where Weft matches. Else, from this call on, connections send users' messages to be
+  /// matched.
   virtual MatchingProvider* start_matching() { return nullptr; }
   /// Delivers some of what has arrived, and says whether there was anything.
   virtual bool poll(PacketSink& sink) = 0;
-  /// Whether it has no transfer of its own under way.
+  /// Whether the transport has no transfer of its own under way.
   [[nodiscard]] virtual bool is_quiet() const { return true; }
-  /// Adds to the list, where a packet that has been posted may take a while to arrive.
+  /// Adds each peer's counts to the list, if posted packets may take a while to arrive.
   virtual void count_packets(std::vector<PacketCount>& /*counts*/) const {}
   /// Called before each sleep. Says how long that may last without missing anything.
   virtual std::chrono::nanoseconds prepare_to_sleep() { return std::chrono::nanoseconds::max(); }

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "cli/shell.hpp"
-#include "plan/hierarchy.hpp"
+#include "plan/algorithms/hierarchy.hpp"
 
 namespace weft::test {
 namespace {

@@ -12,7 +12,7 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 using Parcel = Delivery<int, int>;
-using Notice = Announcement<int, int>;
+using Notification = Announcement<int, int>;
 
 constexpr Action<int, int> first_action{1};
 constexpr Action<int, int> second_action{2};
@@ -122,7 +122,7 @@ TEST_F(Actions, AHandlerCanKeepWhatWeftAllocated) {
 TEST_F(Actions, APostHookChoosesDestinationsInEveryMode) {
   using enum Registration;
   Buffer<int> landing(many);
-  const auto choose = [&](Notice& notice) {
+  const auto choose = [&](Notification& notice) {
     EXPECT_EQ(notice.sender(), previous);
     EXPECT_EQ(notice.size_of(0), landing.size());
     EXPECT_EQ(as_ints(landing), Ints(many));
@@ -159,7 +159,7 @@ TEST_F(Actions, OneSendersHandlersRunInOrderAndOneAtATime) {
     --running;
   };
   add_everywhere(first_action, note);
-  add_everywhere(second_action, [](Notice&) {}, note);
+  add_everywhere(second_action, [](Notification&) {}, note);
   std::vector<Request> requests;
   for (int turn = 1; turn <= each; ++turn) {
     const Action<int, int> action = turn % 3 == 0 ? second_action : first_action;
@@ -182,7 +182,8 @@ TEST_F(Actions, ABroadcastReachesEveryRankInBothForms) {
   };
   add_everywhere(first_action, record_and_spoil);
   add_everywhere(
-      second_action, [&](Notice& notice) { notice.receive_into(0, landing); }, record_and_spoil);
+      second_action, [&](Notification& notice) { notice.receive_into(0, landing); },
+      record_and_spoil);
   std::vector<Seen> expected;
   for (int root = 0; root < ranks; ++root) {
     for (const Action<int, int> action : {first_action, second_action}) {
@@ -203,7 +204,7 @@ TEST_F(Actions, ABroadcastReachesEveryRankInBothForms) {
 
 TEST_F(Actions, ABroadcastCanLandInTheMemoryThatItsRootLends) {
   Ints model(many, me == 0 ? 1 : 0);
-  const auto in_place = [&](Notice& notice) {
+  const auto in_place = [&](Notification& notice) {
     if (me != 0) ::usleep(20'000);
     notice.receive_into(0, model);
   };
@@ -293,7 +294,7 @@ TEST_F(Actions, FailuresReachTheSenderAndStopNothingElse) {
     recorder()(parcel);
   });
   add_everywhere(
-      second_action, [&](Notice& notice) { notice.receive_into(0, too_short); }, recorder());
+      second_action, [&](Notification& notice) { notice.receive_into(0, too_short); }, recorder());
   std::atomic<int> freed = 0;
   const auto call = [&](auto action, int argument) {
     dispatcher.invoke(action, next, argument, {large}, [&](std::size_t) { ++freed; }).wait();
@@ -318,11 +319,11 @@ TEST_F(Actions, ABroadcastGoesOnPastARankThatFails) {
     const Action<int, int> unknown{10U + failing};
     const Action<int, int> refused{100U + failing};
     if (me != failing) dispatcher.add(unknown, recorder());
-    const auto refuse = [=, this](Notice&) {
+    const auto refuse = [=, this](Notification&) {
       if (me == failing) throw std::runtime_error{"no room"};
     };
     const Action<int, int> misplaced{200U + failing};
-    const auto misplace = [=, this, memory = Ints(many)](Notice& notice) mutable {
+    const auto misplace = [=, this, memory = Ints(many)](Notification& notice) mutable {
       if (me == failing) notice.receive_into(0, memory, Registration::pooled);
     };
     dispatcher.add(misplaced, misplace, recorder());

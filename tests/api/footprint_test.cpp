@@ -1,4 +1,4 @@
-// How much memory large loans and tables take. Each test prints its figures.
+// How much memory large lent buffers and tables take. Each test prints its figures.
 #include <sys/stat.h>
 
 #include <filesystem>

@@ -9,8 +9,8 @@
 #include <set>
 #include <string_view>
 
-#include "plan/schedule.hpp"
-#include "plan/thresholds.hpp"
+#include "plan/select/schedule.hpp"
+#include "plan/select/thresholds.hpp"
 #include "support/absence.hpp"
 
 namespace weft::test {

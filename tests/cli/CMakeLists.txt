@@ -1,5 +1,5 @@
 add_executable(rank_program rank_program.cpp)
-target_link_libraries(rank_program PRIVATE weft_boot)
+target_link_libraries(rank_program PRIVATE weft_process)
 
 add_library(shell_test STATIC shell.cpp)
 target_include_directories(shell_test PUBLIC ${PROJECT_SOURCE_DIR}/tests)

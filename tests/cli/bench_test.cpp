@@ -4,7 +4,7 @@
 #include "cli/bench/report.hpp"
 #include "cli/bench/workload.hpp"
 #include "cli/shell.hpp"
-#include "plan/policy.hpp"
+#include "plan/select/policy.hpp"
 
 namespace weft::test {
 namespace {

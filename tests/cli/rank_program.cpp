@@ -10,9 +10,9 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "boot/launcher.hpp"
-#include "boot/terms.hpp"
 #include "cli/failure.hpp"
+#include "process/configuration_check.hpp"
+#include "process/launcher.hpp"
 
 namespace weft::impl {
 namespace {
@@ -58,11 +58,11 @@ void take_step(Launcher& launcher, const std::string& step, const std::string& v
   } else if (step == "lookup") {
     fmt::print("{}\n", launcher.lookup(Process{0}, value));
   } else if (step == "offer") {
-    offer_terms(launcher);
+    publish_configuration(launcher);
   } else if (step == "terms") {
     launcher.publish("terms", value);
   } else if (step == "accept") {
-    fmt::print("key {}\n", accept_terms(launcher));
+    fmt::print("key {}\n", check_configuration(launcher));
   } else if (step == "fence") {
     launcher.fence();
   } else if (step == "abort") {

@@ -1,8 +1,8 @@
 // WEFT_TRACE, as a user meets it.
 #include <nlohmann/json.hpp>
 
-#include "base/trace_text.hpp"
 #include "cli/shell.hpp"
+#include "trace/trace_text.hpp"
 
 namespace weft::test {
 namespace {

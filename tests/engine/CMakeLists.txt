@@ -31,8 +31,8 @@ weft_parallel_test(api_collectives_test RANKS 2 5 VARIANT pool EXHAUSTIVE ENV PO
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-weft_unit_test(engine_parts_test SOURCES cores_test.cpp supplies_test.cpp
-               USES weft_engine PkgConfig::hwloc)
+weft_unit_test(engine_parts_test SOURCES cores_test.cpp admission_test.cpp
+               USES weft_coll PkgConfig::hwloc)
 
 weft_test_program(engine_test
   SOURCES background_test.cpp callbacks_test.cpp fairness_test.cpp float_modes_test.cpp

@@ -70,7 +70,7 @@ TEST_F(Background, ReceivesThatAreLeftToTheEngineMatchInOrder) {
   std::vector<Request> requests;
   requests.reserve(2 * outgoing.size());
   for (const Ints& message : outgoing) requests.push_back(world.isend(message, next));
-  world.exchange(0, next, *std::make_unique<int>(), previous, Tag{1});  // all have been offered
+  world.exchange(0, next, *std::make_unique<int>(), previous, Tag{1});  // every RTS is sent
   std::vector incoming(3, Ints(long_length));
   for (Ints& message : incoming) requests.push_back(world.ireceive(message, any_source, Tag{0}));
   wait_all(requests);

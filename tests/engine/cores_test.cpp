@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "engine/engine_cores.hpp"
+#include "progress/engine_cores.hpp"
 
 namespace weft::impl {
 namespace {

@@ -12,7 +12,7 @@ namespace {
 
 class Fairness : public Api {
  protected:
-  /// They fit in a channel, so all are there before the first is received.
+  /// The messages fit in a shared-memory channel, so all are there before the first is received.
   static constexpr int messages_each = 200;
 
   void SetUp() override {

@@ -5,9 +5,9 @@
 #include <deque>
 #include <stdexcept>
 
-#include "core/venue.hpp"
+#include "comm/collective_state.hpp"
 #include "engine/pool_fixture.hpp"
-#include "plan/thresholds.hpp"
+#include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
@@ -143,11 +143,11 @@ class Attempt {
 class PoolCollectives : public testing::Test {
  protected:
   [[nodiscard]] std::uint64_t mapped_runs() const {
-    return all.venue().mapped_site ? all.venue().mapped_site->runs : 0;
+    return all.collective_state().mapped_site ? all.collective_state().mapped_site->runs : 0;
   }
   /// So many calls on pool buffers are mapped, where the placement allows it.
   [[nodiscard]] std::uint64_t if_on_one_node(std::uint64_t calls) const {
-    return all.venue().bank && all.venue().placement.nodes() == 1 ? calls : 0;
+    return all.collective_state().bank && all.collective_state().placement.nodes() == 1 ? calls : 0;
   }
 
   /// Runs each kind blocking and not, in place and not, and returns how many calls that makes.
@@ -269,7 +269,7 @@ TEST_F(PoolCollectives, GiveTheBitsOfPrivateBuffersIfReproducible) {
 }
 
 TEST_F(PoolCollectives, ARankThatCannotMapStillDoesItsPart) {
-  run_each_kind(least_count, Home::heap);  // starts the engine and opens the links
+  run_each_kind(least_count, Home::heap);  // starts the engine and opens the connections
   std::optional<AddressShortage> shortage;
   if (is_last) shortage.emplace();
   const std::uint64_t calls = run_each_kind(long_block, Home::fresh_span);
@@ -278,29 +278,29 @@ TEST_F(PoolCollectives, ARankThatCannotMapStillDoesItsPart) {
 
 class AttachedCollectives : public PoolCollectives {
  protected:
-  /// Often enough for both ways to be timed. Returns how many calls ran by cross-memory attach.
+  /// Often enough for both ways to be timed. Returns how many calls ran by CMA.
   std::uint64_t repeat(Collective kind, Home home, bool in_place = false) {
-    const std::uint64_t before = attached_runs();
+    const std::uint64_t before = cma_runs();
     for (std::size_t call = 0; call < 6; ++call) {
       const Attempt attempt{all, {kind, count + call, in_place}, home};
       run_collective(all, attempt.call());
       attempt.check();
     }
-    const std::uint64_t runs = attached_runs() - before;
+    const std::uint64_t runs = cma_runs() - before;
     count *= 2;  // the next ones are timed afresh
     return runs;
   }
 
-  [[nodiscard]] bool can_attach() const {
+  [[nodiscard]] bool allows_cma() const {
     return if_on_one_node(1) != 0 && settings().executor != Settings::Executor::threads &&
            ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) == 0;
   }
 
-  std::size_t count = threshold::attached_from / sizeof(Word);
+  std::size_t count = threshold::cma_from / sizeof(Word);
 
  private:
-  [[nodiscard]] std::uint64_t attached_runs() const {
-    return all.venue().mapped_site ? all.venue().mapped_site->attached_runs : 0;
+  [[nodiscard]] std::uint64_t cma_runs() const {
+    return all.collective_state().mapped_site ? all.collective_state().mapped_site->cma_runs : 0;
   }
 };
 
@@ -308,7 +308,7 @@ TEST_F(AttachedCollectives, AreTriedBesideTheBank) {
   for (const auto& [kind, in_place] :
        {std::pair{alltoall, false}, {allgather, false}, {allgather, true}}) {
     const std::uint64_t runs = repeat(kind, Home::heap, in_place);
-    EXPECT_EQ(runs != 0, can_attach());
+    EXPECT_EQ(runs != 0, allows_cma());
     EXPECT_LE(runs, 3);
   }
 }
@@ -322,7 +322,7 @@ TEST_F(AttachedCollectives, LeaveToTheBankWhatAnyRankCannotOpen) {
   for (const Home home : {Home::write_only, Home::heap_with_gaps, Home::pool}) {
     EXPECT_EQ(repeat(alltoall, is_last ? home : Home::heap), 0);
   }
-  EXPECT_EQ(repeat(alltoall, Home::heap) != 0, can_attach());
+  EXPECT_EQ(repeat(alltoall, Home::heap) != 0, allows_cma());
 }
 
 }  // namespace

@@ -11,16 +11,16 @@
 #include <optional>
 
 #include "base/settings.hpp"
-#include "core/construction.hpp"
-#include "core/fixtures.hpp"
-#include "core/memory_pool.hpp"
-#include "core/runtime.hpp"
+#include "comm/construction.hpp"
+#include "comm/fixtures.hpp"
+#include "comm/job_state.hpp"
+#include "zero_copy/memory_pool.hpp"
 
 namespace weft::impl {
 
 using Word = std::uint64_t;
 
-/// The processor can read a write-only mapping, but cross-memory attach cannot.
+/// The processor can read a write-only mapping, but CMA cannot.
 enum class Home : std::uint8_t {
   pool,
   heap,
@@ -78,8 +78,8 @@ class Words {
       return {static_cast<Word*>(start), words};
     }
     if (home == Home::fresh_span) {
-      runtime().node.reserve(std::size_t{1} << 30);
-      fresh_.emplace(runtime().node, words * sizeof(Word));
+      job_state().node.reserve(std::size_t{1} << 30);
+      fresh_.emplace(job_state().node, words * sizeof(Word));
     } else {
       block_.reset(pool_allocate(words * sizeof(Word)));
     }
@@ -105,7 +105,7 @@ class AddressShortage {
     ::getrlimit(RLIMIT_AS, &before_);
     const rlimit scarce{pages * ::getpagesize() + (48 << 20), before_.rlim_max};
     EXPECT_EQ(::setrlimit(RLIMIT_AS, &scarce), 0);
-    EXPECT_EQ(runtime().node.spans().get({FileOffset{1} << 45, 64 << 20}), nullptr);
+    EXPECT_EQ(job_state().node.spans().get({FileOffset{1} << 45, 64 << 20}), nullptr);
   }
   ~AddressShortage() { ::setrlimit(RLIMIT_AS, &before_); }
   AddressShortage(const AddressShortage&) = delete;
@@ -116,7 +116,7 @@ class AddressShortage {
 };
 
 inline bool shares_memory_with(Process peer) {
-  return !settings().is_all_fabric() && runtime().node.members().contains(peer);
+  return !settings().is_all_fabric() && job_state().node.members().contains(peer);
 }
 
 }  // namespace weft::impl

@@ -18,7 +18,7 @@ class PoolMessages : public testing::Test {
 
   Copied copied() const {
     const auto entered = ring.context().enter();
-    const PoolAccess& pool = ring.context().messenger().pool();
+    const PoolAccess& pool = ring.context().p2p().pool();
     return {pool.bytes_read / sizeof(Word), pool.bytes_written / sizeof(Word)};
   }
 
@@ -130,7 +130,7 @@ TEST_F(PoolMessages, APersistentCollectivesMessagesAreCopiedStraight) {
 }
 
 TEST_F(PoolMessages, ArriveWhereNothingCanBeMapped) {
-  pass_on(Home::heap, Home::heap);  // starts the engine and opens the links
+  pass_on(Home::heap, Home::heap);  // starts the engine and opens the connections
   Words sent{long_message, Home::fresh_span};
   Words received{long_message, Home::fresh_span};
   const AddressShortage shortage;
@@ -151,11 +151,11 @@ TEST(PeerMemory, KeepsFewMappingsAndThoseInUse) {
   own.fill([](std::size_t) { return 7; });
   const FileOffset offset = MappedRanges{}.offset_of({own.view().base, sizeof(Word)}).value_or(0);
   const std::size_t before = count_of_mappings();
-  PeerMemory user{runtime().node.spans()};
+  PeerMemory user{job_state().node.spans()};
   const std::byte* const in_use = user.reach(offset, sizeof(Word));
   ASSERT_NE(in_use, nullptr);
 
-  PeerMemory rover{runtime().node.spans()};
+  PeerMemory rover{job_state().node.spans()};
   for (FileOffset far = 1; far <= 4 * most_spans_kept; ++far) {
     rover.trim();
     ASSERT_NE(rover.reach(far << 30, 1), nullptr);

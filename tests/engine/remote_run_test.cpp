@@ -8,17 +8,17 @@
 #include <random>
 
 #include "base/settings.hpp"
-#include "core/construction.hpp"
-#include "core/fixtures.hpp"
-#include "core/venue.hpp"
-#include "engine/context.hpp"
-#include "engine/exposed_space.hpp"
-#include "plan/selection.hpp"
+#include "coll/steps/exposed_space.hpp"
+#include "comm/collective_state.hpp"
+#include "comm/construction.hpp"
+#include "comm/fixtures.hpp"
+#include "plan/select/selection.hpp"
+#include "progress/context.hpp"
 
 namespace weft::impl {
 namespace {
 
-using remote::Route;
+using rma::Route;
 using Numbers = std::vector<int>;
 
 // Too long for one packet.
@@ -72,9 +72,9 @@ struct Swap {
                      .in_place = in_place,
                      .persistent = persistent,
                      .block_size = block_size()};
-    const Party party{.size = communicator.size(), .self = communicator.rank()};
-    ScheduleCache& schedules = communicator.venue().schedules;
-    if (!schedules.find(shape)) schedules.add(shape, make_schedule(shape, party, selection));
+    const TeamInfo team_info{.size = communicator.size(), .self = communicator.rank()};
+    ScheduleCache& schedules = communicator.collective_state().schedules;
+    if (!schedules.find(shape)) schedules.add(shape, make_schedule(shape, team_info, selection));
   }
 
   Communicator& communicator;
@@ -103,13 +103,13 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
 
   auto with_access(const auto& action) const {
     const auto entered = all.context().enter();
-    return action(all.context().messenger().remote());
+    return action(all.context().rma());
   }
 
   /// Runs `action`, and expects one put to each rank that the algorithm writes to.
   void expect_puts(bool is_mapped, const auto& action) const {
     using Counts = std::array<std::uint64_t, static_cast<std::size_t>(Route::packets) + 1>;
-    const auto counts = [&](const remote::Access& access) {
+    const auto counts = [&](const rma::Access& access) {
       Counts each{};
       for (std::size_t i = 0; i < each.size(); ++i) each[i] = access.transfers_by(Route(i));
       return each;
@@ -125,12 +125,12 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
 
   static Route route_to(Process peer, bool is_mapped) {
     if (settings().is_all_fabric() || node_of(peer) != node_of(own_process())) {
-      return Route::network;
+      return Route::rdma;
     }
     if (is_mapped || GetParam() == "bruck_remote") return Route::mapped;
     const bool is_denied = ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) != 0;
     return is_denied || settings().single_copy == Settings::SingleCopy::never ? Route::packets
-                                                                              : Route::cross_memory;
+                                                                              : Route::cma;
   }
 
   CommunicatorPtr owner = duplicate(world());
@@ -236,7 +236,7 @@ TEST_P(RemoteAlltoall, TakesTheMostDirectRoute) {
 TEST_P(RemoteAlltoall, WritesMappedMemoryByPlainCopies) {
   Swap swap{all, long_count};
   const MappedMemory memory{
-      *with_access([](const remote::Access& access) { return access.site().node; }),
+      *with_access([](const rma::Access& access) { return access.site().node; }),
       view_of(swap.output).size};
   CollectiveCall call = swap.call();
   call.operands.output.first.base = memory.bytes().data();
@@ -270,7 +270,7 @@ INSTANTIATE_TEST_SUITE_P(, RemoteAlltoall, testing::Values("onesided", "bruck_re
 TEST(OneSided, WritesNothingWhereBlocksDifferInSize) {
   if (world().size() == 1) return;
   const CommunicatorPtr all = duplicate(world());
-  all->venue().ledger = nullptr;  // as with WEFT_CHECKS=off
+  all->collective_state().log = nullptr;  // as with WEFT_CHECKS=off
   const bool is_odd_one = all->rank() == 0;
   const Swap swap{*all, is_odd_one ? 4U : 5U};
   swap.prescribe({"onesided"});
@@ -291,7 +291,7 @@ TEST(ExposedBank, IsKeptForShortCallsAlone) {
     const Swap swap{*all, count};
     swap.prescribe({"bruck_remote"});
     run_collective(*all, swap.call());
-    return all->venue().exposed_bank.get();
+    return all->collective_state().exposed_bank.get();
   };
   const ExposedSpace* const first = bank_after(100);
   EXPECT_NE(first, nullptr);

@@ -1,21 +1,21 @@
 // Any bytes as a descriptor, between two processes of a node. Its owner has exposed the middle of a
 // buffer, and nothing around that may change.
 #include "fuzz/input.hpp"
-#include "message/messenger.hpp"
-#include "remote/access.hpp"
+#include "rma/access.hpp"
 #include "transport/shm/shm_transport.hpp"
 
-namespace weft::impl::remote {
+namespace weft::impl::rma {
 namespace {
 
 struct Side {
   Side(SharedFile file, Process self, bool shares_memory)
       : node{std::move(file), Group::range(Process{0}, 2), self},
-        messenger{std::make_unique<ShmTransport>(node, 0, shares_memory),
-                  {.job_size = 2, .site = {self, &node, shares_memory}}} {}
+        endpoints{std::make_unique<ShmTransport>(node, 0, shares_memory),
+                  {self, 2, &node, shares_memory}} {}
 
   Node node;
-  Messenger messenger;
+  EndpointTable endpoints;
+  Access access{endpoints};
 };
 
 struct Ending final : Observer {
@@ -32,7 +32,7 @@ Descriptor distort(const Descriptor& real, fuzz::Input& input) {
 }
 
 Started use(Access& access, const Descriptor& there, const View& here, std::size_t choice,
-            const Notice& notice) {
+            const Notification& notice) {
   if (choice == 0) return access.put(there, here, notice);
   if (choice == 1) return access.get(here, there, notice);
   if (choice == 2) return access.signal(there, there.offset, 1, notice);
@@ -48,21 +48,20 @@ void try_descriptor(fuzz::Input input) {
              shares_memory};
   std::vector<char> memory(192);
   std::array<Counter, 1> counters{};
-  const Exposed exposed =
-      owner.messenger.remote().expose(View::of(&memory[64], 64), {.counters = counters});
+  const Exposed exposed = owner.access.expose(View::of(&memory[64], 64), {.counters = counters});
 
   const std::size_t choice = input.take_below(4);
   const Descriptor there = distort(exposed.descriptor(), input);
   std::vector<char> local(there.length % 4096, 1);
   Ending ending;
   const bool is_refused = fuzz::refuses([&] {
-    ending.has_come = use(origin.messenger.remote(), there, View::of(local.data(), local.size()),
-                          choice, {ending, 0, Until::applied})
+    ending.has_come = use(origin.access, there, View::of(local.data(), local.size()), choice,
+                          {ending, 0, Until::applied})
                           .is_complete;
   });
   for (int polls = 0; polls < 20; ++polls) {
-    origin.messenger.poll();
-    owner.messenger.poll();
+    origin.endpoints.poll();
+    owner.endpoints.poll();
   }
   fuzz::require(is_refused || ending.has_come);
   memory.erase(memory.begin() + 64, memory.begin() + 128);
@@ -70,9 +69,9 @@ void try_descriptor(fuzz::Input input) {
 }
 
 }  // namespace
-}  // namespace weft::impl::remote
+}  // namespace weft::impl::rma
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  weft::impl::remote::try_descriptor({bytes, size});
+  weft::impl::rma::try_descriptor({bytes, size});
   return 0;
 }

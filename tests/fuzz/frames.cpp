@@ -1,8 +1,8 @@
 // Frames from a network, at a process that has something of every protocol under way.
 #include "fuzz/input.hpp"
-#include "message/messenger.hpp"
-#include "remote/access.hpp"
-#include "transport/fabric/inbox.hpp"
+#include "p2p/point_to_point.hpp"
+#include "rma/access.hpp"
+#include "transport/ofi/inbox.hpp"
 
 namespace weft::impl {
 namespace {
@@ -15,15 +15,17 @@ class Wire final : public Transport {
  public:
   explicit Wire(std::vector<std::byte>& frame) : frame_{frame} {}
 
-  [[nodiscard]] Link::Limits limits(Process /*peer*/) const override { return {64, 256}; }
-  std::unique_ptr<Link> connect(Process /*peer*/) override { return std::make_unique<Drain>(); }
+  [[nodiscard]] Connection::Limits limits(Process /*peer*/) const override { return {64, 256}; }
+  std::unique_ptr<Connection> connect(Process /*peer*/) override {
+    return std::make_unique<Drain>();
+  }
   bool poll(PacketSink& sink) override {
     inbox_.accept(std::exchange(frame_, {}), sink);
     return true;
   }
 
  private:
-  struct Drain final : Link {
+  struct Drain final : Connection {
     // It reads the payload, as a real one would.
     Posted post(const Header& header, const View& payload) override {
       std::vector<std::byte> bytes(header.size);
@@ -36,20 +38,19 @@ class Wire final : public Transport {
   Inbox inbox_{job_key, 3};
 };
 
-class Victim final : remote::Observer, remote::LetterBox {
+class Victim final : rma::Observer, rma::MessageHandler {
  public:
   Victim() {
     Request& send = start(Request::Kind::send);
     first_id_ = send.id;
-    messenger_.send(send);
-    messenger_.receive(start(Request::Kind::receive));
-    remote::Access& access = messenger_.remote();
-    access.set_letter_box(*this);
-    exposed_ = access.expose(new_buffer(), {.counters = counters_});
-    remote::Descriptor there = exposed_.descriptor();
+    p2p_.send(send);
+    p2p_.receive(start(Request::Kind::receive));
+    access_.set_message_handler(*this);
+    exposed_ = access_.expose(new_buffer(), {.counters = counters_});
+    rma::Descriptor there = exposed_.descriptor();
     there.owner = peer;
-    access.get(new_buffer(), there, {*this, 0, remote::Until::applied});
-    access.put(there, new_buffer(), {*this, 0, remote::Until::applied});
+    access_.get(new_buffer(), there, {*this, 0, rma::Until::applied});
+    access_.put(there, new_buffer(), {*this, 0, rma::Until::applied});
   }
 
   void hear(fuzz::Input& input) {
@@ -62,7 +63,7 @@ class Victim final : remote::Observer, remote::LetterBox {
     } else {
       frame_packet(input, bytes, choice);
     }
-    messenger_.poll();
+    endpoints_.poll();
   }
 
  private:
@@ -70,8 +71,8 @@ class Victim final : remote::Observer, remote::LetterBox {
   void frame_packet(fuzz::Input& input, std::span<std::byte> payload, std::size_t choice) {
     auto header = input.take<Header>();
     header.size = static_cast<std::uint32_t>(payload.size());
-    if (choice % 2 == 0) header.envelope.channel += first_id_;
-    const remote::ExposureId id = exposed_.descriptor().id;
+    if (choice % 2 == 0) header.envelope.context_id += first_id_;
+    const rma::ExposureId id = exposed_.descriptor().id;
     if (choice >= 4 && payload.size() >= sizeof id) std::memcpy(payload.data(), &id, sizeof id);
     const Packet packet{header, View::of(payload.data(), payload.size())};
     frame_.resize(sizeof head_ + framed_size(payload.size()));
@@ -85,22 +86,24 @@ class Victim final : remote::Observer, remote::LetterBox {
     return View::of(buffer.data(), buffer.size());
   }
   Request& start(Request::Kind kind) {
-    Request& request = messenger_.requests().take(kind, scope_);
+    Request& request = p2p_.requests().take(kind, communicator_);
     request.key = {0, Rank{0}, 0};
     request.peer = peer;
     request.data = new_buffer();
     return request;
   }
-  void on_ended(const remote::Ended& /*ended*/) override {}
-  void on_letter(Process /*from*/, std::span<const std::byte> /*letter*/) override {}
+  void on_ended(const rma::Ended& /*ended*/) override {}
+  void on_message(Process /*from*/, std::span<const std::byte> /*message*/) override {}
 
   std::vector<std::vector<std::byte>> buffers_;
-  std::array<remote::Counter, 1> counters_{};
+  std::array<rma::Counter, 1> counters_{};
   std::vector<std::byte> frame_;
   FrameHead head_{job_key, peer};
-  Scope scope_;
-  Messenger messenger_{std::make_unique<Wire>(frame_), {.job_size = 3, .credit = 4096}};
-  remote::Exposed exposed_;
+  CommunicatorBase communicator_;
+  EndpointTable endpoints_{std::make_unique<Wire>(frame_), {.job_size = 3}};
+  PointToPoint p2p_{endpoints_, {.credit = 4096}};
+  rma::Access access_{endpoints_};
+  rma::Exposed exposed_;
   RequestId first_id_{};
 };
 

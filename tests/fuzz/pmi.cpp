@@ -1,8 +1,8 @@
 // PMI lines, as the launcher reads them from three ranks, and a launcher's map of the hosts.
-#include "boot/process_mapping.hpp"
 #include "cli/failure.hpp"
 #include "cli/launch/pmi_server.hpp"
 #include "fuzz/input.hpp"
+#include "process/process_mapping.hpp"
 
 using namespace weft;
 

@@ -1,7 +1,7 @@
 // A value for each setting, the list of forced algorithms, and a tuning file.
 #include "base/settings.hpp"
 #include "fuzz/input.hpp"
-#include "plan/tuning_file.hpp"
+#include "plan/select/tuning_file.hpp"
 
 using namespace weft;
 

@@ -1,4 +1,4 @@
-#include "plan/builder.hpp"
+#include "plan/ir/builder.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 #include <bitset>
 #include <random>
 
-#include "plan/blocks.hpp"
+#include "plan/ir/blocks.hpp"
 
 namespace weft::impl {
 namespace {

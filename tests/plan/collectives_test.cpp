@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "plan/catalog.hpp"
-#include "plan/mapping.hpp"
-#include "plan/thresholds.hpp"
-#include "plan/verifier/scenario.hpp"
+#include "plan/algorithms/mapping.hpp"
+#include "plan/select/catalog.hpp"
+#include "plan/select/thresholds.hpp"
+#include "plan/verify/scenario.hpp"
 
 namespace weft::impl {
 namespace {
@@ -120,26 +120,26 @@ TEST(Mapped, IsRightInTheFragmentsThatItChooses) {
 }
 
 TEST(Mapped, ReplacesOnlyLongCallsOnOneNodeThatNobodyHasForced) {
-  const auto may_be_mapped = [](const Call& call, const Party& party) {
-    Account account;
-    return make_schedule(call, party, account)->may_be_mapped;
+  const auto may_be_mapped = [](const Call& call, const TeamInfo& team_info) {
+    SelectionTrace trace;
+    return make_schedule(call, team_info, trace)->may_be_mapped;
   };
   const Call call{.kind = allreduce, .block_size = Bytes{mapped_from}};
-  Party party{.size = 4, .has_bank = true};
-  EXPECT_TRUE(may_be_mapped(call, party));
-  EXPECT_FALSE(may_be_mapped({.kind = allreduce, .block_size = Bytes{mapped_from - 1}}, party));
-  EXPECT_FALSE(may_be_mapped({.kind = scan, .block_size = call.block_size}, party));
-  EXPECT_FALSE(
-      may_be_mapped({.kind = allreduce, .persistent = true, .block_size = call.block_size}, party));
+  TeamInfo team_info{.size = 4, .has_bank = true};
+  EXPECT_TRUE(may_be_mapped(call, team_info));
+  EXPECT_FALSE(may_be_mapped({.kind = allreduce, .block_size = Bytes{mapped_from - 1}}, team_info));
+  EXPECT_FALSE(may_be_mapped({.kind = scan, .block_size = call.block_size}, team_info));
+  EXPECT_FALSE(may_be_mapped({.kind = allreduce, .persistent = true, .block_size = call.block_size},
+                             team_info));
   EXPECT_FALSE(may_be_mapped(call, {.size = 4}));
   const Placement two_nodes = Placement::in_blocks(4, 2);
   EXPECT_FALSE(may_be_mapped(call, {.size = 4, .has_bank = true, .placement = &two_nodes}));
 
   Policy policy{.rules = parse_forced("allreduce=ring")};
-  party.policy = &policy;
-  EXPECT_FALSE(may_be_mapped(call, party));
+  team_info.policy = &policy;
+  EXPECT_FALSE(may_be_mapped(call, team_info));
   policy.rules[0].line = 1;  // of a tuning file
-  EXPECT_TRUE(may_be_mapped(call, party));
+  EXPECT_TRUE(may_be_mapped(call, team_info));
 }
 
 TEST(Reductions, KeepElementsWholeWhateverTheirSize) {
@@ -167,7 +167,7 @@ TEST(InPlace, MayDifferFromRankToRank) {
         for (const int rank : {1, 2, 5}) {
           Participant& mixed = cast.ranks[rank];
           mixed.call.in_place = true;
-          mixed.schedule = make_schedule(mixed.call, mixed.party);
+          mixed.schedule = make_schedule(mixed.call, mixed.team_info);
         }
         if (const auto flaw = verify(cast.ranks)) ADD_FAILURE() << flaw->counterexample;
       }

@@ -1,10 +1,10 @@
 // Proves the hierarchical algorithms on uneven placements, with every algorithm in every stage.
-#include "plan/hierarchy.hpp"
+#include "plan/algorithms/hierarchy.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "plan/verifier/scenario.hpp"
+#include "plan/verify/scenario.hpp"
 
 namespace weft::impl {
 namespace {
@@ -103,11 +103,11 @@ TEST(Hierarchy, IsTheDefaultThatSendsALongVectorOverTheNetworkOnceEachWay) {
                    .element = 8,
                    .placement = placement}};
   std::size_t crossing = 0;
-  for (const auto& [call, party, schedule] : cast.ranks) {
+  for (const auto& [call, team_info, schedule] : cast.ranks) {
     for (std::size_t fragment = 0; fragment < schedule->fragments; ++fragment) {
       for (const Step& step : schedule->plan_of(fragment).steps) {
         if (step.action != Action::send) continue;
-        if (placement.node_of(step.peer) != placement.node_of(party.self)) {
+        if (placement.node_of(step.peer) != placement.node_of(team_info.self)) {
           crossing += step.first.size;
         }
       }
@@ -122,9 +122,9 @@ TEST(Placement, SeatsEveryRankWhateverThePattern) {
     const Placement placement = Placement::of(hosts);
     for (int rank = 0; rank < std::ssize(hosts); ++rank) {
       const int node = placement.node_of(rank);
-      EXPECT_EQ(placement.rank_at(node, placement.seat_of(rank)), rank);
+      EXPECT_EQ(placement.rank_at(node, placement.local_rank_of(rank)), rank);
       EXPECT_EQ(placement.size_of(node), std::ranges::count(hosts, hosts[rank]));
-      EXPECT_EQ(placement.seat_of(rank),
+      EXPECT_EQ(placement.local_rank_of(rank),
                 std::count(hosts.begin(), hosts.begin() + rank, hosts[rank]));
     }
   }

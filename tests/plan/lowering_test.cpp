@@ -1,5 +1,5 @@
 // What plans become on a card, and what the verifier says of chains that are broken on purpose.
-#include "plan/lowering.hpp"
+#include "plan/lower/lowering.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <functional>
 
-#include "plan/builder.hpp"
-#include "plan/verifier/describe.hpp"
-#include "plan/verifier/scenario.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/verify/describe.hpp"
+#include "plan/verify/scenario.hpp"
 
 namespace weft::impl {
 namespace {
@@ -99,7 +99,7 @@ TEST(Lowering, SomeCallsFitNoCard) {
   EXPECT_FALSE(fits_card({.kind = allgather, .block_size = Bytes{1 << 20}}, 1025));
   EXPECT_FALSE(fits_card({.kind = reduce}, 2));
   EXPECT_FALSE(fits_card({.kind = barrier}, 1));
-  EXPECT_FALSE(fits_card({.kind = barrier, .is_across = true}, 2));
+  EXPECT_FALSE(fits_card({.kind = barrier, .is_inter = true}, 2));
 }
 
 TEST(Lowering, OnlyLeadersOfAHierarchyHaveChains) {
@@ -111,7 +111,7 @@ TEST(Lowering, OnlyLeadersOfAHierarchyHaveChains) {
                    .placement = placement,
                    .offload = integers}};
   for (const Participant& rank : cast.ranks) {
-    EXPECT_EQ(rank.schedule->has_chain(), rank.party.self % 3 == 0) << int{rank.party.self};
+    EXPECT_EQ(rank.schedule->has_chain(), rank.team_info.self % 3 == 0) << int{rank.team_info.self};
   }
   EXPECT_FALSE(verify(cast.ranks));
 }

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "plan/hierarchy.hpp"
+#include "plan/algorithms/hierarchy.hpp"
 
 namespace weft::impl {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <weft/error.hpp>
 
-#include "plan/job_policy.hpp"
-#include "plan/tuning_file.hpp"
+#include "plan/select/job_policy.hpp"
+#include "plan/select/tuning_file.hpp"
 
 namespace weft::impl {
 namespace {
@@ -30,9 +30,9 @@ min_ranks = 5
 algorithm = "chain"
 )";
 
-std::string chosen(const Policy& policy, Facts facts) {
-  facts.policy = &policy;
-  return spell(facts.kind, select(facts));
+std::string chosen(const Policy& policy, SelectionKey key) {
+  key.policy = &policy;
+  return spell(key.kind, select(key));
 }
 
 TEST(Forced, ReadsTheSameInAnyOrderAndSpacing) {
@@ -60,20 +60,20 @@ TEST(Forced, NamesWhatIsWrongAndTheValidChoices) {
 
 TEST(Forced, GivesWayOnlyWhereItCannotServe) {
   const Policy policy{parse_forced("allreduce=ring")};
-  Facts facts{.kind = Collective::allreduce, .ranks = 5, .bytes = 8, .policy = &policy};
-  EXPECT_EQ(select(facts).algorithm, "ring");
-  facts.commutative = false;
-  EXPECT_THAT(describe_refusal(decide(facts)),
+  SelectionKey key{.kind = Collective::allreduce, .ranks = 5, .bytes = 8, .policy = &policy};
+  EXPECT_EQ(select(key).algorithm, "ring");
+  key.commutative = false;
+  EXPECT_THAT(describe_refusal(decide(key)),
               HasSubstr("allreduce=ring needs a commutative operator, so it gives way to"));
-  EXPECT_NE(select(facts).algorithm, "ring");
+  EXPECT_NE(select(key).algorithm, "ring");
 }
 
 TEST(Tuning, RulesHoldWithinTheirRangesAndLevel) {
   const Policy policy{parse_tuning(sample_tuning, "t.toml").rules};
   const auto bcast = [&](int ranks, std::size_t bytes, int nodes) {
-    Facts facts{.kind = Collective::bcast, .ranks = ranks, .bytes = bytes, .policy = &policy};
-    facts.terrain.nodes = nodes;
-    return decide(facts).rule == nullptr ? "model" : chosen(policy, facts);
+    SelectionKey key{.kind = Collective::bcast, .ranks = ranks, .bytes = bytes, .policy = &policy};
+    key.layout.nodes = nodes;
+    return decide(key).rule == nullptr ? "model" : chosen(policy, key);
   };
   EXPECT_EQ(bcast(5, 4096, 5), "nary:3");
   EXPECT_EQ(bcast(5, 4097, 5), "chain");
@@ -82,11 +82,11 @@ TEST(Tuning, RulesHoldWithinTheirRangesAndLevel) {
 }
 
 TEST(Tuning, ItsModelChangesTheDefault) {
-  const Facts facts{
-      .kind = Collective::allreduce, .ranks = 16, .bytes = 256 << 10, .terrain = {.nodes = 16}};
+  const SelectionKey key{
+      .kind = Collective::allreduce, .ranks = 16, .bytes = 256 << 10, .layout = {.nodes = 16}};
   const Policy distant{.model = parse_tuning("version=1\nmodel.network.latency=1e4", "").model};
-  EXPECT_EQ(chosen(distant, facts), "recursive_king:4");
-  EXPECT_THAT(chosen({}, facts), testing::StartsWith("reduce_scatter_allgather"));
+  EXPECT_EQ(chosen(distant, key), "recursive_king:4");
+  EXPECT_THAT(chosen({}, key), testing::StartsWith("reduce_scatter_allgather"));
 }
 
 TEST(Tuning, ReadsTheSameHoweverItWasSaved) {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "plan/builder.hpp"
-#include "plan/verifier/scenario.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/verify/scenario.hpp"
 
 namespace weft::impl {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <weft/error.hpp>
 
-#include "plan/catalog.hpp"
-#include "plan/hierarchy.hpp"
-#include "plan/thresholds.hpp"
-#include "plan/verifier/scenario.hpp"
+#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/catalog.hpp"
+#include "plan/select/thresholds.hpp"
+#include "plan/verify/scenario.hpp"
 
 namespace weft::impl {
 namespace {
@@ -139,12 +139,11 @@ TEST(Selection, NeverTakesWhatRunsOnlyWhenAskedFor) {
   for (const int ranks : {2, 9, 1000, 5000, 1'000'000}) {
     for (const int nodes : {1, ranks}) {
       for (std::size_t bytes = 1; bytes <= mib; bytes *= 16) {
-        const Facts facts{.kind = Collective::alltoall,
-                          .ranks = ranks,
-                          .bytes = bytes,
-                          .terrain = {.nodes = nodes}};
-        EXPECT_THAT(select(facts).algorithm,
-                    testing::Not(testing::AnyOf("bruck_remote", "onesided")))
+        const SelectionKey key{.kind = Collective::alltoall,
+                               .ranks = ranks,
+                               .bytes = bytes,
+                               .layout = {.nodes = nodes}};
+        EXPECT_THAT(select(key).algorithm, testing::Not(testing::AnyOf("bruck_remote", "onesided")))
             << bytes << " bytes on " << ranks << " ranks";
       }
     }
@@ -152,12 +151,13 @@ TEST(Selection, NeverTakesWhatRunsOnlyWhenAskedFor) {
 }
 
 TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
-  Facts facts{.kind = Collective::allgather, .ranks = threshold::linear_ranks_up_to, .bytes = mib};
+  SelectionKey key{
+      .kind = Collective::allgather, .ranks = threshold::linear_ranks_up_to, .bytes = mib};
   const Policy policy{parse_forced("allgather=ring")};
-  facts.policy = &policy;
-  EXPECT_EQ(select(facts).algorithm, "ring");
-  facts.ranks = 40'000;
-  EXPECT_FALSE(find_any_algorithm(facts.kind, select(facts).algorithm).traits.is_linear);
+  key.policy = &policy;
+  EXPECT_EQ(select(key).algorithm, "ring");
+  key.ranks = 40'000;
+  EXPECT_FALSE(find_any_algorithm(key.kind, select(key).algorithm).traits.is_linear);
 }
 
 TEST(Catalog, NamesTheValidAlgorithms) {

@@ -1,8 +1,8 @@
-#include "plan/simulator/simulator.hpp"
+#include "plan/simulate/simulator.hpp"
 
 #include <gtest/gtest.h>
 
-#include "plan/hierarchy.hpp"
+#include "plan/algorithms/hierarchy.hpp"
 
 namespace weft::impl {
 namespace {
@@ -26,11 +26,11 @@ Forecasts forecast(std::string_view choice, std::size_t bytes, const Placement& 
                    Policy policy = {}) {
   policy.rules = parse_forced(choice);
   const Algorithm& algorithm = *policy.rules.front().algorithm;
-  const Sketch call{{.kind = algorithm.kind, .block_size = Bytes{bytes}},
-                    placement,
-                    policy,
-                    {.has_bank = placement.widest() > 1}};
-  const Selection selection = select(call.facts());
+  const SimulatedJob call{{.kind = algorithm.kind, .block_size = Bytes{bytes}},
+                          placement,
+                          policy,
+                          {.has_bank = placement.widest() > 1}};
+  const Selection selection = select(call.key());
   EXPECT_EQ(selection.algorithm, algorithm.name);
   const std::optional<Prediction> simulated = simulate(call, selection);
   const std::optional<double> formula = closed_form(call, selection);

@@ -4,10 +4,10 @@
 
 #include <functional>
 
-#include "plan/builder.hpp"
-#include "plan/mapping.hpp"
-#include "plan/thresholds.hpp"
-#include "plan/verifier/scenario.hpp"
+#include "plan/algorithms/mapping.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/select/thresholds.hpp"
+#include "plan/verify/scenario.hpp"
 
 namespace weft::impl {
 namespace {

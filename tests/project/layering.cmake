@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 file(STRINGS ${ROOT}/src/CMakeLists.txt layers REGEX "^add_subdirectory")
-list(TRANSFORM layers REPLACE "^add_subdirectory\\(([a-z_]+)\\).*" "\\1")
+list(TRANSFORM layers REPLACE "^add_subdirectory\\(([a-z0-9_]+)\\).*" "\\1")
 
 # Reports each file under the folder that includes one of the layers named after it.
 function(forbid folder)

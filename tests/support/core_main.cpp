@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/job.hpp"
+#include "comm/job.hpp"
+#include "runtime/membership.hpp"
 #include "support/rank_runner.hpp"
 
 int main(int argc, char** argv) {

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "message/packet.hpp"
+#include "p2p/packets.hpp"
 
 namespace weft::test {
 
 using namespace impl;
 
-class SimulatedNetwork::Wire final : public Link {
+class SimulatedNetwork::Wire final : public Connection {
  public:
   Wire(SimulatedNetwork& network, std::deque<Packet>& queue) : network_{network}, queue_{queue} {}
 
@@ -24,7 +24,7 @@ class SimulatedNetwork::Wire final : public Link {
     return Posted::done;
   }
 
-  bool reaches_memory() override { return !network_.one_in(5); }
+  bool allows_cma() override { return !network_.one_in(5); }
   bool read(RemoteAddress from, std::span<std::byte> to) override {
     return move({reinterpret_cast<const std::byte*>(from), to.size()}, to.data());
   }
@@ -47,11 +47,11 @@ class SimulatedNetwork::Port final : public Transport {
  public:
   Port(SimulatedNetwork& network, Process self) : network_{network}, self_{self} {}
 
-  [[nodiscard]] Link::Limits limits(Process /*peer*/) const override {
+  [[nodiscard]] Connection::Limits limits(Process /*peer*/) const override {
     return SimulatedNetwork::limits;
   }
 
-  std::unique_ptr<Link> connect(Process peer) override {
+  std::unique_ptr<Connection> connect(Process peer) override {
     return std::make_unique<Wire>(network_, network_.in_flight_[peer][self_]);
   }
 

@@ -14,7 +14,7 @@ namespace weft::test {
 
 class SimulatedNetwork {
  public:
-  static constexpr impl::Link::Limits limits{.eager = 64, .payload = 256};
+  static constexpr impl::Connection::Limits limits{.eager = 64, .payload = 256};
 
   explicit SimulatedNetwork(unsigned seed) : random_{seed} {}
 

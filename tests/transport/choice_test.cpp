@@ -1,4 +1,4 @@
-#include "transport/fabric/choice.hpp"
+#include "transport/ofi/choice.hpp"
 
 #include <gmock/gmock.h>
 

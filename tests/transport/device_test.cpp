@@ -1,5 +1,5 @@
 // What Weft makes of cards that this machine lacks, from descriptions such as libfabric gives.
-#include "transport/fabric/device.hpp"
+#include "transport/ofi/device.hpp"
 
 #include <arpa/inet.h>
 #include <gmock/gmock.h>
@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "transport/fabric/card_slots.hpp"
-#include "transport/fabric/library.hpp"
+#include "transport/ofi/card_slots.hpp"
+#include "transport/ofi/library.hpp"
 
 namespace weft::impl {
 namespace {
@@ -25,7 +25,7 @@ class Listed : public testing::Test {
     const char* name = "card0";
     /// Null for one that has no IP address.
     const char* address = nullptr;
-    const char* link = "InfiniBand";
+    const char* connection = "InfiniBand";
     std::size_t speed = 100;
   };
 
@@ -43,21 +43,21 @@ class Listed : public testing::Test {
  private:
   struct Nic {
     fid_nic nic;
-    fi_link_attr link;
+    fi_link_attr connection;
   };
 
   /// libfabric duplicates and frees a NIC's attributes through these.
-  static fid_nic* new_nic(const fi_link_attr& link) {
+  static fid_nic* new_nic(const fi_link_attr& connection) {
     static fi_ops ops{.size = sizeof(fi_ops),
                       .close = [](fid* nic) { return delete reinterpret_cast<Nic*>(nic), 0; },
                       .control =
                           [](fid* nic, int /*FI_DUP*/, void* copy) {
                             *static_cast<fid_nic**>(copy) =
-                                new_nic(reinterpret_cast<Nic*>(nic)->link);
+                                new_nic(reinterpret_cast<Nic*>(nic)->connection);
                             return 0;
                           }};
-    auto* const made = new Nic{{.fid = {.ops = &ops}}, link};
-    made->nic.link_attr = &made->link;
+    auto* const made = new Nic{{.fid = {.ops = &ops}}, connection};
+    made->nic.link_attr = &made->connection;
     return &made->nic;
   }
 
@@ -66,7 +66,8 @@ class Listed : public testing::Test {
     info->fabric_attr->prov_name = ::strdup(entry.provider);
     info->fabric_attr->name = ::strdup("IB-0xfe80");
     info->domain_attr->name = ::strdup(entry.name);
-    info->nic = new_nic({.speed = entry.speed, .network_type = const_cast<char*>(entry.link)});
+    info->nic =
+        new_nic({.speed = entry.speed, .network_type = const_cast<char*>(entry.connection)});
     if (entry.address != nullptr) {
       const sockaddr_in address{.sin_family = AF_INET, .sin_addr = {::inet_addr(entry.address)}};
       info->addr_format = FI_SOCKADDR_IN;

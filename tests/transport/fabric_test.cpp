@@ -9,7 +9,7 @@
 #include <numeric>
 #include <thread>
 
-#include "transport/fabric/fabric_transport.hpp"
+#include "transport/ofi/fabric_transport.hpp"
 #include "transport/recorder.hpp"
 #include "transport/stage.hpp"
 
@@ -23,7 +23,7 @@ using testing::HasSubstr;
 
 constexpr std::uint64_t own_key = 42;
 
-class Loopback : public testing::Test, public TransferObserver {
+class Loopback : public testing::Test {
  protected:
   /// Remote copies are cut as on a card that has a limit.
   static Fabric& with_short_messages(Fabric& joined) {
@@ -42,16 +42,17 @@ class Loopback : public testing::Test, public TransferObserver {
 
   bool run(Direction direction, RemoteMemory remote, std::vector<int>& local) {
     outcome.reset();
-    EXPECT_TRUE(link->start({direction, remote, as_writable_bytes(std::span{local}), this}));
+    EXPECT_TRUE(connection->start({direction, remote, as_writable_bytes(std::span{local}),
+                                   Completion::to<&Loopback::on_transferred>(*this)}));
     poll_until([&] { return outcome.has_value(); });
     return outcome.value_or(false);
   }
-  void on_transferred(std::uint32_t /*label*/, bool succeeded) override { outcome = succeeded; }
+  void on_transferred(std::uint64_t /*label*/, bool succeeded) { outcome = succeeded; }
 
   Stage launcher;
   Fabric fabric{launcher, {.job_key = own_key, .completion_batch = 3, .connect_timeout = 1s}};
   FabricTransport transport{with_short_messages(fabric), 0};
-  std::unique_ptr<Link> link = transport.connect(Process{0});
+  std::unique_ptr<Connection> connection = transport.connect(Process{0});
   Recorder sink;
   std::optional<bool> outcome;
 };
@@ -80,13 +81,16 @@ TEST_F(Loopback, PacketsOfAllSizesArriveInOrderAloneOrInBatches) {
   for (const std::string& text : texts) packets.push_back(packet_of(text));
   std::span<const Packet> rest{packets};
   poll_until([&] {
-    while (rest.size() > 300 && link->post(rest[0].header, rest[0].payload) == Posted::done) {
+    while (rest.size() > 300 && connection->post(rest[0].header, rest[0].payload) == Posted::done) {
       rest = rest.subspan(1);
     }
-    if (rest.size() <= 300) rest = rest.subspan(link->post_some(rest));
+    if (rest.size() <= 300) rest = rest.subspan(connection->post_some(rest));
     return rest.empty();
   });
-  poll_until([&] { return sink.payloads.size() == texts.size() && link->has_left(link->mark()); });
+  poll_until([&] {
+    return sink.payloads.size() == texts.size() &&
+           connection->is_locally_complete(connection->mark());
+  });
   EXPECT_TRUE(sink.payloads == texts);
 }
 
@@ -95,12 +99,12 @@ TEST_F(Loopback, ReadsAndWritesMoreThanOneMessageHolds) {
   std::iota(exposed.begin(), exposed.end(), 0);
   std::vector<int> local(exposed.size());
   const std::span bytes = as_writable_bytes(std::span{exposed});
-  const std::unique_ptr<Exposure> to_read = link->expose(bytes, Direction::read);
+  const std::unique_ptr<Exposure> to_read = connection->expose(bytes, Direction::read);
   EXPECT_TRUE(run(Direction::read, to_read->where(), local));
   EXPECT_TRUE(local == exposed);
 
   std::ranges::reverse(local);
-  const std::unique_ptr<Exposure> to_write = link->expose(bytes, Direction::write);
+  const std::unique_ptr<Exposure> to_write = connection->expose(bytes, Direction::write);
   EXPECT_TRUE(run(Direction::write, to_write->where(), local));
   poll_until([&] { return local == exposed; });
 }
@@ -127,10 +131,10 @@ TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
   Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s}};
   FabricTransport transport{fabric, 0};
   const FabricTransport never_polled{fabric, 0};
-  const std::unique_ptr<Link> link = transport.connect(Process{1});
+  const std::unique_ptr<Connection> connection = transport.connect(Process{1});
   Recorder sink;
   const auto insist = [&] {
-    while (link->post({}, {}) == Posted::retry) transport.poll(sink);
+    while (connection->post({}, {}) == Posted::retry) transport.poll(sink);
     while (true) transport.poll(sink);
   };
   fabric.begin_start_up();
@@ -141,13 +145,13 @@ TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
                     HasSubstr("WEFT_DEVICES can name")));
 }
 
-TEST(Endpoint, OffersNoDescriptorOfAProviderThatMayNotSignalIt) {
+TEST(OfiEndpoint, OffersNoDescriptorOfAProviderThatMayNotSignalIt) {
   Stage launcher;
   Device device = Fabric{launcher, {}}.device();
   for (const bool is_trusted : {true, false}) {
     device.signals_descriptor = is_trusted;
     Domain domain{std::make_shared<OpenDevice>(device, 2), 0};
-    Endpoint endpoint{domain, 1, nullptr};
+    OfiEndpoint endpoint{domain, 1, nullptr};
     EXPECT_EQ(endpoint.wait_descriptor() >= 0, is_trusted);
     EXPECT_TRUE(is_trusted || endpoint.prepare_to_sleep() < 1ms);
   }
@@ -160,7 +164,7 @@ class SilentPeer : public testing::Test {
     testing::internal::CaptureStderr();
     const auto end = std::chrono::steady_clock::now() + time;
     try {
-      while (std::chrono::steady_clock::now() < end && link->post({}, {}) == Posted::retry) {
+      while (std::chrono::steady_clock::now() < end && connection->post({}, {}) == Posted::retry) {
         transport.poll(sink);
         std::this_thread::sleep_for(1ms);
       }
@@ -174,7 +178,7 @@ class SilentPeer : public testing::Test {
   Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s, .host_timeout = 2s}};
   FabricTransport transport{fabric, 0};
   std::unique_ptr<FabricTransport> peer = std::make_unique<FabricTransport>(fabric, 0);
-  std::unique_ptr<Link> link = transport.connect(Process{1});
+  std::unique_ptr<Connection> connection = transport.connect(Process{1});
   Recorder sink;
   bool has_aborted = false;
 };
@@ -185,7 +189,7 @@ TEST_F(SilentPeer, ThatIsBusyAfterStartUpEarnsAWarningAndStillGetsItsMessage) {
   EXPECT_THAT(log, HasSubstr("still waiting after 1 s for rank 1"));
   ASSERT_FALSE(has_aborted);
   for (bool is_sent = false; sink.payloads.empty(); peer->poll(sink)) {
-    is_sent = is_sent || link->post({}, {}) == Posted::done;
+    is_sent = is_sent || connection->post({}, {}) == Posted::done;
     transport.poll(sink);
   }
 }

@@ -1,4 +1,4 @@
-#include "transport/fabric/inbox.hpp"
+#include "transport/ofi/inbox.hpp"
 
 #include <gmock/gmock.h>
 

@@ -22,13 +22,13 @@ class LayoutCase {
 
   Envelope message() {
     const CommunicatorId id{static_cast<std::uint32_t>(up_to(layout.communicators() - 1))};
-    return {Envelope::channel_of(id, Traffic::user),
+    return {Envelope::context_id_of(id, Traffic::user),
             Rank{static_cast<int>(up_to(layout.ranks() - 1))}, up_to(layout.greatest_tag())};
   }
   /// Each field is the message's, or another, or open.
   Envelope key_near(Envelope key) {
     const Envelope other = message();
-    if (random_() % 4 == 0) key.channel = other.channel;
+    if (random_() % 4 == 0) key.context_id = other.context_id;
     if (random_() % 2 == 0) key.source = random_() % 2 == 0 ? any_source : other.source;
     if (random_() % 2 == 0) key.tag = random_() % 2 == 0 ? Envelope::open_tag : other.tag;
     return key;
@@ -112,12 +112,12 @@ TEST(MatchLayouts, MatchAsMpiDoesAndNeverWeftsOwnTraffic) {
     const Envelope message = made.message();
     const Envelope key = made.key_near(message);
     const bool fits =
-        key.channel == message.channel &&
+        key.context_id == message.context_id &&
         (key.source == any_source || key.source == message.source || layout.has_source_in_data()) &&
         (key.tag == Envelope::open_tag || key.tag == message.tag);
     for (const MatchProtocol protocol :
          {MatchProtocol::eager, MatchProtocol::synchronous, MatchProtocol::acknowledgement,
-          MatchProtocol::withdrawal}) {
+          MatchProtocol::cancellation}) {
       const std::uint64_t bits = layout.pack(message, protocol).bits;
       const bool is_users = protocol <= MatchProtocol::synchronous;
       RC_ASSERT(layout.pattern_for(key).accepts(bits) == (fits && is_users));

@@ -1,4 +1,4 @@
-#include "transport/fabric/match_window.hpp"
+#include "transport/ofi/match_window.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -42,7 +42,7 @@ TEST(MatchWindows, BoundWhatWaitsAndLetAllThroughWithNoReceivePosted) {
         ++sent;
         RC_ASSERT(++waiting <= MatchWindow::size);
       }
-      if (random() % 2 == 0 && waiting != 0 && receiver.window.needs_sweeping()) {
+      if (random() % 2 == 0 && waiting != 0 && receiver.window.needs_draining()) {
         receiver.window.count_taken(false);
         --waiting;
       }
@@ -59,14 +59,14 @@ TEST(MatchWindows, AskForSweepsUntilAWithdrawalIsOut) {
   MatchWindow receiver;
   sender.count_sent(false);
   receiver.accept(sender.notice());
-  EXPECT_FALSE(receiver.needs_sweeping());
+  EXPECT_FALSE(receiver.needs_draining());
   sender.count_sent(true);
   EXPECT_TRUE(sender.is_notice_due());
   receiver.accept(sender.notice());
   receiver.count_taken(false);
-  EXPECT_TRUE(receiver.needs_sweeping());
+  EXPECT_TRUE(receiver.needs_draining());
   receiver.count_taken(true);
-  EXPECT_FALSE(receiver.needs_sweeping());
+  EXPECT_FALSE(receiver.needs_draining());
 }
 
 }  // namespace

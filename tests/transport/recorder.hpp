@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "transport/fabric/frame.hpp"
+#include "transport/ofi/frame.hpp"
 
 namespace weft::impl {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "boot/launcher.hpp"
+#include "process/launcher.hpp"
 
 namespace weft::impl {
 

@@ -4,8 +4,8 @@
 
 #include <weft/error.hpp>
 
-#include "transport/fabric/fabric_transport.hpp"
-#include "transport/fabric/layout_choice.hpp"
+#include "transport/ofi/fabric_transport.hpp"
+#include "transport/ofi/layout_choice.hpp"
 #include "transport/recorder.hpp"
 #include "transport/stage.hpp"
 
@@ -37,15 +37,15 @@ class TaggedLoopback : public testing::TestWithParam<MatchLayout::Kind>, public 
   }
 
   static Envelope tagged(std::uint64_t tag, Traffic traffic = Traffic::user) {
-    return {Envelope::channel_of(CommunicatorId{3}, traffic), Rank{0}, tag};
+    return {Envelope::context_id_of(CommunicatorId{3}, traffic), Rank{0}, tag};
   }
   void send(const Envelope& envelope, const std::string& text) {
     Packet packet = packet_of(text);
     packet.header.envelope = envelope;
-    poll_until([&] { return link->post(packet.header, packet.payload) == Posted::done; });
+    poll_until([&] { return connection->post(packet.header, packet.payload) == Posted::done; });
   }
 
-  Link& link_with(Process /*peer*/) override { return *link; }
+  Connection& connection_with(Process /*peer*/) override { return *connection; }
   void on_matched(std::uint32_t label, Process /*from*/, const Header& /*header*/,
                   std::span<const std::byte> payload) override {
     events.push_back(std::to_string(label) + " got " + Recorder::text_of(payload));
@@ -63,7 +63,7 @@ class TaggedLoopback : public testing::TestWithParam<MatchLayout::Kind>, public 
   Fabric fabric{launcher, {.job_key = job_key, .provider_matches = true, .layout = GetParam()}};
   FabricTransport transport{fabric, 0};
   MatchingProvider& provider = *transport.start_matching();
-  std::unique_ptr<Link> link = transport.connect(Process{0});
+  std::unique_ptr<Connection> connection = transport.connect(Process{0});
   Recorder untagged;
   std::vector<std::string> events;
 };
@@ -79,13 +79,13 @@ TEST_P(TaggedLoopback, TheProviderPicksTheMessageAndASweepBringsTheRestInOrder) 
   send(tagged(3), "three");
   ASSERT_TRUE(provider.post(tagged(2), Process{0}, 7));
   await_events(1);
-  provider.sweep();
+  provider.drain();
   await_events(3);
   EXPECT_THAT(events, ElementsAre("7 got two", "swept one", "swept three"));
 }
 
 TEST_P(TaggedLoopback, AWildcardLeavesWeftsOwnTrafficAlone) {
-  ASSERT_TRUE(provider.post({tagged(0).channel, any_source, Envelope::open_tag}, {}, 7));
+  ASSERT_TRUE(provider.post({tagged(0).context_id, any_source, Envelope::open_tag}, {}, 7));
   send(tagged(1, Traffic::collective), "a plan's");
   poll_until([&] { return !untagged.payloads.empty(); });
   provider.cancel(7);
@@ -96,7 +96,8 @@ TEST_P(TaggedLoopback, AWildcardLeavesWeftsOwnTrafficAlone) {
 TEST_P(TaggedLoopback, WhatIsForeignOrMalformedIsDroppedAndItsReceiveReturned) {
   send(tagged(1), "connects");
   fid_ep* const endpoint = transport.endpoint().transmitter();
-  const fi_addr_t self = static_cast<TaggedLink&>(*link).find_address().value_or(FI_ADDR_NOTAVAIL);
+  const fi_addr_t self =
+      static_cast<TaggedConnection&>(*connection).find_address().value_or(FI_ADDR_NOTAVAIL);
   const std::uint64_t bits = MatchLayout::choose(GetParam(), {64, true}, job_key)
                                  .pack(tagged(2), MatchProtocol::eager)
                                  .bits;

@@ -9,7 +9,7 @@
 #include <weft/types.hpp>
 
 #include "cli/bench/number_type.hpp"
-#include "plan/call.hpp"
+#include "plan/ir/call.hpp"
 
 namespace weft::cli {
 

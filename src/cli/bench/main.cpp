@@ -11,14 +11,14 @@
 #include "base/setting_reader.hpp"
 #include "base/text.hpp"
 #include "base/write_all.hpp"
-#include "boot/place.hpp"
 #include "cli/bench/measure.hpp"
 #include "cli/bench/report.hpp"
 #include "cli/commands.hpp"
 #include "cli/devices.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/progress.hpp"
-#include "plan/job_policy.hpp"
+#include "plan/select/job_policy.hpp"
+#include "process/place.hpp"
 
 namespace weft::cli {
 namespace {
@@ -145,8 +145,9 @@ int start_bench_ranks(const Experiment& experiment, const BenchFlags& flags) {
   const int ranks = flags.ranks.value_or(2);
   std::size_t memory = 0;
   for (int rank = 0; rank < ranks; ++rank) memory += memory_needed(experiment, ranks, Rank{rank});
-  if (const std::string obstacle = obstacle_to(experiment, ranks, memory); !obstacle.empty()) {
-    throw Failure{Failure::bad_usage, "{}", obstacle};
+  if (const std::string why_unsupported = obstacle_to(experiment, ranks, memory);
+      !why_unsupported.empty()) {
+    throw Failure{Failure::bad_usage, "{}", why_unsupported};
   }
   if (flags.names_network() && !has_devices(flags.device)) return Failure::bad_usage;
   Words program{std::filesystem::read_symlink("/proc/self/exe"),

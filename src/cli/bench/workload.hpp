@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/bench/number_type.hpp"
-#include "plan/call.hpp"
+#include "plan/ir/call.hpp"
 
 namespace weft::cli {
 

@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "base/error.hpp"
-#include "boot/cpus.hpp"
 #include "cli/failure.hpp"
+#include "process/cpus.hpp"
 
 namespace weft::cli {
 namespace {
@@ -76,12 +76,12 @@ std::vector<Binding> divide(const std::vector<Cpus>& cores, int ranks,
                   available};
   }
   std::vector<Binding> bindings(ranks);
-  const bool is_crowded = ranks > used;
-  if (is_crowded && ranks % used != 0) return bindings;
+  const bool is_oversubscribed = ranks > used;
+  if (is_oversubscribed && ranks % used != 0) return bindings;
   for (int rank = 0; rank < ranks; ++rank) {
     Binding& binding = bindings[rank];
-    const int first = is_crowded ? rank % used : rank * used / ranks;
-    const int end = is_crowded ? first + 1 : (rank + 1) * used / ranks;
+    const int first = is_oversubscribed ? rank % used : rank * used / ranks;
+    const int end = is_oversubscribed ? first + 1 : (rank + 1) * used / ranks;
     for (int core = first; core < end; ++core) {
       ++binding.cores;
       binding.cpus.insert(binding.cpus.end(), cores[core].begin(), cores[core].end());

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "boot/abort.hpp"
-#include "boot/launcher.hpp"
 #include "cli/failure.hpp"
+#include "process/abort.hpp"
+#include "process/launcher.hpp"
 
 namespace weft::cli {
 

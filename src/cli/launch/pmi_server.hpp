@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "boot/pmi_line.hpp"
+#include "process/pmi_line.hpp"
 
 namespace weft::cli {
 
@@ -27,7 +27,7 @@ class PmiServer {
 
   /// Whether the rank has joined and then left or become idle, so that nobody depends on it any
   /// more.
-  [[nodiscard]] bool has_left(int rank) const {
+  [[nodiscard]] bool is_locally_complete(int rank) const {
     const Client& client = clients_[rank];
     return client.is_idle || (client.round >= 0 && client.state == State::outside);
   }

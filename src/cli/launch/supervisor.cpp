@@ -143,13 +143,14 @@ class Supervisor {
     const Failure failure = WIFSIGNALED(status) ? killed(fmt::format("rank {}", rank), status)
                             : code != 0 ? Failure{code, "rank {} exited with status {}", rank, code}
                                         : Failure{1, "rank {} exited without finalizing", rank};
-    if (server_.can_lose(rank) && !ending_ && (WIFSIGNALED(status) || !server_.has_left(rank))) {
+    if (server_.can_lose(rank) && !ending_ &&
+        (WIFSIGNALED(status) || !server_.is_locally_complete(rank))) {
       impl::log_line("{}; the others keep going", failure.what());
       if (!status_) status_ = failure.status();
     } else if (status != 0) {
       report(failure);
       // After finalizing it holds nobody up, and the others may still be writing their results.
-      if (WIFSIGNALED(status) || !server_.has_left(rank)) end_job_within(time_to_notice);
+      if (WIFSIGNALED(status) || !server_.is_locally_complete(rank)) end_job_within(time_to_notice);
     }
     try {
       server_.note_exit(rank);

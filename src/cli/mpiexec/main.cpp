@@ -9,7 +9,7 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "cli/mpiexec/command_line.hpp"
-#include "plan/job_policy.hpp"
+#include "plan/select/job_policy.hpp"
 
 namespace weft::cli {
 namespace {

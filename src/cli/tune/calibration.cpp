@@ -7,10 +7,10 @@
 
 #include "base/settings.hpp"
 #include "cli/tune/stopwatch.hpp"
-#include "core/collectives.hpp"
-#include "core/construction.hpp"
-#include "core/messages.hpp"
-#include "plan/placement.hpp"
+#include "comm/calls/collectives.hpp"
+#include "comm/calls/messages.hpp"
+#include "comm/construction.hpp"
+#include "plan/ir/placement.hpp"
 
 namespace weft::cli {
 namespace {
@@ -74,7 +74,7 @@ void with_rank(Communicator& world, Rank other, const auto& measure) {
 }  // namespace
 
 Model calibrate(Communicator& world) {
-  const Placement& placement = *party_of(world).placement;
+  const Placement& placement = *team_info_of(world).placement;
   const bool is_all_network = settings().is_all_fabric();
   Model model;
   with_rank(world, Rank{0}, [&](Communicator& alone) {
@@ -83,7 +83,7 @@ Model calibrate(Communicator& world) {
   if (placement.size_of(0) > 1 && !is_all_network) {
     with_rank(world, placement.rank_at(0, 1), [&](Communicator& pair) {
       fit_link(pair, model.node, &LinkCosts::processor_per_byte);
-      if (party_of(pair).has_bank) fit_signals(pair, model);
+      if (team_info_of(pair).has_bank) fit_signals(pair, model);
     });
   }
   if (placement.nodes() > 1 || is_all_network) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/communicator.hpp"
-#include "plan/model.hpp"
+#include "comm/communicator.hpp"
+#include "plan/select/model.hpp"
 
 namespace weft::cli {
 

@@ -4,9 +4,9 @@
 
 #include "cli/progress.hpp"
 #include "cli/tune/stopwatch.hpp"
-#include "core/collectives.hpp"
-#include "plan/cost.hpp"
-#include "plan/hierarchy.hpp"
+#include "comm/calls/collectives.hpp"
+#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/cost.hpp"
 
 namespace weft::cli {
 namespace {
@@ -23,19 +23,19 @@ constexpr double hopeless_ratio = 6;
 /// One call of sums of zeros, to be run by any algorithm.
 class Race {
  public:
-  Race(Communicator& team, const Party& party, Collective kind, std::size_t bytes)
+  Race(Communicator& team, const TeamInfo& team_info, Collective kind, std::size_t bytes)
       : team_{team},
-        party_{party},
+        team_info_{team_info},
         call_{.kind = kind, .block_size = Bytes{bytes}, .element_size = Bytes{sizeof(double)}},
-        facts_{facts_of(call_, party)},
-        input_(bytes * party.size),
-        output_(bytes * party.size),
+        key_{selection_key_of(call_, team_info)},
+        input_(bytes * team_info.size),
+        output_(bytes * team_info.size),
         operands_{.input = {View::of(input_.data(), bytes)},
                   .output = {View::of(output_.data(), bytes)},
                   .reduction = {predefined(OperatorKind::sum), predefined(Element::float64)}} {}
 
   Selection winner() {
-    const std::vector<Candidate> field = candidates(facts_);
+    const std::vector<Candidate> field = candidates(key_);
     const Candidate& favourite = field.front();
     Selection best = favourite.selection;
     double best_time = time_of(best);
@@ -55,12 +55,14 @@ class Race {
   [[nodiscard]] std::vector<Selection> rivals(const std::vector<Candidate>& field) const {
     std::vector<Selection> all;
     for (const Candidate& candidate : field) {
-      if (!candidate.obstacle.empty() || candidate.algorithm->traits.is_only_on_request()) continue;
+      if (!candidate.why_unsupported.empty() || candidate.algorithm->traits.is_only_on_request())
+        continue;
       for (const int radix : {2, 3, 4, 8}) {
-        if (radix > 2 && (candidate.algorithm->traits.radices == 0 || radix > party_.size)) break;
+        if (radix > 2 && (candidate.algorithm->traits.radices == 0 || radix > team_info_.size))
+          break;
         if (&candidate == &field.front() && radix == candidate.selection.radix) continue;
         const Selection rival{candidate.selection.algorithm, candidate.selection.cut, radix};
-        if (predict(facts_, rival) <= hopeless_ratio * field.front().time.value_or(0)) {
+        if (predict(key_, rival) <= hopeless_ratio * field.front().time.value_or(0)) {
           all.push_back(rival);
         }
       }
@@ -69,14 +71,14 @@ class Race {
   }
 
   double time_of(const Selection& selection) {
-    const Ref<const Schedule> schedule = make_schedule(call_, party_, selection);
+    const Ref<const Schedule> schedule = make_schedule(call_, team_info_, selection);
     return time_together(team_, [&] { run_schedule(team_, *schedule, operands_); });
   }
 
   Communicator& team_;
-  const Party& party_;
+  const TeamInfo& team_info_;
   Call call_;
-  Facts facts_;
+  SelectionKey key_;
   std::vector<std::byte> input_;
   std::vector<std::byte> output_;
   Operands operands_;
@@ -84,14 +86,14 @@ class Race {
 
 /// A winner holds from about halfway to the size before, on a scale of ratios. Past the longest
 /// that was measured, the model decides.
-std::vector<Rule> rules_for(Communicator& team, const Party& party, Collective kind,
+std::vector<Rule> rules_for(Communicator& team, const TeamInfo& team_info, Collective kind,
                             std::size_t most_bytes) {
   std::vector<Rule> rules;
   std::size_t least = 0;
   for (std::size_t size = sizeof(double); size <= most_bytes; size *= size_ratio) {
-    const Progress progress{party.self == 0,
+    const Progress progress{team_info.self == 0,
                             fmt::format("timing {} of {} bytes", name_of(kind), size)};
-    const Selection won = Race{team, party, kind, only_synchronizes(kind) ? 0 : size}.winner();
+    const Selection won = Race{team, team_info, kind, only_synchronizes(kind) ? 0 : size}.winner();
     const Algorithm* const algorithm = &find_any_algorithm(kind, won.algorithm);
     if (rules.empty() || rules.back().algorithm != algorithm || rules.back().radix != won.radix) {
       rules.push_back({.algorithm = algorithm, .radix = won.radix, .bytes = {.least = least}});
@@ -107,15 +109,15 @@ std::vector<Rule> rules_for(Communicator& team, const Party& party, Collective k
 
 std::vector<Rule> race_algorithms(Communicator& team, Level level, const Policy& policy,
                                   std::size_t most_bytes) {
-  Party party = party_of(team);
-  party.policy = &policy;
-  const auto ranks = static_cast<std::size_t>(party.size);
-  const auto nodes = static_cast<std::size_t>(party.placement->nodes());
+  TeamInfo team_info = team_info_of(team);
+  team_info.policy = &policy;
+  const auto ranks = static_cast<std::size_t>(team_info.size);
+  const auto nodes = static_cast<std::size_t>(team_info.placement->nodes());
   std::vector<Rule> rules;
   for (const Collective kind : all_collectives()) {
     if (kind >= Collective::neighbor_allgather) break;  // from here on no size is common to all
     for (Rule rule :
-         rules_for(team, party, kind, std::min(most_bytes, most_buffer_bytes / ranks))) {
+         rules_for(team, team_info, kind, std::min(most_bytes, most_buffer_bytes / ranks))) {
       rule.level = level;
       rule.ranks = {ranks, ranks};
       if (level == Level::all) rule.nodes = {nodes, nodes};

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/communicator.hpp"
-#include "plan/policy.hpp"
+#include "comm/communicator.hpp"
+#include "plan/select/policy.hpp"
 
 namespace weft::cli {
 

@@ -8,8 +8,8 @@
 
 #include "base/running_time.hpp"
 #include "cli/failure.hpp"
-#include "core/collectives.hpp"
-#include "core/runtime.hpp"
+#include "comm/calls/collectives.hpp"
+#include "comm/job_state.hpp"
 
 namespace weft::cli {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::size_t batches = 5;
 /// A batch is void if other programs kept a rank from its core for more than this part of it.
 constexpr double tolerated_wait = 0.25;
 /// One timing may spend this long on void batches.
-constexpr std::chrono::seconds patience{5};
+constexpr std::chrono::seconds wait_policy{5};
 
 /// What the scheduler has given this rank so far, in microseconds.
 struct CpuUse {
@@ -62,7 +62,8 @@ double longest_foreign_wait(Communicator& team, const CpuUse& before) {
   const double own_use = after.process - before.process;
   const double team_use = combine(team, OperatorKind::sum, own_use);
   const double rivals_use =
-      (runtime().contexts.patience().crowded ? team_use : own_use) - (after.thread - before.thread);
+      (job_state().contexts.wait_policy().oversubscribed ? team_use : own_use) -
+      (after.thread - before.thread);
   return combine(team, OperatorKind::max, after.waiting - before.waiting - rivals_use);
 }
 
@@ -97,11 +98,11 @@ double time_together(Communicator& team, const std::function<void()>& work) {
       continue;
     }
     wasted += running.elapsed() - began;
-    if (wasted > patience && team.rank() == 0) {
+    if (wasted > wait_policy && team.rank() == 0) {
       throw Failure{1,
                     "this machine is too busy to measure: for {} s, other programs kept the ranks "
                     "from their cores. Nothing was written; tune when it is idle",
-                    patience.count()};
+                    wait_policy.count()};
     }
   }
   std::ranges::sort(times);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "core/communicator.hpp"
+#include "comm/communicator.hpp"
 
 namespace weft::cli {
 

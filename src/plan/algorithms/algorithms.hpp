@@ -10,14 +10,14 @@
 #include <optional>
 #include <vector>
 
-#include "plan/blocks.hpp"
-#include "plan/builder.hpp"
-#include "plan/call.hpp"
-#include "plan/team.hpp"
+#include "plan/ir/blocks.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/ir/call.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 
-/// Returns the steps in which this member hears from those below it.
+/// Returns the steps in which this member hears from its children.
 std::vector<StepIndex> fanin_knomial(PlanBuilder& plan, const Team& team, int root, int radix);
 /// The root lets the others go once the steps `heard` are done.
 void fanout_knomial(PlanBuilder& plan, const Team& team, int root, int radix,
@@ -104,8 +104,9 @@ void alltoall_bruck_remote(PlanBuilder& plan, const Team& team, const Blocks& in
 /// For equal blocks, and `out` in `output`. The team must be all ranks.
 void alltoall_onesided(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out);
 
-void neighbor_allgather_direct(PlanBuilder& plan, const Party& party, Slice in, const Blocks& out);
-void neighbor_alltoall_direct(PlanBuilder& plan, const Party& party, const Blocks& in,
+void neighbor_allgather_direct(PlanBuilder& plan, const TeamInfo& team_info, Slice in,
+                               const Blocks& out);
+void neighbor_alltoall_direct(PlanBuilder& plan, const TeamInfo& team_info, const Blocks& in,
                               const Blocks& out);
 
 }  // namespace weft::impl

@@ -98,7 +98,7 @@ void barrier_bank_flat(PlanBuilder& plan, const Team& team) {
   for (int turn = 1; turn < team.size(); ++turn) plan.wait(team[ring.ahead(turn)], filled);
 }
 
-// Arrivals climb the tree, and then all read the root's counter: one line, which caches share.
+// Signals climb the tree, and then all read the root's counter: one line, which caches share.
 void barrier_bank_tree(PlanBuilder& plan, const Team& team, int radix) {
   fanin_bank_tree(plan, team, 0, radix);
   if (team.self() != 0) plan.wait(team[0], filled);

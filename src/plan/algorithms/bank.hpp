@@ -2,9 +2,9 @@
 // so each publishes before it waits. Arguments are as in algorithms.hpp.
 #pragma once
 
-#include "plan/blocks.hpp"
-#include "plan/builder.hpp"
-#include "plan/team.hpp"
+#include "plan/ir/blocks.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 

@@ -7,9 +7,9 @@
 // copy, which may go past the caches.
 #pragma once
 
-#include "plan/blocks.hpp"
-#include "plan/builder.hpp"
-#include "plan/team.hpp"
+#include "plan/ir/blocks.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 

@@ -1,7 +1,7 @@
 #include "plan/algorithms/mapped.hpp"
 #include "plan/patterns/peers.hpp"
 #include "plan/patterns/ring.hpp"
-#include "plan/thresholds.hpp"
+#include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
@@ -48,7 +48,8 @@ void bcast_mapped(PlanBuilder& plan, const Team& team, Slice data, int root) {
   }
 }
 
-// Every member opens something, even unread, so that one outside the pool never waits for a vote.
+// Every member opens a buffer, even if no peer reads it, so that a member outside the pool never
+// waits in the address exchange.
 void gather_mapped(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out, int root) {
   if (team.self() == root) {
     plan.open(Space::peer_output, {out[0], true});

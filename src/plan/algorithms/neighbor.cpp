@@ -6,23 +6,23 @@
 namespace weft::impl {
 namespace {
 
-void exchange(PlanBuilder& plan, const Party& party, auto outgoing, const Blocks& out) {
+void exchange(PlanBuilder& plan, const TeamInfo& team_info, auto outgoing, const Blocks& out) {
   std::vector<Slice> from_self;
   std::vector<Slice> to_self;
-  for (int index = 0; index < std::ssize(party.destinations); ++index) {
-    const Rank destination = party.destinations[index];
-    if (destination == party.self) {
+  for (int index = 0; index < std::ssize(team_info.destinations); ++index) {
+    const Rank destination = team_info.destinations[index];
+    if (destination == team_info.self) {
       to_self.push_back(outgoing(index));
     } else {
       plan.send(outgoing(index), destination);
     }
   }
-  for (int turn = 0; turn < std::ssize(party.sources); ++turn) {
+  for (int turn = 0; turn < std::ssize(team_info.sources); ++turn) {
     // Where one rank is both neighbours on a grid, what it sends first, downwards, comes from
     // above.
-    const int index = party.is_grid ? turn ^ 1 : turn;
-    const Rank source = party.sources[index];
-    if (source == party.self) {
+    const int index = team_info.is_grid ? turn ^ 1 : turn;
+    const Rank source = team_info.sources[index];
+    if (source == team_info.self) {
       from_self.push_back(out[index]);
     } else {
       plan.recv(out[index], source);
@@ -30,7 +30,7 @@ void exchange(PlanBuilder& plan, const Party& party, auto outgoing, const Blocks
   }
   if (to_self.size() != from_self.size()) {
     fail(Errc::topology, "rank {} is its own destination {} times but its own source {} times",
-         int{party.self}, to_self.size(), from_self.size());
+         int{team_info.self}, to_self.size(), from_self.size());
   }
   for (std::size_t loop = 0; loop < to_self.size(); ++loop)
     plan.copy(from_self[loop], to_self[loop]);
@@ -38,13 +38,14 @@ void exchange(PlanBuilder& plan, const Party& party, auto outgoing, const Blocks
 
 }  // namespace
 
-void neighbor_allgather_direct(PlanBuilder& plan, const Party& party, Slice in, const Blocks& out) {
-  exchange(plan, party, [&](int) { return in; }, out);
+void neighbor_allgather_direct(PlanBuilder& plan, const TeamInfo& team_info, Slice in,
+                               const Blocks& out) {
+  exchange(plan, team_info, [&](int) { return in; }, out);
 }
 
-void neighbor_alltoall_direct(PlanBuilder& plan, const Party& party, const Blocks& in,
+void neighbor_alltoall_direct(PlanBuilder& plan, const TeamInfo& team_info, const Blocks& in,
                               const Blocks& out) {
-  exchange(plan, party, [&](int index) { return in[index]; }, out);
+  exchange(plan, team_info, [&](int index) { return in[index]; }, out);
 }
 
 }  // namespace weft::impl

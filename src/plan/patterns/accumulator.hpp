@@ -1,12 +1,12 @@
 #pragma once
 
-#include "plan/builder.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/ir/team.hpp"
 #include "plan/patterns/staging.hpp"
-#include "plan/team.hpp"
 
 namespace weft::impl {
 
-/// Reduces other members' operands with this one's into `target`, in rank order, provided that
+/// Reduces other members' operands with this member's into `target`, in rank order, provided that
 /// each adjoins those before it. `own` is either `target` itself or apart from it, and is never
 /// copied first.
 class Accumulator {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/builder.hpp"
-#include "plan/team.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 

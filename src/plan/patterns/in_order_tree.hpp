@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "plan/team.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/step.hpp"
-#include "plan/team.hpp"
+#include "plan/ir/step.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 

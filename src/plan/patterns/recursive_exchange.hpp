@@ -3,8 +3,8 @@
 // from a run of consecutive members, and reductions keep rank order.
 #pragma once
 
+#include "plan/ir/team.hpp"
 #include "plan/patterns/ring.hpp"
-#include "plan/team.hpp"
 
 namespace weft::impl {
 

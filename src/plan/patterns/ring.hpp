@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/team.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "plan/builder.hpp"
-#include "plan/thresholds.hpp"
+#include "plan/ir/builder.hpp"
+#include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
 

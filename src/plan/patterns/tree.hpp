@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "plan/team.hpp"
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 

@@ -9,10 +9,10 @@ namespace {
 
 constexpr RingShape short_ring = shape_of(BankRing::short_slots);
 
-// The bank starts with the number of members who have left it, and then the noticeboard.
-constexpr std::size_t board_start = line_pair;
+// The bank starts with the number of members who have left it, and then the address exchange.
+constexpr std::size_t exchange_start = line_pair;
 
-std::size_t head_size(int members) { return board_start + Noticeboard::size_for(members); }
+std::size_t head_size(int members) { return exchange_start + AddressExchange::size_for(members); }
 
 constexpr std::size_t stride_of(RingShape shape) {
   const std::size_t later_counters = (counters_per_slot - 1) * cache_line;
@@ -34,12 +34,12 @@ SlotRing::SlotRing(std::byte* memory, RingShape shape, int members, Rank self)
       members_(members),
       self_{self} {}
 
-bool SlotRing::refresh_slowest(Tick tick, Milestone& laggard) {
-  Tick slowest = std::numeric_limits<Tick>::max();
+bool SlotRing::refresh_slowest(SequenceNumber sequence_number, WaitCondition& laggard) {
+  SequenceNumber slowest = std::numeric_limits<SequenceNumber>::max();
   for (const Finished& member : std::span{finished_, members_}) {
-    const Tick finished = member.tick.load(std::memory_order_acquire);
-    if (finished + slots_ < tick) {
-      laggard = {&member.tick, tick - slots_};
+    const SequenceNumber finished = member.sequence_number.load(std::memory_order_acquire);
+    if (finished + slots_ < sequence_number) {
+      laggard = {&member.sequence_number, sequence_number - slots_};
       return false;
     }
     slowest = std::min(slowest, finished);
@@ -60,7 +60,7 @@ Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self,
       offset_{offset},
       self_{self},
       mapping_{file_.map(offset, size_for(members.size(), long_ring))},
-      board_{mapping_.get() + board_start, self},
+      exchange_{mapping_.get() + exchange_start, self},
       rings_{SlotRing{mapping_.get() + head_size(members.size()), short_ring, members.size(), self},
              SlotRing{mapping_.get() + head_size(members.size()) +
                           SlotRing::size_for(short_ring, members.size()),

@@ -1,8 +1,9 @@
 // A communicator's shared slots, on which its collectives inside a node run.
 //
-// Each fragment takes a ring's next tick, which gives every member one slot. A member finishes
-// its ticks in order and publishes the last; a slot is written again only when all have finished
-// the tick that last used it. Counters hold ticks, so they only grow and nothing is ever reset.
+// Each fragment takes a ring's next sequence number, which gives every member one slot. A member
+// finishes its sequence numbers in order and publishes the latest; a slot is written again only
+// when all members have finished the fragment that last used it. Counters hold sequence numbers, so
+// they only grow and nothing is ever reset.
 #pragma once
 
 #include <array>
@@ -10,15 +11,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "plan/schedule.hpp"
-#include "transport/shm/milestone.hpp"
+#include "plan/select/schedule.hpp"
+#include "transport/shm/address_exchange.hpp"
 #include "transport/shm/node.hpp"
-#include "transport/shm/noticeboard.hpp"
 #include "transport/shm/shared_stores.hpp"
+#include "transport/shm/wait_condition.hpp"
 
 namespace weft::impl {
 
-/// The members' slots for one tick.
+/// The members' slots for one sequence number.
 class SlotRow {
  public:
   SlotRow() = default;
@@ -52,36 +53,42 @@ class SlotRing {
   /// The number of slots must be a power of two.
   SlotRing(std::byte* memory, RingShape shape, int members, Rank self);
 
-  /// The first of the next `count` ticks. Called in the order of the communicator's collectives.
-  Tick take(std::size_t count) { return std::exchange(next_, next_ + count); }
+  /// Returns the first of the next `count` sequence numbers. Called in the order of the
+  /// communicator's collectives.
+  SequenceNumber take(std::size_t count) { return std::exchange(next_, next_ + count); }
 
-  /// This member has finished all earlier ticks. Whoever sees that alone uses what follows.
-  [[nodiscard]] Milestone turn_of(Tick tick) const { return {&finished_[self_].tick, tick - 1}; }
-  /// Whether this member may write its slot; if not, `laggard` says what to wait for.
-  bool is_free(Tick tick, Milestone& laggard) {
-    return tick <= slowest_ + slots_ || refresh_slowest(tick, laggard);
+  /// This member has finished all earlier sequence numbers. Only the thread that sees this
+  /// condition reached may use the functions below.
+  [[nodiscard]] WaitCondition turn_of(SequenceNumber sequence_number) const {
+    return {&finished_[self_].sequence_number, sequence_number - 1};
   }
-  void finish(Tick tick) { finished_[self_].tick.store(tick, std::memory_order_release); }
+  /// Whether this member may write its slot; if not, `laggard` says what to wait for.
+  bool is_free(SequenceNumber sequence_number, WaitCondition& laggard) {
+    return sequence_number <= slowest_ + slots_ || refresh_slowest(sequence_number, laggard);
+  }
+  void finish(SequenceNumber sequence_number) {
+    finished_[self_].sequence_number.store(sequence_number, std::memory_order_release);
+  }
 
-  [[nodiscard]] SlotRow row(Tick tick, std::size_t fragment_size) const {
+  [[nodiscard]] SlotRow row(SequenceNumber sequence_number, std::size_t fragment_size) const {
     SlotRow row;
-    row.start_ = rows_ + (tick & (slots_ - 1)) * members_ * stride_;
+    row.start_ = rows_ + (sequence_number & (slots_ - 1)) * members_ * stride_;
     row.stride_ = stride_;
     // A few bytes travel in counter 0's line. More would be written while readers poll that line.
     row.data_offset_ = fragment_size <= cache_line - beside_counter ? beside_counter : line_pair;
     row.members_ = members_;
     // Slots change hands each lap, so that a member writes lines that it has just read.
-    row.rotation_ = static_cast<std::uint32_t>(tick >> lap_shift_) % members_;
+    row.rotation_ = static_cast<std::uint32_t>(sequence_number >> lap_shift_) % members_;
     return row;
   }
 
  private:
   struct alignas(line_pair) Finished {
-    Counter tick;
+    Counter sequence_number;
   };
   static constexpr std::size_t beside_counter = 16;
 
-  bool refresh_slowest(Tick tick, Milestone& laggard);
+  bool refresh_slowest(SequenceNumber sequence_number, WaitCondition& laggard);
 
   Finished* finished_;
   std::byte* rows_;
@@ -90,15 +97,15 @@ class SlotRing {
   int lap_shift_;
   std::uint32_t members_;
   Rank self_;
-  Tick next_ = 1;
-  Tick slowest_ = 0;
+  SequenceNumber next_ = 1;
+  SequenceNumber slowest_ = 0;
 };
 
 class Bank {
  public:
   static std::size_t size_for(int members, RingShape long_ring);
 
-  /// Every member must make and destroy one, on the same reserved range of the node's file.
+  /// Every member must make and destroy a `Bank`, on the same reserved range of the node's file.
   Bank(const Node& node, FileOffset offset, const Group& members, Rank self, RingShape long_ring);
   ~Bank();
   Bank(const Bank&) = delete;
@@ -106,12 +113,13 @@ class Bank {
 
   [[nodiscard]] Rank self() const { return self_; }
   [[nodiscard]] int size() const { return static_cast<int>(doorbells_.size()); }
-  Noticeboard& board() { return board_; }
-  /// For whoever has the turn on the ring of long slots.
+  AddressExchange& address_exchange() { return exchange_; }
+  /// For the thread that has the turn on the ring of long slots.
   SharedStores& stores() { return stores_; }
   SlotRing& ring(BankRing which) { return rings_[static_cast<std::size_t>(which)]; }
 
-  /// Rings every member, this one's other threads too, after a counter has moved.
+  /// Rings every member's doorbell, this member's too for its other threads, after a counter has
+  /// moved.
   void announce() const {
     for (Doorbell* const doorbell : doorbells_) doorbell->ring();
   }
@@ -121,7 +129,7 @@ class Bank {
   FileOffset offset_;
   Rank self_;
   Mapping mapping_;
-  Noticeboard board_;
+  AddressExchange exchange_;
   std::array<SlotRing, 2> rings_;
   std::vector<Doorbell*> doorbells_;
   SharedStores stores_;

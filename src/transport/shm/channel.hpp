@@ -1,4 +1,4 @@
-// The two ends of a channel.
+// The two ends of a channel: a one-way queue of packets in shared memory.
 #pragma once
 
 #include <atomic>
@@ -41,7 +41,7 @@ class ChannelWriter {
 
  private:
   static constexpr std::size_t chunk_worthy_from = 512;
-  /// When all chunks are on their way, longer payloads wait for one: the ring would be slower.
+  /// When all chunks are in flight, longer payloads wait for one: the ring would be slower.
   static constexpr std::size_t overflow_up_to = 8 << 10;
 
   [[gnu::noinline]] bool write_outside_cell(const View& payload, ChannelMemory::Position& next,

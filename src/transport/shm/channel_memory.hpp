@@ -18,7 +18,7 @@ namespace weft::impl {
 /// Names a chunk of either of a pair's two channels.
 using ChunkId = std::uint8_t;
 
-/// Its chunks follow it in the file.
+/// A channel's chunks follow this struct in the file.
 struct alignas(4096) ChannelMemory {
   static constexpr std::uint32_t cell_count = 256;
   static constexpr std::uint32_t ring_size = 128 << 10;
@@ -37,7 +37,7 @@ struct alignas(4096) ChannelMemory {
 
   /// How much of each ring has been passed, ever. The counts wrap around.
   struct alignas(8) Position {
-    // Every cell is written before the stamp 0 is due, which it starts with.
+    // Cells start with stamp 0, so every cell is written before that stamp is due.
     std::uint32_t cells = before_wrap(2 * cell_count);
     std::uint32_t bytes = before_wrap(2 * ring_size);
   };
@@ -52,7 +52,7 @@ struct alignas(4096) ChannelMemory {
     return reinterpret_cast<std::byte*>(this + 1) + index * chunk_size;
   }
 
-  /// Moves past a payload in the ring of bytes and returns where it lies. It never wraps around.
+  /// Moves past a payload in the ring of bytes and returns where it lies. A payload never wraps.
   std::byte* pass(Position& position, std::uint32_t size) {
     const std::uint32_t before_end = ring_size - position.bytes % ring_size;
     if (size > before_end) position.bytes += before_end;
@@ -65,7 +65,7 @@ struct alignas(4096) ChannelMemory {
   std::atomic<bool> writer_is_blocked;
 
   alignas(line_pair) std::atomic<Position> consumed;
-  /// A chunk for each one that the reader has kept, ever.
+  /// How many chunks the reader has ever returned: one for each chunk that it has read.
   std::atomic<std::uint32_t> returned_count;
   std::array<ChunkId, max_chunks> returned;
 

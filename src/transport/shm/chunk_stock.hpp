@@ -1,7 +1,7 @@
 // The payload buffers that one of a pair of processes may write.
 //
 // Writing lines that the other core read last is several times slower than writing lines that this
-// one did. So a reader keeps the chunk that it has just read, for its own next packet, and returns
+// core did. So a reader keeps the chunk that it has just read, for its own next packet, and returns
 // its coldest in exchange. When data flows one way only, all chunks of the pair go round as one
 // long ring, whose lines have left the reader's cache by the time that they are written again.
 #pragma once
@@ -33,8 +33,8 @@ class ChunkStock {
     return channels_[chunk / capacity]->chunk(chunk % capacity);
   }
 
-  /// Call for each payload. The first that fills a chunk shows that the pair streams, and faulting
-  /// all chunks in at once is then much cheaper than page by page.
+  /// Call for each payload. The first payload that fills a chunk shows that the pair streams, and
+  /// faulting all chunks in at once is then much cheaper than page by page.
   void prepare_for(std::size_t size) {
     if (size == ChannelMemory::chunk_size && !is_populated_) [[unlikely]] {
       is_populated_ = true;
@@ -44,15 +44,15 @@ class ChunkStock {
     }
   }
 
-  /// The warmest chunk, or `no_chunk` if all are on their way.
+  /// The warmest chunk, or `no_chunk` if all are in flight.
   ChunkId take() {
     if (warm_ > 0) --warm_;
     return has_some() ? at(warmest_++) : ChannelMemory::no_chunk;
   }
-  /// Whether `take` gives one that this process read last.
+  /// Whether `take` gives a chunk that this process read last.
   [[nodiscard]] bool has_warm() const { return warm_ > 0; }
 
-  /// After reading it.
+  /// Keeps a chunk that has just been read, and returns the coldest to the peer.
   void keep(ChunkId chunk) {
     if (has_some()) {
       const ChunkId spare = at(--coldest_);

@@ -10,7 +10,7 @@
 namespace weft::impl {
 namespace {
 
-// Whoever reads so long a target finds little of it nearby, however it was written.
+// A reader finds little of so long a target in nearby caches, however it was written.
 constexpr std::size_t beyond_private_caches = 2 << 20;
 
 // What is streamed costs its reader too, who has to fetch it from memory.
@@ -23,9 +23,9 @@ std::chrono::nanoseconds with_cost_to_reader(std::chrono::nanoseconds streaming)
 void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) {
   enum Loop : std::uint8_t { plain, ahead, past_caches };
   const std::size_t doublings = std::bit_width(size / worth_timing) - 1;
-  Contest& contest = contests_[std::min(doublings, contests_.size() - 1)];
+  OnlineTuner& tuner = tuners_[std::min(doublings, tuners_.size() - 1)];
   const bool fits_cache = size < beyond_private_caches;
-  const std::size_t loop = contest.choose(stores_ == Stores::cached && fits_cache ? 2 : 3);
+  const std::size_t loop = tuner.choose(stores_ == Stores::cached && fits_cache ? 2 : 3);
   const auto began = std::chrono::steady_clock::now();
   if (loop == plain) {
     copy_bytes(to, from, size);
@@ -35,7 +35,7 @@ void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) 
     copy_ahead(to, from, size);
   }
   const auto took = std::chrono::steady_clock::now() - began;
-  contest.record(loop, size, loop == past_caches && fits_cache ? with_cost_to_reader(took) : took);
+  tuner.record(loop, size, loop == past_caches && fits_cache ? with_cost_to_reader(took) : took);
 }
 
 }  // namespace weft::impl

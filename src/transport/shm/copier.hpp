@@ -3,17 +3,18 @@
 #include <array>
 #include <cstddef>
 
-#include "base/contest.hpp"
+#include "base/online_tuner.hpp"
 #include "data/view.hpp"
 
 namespace weft::impl {
 
-/// Copies between buffers that are mostly in another core's cache or in none. Whether `memcpy`
-/// or one of copy_loops.hpp is fastest at that depends on the processor, so all are timed. It is
-/// for one thread at a time, and one direction.
+/// Copies between buffers that are mostly in another core's cache or in none. Whether `memcpy` or
+/// one of copy_loops.hpp is fastest at that depends on the processor, so all are timed. A `Copier`
+/// is for one thread at a time, and one direction.
 class Copier {
  public:
-  /// For a target that fits a cache. Streaming stores can gain only if another core holds it.
+  /// For a target that fits a cache. Streaming stores can gain only if another core holds the
+  /// target.
   enum class Stores : bool { cached, any };
 
   explicit Copier(Stores stores = Stores::cached) : stores_{stores} {}
@@ -32,7 +33,7 @@ class Copier {
   void copy_timed(std::byte* to, const std::byte* from, std::size_t size);
 
   /// One for each doubling of the size.
-  std::array<Contest, 13> contests_{};
+  std::array<OnlineTuner, 13> tuners_{};
   Stores stores_;
 };
 

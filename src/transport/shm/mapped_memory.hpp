@@ -42,11 +42,11 @@ struct MappedRange {
 /// One context's copy of the list of this process's `MappedMemory`, so that a search takes no lock.
 class MappedRanges {
  public:
-  /// Changes whenever one is made or dropped.
+  /// Changes whenever a `MappedMemory` is made or dropped.
   static std::uint64_t version();
-  /// The one that holds all of `memory`, or null.
+  /// The range that holds all of `memory`, or null.
   const MappedRange* find(std::span<const std::byte> memory);
-  /// Where in the node's file `memory` starts, if one of them holds it all.
+  /// Where in the node's file `memory` starts, if one range holds it all.
   std::optional<FileOffset> offset_of(std::span<const std::byte> memory) {
     const MappedRange* const range = find(memory);
     if (range == nullptr) return std::nullopt;

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/random_word.hpp"
-#include "boot/socket.hpp"
+#include "process/socket.hpp"
 
 namespace weft::impl {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "base/doorbell.hpp"
-#include "boot/cpus.hpp"
-#include "boot/group.hpp"
+#include "process/cpus.hpp"
+#include "process/group.hpp"
 #include "transport/shm/peer_memory.hpp"
 #include "transport/shm/shared_file.hpp"
 
@@ -26,7 +26,7 @@ class Node {
     std::uint64_t token_address;
   };
 
-  /// Where those who send to one context of a process list their channels. It ends with a zero.
+  /// Where the senders to one context of a process list their channels. A zero ends the list.
   class Inbox {
    public:
     explicit Inbox(std::atomic<FileOffset>* words) : words_{words} {}
@@ -34,7 +34,7 @@ class Node {
     [[nodiscard]] const std::atomic<FileOffset>* begin() const { return words_ + 1; }
 
    private:
-    /// The first counts the entries that senders have taken.
+    /// The first word counts the entries that senders have taken.
     std::atomic<FileOffset>* words_;
   };
 
@@ -46,7 +46,7 @@ class Node {
   [[nodiscard]] const SharedFile& file() const { return file_; }
   [[nodiscard]] SpanStock& spans() const { return *spans_; }
 
-  /// A process's place among the members.
+  /// A process's local rank: its index among the members.
   [[nodiscard]] Rank index_of(Process process) const;
   [[nodiscard]] Member& member(Process process) const { return entries_[index_of(process)]; }
   [[nodiscard]] Inbox inbox(Process process, int context) const;

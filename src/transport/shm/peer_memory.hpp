@@ -24,7 +24,7 @@ struct FileSpan {
 
 using MappedSpans = boost::container::flat_map<FileSpan, std::shared_ptr<std::byte>>;
 
-/// Whoever keeps spans lets go of them all when it has this many.
+/// A cache of spans drops them all when it has this many.
 inline constexpr std::size_t most_spans_kept = 256;
 
 /// The process's recent spans, so that its contexts and communicators fault each page in only once.

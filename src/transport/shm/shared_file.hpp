@@ -56,7 +56,8 @@ class SharedFile {
   // Copies that need no mapping. One that fails may have copied a part.
   [[nodiscard]] bool read(FileOffset from, std::span<std::byte> to) const;
   [[nodiscard]] bool write(FileOffset to, std::span<const std::byte> from) const;
-  /// The next run of pages that hold data. Without one, it is empty and lies beyond every range.
+  /// The next run of pages that hold data. Without one, the extent is empty and lies beyond every
+  /// range.
   [[nodiscard]] FileExtent touched_from(FileOffset offset) const;
   /// Gives a range's pages back to the system, unless the file is inherited.
   void discard(FileOffset offset, std::size_t size) const;

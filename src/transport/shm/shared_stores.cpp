@@ -18,7 +18,7 @@ std::chrono::nanoseconds with_fetch_from_memory(std::chrono::nanoseconds streami
 }  // namespace
 
 void SharedStores::write_timed(std::byte* to, const std::byte* from, std::size_t size) {
-  const std::size_t way = contest_.choose(ways);
+  const std::size_t way = tuner_.choose(ways);
   const auto began = std::chrono::steady_clock::now();
   if (way == cached) {
     copy_bytes(to, from, size);
@@ -26,7 +26,7 @@ void SharedStores::write_timed(std::byte* to, const std::byte* from, std::size_t
     copy_past_caches(to, from, size);
   }
   const auto took = std::chrono::steady_clock::now() - began;
-  contest_.record(way, size, way == cached ? took : with_fetch_from_memory(took));
+  tuner_.record(way, size, way == cached ? took : with_fetch_from_memory(took));
 }
 
 }  // namespace weft::impl

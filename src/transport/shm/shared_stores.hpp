@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "base/contest.hpp"
+#include "base/online_tuner.hpp"
 #include "data/view.hpp"
 
 namespace weft::impl {
@@ -25,7 +25,7 @@ class SharedStores {
 
   void write_timed(std::byte* to, const std::byte* from, std::size_t size);
 
-  Contest contest_;
+  OnlineTuner tuner_;
 };
 
 }  // namespace weft::impl

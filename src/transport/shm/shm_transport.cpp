@@ -15,46 +15,46 @@ ChannelMemory& memory_in(const Mapping& mapping) {
   return *reinterpret_cast<ChannelMemory*>(mapping.get());
 }
 
-class ShmLink final : public Link {
+class ShmConnection final : public Connection {
  public:
-  ShmLink(const ChannelWriter& writer, CrossMemory& cross_memory, Process peer)
-      : writer_{writer}, cross_memory_{cross_memory}, peer_{peer} {}
+  ShmConnection(const ChannelWriter& writer, Cma& use_cma, Process peer)
+      : writer_{writer}, cma_{use_cma}, peer_{peer} {}
 
   Posted post(const Header& header, const View& payload) override {
     return writer_.post(header, payload);
   }
-  bool reaches_memory() override { return cross_memory_.reaches(peer_); }
+  bool allows_cma() override { return cma_.reaches(peer_); }
   bool read(RemoteAddress from, std::span<std::byte> to) override {
-    return cross_memory_.read(peer_, from, to);
+    return cma_.read(peer_, from, to);
   }
   bool write(RemoteAddress to, std::span<const std::byte> from) override {
-    return cross_memory_.write(peer_, to, from);
+    return cma_.write(peer_, to, from);
   }
 
  private:
   ChannelWriter writer_;
-  CrossMemory& cross_memory_;
+  Cma& cma_;
   Process peer_;
 };
 
 }  // namespace
 
-ShmTransport::ShmTransport(Node& node, int context, bool use_cross_memory)
+ShmTransport::ShmTransport(Node& node, int context, bool use_cma)
     : node_{node},
       context_{context},
-      cross_memory_{node, use_cross_memory},
+      cma_{node, use_cma},
       chunks_each_{
           std::clamp(chunks_for_all_peers / node.members().size(), 4U, ChannelMemory::max_chunks)},
       next_in_inbox_{node.inbox(node.self(), context).begin()} {}
 
-Link::Limits ShmTransport::limits(Process /*peer*/) const {
+Connection::Limits ShmTransport::limits(Process /*peer*/) const {
   // Up to a chunk, two copies cost less than a handshake and a system call.
   return {.eager = 8 << 10,
           .payload = ChannelMemory::chunk_size,
           .eager_unmapped = ChannelMemory::chunk_size};
 }
 
-std::unique_ptr<Link> ShmTransport::connect(Process peer) {
+std::unique_ptr<Connection> ShmTransport::connect(Process peer) {
   Node::Member& member = node_.member(peer);
   const FileOffset offset = node_.reserve(ChannelMemory::size_with(chunks_each_));
   Pair& pair = pairs_[peer];
@@ -62,12 +62,13 @@ std::unique_ptr<Link> ShmTransport::connect(Process peer) {
   ChannelMemory& memory = memory_in(pair.outgoing);
   memory.writer = node_.self();
   open_chunks(pair);
-  auto link = std::make_unique<ShmLink>(ChannelWriter{memory, pair.chunks, member.doorbell},
-                                        cross_memory_, peer);
+  auto connection = std::make_unique<ShmConnection>(
+      ChannelWriter{memory, pair.chunks, member.doorbell}, cma_, peer);
   node_.inbox(peer, context_).add(offset);
-  // An entry that is still being filled hides those after it, whose rings may have come and gone.
+  // An inbox entry that is still being filled hides later entries, whose senders may already have
+  // rung the doorbell.
   member.doorbell.ring();
-  return link;
+  return connection;
 }
 
 bool ShmTransport::poll(PacketSink& sink) {
@@ -80,10 +81,10 @@ bool ShmTransport::poll(PacketSink& sink) {
     ChannelReader& reader = readers_[next_reader_];
     if (++next_reader_ == readers_.size()) next_reader_ = 0;
     for (int budget = packets_per_poll; budget > 0 && reader.has_packet(); --budget) {
-      sink.is_sated = false;
+      sink.has_served_last_receive = false;
       reader.deliver(sink);
       found = true;
-      if (sink.is_sated) return true;
+      if (sink.has_served_last_receive) return true;
     }
   }
   return found;
@@ -103,8 +104,8 @@ void ShmTransport::accept_channel(FileOffset offset) {
   ++next_in_inbox_;
 }
 
-// A peer can have this process's channel only after this process has it, so by the time that one
-// of them reads a chunk it has both.
+// A channel's writer maps it before its reader can, so by the time that either process reads a
+// chunk it has both channels.
 void ShmTransport::open_chunks(Pair& pair) const {
   if (!pair.outgoing || !pair.incoming) return;
   pair.chunks.open(memory_in(pair.outgoing), memory_in(pair.incoming), chunks_each_);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "transport/shm/channel.hpp"
-#include "transport/shm/cross_memory.hpp"
+#include "transport/shm/cma.hpp"
 #include "transport/shm/node.hpp"
 #include "transport/transport.hpp"
 
@@ -15,10 +15,10 @@ namespace weft::impl {
 class ShmTransport final : public Transport {
  public:
   /// It talks to the peers' transports of the same context.
-  ShmTransport(Node& node, int context, bool use_cross_memory);
+  ShmTransport(Node& node, int context, bool use_cma);
 
-  [[nodiscard]] Link::Limits limits(Process peer) const override;
-  std::unique_ptr<Link> connect(Process peer) override;
+  [[nodiscard]] Connection::Limits limits(Process peer) const override;
+  std::unique_ptr<Connection> connect(Process peer) override;
   bool poll(PacketSink& sink) override;
 
  private:
@@ -35,7 +35,7 @@ class ShmTransport final : public Transport {
 
   Node& node_;
   int context_;
-  CrossMemory cross_memory_;
+  Cma cma_;
   std::uint32_t chunks_each_;
   std::map<int, Pair> pairs_;
   const std::atomic<FileOffset>* next_in_inbox_;

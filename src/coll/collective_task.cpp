@@ -1,0 +1,134 @@
+#include "coll/collective_task.hpp"
+
+#include <algorithm>
+
+#include "coll/resources.hpp"
+#include "progress/contexts.hpp"
+
+namespace weft::impl {
+
+CollectiveTask::CollectiveTask(CollectiveResources& resources)
+    : resources_{resources}, context_{resources.context()}, graph_run_{resources} {}
+
+TaskPtr CollectiveTask::make(CollectiveResources& resources, const Schedule& schedule,
+                             const Operands& operands, const CallAddress& address, Bank* bank,
+                             MappedSite* site) {
+  CollectiveTask& task = resources.tasks().take(resources);
+  TaskPtr owner{&task};
+  task.schedule_ = &schedule;
+  task.operands_ = operands;
+  task.address_ = address;
+  task.bank_ = bank;
+  task.site_ = site;
+  task.keep(task.operands_.input, task.input_blocks_);
+  task.keep(task.operands_.output, task.output_blocks_);
+  if (const Reduction& reduction = operands.reduction; reduction.op() != nullptr) {
+    task.types_.emplace_back(reduction.type());
+    if (reduction.runs_user_code()) task.operator_ = reduction.op();
+  }
+  task.runner = task.context_.all().engine().runner_of(task.operator_ != nullptr);
+  task.weight = std::max(bytes_in(operands.input), bytes_in(operands.output));
+  task.is_offloaded = false;
+  if (schedule.has_chain()) [[unlikely]] {
+    task.offload();
+  }
+  return owner;
+}
+
+void CollectiveTask::offload() {
+  if (!triggered_run_) triggered_run_ = std::make_unique<TriggeredRun>(resources_);
+  triggered_run_->assign(*schedule_, operands_, address_);
+  is_offloaded = true;
+}
+
+void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
+  storage.assign(blocks.each.begin(), blocks.each.end());
+  blocks.each = storage;
+  const auto keep_layout = [&](const View& view) {
+    if (view.layout != nullptr && (types_.empty() || types_.back() != view.layout)) {
+      types_.emplace_back(view.layout);
+    }
+  };
+  keep_layout(blocks.first);
+  for (const View& block : storage) keep_layout(block);
+}
+
+void CollectiveTask::start() {
+  if (operands_.reduction.op() != nullptr) float_modes_ = own_float_modes();
+  if (schedule_->is_bank_only()) {
+    std::byte* const scratch = bank_scratch_.reserve(scratch_for(*schedule_));
+    bank_run_.emplace(*schedule_, operands_, *bank_, scratch, address_.signature_hash);
+  } else if (is_offloaded) {
+    triggered_run_->start();
+  } else {
+    graph_run_.start(*schedule_, operands_, address_);
+  }
+  if (schedule_->may_be_mapped)
+    mapped_run_.emplace(*schedule_, operands_, *site_, address_.signature_hash);
+  if (address_.open_tasks != nullptr) address_.open_tasks->begun.add(1);
+}
+
+Advance CollectiveTask::advance_mapped(MappedRun& run) {
+  if (!run.can_advance()) return Advance::stalled;
+  const Unlocked unlocked{context_.lock()};
+  run.advance();
+  return Advance::moved;
+}
+
+Advance CollectiveTask::skip_staged(const MappedRun& served) {
+  if (bank_run_ && !bank_run_->can_advance()) return Advance::stalled;
+  bank_run_ ? bank_run_->skip() : graph_run_.skip();
+  served.rethrow_error();
+  return Advance::finished;
+}
+
+Advance CollectiveTask::advance(Status& /*status*/) try {
+  std::optional<FloatModesScope> modes;
+  if (operands_.reduction.op() != nullptr) modes.emplace(float_modes_);
+  const Advance outcome = advance_runs();
+  if (outcome == Advance::finished) count_end();
+  return outcome;
+} catch (...) {
+  count_end();
+  throw;
+}
+
+void CollectiveTask::count_end() const {
+  if (address_.open_tasks != nullptr) address_.open_tasks->ended.add(1);
+}
+
+WaitReason CollectiveTask::wait_reason() const {
+  if (mapped_run_ && (!mapped_run_->is_over() || mapped_run_->has_served())) return {};
+  if (is_offloaded) return triggered_run_->wait_reason();
+  return bank_run_ ? bank_run_->wait_reason() : graph_run_.wait_reason();
+}
+
+Advance CollectiveTask::advance_runs() {
+  if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped(*mapped_run_);
+  if (mapped_run_ && mapped_run_->has_served()) return skip_staged(*mapped_run_);
+  if (!bank_run_) return is_offloaded ? triggered_run_->advance() : graph_run_.advance();
+  if (!bank_run_->can_advance()) {
+    require_alive(*address_.group);
+    return Advance::stalled;
+  }
+  std::optional<Unlocked> unlocked;
+  // A long run would lock other threads out of the context for as long as its peers keep up.
+  if (operator_ || schedule_->fragments > 1) unlocked.emplace(context_.lock());
+  return bank_run_->advance() ? Advance::finished : Advance::moved;
+}
+
+void CollectiveTask::dispose() {
+  mapped_run_.reset();
+  bank_run_.reset();
+  graph_run_.trim();
+  if (is_offloaded) triggered_run_->release();
+  schedule_.reset();
+  types_.clear();
+  if (operator_) {
+    const Unlocked unlocked{context_.lock()};  // its destructor is a user's code
+    operator_.reset();
+  }
+  resources_.tasks().give_back(*this);
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,73 @@
+// A communicator's recent schedules, so that a repeated call builds and allocates nothing.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "plan/select/schedule.hpp"
+
+namespace weft::impl {
+
+class ScheduleCache {
+ public:
+  /// Null on a miss. The schedule lasts until the next `add`.
+  [[nodiscard]] const Schedule* find(const Call& call) const {
+    if (!sets_) return nullptr;
+    const Key key = key_of(call);
+    for (const Entry& entry : (*sets_)[set_of(key)]) {
+      if (entry.key == key && entry.schedule &&
+          (has_equal_blocks(call.kind) || has_sizes(entry, call))) {
+        return entry.schedule.get();
+      }
+    }
+    return nullptr;
+  }
+
+  /// Evicts the oldest schedule of the call's set.
+  const Schedule& add(const Call& call, Ref<const Schedule> schedule);
+
+ private:
+  struct Key {
+    std::uint64_t form = 0;
+    /// The size of equal blocks, or else a hash of the sizes.
+    std::uint64_t size = 0;
+    std::uint64_t element_size = 0;
+
+    bool operator==(const Key&) const = default;
+  };
+  struct Entry {
+    Key key;
+    Ref<const Schedule> schedule;
+    std::vector<Bytes> sizes;
+  };
+
+  static constexpr int set_bits = 6;
+  static constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  using Sets = std::array<std::array<Entry, 4>, 1 << set_bits>;
+
+  static Key key_of(const Call& call) {
+    const auto bits = [](auto value, int shift) {
+      return static_cast<std::uint64_t>(value) << shift;
+    };
+    return {.form = bits(static_cast<std::uint32_t>(call.root), 0) | bits(call.kind, 32) |
+                    bits(call.in_place, 40) | bits(call.commutative, 41) |
+                    bits(call.persistent, 42) | bits(call.is_inter, 43) |
+                    bits(call.offload.is_on, 44) | bits(call.offload.atomics, 45) |
+                    bits(call.offload.relays_sends, 47) |
+                    bits(call.offload.longest_atomic_log2, 48),
+            .size = has_equal_blocks(call.kind) ? call.block_size : hash_sizes(call),
+            .element_size = call.element_size};
+  }
+  static std::size_t set_of(const Key& key) {
+    return (key.form + key.size * golden_ratio) * golden_ratio >> (64 - set_bits);
+  }
+  static std::uint64_t hash_sizes(const Call& call);
+  static bool has_sizes(const Entry& entry, const Call& call);
+
+  std::unique_ptr<Sets> sets_;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,106 @@
+// The start of every collective: its checks, its schedule and its entry in the collective log.
+#pragma once
+
+#include "comm/calls/addressing.hpp"
+#include "comm/calls/collectives.hpp"
+#include "comm/calls/offload_choice.hpp"
+#include "comm/collective_logging.hpp"
+#include "comm/collective_state.hpp"
+#include "process/losses.hpp"
+
+namespace weft::impl {
+
+enum class Lifetime : bool { one_run, persistent };
+
+/// A call that has been checked, and entered in its communicator's collective log.
+struct Entered {
+  const Schedule& schedule;
+  SignatureHash signature_hash;
+};
+
+Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime);
+/// For a call between the groups of an intercommunicator.
+Entered enter_inter(Communicator& communicator, const CollectiveCall& given, Lifetime lifetime);
+
+// The rare paths of `enter_call`.
+const Schedule& add_schedule(Communicator& communicator, const Call& call);
+/// A rank makes the mapped schedule only once it may need it.
+void prepare_mapping(Communicator& communicator, const Call& call, const Operands& operands,
+                     const Schedule& staged);
+const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall& given, Call call);
+/// For a call whose blocks differ in size, adds what every rank knows of them.
+watchdog::Signature sign_unequal(watchdog::Signature signature, const CollectiveCall& call,
+                                 const Schedule& schedule);
+
+constexpr bool is_among(Collective kind, std::same_as<Collective> auto... kinds) {
+  return ((kind == kinds) || ...);
+}
+
+constexpr bool is_with_neighbours(Collective kind) {
+  using enum Collective;
+  return is_among(kind, neighbor_allgather, neighbor_alltoall, neighbor_allgatherv,
+                  neighbor_alltoallv);
+}
+
+/// The size of every block, after checking that a rank with both buffers gives the same for each.
+[[gnu::always_inline]] inline Bytes block_size_of(const CollectiveCall& call, bool is_root) {
+  using enum Collective;
+  const Bytes input = call.operands.input.first.size;
+  const Bytes output = call.operands.output.first.size;
+  if (call.kind == bcast) return output;
+  if (has_root(call.kind) && !is_root) return call.kind == scatter ? output : input;
+  if (call.in_place) return call.kind == scatter ? input : output;
+  if (input != output && call.kind != exscan) [[unlikely]] {
+    fail(input > output ? Errc::truncated : Errc::count,
+         "each block sent has {} bytes, but each block received has {}", input, output);
+  }
+  return input;
+}
+
+[[gnu::always_inline]] inline const Schedule& look_up(Communicator& communicator, const Call& call,
+                                                      const Operands& operands) {
+  const Schedule* const cached = communicator.collective_state().schedules.find(call);
+  const Schedule& schedule = cached != nullptr ? *cached : add_schedule(communicator, call);
+  if (schedule.may_be_mapped) prepare_mapping(communicator, call, operands, schedule);
+  return schedule;
+}
+
+[[gnu::always_inline]] inline Entered enter_call(Communicator& communicator,
+                                                 const CollectiveCall& given, Lifetime lifetime) {
+  require_alive(communicator.collective_state().everyone);
+  watchdog::Signature signature{
+      .other = given.is_last ? watchdog::Signature::Other::leave : watchdog::Signature::Other::none,
+      .kind = given.kind,
+      .is_persistent = lifetime == Lifetime::persistent};
+  Call call{.kind = given.kind,
+            .in_place = given.in_place,
+            .persistent = lifetime == Lifetime::persistent};
+  if (has_root(given.kind)) {
+    if (!is_peer(communicator, given.root)) {
+      refuse_rank(Errc::root, "root", given.root, communicator);
+    }
+    signature.root = call.root = given.root;
+  }
+  if (const Reduction& reduction = given.operands.reduction; reduction.op() != nullptr) {
+    signature.set_reduction(reduction);
+    call.commutative = reduction.is_commutative();
+    call.element_size = reduction.element_size();
+  }
+  const Schedule* schedule = nullptr;
+  if (!has_equal_blocks(given.kind) || is_with_neighbours(given.kind)) {
+    schedule = &look_up_unequal(communicator, given, call);
+    signature = sign_unequal(signature, given, *schedule);
+    count_operation(bytes_in(given.in_place ? given.operands.output : given.operands.input));
+  } else {
+    call.block_size = block_size_of(given, given.root == communicator.rank());
+    if (job_has_cards) [[unlikely]] {
+      call.offload = offload_for(communicator, given, call);
+    }
+    schedule = &look_up(communicator, call, given.operands);
+    if (!only_synchronizes(given.kind)) signature.bytes = call.block_size;
+    count_operation(call.block_size);
+  }
+  return {*schedule, enter_in_log(communicator.collective_state(), signature)};
+}
+
+}  // namespace weft::impl

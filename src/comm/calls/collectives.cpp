@@ -1,0 +1,174 @@
+#include "comm/calls/collectives.hpp"
+
+#include "comm/calls/activation.hpp"
+#include "comm/calls/collective_entry.hpp"
+#include "comm/calls/wait_reasons.hpp"
+#include "comm/job_state.hpp"
+
+namespace weft::impl {
+namespace {
+
+CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
+  CollectiveState& collective_state = communicator.collective_state();
+  const bool persistent = lifetime == Lifetime::persistent;
+  return {.group = &collective_state.everyone,
+          .self = job_state().self,
+          .context_id = persistent ? Envelope::context_id_of(communicator.id(), Traffic::persistent)
+                                   : collective_state.context_id,
+          .call = persistent ? collective_state.persistent_calls++ : collective_state.calls++,
+          .communicator = &communicator,
+          .exposed_bank = persistent ? nullptr : &collective_state.exposed_bank,
+          .call_queue = persistent ? nullptr : &collective_state.call_queue,
+          .bank = collective_state.bank.get(),
+          .placement = &collective_state.placement};
+}
+
+enum class Caller : bool { waits, may_leave };
+
+Request& submit(Communicator& communicator, const Entered& call, const Operands& operands,
+                Lifetime lifetime, Caller caller = Caller::may_leave) {
+  // Calls on the bank take the bank's sequence numbers in place of call numbers, which lets
+  // blocking calls skip all this.
+  const Schedule& schedule = call.schedule;
+  CallAddress address = schedule.is_bank_only()
+                            ? CallAddress{.group = &communicator.collective_state().everyone}
+                            : next_address(communicator, lifetime);
+  address.signature_hash = call.signature_hash;
+  if (watchdog::CollectiveLog* const log = communicator.collective_state().log)
+    address.open_tasks = &log->tasks;
+  Context& context = communicator.context();
+  const auto entered = context.enter();
+  const CollectiveState& collective_state = communicator.collective_state();
+  TaskPtr task =
+      CollectiveTask::make(job_state().resources_of(context), schedule, operands, address,
+                           collective_state.bank.get(), collective_state.mapped_site.get());
+  task->takes_turns = lifetime == Lifetime::one_run;
+  Request& request = new_request(communicator, Request::Kind::collective);
+  request.task = std::move(task);
+  request.status = {};
+  request.is_persistent = lifetime == Lifetime::persistent;
+  if (request.is_persistent) return request;
+  if (caller == Caller::waits && request.task->may_run_on(Runner::caller)) {
+    activate(context, request);
+  } else {
+    activate_for_engine(context, request);
+  }
+  return request;
+}
+
+Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lifetime lifetime) {
+  const Entered entered = communicator.is_inter() ? enter_inter(communicator, call, lifetime)
+                                                  : enter_call(communicator, call, lifetime);
+  return submit(communicator, entered, call.operands, lifetime);
+}
+
+[[gnu::always_inline]] inline void wait_for(Communicator& communicator, const auto& run) {
+  if (run.can_advance()) return;
+  communicator.context().wait_until([&] { return run.can_advance(); },
+                                    [&] {
+                                      require_alive(communicator.collective_state().everyone);
+                                      return awaiting_collective(communicator, run.wait_reason());
+                                    });
+}
+
+/// Says whether the call has run between the ranks' buffers, in place of `staged`.
+bool run_mapped(Communicator& communicator, const Entered& call, const Operands& operands,
+                MappedRun::Reach reach, BankRun& staged) {
+  MappedRun run{call.schedule, operands, *communicator.collective_state().mapped_site,
+                call.signature_hash, reach};
+  while (!run.is_over()) {
+    wait_for(communicator, run);
+    run.advance();
+  }
+  if (!run.has_served()) return false;
+  wait_for(communicator, staged);
+  staged.skip();
+  run.rethrow_error();
+  return true;
+}
+
+[[gnu::always_inline]] inline void run_staged(Communicator& communicator, BankRun& run) {
+  do {
+    wait_for(communicator, run);
+  } while (!run.advance());
+}
+
+[[gnu::noinline]] void run_mapped_or_staged(Communicator& communicator, const Entered& call,
+                                            const Operands& operands, BankRun& staged) {
+  MappedSite& site = *communicator.collective_state().mapped_site;
+  const std::optional<SizeClass> size_class = call.schedule.size_class;
+  const bool is_cma_chosen = size_class && site.cma_tuner.begin(*size_class);
+  const bool is_timed = size_class && !site.touches_pool(operands);
+  const auto reach = is_timed && is_cma_chosen ? MappedRun::Reach::cma : MappedRun::Reach::pool;
+  if (!run_mapped(communicator, call, operands, reach, staged)) run_staged(communicator, staged);
+  if (size_class && is_timed) site.cma_tuner.end(*size_class);
+}
+
+[[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Entered& call,
+                                              const Operands& operands) {
+  const Schedule& schedule = call.schedule;
+  if (!schedule.is_bank_only() || job_state().contexts.engine().is_exclusive()) {
+    return wait_and_finish(submit(communicator, call, operands, Lifetime::one_run, Caller::waits));
+  }
+  CollectiveState& collective_state = communicator.collective_state();
+  BankRun run{schedule, operands, *collective_state.bank,
+              collective_state.scratch.reserve(scratch_for(schedule)), call.signature_hash};
+  if (schedule.may_be_mapped) return run_mapped_or_staged(communicator, call, operands, run);
+  run_staged(communicator, run);
+}
+
+}  // namespace
+
+void run_schedule(Communicator& communicator, const Schedule& schedule, const Operands& operands) {
+  run_to_end(communicator, enter_own_plan(communicator, schedule, Lifetime::one_run), operands);
+}
+
+void run_among_everyone(Communicator& communicator, const CollectiveCall& call) {
+  run_to_end(communicator, enter_call(communicator, call, Lifetime::one_run), call.operands);
+}
+
+void run_collective(Communicator& communicator, const CollectiveCall& call) {
+  if (communicator.is_inter()) [[unlikely]] {
+    return wait_and_finish(submit(communicator, enter_inter(communicator, call, Lifetime::one_run),
+                                  call.operands, Lifetime::one_run, Caller::waits));
+  }
+  run_among_everyone(communicator, call);
+}
+
+void broadcast(Communicator& communicator, const View& data, Rank root) {
+  run_collective(communicator,
+                 {.kind = Collective::bcast, .root = root, .operands = {.output = {data}}});
+}
+
+Request& begin_sum(Communicator& communicator, std::uint64_t& value, bool is_last) {
+  const CollectiveCall call{
+      .kind = Collective::allreduce,
+      .in_place = true,
+      .operands = {.output = {View::of(&value, sizeof value)},
+                   .reduction = {predefined(OperatorKind::sum), predefined(Element::uint64)}},
+      .is_last = is_last};
+  const Entered entered = enter_call(communicator, call, Lifetime::one_run);
+  return submit(communicator, entered, call.operands, Lifetime::one_run, Caller::waits);
+}
+
+Request* start_collective(Communicator& communicator, const CollectiveCall& call) {
+  return &submit_call(communicator, call, Lifetime::one_run);
+}
+
+Request* persistent_collective(Communicator& communicator, const CollectiveCall& call) {
+  return &submit_call(communicator, call, Lifetime::persistent);
+}
+
+Request* start_schedule(Communicator& communicator, const Schedule& schedule,
+                        const Operands& operands) {
+  return &submit(communicator, enter_own_plan(communicator, schedule, Lifetime::one_run), operands,
+                 Lifetime::one_run);
+}
+
+Request* persistent_schedule(Communicator& communicator, const Schedule& schedule,
+                             const Operands& operands) {
+  return &submit(communicator, enter_own_plan(communicator, schedule, Lifetime::persistent),
+                 operands, Lifetime::persistent);
+}
+
+}  // namespace weft::impl

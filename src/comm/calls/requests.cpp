@@ -1,0 +1,81 @@
+#include "comm/calls/requests.hpp"
+
+#include "base/error.hpp"
+#include "comm/calls/activation.hpp"
+#include "comm/calls/wait_reasons.hpp"
+
+namespace weft::impl {
+namespace {
+
+Context& context_of(const Request& request) { return communicator_of(request).context(); }
+
+[[gnu::always_inline]] inline void retire(Request& request) {
+  if (request.is_persistent) {
+    request.error = nullptr;
+    request.status = {};
+    request.state.store(Request::State::inactive, std::memory_order_relaxed);
+    return;
+  }
+  Context& context = context_of(request);
+  const auto entered = context.enter();
+  context.requests().give_back(request);
+}
+
+[[noreturn, gnu::cold]] void retire_and_throw(Request& request) {
+  const std::exception_ptr error = request.error;
+  retire(request);
+  std::rethrow_exception(error);
+}
+
+}  // namespace
+
+void start(Request& request) {
+  if (!request.is_persistent) fail(Errc::request, "the request is not persistent");
+  if (is_active(request)) fail(Errc::request, "the request has been started and not yet completed");
+  count_operation(request.kind == Request::Kind::receive ? 0 : weight_of(request));
+  Context& context = context_of(request);
+  const auto entered = context.enter();
+  activate_in_background(context, request);
+}
+
+void wait(const Request& request) {
+  context_of(request).wait_until([&] { return is_complete(request); },
+                                 [&] { return awaiting(request); });
+}
+
+void finish(Request& request, Status& status) {
+  status = request.status;
+  if (request.error) [[unlikely]] {
+    retire_and_throw(request);
+  }
+  retire(request);
+}
+
+void cancel(Request& request) {
+  if (is_collective(request)) fail(Errc::request, "a collective cannot be cancelled");
+  Context& context = context_of(request);
+  {
+    const auto entered = context.enter();
+    if (is_complete(request)) return;
+    if (request.kind == Request::Kind::send) context.p2p().cancel_send(request);
+    if (request.kind == Request::Kind::receive) context.p2p().cancel_receive(request);
+    context.wake_other_threads();
+  }
+  // Programs that cancel a send to themselves look at the outcome only once.
+  context.wait_until([&] {
+    const auto entered = context.enter();
+    return !context.p2p().is_cancelling_to_itself();
+  });
+}
+
+void abandon(Request& request) {
+  Context& context = context_of(request);
+  const auto entered = context.enter();
+  if (is_complete(request)) {
+    context.requests().give_back(request);
+  } else {
+    request.is_abandoned = true;
+  }
+}
+
+}  // namespace weft::impl

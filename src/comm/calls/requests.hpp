@@ -1,0 +1,53 @@
+// What can be done with an operation in flight. Whoever is given a request must pass it once to
+// `finish` (unless it is persistent) or to `abandon`.
+#pragma once
+
+#include <weft/types.hpp>
+
+#include "comm/communicator.hpp"
+#include "p2p/request_pool.hpp"
+
+namespace weft::impl {
+
+inline RequestId id_of(const Request& request) { return request.id; }
+
+/// Null if no request has this id now.
+inline Request* find_request(RequestId id) {
+  Request* const request = RequestPool::find(id);
+  const bool is_held = request != nullptr && request->state != Request::State::unused &&
+                       !request->is_abandoned && request->observer == nullptr;
+  return is_held ? request : nullptr;
+}
+
+inline Communicator& communicator_of(const Request& request) {
+  return static_cast<Communicator&>(*request.communicator);
+}
+
+inline bool is_persistent(const Request& request) { return request.is_persistent; }
+inline bool is_collective(const Request& request) {
+  return request.kind == Request::Kind::collective;
+}
+/// False for a persistent request between `finish` and `start`.
+inline bool is_active(const Request& request) { return request.state != Request::State::inactive; }
+/// Also true for one that is not active.
+inline bool is_complete(const Request& request) { return request.state != Request::State::active; }
+
+/// Starts a persistent request. Fails if it is active, or not persistent.
+void start(Request& request);
+/// Has the engine finish a request that was started as if its caller would wait.
+void leave_to_engine(Request& request);
+/// Returns when the request is complete, and leaves it to be finished.
+void wait(const Request& request);
+/// Gives the status of a complete request, and then throws its error if it has one.
+inline void inspect(const Request& request, Status& status) {
+  status = request.status;
+  if (request.error) std::rethrow_exception(request.error);
+}
+/// As `inspect`, and even when it throws, the request is gone or, if persistent, inactive.
+void finish(Request& request, Status& status);
+/// Cancels a send or receive that is not yet matched. It still has to complete and be finished.
+void cancel(Request& request);
+/// Gives up the handle. An active operation goes on to its end.
+void abandon(Request& request);
+
+}  // namespace weft::impl

@@ -1,0 +1,84 @@
+#include "comm/calls/wait_reasons.hpp"
+
+#include "base/error.hpp"
+#include "coll/collective_task.hpp"
+#include "comm/calls/requests.hpp"
+#include "comm/collective_state.hpp"
+#include "progress/context.hpp"
+
+namespace weft::impl {
+namespace {
+
+// Each rank would list as many in every snapshot. A wait on a larger group counts as one on any
+// rank.
+constexpr int most_listed = 256;
+
+std::optional<std::vector<int>> members_of(const Group& group) {
+  if (group.size() > most_listed) return std::nullopt;
+  const std::vector<Process> members = group.members();
+  return std::vector<int>{members.begin(), members.end()};
+}
+
+WaitDescription awaiting_on(const Communicator& communicator, const std::string& what,
+                            std::optional<std::vector<int>> waits_for) {
+  const watchdog::CollectiveLog* const log = communicator.collective_state().log;
+  if (log == nullptr) return {what};
+  return {fmt::format("{} on {}", what, log->name()), log->key(), std::move(waits_for)};
+}
+
+std::string describe_tag(const Envelope& key) {
+  return key.tag == Envelope::open_tag ? "any tag" : fmt::format("tag {}", key.tag);
+}
+
+const char* describe_step(Action action) {
+  if (action == Action::send) return "to receive";
+  return action == Action::recv ? "to send" : "to signal";
+}
+
+}  // namespace
+
+WaitDescription awaiting_message(const Communicator& communicator, const Envelope& key) {
+  if (key.source == any_source) {
+    return awaiting_on(communicator, "a message from any rank with " + describe_tag(key),
+                       members_of(communicator.peers()));
+  }
+  const Process source = communicator.peers()[key.source];
+  return awaiting_on(communicator,
+                     fmt::format("a message from rank {} with {}", source, describe_tag(key)),
+                     std::vector<int>{source});
+}
+
+WaitDescription awaiting_collective(const Communicator& communicator,
+                                    const WaitReason& wait_reason) {
+  const Group& everyone = communicator.collective_state().everyone;
+  std::string what = "the other ranks";
+  if (wait_reason.kind == WaitReason::Kind::buffer)
+    what = "the ranks to finish earlier collectives";
+  if (wait_reason.kind == WaitReason::Kind::step) {
+    what = fmt::format("rank {} {}, in step {} of {}", everyone[wait_reason.peer],
+                       describe_step(wait_reason.action), wait_reason.step + 1, wait_reason.steps);
+  }
+  return awaiting_on(communicator, what, members_of(everyone));
+}
+
+WaitDescription awaiting(const Request& request) {
+  const Communicator& communicator = communicator_of(request);
+  std::unique_lock entered{communicator.context().lock()};
+  const bool is_still = communicator.context().is_quiet() && !is_complete(request);
+  const auto* const task = dynamic_cast<const CollectiveTask*>(request.task.get());
+  const WaitReason wait_reason = is_still && task != nullptr ? task->wait_reason() : WaitReason{};
+  const Envelope key = request.key;
+  const Process peer = request.peer;
+  entered.unlock();
+
+  if (request.kind == Request::Kind::collective)
+    return awaiting_collective(communicator, wait_reason);
+  if (request.kind == Request::Kind::receive) return awaiting_message(communicator, key);
+  if (request.kind != Request::Kind::send) return {};
+  return awaiting_on(communicator,
+                     fmt::format("rank {} to receive {} bytes with {}", peer, request.data.size,
+                                 describe_tag(key)),
+                     std::vector<int>{peer});
+}
+
+}  // namespace weft::impl

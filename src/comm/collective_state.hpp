@@ -1,0 +1,51 @@
+// What a communicator keeps for its collectives. Only the thread that is calling a collective
+// touches it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "base/wrapping.hpp"
+#include "coll/admission.hpp"
+#include "coll/mapped_run.hpp"
+#include "coll/schedule_cache.hpp"
+#include "coll/scratch.hpp"
+#include "plan/ir/placement.hpp"
+#include "process/group.hpp"
+#include "transport/shm/bank.hpp"
+#include "watchdog/collective_log.hpp"
+
+namespace weft::impl {
+
+class ExposedSpace;
+
+struct CollectiveState {
+  /// Everyone who takes part. Of an intercommunicator both groups, in an order that they share.
+  Group everyone;
+  Rank self{};
+  Placement placement;
+
+  std::uint32_t context_id = 0;
+  // All ranks count each of these alike, so a number names one call.
+  std::uint32_t calls = before_wrap(8);
+  std::uint32_t persistent_calls = before_wrap(8);
+  std::uint32_t allocations = before_wrap(8);
+
+  /// Null until the ranks have agreed on the communicator.
+  watchdog::CollectiveLog* log = nullptr;
+  /// 0 if collectives that do not match are to run.
+  SignatureHash hash_mask = 0;
+
+  ScheduleCache schedules;
+  /// The bank of this rank's node. Null if the ranks have none.
+  std::unique_ptr<Bank> bank;
+  Scratch scratch;
+  /// From the first call on that may be mapped.
+  std::unique_ptr<MappedSite> mapped_site;
+  /// For plans that expose their scratch, from the first of them on. It needs the context held.
+  std::shared_ptr<ExposedSpace> exposed_bank;
+  /// It needs the context held too.
+  CallQueue call_queue;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,36 @@
+// What the APIs ask of this process's part in the job.
+#pragma once
+
+#include "base/condition.hpp"
+#include "process/group.hpp"
+
+namespace weft::impl {
+
+class Communicator;
+
+[[nodiscard]] bool is_in_job();
+/// Whether this rank is to end the job, after a report of why.
+[[nodiscard]] bool has_verdict();
+/// Ends every rank of the job with this exit status. Also works outside a job.
+[[noreturn]] void abort_job(int status);
+
+// These need `is_in_job()`.
+Communicator& world();
+Communicator& self_communicator();
+Process own_process();
+/// In the order in which their losses became known here.
+Group lost_among(const Group& group);
+/// Equal for processes that share memory.
+int node_of(Process process);
+/// Which of the job's programs this process runs, from 0.
+int program_number();
+
+/// Moves all work along once, for calls that test. It gives up the core if others need it more.
+void poll();
+/// Moves all work along until `done`, and sleeps when there is none. `done` is asked after
+/// anything has happened in the library, and runs with no context held.
+void wait_until(Condition done);
+/// Has `wait_until` in other threads ask again, after a change that the library cannot see.
+void wake_waiters();
+
+}  // namespace weft::impl

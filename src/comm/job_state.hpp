@@ -1,0 +1,54 @@
+// What a process in a job consists of. The runtime fills it in at start-up.
+#pragma once
+
+#include <atomic>
+
+#include <memory>
+#include <vector>
+
+#include "coll/resources.hpp"
+#include "comm/registry.hpp"
+#include "process/launcher.hpp"
+#include "progress/contexts.hpp"
+#include "transport/shm/node.hpp"
+
+namespace weft::impl {
+
+namespace watchdog {
+class Watchdog;
+}
+
+struct JobState {
+  /// `neighbours` share the file with this process.
+  JobState(Launcher& joined, SharedFile file, Group neighbours, Engine::Options engine_options);
+  ~JobState();
+
+  [[nodiscard]] bool is_one_node() const { return node.members().size() == launcher.size(); }
+  CollectiveResources& resources_of(const Context& context) {
+    return *collective_resources[context.index()];
+  }
+
+  Launcher& launcher;
+  Process self;
+  Node node;
+  Contexts contexts;
+  /// By context.
+  std::vector<std::unique_ptr<CollectiveResources>> collective_resources;
+  bool has_network = false;
+  std::unique_ptr<watchdog::Watchdog> watchdog;
+  Registry registry;
+  CommunicatorPtr world;
+  CommunicatorPtr alone;
+};
+
+// These are set by the first `join_job` and never destroyed: handles may be dropped at any time up
+// to the process's end, and a process that exits in the middle of a job must not wait for anyone.
+// The launcher comes first, so that a failure in the rest can still end the other ranks.
+inline Launcher* the_launcher = nullptr;
+inline JobState* the_job_state = nullptr;
+/// How many `join_job` calls have not been undone.
+inline std::atomic<int> memberships = 0;
+
+inline JobState& job_state() { return *the_job_state; }
+
+}  // namespace weft::impl

@@ -1,0 +1,83 @@
+#include "comm/registry.hpp"
+
+#include "base/error.hpp"
+#include "comm/collective_logging.hpp"
+#include "comm/collective_state.hpp"
+#include "progress/context.hpp"
+
+namespace weft::impl {
+
+CommunicatorPtr Registry::make(Context& context, Group group, Rank rank, Group remote_group) {
+  destroy_retired();
+  auto made =
+      std::make_unique<Communicator>(context, std::move(group), rank, std::move(remote_group));
+  {
+    const std::lock_guard lock{ids_mutex_};
+    made->set_id(take_id(CommunicatorId{0}));
+  }
+  return {made.release(), [this](Communicator* dropped) { retire(dropped); }};
+}
+
+void Registry::renumber(Communicator& communicator, CommunicatorId least) {
+  const std::lock_guard lock{ids_mutex_};
+  if (communicator.id() == least) return;
+  free_id(communicator.id());
+  communicator.set_id(take_id(least));
+}
+
+CommunicatorId Registry::take_id(CommunicatorId least) {
+  const std::size_t from = std::max<std::size_t>(least, search_from_);
+  std::size_t id = from == 0 ? free_ids_.find_first() : free_ids_.find_next(from - 1);
+  if (id == boost::dynamic_bitset<>::npos) {
+    id = std::max<std::size_t>(least, free_ids_.size());
+    if (id >= max_communicators) {
+      fail(Errc::memory, "all {} communicator ids are in use", max_communicators);
+    }
+    free_ids_.resize(id + 1, true);
+  }
+  free_ids_.reset(id);
+  if (from == search_from_) search_from_ = id + 1;
+  return CommunicatorId{static_cast<std::uint32_t>(id)};
+}
+
+void Registry::free_id(CommunicatorId id) {
+  free_ids_.set(id);
+  search_from_ = std::min<std::size_t>(search_from_, id);
+}
+
+void Registry::retire(Communicator* communicator) noexcept try {
+  {
+    const std::lock_guard lock{retired_mutex_};
+    retired_.emplace_front(communicator);
+  }
+  destroy_retired();
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+  // The communicator keeps its id for good, which harms no other.
+}
+
+// Each call looks at a few retired communicators, in turns, so that its cost does not grow with
+// their number.
+void Registry::destroy_retired() {
+  constexpr std::size_t most_looks = 16;
+  std::list<std::unique_ptr<Communicator>> ended;
+  {
+    const std::lock_guard lock{retired_mutex_};
+    for (std::size_t looks = std::min(most_looks, retired_.size()); looks > 0; --looks) {
+      Communicator& communicator = *retired_.front();
+      const auto entered = communicator.context().enter();
+      const bool has_ended = communicator.open_requests == 0;
+      if (has_ended) communicator.collective_state().exposed_bank.reset();
+      auto& list = has_ended ? ended : retired_;
+      list.splice(list.end(), retired_, retired_.begin());
+    }
+  }
+  const std::lock_guard lock{ids_mutex_};
+  for (const std::unique_ptr<Communicator>& communicator : ended) {
+    close_log(*communicator);
+    // Messages of collectives that were given up may still come.
+    if (!loss_among(communicator->collective_state().everyone)) free_id(communicator->id());
+    if (communicator->collective_state().bank) --banks_;
+  }
+}
+
+}  // namespace weft::impl

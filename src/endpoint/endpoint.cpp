@@ -1,0 +1,67 @@
+#include "endpoint/endpoint.hpp"
+
+#include <utility>
+
+#include "endpoint/endpoint_table.hpp"
+
+namespace weft::impl {
+namespace {
+
+struct ClearOnExit {
+  ~ClearOnExit() { flag = false; }
+
+  bool& flag;
+};
+
+}  // namespace
+
+Sent Endpoint::send(Header header, const View& payload, Completion done) {
+  header.size = static_cast<std::uint32_t>(payload.size);
+  if (has_failed_) return Sent::at_once;
+  if (!try_post(header, payload)) {
+    backlog_.add(Lane::priority, PendingSend::packet(header, payload, done));
+    mark_busy();
+    // A long burst goes out as it grows, so that the receiver need not wait for its end.
+    if (limits_.batch > 1 && backlog_.size_of(Lane::priority) == limits_.batch) flush();
+    return Sent::later;
+  }
+  if (payload.size <= limits_.inject || connection_->is_locally_complete(connection_->mark())) {
+    return Sent::at_once;
+  }
+  backlog_.add_draining(*connection_, done);
+  mark_busy();
+  return Sent::later;
+}
+
+Backlog::Number Endpoint::add_bulk(const PendingSend& send) {
+  backlog_.add(Lane::bulk, send);
+  has_failed_ ? backlog_.fail() : mark_busy();
+  return backlog_.last_bulk();
+}
+
+void Endpoint::push() {
+  if (!is_full_ && !has_failed_) flush();
+}
+
+void Endpoint::connect() { connection_ = table_.transport().connect(peer_); }
+
+void Endpoint::mark_busy() {
+  if (!std::exchange(is_listed_as_busy_, true)) table_.busy_.push_back(this);
+}
+
+// A completion that sends gets here again. What it has added goes with this flush or the next.
+bool Endpoint::flush() {
+  if (backlog_.is_empty() || std::exchange(table_.is_flushing_, true)) return false;
+  const ClearOnExit flushing{table_.is_flushing_};
+  const bool moved = backlog_.flush(connection(), limits_, table_.batch_);
+  is_full_ = backlog_.size_of(Lane::priority) + backlog_.size_of(Lane::bulk) != 0;
+  return moved;
+}
+
+void Endpoint::fail() {
+  has_failed_ = true;
+  backlog_.fail();
+  if (connection_) connection_->sever();
+}
+
+}  // namespace weft::impl

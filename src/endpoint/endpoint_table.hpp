@@ -1,0 +1,145 @@
+// A context's endpoints over one transport. It hands each arriving packet to its handler, flushes
+// the backlogs, and tells the protocols of failed peers.
+#pragma once
+
+#include <array>
+#include <boost/intrusive/list.hpp>
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "endpoint/endpoint.hpp"
+#include "process/losses.hpp"
+
+namespace weft::impl {
+
+class Node;
+
+/// Where this process stands in its job.
+struct Site {
+  Process self{};
+  int job_size = 1;
+  /// Null where there is none.
+  Node* node = nullptr;
+  /// Whether the node's other members are reached through its memory.
+  bool shares_memory = false;
+  /// Whether the job goes on when a rank is lost.
+  bool expects_losses = false;
+};
+
+/// Hears of each peer that fails, for as long as it lives.
+class FailureListener : public boost::intrusive::list_base_hook<
+                            boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+ public:
+  /// By then the endpoint's sends and transfers have failed, and nothing more arrives from it.
+  virtual void on_peer_failed(Process peer, const std::exception_ptr& error) = 0;
+
+ protected:
+  ~FailureListener() = default;
+};
+
+/// Owns the handlers of some kinds of packet.
+class Protocol {
+ public:
+  /// Whether the protocol could have sent this packet just now. Only one that passes gets from a
+  /// network to its handler, which can so trust ids, lengths and offsets.
+  virtual bool admits(Endpoint& from, const Header& header, Payload payload) = 0;
+
+ protected:
+  ~Protocol() = default;
+};
+
+/// Work that runs at the end of a poll, where no handler and no flush is under way.
+class DeferredWork {
+ public:
+  virtual void run_deferred() = 0;
+
+ protected:
+  ~DeferredWork() = default;
+
+ private:
+  friend EndpointTable;
+  bool is_due_ = false;
+};
+
+class EndpointTable final : public PacketSink {
+ public:
+  EndpointTable(std::unique_ptr<Transport> transport, const Site& site);
+
+  Transport& transport() { return *transport_; }
+  [[nodiscard]] const Site& site() const { return site_; }
+
+  /// Takes two steps, in memory that grows with the peers in use.
+  Endpoint& operator[](Process peer) {
+    const auto index = static_cast<std::size_t>(peer);
+    const std::unique_ptr<Page>& page = pages_[index / page_size];
+    Endpoint* const endpoint = page ? (*page)[index % page_size].get() : nullptr;
+    return endpoint != nullptr ? *endpoint : add(peer);
+  }
+
+  /// Has `(protocol.*Method)(from, header, payload)` called for each packet of these kinds. A
+  /// handler may send, and must not poll.
+  template <auto Method, class Owner>
+  void set_handler(Owner& protocol, std::initializer_list<PacketKind> kinds) {
+    const auto call = [](Protocol& owner, Endpoint& from, const Header& header, Payload payload) {
+      (static_cast<Owner&>(owner).*Method)(from, header, payload);
+    };
+    for (const PacketKind kind : kinds)
+      handlers_[static_cast<std::size_t>(kind)] = {call, &protocol};
+  }
+  bool admits(Process from, const Header& header, Payload payload) override;
+  void deliver(Process from, const Header& header, Payload payload) override;
+
+  /// Says whether anything happened.
+  bool poll() {
+    const bool has_received = transport_->poll(*this);
+    return ((!busy_.empty() || !deferred_.empty()) && catch_up()) || has_received;
+  }
+  /// The work runs once, however often it is deferred before then.
+  void defer(DeferredWork& work);
+  /// Whether nothing more happens here unless a packet arrives.
+  [[nodiscard]] bool is_quiet() const;
+  /// Whether all that was sent to peers that are still there will arrive without further polls.
+  [[nodiscard]] bool has_sent_all() const;
+
+  /// The latest listener hears first, so upper layers hear before lower ones.
+  void add_listener(FailureListener& listener) { listeners_.push_front(listener); }
+  /// How many of the process's losses have failed their endpoints.
+  [[nodiscard]] std::size_t losses() const { return losses_; }
+  /// Drains each newly lost peer's connection, fails its endpoint, and tells the listeners.
+  void accept_losses();
+  /// Null unless a member of the group has a failed endpoint.
+  [[nodiscard]] std::exception_ptr loss_in(const Group& group) const {
+    return losses_ != 0 ? loss_among(group, 0, losses_) : nullptr;
+  }
+
+ private:
+  friend Endpoint;
+
+  static constexpr std::size_t page_size = 256;
+  using Page = std::array<std::unique_ptr<Endpoint>, page_size>;
+
+  struct Handler {
+    void (*call)(Protocol&, Endpoint&, const Header&, Payload) = nullptr;
+    Protocol* owner = nullptr;
+  };
+
+  Endpoint& add(Process peer);
+  bool catch_up();
+  bool flush();
+
+  std::unique_ptr<Transport> transport_;
+  Site site_;
+  std::vector<std::unique_ptr<Page>> pages_;
+  std::vector<Endpoint*> in_use_;
+  std::array<Handler, packet_kinds> handlers_;
+  /// Every endpoint with a backlog is listed.
+  std::vector<Endpoint*> busy_;
+  std::vector<Packet> batch_;
+  bool is_flushing_ = false;
+  Queue<DeferredWork*> deferred_;
+  std::size_t losses_ = 0;
+  boost::intrusive::list<FailureListener, boost::intrusive::constant_time_size<false>> listeners_;
+};
+
+}  // namespace weft::impl

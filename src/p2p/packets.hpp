@@ -1,0 +1,78 @@
+// The packets of the point-to-point protocols. The sender is on the left.
+//
+//   Eager, for a short message whose sender has credit:     eager ->
+//                                                           <- credit, now and then
+//   Rendezvous, for any other. It waits for its receive:    rts ->
+//                                                           <- cts, one or more
+//                                                           data ->..., or fin ->
+//   Cancelling a rendezvous that has not matched:           cancel ->
+//                                                           <- cancelled
+//   Taking in a short one, when credit has been raised:     <- payload_request
+//                                                           payload ->
+//                                                           <- cts
+//
+// The receiver of a rendezvous chooses the route, and asks only for what it does not read itself.
+// A header's id names a request of the process that the packet goes to, and in `payload` one of its
+// sender's. Its value is the payload's offset in `data`, the bytes that the sender has written in
+// `fin`, and an amount of credit in `credit` and `payload_request`.
+#pragma once
+
+#include <cstdint>
+
+#include "endpoint/active_message.hpp"
+#include "p2p/request_id.hpp"
+
+namespace weft::impl {
+
+/// Request to send.
+struct Rts {
+  /// How the receiver may read the message by itself.
+  enum class Access : std::uint16_t {
+    none,
+    direct,   ///< it lies in one piece at `memory.address`
+    exposed,  ///< by RDMA from `memory`
+    mapped,   ///< as `direct`, and it is in the pool, at offset `memory.key` of the node's file
+  };
+  /// Why the message was not sent eagerly.
+  enum class Cause : std::uint16_t {
+    needs_receive,  ///< it is long or synchronous
+    no_credit,
+    in_pool,    ///< it would have been, from other memory
+    requested,  ///< never sent: the receiver's own mark, once it has requested the payload
+  };
+
+  std::uint64_t size = 0;
+  RemoteMemory memory;
+  RequestId sender{};
+  Access access = Access::none;
+  Cause cause = Cause::needs_receive;
+};
+
+/// Clear to send.
+struct Cts {
+  /// How the sender writes at `address`. For all but CMA, that is an offset in the node's file.
+  enum class Writing : std::uint16_t {
+    cma,
+    mapped,  ///< with the stores that the sender finds fastest
+    // The receiver is timing one of its routes.
+    cached,
+    past_caches,
+  };
+
+  /// The range of the message that the sender is to deliver, which may be empty.
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  /// Where the receive buffer starts, if the sender may write there, or 0.
+  RemoteAddress address = 0;
+  RequestId receiver{};
+  /// The receiver will neither ask for more nor read the sender's memory.
+  std::uint16_t is_last = 1;
+  Writing writing = Writing::cma;
+};
+
+inline RequestId request_in(const Header& header) { return RequestId{id_in(header)}; }
+
+/// The credit that an eager message takes: its payload, and about what holding it costs besides.
+constexpr std::size_t credit_for(std::size_t payload) { return payload + 256; }
+
+}  // namespace weft::impl

@@ -1,0 +1,187 @@
+#include "p2p/point_to_point.hpp"
+
+#include "base/error.hpp"
+
+namespace weft::impl {
+namespace {
+
+[[gnu::cold]] std::exception_ptr truncation(const Envelope& envelope, std::size_t size,
+                                            Bytes room) {
+  return std::make_exception_ptr(
+      Error{Errc::truncated,
+            fmt::format("a message of {} bytes from rank {} does not fit in a buffer of {} bytes",
+                        size, envelope.source, room)});
+}
+
+/// Fills in the status, and returns how much of the message the receive has room for.
+[[gnu::always_inline]] inline std::size_t accept(Request& receive, const Envelope& envelope,
+                                                 std::size_t size) {
+  if (size > receive.data.size) [[unlikely]] {
+    receive.error = truncation(envelope, size, receive.data.size);
+    size = receive.data.size;
+  }
+  receive.status = status_of(envelope, size);
+  return size;
+}
+
+}  // namespace
+
+PointToPoint::PointToPoint(EndpointTable& endpoints, const Options& options)
+    : endpoints_{endpoints},
+      insists_on_single_copy_{options.rendezvous.insist_on_single_copy},
+      flow_control_{endpoints, requests_, unexpected_, options.credit},
+      rendezvous_{endpoints, requests_, options.rendezvous} {
+  endpoints.set_handler<&PointToPoint::on_eager>(*this, {PacketKind::eager});
+  endpoints.set_handler<&PointToPoint::on_rts>(*this, {PacketKind::rts});
+  endpoints.set_handler<&PointToPoint::on_cancel>(*this, {PacketKind::cancel});
+  endpoints.add_listener(*this);
+  if (MatchingProvider* const provider = endpoints.transport().start_matching()) {
+    provider_matcher_ = std::make_unique<ProviderMatcher>(*this, *provider);
+  }
+}
+
+PointToPoint::~PointToPoint() = default;
+
+void PointToPoint::send(Request& request) {
+  if (endpoints_.losses() != 0 && refuse(request)) [[unlikely]] {
+    return;
+  }
+  Endpoint& to = endpoints_[request.peer];
+  request.remaining = 1;
+  if (const std::optional<Rts::Cause> cause = cause_of_rendezvous(to, request)) {
+    return rendezvous_.send(request, to, *cause);
+  }
+  FlowControl::spend(P2pState::of(to), request.data.size);
+  requests_.send_for(request, to, {PacketKind::eager, 0, request.key}, request.data);
+  requests_.settle(request, 1);
+}
+
+// A receiver can copy a pool buffer by itself, so there the eager limit is lower.
+std::optional<Rts::Cause> PointToPoint::cause_of_rendezvous(Endpoint& to, const Request& send) {
+  const View& data = send.data;
+  if (send.mode != SendMode::standard || data.size > to.limits().eager_unmapped) {
+    return Rts::Cause::needs_receive;
+  }
+  const bool has_credit = flow_control_.allows(P2pState::of(to), data.size);
+  if (has_credit && (data.size <= to.limits().eager ||
+                     (!insists_on_single_copy_ && !rendezvous_.pool().locate(data, to)))) {
+    return std::nullopt;
+  }
+  if (send.key.traffic() != Traffic::user) return Rts::Cause::needs_receive;
+  return has_credit ? Rts::Cause::in_pool : Rts::Cause::no_credit;
+}
+
+void PointToPoint::cancel_send(Request& request) {
+  if (!request.awaits_cts) return;
+  rendezvous_.cancel(request);
+  if (request.peer == endpoints_.site().self) ++own_cancellations_;
+}
+
+void PointToPoint::unpost(Request& receive) {
+  if (provider_matcher_) provider_matcher_->cancel(receive);
+  matcher_.unpost(receive);
+}
+
+void PointToPoint::cancel_receive(Request& request) {
+  if (!request.is_linked()) {
+    if (provider_matcher_) provider_matcher_->cancel(request);
+    return;
+  }
+  unpost(request);
+  request.status.cancelled = true;
+  requests_.complete(request);
+}
+
+// Cancelling the receives would send a thread that waits for one back into a program that has
+// finalised.
+void PointToPoint::stop_matching() {
+  for (Request* const request : requests_.list_taken()) {
+    if (request->is_linked() && request->key.traffic() == Traffic::user) unpost(*request);
+  }
+}
+
+UnexpectedMessage* PointToPoint::claim_rts(const Envelope& key) {
+  UnexpectedMessage* const message = matcher_.find_unexpected(key);
+  if (message == nullptr || !message->is_rts) return nullptr;
+  matcher_.remove(*message);
+  return message;
+}
+
+bool PointToPoint::admits(Endpoint& from, const Header& header, Payload payload) {
+  if (header.envelope.source < 0 || header.envelope.tag == Envelope::open_tag) return false;
+  return header.kind == PacketKind::eager ? payload.size() <= from.limits().eager_unmapped
+                                          : payload.size() == sizeof(Rts);
+}
+
+void PointToPoint::on_eager(Endpoint& from, const Header& header, Payload payload) {
+  if (Request* const receive = matcher_.take_receive(header.envelope)) {
+    endpoints_.has_served_last_receive = !matcher_.has_receives();
+    return receive_eager(*receive, from, header.envelope, payload);
+  }
+  UnexpectedMessage& message =
+      unexpected_.take(from.peer(), header.envelope, {.size = payload.size()});
+  unexpected_.fill(message, payload);
+  matcher_.add(message);
+}
+
+void PointToPoint::on_rts(Endpoint& from, const Header& header, Payload payload) {
+  const auto rts = body_in<Rts>(payload);
+  if (Request* const receive = matcher_.take_receive(header.envelope)) {
+    return receive_rts(*receive, from, header.envelope, rts);
+  }
+  UnexpectedMessage& message = unexpected_.take(from.peer(), header.envelope, rts);
+  matcher_.add(message);
+  flow_control_.consider(message);
+}
+
+void PointToPoint::on_cancel(Endpoint& from, const Header& header, Payload payload) {
+  const RequestId sender = body_in<Rts>(payload).sender;
+  const bool is_own = from.peer() == endpoints_.site().self && own_cancellations_ != 0;
+  if (is_own) --own_cancellations_;
+  UnexpectedMessage* const message = matcher_.find_rts(header.envelope, from.peer(), sender);
+  if (message == nullptr) return;  // it has matched, and a CTS will go
+  matcher_.remove(*message);
+  unexpected_.give_back(*message);
+  Request* const send = is_own ? requests_.find_own(sender) : nullptr;
+  if (send != nullptr && send->awaits_cts) return rendezvous_.end_cancelled(*send);
+  from.send(header_of(PacketKind::cancelled, sender), {});
+}
+
+void PointToPoint::receive_unexpected(Request& request, UnexpectedMessage& message) {
+  Endpoint& from = endpoints_[message.from];
+  if (message.is_rts) {
+    receive_rts(request, from, message.envelope, message.rts);
+  } else {
+    receive_eager(request, from, message.envelope, message.payload);
+  }
+  unexpected_.give_back(message);
+}
+
+void PointToPoint::receive_packet(Request& receive, Process from, const Header& header,
+                                  Payload payload) {
+  receive.error = nullptr;
+  if (header.kind == PacketKind::eager) {
+    return receive_eager(receive, endpoints_[from], header.envelope, payload);
+  }
+  receive_rts(receive, endpoints_[from], header.envelope, body_in<Rts>(payload));
+}
+
+[[gnu::always_inline]] inline void PointToPoint::receive_eager(Request& receive, Endpoint& from,
+                                                               const Envelope& envelope,
+                                                               Payload payload) {
+  copy(receive.data, View::of(payload.data(), accept(receive, envelope, payload.size())));
+  requests_.complete(receive);
+  flow_control_.free(from, payload.size());
+}
+
+void PointToPoint::receive_rts(Request& receive, Endpoint& from, const Envelope& envelope,
+                               const Rts& rts) {
+  if (from.has_failed()) [[unlikely]] {
+    return requests_.fail_request(receive, loss_of(from.peer()));
+  }
+  receive.error = nullptr;
+  accept(receive, envelope, rts.size);
+  rendezvous_.receive(receive, from, rts);
+}
+
+}  // namespace weft::impl

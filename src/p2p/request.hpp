@@ -1,0 +1,98 @@
+// One operation in flight. Only the owner of its context changes it, and anyone may read `state`.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <memory>
+
+#include "base/ref.hpp"
+#include "data/datatype.hpp"
+#include "data/view.hpp"
+#include "p2p/communicator_base.hpp"
+#include "p2p/envelope_table.hpp"
+#include "p2p/request_id.hpp"
+#include "p2p/route_chooser.hpp"
+#include "p2p/send_mode.hpp"
+#include "p2p/task.hpp"
+#include "process/process.hpp"
+#include "transport/transport.hpp"
+
+namespace weft::impl {
+
+struct UnexpectedMessage;
+struct Request;
+class RequestPool;
+
+/// Owns a request in place of a user: it is told of the end, and then the request is gone.
+class RequestObserver {
+ public:
+  /// It must not call `PointToPoint`.
+  virtual void on_complete(const Request& request) = 0;
+  /// For a collective's messages, the ranks that take part. The messages fail if any rank is lost.
+  [[nodiscard]] virtual const Group* members() const { return nullptr; }
+
+ protected:
+  ~RequestObserver() = default;
+};
+
+/// Hears that a request under async progress has ended. The request is still its owner's.
+class RequestListener {
+ public:
+  /// It runs with the context held.
+  virtual void on_complete() = 0;
+
+ protected:
+  ~RequestListener() = default;
+};
+
+/// `key` is the envelope of a send, or what a receive matches.
+struct Request : Filed {
+  enum class State : std::uint8_t { unused, inactive, complete, active };
+  enum class Kind : std::uint8_t { send, receive, claim, collective, active_message, compound };
+
+  std::atomic<State> state = State::unused;
+  Kind kind{};
+  SendMode mode{};
+  bool is_persistent = false;
+  bool is_abandoned = false;
+  /// Under async progress: the engine drives the request to its end.
+  bool is_async = false;
+  /// A send whose RTS has had no CTS yet.
+  bool awaits_cts = false;
+  RequestId id{};
+  /// A send's destination, or negative for nobody; a receive's source once it has matched an RTS.
+  Process peer{};
+  /// For the observer to tell its requests apart.
+  std::uint32_t label = 0;
+  CommunicatorBase* communicator = nullptr;
+  RequestObserver* observer = nullptr;
+
+  View data;
+  Status status;
+  /// What is left before it completes: bytes to arrive, and one for each packet or CTS due.
+  std::size_t remaining = 0;
+  /// Orders posted receives across the matcher's tables.
+  std::uint64_t posted_at = 0;
+
+  Ref<const Datatype> layout;
+  TaskPtr task;
+  std::exception_ptr error;
+  UnexpectedMessage* claimed = nullptr;
+  RequestListener* listener = nullptr;
+  const RequestPool* pool = nullptr;
+
+  /// A rendezvous send's buffer, while its receiver may read it over the network.
+  std::unique_ptr<Exposure> exposure;
+  /// The send whose RTS a receive has matched, and the bytes that CTSs asked for and are still due.
+  RequestId sender{};
+  std::size_t bytes_asked = 0;
+
+  /// The route whose speed this receive measures, the chooser to tell, and the start time.
+  Route route = Route::unmeasured;
+  RouteChooser* chooser = nullptr;
+  std::chrono::steady_clock::time_point began;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,90 @@
+// All that one rank does for a call: its fragments, and their plans and chains.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/ref.hpp"
+#include "plan/ir/call.hpp"
+#include "plan/ir/plan.hpp"
+#include "plan/lower/chain.hpp"
+
+namespace weft::impl {
+
+/// A bank is two rings of slots. Each sequence number of a ring gives every member one slot.
+enum class BankRing : std::uint8_t { short_slots, long_slots, none };
+
+struct RingShape {
+  std::size_t slots;
+  std::size_t slot_size;
+};
+
+/// Many short slots let a root run ahead of its readers; few long ones stay in the cache. Settings
+/// can give the long ring another shape.
+constexpr RingShape shape_of(BankRing ring) {
+  return ring == BankRing::short_slots ? RingShape{32, 4096} : RingShape{8, 128 << 10};
+}
+
+/// The lengths of an offloaded call's buffers on one rank, which a card has to be told.
+struct Extents {
+  Bytes block{};
+  Bytes input{};
+  Bytes output{};
+  bool is_output_given = false;
+  bool is_output_written = true;
+};
+
+/// The calls of one collective whose sizes are within a factor of two share their timings.
+struct SizeClass {
+  static constexpr std::size_t sizes = 12;
+  static constexpr std::size_t count = 2 * sizes;
+
+  std::size_t index = 0;
+  std::size_t bytes = 0;
+};
+
+/// All that one rank does for a call. Fragment i covers the bytes of every block from
+/// i * `fragment_size` on. All ranks get the same `ring`, `fragments` and `fragment_size`.
+struct Schedule : Counted<Schedule> {
+  std::string_view algorithm;
+  BankRing ring = BankRing::none;
+  /// 0 when no rank has anything to do.
+  std::size_t fragments = 0;
+  Bytes fragment_size{};
+  /// The plan of every fragment but the last, which may be shorter. Empty if there is only one.
+  Plan body;
+  Plan last;
+  /// The same two, lowered. They are empty unless the call is offloaded and this rank has messages.
+  Chain body_chain;
+  Chain last_chain;
+  Extents extents;
+  /// Some rank's plans have messages as well as steps on its node's bank.
+  bool is_mixed = false;
+  /// How many fragments run at once, if the schedule has messages.
+  std::size_t fragments_in_flight = 4;
+
+  /// A mapped schedule runs in its place if all ranks' buffers are in the pool. All ranks agree.
+  bool may_be_mapped = false;
+  /// Set if the mapped schedule may also run on private buffers, by CMA.
+  std::optional<SizeClass> size_class;
+  /// The mapped schedule, once this rank may need it. Only the calling thread touches it.
+  mutable Ref<const Schedule> mapped;
+  /// Not 0 in a mapped schedule, and equal only among ranks whose plans fit together.
+  std::uint16_t form = 0;
+
+  [[nodiscard]] bool is_bank_only() const { return ring != BankRing::none && !is_mixed; }
+  [[nodiscard]] bool is_mapped() const { return form != 0; }
+  [[nodiscard]] const Plan& plan_of(std::size_t fragment) const {
+    return fragment + 1 == fragments ? last : body;
+  }
+  [[nodiscard]] bool has_chain() const { return !last_chain.operations.empty(); }
+  [[nodiscard]] const Chain& chain_of(std::size_t fragment) const {
+    return fragment + 1 == fragments ? last_chain : body_chain;
+  }
+};
+
+Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info);
+
+}  // namespace weft::impl

@@ -1,0 +1,13 @@
+weft_layer(process
+  SOURCES abort.cpp configuration_check.cpp cpus.cpp group.cpp host_survey.cpp launcher.cpp
+          losses.cpp output.cpp place.cpp pmi_client.cpp pmi_line.cpp process_mapping.cpp python.cpp
+          socket.cpp
+  USES weft_base ${CMAKE_DL_LIBS})
+
+if(WEFT_WITH_PMIX)
+  target_sources(weft_process PRIVATE pmix_client.cpp)
+  target_include_directories(weft_process SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
+  target_compile_definitions(weft_process PRIVATE PMIX_LIBRARY_DIR="${pmix_LIBDIR}")
+else()
+  target_sources(weft_process PRIVATE without_pmix.cpp)
+endif()

@@ -1,0 +1,187 @@
+// A rank's end of PMIx, which PRRTE, Open MPI's mpirun and Slurm's pmix plugin serve.
+//
+// The library is loaded at run time, and may be of another release than its header. So this uses
+// only the oldest calls, and none of the header's macros, which expand to newer ones.
+#include "process/pmix_client.hpp"
+
+#include <dlfcn.h>
+#include <pmix.h>
+
+#include <cstdlib>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/signals_blocked.hpp"
+#include "process/abort.hpp"
+#include "process/process_mapping.hpp"
+
+namespace weft::impl {
+namespace {
+
+/// Never unloaded, since its thread runs until the process leaves the job or ends.
+class Library {
+  void* handle_ = open();  // first, because the calls below are found through it
+
+ public:
+  decltype(&PMIx_Init) init = find("PMIx_Init");
+  decltype(&PMIx_Put) put = find("PMIx_Put");
+  decltype(&PMIx_Commit) commit = find("PMIx_Commit");
+  decltype(&PMIx_Fence) fence = find("PMIx_Fence");
+  decltype(&PMIx_Get) get = find("PMIx_Get");
+  decltype(&PMIx_Abort) abort = find("PMIx_Abort");
+  decltype(&PMIx_Finalize) finalize = find("PMIx_Finalize");
+  decltype(&PMIx_Error_string) describe = find("PMIx_Error_string");
+
+ private:
+  struct Symbol {
+    void* address;
+
+    template <class Function>
+    operator Function*() const {  // NOLINT(*-explicit-*)
+      return reinterpret_cast<Function*>(address);
+    }
+  };
+
+  static void* open() {
+    for (const char* const file : {"libpmix.so.2", PMIX_LIBRARY_DIR "/libpmix.so.2"}) {
+      // Some releases have plugins that expect the library's symbols to be global.
+      if (void* const handle = ::dlopen(file, RTLD_NOW | RTLD_GLOBAL)) return handle;
+    }
+    fail(Errc::system,
+         "the launcher speaks PMIx, but its library does not load ({}): add the folder of "
+         "libpmix.so.2 to LD_LIBRARY_PATH, or use srun --mpi=pmi2",
+         ::dlerror());
+  }
+
+  [[nodiscard]] Symbol find(const char* name) const {
+    void* const address = ::dlsym(handle_, name);
+    if (address == nullptr) fail(Errc::system, "libpmix.so.2 has no {}", name);
+    return {address};
+  }
+};
+
+/// Frees a value of the kinds that are asked for here.
+struct FreeValue {
+  void operator()(pmix_value_t* value) const {
+    if (value->type == PMIX_BYTE_OBJECT) std::free(value->data.bo.bytes);
+    if (value->type == PMIX_STRING) std::free(value->data.string);
+    std::free(value);
+  }
+};
+using Value = std::unique_ptr<pmix_value_t, FreeValue>;
+
+/// Slurm gives as an int what the standard calls a uint32_t.
+std::optional<int> number_in(const Value& value) {
+  if (value && value->type == PMIX_UINT32) return static_cast<int>(value->data.uint32);
+  if (value && value->type == PMIX_INT) return value->data.integer;
+  return std::nullopt;
+}
+
+pmix_info_t directive(std::string_view key, pmix_value_t value) {
+  pmix_info_t info{.value = value};
+  key.copy(info.key, PMIX_MAX_KEYLEN);
+  return info;
+}
+
+pmix_info_t flag(std::string_view key) {
+  return directive(key, {.type = PMIX_BOOL, .data = {.flag = true}});
+}
+
+std::string key_of(std::string_view name) { return fmt::format("weft.{}", name); }
+
+class PmixClient final : public Launcher {
+ public:
+  PmixClient() {
+    const SignalsBlocked blocked;  // for the thread that PMIx starts
+    require(pmix_.init(&self_, nullptr, 0),
+            "reach the launcher that PMIX_RANK and PMIX_NAMESPACE show");
+    size_ = number_in(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)).value_or(0);
+    if (size_ <= 0) fail(Errc::system, "the launcher's PMIx server does not give the job's size");
+    program_number_ = number_in(get(self_.rank, PMIX_APPNUM)).value_or(0);
+    mapping_ = ProcessMapping::from_names(size_, [&](Process rank) { return host_name_of(rank); });
+  }
+
+  [[nodiscard]] Process self() const override { return Process{static_cast<int>(self_.rank)}; }
+  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] int real_host_of(Process process) const override {
+    return mapping_.host_of(process);
+  }
+  [[nodiscard]] int program_number() const override { return program_number_; }
+
+  void publish(std::string_view name, std::string_view bytes) override {
+    pmix_value_t value{};
+    value.type = PMIX_BYTE_OBJECT;
+    value.data.bo = {.bytes = const_cast<char*>(bytes.data()), .size = bytes.size()};
+    require(pmix_.put(PMIX_GLOBAL, key_of(name).c_str(), &value), "publish a value");
+  }
+
+  void fence() override {
+    require(pmix_.commit(), "hand over what this rank published");
+    // Asks for all values on each host, so that a later lookup need not wait for another host.
+    const pmix_info_t collect = flag(PMIX_COLLECT_DATA);
+    require(pmix_.fence(nullptr, 0, &collect, 1), "meet the other ranks");
+  }
+
+  [[nodiscard]] std::string lookup(Process owner, std::string_view name) override {
+    // A server waits for a missing value to be published. With PMIX_IMMEDIATE it would not, but
+    // then PRRTE's does not find the values of other hosts. The server's timer runs on while the
+    // job is suspended, which must cost only one of several tries.
+    constexpr int tries = 5;
+    const pmix_info_t seconds = directive(PMIX_TIMEOUT, {.type = PMIX_INT, .data = {.integer = 5}});
+    const Value value = get(static_cast<int>(owner), key_of(name).c_str(), seconds, tries);
+    if (!value || value->type != PMIX_BYTE_OBJECT) {
+      fail(Errc::system, "process {} has published no '{}'", owner, name);
+    }
+    return std::string{std::string_view{value->data.bo.bytes, value->data.bo.size}};
+  }
+
+  void leave() override { require(pmix_.finalize(nullptr, 0), "leave the job"); }
+
+  [[noreturn]] void abort(int status) override {
+    prepare_abort(status);
+    pmix_.abort(abort_status(status), "the job was aborted", nullptr, 0);
+    std::_Exit(abort_status(status));
+  }
+
+ private:
+  void require(pmix_status_t status, std::string_view aim) const {
+    if (status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED) return;
+    fail(Errc::system, "PMIx cannot {}: {}", aim, pmix_.describe(status));
+  }
+
+  /// Null if the launcher has no such value.
+  [[nodiscard]] Value get(pmix_rank_t rank, const char* key,
+                          const pmix_info_t& wait = flag(PMIX_IMMEDIATE), int tries = 1) const {
+    pmix_proc_t owner = self_;
+    owner.rank = rank;
+    pmix_value_t* answer = nullptr;
+    pmix_status_t status = PMIX_ERR_TIMEOUT;
+    for (; tries > 0 && status == PMIX_ERR_TIMEOUT; --tries) {
+      status = pmix_.get(&owner, key, &wait, 1, &answer);
+    }
+    if (status != PMIX_ERR_NOT_FOUND) require(status, fmt::format("look up {}", key));
+    return Value{answer};
+  }
+
+  /// This host's server has the names at hand. PMIX_NODEID would be shorter, but under Slurm it is
+  /// missing or wrong for ranks on other hosts.
+  [[nodiscard]] std::string host_name_of(Process rank) const {
+    const Value name = get(static_cast<int>(rank), PMIX_HOSTNAME);
+    if (!name || name->type != PMIX_STRING || name->data.string == nullptr) {
+      fail(Errc::system, "the launcher's PMIx server does not name the host of rank {}", rank);
+    }
+    return name->data.string;
+  }
+
+  Library pmix_;
+  pmix_proc_t self_{};
+  int size_ = 0;
+  int program_number_ = 0;
+  ProcessMapping mapping_;
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> join_pmix() { return std::make_unique<PmixClient>(); }
+
+}  // namespace weft::impl

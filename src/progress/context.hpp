@@ -1,0 +1,195 @@
+// A set of endpoints, protocols and running tasks, with one owner at a time.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <mutex>
+
+#include "base/backoff.hpp"
+#include "base/context_lock.hpp"
+#include "base/queue.hpp"
+#include "p2p/point_to_point.hpp"
+#include "progress/progress_state.hpp"
+#include "trace/call_history.hpp"
+#include "transport/card.hpp"
+
+namespace weft::impl {
+
+class Contexts;
+namespace rma {
+class Access;
+}
+
+/// What one poll found. A later value outweighs an earlier one.
+enum class Polled : std::uint8_t {
+  nothing,
+  busy,  ///< another thread is at work here, and may leave some behind
+  moved,
+};
+
+class Context {
+ public:
+  Context(Contexts& all, std::unique_ptr<Transport> transport, const Site& site,
+          const PointToPoint::Options& options, std::unique_ptr<Card> card);
+  ~Context();
+
+  Contexts& all() { return all_; }
+  /// Among the rank's contexts, from 0.
+  [[nodiscard]] std::size_t index() const { return index_; }
+  /// Null unless the job runs collectives on its network cards.
+  [[nodiscard]] Card* card() const { return card_.get(); }
+  ContextLock& lock() { return lock_; }
+  [[nodiscard]] std::lock_guard<ContextLock> enter() { return std::lock_guard{lock_}; }
+  ProgressState& progress_state() { return progress_state_; }
+  /// Whether a request under async progress has yet to end, or a `ProgressReference` lives.
+  [[nodiscard]] bool has_background_work() const {
+    return p2p_.async_requests() != 0 || has_progress_references();
+  }
+
+  [[nodiscard]] bool has_progress_references() const {
+    return progress_references_.load(std::memory_order_relaxed) != 0;
+  }
+  /// How many polls have found work.
+  [[nodiscard]] std::uint64_t moves() const { return moves_.get(); }
+
+  // These need the context entered.
+  template <class Part>
+  Part& while_held(Part& part) const {
+    WEFT_ASSERT(lock_.is_held_here());
+    return part;
+  }
+  EndpointTable& endpoints() { return while_held(endpoints_); }
+  PointToPoint& p2p() { return while_held(p2p_); }
+  RequestPool& requests() { return p2p().requests(); }
+  rma::Access& rma() { return *while_held(rma_); }
+  /// Starts an active request's task, and takes it as far as it goes now.
+  void launch(Request& request);
+  /// As `launch`, or `PointToPoint::receive`, but whoever polls next does all the work.
+  void launch_later(Request& request);
+  /// Has the engine progress this request to its end, if it is still active.
+  void progress_async(Request& request, Wake wake);
+  /// Keeps an error that belongs to no request, for the next caller that polls.
+  void keep_failure(std::exception_ptr failure) {
+    if (!has_halted_) while_held(failure_) = std::move(failure);
+  }
+  /// No work moves any more, and every caller that polls gets this error. So a wait may be given
+  /// up while its requests still point to its buffers.
+  void halt(std::exception_ptr failure);
+  /// Whether nothing is under way here that goes on without a packet from a peer.
+  [[nodiscard]] bool is_quiet() const { return running_tasks_ == 0 && endpoints_.is_quiet(); }
+  /// How long a sleep on the doorbell and the transport's descriptors may last.
+  std::chrono::nanoseconds prepare_to_sleep();
+
+  // These need the context not to be entered.
+  /// Moves the work along, unless another thread is doing so.
+  Polled poll(Runner runner) {
+    if (!lock_.try_lock()) return Polled::busy;
+    const std::lock_guard entered{lock_, std::adopt_lock};
+    if ((failure_ || count_losses() != endpoints_.losses()) && face_trouble(runner)) [[unlikely]] {
+      return Polled::nothing;
+    }
+    if (work(runner)) {
+      moves_.add(1);
+      wake_other_threads();
+      return Polled::moved;
+    }
+    return running_tasks_ == 0 ? Polled::nothing : Polled::busy;
+  }
+
+  /// `done` is not asked again once it has said yes.
+  template <class Done>
+  void wait_until(const Done& done, Describe describe = {}) {
+    WEFT_ASSERT(!ContextLock::is_any_held_here());
+    if (done()) return;
+    const ActiveWaiter waiter{*this};
+    work_until(Runner::caller, wait_policy_, done, describe);
+  }
+
+  /// Polls this context, and now and then the others, until `done` holds after a poll.
+  template <class Done>
+  void work_until(Runner runner, const WaitPolicy& wait_policy, const Done& done,
+                  Describe describe = {}) {
+    Backoff backoff{doorbell_, wait_policy, describe};
+    unsigned looks = 0;
+    do {
+      Polled found = poll(runner);
+      if (has_siblings_ &&
+          (++looks % 16 == 0 || wait_policy.oversubscribed || backoff.may_sleep())) {
+        found = std::max(found, poll_siblings(runner));
+      }
+      if (found == Polled::moved) {
+        backoff.reset();
+      } else if (found == Polled::nothing) {
+        backoff.idle();
+      } else {
+        backoff.give_way();
+      }
+    } while (!done());
+  }
+
+  /// After a change that another thread of this process may be asleep waiting for.
+  void wake_other_threads() {
+    if (lock_.is_enabled()) doorbell_.ring();
+  }
+
+ private:
+  friend Contexts;
+  friend class ProgressReference;
+
+  /// Tells the engine for a scope that a caller is doing the work.
+  class ActiveWaiter {
+   public:
+    explicit ActiveWaiter(Context& context)
+        : context_{context.lock_.is_enabled() ? &context : nullptr} {
+      if (context_ != nullptr) context.progress_state_.arrive();
+    }
+    ~ActiveWaiter() {
+      if (context_ != nullptr) context_->end_wait();
+    }
+    ActiveWaiter(const ActiveWaiter&) = delete;
+    ActiveWaiter& operator=(const ActiveWaiter&) = delete;
+
+   private:
+    Context* context_;
+  };
+
+  void end_wait() noexcept;
+  Polled poll_siblings(Runner runner);
+  /// Acts on new losses, and throws any failure to a caller. For the engine, says whether the
+  /// context has halted.
+  bool face_trouble(Runner runner);
+  [[gnu::always_inline]] bool work(Runner runner) {
+    try {
+      const bool delivered = endpoints_.poll();
+      return (!tasks_.empty() && advance_tasks(runner)) || delivered;
+    } catch (...) {
+      halt(std::current_exception());  // a packet may have been half delivered
+      throw;
+    }
+  }
+  bool advance_tasks(Runner runner);
+  Advance advance(Request& request);
+  void pass_turn(CommunicatorBase& communicator);
+  Request& complete_early(Request& request);
+
+  ContextLock lock_;
+  bool has_siblings_ = false;
+  std::size_t index_;
+  std::unique_ptr<Card> card_;
+  EndpointTable endpoints_;
+  PointToPoint p2p_;
+  std::unique_ptr<rma::Access> rma_;
+  /// A task is out of this queue while it runs, because it may let go of the context.
+  Queue<Request*> tasks_;
+  int running_tasks_ = 0;
+  std::exception_ptr failure_;
+  bool has_halted_ = false;
+  Relaxed<std::uint64_t> moves_;
+  Contexts& all_;
+  Doorbell& doorbell_;
+  const WaitPolicy& wait_policy_;
+  ProgressState progress_state_;
+  std::atomic<std::size_t> progress_references_ = 0;
+};
+
+}  // namespace weft::impl

@@ -1,0 +1,185 @@
+#include "progress/engine_thread.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/own_thread.hpp"
+#include "base/running_time.hpp"
+#include "progress/contexts.hpp"
+#include "trace/recorder.hpp"
+
+namespace weft::impl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How often a dozing thread looks for work that came with `Wake::lazily`. On a shared core each
+// such tick interrupts the caller.
+constexpr auto tick_on_shared_core = 1ms;
+constexpr auto tick_on_own_core = 100us;
+constexpr int idle_ticks_before_leaving = 16;
+// A caller that polls this often in a tick moves the work well enough, and is faster alone.
+constexpr std::uint32_t frequent_polls = 16;
+
+// Yielding a core to a thread that computes loses it for milliseconds, so the engine never yields.
+// Every poll of a network is a system call, which such a thread would pay for.
+WaitPolicy engine_wait_policy(const WaitPolicy& callers, bool has_own_core) {
+  const auto on_shared_core = callers.sleeper != nullptr ? 0us : 50us;
+  return {.before_sleep = std::min<std::chrono::nanoseconds>(callers.before_sleep,
+                                                             has_own_core ? 500us : on_shared_core),
+          .oversubscribed = false,
+          .sleeper = callers.sleeper,
+          .polls_before_yield = std::numeric_limits<std::uint64_t>::max()};
+}
+
+}  // namespace
+
+EngineThread::EngineThread(Engine& engine, int index, std::span<Context* const> contexts)
+    : engine_{engine}, index_{index} {
+  for (Context* const context : contexts) charges_.push_back({context});
+}
+
+void EngineThread::start() {
+  if (thread_.joinable()) return;
+  const auto work = [this] {
+    run();
+    has_ended_ = true;
+  };
+  try {
+    thread_ =
+        start_own_thread("for the engine", work, fmt::format("weft-engine-{}", index_).c_str());
+  } catch (const Error& error) {
+    fail(Errc::memory, "{}; WEFT_EXECUTOR=inline needs none", error.what());
+  }
+}
+
+EngineThread::~EngineThread() {
+  ask_to_stop();
+  join();
+}
+
+bool EngineThread::serves(const Context& context) const {
+  return std::ranges::any_of(charges_, [&](const Charge& one) { return one.context == &context; });
+}
+
+void EngineThread::wake() {
+  bell_.ring_in_order();
+  engine_.contexts().doorbell().ring();
+}
+
+void EngineThread::ask_to_stop() {
+  is_stopping_ = true;
+  wake();
+}
+
+void EngineThread::join(std::optional<std::chrono::seconds> limit) {
+  if (!thread_.joinable()) return;
+  for (RunningTime time; limit && !has_ended_; std::this_thread::sleep_for(100us)) {
+    if (time.elapsed() > *limit) return thread_.detach();
+  }
+  thread_.join();
+}
+
+void EngineThread::run() {
+  has_own_core_ = engine_.cores().place_this_thread(index_);
+  wait_policy_ = engine_wait_policy(engine_.contexts().wait_policy(), has_own_core_);
+  while (!is_stopping_) {
+    engine_.thread_pool().help();
+    if (index_ == 0) engine_.contexts().callbacks().run(CallbackPlace::engine);
+    const auto needy = std::ranges::find_if(charges_, [&](Charge& one) { return is_needed(one); });
+    if (needy != charges_.end()) {
+      serve(*needy);
+    } else {
+      rest();
+    }
+  }
+}
+
+bool EngineThread::has_other_work() const {
+  return is_stopping_ || engine_.thread_pool().needs_help() ||
+         (index_ == 0 && engine_.contexts().callbacks().has_ready(CallbackPlace::engine));
+}
+
+bool EngineThread::is_needed(const Charge& charge) const {
+  const ProgressState& progress_state = charge.context->progress_state();
+  if (!progress_state.has_async_progress() || !charge.context->has_background_work()) return false;
+  if (engine_.is_exclusive()) return true;
+  return !progress_state.has_waiter() &&
+         progress_state.polls() - charge.polls_seen < frequent_polls;
+}
+
+void EngineThread::serve(Charge& charge) {
+  const Recorded recorded{Activity::engine, "serve"};
+  set_prompt(true);
+  charge.idle_ticks = 0;
+  try {
+    charge.context->work_until(Runner::engine, wait_policy_,
+                               [&] { return has_other_work() || !is_needed(charge); });
+  } catch (...) {
+    const auto entered = charge.context->enter();
+    charge.context->keep_failure(std::current_exception());
+    charge.context->progress_state().try_to_leave(false);
+  }
+}
+
+void EngineThread::rest() {
+  set_prompt(false);
+  const Doorbell::Ticket ticket = bell_.arm();
+  if (take_wake() || has_other_work()) return;
+  bool is_dozing = false;
+  for (Charge& charge : charges_) {
+    count_tick(charge);
+    is_dozing |= charge.context->progress_state().has_async_progress();
+  }
+  const std::chrono::nanoseconds tick = has_own_core_ ? tick_on_own_core : tick_on_shared_core;
+  bell_.sleep(ticket, is_dozing ? tick : 1h);
+  take_wake();
+}
+
+// Earlier polls say nothing about a caller that has just started something long.
+bool EngineThread::take_wake() {
+  bool is_woken = false;
+  for (Charge& charge : charges_) {
+    if (!charge.context->progress_state().take_wake()) continue;
+    charge.polls_seen = charge.context->progress_state().polls();
+    charge.idle_ticks = 0;
+    is_woken = true;
+  }
+  return is_woken;
+}
+
+// A tick is idle if there is no work, or if one caller has been waiting for it all the time.
+void EngineThread::count_tick(Charge& charge) const {
+  Context& context = *charge.context;
+  ProgressState& progress_state = context.progress_state();
+  const std::uint32_t polls = progress_state.polls();
+  const bool was_polled = std::exchange(charge.polls_seen, polls) != polls;
+  const bool is_idle =
+      !context.has_background_work() || (progress_state.has_waiter() && !was_polled);
+  charge.idle_ticks = is_idle && progress_state.has_async_progress() ? charge.idle_ticks + 1 : 0;
+  if (charge.idle_ticks < idle_ticks_before_leaving || !context.lock().try_lock()) return;
+  const std::lock_guard entered{context.lock(), std::adopt_lock};
+  if (!context.has_background_work()) {
+    progress_state.try_to_leave(false);
+  } else if (!engine_.is_exclusive()) {
+    progress_state.try_to_leave(true);
+  }
+}
+
+// A SCHED_BATCH thread does not take the core when it wakes. So the caller that wakes the engine
+// gets to return, or to wait and do the work itself. A thread that is serving goes back to
+// SCHED_OTHER, since a peer's packet has to be answered at once.
+void EngineThread::set_prompt(bool is_prompt) {
+  if (has_own_core_ || std::exchange(is_prompt_, is_prompt) == is_prompt) return;
+  const int policy = ::sched_getscheduler(0);
+  const sched_param none{};
+  if (policy == SCHED_OTHER || policy == SCHED_BATCH) {
+    ::sched_setscheduler(0, is_prompt ? SCHED_OTHER : SCHED_BATCH, &none);
+  }
+}
+
+}  // namespace weft::impl

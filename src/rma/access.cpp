@@ -1,0 +1,162 @@
+#include "rma/access.hpp"
+
+#include <bit>
+
+#include "base/error.hpp"
+#include "rma/in_node.hpp"
+
+namespace weft::impl::rma {
+
+Exposed Access::expose(const View& memory, const RegionOptions& options) {
+  Region& region = regions_.add(memory, options);
+  Exposed exposed{*this, region};
+  if (options.registering == Registering::now) regions_.register_memory(region);
+  return exposed;
+}
+
+Started Access::put(const Descriptor& to, const View& from, const Notification& notification) {
+  return transfer(Permission::write, to, {from}, notification);
+}
+
+Started Access::get(const View& to, const Descriptor& from, const Notification& notification) {
+  return transfer(Permission::read, from, {to}, notification.at(Until::applied));
+}
+
+Started Access::copy_between(const Descriptor& to, const Descriptor& from,
+                             const Notification& notification) {
+  const bool reads = to.owner == site().self;
+  const Descriptor& own = reads ? to : from;
+  const Permission own_use = reads ? Permission::write : Permission::read;
+  check(own_use, own, own.range());
+  Region& region = own_region(own_use, own.range());
+  return transfer(opposite(own_use), reads ? from : to,
+                  {region.memory.part(own.offset, own.length), &region, own.offset},
+                  notification.at(Until::applied));
+}
+
+Started Access::signal(const Descriptor& to, std::size_t counter, std::uint64_t value,
+                       const Notification& notification) {
+  const RemoteRange signal{to.id, counter, value};
+  check(Permission::signal, to, signal);
+  if (to.owner != site().self) {
+    return origin_.start(
+        endpoints_[to.owner],
+        {.kind = PacketKind::rma_signal, .use = Permission::signal, .body = {signal}},
+        notification);
+  }
+  own_region(Permission::signal, signal).raise(signal);
+  wake_own_process();
+  return {Route::own_process, true};
+}
+
+Started Access::update(const Descriptor& at, const Update& update,
+                       const Notification& notification) {
+  check(update.use(), at, at.range());
+  if (at.owner == site().self) {
+    const Region& region = own_region(update.use(), at.range());
+    if (!region.can_update(at.range())) {
+      throw refusal(Ack::misaligned, update.use(), at.owner, at.range());
+    }
+    const std::uint64_t before = update.apply_to(region.memory.base + at.offset, at.length);
+    if (region.options.updates_wake) wake_own_process();
+    return {Route::own_process, true, before};
+  }
+  Endpoint& target = endpoints_[at.owner];
+  if (target.is_in_node() && at.shared_region != 0 && regions_.shared() != nullptr) {
+    if (const auto before = update_in_node(*regions_.shared(), at, update)) {
+      return {Route::mapped, true, *before};
+    }
+  }
+  return origin_.start(target,
+                       {.kind = PacketKind::rma_atomic,
+                        .use = update.use(),
+                        .body = {at.range(), std::bit_cast<Operand>(update)}},
+                       notification.at(Until::applied));
+}
+
+Started Access::send_message(Process to, std::span<const std::byte> message,
+                             const Notification& notification) {
+  if (to == site().self) {
+    target_.accept_message(to, {message.begin(), message.end()});
+    return {Route::own_process, true};
+  }
+  return origin_.start(endpoints_[to],
+                       {.kind = PacketKind::rma_message,
+                        .body = {{.length = message.size()}},
+                        .local = {View::of(message.data(), message.size())}},
+                       notification);
+}
+
+Started Access::transfer(Permission use, const Descriptor& there, const Local& here,
+                         const Notification& notification) {
+  const View& memory = here.memory;
+  check(use, there, there.range());
+  if (memory.size != there.length) {
+    fail(Errc::count, "a transfer has {} bytes here, but {} in the buffer of rank {}", memory.size,
+         there.length, there.owner);
+  }
+  if (there.owner == site().self) {
+    Region& region = own_region(use, there.range());
+    copy_in_process(use, region.memory.part(there.offset, there.length), memory);
+    regions_.note_access(region, use, there.range());
+    return origin_.end_transfer(Route::own_process, use, here);
+  }
+
+  Endpoint& target = endpoints_[there.owner];
+  const bool reads = use == Permission::read;
+  Operation wanted{.kind = reads ? PacketKind::rma_get : PacketKind::rma_put,
+                   .use = use,
+                   .keying = there.keying,
+                   .body = {there.range()},
+                   .registered = there.registered,
+                   .local = here};
+  // One packet that needs no reply costs less than a system call or a network's acknowledgement.
+  const bool is_short = notification.until == Until::sent && memory.size <= target.limits().inject;
+  if (target.is_in_node() && there.shared_region != 0 && regions_.shared() != nullptr) {
+    if (const auto copied =
+            copy_in_node(*regions_.shared(), target, use, there, memory, is_short)) {
+      if (!copied->must_tell) return origin_.end_transfer(copied->route, use, here);
+      wanted.kind = reads ? PacketKind::rma_was_read : PacketKind::rma_was_written;
+      wanted.route = copied->route;
+      return origin_.start(target, wanted, notification.at(Until::sent));
+    }
+  }
+  // Requesting a key takes as long as sending a packet's worth.
+  const bool has_key = there.keying == Keying::carried ||
+                       (there.keying == Keying::on_request && memory.size > target.limits().eager);
+  if (has_key && !target.is_in_node() && !is_short && memory.size != 0 && memory.is_contiguous()) {
+    wanted.route = Route::rdma;
+  }
+  return origin_.start(target, wanted, notification);
+}
+
+void Access::check(Permission use, const Descriptor& descriptor, const RemoteRange& range) const {
+  if (descriptor.owner < 0 || descriptor.owner >= site().job_size) {
+    fail(Errc::argument, "a descriptor is empty or of another job: it names rank {} of {}",
+         descriptor.owner, site().job_size);
+  }
+  if (!allows(descriptor.permission, use)) {
+    throw refusal(Ack::forbidden, use, descriptor.owner, range);
+  }
+}
+
+Region& Access::own_region(Permission use, const RemoteRange& range) {
+  const auto [region, ack] = regions_.look_up(use, range);
+  if (region == nullptr) throw refusal(ack, use, site().self, range);
+  return *region;
+}
+
+void Access::wake_own_process() const {
+  if (site().node != nullptr) site().node->member(site().self).doorbell.ring_in_order();
+}
+
+// Handlers and observers are called only from here, where what they start disturbs nothing. A
+// region's handler hears of a transfer before the operation's observer does, and an ack goes before
+// a later message.
+void Access::run_deferred() {
+  do {
+    origin_.launch_unblocked();
+  } while (regions_.report_next() || origin_.report_next() || target_.deliver_next());
+}
+
+}  // namespace weft::impl::rma

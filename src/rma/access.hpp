@@ -1,0 +1,66 @@
+// One context's remote memory access: exposing memory, and operations on what others have exposed.
+// The calls here check an operation and pick its route.
+#pragma once
+
+#include <span>
+
+#include "rma/exposed.hpp"
+#include "rma/origin.hpp"
+#include "rma/target.hpp"
+
+namespace weft::impl::rma {
+
+class Access final : DeferredWork {
+ public:
+  explicit Access(EndpointTable& endpoints) : endpoints_{endpoints} {}
+
+  [[nodiscard]] const Site& site() const { return endpoints_.site(); }
+  /// How many puts and gets have succeeded by that route.
+  [[nodiscard]] std::uint64_t transfers_by(Route route) const {
+    return origin_.transfers_by(route);
+  }
+
+  /// The memory may be scattered or empty. It, its layout and the counters must outlive the result.
+  [[nodiscard]] Exposed expose(const View& memory, const RegionOptions& options = {});
+
+  // These throw errors that are known at once, and have then changed nothing. The local memory must
+  // be as long as the descriptor, and stay until the end. Transfers keep no order among themselves.
+  Started put(const Descriptor& to, const View& from, const Notification& notification);
+  Started get(const View& to, const Descriptor& from, const Notification& notification);
+  /// One of the two descriptors is this context's own.
+  Started copy_between(const Descriptor& to, const Descriptor& from,
+                       const Notification& notification);
+  /// The update must suit the descriptor's length.
+  Started update(const Descriptor& at, const Update& update, const Notification& notification);
+  /// Raises a counter to `value`, unless it is there already, and wakes its owner. That happens
+  /// after every earlier operation of this context with that process has taken effect or failed.
+  Started signal(const Descriptor& to, std::size_t counter, std::uint64_t value,
+                 const Notification& notification);
+
+  /// Hands a copy of these bytes, from 1 to `longest_message`, to that process's message handler.
+  /// A process that has none refuses it.
+  Started send_message(Process to, std::span<const std::byte> message,
+                       const Notification& notification);
+  void set_message_handler(MessageHandler& handler) { target_.set_message_handler(handler); }
+
+  /// Throws if the descriptor itself shows that it cannot serve.
+  void check(Permission use, const Descriptor& descriptor, const RemoteRange& range) const;
+  /// Whether the next poll will call a region's completion handler.
+  [[nodiscard]] bool has_reports() const { return regions_.has_reports(); }
+
+ private:
+  friend Exposed;
+
+  void run_deferred() override;
+  Started transfer(Permission use, const Descriptor& there, const Local& here,
+                   const Notification& notification);
+  Region& own_region(Permission use, const RemoteRange& range);
+  void wake_own_process() const;
+
+  EndpointTable& endpoints_;
+  RegionTable regions_{endpoints_, *this};
+  Target target_{endpoints_, regions_, *this};
+  Origin origin_{endpoints_, regions_, *this};
+};
+
+}  // namespace weft::impl::rma

@@ -1,0 +1,8 @@
+weft_layer(runtime
+  SOURCES job_trace.cpp membership.cpp oversubscription.cpp shut_down.cpp start_up.cpp
+  USES weft_window weft_zero_copy)
+if(WEFT_WITH_LIBFABRIC)
+  target_sources(weft_runtime PRIVATE network.cpp)
+else()
+  target_sources(weft_runtime PRIVATE without_network.cpp)
+endif()

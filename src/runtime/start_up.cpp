@@ -1,0 +1,243 @@
+#include "runtime/start_up.hpp"
+
+#include <cstdlib>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/file_offer.hpp"
+#include "base/float_modes.hpp"
+#include "base/log.hpp"
+#include "base/scramble.hpp"
+#include "base/settings.hpp"
+#include "base/signals_blocked.hpp"
+#include "base/standard_streams.hpp"
+#include "base/version.hpp"
+#include "comm/calls/offload_choice.hpp"
+#include "comm/collective_logging.hpp"
+#include "comm/context_id_allocation.hpp"
+#include "comm/job.hpp"
+#include "comm/job_state.hpp"
+#include "plan/select/job_policy.hpp"
+#include "process/configuration_check.hpp"
+#include "runtime/job_trace.hpp"
+#include "runtime/network.hpp"
+#include "runtime/oversubscription.hpp"
+#include "transport/jittery_transport.hpp"
+#include "transport/mixed_transport.hpp"
+#include "transport/shm/shm_transport.hpp"
+#include "watchdog/watchdog.hpp"
+
+namespace weft::impl {
+namespace {
+
+/// The processes for which `place_of` answers as it does for this one.
+Group neighbours(const Launcher& launcher, int (Launcher::*place_of)(Process) const) {
+  const int own_place = (launcher.*place_of)(launcher.self());
+  std::vector<Process> members;
+  for (int process = 0; process < launcher.size(); ++process) {
+    if ((launcher.*place_of)(Process{process}) == own_place) members.emplace_back(process);
+  }
+  return Group{std::move(members)};
+}
+
+int count_nodes(const Launcher& launcher) {
+  std::set<int> nodes;
+  for (int process = 0; process < launcher.size(); ++process) {
+    nodes.insert(launcher.host_of(Process{process}));
+  }
+  return static_cast<int>(nodes.size());
+}
+
+Engine::Mode engine_mode() {
+  if (settings().executor == Settings::Executor::threads) return Engine::Mode::exclusive;
+  return settings().executor == Settings::Executor::inline_ ? Engine::Mode::on_request
+                                                            : Engine::Mode::background;
+}
+
+/// Start-up's first fence. Returns the job's key.
+std::uint64_t check_all_ranks(Launcher& launcher) {
+  publish_cores(launcher);
+  watchdog::publish_job_name(launcher);
+  const std::vector<SharedValue> selection{
+      {"WEFT_TRACE", "WEFT_TRACE", is_trace_wanted() ? "set" : "unset"},
+      {"WEFT_ALGORITHM", "WEFT_ALGORITHM", spell_forced(job_policy())},
+      {"WEFT_TUNING", "the checksum of what WEFT_TUNING says", tuning_digest(job_policy())}};
+  publish_configuration(launcher, selection);
+  launcher.fence();
+  return check_configuration(launcher, selection);
+}
+
+/// A node's first process makes its file, and hands it to the others. Returns the job's key.
+std::uint64_t join_node(Launcher& launcher) {
+  // The `FileOffer` outlives a failure here, or the node's other ranks would fail first and hide
+  // the cause.
+  static auto& offer = *new std::optional<FileOffer>;
+  const Group members = neighbours(launcher, &Launcher::host_of);
+  const Process leader = members[Rank{0}];
+  std::optional<SharedFile> file;
+  if (launcher.self() == leader) file = SharedFile::create();
+  if (file && members.size() > 1) {
+    launcher.publish("memory", offer.emplace(file->descriptor()).ticket());
+  }
+  const std::uint64_t job_key = check_all_ranks(launcher);
+  if (!file) {
+    file.emplace(take_offered_file(launcher.lookup(leader, "memory"), "the node's shared memory"));
+  }
+  the_job_state = new JobState{launcher,
+                               std::move(*file),
+                               members,
+                               {.mode = engine_mode(), .threads = settings().engine_threads}};
+  // Ranks that take the file through /proc do not ask for it, and show only in the node's table.
+  const Node& node = job_state().node;
+  for (int served = 1; offer && served < members.size() && !node.have_all_joined();) {
+    if (offer->serve(std::chrono::milliseconds{10})) ++served;
+  }
+  offer.reset();
+  return job_key;
+}
+
+bool needs_network(const JobState& job) {
+  const bool is_triggered = settings().executor == Settings::Executor::triggered;
+  if (job.is_one_node() && !settings().is_all_fabric() && !is_triggered) return false;
+  if (settings().transport != Settings::Transport::shm) return true;
+  if (is_triggered) {
+    fail(Errc::setting, "WEFT_EXECUTOR=triggered needs libfabric, but WEFT_TRANSPORT is shm");
+  }
+  if (settings().matching == Settings::Matching::provider) {
+    fail(Errc::setting, "WEFT_MATCHING=provider needs libfabric, but WEFT_TRANSPORT is shm");
+  }
+  fail(Errc::setting,
+       "WEFT_TRANSPORT is shm, but the job's ranks are on {} nodes, which share no memory",
+       count_nodes(job.launcher));
+}
+
+std::unique_ptr<Transport> open_transport(Node& node, int context) {
+  if (settings().is_all_fabric()) return the_network->open_transport();
+  auto local = std::make_unique<ShmTransport>(
+      node, context, settings().single_copy != Settings::SingleCopy::never);
+  if (the_network == nullptr) return local;
+  return std::make_unique<MixedTransport>(node.members(), std::move(local),
+                                          the_network->open_transport());
+}
+
+std::unique_ptr<Transport> with_any_jitter(std::unique_ptr<Transport> transport, Process self) {
+  if (settings().jitter == 0) return transport;
+  return std::make_unique<JitteryTransport>(std::move(transport),
+                                            scramble(settings().jitter) + self);
+}
+
+void open_contexts(JobState& job) {
+  const Site site{job.self, job.launcher.size(), &job.node, !settings().is_all_fabric(),
+                  job.launcher.keeps_going()};
+  const PointToPoint::Options options{
+      .credit = settings().credit,
+      .rendezvous = {settings().single_copy == Settings::SingleCopy::always,
+                     &job.contexts.engine().thread_pool()}};
+  const Resources budget{.credits = static_cast<std::size_t>(settings().queue_credits),
+                         .staging_bytes = settings().staging,
+                         .registrations = static_cast<std::size_t>(settings().registrations)};
+  const SignalsBlocked blocked;  // for any threads that a provider starts
+  const int count = job.has_network ? the_network->contexts() : settings().contexts;
+  for (int index = 0; index < count; ++index) {
+    Context& context =
+        job.contexts.add(with_any_jitter(open_transport(job.node, index), job.self), site, options,
+                         job.has_network ? the_network->open_card() : nullptr);
+    job.collective_resources.push_back(std::make_unique<CollectiveResources>(context, budget));
+  }
+  job.contexts.wait_policy().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
+  job.contexts.wait_policy().polls_before_yield = settings().polls;
+}
+
+/// After this the ranks can send to each other.
+void connect_ranks(Launcher& launcher) {
+  if (is_trace_wanted()) the_trace = new JobTrace{launcher.self()};
+  const std::uint64_t job_key = join_node(launcher);
+  JobState& job = job_state();
+  job.has_network = needs_network(job);
+  if (job.has_network) {
+    the_network = open_network(launcher, job_key, job.contexts.doorbell()).release();
+    job_has_cards = the_network->has_cards();
+  }
+  open_contexts(job);
+  job.watchdog =
+      std::make_unique<watchdog::Watchdog>(job.contexts, launcher, job.node.members(), job_key,
+                                           job.has_network ? the_network->address() : "");
+  if (!job.has_network) return;
+  job.contexts.sleep_on(the_network->watch());
+  launcher.fence();  // for the endpoints' names
+}
+
+void make_world(JobState& job) {
+  if (job.has_network) the_network->begin_start_up();
+  const AllocationTag genesis{
+      .parent_id = CommunicatorId{0}, .traffic = Traffic::setup, .number = ~0U};
+  job.world = allocate_communicator(genesis, Group::range(Process{0}, job.launcher.size()));
+  job.alone = allocate_communicator(genesis, Group::range(job.self, 1));
+  if (job.has_network) the_network->end_start_up();
+  name_communicator(*job.world, "the world");
+  name_communicator(*job.alone, "this rank alone");
+}
+
+/// Fits the wait policy and the engine to the cores of this real host. All ranks must have started.
+void settle_on_host(JobState& job) {
+  HostUse use =
+      survey_host(job.launcher, job.node, neighbours(job.launcher, &Launcher::real_host_of));
+  // A caller that waits for its engine thread has to let it run.
+  job.contexts.wait_policy().oversubscribed =
+      use.is_oversubscribed || job.contexts.engine().is_exclusive();
+  job.contexts.engine().place_on(std::move(use.cores));
+}
+
+std::string describe_transport() {
+  if (the_network == nullptr) return "shm";
+  return fmt::format("{} with {}", settings().is_all_fabric() ? "fabric" : "shm and fabric",
+                     the_network->describe());
+}
+
+const char* describe_executor() {
+  if (job_has_cards) return "triggered and threads";
+  if (settings().executor == Settings::Executor::inline_) return "inline";
+  return settings().executor == Settings::Executor::threads ? "threads" : "inline and threads";
+}
+
+void greet(const JobState& job) {
+  for (const std::string& warning : settings().warnings()) log_line("{}", warning);
+  if (settings().log == Settings::Log::info) {
+    const int nodes = count_nodes(job.launcher);
+    log_line("version {}, {} ranks, {} node{}, transport {}, executor {}", version,
+             job.launcher.size(), nodes, nodes == 1 ? "" : "s", describe_transport(),
+             describe_executor());
+  }
+}
+
+}  // namespace
+
+void start_up() {
+  const FloatModesScope modes{FloatModes::standard};  // all ranks must read a tuning file alike
+  reserve_standard_streams();
+  job_policy();  // a bad setting stops start-up before anyone waits for this rank
+  const bool had_one_thread = watchdog::list_threads().size() == 1;
+  the_launcher = join_launcher().release();
+  try {
+    connect_ranks(*the_launcher);
+  } catch (...) {
+    // The others wait for this rank, and not every launcher ends them when it exits.
+    const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
+    if (the_launcher->size() > 1) on_exit(at_exit, nullptr);
+    throw;
+  }
+  JobState& job = job_state();
+  make_world(job);
+  settle_on_host(job);
+  // Otherwise a thread that has appeared meanwhile may be the program's.
+  if (had_one_thread) job.watchdog->monitor().take_other_threads_as_own();
+  job.watchdog->start();
+  if (job.launcher.keeps_going()) {
+    job.launcher.publish(started_key, "");
+    job.launcher.fence_while(job.contexts.doorbell(), wait_until);
+  }
+  if (job.self == 0) greet(job);
+  if (the_trace != nullptr) the_trace->begin(*job.world);
+}
+
+}  // namespace weft::impl

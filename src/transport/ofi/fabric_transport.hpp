@@ -1,0 +1,72 @@
+// Packets between any processes, over libfabric. Each context has its own transport.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "transport/ofi/fabric_connection.hpp"
+#include "transport/ofi/inbox.hpp"
+#include "transport/ofi/tagged_port.hpp"
+
+namespace weft::impl {
+
+class FabricTransport final : public Transport {
+ public:
+  /// Publishes its endpoint, so it can be reached after the next fence. It talks to the peers'
+  /// transports of the same context.
+  FabricTransport(Fabric& fabric, int context);
+  /// Nothing that is in flight is waited for. No connection may be used afterwards.
+  ~FabricTransport() override { endpoint_.close(); }
+
+  [[nodiscard]] OfiEndpoint& endpoint() { return endpoint_; }
+
+  [[nodiscard]] Connection::Limits limits(Process peer) const override;
+  std::unique_ptr<Connection> connect(Process peer) override;
+  std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
+    return transfers_.expose(memory, rights);
+  }
+  [[nodiscard]] bool registers_memory() const override {
+    return domain_.device().has_remote_memory;
+  }
+  void prepare(std::span<std::byte> memory) override { transfers_.prepare(memory); }
+  MatchingProvider* start_matching() override;
+  bool poll(PacketSink& sink) override;
+  [[nodiscard]] bool is_quiet() const override { return transfers_.is_idle(); }
+  void count_packets(std::vector<PacketCount>& counts) const override;
+  std::chrono::nanoseconds prepare_to_sleep() override { return endpoint_.prepare_to_sleep(); }
+
+ private:
+  struct Receive final : Operation {
+    explicit Receive(FabricTransport& owner);
+    void on_done(const fi_cq_tagged_entry& completion) override;
+    void on_failed(int error) override;
+
+    FabricTransport& transport;
+    FrameBuffer buffer;
+  };
+
+  void post_receives();
+  void report_drops();
+  void end_if_buffer_is_bad();
+  void limit_start_up(bool has_moved);
+
+  Fabric& fabric_;
+  Domain domain_;
+  OfiEndpoint endpoint_;
+  std::size_t frame_size_;
+  Inbox inbox_;
+  Outbox outbox_;
+  Transfers transfers_;
+  FabricPort port_;
+  /// Null where Weft matches.
+  std::unique_ptr<TaggedPort> tagged_;
+  std::deque<Receive> receives_;
+  std::vector<Receive*> unposted_;
+  /// The sink of the poll that is running.
+  PacketSink* sink_ = nullptr;
+  std::uint64_t reported_drops_ = 0;
+  std::optional<RunningTime> start_up_silence_;
+};
+
+}  // namespace weft::impl

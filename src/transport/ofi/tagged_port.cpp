@@ -1,0 +1,237 @@
+#include "transport/ofi/tagged_port.hpp"
+
+#include <rdma/fi_tagged.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace weft::impl {
+namespace {
+
+constexpr std::size_t most_drains = 16;
+constexpr std::size_t most_acknowledgement_slots = 8;
+// Each receive has a buffer, and providers search them one by one.
+constexpr std::size_t most_posted_receives = 512;
+// A quarter of the queue is for users' receives. The rest must hold the receives for frames, drains
+// and acknowledgements.
+constexpr std::size_t least_receive_queue = 128;
+
+}  // namespace
+
+TaggedPort::TaggedPort(FabricPort& port, OfiEndpoint& endpoint, Inbox& inbox,
+                       const MatchLayout& layout, std::size_t frame_size)
+    : port_{port},
+      endpoint_{endpoint},
+      inbox_{inbox},
+      layout_{layout},
+      frame_size_{frame_size},
+      room_{std::min(port.domain.info().rx_attr->size / 4, most_posted_receives)} {
+  if (const std::size_t size = port.domain.info().rx_attr->size; size < least_receive_queue) {
+    fail(Errc::setting, "WEFT_MATCHING=provider needs room for {} receives, and {} has it for {}",
+         least_receive_queue, describe(port.domain.device()), size);
+  }
+}
+
+void TaggedPort::attach(MatchSink& sink, const MatchedKinds& kinds) {
+  sink_ = &sink;
+  kinds_ = kinds;
+}
+
+std::optional<MatchProtocol> TaggedPort::protocol_for(const Header& header) const {
+  if (header.envelope.traffic() != Traffic::user) return {};
+  if (header.kind == kinds_.eager) return MatchProtocol::eager;
+  if (header.kind == kinds_.synchronous) return MatchProtocol::synchronous;
+  if (header.kind == kinds_.cancellation) return MatchProtocol::cancellation;
+  return {};
+}
+
+PacketKind TaggedPort::kind_for(MatchProtocol protocol) const {
+  const std::array kinds{kinds_.eager, kinds_.synchronous, kinds_.acknowledgement,
+                         kinds_.cancellation};
+  return kinds[static_cast<std::size_t>(protocol)];
+}
+
+bool TaggedPort::post(const Envelope& key, std::optional<Process> sender, std::uint32_t label) {
+  std::optional<fi_addr_t> from = FI_ADDR_UNSPEC;
+  if (sender && layout_.has_source_in_data()) from = connection_with(*sender).find_address();
+  if (!from) return false;
+  Slot* const slot = post_slot(Slot::Role::receive, layout_.pattern_for(key), *from);
+  if (slot == nullptr) return false;
+  slot->label = label;
+  slot->source = key.source;
+  slot->is_cancelled = false;
+  --room_;
+  return true;
+}
+
+void TaggedPort::cancel(std::uint32_t label) {
+  for (Slot& slot : slots_) {
+    if (slot.role != Slot::Role::receive || slot.label != label) continue;
+    slot.is_cancelled = true;
+    return cancel_slot(slot);
+  }
+}
+
+void TaggedPort::drain() {
+  while (drains_.size() < most_drains) {
+    Slot* const slot = post_slot(Slot::Role::drain, layout_.pattern_for_all());
+    if (slot == nullptr) return;
+    drains_.push(slot);
+  }
+}
+
+void TaggedPort::cancel_drains() {
+  for (std::size_t index = 0; index < drains_.size(); ++index) cancel_slot(*drains_[index]);
+}
+
+bool TaggedPort::needs_draining() const {
+  return std::ranges::any_of(listed_connections_, &TaggedConnection::needs_draining);
+}
+
+bool TaggedPort::poll(PacketSink& judge) {
+  judge_ = &judge;
+  const bool moved = endpoint_.poll();
+  while (acknowledgement_slots_ < most_acknowledgement_slots &&
+         post_slot(Slot::Role::acknowledgements,
+                   layout_.pattern_for(MatchProtocol::acknowledgement)) != nullptr) {
+    ++acknowledgement_slots_;
+  }
+  std::erase_if(listed_connections_,
+                [](TaggedConnection* connection) { return !connection->tend(); });
+  sink_->on_polled();
+  return std::exchange(has_posted_or_cancelled_, false) || moved;
+}
+
+TaggedPort::Slot* TaggedPort::post_slot(Slot::Role role, const MatchPattern& pattern,
+                                        fi_addr_t from) {
+  if (spare_slots_.empty()) spare_slots_.push_back(&slots_.emplace_back(*this));
+  Slot& slot = *spare_slots_.back();
+  const ssize_t result = ::fi_trecv(endpoint_.receiver(), slot.buffer.bytes.get(), frame_size_,
+                                    slot.buffer.registration.descriptor(), from, pattern.bits,
+                                    pattern.ignored, slot.context());
+  if (result != 0) {
+    if (result != -FI_EAGAIN) {
+      port_.fabric.give_up(
+          fmt::format("cannot post a tagged receive: {}", describe_fabric_error(-result)));
+    }
+    endpoint_.note_refusal();
+    return nullptr;
+  }
+  spare_slots_.pop_back();
+  slot.role = role;
+  slot.has_ended = false;
+  slot.message.reset();
+  has_posted_or_cancelled_ = true;
+  return &slot;
+}
+
+// Whatever the call returns, the slot ends with a completion: its message, or that it is cancelled.
+void TaggedPort::cancel_slot(Slot& slot) {
+  if (slot.has_ended) return;
+  ::fi_cancel(&endpoint_.receiver()->fid, slot.context());
+  has_posted_or_cancelled_ = true;
+}
+
+void TaggedPort::end(Slot& slot) {
+  slot.has_ended = true;
+  if (slot.role == Slot::Role::receive) {
+    ++room_;
+    end_receive(slot);
+    release(slot);
+  } else if (slot.role == Slot::Role::acknowledgements) {
+    --acknowledgement_slots_;
+    end_unmatched(slot);
+    release(slot);
+  } else {
+    while (!drains_.empty() && drains_.front()->has_ended) {
+      end_unmatched(*drains_.front());
+      release(*drains_.pop());
+    }
+  }
+}
+
+void TaggedPort::end_receive(Slot& slot) {
+  const std::optional<Contents> contents = read(slot);
+  if (contents) inbox_.count(contents->head.source);
+  // Completion data is not matched, so it may name another source than the sender's address does.
+  if (contents && (slot.source == any_source || slot.source == contents->header.envelope.source) &&
+      take_in(*contents)) {
+    return sink_->on_matched(slot.label, contents->head.source, contents->header,
+                             contents->payload);
+  }
+  if (slot.message) inbox_.drop();
+  sink_->on_returned(slot.label, slot.is_cancelled);
+}
+
+void TaggedPort::end_unmatched(Slot& slot) {
+  const std::optional<Contents> contents = read(slot);
+  if (contents) inbox_.count(contents->head.source);
+  if (contents && contents->protocol == MatchProtocol::acknowledgement &&
+      contents->head.acknowledged == TaggedHead::notice &&
+      contents->payload.size() == sizeof(MatchWindow::Notice)) {
+    MatchWindow::Notice notice;
+    std::memcpy(&notice, contents->payload.data(), sizeof notice);
+    connection_with(contents->head.source).accept(notice);
+  } else if (contents && take_in(*contents)) {
+    sink_->on_unmatched(contents->head.source, contents->header, contents->payload);
+  } else if (slot.message) {
+    inbox_.drop();
+  }
+}
+
+void TaggedPort::release(Slot& slot) {
+  slot.role = Slot::Role::spare;
+  spare_slots_.push_back(&slot);
+}
+
+std::optional<TaggedPort::Contents> TaggedPort::read(const Slot& slot) const {
+  Contents contents;
+  TaggedHead& head = contents.head;
+  if (!slot.message || slot.message->len < sizeof head || slot.message->len > frame_size_)
+    return {};
+  const std::span bytes{slot.buffer.bytes.get(), slot.message->len};
+  std::memcpy(&head, bytes.data(), sizeof head);
+  if (head.job_key != port_.fabric.options().job_key || head.source < 0 ||
+      head.source >= port_.fabric.launcher().size()) {
+    return {};
+  }
+  contents.protocol = layout_.protocol_of(slot.message->tag);
+  const std::optional<Envelope> envelope =
+      contents.protocol == MatchProtocol::acknowledgement
+          ? Envelope{.context_id = head.acknowledged}
+          : layout_.unpack(slot.message->tag, static_cast<std::uint32_t>(slot.message->data));
+  if (!envelope) return {};
+  contents.payload = bytes.subspan(sizeof head);
+  contents.header = {kind_for(contents.protocol),
+                     static_cast<std::uint32_t>(contents.payload.size()), *envelope};
+  return contents;
+}
+
+bool TaggedPort::take_in(const Contents& contents) {
+  if (!judge_->admits(contents.head.source, contents.header, contents.payload)) return false;
+  if (contents.protocol != MatchProtocol::acknowledgement) {
+    connection_with(contents.head.source).count_taken(contents.protocol);
+  }
+  return true;
+}
+
+TaggedPort::Slot::Slot(TaggedPort& owner)
+    : port{owner}, buffer{owner.endpoint_.make_buffer(owner.frame_size_, FI_RECV)} {}
+
+void TaggedPort::Slot::on_done(const fi_cq_tagged_entry& completion) {
+  message = completion;
+  port.end(*this);
+}
+
+void TaggedPort::Slot::on_failed(int error) {
+  if (error == FI_ETRUNC || error == FI_EMSGSIZE) {
+    port.inbox_.drop();  // no rank sends so much
+  } else if (error != FI_ECANCELED) {
+    port.port_.fabric.give_up(fmt::format("cannot receive: {}", describe_fabric_error(error)));
+  }
+  port.end(*this);
+}
+
+}  // namespace weft::impl

@@ -1,0 +1,69 @@
+// The coordinator's diagnosis of a job in which some rank has waited for a while. It does no I/O.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <set>
+
+#include <weft/error.hpp>
+
+#include "base/settings.hpp"
+#include "watchdog/rank_state.hpp"
+
+namespace weft::impl::watchdog {
+
+struct Rules {
+  Settings::Checks checks{};
+  /// 0 for never.
+  int stall_seconds = 0;
+  int timeout_seconds = 0;
+};
+
+struct Findings {
+  /// To be printed, in this order.
+  std::vector<Report> reports;
+  /// If not `none`, the last report ends the job.
+  Errc verdict = Errc::none;
+  /// The rank that is to raise the verdict as an error. None if no rank is in a call that could.
+  std::optional<int> raiser;
+  /// The ranks that are to raise their senders' credit.
+  std::vector<int> creditors;
+  /// Some rank is still waiting, so another round is due.
+  bool goes_on = false;
+};
+
+class Diagnosis {
+ public:
+  using Ask = std::function<Snapshot(const Question&)>;
+
+  Diagnosis(const Rules& rules, Ask ask) : rules_{rules}, ask_{std::move(ask)} {}
+
+  Findings run_round();
+  /// For a job whose ranks are all leaving, and have found that some collective did not match.
+  Findings audit();
+  /// For the rank after the coordinator, when its reports of a stall have brought no snapshot query
+  /// for `silent_seconds`.
+  Findings judge_alone(const RankState& own, double silent_seconds);
+  /// Includes the collective logs of the communicators on which ranks wait.
+  Snapshot snapshot();
+
+ private:
+  void check_logs(const Snapshot& snapshot, const std::vector<LogKey>& keys, Findings& findings);
+  void check_credit(const Snapshot& snapshot, Findings& findings);
+  void check_waits(const Snapshot& snapshot, Findings& findings);
+  void convict(Errc verdict, Report report, const Snapshot& snapshot, Findings& findings) const;
+
+  Rules rules_;
+  Ask ask_;
+  std::vector<LogKey> open_logs_;
+  Snapshot earlier_;
+  /// A communicator gets one warning, since all its later hashes differ too.
+  std::set<LogKey> warned_of_;
+  /// The seconds of waiting at which the next stall report is due. It doubles while the stall
+  /// lasts.
+  double next_stall_ = 0;
+  bool has_raised_credit_ = false;
+};
+
+}  // namespace weft::impl::watchdog

@@ -1,0 +1,236 @@
+#include "watchdog/failure_detector.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "base/log.hpp"
+#include "base/resource_limits.hpp"
+#include "base/settings.hpp"
+#include "watchdog/table.hpp"
+
+namespace weft::impl::watchdog {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto between_tries = 2s;
+constexpr int tries_before_warning = 3;
+
+std::chrono::seconds silence_of_loss() { return std::chrono::seconds{settings().host_seconds}; }
+std::chrono::seconds silence_of_warning() { return std::min(silence_of_loss() / 2, 30s); }
+
+bool is_end_of_process(int error) {
+  return error == EPIPE || error == ECONNRESET || error == ECONNREFUSED;
+}
+
+void say_on(Connection& connection, const Query& query) {
+  connection.say(encode(query), Clock::now() + 100ms);
+}
+
+Query query_for(const FailureDetector::News& news) {
+  return {.kind = news.is_departure ? Query::Kind::departure : Query::Kind::loss,
+          .text = news.text,
+          .lost = news.ranks};
+}
+
+Query query_for_state(bool is_idle) {
+  return {.kind = is_idle ? Query::Kind::idle : Query::Kind::active};
+}
+
+}  // namespace
+
+std::optional<Process> FailureDetector::next_in_ring() const {
+  const auto place_of = [&](Process process) {
+    return std::pair{launcher_.host_of(process), process};
+  };
+  const auto own = place_of(launcher_.self());
+  const auto distance_to = [&](Process process) {
+    return std::pair{place_of(process) < own, place_of(process)};
+  };
+  std::optional<Process> next;
+  for (int rank = 0; rank < launcher_.size(); ++rank) {
+    const Process process{rank};
+    if (rank == launcher_.self() || gone_.contains(rank)) continue;
+    if (!next || distance_to(process) < distance_to(*next)) next = process;
+  }
+  return next;
+}
+
+void FailureDetector::tie() {
+  next_try_ = Clock::time_point::max();
+  while (const std::optional<Process> next = next_in_ring()) {
+    // After a departure, assume the next rank is idle: it may have exited with its neighbours, and
+    // so have told no rank that is left.
+    KeepAlive keep_alive{*next, connect_to(*next), true, has_departures_};
+    const int error = keep_alive.connection.failure();
+    if (error == 0) return add(std::move(keep_alive));
+    // Only a peer that was there can have ended: a firewall refuses in the same way.
+    if (!is_end_of_process(error) || all_news_.empty()) return note_failure_to_tie(*next, error);
+    note_break(keep_alive, error);
+  }
+}
+
+void FailureDetector::note_failure_to_tie(Process next, int error) {
+  const bool may_pass = error == ETIMEDOUT || error == EHOSTUNREACH || error == EAGAIN ||
+                        error == EPIPE || error == ECONNRESET;
+  if (may_pass) next_try_ = Clock::now() + between_tries;
+  if (failures_to_tie_ == tries_before_warning) return;
+  failures_to_tie_ = may_pass ? failures_to_tie_ + 1 : tries_before_warning;
+  if (failures_to_tie_ != tries_before_warning) return;
+  log_line("rank {}: cannot connect to rank {} at {}: {}{}, so its loss could go unnoticed",
+           launcher_.self(), int{next}, out_of_band_.directory().address_of(next),
+           std::generic_category().message(error), advice_for(error));
+}
+
+void FailureDetector::hold(int rank, Connection connection) {
+  if (rank < 0 || rank >= launcher_.size()) return;
+  has_held_ = true;
+  add({rank, std::move(connection)});
+}
+
+void FailureDetector::set_idle(bool is_idle) {
+  if (std::exchange(is_idle_, is_idle) == is_idle) return;
+  for (KeepAlive& keep_alive : keep_alives_)
+    say_on(keep_alive.connection, query_for_state(is_idle));
+}
+
+bool FailureDetector::awaits_previous() const {
+  return !has_held_ && failures_to_tie_ == 0 && next_in_ring();
+}
+
+Connection FailureDetector::connect_to(Process process) {
+  return out_of_band_.tell(process, {.kind = Query::Kind::keep_alive, .rank = launcher_.self()});
+}
+
+void FailureDetector::greet(Connection& connection) const {
+  connection.keep_alive(std::max(silence_of_warning() / 6, 1s));
+  say_on(connection, query_for_state(is_idle_));
+  for (const News& news : all_news_) say_on(connection, query_for(news));
+}
+
+void FailureDetector::add(KeepAlive keep_alive) {
+  greet(keep_alive.connection);
+  keep_alives_.push_back(std::move(keep_alive));
+}
+
+// After a departure the ranks leave one by one, and those that stay have to close the ring.
+void FailureDetector::untie() {
+  if (is_idle_ && has_departures_) return keep_alives_.clear();
+  for (KeepAlive& keep_alive : keep_alives_)
+    say_on(keep_alive.connection, {.kind = Query::Kind::farewell});
+}
+
+std::vector<int> FailureDetector::descriptors() const {
+  std::vector<int> all;
+  all.reserve(keep_alives_.size());
+  for (const KeepAlive& keep_alive : keep_alives_)
+    all.push_back(keep_alive.connection.descriptor());
+  return all;
+}
+
+std::vector<FailureDetector::News> FailureDetector::check() {
+  bool has_gap = false;
+  keep_alives_.remove_if([&](KeepAlive& keep_alive) {
+    if (listen_to(keep_alive)) return false;
+    has_gap |= keep_alive.leads_on && gone_.contains(keep_alive.rank);
+    return true;
+  });
+  // Otherwise the job is about to end, and ranks that exit meanwhile need no report.
+  const bool goes_on =
+      launcher_.keeps_going() || (has_gap && std::ranges::all_of(all_news_, &News::is_departure));
+  if ((has_gap && goes_on) || Clock::now() >= next_try_) tie();
+  const auto given = static_cast<std::ptrdiff_t>(std::exchange(given_, all_news_.size()));
+  return {all_news_.begin() + given, all_news_.end()};
+}
+
+bool FailureDetector::listen_to(KeepAlive& keep_alive) {
+  Connection& connection = keep_alive.connection;
+  while (std::optional<Query> query = hear_query(connection, Clock::now())) {
+    using Kind = Query::Kind;
+    const Kind kind = query->kind;
+    if (kind == Kind::farewell) return false;
+    if (kind == Kind::idle || kind == Kind::active) keep_alive.is_idle = kind == Kind::idle;
+    if (kind == Kind::loss || kind == Kind::departure) {
+      spread({std::move(query->lost), std::move(query->text), false, kind == Kind::departure});
+    }
+  }
+  if (connection.failure() == 0 && check_silence(keep_alive)) return true;
+  const int error = connection.failure() != 0 ? connection.failure() : ETIMEDOUT;
+  if (keep_alive.leads_on && !keep_alive.is_idle && is_end_of_process(error) && renew(keep_alive))
+    return true;
+  note_break(keep_alive, error);
+  return false;
+}
+
+// The kernel measures real time. Of a silence, only the part in which this process ran counts.
+bool FailureDetector::check_silence(KeepAlive& keep_alive) {
+  const Clock::time_point now = Clock::now();
+  keep_alive.heard_at = std::max(keep_alive.heard_at, now - keep_alive.connection.silence());
+  const Clock::duration silence = now - keep_alive.heard_at;
+  const bool is_long = silence >= silence_of_warning();
+  if (keep_alive.leads_on && std::exchange(keep_alive.has_warned, is_long) != is_long) {
+    if (is_long) {
+      log_line("{} has not answered rank {} for {} s; it is taken as lost after {} s",
+               describe_host(keep_alive.rank), launcher_.self(), silence_of_warning().count(),
+               silence_of_loss().count());
+    } else {
+      log_line("{} answers rank {} again", describe_host(keep_alive.rank), launcher_.self());
+    }
+  }
+  return silence < silence_of_loss();
+}
+
+std::string FailureDetector::describe_host(int rank) {
+  const Address address = out_of_band_.directory().address_of(Process{rank});
+  return "the host at " + address.substr(0, address.rfind(' '));
+}
+
+// A live process drops a connection whose first line comes late, or arrives when memory is short.
+bool FailureDetector::renew(KeepAlive& keep_alive) {
+  keep_alive.connection = Connection{Socket{}};  // there may be no other free descriptor
+  keep_alive.connection = connect_to(Process{keep_alive.rank});
+  if (keep_alive.connection.failure() != 0) return false;
+  greet(keep_alive.connection);
+  return true;
+}
+
+void FailureDetector::note_break(const KeepAlive& keep_alive, int error) {
+  const int rank = keep_alive.rank;
+  if (keep_alive.is_idle && is_end_of_process(error)) {
+    return spread({.ranks = {rank}, .is_departure = true});
+  }
+  const int host = launcher_.real_host_of(Process{rank});
+  News news{{rank}, "its process has ended", keep_alive.leads_on};
+  if (!is_end_of_process(error) && host != launcher_.real_host_of(launcher_.self())) {
+    // The two connections to that host may time out seconds apart, and the job ends at the first.
+    news.is_own = true;
+    news.ranks.clear();
+    for (int other = 0; other < launcher_.size(); ++other) {
+      if (launcher_.real_host_of(Process{other}) == host) news.ranks.push_back(other);
+    }
+    news.text = fmt::format("{} no longer answers rank {}", describe_host(rank), launcher_.self());
+  }
+  news.text = fmt::format("{} {} lost: {}", name_ranks(news.ranks),
+                          news.ranks.size() == 1 ? "is" : "are", news.text);
+  spread(std::move(news));
+}
+
+void FailureDetector::spread(News news) {
+  std::erase_if(news.ranks, [&](int rank) {
+    return rank < 0 || rank >= launcher_.size() || rank == launcher_.self();
+  });
+  has_departures_ |= news.is_departure;
+  const std::size_t known = gone_.size();
+  gone_.insert(news.ranks.begin(), news.ranks.end());
+  if (gone_.size() != known) {
+    for (KeepAlive& keep_alive : keep_alives_) say_on(keep_alive.connection, query_for(news));
+  } else if (!news.is_own) {
+    return;
+  }
+  all_news_.push_back(std::move(news));
+}
+
+}  // namespace weft::impl::watchdog

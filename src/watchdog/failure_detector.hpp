@@ -1,0 +1,90 @@
+// How a job learns that a rank is lost. Its processes form a ring, node by node, and each holds a
+// keep-alive connection to the next. The kernel closes that connection when a process dies, and
+// tells how long a host has been silent. The news goes round both ways, and the ring reconnects
+// across the gap.
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "watchdog/out_of_band.hpp"
+
+namespace weft::impl::watchdog {
+
+class FailureDetector {
+ public:
+  struct News {
+    /// Ascending.
+    std::vector<int> ranks;
+    /// As "rank 2 is lost: its process has ended".
+    std::string text;
+    /// This process is the one to tell the user.
+    bool is_own = false;
+    /// The ranks are not lost: they were idle, and have exited.
+    bool is_departure = false;
+  };
+
+  FailureDetector(const Launcher& launcher, OutOfBand& out_of_band)
+      : launcher_{launcher}, out_of_band_{out_of_band} {}
+
+  /// Connects to the next process in the ring. After a transient failure, `check` tries again. A
+  /// lasting failure gets one warning.
+  void tie();
+  /// Accepts the keep-alive connection that `rank` has opened to this process.
+  void hold(int rank, Connection connection);
+  /// While this process is idle, the neighbours take its exit as a departure.
+  void set_idle(bool is_idle);
+  /// Whether the previous process has yet to connect to this one, and is likely to.
+  [[nodiscard]] bool awaits_previous() const;
+  /// Whether every process that is left would hear of this one's exit.
+  [[nodiscard]] bool has_neighbours() const {
+    return has_held_ || has_departures_ || !next_in_ring();
+  }
+  /// The neighbours will not take this process's exit as a loss.
+  void untie();
+
+  [[nodiscard]] std::vector<int> descriptors() const;
+  /// Returns the news since the last call, which the neighbours have been told already.
+  std::vector<News> check();
+
+ private:
+  struct KeepAlive {
+    int rank;
+    Connection connection;
+    bool leads_on = false;
+    /// Of the process at the other end.
+    bool is_idle = false;
+    /// The last sign of life from that process's host.
+    Clock::time_point heard_at = Clock::now();
+    bool has_warned = false;
+  };
+
+  [[nodiscard]] std::optional<Process> next_in_ring() const;
+  Connection connect_to(Process process);
+  void note_failure_to_tie(Process next, int error);
+  void greet(Connection& connection) const;
+  void add(KeepAlive keep_alive);
+  /// Reconnects, and says whether the peer still accepts connections.
+  bool renew(KeepAlive& keep_alive);
+  /// Reads what has arrived, and says whether the connection is still up.
+  bool listen_to(KeepAlive& keep_alive);
+  /// Says whether the peer's host still counts as alive.
+  bool check_silence(KeepAlive& keep_alive);
+  std::string describe_host(int rank);
+  void note_break(const KeepAlive& keep_alive, int error);
+  void spread(News news);
+
+  const Launcher& launcher_;
+  OutOfBand& out_of_band_;
+  std::list<KeepAlive> keep_alives_;
+  std::set<int> gone_;
+  std::vector<News> all_news_;
+  std::size_t given_ = 0;
+  bool is_idle_ = false;
+  bool has_departures_ = false;
+  bool has_held_ = false;
+  int failures_to_tie_ = 0;
+  Clock::time_point next_try_ = Clock::time_point::max();
+};
+
+}  // namespace weft::impl::watchdog

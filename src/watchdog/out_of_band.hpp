@@ -1,0 +1,76 @@
+// How a process reaches the others' watchdog threads, whatever their ranks are doing. Each node's
+// first live process is its leader, and the first leader is the coordinator. A snapshot query goes
+// down a tree of nodes.
+#pragma once
+
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "process/group.hpp"
+#include "process/launcher.hpp"
+#include "watchdog/directory.hpp"
+#include "watchdog/wire.hpp"
+
+namespace weft::impl::watchdog {
+
+class OutOfBand {
+ public:
+  /// Others can reach this process after the next fence. `device_address` is the IP address of its
+  /// network device, if that has one.
+  OutOfBand(Launcher& launcher, Group node, std::uint64_t job_key,
+            const std::string& device_address);
+
+  [[nodiscard]] Process self() const { return launcher_.self(); }
+  [[nodiscard]] int ranks() const { return launcher_.size(); }
+  [[nodiscard]] std::uint64_t job_key() const { return job_key_; }
+  [[nodiscard]] std::vector<int> descriptors() const;
+
+  struct Call {
+    Connection connection;
+    Query query;
+    /// For the answer.
+    Clock::time_point deadline;
+  };
+  /// The next query from this job or its user. Does not wait for the rest of a partial query.
+  std::optional<Call> take_call();
+
+  /// For a leader: the states of its node's other ranks, and of the later nodes before `end_node`,
+  /// in any order.
+  std::vector<RankState> gather(const Question& question, int end_node, Clock::time_point deadline);
+  [[nodiscard]] int count_nodes() { return static_cast<int>(leaders().size()); }
+
+  [[nodiscard]] Process coordinator() { return leaders().front(); }
+  /// The next hop towards the coordinator: this node's leader, or for a leader the coordinator.
+  [[nodiscard]] Process superior();
+  /// Waits for no answer.
+  Connection tell(Process process, Query query);
+  Directory& directory() { return directory_; }
+
+ private:
+  /// A connection whose query has not arrived in full.
+  struct Caller {
+    Connection connection;
+    bool is_local;
+    Clock::time_point deadline;
+  };
+
+  bool accept_caller();
+  std::optional<Call> hear_callers();
+  const std::vector<Process>& leaders();
+  Connection ask(Process process, Query query, Clock::time_point deadline);
+
+  Launcher& launcher_;
+  Group node_;
+  std::uint64_t job_key_;
+  Directory directory_;
+  Listener local_;
+  std::optional<Listener> remote_;
+  /// Ascending. Found on first need, and again after a loss or a departure.
+  std::vector<Process> leaders_;
+  std::size_t gone_ = 0;
+  /// Oldest first.
+  std::list<Caller> callers_;
+};
+
+}  // namespace weft::impl::watchdog

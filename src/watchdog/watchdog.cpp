@@ -1,0 +1,304 @@
+#include "watchdog/watchdog.hpp"
+
+#include <fmt/ranges.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/own_thread.hpp"
+#include "base/text.hpp"
+#include "process/departures.hpp"
+
+namespace weft::impl::watchdog {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Clock::time_point never = Clock::time_point::max();
+constexpr auto between_rounds = 1s;
+// So that snapshots of a large job take only a small part of the coordinator's time.
+constexpr int rest_per_round = 4;
+constexpr auto between_alerts = 2s;
+constexpr auto time_for_snapshot = 3s;
+// What a leader keeps of its time, to send its answer up.
+constexpr auto time_for_answer = 400ms;
+constexpr auto time_to_be_heard = 5s;
+constexpr auto time_for_ring = 5s;
+// For an error handler that returns, or an exception that is caught.
+constexpr auto time_for_handlers = 1s;
+// The launcher should see the cause of a loss before what follows from it. And when it is ending
+// the job itself, its ranks exit within this time and need no report.
+constexpr auto time_for_launcher = 50ms;
+
+/// The calling thread's CPU time.
+Clock::duration time_worked() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1s + time.tv_nsec * 1ns;
+}
+
+/// For an error's message.
+std::string in_one_line(const Report& report) {
+  std::vector<std::string> lines;
+  lines.reserve(report.lines.size());
+  for (const std::string& line : report.lines) {
+    lines.push_back(fmt::format("{}", fmt::join(split(line, " "), " ")));
+  }
+  return fmt::format("{}", fmt::join(lines, "; "));
+}
+
+}  // namespace
+
+Watchdog::Watchdog(Contexts& contexts, Launcher& launcher, const Group& node, std::uint64_t job_key,
+                   const std::string& device_address)
+    : contexts_{contexts},
+      launcher_{launcher},
+      monitor_{contexts, logs_, launcher.self()},
+      out_of_band_{launcher, node, job_key, device_address},
+      diagnosis_{{settings().checks, settings().stall_seconds, settings().timeout_seconds},
+                 [this](const Question& question) {
+                   return snapshot(question, out_of_band_.count_nodes(),
+                                   Clock::now() + time_for_snapshot);
+                 }},
+      alarm_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
+  if (!alarm_) fail_system("cannot make a descriptor for the watchdog");
+}
+
+void Watchdog::start() {
+  keep_alives_.tie();
+  ring_due_ = Clock::now() + time_for_ring;
+  thread_ = start_own_thread("to watch the job", [this] { run(); }, "weft-watch");
+  contexts_.wait_policy().long_wait_hook = &monitor_;
+}
+
+void Watchdog::stop() {
+  if (!thread_.joinable()) return;
+  is_stopping_ = true;
+  wake();
+  thread_.join();
+  // A neighbour's keep-alive connection may not have been accepted yet.
+  while (std::optional<OutOfBand::Call> call = out_of_band_.take_call()) {
+    if (call->query.kind == Query::Kind::keep_alive) serve(std::move(*call));
+  }
+  keep_alives_.untie();
+}
+
+bool Watchdog::set_idle(bool is_idle) {
+  is_idle_ = is_idle;
+  wake();
+  is_known_idle_.wait(!is_idle);
+  return is_in_ring_;
+}
+
+// A keep-alive connection that is not yet accepted would break with no word that this rank is idle.
+void Watchdog::announce_idleness() {
+  const bool is_idle = is_idle_;
+  if (is_idle == is_known_idle_ || (keep_alives_.awaits_previous() && Clock::now() < ring_due_))
+    return;
+  keep_alives_.set_idle(is_idle);
+  is_in_ring_ = keep_alives_.has_neighbours();
+  is_known_idle_ = is_idle;
+  is_known_idle_.notify_all();
+}
+
+void Watchdog::begin_audit() {
+  is_auditing_ = true;
+  wake();
+}
+
+void Watchdog::wake() const { ::eventfd_write(alarm_.get(), 1); }
+
+void Watchdog::run() {
+  Clock::time_point next_look = Clock::now() + LocalMonitor::period;
+  while (!is_stopping_ || end_of_job_ != never) {
+    try {
+      if (Clock::now() >= end_of_job_) end_job();
+      wait_for_work(std::min({next_look, next_round_, end_of_job_, losses_due_}));
+      const Clock::time_point now = Clock::now();
+      accept_news();
+      accept_losses();
+      if (std::optional<OutOfBand::Call> call = out_of_band_.take_call()) serve(std::move(*call));
+      announce_idleness();
+      if (now >= next_look) {
+        next_look = now + LocalMonitor::period;
+        const bool is_uneasy = monitor_.look();
+        if (is_uneasy) alert_coordinator();
+        stand_in_for_coordinator(is_uneasy);
+      }
+      if (end_of_job_ == never) diagnose();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // Memory was short, or the launcher has gone. Neither is this thread's to report.
+    }
+  }
+}
+
+void Watchdog::wait_for_work(Clock::time_point until) {
+  std::vector<pollfd> watched{{alarm_.get(), POLLIN, 0},
+                              {is_launcher_gone_ ? -1 : launcher_.lifeline(), POLLRDHUP, 0}};
+  for (const std::vector<int>& descriptors :
+       {out_of_band_.descriptors(), keep_alives_.descriptors()}) {
+    for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
+  }
+  poll_until(watched, until);
+  eventfd_t count = 0;
+  if (watched.front().revents != 0) ::eventfd_read(alarm_.get(), &count);
+  // The program may have closed the descriptor, which says nothing of the launcher.
+  is_launcher_gone_ |= watched[1].revents != 0;
+  if ((watched[1].revents & POLLRDHUP) != 0) {
+    last_words_ = fmt::format("rank {}: the launcher has gone", launcher_.self());
+    end_of_job_ = std::min(end_of_job_, Clock::now() + time_for_handlers);
+  }
+}
+
+void Watchdog::end_job() {
+  launcher_.announce_abort(1);
+  if (!last_words_.empty()) log_line("{}", last_words_);
+  launcher_.abort(1);
+}
+
+void Watchdog::accept_news() {
+  for (FailureDetector::News& news : keep_alives_.check()) {
+    if (news.is_departure) {
+      for (const int rank : news.ranks) departures().record(Process{rank});
+      contexts_.doorbell().ring_in_order();
+    } else {
+      losses_.push_back(std::move(news));
+    }
+  }
+}
+
+void Watchdog::accept_losses() {
+  const Clock::time_point now = Clock::now();
+  if (losses_.empty()) return;
+  losses_due_ = std::min(losses_due_, now + time_for_launcher);
+  if (now < losses_due_) return;
+  losses_due_ = never;
+  const std::vector<FailureDetector::News> all = std::exchange(losses_, {});
+  if (!launcher_.keeps_going()) {
+    if (end_of_job_ != never) return;
+    const auto is_first_and_own = [&](const FailureDetector::News& news) {
+      return news.is_own && news.text == all.front().text;
+    };
+    if (std::ranges::any_of(all, is_first_and_own)) log_line("{}", all.front().text);
+    accept_verdict({Errc::lost, all.front().text});
+  }
+  for (const FailureDetector::News& news : all) {
+    for (const int rank : news.ranks) record_loss({Process{rank}, news.text});
+  }
+  contexts_.doorbell().ring_in_order();
+}
+
+void Watchdog::serve(OutOfBand::Call call) {
+  const Query& query = call.query;
+  Answer answer;
+  if (query.kind == Query::Kind::state || query.kind == Query::Kind::snapshot)
+    unheard_since_ = Clock::now();
+  switch (query.kind) {
+    case Query::Kind::alert:
+      return alert_coordinator();
+    case Query::Kind::verdict:
+      return accept_verdict({query.code, query.text});
+    case Query::Kind::keep_alive:
+      return keep_alives_.hold(query.rank, std::move(call.connection));
+    case Query::Kind::credit:
+      return monitor_.raise_credit();
+    case Query::Kind::loss:
+    case Query::Kind::departure:
+    case Query::Kind::idle:
+    case Query::Kind::active:
+    case Query::Kind::farewell:
+      return;
+    case Query::Kind::state:
+      answer.snapshot.states = {monitor_.answer(query.question)};
+      break;
+    case Query::Kind::snapshot:
+      answer.snapshot = snapshot(query.question, query.end_node, call.deadline - time_for_answer);
+      break;
+    case Query::Kind::status:
+      if (out_of_band_.self() == out_of_band_.coordinator()) {
+        answer.snapshot = diagnosis_.snapshot();
+      } else {
+        Directory& directory = out_of_band_.directory();
+        directory.connect(out_of_band_.coordinator(),
+                          call.deadline);  // to find the address that works
+        answer = {{}, directory.address_of(out_of_band_.coordinator()), out_of_band_.job_key()};
+      }
+      break;
+  }
+  call.connection.say(encode(answer), call.deadline);
+}
+
+Snapshot Watchdog::snapshot(const Question& question, int end_node, Clock::time_point deadline) {
+  Snapshot found{out_of_band_.ranks(), out_of_band_.gather(question, end_node, deadline)};
+  found.states.push_back(monitor_.answer(question));
+  std::ranges::sort(found.states, {}, &RankState::rank);
+  for (const Loss& loss : list_losses()) found.lost.push_back(loss.process);
+  std::ranges::sort(found.lost);
+  found.departed = departures().list();
+  return found;
+}
+
+void Watchdog::alert_coordinator() {
+  const Clock::time_point now = Clock::now();
+  if (out_of_band_.self() == out_of_band_.coordinator()) {
+    if (end_of_job_ == never) next_round_ = std::max(now, earliest_round_);
+  } else if (now >= next_alert_) {
+    next_alert_ = now + between_alerts;
+    out_of_band_.tell(out_of_band_.superior(), {.kind = Query::Kind::alert});
+  }
+}
+
+// A stopped coordinator takes no snapshots. The next rank then diagnoses its own waits.
+void Watchdog::stand_in_for_coordinator(bool is_uneasy) {
+  if (!is_uneasy) unheard_since_ = Clock::now();
+  if (Clock::now() - unheard_since_ < time_to_be_heard || end_of_job_ != never ||
+      out_of_band_.self() != out_of_band_.coordinator() + 1) {
+    return;
+  }
+  const std::chrono::duration<double> silence = Clock::now() - unheard_since_;
+  act_on(diagnosis_.judge_alone(monitor_.answer({}), silence.count()));
+}
+
+void Watchdog::diagnose() {
+  if (is_auditing_) {
+    act_on(diagnosis_.audit());
+    is_auditing_ = end_of_job_ != never;
+    contexts_.doorbell().ring_in_order();
+  } else if (Clock::now() >= next_round_) {
+    next_round_ = never;
+    const Clock::duration worked_before = time_worked();
+    const Findings findings = diagnosis_.run_round();
+    earliest_round_ =
+        Clock::now() +
+        std::max<Clock::duration>(between_rounds, rest_per_round * (time_worked() - worked_before));
+    if (findings.goes_on) next_round_ = earliest_round_;
+    act_on(findings);
+  }
+}
+
+void Watchdog::act_on(const Findings& findings) {
+  for (const Report& report : findings.reports) log_lines(report.lines);
+  for (const int rank : findings.creditors) {
+    out_of_band_.tell(Process{rank}, {.kind = Query::Kind::credit});
+  }
+  if (findings.verdict == Errc::none) return;
+  next_round_ = never;
+  // This is in case the verdict does not arrive.
+  end_of_job_ = Clock::now() + (findings.raiser ? 2 * time_for_handlers : 0s);
+  if (!findings.raiser) return;
+  const std::string text = in_one_line(findings.reports.back());
+  if (*findings.raiser == out_of_band_.self()) return accept_verdict({findings.verdict, text});
+  out_of_band_.tell(Process{*findings.raiser},
+                    {.kind = Query::Kind::verdict, .code = findings.verdict, .text = text});
+}
+
+void Watchdog::accept_verdict(const Error& verdict) {
+  monitor_.set_verdict(verdict);
+  end_of_job_ = std::min(end_of_job_, Clock::now() + time_for_handlers);
+}
+
+}  // namespace weft::impl::watchdog

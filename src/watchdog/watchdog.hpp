@@ -1,0 +1,90 @@
+// The thread that every rank has so that its job never hangs in silence. It checks its process
+// twice a second, answers queries about it, and hears of lost ranks. On the coordinator it takes
+// snapshots of the job while any rank waits long.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <thread>
+
+#include "watchdog/diagnosis.hpp"
+#include "watchdog/failure_detector.hpp"
+#include "watchdog/local_monitor.hpp"
+#include "watchdog/out_of_band.hpp"
+
+namespace weft::impl::watchdog {
+
+class Watchdog {
+ public:
+  /// The arguments are those of `OutOfBand`.
+  Watchdog(Contexts& contexts, Launcher& launcher, const Group& node, std::uint64_t job_key,
+           const std::string& device_address);
+  ~Watchdog() { stop(); }
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+
+  CollectiveLogs& logs() { return logs_; }
+  LocalMonitor& monitor() { return monitor_; }
+
+  /// All ranks must have made their watchdogs and passed a fence.
+  void start();
+  void stop();
+
+  /// While a process is idle it may exit without leaving the job. Returns once its neighbours in
+  /// the ring have been told, and says whether it has any that would notice its exit.
+  bool set_idle(bool is_idle);
+
+  /// For rank 0: see `Diagnosis::audit`. The doorbell rings when the audit is over, unless the
+  /// audit ends the job.
+  void begin_audit();
+  [[nodiscard]] bool is_auditing() const { return is_auditing_; }
+
+ private:
+  void run();
+  void wake() const;
+  void wait_for_work(Clock::time_point until);
+  void serve(OutOfBand::Call call);
+  Snapshot snapshot(const Question& question, int end_node, Clock::time_point deadline);
+  void alert_coordinator();
+  void stand_in_for_coordinator(bool is_uneasy);
+  void diagnose();
+  void act_on(const Findings& findings);
+  void accept_verdict(const Error& verdict);
+  void announce_idleness();
+  void accept_news();
+  void accept_losses();
+  void end_job();
+
+  Contexts& contexts_;
+  Launcher& launcher_;
+  CollectiveLogs logs_;
+  LocalMonitor monitor_;
+  OutOfBand out_of_band_;
+  FailureDetector keep_alives_{launcher_, out_of_band_};
+  Diagnosis diagnosis_;
+  FileDescriptor alarm_;
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<bool> is_auditing_ = false;
+  /// What the program's thread wants the neighbours told, and what they have been told.
+  std::atomic<bool> is_idle_ = false;
+  std::atomic<bool> is_known_idle_ = false;
+  std::atomic<bool> is_in_ring_ = false;
+  std::thread thread_;
+
+  // Only for the watchdog thread.
+  /// Until then the coordinator need not be told again that this process is stalled.
+  Clock::time_point next_alert_;
+  /// Since then this process has been stalled, and no snapshot has asked for its state.
+  Clock::time_point unheard_since_ = Clock::now();
+  /// The previous rank in the ring starts at about the same time, and has connected by then.
+  Clock::time_point ring_due_;
+  Clock::time_point next_round_ = Clock::time_point::max();
+  Clock::time_point earliest_round_;
+  Clock::time_point end_of_job_ = Clock::time_point::max();
+  std::vector<FailureDetector::News> losses_;
+  Clock::time_point losses_due_ = Clock::time_point::max();
+  bool is_launcher_gone_ = false;
+  std::string last_words_;
+};
+
+}  // namespace weft::impl::watchdog

@@ -1,0 +1,72 @@
+#include "watchdog/wire.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace weft::impl {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PacketCount, peer, sent, received)
+
+namespace watchdog {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PastCall, name, site, repeats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, call, what, seconds, id, reports, is_on_anyone, waits_for)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, first, last, digest, hash_before, call, site)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CollectiveLogCopy, key, name, count, hash, stretches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, pid, host, program, calls, is_inside,
+                                   unchanged_seconds, polling_seconds, waits, bytes, waited_seconds,
+                                   is_uneasy, is_quiet, is_helpless, can_raise_credit, is_leaving,
+                                   resumed_seconds, moves, packets, open_logs, logs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, ranks, states, lost, departed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, logs, is_audit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, job_key, milliseconds, question, end_node, rank,
+                                   code, text, lost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, snapshot, elsewhere, job_key)
+
+namespace {
+
+constexpr std::size_t longest_query = 1 << 20;
+constexpr std::size_t longest_answer = std::size_t{1} << 30;
+
+// A user's name for a communicator need not be UTF-8.
+std::string text_of(const nlohmann::json& value) {
+  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+template <class Message>
+std::optional<Message> decode(std::string_view bytes) {
+  try {
+    return nlohmann::json::parse(bytes).get<Message>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Address local_address(std::string_view job_name, int rank) {
+  return fmt::format("{}{}/{}", local_prefix, job_name, rank);
+}
+
+std::string encode(const Query& query) { return text_of(query); }
+std::string encode(const Answer& answer) { return text_of(answer); }
+
+std::optional<Query> hear_query(Connection& connection, Clock::time_point deadline) {
+  const std::optional<std::string> bytes = connection.hear(longest_query, deadline);
+  return bytes ? decode<Query>(*bytes) : std::nullopt;
+}
+
+std::optional<Answer> hear_answer(Connection& connection, Clock::time_point deadline) {
+  const std::optional<std::string> bytes = connection.hear(longest_answer, deadline);
+  return bytes ? decode<Answer>(*bytes) : std::nullopt;
+}
+
+Connection send_query(Connection connection, Query query, Clock::time_point deadline) {
+  query.milliseconds = static_cast<int>((deadline - Clock::now()) / std::chrono::milliseconds{1});
+  connection.say(encode(query), deadline);
+  return connection;
+}
+
+}  // namespace watchdog
+}  // namespace weft::impl

@@ -1,0 +1,298 @@
+// Making and ending a window, and changing its memory.
+#include <algorithm>
+
+#include "base/settings.hpp"
+#include "comm/calls/collectives.hpp"
+#include "comm/collective_state.hpp"
+#include "comm/construction.hpp"
+#include "comm/job.hpp"
+#include "comm/job_state.hpp"
+#include "rma/access.hpp"
+#include "rma/heap.hpp"
+#include "transport/shm/mapped_memory.hpp"
+#include "window/am_fallback.hpp"
+#include "window/fault.hpp"
+#include "window/window.hpp"
+
+namespace weft::impl::window {
+
+/// What a rank tells the others first.
+struct Card {
+  std::uint64_t size;
+  std::uint64_t unit;
+  std::uint64_t alignment;
+  std::uint64_t allows_gaps;
+  /// Where given memory lies in its node's file, or 0.
+  FileOffset home;
+};
+
+/// What a rank tells the others once it has mapped and exposed its memory.
+struct Report {
+  rma::Descriptor descriptor;
+  std::uint64_t has_failed;
+};
+
+namespace {
+
+// More than any address space holds, and far from overflowing a sum.
+constexpr std::size_t largest_segment = std::size_t{1} << 47;
+
+template <class T>
+std::vector<T> gather_from_all(Communicator& communicator, const T& own) {
+  std::vector<T> all(communicator.size());
+  run_collective(communicator, {.kind = Collective::allgather,
+                                .operands = {.input = {View::of(&own, sizeof own)},
+                                             .output = {View::of(all.data(), sizeof own)}}});
+  return all;
+}
+
+FileOffset home_of(const WindowArguments& arguments) {
+  if (arguments.flavor != Flavor::given || arguments.size == 0) return 0;
+  MappedRanges ranges;
+  const MappedRange* const range = ranges.find({arguments.base, arguments.size});
+  if (range == nullptr) return 0;
+  return range->offset + (reinterpret_cast<std::uintptr_t>(arguments.base) - range->address);
+}
+
+std::int64_t offset_from_bottom(const std::byte* address) {
+  return reinterpret_cast<std::intptr_t>(address);
+}
+
+}  // namespace
+
+/// The collective steps of a new window.
+class Window::Builder {
+ public:
+  Builder(Window& window, const WindowArguments& arguments)
+      : window_{window},
+        communicator_{*window.communicator_},
+        arguments_{arguments},
+        cards_{
+            gather_from_all(communicator_, Card{arguments.size, arguments.unit, arguments.alignment,
+                                                arguments.allows_gaps, home_of(arguments)})} {}
+
+  void build() {
+    find_neighbours();
+    const bool fits = lay_out();
+    const bool is_first = neighbours_.front() == communicator_.rank();
+    const FileOffset reserved = fits && is_first ? job_state().node.reserve(shape_.size()) : 0;
+    const FileOffset offset = gather_from_all(communicator_, reserved)[neighbours_.front()];
+
+    Report report{};
+    std::exception_ptr failure;
+    try {
+      if (!fits) fail(Errc::memory, "the window's ranks on this node ask for too much memory");
+      rma::require_available(shape_.memory_size);
+      map_neighbours(offset);
+      report.descriptor = open_own_memory();
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+      report.has_failed = 1;
+    }
+    take_reports(gather_from_all(communicator_, report), failure);
+  }
+
+ private:
+  [[nodiscard]] bool is_allocated() const {
+    return arguments_.flavor == Flavor::allocated || arguments_.flavor == Flavor::shared;
+  }
+
+  // A job that sends everything over the network shares memory only where the program asks to.
+  void find_neighbours() {
+    const bool shares = arguments_.flavor == Flavor::shared || !settings().is_all_fabric();
+    for (int index = 0; index < communicator_.size(); ++index) {
+      const Process process = communicator_.group()[Rank{index}];
+      if (shares ? !job_state().node.members().contains(process) : process != own_process())
+        continue;
+      neighbours_.emplace_back(index);
+      shape_.processes.push_back(process);
+    }
+    if (arguments_.flavor == Flavor::shared && neighbours_.size() != cards_.size()) {
+      refuse(Fault::sharing, "only {} of the communicator's {} ranks share memory with this one",
+             neighbours_.size(), cards_.size());
+    }
+  }
+
+  /// Says whether the neighbours' memory could fit in an address space.
+  bool lay_out() {
+    if (!is_allocated()) return true;
+    for (const Rank rank : neighbours_) {
+      const Card& card = cards_[rank];
+      if (std::max({card.size, card.alignment, shape_.memory_size}) > largest_segment) return false;
+      // Long parts get pages of their own, which then lie near the rank that touches them first.
+      const std::size_t natural = card.size >= region_alignment ? region_alignment : line_pair;
+      const std::size_t alignment = std::max(card.alignment, natural);
+      starts_.push_back(round_up(shape_.memory_size, has_gaps_ ? alignment : 1));
+      shape_.memory_size = starts_.back() + card.size;
+      shape_.alignment = std::max(shape_.alignment, card.alignment);
+    }
+    return shape_.size() <= largest_segment;
+  }
+
+  void map_neighbours(FileOffset offset) {
+    try {
+      window_.segment_ = std::make_unique<Segment>(job_state().node, shape_, offset);
+    } catch (const Error& error) {
+      throw Error{Errc::memory, error.what()};
+    }
+    for (int local_rank = 0; std::cmp_less(local_rank, neighbours_.size()); ++local_rank) {
+      const Rank rank = neighbours_[local_rank];
+      Target& target = window_.targets_[rank];
+      target.local_rank = local_rank;
+      target.control = &window_.segment_->control(local_rank);
+      target.is_mapped = rank == communicator_.rank() || is_mappable(cards_[rank]);
+      if (is_allocated()) {
+        // Where parts are in a row, programs find their neighbours' from an empty one too.
+        const bool has_address = cards_[rank].size != 0 || !has_gaps_;
+        target.part.base = has_address ? window_.segment_->memory() + starts_[local_rank] : nullptr;
+        if (rank == communicator_.rank() && arguments_.flavor != Flavor::shared &&
+            arguments_.size != 0) {
+          window_.snapshot_.emplace(job_state().node.file(),
+                                    offset + shape_.memory_offset() + starts_[local_rank],
+                                    std::span{target.part.base, arguments_.size});
+        }
+      } else if (rank == communicator_.rank()) {
+        target.part.base = arguments_.base;
+      } else if (cards_[rank].home != 0) {
+        target.part.base = map_given(cards_[rank]);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_mappable(const Card& card) const {
+    return is_allocated() || card.home != 0 ||
+           (arguments_.flavor == Flavor::given && card.size == 0);
+  }
+
+  std::byte* map_given(const Card& card) {
+    const std::size_t lead = card.home % region_alignment;
+    window_.mappings_.push_back(job_state().node.file().map(card.home - lead, lead + card.size));
+    return window_.mappings_.back().get() + lead;
+  }
+
+  [[nodiscard]] bool is_on_one_node() const { return neighbours_.size() == cards_.size(); }
+
+  /// All ranks agree on this.
+  [[nodiscard]] bool needs_fallback() const {
+    const auto is_mapped = [&](const Card& card) { return is_mappable(card); };
+    return cards_.size() > 1 && !(is_on_one_node() && std::ranges::all_of(cards_, is_mapped));
+  }
+
+  // No transfer comes after `close`, so descriptors can carry the network's key.
+  rma::Descriptor open_own_memory() {
+    if (!needs_fallback() || arguments_.size == 0) return {};
+    const auto entered = window_.context().enter();
+    rma::Exposed exposed = window_.context().rma().expose(
+        View::of(window_.own().part.base, arguments_.size),
+        {.registering = is_on_one_node() ? rma::Registering::never : rma::Registering::now,
+         .outlives_transfers = true});
+    const rma::Descriptor descriptor = exposed.descriptor();
+    window_.regions_.add(0, arguments_.size, std::move(exposed));
+    return descriptor;
+  }
+
+  void take_reports(const std::vector<Report>& reports, const std::exception_ptr& failure) {
+    if (failure) std::rethrow_exception(failure);
+    for (std::size_t rank = 0; rank < reports.size(); ++rank) {
+      if (reports[rank].has_failed != 0) fail(Errc::memory, "rank {} cannot map the window", rank);
+      Target& target = window_.targets_[rank];
+      target.part.size = cards_[rank].size;
+      target.part.unit = cards_[rank].unit;
+      target.descriptor = reports[rank].descriptor;
+    }
+    if (!needs_fallback()) return;
+    const Target& own = window_.own();
+    const auto entered = window_.context().enter();
+    window_.fallback_ = std::make_unique<AmFallback>(communicator_, *window_.segment_, *own.control,
+                                                     own.part.base, window_.regions_);
+  }
+
+  Window& window_;
+  Communicator& communicator_;
+  const WindowArguments& arguments_;
+  std::vector<Card> cards_;
+  bool has_gaps_ = std::ranges::all_of(cards_, &Card::allows_gaps);
+  std::vector<Rank>& neighbours_ = window_.neighbours_;
+  /// Where each neighbour's memory starts in the segment.
+  std::vector<std::size_t> starts_;
+  Segment::Shape shape_;
+};
+
+Window::Window(Communicator& parent, const WindowArguments& arguments)
+    : communicator_{duplicate(parent)}, flavor_{arguments.flavor}, targets_(parent.size()) {
+  UpdateLock::own_process = job_state().self;
+  try {
+    Builder{*this, arguments}.build();
+  } catch (...) {
+    drop_exposures();
+    throw;
+  }
+}
+
+Window::~Window() = default;
+
+void Window::await(Condition done, const char* what, Rank peer) const {
+  context().wait_until(done, [&] {
+    const Group& group = communicator_->group();
+    require_alive(peer == no_rank ? group : Group::range(group[peer], 1));
+    return WaitDescription{peer == no_rank ? what : fmt::format("rank {} {}", group[peer], what),
+                           communicator_->collective_state().log->key()};
+  });
+}
+
+void Window::close() {
+  const std::exception_ptr refusal = settle_all(FlushScope::remote);
+  barrier();
+  if (fallback_) context().wait_until([&] { return fallback_->is_quiet(); });
+  drop_exposures();
+  if (refusal) std::rethrow_exception(refusal);
+}
+
+void Window::drop_exposures() {
+  const auto entered = context().enter();
+  fallback_.reset();
+  regions_ = {};
+}
+
+void Window::refuse_rank(Rank rank) const {
+  fail(Errc::rank, "rank {} is not among the {} ranks of the window", rank, targets_.size());
+}
+
+Part Window::shared_part(Rank rank) const {
+  if (flavor_ == Flavor::dynamic) refuse(Fault::flavor, "a dynamic window shares no memory");
+  if (rank == no_rank) {
+    const auto first =
+        std::ranges::find_if(targets_, [](const Target& target) { return target.part.size != 0; });
+    rank = Rank{first != targets_.end() ? static_cast<int>(first - targets_.begin()) : 0};
+  }
+  check_rank(rank);
+  const Target& target = targets_[rank];
+  return target.is_mapped ? target.part : Part{.unit = target.part.unit};
+}
+
+void Window::require_dynamic() const {
+  if (flavor_ != Flavor::dynamic) refuse(Fault::flavor, "the window is not a dynamic one");
+}
+
+void Window::attach(std::byte* base, std::size_t size) {
+  require_dynamic();
+  const auto entered = context().enter();
+  rma::Exposed exposed;
+  if (fallback_ && size != 0) exposed = context().rma().expose(View::of(base, size));
+  regions_.add(offset_from_bottom(base), size, std::move(exposed));
+}
+
+void Window::detach(const std::byte* base) {
+  require_dynamic();
+  rma::Exposed exposed;
+  {
+    const auto entered = context().enter();
+    exposed = regions_.remove(offset_from_bottom(base));
+  }
+  context().wait_until([&] {
+    const auto entered = context().enter();
+    return exposed.try_withdraw();
+  });
+}
+
+}  // namespace weft::impl::window

@@ -1,0 +1,175 @@
+#include "window/target_queue.hpp"
+
+#include <algorithm>
+
+#include "progress/context.hpp"
+#include "rma/access.hpp"
+#include "window/fault.hpp"
+
+namespace weft::impl::window {
+namespace {
+
+constexpr std::uint64_t most_batches = 8;
+constexpr std::uint64_t most_transfers = 64;
+/// A batch with less room, in itself or in its reply, is full. Any one element fits in this much.
+constexpr std::size_t least_room = 1 << 10;
+
+}  // namespace
+
+bool TargetQueue::has_room() const {
+  // The smaller counts are read first, or another thread could make a difference negative.
+  const Mark done{answered_, ended_};
+  return sent_ - done.batches < most_batches && started_ - done.transfers < most_transfers;
+}
+
+void TargetQueue::transfer(const Operation& operation, const rma::Descriptor& there,
+                           Request* request) {
+  rma::Access& access = communicator_.context().rma();
+  const rma::Notification notice{*this, static_cast<std::uint32_t>(started_)};
+  const bool is_put = operation.verb == Verb::put;
+  const View& here = is_put ? operation.operand : operation.result;
+  const rma::Started started =
+      is_put ? access.put(there, here, notice) : access.get(here, there, notice);
+  if (started.is_complete) return end(request, nullptr);
+  transfers_.push({here, here.layout, request});
+  ++started_;
+}
+
+void TargetQueue::on_ended(const rma::Ended& ended) {
+  Pending& transfer = transfers_[static_cast<std::uint32_t>(ended.label - ended_)];
+  transfer.has_ended = true;
+  end(transfer.request, ended.error);
+  while (!transfers_.empty() && transfers_.front().has_ended) {
+    transfers_.pop();
+    ++ended_;
+  }
+}
+
+std::size_t TargetQueue::add(const Operation& operation, const View& there, std::size_t done,
+                             Cutting cutting, Request* request) {
+  const View rest = there.part(done, there.size - done);
+  Listed listed = list_what_fits(operation, rest);
+  if (cutting == Cutting::forbidden && listed.bytes != rest.size) {
+    dispatch();
+    listed = list_what_fits(operation, rest);
+    if (listed.bytes != rest.size) return 0;
+  }
+  write_command(part_of(operation, done, listed.bytes), listed,
+                listed.bytes == rest.size ? request : nullptr);
+  return listed.bytes;
+}
+
+Batch& TargetQueue::open_batch() {
+  if (batch_ == nullptr) {
+    batch_ = &transport_.new_batch();
+    reply_room_ = longest_batch - sizeof(ReplyHead);
+  }
+  return *batch_;
+}
+
+// The strips are written where the next command will have them.
+Listed TargetQueue::list_what_fits(const Operation& operation, const View& rest) {
+  const Batch& batch = open_batch();
+  const std::size_t room = batch.room() - sizeof(Command);
+  const std::size_t most_strips = rest.is_contiguous() ? 1 : room / 2 / sizeof(Strip);
+  const std::span strips{reinterpret_cast<Strip*>(batch.end() + sizeof(Command)), most_strips};
+
+  std::size_t bytes = rest.size;
+  if (operation.operand.size != 0) bytes = std::min(bytes, room - strips.size_bytes());
+  if (operation.result.size != 0 && operation.verb != Verb::locate) {
+    bytes = std::min(bytes, reply_room_ - sizeof(Outcome));
+  }
+  const Listed listed = list_strips(rest.part(0, bytes), strips);
+  if (listed.bytes == rest.size) return listed;
+  const std::size_t whole = whole_elements(listed.bytes, operation.element);
+  return whole == listed.bytes ? listed : list_strips(rest.part(0, whole), strips);
+}
+
+void TargetQueue::write_command(const Operation& piece, Listed listed, Request* request) {
+  batch_->append(
+      Command{.verb = piece.verb,
+              .op = piece.op,
+              .element = piece.element,
+              .strips = static_cast<std::uint16_t>(listed.strips),
+              .float_modes = is_atomic(piece.verb) ? own_float_modes() : FloatModes::standard});
+  batch_->extend(listed.strips * sizeof(Strip));
+  copy(View::of(batch_->extend(piece.operand.size), piece.operand.size), piece.operand);
+  const bool has_result = piece.result.size != 0;
+  if (has_result) {
+    last_with_results_ = sent_ + 1;
+    results_.push({piece.result, piece.result.layout, request, last_with_results_});
+    reply_room_ -= sizeof(Outcome) + padded(piece.result.size);
+  } else {
+    end(request, nullptr);
+  }
+  const bool is_awaited = has_result && request != nullptr;
+  const bool is_full = std::min(batch_->room(), reply_room_) < least_room;
+  // Commands gather only until a reply comes, so none waits for a flush.
+  if (is_awaited || is_full || answered_ == sent_) dispatch();
+}
+
+void TargetQueue::notify(Verb notice, LockKind lock) {
+  open_batch().append(Command{.verb = notice, .lock = lock});
+  dispatch();
+}
+
+void TargetQueue::dispatch() {
+  if (batch_ == nullptr || batch_->room() == longest_batch) return;
+  ++sent_;
+  transport_.send(target_, Batch::Kind::batch, *std::exchange(batch_, nullptr));
+  fail_if_lost();
+}
+
+void TargetQueue::fail_if_lost() {
+  const EndpointTable& endpoints = communicator_.context().endpoints();
+  if (endpoints.losses() == 0 || answered_ == sent_) return;
+  const auto loss = endpoints.loss_in(Group::range(communicator_.group()[target_], 1));
+  if (!loss) return;
+  while (!results_.empty() && results_.front().batch <= sent_) end(results_.pop().request, loss);
+  end(nullptr, loss);
+  answered_ = sent_.load();
+}
+
+void TargetQueue::on_reply(std::span<const std::byte> reply) {
+  if (answered_ == sent_) return;
+  BatchReader reader{reply};
+  const ReplyHead* const head = reader.take<ReplyHead>();
+  end(nullptr, error_for(head != nullptr ? head->outcome : Outcome{Outcome::Kind::malformed}));
+  while (!results_.empty() && results_.front().batch == answered_ + 1) {
+    const Pending result = results_.pop();
+    end(result.request, error_for(take_result(reader, result.buffer)));
+  }
+  ++answered_;
+  if (head != nullptr && head->has_locked != 0) is_granted = true;
+  if (answered_ == sent_) dispatch();
+}
+
+Outcome TargetQueue::take_result(BatchReader& reply, const View& buffer) {
+  const Outcome* const outcome = reply.take<Outcome>();
+  if (outcome != nullptr && outcome->kind != Outcome::Kind::done) return *outcome;
+  const std::byte* const result = outcome != nullptr ? reply.take<std::byte>(buffer.size) : nullptr;
+  if (result == nullptr) return {Outcome::Kind::malformed};
+  copy(buffer, View::of(result, buffer.size));
+  return {};
+}
+
+std::exception_ptr TargetQueue::error_for(const Outcome& outcome) const {
+  if (outcome.kind == Outcome::Kind::done) return nullptr;
+  if (outcome.kind != Outcome::Kind::out_of_range) {
+    return std::make_exception_ptr(Error{
+        Errc::internal, fmt::format("a window's message to or from rank {} was damaged", target_)});
+  }
+  return std::make_exception_ptr(
+      WindowError{Fault::range,
+                  fmt::format("an operation at {:#x} reaches memory that rank {} has not attached",
+                              outcome.offset, target_)});
+}
+
+void TargetQueue::end(Request* request, const std::exception_ptr& error) {
+  if (error && !error_ && (request == nullptr || request->is_abandoned)) error_ = error;
+  if (request == nullptr) return;
+  request->error = error;
+  communicator_.context().requests().complete(*request);
+}
+
+}  // namespace weft::impl::window

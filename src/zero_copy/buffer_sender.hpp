@@ -1,0 +1,62 @@
+// The sender of a `RendezvousRequest`: the rank that invokes, or one that passes a broadcast on. It
+// keeps the buffers exposed and counts the acks. All of it needs the home context entered.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "zero_copy/message_layer.hpp"
+#include "zero_copy/rendezvous_request.hpp"
+
+namespace weft::impl::lending {
+
+class BufferSender : AckHandler {
+ public:
+  BufferSender(const BufferSender&) = delete;
+  BufferSender& operator=(const BufferSender&) = delete;
+
+ protected:
+  BufferSender() = default;
+  ~BufferSender() = default;
+
+  /// Sends the RTS, with `exposures` as its buffers, to at least one process.
+  void lend(RendezvousRequest& rts, std::span<const Process> borrowers, HandlerKey handler_key) {
+    rts.buffers.clear();
+    for (const rma::Exposed& exposed : exposures) {
+      rts.buffers.push_back(exposed.descriptor().limited_to(rma::Permission::read));
+    }
+    const MessageWriter message = rts.write();
+    pulling_ = unfinished_ = borrowers.size();
+    for (const Process borrower : borrowers) {
+      MessageLayer::get().send(borrower, handler_key, message.bytes(), *this);
+    }
+  }
+
+  [[nodiscard]] bool awaits_acks() const { return unfinished_ != 0; }
+  void note_failure(const std::exception_ptr& error) {
+    if (!first_error) first_error = error;
+  }
+
+  /// The exposures have been withdrawn.
+  virtual void on_freed() = 0;
+  /// Comes after `on_freed`, and may destroy this object.
+  virtual void on_all_handled() = 0;
+
+  std::vector<rma::Exposed> exposures;
+  std::exception_ptr first_error;
+
+ private:
+  void on_ack(const Ack& ack) final {
+    note_failure(ack.error);
+    if (ack.frees_buffers && --pulling_ == 0) {
+      exposures.clear();
+      on_freed();
+    }
+    if (ack.is_final && --unfinished_ == 0) on_all_handled();
+  }
+
+  std::size_t pulling_ = 0;
+  std::size_t unfinished_ = 0;
+};
+
+}  // namespace weft::impl::lending

@@ -1,0 +1,230 @@
+#include "zero_copy/dispatcher.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/log.hpp"
+#include "comm/calls/collectives.hpp"
+#include "comm/collective_state.hpp"
+#include "comm/construction.hpp"
+#include "comm/job.hpp"
+#include "plan/patterns/nary_tree.hpp"
+#include "process/abort.hpp"
+#include "zero_copy/home.hpp"
+
+namespace weft::impl::lending {
+namespace {
+
+// Each node's leader serves its own ranks too, so it gets few children.
+constexpr int nodes_per_parent = 2;
+
+/// The dispatchers that have not been closed. Needs the home context entered.
+std::set<Dispatcher*>& open_dispatchers() {
+  static auto& dispatchers = *new std::set<Dispatcher*>;
+  return dispatchers;
+}
+
+/// Unique in the job, and never 0.
+HandlerKey agree_on_key(Communicator& ranks) {
+  static std::atomic<std::uint32_t> made = 0;
+  HandlerKey key = static_cast<HandlerKey>(own_process() + 1) << 32 | ++made;
+  broadcast(ranks, View::of(&key, sizeof key), Rank{0});
+  return key;
+}
+
+CommunicatorPtr duplicate_one_group(Communicator& parent) {
+  if (parent.is_inter()) fail(Errc::communicator, "an intercommunicator cannot have a dispatcher");
+  return duplicate(parent);
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Communicator& parent, CallbackPlace place)
+    : ranks_{duplicate_one_group(parent)},
+      key_{agree_on_key(*ranks_)},
+      callbacks_{place, "Dispatcher"} {
+  {
+    const auto entered = home().enter();
+    progress_reference_.emplace(home());
+    MessageLayer::get().open(key_, *this);
+    open_dispatchers().insert(this);
+  }
+  run_collective(*ranks_, {.kind = Collective::barrier});
+}
+
+Dispatcher::~Dispatcher() {
+  if (callbacks_.is_running_here()) {
+    start_abort_deadline(1);
+    log_line("rank {}: a weft::Dispatcher was destroyed by its own handler, so the job is aborted",
+             own_process());
+    abort_job(1);
+  }
+  close();
+}
+
+void Dispatcher::close_all() {
+  const auto any_open = []() -> Dispatcher* {
+    const auto entered = home().enter();
+    return open_dispatchers().empty() ? nullptr : *open_dispatchers().begin();
+  };
+  while (Dispatcher* const dispatcher = any_open()) dispatcher->close();
+}
+
+void Dispatcher::refuse_if_in_handler(const Request& message) {
+  const auto is_running_here = [](const Dispatcher* one) {
+    return one->callbacks_.is_running_here();
+  };
+  if (const auto entered = home().enter();
+      is_complete(message) || std::ranges::none_of(open_dispatchers(), is_running_here)) {
+    return;
+  }
+  // The exception may take the buffers with it.
+  wait_until([&] {
+    const auto entered = home().enter();
+    for (Dispatcher* const dispatcher : open_dispatchers()) {
+      for (SendState& loan : dispatcher->loans_) {
+        if (loan.has_request(message)) return loan.try_withdraw();
+      }
+    }
+    return true;
+  });
+  fail(Errc::request,
+       "a handler cannot wait for an active message, whose handler could be queued behind it");
+}
+
+void Dispatcher::close() {
+  {
+    const auto entered = home().enter();
+    is_closing_ = true;
+    MessageLayer::get().close(key_);
+    open_dispatchers().erase(this);
+  }
+  work_until([&] {
+    const auto entered = home().enter();
+    if (loans_.empty() && receives_.empty()) progress_reference_.reset();
+    return !progress_reference_;
+  });
+  callbacks_.finish();
+}
+
+void Dispatcher::add(const detail::Handlers& handlers) {
+  const auto entered = home().enter();
+  const std::uint32_t action = handlers.type.id;
+  if (!handlers_.try_emplace(action, handlers).second) {
+    fail(Errc::argument, "action {} already has a handler", action);
+  }
+}
+
+Request* Dispatcher::send(const detail::Invocation& invocation, SendState::OnFree on_free,
+                          bool is_detached) {
+  if (invocation.buffer_count > most_buffers) {
+    fail(Errc::count, "a message can lend {} buffers, not {}", most_buffers,
+         invocation.buffer_count);
+  }
+  const auto entered = home().enter();
+  if (!progress_reference_)
+    fail(Errc::communicator, "the job is ending, and with it the dispatcher");
+  std::list<SendState> made;
+  SendState& loan = made.emplace_back(*this, sent_);
+  loan.expose(invocation);
+  loan.position = made.begin();
+  loans_.splice(loans_.end(), made);
+  ++sent_;
+  return loan.send(invocation, std::move(on_free), is_detached);
+}
+
+// A rank counts only while none of its own messages is in flight. So if the job's total is the same
+// twice running, there was a moment between the two sums at which no message was in flight.
+void Dispatcher::drain() {
+  if (callbacks_.is_running_here()) fail(Errc::request, "a handler cannot wait for all handlers");
+  std::uint64_t earlier = 0;
+  std::uint64_t total = count_all_sent();
+  do {
+    earlier = std::exchange(total, count_all_sent());
+  } while (total != earlier);
+  const auto entered = home().enter();
+  if (detached_failure_) std::rethrow_exception(std::exchange(detached_failure_, nullptr));
+}
+
+std::uint64_t Dispatcher::count_all_sent() {
+  std::uint64_t count = 0;
+  work_until([&] {
+    const auto entered = home().enter();
+    count = sent_;
+    return loans_.empty();
+  });
+  Request& sum = begin_sum(*ranks_, count);
+  work_until([&] { return is_complete(sum); });
+  wait_and_finish(sum);
+  return count;
+}
+
+void Dispatcher::work_until(Condition done) {
+  wait_until([&] {
+    if (callbacks_.place() == CallbackPlace::progress || is_closing_) callbacks_.help();
+    return done();
+  });
+}
+
+const detail::Handlers* Dispatcher::handlers_of(std::uint32_t action) const {
+  const auto found = handlers_.find(action);
+  return found != handlers_.end() ? &found->second : nullptr;
+}
+
+// The root leads its own node, and each other node is led by its first rank.
+std::vector<Process> Dispatcher::children_under(Rank root) const {
+  const Placement& placement = ranks_->collective_state().placement;
+  const auto leader_of = [&](int node) {
+    return node == placement.node_of(root) ? root : placement.rank_at(node, 0);
+  };
+  const Rank self = ranks_->rank();
+  const int own_node = placement.node_of(self);
+  std::vector<Process> children;
+  if (self != leader_of(own_node)) return children;
+
+  const Team all_nodes{placement.nodes(), Rank{own_node}};
+  const Team nodes = all_nodes.rotated(placement.node_of(root));
+  for (const Members subtree : NaryTree{nodes, nodes_per_parent}.deepest_first()) {
+    children.push_back(ranks_->group()[leader_of(nodes[subtree.first])]);
+  }
+  for (int local_rank = 0; local_rank < placement.size_of(own_node); ++local_rank) {
+    const Rank neighbour = placement.rank_at(own_node, local_rank);
+    if (neighbour != self) children.push_back(ranks_->group()[neighbour]);
+  }
+  return children;
+}
+
+// The failure is logged at once, because the program may be waiting for what the handler would have
+// done.
+void Dispatcher::note_detached_failure(const std::exception_ptr& error) {
+  if (!detached_failure_) detached_failure_ = error;
+  try {
+    std::rethrow_exception(error);
+  } catch (const Error& failure) {
+    log_line("rank {}: weft::Dispatcher::invoke_detached failed: {}", own_process(),
+             failure.what());
+  }
+}
+
+void Dispatcher::on_message(const ReturnAddress& sender, MessageReader message) {
+  ReceiveState& receive = receives_.emplace_back(*this, sender, RendezvousRequest::read(message));
+  receive.position = std::prev(receives_.end());
+  Queue<ReceiveState*>& line = lines_[line_of(receive)];
+  line.push(&receive);
+  if (line.size() == 1) receive.begin();
+}
+
+void Dispatcher::release_own_handler(std::uint64_t number) {
+  const auto line = lines_.find({ranks_->rank(), true});
+  if (line == lines_.end() || line->second.front()->head().number != number) return;
+  line->second.front()->on_lender_freed();
+}
+
+void Dispatcher::end_turn(const ReceiveState& receive) {
+  const auto line = lines_.find(line_of(receive));
+  line->second.pop();
+  if (!line->second.empty()) return line->second.front()->begin();
+  lines_.erase(line);
+}
+
+}  // namespace weft::impl::lending

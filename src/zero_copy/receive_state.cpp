@@ -1,0 +1,171 @@
+#include "zero_copy/receive_state.hpp"
+
+#include <algorithm>
+
+#include "zero_copy/dispatcher.hpp"
+#include "zero_copy/home.hpp"
+#include "zero_copy/registration.hpp"
+
+namespace weft::impl::lending {
+
+ReceiveState::ReceiveState(Dispatcher& dispatcher, const ReturnAddress& lender,
+                           RendezvousRequest rts)
+    : dispatcher_{dispatcher}, lender_{lender}, rts_{std::move(rts)} {
+  if (head().is_broadcast != 0 && head().origin != dispatcher.ranks().rank()) {
+    children_ = dispatcher.children_under(head().origin);
+  }
+  for (const rma::Descriptor& lent : rts_.buffers) {
+    landings_.push_back({.bytes = lent.length});
+  }
+}
+
+void ReceiveState::begin() {
+  try {
+    find_handlers();
+  } catch (const Error&) {
+    own_error_ = std::current_exception();
+  }
+  if (own_error_ || !handlers_->post) return pull();
+  run_users_code("post hook", &handlers_->post, &ReceiveState::pull);
+}
+
+void ReceiveState::find_handlers() {
+  const detail::ActionType& sent = head().type;
+  const Rank self = dispatcher_.ranks().rank();
+  handlers_ = dispatcher_.handlers_of(sent.id);
+  if (handlers_ == nullptr) {
+    fail(Errc::argument, "rank {} has no handler for action {}", self, sent.id);
+  }
+  const detail::ActionType& taken = handlers_->type;
+  if (sent.arguments_size != taken.arguments_size || sent.value_size != taken.value_size) {
+    fail(Errc::type,
+         "action {} was sent with {} bytes of arguments and values of {} bytes, but the handler on "
+         "rank {} takes {} and {}",
+         sent.id, sent.arguments_size, sent.value_size, self, taken.arguments_size,
+         taken.value_size);
+  }
+}
+
+void ReceiveState::run_users_code(const char* role,
+                                  const detail::Callable<void(const detail::Delivered&)>* code,
+                                  void (ReceiveState::*next)()) {
+  dispatcher_.callbacks().add([=, this] {
+    const auto fail_here = [&](std::string_view how) {
+      own_error_ = std::make_exception_ptr(
+          Error{Errc::request, fmt::format("the {} of action {} on rank {} {}", role,
+                                           head().type.id, dispatcher_.ranks().rank(), how)});
+    };
+    try {
+      if (code != nullptr && dispatcher_.is_closing()) {
+        fail_here("did not run, because its dispatcher has ended; call drain() before that");
+      } else if (code != nullptr) {
+        (*code)({head().origin, rts_.arguments, landings_});
+      }
+    } catch (const std::exception& error) {
+      fail_here(fmt::format("threw: {}", error.what()));
+    } catch (...) {
+      fail_here("threw an exception of an unknown type");
+    }
+    const auto entered = home().enter();
+    (this->*next)();
+    home().wake_other_threads();
+  });
+}
+
+void ReceiveState::pull() {
+  pulls_ = 1;  // so that the last pull cannot end while this loop runs
+  try {
+    prepare_landings();
+    for (std::size_t index = 0; index < exposures.size(); ++index) {
+      const rma::Descriptor landing = exposures[index].descriptor();
+      if (!remote_access().copy_between(landing, rts_.buffers[index], {*this}).is_complete) {
+        ++pulls_;
+      }
+    }
+  } catch (const Error&) {
+    return on_ended({.error = std::current_exception()});
+  }
+  on_ended({});
+}
+
+void ReceiveState::prepare_landings() {
+  try {
+    if (!own_error_) return expose_landings();
+  } catch (const Error&) {
+    blame_pull(std::current_exception());
+    exposures.clear();
+  }
+  if (!children_.empty()) expose_landings();
+}
+
+void ReceiveState::expose_landings() {
+  for (detail::Landing& landing : landings_) {
+    // What a hook chose may be why it failed, or may have been freed since.
+    using Owner = detail::Landing::Owner;
+    if (landing.owner == Owner::nobody_yet || (own_error_ && landing.owner == Owner::program)) {
+      const std::size_t alignment = own_error_ ? 1 : handlers_->type.value_alignment;
+      landing = {
+          landing.bytes != 0 ? pool_allocate_unregistered(landing.bytes, alignment) : nullptr,
+          landing.bytes, weft::Registration::on_first_use, Owner::weft};
+    }
+    exposures.push_back(expose_for_message({landing.data, landing.bytes}, landing.registration,
+                                           rma::Permission::read | rma::Permission::write));
+  }
+}
+
+void ReceiveState::blame_pull(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Error& cause) {
+    own_error_ = std::make_exception_ptr(
+        Error{cause.code(), fmt::format("rank {} could not pull the buffers of action {}: {}",
+                                        dispatcher_.ranks().rank(), head().type.id, cause.what())});
+  }
+}
+
+void ReceiveState::on_ended(const rma::Ended& ended) {
+  if (ended.error && !std::exchange(lacks_data_, true)) blame_pull(ended.error);
+  if (--pulls_ == 0) after_pull();
+}
+
+void ReceiveState::after_pull() {
+  if (!landings_.empty()) MessageLayer::get().answer(lender_, {.is_final = false});
+  if (!children_.empty() && !lacks_data_) return lend(rts_, children_, dispatcher_.key());
+  exposures.clear();
+  // A root's hook may have chosen the very memory that it lends.
+  awaits_lender_ =
+      head().is_broadcast != 0 && head().origin == dispatcher_.ranks().rank() && !landings_.empty();
+  if (!awaits_lender_) on_freed();
+}
+
+void ReceiveState::on_lender_freed() {
+  if (std::exchange(awaits_lender_, false)) on_freed();
+}
+
+// The handler may change or keep the buffers, so the children have to be done with them.
+void ReceiveState::on_freed() {
+  run_users_code("handler", own_error_ ? nullptr : &handlers_->run, &ReceiveState::after_handler);
+}
+
+void ReceiveState::after_handler() {
+  release_landings();
+  note_failure(own_error_);
+  is_handled_ = true;
+  dispatcher_.end_turn(*this);
+  on_all_handled();
+}
+
+void ReceiveState::on_all_handled() {
+  if (!is_handled_ || awaits_acks()) return;
+  MessageLayer::get().answer(lender_, {.frees_buffers = landings_.empty(), .error = first_error});
+  dispatcher_.retire(*this);
+}
+
+void ReceiveState::release_landings() {
+  for (const detail::Landing& landing : landings_) {
+    if (landing.owner == detail::Landing::Owner::weft && landing.data != nullptr)
+      pool_release(landing.data);
+  }
+}
+
+}  // namespace weft::impl::lending

@@ -1,0 +1,14 @@
+weft_unit_test(boot_test SOURCES group_test.cpp pmi_test.cpp USES weft_process)
+
+if(NOT runs_jobs)
+  return()
+endif()
+weft_unit_test(start_test SOURCES host_survey_test.cpp start_test.cpp USES shell_test weft_cli)
+
+add_executable(last_words last_words.cpp)
+target_link_libraries(last_words PRIVATE weft_mpi Threads::Threads)
+if(NOT WEFT_SANITIZE)  # a sanitizer brings its own
+  target_compile_definitions(last_words PRIVATE HAS_OWN_MALLOC)
+endif()
+weft_unit_test(last_words_test SOURCES last_words_test.cpp USES shell_test)
+add_dependencies(last_words_test last_words)

@@ -1,0 +1,74 @@
+#include "watchdog/failure_detector.hpp"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+namespace weft::impl::watchdog {
+namespace {
+
+/// One of two on a host.
+class Half final : public Launcher {
+ public:
+  explicit Half(int rank) : self_{rank} {}
+
+  [[nodiscard]] Process self() const override { return self_; }
+  [[nodiscard]] int size() const override { return 2; }
+  [[nodiscard]] int real_host_of(Process /*process*/) const override { return 0; }
+  [[nodiscard]] int program_number() const override { return 0; }
+  void publish(std::string_view /*name*/, std::string_view /*bytes*/) override {}
+  void fence() override {}
+  std::string lookup(Process /*owner*/, std::string_view /*name*/) override {
+    return std::to_string(::getpid());  // the job's name
+  }
+  void leave() override {}
+  [[noreturn]] void abort(int status) override { std::_Exit(status); }
+
+ private:
+  Process self_;
+};
+
+TEST(KeepAlive, APeerThatDropsItIsLostOnlyIfItHasGone) {
+  const std::uint64_t job_key = 7;
+  const Group node = Group::range(Process{0}, 2);
+  Half first{0};
+  Half second{1};
+  OutOfBand own{first, node, job_key, ""};
+  auto peer = std::make_unique<OutOfBand>(second, node, job_key, "");
+  FailureDetector tethers{first, own};
+  tethers.tie();
+
+  EXPECT_TRUE(peer->take_call());
+  EXPECT_THAT(tethers.check(), testing::IsEmpty());
+  peer.reset();
+  EXPECT_THAT(tethers.check(),
+              testing::ElementsAre(testing::Field(&FailureDetector::News::text,
+                                                  "rank 1 is lost: its process has ended")));
+}
+
+TEST(OutOfBand, AnIdleCallerHoldsUpNobodyAndTheNameIsNotTheKey) {
+  const std::uint64_t job_key = 0xabcdef12'abcdef12;
+  const Group node = Group::range(Process{0}, 2);
+  Half first{0};
+  Half second{1};
+  OutOfBand own{first, node, job_key, ""};
+  OutOfBand peer{second, node, job_key, ""};
+  const Address address = own.directory().address_of(Process{1});
+  EXPECT_THAT(address, testing::Not(testing::HasSubstr("abcdef")));
+
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds{5};
+  Connection idle = Connection::to(address, deadline);
+  const Connection keyless =
+      send_query(Connection::to(address, deadline), {.kind = Query::Kind::verdict}, deadline);
+  const Connection told = own.tell(Process{1}, {.kind = Query::Kind::alert});
+  const auto next_kind = [&] {
+    const std::optional<OutOfBand::Call> call = peer.take_call();
+    return call ? std::optional{call->query.kind} : std::nullopt;
+  };
+  EXPECT_EQ(next_kind(), Query::Kind::alert);
+  EXPECT_EQ(next_kind(), std::nullopt);
+  idle.say(encode(Query{.kind = Query::Kind::credit, .job_key = job_key}), deadline);
+  EXPECT_EQ(next_kind(), Query::Kind::credit);
+}
+
+}  // namespace
+}  // namespace weft::impl::watchdog

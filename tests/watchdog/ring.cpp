@@ -1,0 +1,65 @@
+// The watchdog's ring alone, as on a network whose devices have no IP address, with each rank taken
+// for a host. It prints its process id, and then the ring's first news, until the file `go` exists.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <utility>
+
+#include "watchdog/failure_detector.hpp"
+
+namespace weft::impl::watchdog {
+namespace {
+
+class HostForEach final : public Launcher {
+ public:
+  [[nodiscard]] Process self() const override { return real_->self(); }
+  [[nodiscard]] int size() const override { return real_->size(); }
+  [[nodiscard]] int real_host_of(Process process) const override { return process; }
+  [[nodiscard]] int program_number() const override { return 0; }
+  void publish(std::string_view name, std::string_view bytes) override {
+    real_->publish(name, bytes);
+  }
+  void fence() override { real_->fence(); }
+  std::string lookup(Process owner, std::string_view name) override {
+    return real_->lookup(owner, name);
+  }
+  void leave() override { real_->leave(); }
+  [[noreturn]] void abort(int status) override { std::_Exit(status); }
+
+ private:
+  std::unique_ptr<Launcher> real_ = join_launcher();
+};
+
+void say(const auto& line) {
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
+void run() {
+  HostForEach launcher;
+  publish_job_name(launcher);
+  launcher.fence();
+  OutOfBand out_of_band{launcher, Group::range(launcher.self(), 1), 7, ""};
+  launcher.fence();
+  FailureDetector tethers{launcher, out_of_band};
+  tethers.tie();
+  bool has_told = false;
+  while (::access("go", F_OK) != 0) {
+    if (std::optional<OutOfBand::Call> call = out_of_band.take_call()) {
+      tethers.hold(call->query.rank, std::move(call->connection));
+      say(::getpid());
+    }
+    for (const FailureDetector::News& news : tethers.check()) {
+      if (news.is_own && launcher.self() == 0 && !std::exchange(has_told, true)) say(news.text);
+    }
+    ::usleep(20'000);
+  }
+  launcher.fence();
+  launcher.leave();
+}
+
+}  // namespace
+}  // namespace weft::impl::watchdog
+
+int main() { weft::impl::watchdog::run(); }  // NOLINT(bugprone-exception-escape)
