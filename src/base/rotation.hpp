@@ -10,7 +10,7 @@ namespace weft::impl {
 /// that call's choice, so that a request which is posted again and again starves no other.
 template <class Item>
 std::optional<std::size_t> next_ready(std::span<Item> items, const auto& is_ready) {
-  thread_local const void* last_array = nullptr;
+  thread_local const Item* last_array = nullptr;
   thread_local std::size_t last_choice = 0;
   const std::size_t first = items.data() == last_array ? last_choice + 1 : 0;
   for (std::size_t turn = 0; turn < items.size(); ++turn) {

@@ -74,7 +74,7 @@ Findings Diagnosis::audit() {
   return findings;
 }
 
-Findings Diagnosis::judge_alone(const RankState& own, double silent_seconds) {
+Findings Diagnosis::judge_alone(const RankState& own, int coordinator, double silent_seconds) {
   // What came before the silence was the coordinator's to report.
   RankState since_silence = own;
   for (Wait& wait : since_silence.waits) wait.seconds = std::min(wait.seconds, silent_seconds);
@@ -85,7 +85,7 @@ Findings Diagnosis::judge_alone(const RankState& own, double silent_seconds) {
   for (Report& report : findings.reports) {
     report.lines.push_back(fmt::format(
         "  no answer from rank {}, which would ask the others: stopped, or out of reach",
-        own.rank - 1));
+        coordinator));
   }
   return findings;
 }

@@ -42,9 +42,9 @@ class Diagnosis {
   Findings run_round();
   /// For a job whose ranks are all leaving, and have found that some collective did not match.
   Findings audit();
-  /// For the rank after the coordinator, when its reports of a stall have brought no snapshot query
+  /// For the rank after the coordinator, when its alerts have brought no snapshot query
   /// for `silent_seconds`.
-  Findings judge_alone(const RankState& own, double silent_seconds);
+  Findings judge_alone(const RankState& own, int coordinator, double silent_seconds);
   /// Includes the collective logs of the communicators on which ranks wait.
   Snapshot snapshot();
 

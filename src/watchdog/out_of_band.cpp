@@ -28,6 +28,8 @@ void collect(Connection& connection, Clock::time_point deadline, std::vector<Ran
   }
 }
 
+bool is_gone(Process process) { return loss_of(process) || departures().contains(process); }
+
 }  // namespace
 
 OutOfBand::OutOfBand(Launcher& launcher, Group node, std::uint64_t job_key,
@@ -115,6 +117,12 @@ std::vector<RankState> OutOfBand::gather(const Question& question, int end_node,
   return states;
 }
 
+bool OutOfBand::is_deputy() {
+  int next = coordinator() + 1;
+  while (next < self() && is_gone(Process{next})) ++next;
+  return next == self();
+}
+
 Process OutOfBand::superior() {
   const auto leader =
       std::ranges::find_if(leaders(), [&](Process one) { return node_.contains(one); });
@@ -131,7 +139,7 @@ const std::vector<Process>& OutOfBand::leaders() {
   leaders_.clear();
   std::set<int> nodes;
   for (int process = 0; process < ranks(); ++process) {
-    if (loss_of(Process{process}) || departures().contains(Process{process})) continue;
+    if (is_gone(Process{process})) continue;
     if (nodes.insert(launcher_.host_of(Process{process})).second) leaders_.emplace_back(process);
   }
   return leaders_;

@@ -41,6 +41,8 @@ class OutOfBand {
   [[nodiscard]] int count_nodes() { return static_cast<int>(leaders().size()); }
 
   [[nodiscard]] Process coordinator() { return leaders().front(); }
+  /// Whether this is the first live process after the coordinator.
+  [[nodiscard]] bool is_deputy();
   /// The next hop towards the coordinator: this node's leader, or for a leader the coordinator.
   [[nodiscard]] Process superior();
   /// Waits for no answer.

@@ -252,15 +252,15 @@ void Watchdog::alert_coordinator() {
   }
 }
 
-// A stopped coordinator takes no snapshots. The next rank then diagnoses its own waits.
+// A stopped coordinator takes no snapshots. The next live rank then diagnoses its own waits.
 void Watchdog::stand_in_for_coordinator(bool is_uneasy) {
   if (!is_uneasy) unheard_since_ = Clock::now();
   if (Clock::now() - unheard_since_ < time_to_be_heard || end_of_job_ != never ||
-      out_of_band_.self() != out_of_band_.coordinator() + 1) {
+      !out_of_band_.is_deputy()) {
     return;
   }
   const std::chrono::duration<double> silence = Clock::now() - unheard_since_;
-  act_on(diagnosis_.judge_alone(monitor_.answer({}), silence.count()));
+  act_on(diagnosis_.judge_alone(monitor_.answer({}), out_of_band_.coordinator(), silence.count()));
 }
 
 void Watchdog::diagnose() {

@@ -147,8 +147,8 @@ TEST_F(Api, RealsAreSummedAlikeEverywhereAndByTheCardUnlessReproducible) {
   Request request = world.iallreduce(values, sum);
   if (me == 0) {
     const bool needs_thread =
-      std::getenv("WEFT_REPRODUCIBLE") != nullptr || std::getenv("WEFT_QUEUE_CREDITS") != nullptr;
-  EXPECT_EQ(count_engine_threads(), needs_thread ? 1 : 0);
+        std::getenv("WEFT_REPRODUCIBLE") != nullptr || std::getenv("WEFT_QUEUE_CREDITS") != nullptr;
+    EXPECT_EQ(count_engine_threads(), needs_thread ? 1 : 0);
     absence.meet();
   }
   request.wait();

@@ -175,6 +175,11 @@ const Scenarios slow_ones{
        if (rank == 0) std::raise(SIGSTOP);
        MPI_Barrier(MPI_COMM_WORLD);
      }},
+    {"first_stopped_and_second_lost",
+     [] {
+       if (rank < 2) std::raise(rank == 0 ? SIGSTOP : SIGKILL);
+       receive_from(0);
+     }},
     {"spinning",
      [] {
        MPI_Request request = MPI_REQUEST_NULL;

@@ -135,6 +135,10 @@ TEST_F(Reports, AStallNamesThoseWhoHaveNotArrived) {
       {run("first_stopped", "WEFT_TIMEOUT=2"),
        false,
        {"weft: timeout: .*", waits("1", "MPI_Barrier", ".*"), "  no answer from rank 0, .*"}},
+      {"env $JOB_SETTINGS WEFT_TIMEOUT=2 weft run -n 4 --keep-going faults "
+       "first_stopped_and_second_lost",
+       false,
+       {"weft: timeout: .*", waits("2", "MPI_Recv", ".*"), "  no answer from rank 0, .*"}},
       {run("stopped", "WEFT_TIMEOUT=2"), false, {"  no answer from rank 3: stopped, .*"}},
   });
 }
