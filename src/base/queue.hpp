@@ -15,9 +15,11 @@ class Queue {
   T& front() { return at(head_); }
   T& operator[](std::size_t index) { return at(head_ + index); }
 
-  void push(T value) {
+  void push(T value) { push_slot() = std::move(value); }
+  /// Adds an item that the caller is to overwrite. It may hold what an earlier one left.
+  T& push_slot() {
     if (size() == items_.size()) grow();
-    at(tail_++) = std::move(value);
+    return at(tail_++);
   }
   T pop() { return std::move(at(head_++)); }
 

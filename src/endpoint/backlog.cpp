@@ -21,14 +21,22 @@ Packet packet_at(const PendingSend& send, std::size_t offset) {
 
 }  // namespace
 
-PendingSend PendingSend::packet(Header header, const View& payload, Completion done) {
+void PendingSend::assign(const Header& packet, const View& payload, Completion completion) {
+  header = packet;
   header.size = static_cast<std::uint32_t>(payload.size);
-  PendingSend send{.header = header, .done = done};
+  packet_size = posted = 0;
+  done = completion;
   if (payload.size > longest_copy) {
-    send.borrowed = payload;
+    borrowed = payload;
   } else {
-    copy(View::of(send.copied.data(), payload.size), payload);
+    borrowed = {};
+    copy(View::of(copied.data(), payload.size), payload);
   }
+}
+
+PendingSend PendingSend::packet(const Header& header, const View& payload, Completion done) {
+  PendingSend send;
+  send.assign(header, payload, done);
   return send;
 }
 
@@ -38,9 +46,9 @@ PendingSend PendingSend::stream(const Header& header, const View& data, std::siz
   return {.header = header, .borrowed = data, .packet_size = packet_size, .done = done};
 }
 
-void Backlog::add(Lane lane, const PendingSend& send) {
-  lanes_[index_of(lane)].push(send);
-  if (lane == Lane::bulk) ++bulk_added_;
+Backlog::Number Backlog::add_bulk(const PendingSend& send) {
+  lanes_[index_of(Lane::bulk)].push(send);
+  return ++bulk_added_;
 }
 
 void Backlog::add_draining(const Connection& connection, Completion done) {
@@ -50,7 +58,7 @@ void Backlog::add_draining(const Connection& connection, Completion done) {
 void Backlog::replace(Number number, const Header& header) {
   WEFT_ASSERT(is_pending(number));
   PendingSend& send = lanes_[index_of(Lane::bulk)][number - bulk_posted() - 1];
-  send = PendingSend::packet(header, {}, send.done);
+  send.assign(header, {}, send.done);
 }
 
 bool Backlog::flush(Connection& connection, const Connection::Limits& limits,

@@ -19,10 +19,13 @@ struct PendingSend {
   static constexpr std::size_t longest_copy = 48;
 
   /// One packet. A payload of more than `longest_copy` bytes must stay until the completion.
-  static PendingSend packet(Header header, const View& payload, Completion done = {});
+  static PendingSend packet(const Header& header, const View& payload, Completion done = {});
   /// Packets of up to `packet_size` bytes. Each one's offset is added to the header's value.
   static PendingSend stream(const Header& header, const View& data, std::size_t packet_size,
                             Completion done);
+
+  /// Becomes such a packet, whatever it was.
+  void assign(const Header& packet, const View& payload, Completion completion);
 
   Header header;
   /// The payload, unless `borrowed` has it.
@@ -45,11 +48,14 @@ class Backlog {
     return lanes_[0].empty() && lanes_[1].empty() && draining_.empty();
   }
   [[nodiscard]] std::size_t size_of(Lane lane) const { return lanes_[index_of(lane)].size(); }
-  [[nodiscard]] Number last_bulk() const { return bulk_added_; }
   /// Whether a part of that send has yet to be posted.
   [[nodiscard]] bool is_pending(Number number) const { return number > bulk_posted(); }
 
-  void add(Lane lane, const PendingSend& send);
+  /// In place, since each of a burst of short sends comes here.
+  void add_priority(const Header& header, const View& payload, Completion done) {
+    lanes_[index_of(Lane::priority)].push_slot().assign(header, payload, done);
+  }
+  Number add_bulk(const PendingSend& send);
   /// For a send that skipped the queue: calls `done` once all posted so far is locally complete.
   void add_draining(const Connection& connection, Completion done);
   /// Puts a bare header in the place of what is left of a pending send. Its completion stays.

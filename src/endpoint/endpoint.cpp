@@ -19,7 +19,7 @@ Sent Endpoint::send(Header header, const View& payload, Completion done) {
   header.size = static_cast<std::uint32_t>(payload.size);
   if (has_failed_) return Sent::at_once;
   if (!try_post(header, payload)) {
-    backlog_.add(Lane::priority, PendingSend::packet(header, payload, done));
+    backlog_.add_priority(header, payload, done);
     mark_busy();
     // A long burst goes out as it grows, so that the receiver need not wait for its end.
     if (limits_.batch > 1 && backlog_.size_of(Lane::priority) == limits_.batch) flush();
@@ -34,9 +34,9 @@ Sent Endpoint::send(Header header, const View& payload, Completion done) {
 }
 
 Backlog::Number Endpoint::add_bulk(const PendingSend& send) {
-  backlog_.add(Lane::bulk, send);
+  const Backlog::Number number = backlog_.add_bulk(send);
   has_failed_ ? backlog_.fail() : mark_busy();
-  return backlog_.last_bulk();
+  return number;
 }
 
 void Endpoint::push() {
