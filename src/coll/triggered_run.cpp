@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/float_modes.hpp"
 #include "coll/resources.hpp"
 #include "progress/context.hpp"
 
@@ -66,6 +67,8 @@ void TriggeredRun::open() {
 void TriggeredRun::start() {
   next_fragment_ = 0;
   ended_fragments_ = 0;
+  binding_.reduces_on_host = binding_.atomic.offload.atomics == Atomics::in_order &&
+                             own_float_modes() != FloatModes::standard;
   bank_steps_.reset();
   if (schedule_->is_mixed) {
     bank_steps_.emplace(*schedule_, *address_.bank, *address_.placement, address_.signature_hash);
@@ -128,7 +131,7 @@ void TriggeredRun::begin_fragment(Lane& lane) {
   lane.frame.scratch = binding_.address_of({Space::scratch}).local;
   lane.host_steps.clear();
   for (const Deferred& operation : lane.chain->operations) {
-    if (operation.work == Work::processor) lane.host_steps.push_back(&operation);
+    if (binding_.is_host_step(operation)) lane.host_steps.push_back(&operation);
   }
   lane.batch->begin(*lane.chain, binding_);
   ++next_fragment_;
@@ -181,6 +184,7 @@ void TriggeredRun::release() { buffers_.close(); }
 
 bool TriggeredRun::needs_thread() const {
   if (ended_fragments_ == schedule_->fragments) return false;
+  if (binding_.reduces_on_host || buffers_.needs_unpacking()) return true;
   return next_fragment_ != schedule_->fragments || !lane_of(next_fragment_ - 1).is_queued ||
          schedule_->body_chain.processor_steps + schedule_->last_chain.processor_steps != 0;
 }

@@ -57,12 +57,18 @@ struct Binding {
            (slice.block * block_size + slice.offset);
   }
 
+  [[nodiscard]] bool is_host_step(const Deferred& operation) const {
+    return operation.work == Work::processor || (operation.work == Work::atomic && reduces_on_host);
+  }
+
   /// Where the fragment starts in `input`, `output` and `scratch`.
   std::array<CardAddress, 3> spaces;
   std::size_t block_size = 0;
   /// Memory of any kind to which the card copies `output` after the chain's end. May be empty.
   std::span<std::byte> delivery;
   CardAtomic atomic;
+  /// A thread does the chain's atomics, since the card has only the standard floating-point modes.
+  bool reduces_on_host = false;
 
   const Group* group = nullptr;
   CommunicatorId communicator{};

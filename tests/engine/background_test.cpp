@@ -99,6 +99,19 @@ TEST_F(Background, PersistentCollectivesRunAgain) {
   }
 }
 
+TEST_F(Background, AResultWithGapsIsUnpacked) {
+  MPI_Datatype even = MPI_DATATYPE_NULL;
+  MPI_Type_vector(3, 1, 2, MPI_INT, &even);
+  MPI_Type_commit(&even);
+  Ints news(5, me == 0 ? 7 : 0);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (me == 0) ::usleep(30'000);  // so that no other rank ends within its call
+  MPI_Ibcast(news.data(), 1, even, 0, MPI_COMM_WORLD, &request);
+  expect_arrival(news.back(), 7);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Type_free(&even);
+}
+
 TEST_F(Background, HandlesMayBeFreedInFlight) {
   MPI_Comm twin = MPI_COMM_NULL;
   MPI_Datatype even = MPI_DATATYPE_NULL;

@@ -93,7 +93,7 @@ void CardBuffers::pack() const {
 }
 
 void CardBuffers::unpack() const {
-  if (output_.is_staged && extents_.is_output_written && delivery_.empty()) {
+  if (needs_unpacking()) {
     copy_blocks(given_->output, operands_.output, extents_.block, extents_.output);
   }
 }

@@ -31,6 +31,10 @@ class CardBuffers {
   // Before and after each run.
   void pack() const;
   void unpack() const;
+  /// Whether the result reaches the user's buffer only by `unpack`.
+  [[nodiscard]] bool needs_unpacking() const {
+    return output_.is_staged && extents_.is_output_written && delivery_.empty();
+  }
 
   /// Fills in the binding's addresses and block size.
   void bind(Binding& binding, std::size_t offset, std::size_t lane) const;

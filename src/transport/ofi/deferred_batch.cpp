@@ -51,7 +51,7 @@ DeferredBatch::Slot& DeferredBatch::add_slot(Trigger trigger, CounterIndex count
 }
 
 void DeferredBatch::add(const Deferred& operation) {
-  if (operation.work == Work::processor) return;
+  if (binding_.is_host_step(operation)) return;
   Slot& slot = add_slot(operation.trigger, operation.counter);
   const Step& step = operation.step;
   if (operation.work == Work::write) return fill_write(slot, step);
@@ -225,7 +225,7 @@ Card::Activity DeferredBatch::activity() const {
   for (const Deferred& operation : chain_->operations) {
     // A long message may be on its way well after its send has ended.
     const bool awaits_others =
-        operation.work == Work::processor ||
+        binding_.is_host_step(operation) ||
         (operation.work == Work::receive && operation.step.target.size <= 64 << 10);
     if (!awaits_others && has_fired(operation.trigger)) ++fired[operation.counter];
   }
