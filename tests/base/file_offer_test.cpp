@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include <future>
-#include <optional>
+#include <memory>
 
 #include <weft/error.hpp>
 
@@ -25,7 +25,7 @@ class FileOffers : public testing::Test {
   }
 
   FileDescriptor file{::memfd_create("offered", MFD_CLOEXEC)};
-  std::optional<FileOffer> offer{file.get()};
+  std::unique_ptr<FileOffer> offer = std::make_unique<FileOffer>(file.get());
   const std::string ticket = offer->ticket();
 };
 

@@ -146,8 +146,7 @@ TEST(PointToPoint, RaisedCreditEndsShortSendsBeforeTheirReceivesAndKeepsTheirOrd
     Job job{2, seed};
     const int to = static_cast<int>(seed % 2);
     std::vector<Transfer*> sends;
-    for (int message = 0; message < 200; ++message)
-      sends.push_back(&job.send(0, to, 0, message % 60));
+    while (sends.size() < 200) sends.push_back(&job.send(0, to, 0, sends.size() % 60));
     Transfer& synchronous = job.send(0, to, 1, 8, SendMode::synchronous);
     job.settle();
     EXPECT_FALSE(sends.back()->is_complete());

@@ -60,6 +60,7 @@ std::vector<std::string> join_with(const std::string& mapping_reply, bool is_ran
     }
   }
   std::vector<std::string> seen;
+  seen.reserve(joins.size());
   for (auto& join : joins) seen.push_back(join.get());
   return seen;
 }
