@@ -68,6 +68,9 @@ TEST_F(Streams, WhatAKilledLauncherHasNotReadIsForwarded) {
 }
 
 TEST_F(Streams, ATerminatedJobWaitsForASlowReaderButNotForAStalledOne) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "TSan holds a signal's handler back while the thread is blocked in a write";
+#endif
   EXPECT_EQ(output_of(R"(
     mkfifo slow stalled; exec 3<>stalled
     job() { exec weft run -n 1 sh -c 'seq 20000; echo >>said; exec sleep 300' 2>/dev/null; }
