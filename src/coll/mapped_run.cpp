@@ -10,12 +10,11 @@ bool MappedSite::touches_pool(const Operands& operands) {
 }
 
 MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site,
-                     SignatureHash signature_hash, Reach reach)
+                     SignatureHash signature_hash)
     : schedule_{staged.mapped.get()},
       site_{&site},
       exchange_{&site.bank.address_exchange()},
       call_{exchange_->take()},
-      reach_{reach},
       awaited_{exchange_->turn_of(call_)},
       frame_{.operands = &operands} {
   if (schedule_ != nullptr && !(locate(schedule_->last.opened[0], opened_[0]) &&
@@ -25,7 +24,6 @@ MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSit
   if (schedule_ != nullptr) {
     form_ = std::max<std::uint16_t>(
         static_cast<std::uint16_t>(schedule_->form ^ signature_hash >> 48), 1);
-    if (reach == Reach::cma) form_ |= 1U << 16;
   }
   if (can_advance()) post_addresses();
 }
@@ -40,10 +38,6 @@ bool MappedRun::locate(const Opening& opening, OpenRange& range) const {
   range.stride = opening.is_by_rank ? blocks.first.size : Bytes{};
   const View all = blocks.part(opening.block.block, opening.block.offset,
                                range.stride * (site_->bank.size() - 1) + range.size);
-  if (reach_ == Reach::cma) {
-    range.offset = reinterpret_cast<RemoteAddress>(all.base);
-    return operands.output.first.is_contiguous();
-  }
   const std::optional<FileOffset> offset = site_->ranges.offset_of({all.base, all.size});
   range.offset = offset.value_or(0);
   return offset.has_value();
@@ -57,7 +51,6 @@ void MappedRun::advance() {
 }
 
 void MappedRun::post_addresses() {
-  if (reach_ == Reach::cma && !site_->peers.allows_cma()) schedule_ = nullptr;
   try {
     if (schedule_ != nullptr) frame_.scratch = site_->scratch.reserve(scratch_for(*schedule_));
   } catch (const std::bad_alloc&) {
@@ -112,13 +105,7 @@ bool MappedRun::run_steps() {
   return true;
 }
 
-void MappedRun::perform(const Step& step) try {
-  if (reach_ == Reach::pool) {
-    site_->peers.perform(step, frame_);
-  } else if (!site_->peers.perform_by_cma(step, frame_)) {
-    exchange_->admit_failure(call_);
-  }
-} catch (...) {
+void MappedRun::perform(const Step& step) try { site_->peers.perform(step, frame_); } catch (...) {
   if (!error_) error_ = std::current_exception();
 }
 
@@ -126,10 +113,8 @@ void MappedRun::perform(const Step& step) try {
 void MappedRun::leave() {
   for (; member_ < site_->bank.size(); ++member_) {
     if (!await({&exchange_->progress_of(member_), site_->progress})) return;
-    has_failed_ |= reach_ == Reach::cma && exchange_->has_failed(member_, call_);
   }
-  if (has_failed_) return end(Stage::refused);
-  ++(reach_ == Reach::pool ? site_->runs : site_->cma_runs);
+  ++site_->runs;
   site_->scratch.trim();
   end(Stage::served);
 }

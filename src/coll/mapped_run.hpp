@@ -4,7 +4,6 @@
 
 #include <exception>
 
-#include "coll/cma_tuner.hpp"
 #include "coll/run_events.hpp"
 #include "coll/steps/peer_buffers.hpp"
 #include "coll/wait_reason.hpp"
@@ -14,15 +13,13 @@ namespace weft::impl {
 
 /// What a communicator keeps for its mapped runs.
 struct MappedSite {
-  MappedSite(const Node& node, Bank& own_bank, const Group& members, bool may_use_cma)
-      : bank{own_bank}, cma_tuner{bank}, peers{node, members, may_use_cma} {}
+  MappedSite(const Node& node, Bank& own_bank) : bank{own_bank}, peers{node, bank.size()} {}
 
   /// Whether either buffer starts in the pool. Calling thread only, like `ranges` and `cma_tuner`.
   bool touches_pool(const Operands& operands);
 
   Bank& bank;
   MappedRanges ranges;
-  CmaTuner cma_tuner;
 
   // Only for the run whose turn it is in the address exchange.
   PeerBuffers peers;
@@ -31,17 +28,13 @@ struct MappedSite {
   SequenceNumber progress = 0;
   /// How many calls have run between pool buffers, and how many between private ones.
   std::uint64_t runs = 0;
-  std::uint64_t cma_runs = 0;
 };
 
 class MappedRun {
  public:
-  /// How the ranks get at each other's buffers. CMA needs a schedule with a size class.
-  enum class Reach : std::uint8_t { pool, cma };
-
   /// Takes the call's number, so runs must be made in the order of their calls.
   MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site,
-            SignatureHash signature_hash, Reach reach = Reach::pool);
+            SignatureHash signature_hash);
 
   [[nodiscard]] bool is_over() const { return stage_ >= Stage::refused; }
   /// Whether the run has done the call's work. If not, it has changed no input.
@@ -80,9 +73,6 @@ class MappedRun {
   SequenceNumber call_;
   /// Compared in the address exchange, which fails if the ranks' plans or signature hashes differ.
   std::uint32_t form_ = 0;
-  Reach reach_;
-  /// Some rank could not read a buffer, such as the mapping of a device.
-  bool has_failed_ = false;
   WaitCondition awaited_;
   Stage stage_ = Stage::queued;
   OpenRanges opened_;

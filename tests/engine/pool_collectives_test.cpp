@@ -1,6 +1,4 @@
 // Collectives on pool buffers, between real processes.
-#include <sys/uio.h>
-
 #include <bit>
 #include <deque>
 #include <stdexcept>
@@ -276,53 +274,13 @@ TEST_F(PoolCollectives, ARankThatCannotMapStillDoesItsPart) {
   EXPECT_EQ(mapped_runs(), if_on_one_node(calls));
 }
 
-class AttachedCollectives : public PoolCollectives {
- protected:
-  /// Often enough for both ways to be timed. Returns how many calls ran by CMA.
-  std::uint64_t repeat(Collective kind, Home home, bool in_place = false) {
-    const std::uint64_t before = cma_runs();
-    for (std::size_t call = 0; call < 6; ++call) {
-      const Attempt attempt{all, {kind, count + call, in_place}, home};
-      run_collective(all, attempt.call());
-      attempt.check();
-    }
-    const std::uint64_t runs = cma_runs() - before;
-    count *= 2;  // the next ones are timed afresh
-    return runs;
+TEST_F(PoolCollectives, LeaveToTheBankWhatOneRankCannotOpen) {
+  for (const Home home : {Home::write_only, Home::heap_with_gaps, Home::heap}) {
+    const Attempt attempt{all, {alltoall, long_block, false}, is_last ? home : Home::pool};
+    run_collective(all, attempt.call());
+    attempt.check();
   }
-
-  [[nodiscard]] bool allows_cma() const {
-    return if_on_one_node(1) != 0 && settings().executor != Settings::Executor::threads &&
-           ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) == 0;
-  }
-
-  std::size_t count = threshold::cma_from / sizeof(Word);
-
- private:
-  [[nodiscard]] std::uint64_t cma_runs() const {
-    return all.collective_state().mapped_site ? all.collective_state().mapped_site->cma_runs : 0;
-  }
-};
-
-TEST_F(AttachedCollectives, AreTriedBesideTheBank) {
-  for (const auto& [kind, in_place] :
-       {std::pair{alltoall, false}, {allgather, false}, {allgather, true}}) {
-    const std::uint64_t runs = repeat(kind, Home::heap, in_place);
-    EXPECT_EQ(runs != 0, allows_cma());
-    EXPECT_LE(runs, 3);
-  }
-}
-
-TEST_F(AttachedCollectives, NeitherReduceNorOverwriteTheirInput) {
-  EXPECT_EQ(repeat(alltoall, Home::heap, true), 0);
-  EXPECT_EQ(repeat(allreduce, Home::heap), 0);
-}
-
-TEST_F(AttachedCollectives, LeaveToTheBankWhatAnyRankCannotOpen) {
-  for (const Home home : {Home::write_only, Home::heap_with_gaps, Home::pool}) {
-    EXPECT_EQ(repeat(alltoall, is_last ? home : Home::heap), 0);
-  }
-  EXPECT_EQ(repeat(alltoall, Home::heap) != 0, allows_cma());
+  EXPECT_EQ(mapped_runs(), 0);
 }
 
 }  // namespace

@@ -47,23 +47,6 @@ void PeerBuffers::perform(const Step& step, const Frame& frame) {
   }
 }
 
-bool PeerBuffers::allows_cma() {
-  for (int member = 0; member < members_.size(); ++member) {
-    if (!cma_.reaches(members_[Rank{member}])) return false;
-  }
-  return true;
-}
-
-bool PeerBuffers::perform_by_cma(const Step& step, const Frame& frame) {
-  const View target = frame.view_of(step.target);
-  if (!is_peers(step.first.space)) {
-    local_.copy(target, frame.view_of(step.first));
-    return true;
-  }
-  return cma_.read(members_[Rank{static_cast<int>(step.first.block)}], offset_of(step.first, frame),
-                   {target.base, target.size});
-}
-
 // The other ranks have already begun, so a rank that cannot map their buffers still does its part.
 void PeerBuffers::perform_through_file(const Step& step, const Frame& frame) {
   const Reduction& reduction = frame.operands->reduction;

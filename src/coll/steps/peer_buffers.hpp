@@ -15,22 +15,13 @@ namespace weft::impl {
 
 class PeerBuffers {
  public:
-  PeerBuffers(const Node& node, const Group& members, bool may_use_cma)
-      : file_{node.file()},
-        memory_{node.spans()},
-        members_{members},
-        cma_{node, may_use_cma},
-        places_(members.size()) {}
+  PeerBuffers(const Node& node, int members)
+      : file_{node.file()}, memory_{node.spans()}, places_(members) {}
 
   /// Reads the members' buffer locations from the address exchange, once all agree on the call.
   void bind(Bank& bank);
   /// A copy or a reduction. A user's operator may throw.
   void perform(const Step& step, const Frame& frame);
-
-  /// Whether CMA reaches all members.
-  bool allows_cma();
-  /// A copy to a contiguous local slice, with `places_` holding addresses. False if CMA fails.
-  bool perform_by_cma(const Step& step, const Frame& frame);
 
  private:
   struct Place {
@@ -49,8 +40,6 @@ class PeerBuffers {
 
   const SharedFile& file_;
   PeerMemory memory_;
-  const Group& members_;
-  Cma cma_;
   /// By member and side.
   std::vector<std::array<Place, 2>> places_;
   Copier reader_;

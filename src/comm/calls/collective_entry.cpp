@@ -105,12 +105,10 @@ void prepare_mapping(Communicator& communicator, const Call& call, const Operand
                      const Schedule& staged) {
   CollectiveState& collective_state = communicator.collective_state();
   if (!collective_state.mapped_site) {
-    collective_state.mapped_site = std::make_unique<MappedSite>(
-        job_state().node, *collective_state.bank, collective_state.everyone,
-        settings().single_copy != Settings::SingleCopy::never);
+    collective_state.mapped_site =
+        std::make_unique<MappedSite>(job_state().node, *collective_state.bank);
   }
-  if (!staged.mapped &&
-      (staged.size_class || collective_state.mapped_site->touches_pool(operands))) {
+  if (!staged.mapped && collective_state.mapped_site->touches_pool(operands)) {
     staged.mapped = make_mapped_schedule(call, team_info_of(communicator));
   }
 }

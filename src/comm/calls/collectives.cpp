@@ -73,9 +73,9 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
 
 /// Says whether the call has run between the ranks' buffers, in place of `staged`.
 bool run_mapped(Communicator& communicator, const Entered& call, const Operands& operands,
-                MappedRun::Reach reach, BankRun& staged) {
+                BankRun& staged) {
   MappedRun run{call.schedule, operands, *communicator.collective_state().mapped_site,
-                call.signature_hash, reach};
+                call.signature_hash};
   while (!run.is_over()) {
     wait_for(communicator, run);
     run.advance();
@@ -95,13 +95,7 @@ bool run_mapped(Communicator& communicator, const Entered& call, const Operands&
 
 [[gnu::noinline]] void run_mapped_or_staged(Communicator& communicator, const Entered& call,
                                             const Operands& operands, BankRun& staged) {
-  MappedSite& site = *communicator.collective_state().mapped_site;
-  const std::optional<SizeClass> size_class = call.schedule.size_class;
-  const bool is_cma_chosen = size_class && site.cma_tuner.begin(*size_class);
-  const bool is_timed = size_class && !site.touches_pool(operands);
-  const auto reach = is_timed && is_cma_chosen ? MappedRun::Reach::cma : MappedRun::Reach::pool;
-  if (!run_mapped(communicator, call, operands, reach, staged)) run_staged(communicator, staged);
-  if (size_class && is_timed) site.cma_tuner.end(*size_class);
+  if (!run_mapped(communicator, call, operands, staged)) run_staged(communicator, staged);
 }
 
 [[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Entered& call,

@@ -66,17 +66,6 @@ bool is_worth_mapping(const Decision& decision) {
          (decision.rule == nullptr || !decision.rule->is_forced());
 }
 
-// These plans only read other ranks' memory, and can start again if that fails. A root must be free
-// to run ahead, and the bits of a sum must not depend on timings.
-std::optional<SizeClass> size_class_of(const Call& call) {
-  const bool is_alltoall = call.kind == Collective::alltoall;
-  if (is_alltoall ? call.in_place : call.kind != Collective::allgather) return std::nullopt;
-  if (call.block_size < threshold::cma_from) return std::nullopt;
-  const std::size_t doublings = std::bit_width(call.block_size / threshold::cma_from) - 1;
-  return SizeClass{(is_alltoall ? SizeClass::sizes : 0) + std::min(doublings, SizeClass::sizes - 1),
-                   call.block_size};
-}
-
 Selection select_mapped(const Call& call, const SelectionKey& f) {
   const std::size_t unit = cutting_unit(threshold::mapped_piece, f.element);
   const std::size_t piece = std::max<std::size_t>(threshold::mapped_piece / unit, 1) * unit;

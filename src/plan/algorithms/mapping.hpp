@@ -18,9 +18,6 @@ std::span<const Algorithm> mapped_algorithms_of(Collective kind);
 /// Whether a mapped schedule would serve the call better, given buffers in the pool.
 bool is_worth_mapping(const Decision& decision);
 
-/// For a call that is worth mapping: its size class, if it may be worth CMA too.
-std::optional<SizeClass> size_class_of(const Call& call);
-
 /// The collective must have a mapped algorithm.
 Selection select_mapped(const Call& call, const SelectionKey& key);
 Ref<const Schedule> make_mapped_schedule(const Call& call, const TeamInfo& team_info);

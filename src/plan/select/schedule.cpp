@@ -138,8 +138,6 @@ Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info,
   const Ref<Schedule> schedule = build(call, team_info, key, decision.selection, &trace);
   schedule->may_be_mapped =
       !team_info.expects_losses && !key.is_triggered && is_worth_mapping(decision);
-  if (schedule->may_be_mapped && schedule->is_bank_only())
-    schedule->size_class = size_class_of(call);
   return schedule;
 }
 

@@ -36,15 +36,6 @@ struct Extents {
   bool is_output_written = true;
 };
 
-/// The calls of one collective whose sizes are within a factor of two share their timings.
-struct SizeClass {
-  static constexpr std::size_t sizes = 12;
-  static constexpr std::size_t count = 2 * sizes;
-
-  std::size_t index = 0;
-  std::size_t bytes = 0;
-};
-
 /// All that one rank does for a call. Fragment i covers the bytes of every block from
 /// i * `fragment_size` on. All ranks get the same `ring`, `fragments` and `fragment_size`.
 struct Schedule : Counted<Schedule> {
@@ -67,8 +58,6 @@ struct Schedule : Counted<Schedule> {
 
   /// A mapped schedule runs in its place if all ranks' buffers are in the pool. All ranks agree.
   bool may_be_mapped = false;
-  /// Set if the mapped schedule may also run on private buffers, by CMA.
-  std::optional<SizeClass> size_class;
   /// The mapped schedule, once this rank may need it. Only the calling thread touches it.
   mutable Ref<const Schedule> mapped;
   /// Not 0 in a mapped schedule, and equal only among ranks whose plans fit together.

@@ -29,8 +29,6 @@ inline constexpr int single_copy_bcast_ranks_up_to = 2;
 
 /// Shorter calls do not make up for waiting twice for all ranks.
 inline constexpr std::size_t mapped_from = 8 * kib;
-/// Between private buffers, shorter calls do not make up for a CMA system call to each peer.
-inline constexpr std::size_t cma_from = 16 * kib;
 /// What a rank reduces or swaps at a time, so that it is still in the cache for the next step.
 inline constexpr std::size_t mapped_piece = 32 * kib;
 /// A shorter buffer tends to be in its owner's private cache, where writing to it is slow.
