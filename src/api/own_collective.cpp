@@ -6,8 +6,8 @@
 #include "api/draft.hpp"
 #include "api/edge.hpp"
 #include "api/operand.hpp"
-#include "comm/calls/activation.hpp"
 #include "comm/calls/collectives.hpp"
+#include "comm/calls/requests.hpp"
 #include "plan/verify/contract.hpp"
 
 namespace weft::detail {

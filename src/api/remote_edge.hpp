@@ -17,7 +17,7 @@ static_assert(offsetof(DescriptorState, bytes) == offsetof(impl::rma::Descriptor
               offsetof(DescriptorState, keying) == offsetof(impl::rma::Descriptor, keying));
 static_assert(static_cast<int>(Permission::write) ==
               static_cast<int>(impl::rma::Permission::write));
-static_assert(static_cast<int>(Route::packets) == static_cast<int>(impl::rma::Route::packets));
+static_assert(static_cast<int>(Route::packets) == static_cast<int>(impl::Route::packets));
 
 inline impl::rma::Descriptor core_of(const DescriptorState& descriptor) {
   return std::bit_cast<impl::rma::Descriptor>(descriptor);

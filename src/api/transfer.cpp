@@ -44,15 +44,13 @@ std::uint64_t bits_of(const void* value, std::size_t size) {
 
 impl::rma::Update update_of(const Change& change) {
   const Combiner typed = predefined_combiner(Builtin::sum, change.category, change.size);
-  impl::rma::Update update{.operand = bits_of(change.operand, change.size),
-                           .expected = bits_of(change.expected, change.size),
-                           .element = typed.type->element(),
-                           .op = static_cast<impl::OperatorKind>(change.op)};
-  if (change.is_builtin) return update;
-  const auto swap = static_cast<Swap>(change.op);
-  update.op = swap == Swap::no_op ? impl::OperatorKind::no_op : impl::OperatorKind::replace;
-  update.compares = swap == Swap::if_equal ? 1 : 0;
-  return update;
+  impl::rma::Atomic atomic{typed.type->element(), static_cast<impl::OperatorKind>(change.op)};
+  if (!change.is_builtin) {
+    const auto swap = static_cast<Swap>(change.op);
+    atomic.op = swap == Swap::no_op ? impl::OperatorKind::no_op : impl::OperatorKind::replace;
+    atomic.compares = swap == Swap::if_equal ? 1 : 0;
+  }
+  return {bits_of(change.operand, change.size), bits_of(change.expected, change.size), atomic};
 }
 
 }  // namespace

@@ -1,21 +1,39 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 
 namespace weft::impl {
 
-/// Picks among a few ways of moving bytes the one that has lately been fastest, and spends a small
-/// share of the time on trying the others again. Which is fastest depends on the processor, on
-/// where two ranks sit, and in a virtual machine on the moment.
+/// A choice among three ways of moving bytes, which all of a process's tuners for it share.
+struct TimedChoice {
+  static constexpr std::size_t ways = 3;
+
+  /// Such as "memcpy 12%, streaming 88%". Empty if nothing has been counted.
+  [[nodiscard]] std::string describe() const;
+
+  std::array<const char*, ways> names;
+  /// Set at start-up.
+  std::optional<std::size_t> pinned;
+  bool is_counted = false;
+  std::array<std::atomic<std::uint64_t>, ways> bytes{};
+};
+
+/// For each doubling of size, picks the way that has lately been fastest, and spends a small share
+/// of the time on trying the others again. Which is fastest depends on the processor, on where two
+/// ranks sit, and in a virtual machine on the moment.
 class OnlineTuner {
  public:
-  static constexpr std::size_t max_ways = 3;
+  explicit OnlineTuner(TimedChoice& choice) : choice_{&choice} {}
 
-  /// Returns an index below `ways`. The ways are first tried in order.
-  std::size_t choose(std::size_t ways);
+  /// Chooses among the first `ways`, which are first tried in order. If a later way is pinned, the
+  /// first stands in for it.
+  std::size_t choose(std::size_t bytes, std::size_t ways);
   void record(std::size_t way, std::size_t bytes, std::chrono::nanoseconds took);
 
  private:
@@ -26,13 +44,20 @@ class OnlineTuner {
     float best_when_tried = 0;
     std::uint32_t since_tried = 0;
   };
+  struct SizeClass {
+    [[nodiscard]] bool deserves_trial(const Record& record, float best) const;
+    std::size_t choose(std::size_t ways);
 
-  [[nodiscard]] bool deserves_trial(const Record& record, float best) const;
+    std::array<Record, TimedChoice::ways> records{};
+    std::uint64_t choices = 0;
+    std::uint8_t on_trial = 0;
+    std::uint8_t trials_left = 0;
+  };
 
-  std::array<Record, max_ways> records_{};
-  std::uint64_t choices_ = 0;
-  std::uint8_t on_trial_ = 0;
-  std::uint8_t trials_left_ = 0;
+  SizeClass& class_of(std::size_t bytes);
+
+  TimedChoice* choice_;
+  std::array<SizeClass, 12> classes_{};
 };
 
 }  // namespace weft::impl

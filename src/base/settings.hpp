@@ -20,9 +20,9 @@ class Settings {
   explicit Settings(SettingSources sources) : read_{std::move(sources)} {}
 
   enum class Log { warning, info };
-  Log log = read_.choice<Log>(
-      "WEFT_LOG", "warning|info",
-      "With info, rank 0 prints the version, ranks, nodes, transport and executor at start-up.");
+  Log log = read_.choice<Log>("WEFT_LOG", "warning|info",
+                              "With info, rank 0 prints the version, ranks, nodes, transport and "
+                              "executor at start-up, and what its timed choices took at the end.");
 
   enum class Checks { on, warn, off };
   Checks checks =
@@ -140,6 +140,16 @@ class Settings {
   SingleCopy single_copy = read_.shared(read_.choice<SingleCopy>(
       "WEFT_SINGLE_COPY", "auto|always|never",
       "Whether long messages use cross-memory attach, rather than two copies through a ring."));
+
+  enum class Rendezvous { automatic, get, cooperative, put };
+  Rendezvous rendezvous = read_.choice<Rendezvous>(
+      "WEFT_RENDEZVOUS", "auto|get|cooperative|put",
+      "Which end copies a long message in a node where either can. With auto, they are timed.");
+
+  enum class Copy { automatic, memcpy, prefetching, streaming };
+  Copy copy =
+      read_.choice<Copy>("WEFT_COPY", "auto|memcpy|prefetching|streaming",
+                         "The loop for long copies between cores. With auto, the loops are timed.");
 
   std::size_t credit =
       read_.shared(read_.size("WEFT_CREDIT", "4MiB", {.least = "64KiB", .most = "1024GiB"},

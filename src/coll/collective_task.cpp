@@ -8,17 +8,16 @@
 namespace weft::impl {
 
 CollectiveTask::CollectiveTask(CollectiveResources& resources)
-    : resources_{resources}, context_{resources.context()}, graph_run_{resources} {}
+    : resources_{resources}, context_{resources.context()}, driver_{resources} {}
 
 TaskPtr CollectiveTask::make(CollectiveResources& resources, const Schedule& schedule,
-                             const Operands& operands, const CallAddress& address, Bank* bank,
+                             const Operands& operands, const CallAddress& address,
                              MappedSite* site) {
   CollectiveTask& task = resources.tasks().take(resources);
   TaskPtr owner{&task};
   task.schedule_ = &schedule;
   task.operands_ = operands;
   task.address_ = address;
-  task.bank_ = bank;
   task.site_ = site;
   task.keep(task.operands_.input, task.input_blocks_);
   task.keep(task.operands_.output, task.output_blocks_);
@@ -28,17 +27,9 @@ TaskPtr CollectiveTask::make(CollectiveResources& resources, const Schedule& sch
   }
   task.runner = task.context_.all().engine().runner_of(task.operator_ != nullptr);
   task.weight = std::max(bytes_in(operands.input), bytes_in(operands.output));
-  task.is_offloaded = false;
-  if (schedule.has_chain()) [[unlikely]] {
-    task.offload();
-  }
+  task.is_offloaded = schedule.has_chain();
+  if (!schedule.is_bank_only()) task.driver_.assign(schedule, task.operands_, task.address_);
   return owner;
-}
-
-void CollectiveTask::offload() {
-  if (!triggered_run_) triggered_run_ = std::make_unique<TriggeredRun>(resources_);
-  triggered_run_->assign(*schedule_, operands_, address_);
-  is_offloaded = true;
 }
 
 void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
@@ -56,12 +47,10 @@ void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
 void CollectiveTask::start() {
   if (operands_.reduction.op() != nullptr) float_modes_ = own_float_modes();
   if (schedule_->is_bank_only()) {
-    std::byte* const scratch = bank_scratch_.reserve(scratch_for(*schedule_));
-    bank_run_.emplace(*schedule_, operands_, *bank_, scratch, address_.signature_hash);
-  } else if (is_offloaded) {
-    triggered_run_->start();
+    in_order_.emplace(*schedule_, operands_, in_order_scratch_.reserve(scratch_for(*schedule_)),
+                      BankShare{*address_.bank, *schedule_, address_.signature_hash});
   } else {
-    graph_run_.start(*schedule_, operands_, address_);
+    driver_.start();
   }
   if (schedule_->may_be_mapped)
     mapped_run_.emplace(*schedule_, operands_, *site_, address_.signature_hash);
@@ -76,8 +65,8 @@ Advance CollectiveTask::advance_mapped(MappedRun& run) {
 }
 
 Advance CollectiveTask::skip_staged(const MappedRun& served) {
-  if (bank_run_ && !bank_run_->can_advance()) return Advance::stalled;
-  bank_run_ ? bank_run_->skip() : graph_run_.skip();
+  if (in_order_ && !in_order_->can_advance()) return Advance::stalled;
+  in_order_ ? in_order_->skip() : driver_.skip();
   served.rethrow_error();
   return Advance::finished;
 }
@@ -99,29 +88,27 @@ void CollectiveTask::count_end() const {
 
 WaitReason CollectiveTask::wait_reason() const {
   if (mapped_run_ && (!mapped_run_->is_over() || mapped_run_->has_served())) return {};
-  if (is_offloaded) return triggered_run_->wait_reason();
-  return bank_run_ ? bank_run_->wait_reason() : graph_run_.wait_reason();
+  return in_order_ ? in_order_->wait_reason() : driver_.wait_reason();
 }
 
 Advance CollectiveTask::advance_runs() {
   if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped(*mapped_run_);
   if (mapped_run_ && mapped_run_->has_served()) return skip_staged(*mapped_run_);
-  if (!bank_run_) return is_offloaded ? triggered_run_->advance() : graph_run_.advance();
-  if (!bank_run_->can_advance()) {
+  if (!in_order_) return driver_.advance();
+  if (!in_order_->can_advance()) {
     require_alive(*address_.group);
     return Advance::stalled;
   }
   std::optional<Unlocked> unlocked;
   // A long run would lock other threads out of the context for as long as its peers keep up.
   if (operator_ || schedule_->fragments > 1) unlocked.emplace(context_.lock());
-  return bank_run_->advance() ? Advance::finished : Advance::moved;
+  return in_order_->advance() ? Advance::finished : Advance::moved;
 }
 
 void CollectiveTask::dispose() {
   mapped_run_.reset();
-  bank_run_.reset();
-  graph_run_.trim();
-  if (is_offloaded) triggered_run_->release();
+  in_order_.reset();
+  driver_.release();
   schedule_.reset();
   types_.clear();
   if (operator_) {

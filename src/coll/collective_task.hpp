@@ -5,36 +5,28 @@
 #include <vector>
 
 #include "base/float_modes.hpp"
-#include "coll/bank_run.hpp"
-#include "coll/graph_run.hpp"
+#include "coll/dependency_driver.hpp"
 #include "coll/mapped_run.hpp"
-#include "coll/triggered_run.hpp"
 #include "p2p/task.hpp"
 
 namespace weft::impl {
 
 class CollectiveTask final : public Task {
  public:
-  /// From the context's pool. `bank` is needed only if the schedule uses one, and `site` only if
-  /// the call may be mapped.
+  /// From the context's pool. `site` is needed only if the call may be mapped.
   static TaskPtr make(CollectiveResources& resources, const Schedule& schedule,
-                      const Operands& operands, const CallAddress& address, Bank* bank,
-                      MappedSite* site);
-
+                      const Operands& operands, const CallAddress& address, MappedSite* site);
   explicit CollectiveTask(CollectiveResources& resources);
 
   void start() override;
   Advance advance(Status& status) override;
-  [[nodiscard]] bool needs_thread() const override {
-    return !is_offloaded || triggered_run_->needs_thread();
-  }
+  [[nodiscard]] bool needs_thread() const override { return driver_.needs_thread(); }
   void dispose() override;
   /// For a task that is active, and that no thread is running.
   [[nodiscard]] WaitReason wait_reason() const;
 
  private:
   void keep(BlockViews& blocks, std::vector<View>& storage);
-  void offload();
   Advance advance_runs();
   void count_end() const;
   Advance advance_mapped(MappedRun& run);
@@ -45,7 +37,6 @@ class CollectiveTask final : public Task {
   Ref<const Schedule> schedule_;
   Operands operands_;
   CallAddress address_;
-  Bank* bank_ = nullptr;
   MappedSite* site_ = nullptr;
 
   std::vector<View> input_blocks_;
@@ -57,11 +48,10 @@ class CollectiveTask final : public Task {
 
   /// Tried first. The staged run follows if this one is refused, and is skipped otherwise.
   std::optional<MappedRun> mapped_run_;
-  GraphRun graph_run_;
-  std::optional<BankRun> bank_run_;
-  Scratch bank_scratch_;
-  /// Made on first need.
-  std::unique_ptr<TriggeredRun> triggered_run_;
+  // One of these two runs the staged schedule.
+  DependencyDriver driver_;
+  std::optional<InOrderDriver> in_order_;
+  Scratch in_order_scratch_;
 };
 
 }  // namespace weft::impl

@@ -1,133 +1,110 @@
 #include "coll/mapped_run.hpp"
 
-#include <new>
+#include <algorithm>
+
+#include "plan/select/selection.hpp"
 
 namespace weft::impl {
+namespace {
+
+Ref<Schedule> flat_schedule(const Bank& bank, Collective kind, std::string_view name) {
+  const TeamInfo ranks{.size = bank.size(), .self = bank.self(), .has_bank = true};
+  const Call call{.kind = kind, .block_size = Bytes{sizeof(BufferPlaces)}};
+  auto schedule = make_ref<Schedule>();
+  schedule->algorithm = name;
+  schedule->fragments = 1;
+  schedule->fragment_size = call.block_size;
+  schedule->last = make_schedule(call, ranks, {"bank_flat", {BankRing::short_slots}})->last;
+  return schedule;
+}
+
+Ref<Schedule> up_to_first_wait(Ref<Schedule> schedule) {
+  std::vector<Step>& steps = schedule->last.steps;
+  steps.erase(std::ranges::find(steps, Action::wait, &Step::action), steps.end());
+  return schedule;
+}
+
+}  // namespace
+
+MappedSite::MappedSite(const Node& node, Bank& own_bank)
+    : bank{own_bank},
+      exchange{flat_schedule(bank, Collective::allgather, "address exchange")},
+      refusal{up_to_first_wait(flat_schedule(bank, Collective::allgather, "address exchange"))},
+      barrier{flat_schedule(bank, Collective::barrier, "closing barrier")},
+      peers{node, bank.size()} {}
 
 bool MappedSite::touches_pool(const Operands& operands) {
   const auto is_in_pool = [&](const View& view) { return ranges.find({view.base, 1}) != nullptr; };
   return is_in_pool(operands.input.first) || is_in_pool(operands.output.first);
 }
 
+// The other ranks hear at once, even if the rest of the run is left to the engine.
 MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site,
                      SignatureHash signature_hash)
-    : schedule_{staged.mapped.get()},
-      site_{&site},
-      exchange_{&site.bank.address_exchange()},
-      call_{exchange_->take()},
-      awaited_{exchange_->turn_of(call_)},
-      frame_{.operands = &operands} {
-  if (schedule_ != nullptr && !(locate(schedule_->last.opened[0], opened_[0]) &&
-                                locate(schedule_->last.opened[1], opened_[1]))) {
-    schedule_ = nullptr;
-  }
-  if (schedule_ != nullptr) {
-    form_ = std::max<std::uint16_t>(
-        static_cast<std::uint16_t>(schedule_->form ^ signature_hash >> 48), 1);
-  }
-  if (can_advance()) post_addresses();
+    : mapped_{staged.mapped.get()},
+      operands_{operands},
+      site_{site},
+      signature_hash_{signature_hash},
+      call_{site.calls++} {
+  if (mapped_ != nullptr && locate(0) && locate(1)) own_places_.form = mapped_->form;
+  if (can_advance()) advance_stage();
 }
 
-bool MappedRun::locate(const Opening& opening, OpenRange& range) const {
+bool MappedRun::locate(std::size_t side) {
+  const Opening& opening = mapped_->last.opened[side];
   if (opening.block.size == 0) return true;
-  const Operands& operands = *frame_.operands;
-  const BlockViews& blocks = opening.block.space == Space::input ? operands.input : operands.output;
+  const BlockViews& blocks =
+      opening.block.space == Space::input ? operands_.input : operands_.output;
   if (!blocks.each.empty() || !blocks.first.is_contiguous()) return false;
   // `opening` describes the last fragment.
-  range.size = (schedule_->fragments - 1) * schedule_->fragment_size + opening.block.size;
-  range.stride = opening.is_by_rank ? blocks.first.size : Bytes{};
+  const std::size_t size = (mapped_->fragments - 1) * mapped_->fragment_size + opening.block.size;
+  const std::size_t stride = opening.is_by_rank ? blocks.first.size : Bytes{};
   const View all = blocks.part(opening.block.block, opening.block.offset,
-                               range.stride * (site_->bank.size() - 1) + range.size);
-  const std::optional<FileOffset> offset = site_->ranges.offset_of({all.base, all.size});
-  range.offset = offset.value_or(0);
+                               stride * (site_.bank.size() - 1) + size);
+  const std::optional<FileOffset> offset = site_.ranges.offset_of({all.base, all.size});
+  own_places_.extents[side] = {offset.value_or(0), size};
+  own_places_.is_by_rank[side] = opening.is_by_rank;
+  if (opening.is_by_rank) own_places_.stride = stride;
   return offset.has_value();
 }
 
-void MappedRun::advance() {
-  if (stage_ == Stage::queued) post_addresses();
-  if (stage_ == Stage::exchanging) compare_addresses();
-  if (stage_ == Stage::working) work();
-  if (stage_ == Stage::leaving) leave();
-}
-
-void MappedRun::post_addresses() {
+void MappedRun::advance_stage() {
+  if (!driver_) begin_exchange();
   try {
-    if (schedule_ != nullptr) frame_.scratch = site_->scratch.reserve(scratch_for(*schedule_));
+    if (!driver_->advance()) return;  // NOLINT(bugprone-unchecked-optional-access): just begun
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  if (stage_ == Stage::working) return begin(Stage::leaving, *site_.barrier, operands_);
+  if (stage_ == Stage::leaving) return end(Stage::served);
+  if (!site_.peers.try_bind(own_places_.form, site_.bank.self())) return end(Stage::refused);
+  begin(Stage::working, *mapped_, operands_);
+}
+
+void MappedRun::begin_exchange() {
+  try {
+    if (own_places_.form != 0) site_.scratch.reserve(scratch_for(*mapped_));
   } catch (const std::bad_alloc&) {
-    schedule_ = nullptr;
+    own_places_.form = 0;
   }
-  if (schedule_ == nullptr) {
-    exchange_->refuse(call_);
-    return end(Stage::refused);
-  }
-  exchange_->propose(call_, form_, opened_);
-  site_->bank.announce();
-  stage_ = Stage::exchanging;
+  exchanged_ = {.input = {View::of(&own_places_, sizeof own_places_)},
+                .output = {site_.peers.first_places()}};
+  begin(Stage::exchanging, own_places_.form != 0 ? *site_.exchange : *site_.refusal, exchanged_);
 }
 
-void MappedRun::compare_addresses() {
-  for (; member_ < site_->bank.size(); ++member_) {
-    if (!await(exchange_->notice_of(member_, call_))) return;
-    if (!exchange_->agrees(member_, call_, form_)) return end(Stage::refused);
-  }
-  site_->peers.bind(site_->bank);
-  stage_ = Stage::working;
-}
-
-void MappedRun::work() {
-  for (; fragment_ < schedule_->fragments; ++fragment_) {
-    if (is_recording() && step_ == 0) events_.begin_fragment(*schedule_, fragment_);
-    if (!run_steps()) return;
-    if (is_recording()) events_.end_fragment();
-    frame_.offset += schedule_->fragment_size;
-    step_ = 0;
-  }
-  site_->progress += schedule_->fragments + 1;
-  publish(site_->progress);
-  member_ = 0;
-  stage_ = Stage::leaving;
-}
-
-bool MappedRun::run_steps() {
-  const std::vector<Step>& steps = schedule_->plan_of(fragment_).steps;
-  const SequenceNumber sequence_number = site_->progress + fragment_ + 1;
-  while (step_ < steps.size()) {
-    const Step& step = steps[step_++];
-    if (is_recording()) events_.begin_step(step, fragment_);
-    if (step.action == Action::signal) {
-      publish(sequence_number);
-    } else if (step.action == Action::wait) {
-      if (!await({&exchange_->progress_of(step.peer), sequence_number})) return false;
-    } else {
-      perform(step);
-    }
-  }
-  return true;
-}
-
-void MappedRun::perform(const Step& step) try { site_->peers.perform(step, frame_); } catch (...) {
-  if (!error_) error_ = std::current_exception();
-}
-
-// Any member may still be at work in this rank's buffers.
-void MappedRun::leave() {
-  for (; member_ < site_->bank.size(); ++member_) {
-    if (!await({&exchange_->progress_of(member_), site_->progress})) return;
-  }
-  ++site_->runs;
-  site_->scratch.trim();
-  end(Stage::served);
-}
-
-void MappedRun::publish(SequenceNumber progress) const {
-  exchange_->progress_of(site_->bank.self()).store(progress, std::memory_order_release);
-  site_->bank.announce();
+void MappedRun::begin(Stage stage, const Schedule& schedule, const Operands& operands) {
+  stage_ = stage;
+  BankShare share{site_.bank, site_.bank.mapped_ring(), schedule.fragments, signature_hash_};
+  if (stage == Stage::working) share.peers = &site_.peers;
+  driver_.emplace(schedule, operands, site_.scratch.reserve(0), share);
 }
 
 void MappedRun::end(Stage outcome) {
   stage_ = outcome;
-  exchange_->end(call_);
-  site_->bank.announce();
+  if (has_served()) ++site_.runs;
+  site_.scratch.trim();
+  site_.ended_calls.store(call_ + 1, std::memory_order_release);
+  site_.bank.announce();
 }
 
 }  // namespace weft::impl

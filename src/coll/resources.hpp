@@ -6,7 +6,7 @@
 #include "base/pool.hpp"
 #include "coll/admission.hpp"
 #include "coll/collective_task.hpp"
-#include "coll/steps/card_bank.hpp"
+#include "coll/steps/card_buffers.hpp"
 #include "progress/context.hpp"
 
 namespace weft::impl {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "comm/calls/activation.hpp"
 #include "comm/calls/requests.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
@@ -90,7 +89,8 @@ class ContextIdAllocation final : public Task {
     const FileOffset offset = is_for_bank && is_one_node() ? reserve_bank(collective_state_) : 0;
     const std::int64_t id = communicator_.id();
     proposal_ = {id, -id, is_for_bank ? 0 : 1, static_cast<std::int64_t>(offset), next_serial++};
-    run_.start(*schedule_, operands_, address_);
+    run_.assign(*schedule_, operands_, address_);
+    run_.start();
     ++rounds_;
   }
 
@@ -140,7 +140,8 @@ class ContextIdAllocation final : public Task {
     schedule_ =
         allreduce_among(neighbours_.size(),
                         Rank{collective_state_.placement.local_rank_of(collective_state_.self)});
-    run_.start(*schedule_, operands_, address_);
+    run_.assign(*schedule_, operands_, address_);
+    run_.start();
   }
 
   Communicator& communicator_;
@@ -150,7 +151,7 @@ class ContextIdAllocation final : public Task {
   IdProposal proposal_{};
   Operands operands_;
   Ref<const Schedule> schedule_;
-  GraphRun run_;
+  DependencyDriver run_;
   std::uint32_t rounds_ = 0;
   bool has_started_over_ = false;
   /// Empty until the round within the node.

@@ -1,5 +1,5 @@
 weft_layer(data
-  SOURCES constructors.cpp copy_bytes.cpp datatype.cpp datatype_builder.cpp external32.cpp
+  SOURCES constructors.cpp copier.cpp copy_bytes.cpp datatype.cpp datatype_builder.cpp external32.cpp
           layout.cpp operators.cpp predefined.cpp reduction.cpp scalar_kernels.cpp strips.cpp
           vector_kernels.cpp view.cpp
   USES weft_base)

@@ -6,6 +6,8 @@
 
 namespace weft::impl {
 
+inline constexpr std::size_t cache_line = 64;
+
 /// Up to this size glibc's `memcpy` uses vector registers. Beyond it may use `rep movsb`.
 inline constexpr std::size_t vector_copy_up_to = 2048;
 

@@ -49,11 +49,16 @@ inline void copy(const View& to, const View& from) {
   }
 }
 
-/// As `copy`, but contiguous views may overlap.
-inline void move_bytes(const View& to, const View& from) {
+/// Says nothing of views with a layout.
+inline bool overlap(const View& to, const View& from) {
   const auto lead =
       reinterpret_cast<std::uintptr_t>(to.base) - reinterpret_cast<std::uintptr_t>(from.base);
-  if (to.is_contiguous() && from.is_contiguous() && (lead < from.size || -lead < from.size)) {
+  return to.is_contiguous() && from.is_contiguous() && (lead < from.size || -lead < from.size);
+}
+
+/// As `copy`, but contiguous views may overlap.
+inline void move_bytes(const View& to, const View& from) {
+  if (overlap(to, from)) {
     std::memmove(to.base, from.base, from.size);
   } else {
     copy(to, from);

@@ -1,1 +1,2 @@
-weft_layer(endpoint SOURCES backlog.cpp endpoint.cpp endpoint_table.cpp USES weft_transport)
+weft_layer(endpoint SOURCES backlog.cpp endpoint.cpp endpoint_table.cpp message_layer.cpp transfer.cpp
+           USES weft_transport)

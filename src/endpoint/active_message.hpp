@@ -10,7 +10,8 @@
 
 namespace weft::impl {
 
-/// The handlers' ids. p2p/packets.hpp and rma/packets.hpp describe the two protocols.
+/// The handlers' ids. p2p/packets.hpp, message_layer.hpp and rma/packets.hpp describe the
+/// protocols.
 enum class PacketKind : std::uint8_t {
   // These have a message's envelope in their header.
   eager,
@@ -26,6 +27,7 @@ enum class PacketKind : std::uint8_t {
   payload_request,
   payload,
 
+  message,
   // From the origin of an RMA operation to its target.
   rma_put,
   rma_get,
@@ -36,7 +38,6 @@ enum class PacketKind : std::uint8_t {
   rma_write_key_request,
   rma_was_read,
   rma_was_written,
-  rma_message,
   rma_data,
   rma_key_release,
 

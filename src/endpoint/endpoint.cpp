@@ -17,8 +17,8 @@ struct ClearOnExit {
 
 Sent Endpoint::send(Header header, const View& payload, Completion done) {
   header.size = static_cast<std::uint32_t>(payload.size);
-  if (has_failed_) return Sent::at_once;
   if (!try_post(header, payload)) {
+    if (has_failed_) return Sent::at_once;
     backlog_.add_priority(header, payload, done);
     mark_busy();
     // A long burst goes out as it grows, so that the receiver need not wait for its end.

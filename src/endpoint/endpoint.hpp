@@ -16,7 +16,7 @@ class PeerState {
   virtual ~PeerState() = default;
 };
 
-enum class ProtocolId : std::uint8_t { p2p, rma_origin, rma_target };
+enum class ProtocolId : std::uint8_t { p2p, rma_origin, rma_target, messages };
 
 /// How a send has ended when its call returns.
 enum class Sent : bool {
@@ -93,7 +93,7 @@ class Endpoint {
   /// The last flush has left sends behind.
   bool is_full_ = false;
   std::unique_ptr<Connection> connection_;
-  std::array<std::unique_ptr<PeerState>, 3> states_;
+  std::array<std::unique_ptr<PeerState>, 4> states_;
   Backlog backlog_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "endpoint/transfer.hpp"
 #include "process/departures.hpp"
 #include "transport/shm/node.hpp"
 
@@ -15,7 +16,12 @@ constexpr int polls_to_drain = 1024;
 }  // namespace
 
 EndpointTable::EndpointTable(std::unique_ptr<Transport> transport, const Site& site)
-    : transport_{std::move(transport)}, site_{site}, pages_(site.job_size / page_size + 1) {}
+    : transport_{std::move(transport)},
+      site_{site},
+      router_{std::make_unique<Router>(*this)},
+      pages_(site.job_size / page_size + 1) {}
+
+EndpointTable::~EndpointTable() = default;
 
 Endpoint& EndpointTable::add(Process peer) {
   std::unique_ptr<Page>& page = pages_[peer / page_size];

@@ -14,6 +14,8 @@
 namespace weft::impl {
 
 class Node;
+class Router;
+class ThreadPool;
 
 /// Where this process stands in its job.
 struct Site {
@@ -25,6 +27,8 @@ struct Site {
   bool shares_memory = false;
   /// Whether the job goes on when a rank is lost.
   bool expects_losses = false;
+  /// Shares out long copies, when it has workers. May be null.
+  ThreadPool* thread_pool = nullptr;
 };
 
 /// Hears of each peer that fails, for as long as it lives.
@@ -65,8 +69,10 @@ class DeferredWork {
 class EndpointTable final : public PacketSink {
  public:
   EndpointTable(std::unique_ptr<Transport> transport, const Site& site);
+  ~EndpointTable();
 
   Transport& transport() { return *transport_; }
+  Router& router() { return *router_; }
   [[nodiscard]] const Site& site() const { return site_; }
 
   /// Takes two steps, in memory that grows with the peers in use.
@@ -130,6 +136,7 @@ class EndpointTable final : public PacketSink {
 
   std::unique_ptr<Transport> transport_;
   Site site_;
+  std::unique_ptr<Router> router_;
   std::vector<std::unique_ptr<Page>> pages_;
   std::vector<Endpoint*> in_use_;
   std::array<Handler, packet_kinds> handlers_;

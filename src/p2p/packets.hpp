@@ -11,7 +11,7 @@
 //                                                           payload ->
 //                                                           <- cts
 //
-// The receiver of a rendezvous chooses the route, and asks only for what it does not read itself.
+// The receiver of a rendezvous chooses the scheme, and asks only for what it does not read itself.
 // A header's id names a request of the process that the packet goes to, and in `payload` one of its
 // sender's. Its value is the payload's offset in `data`, the bytes that the sender has written in
 // `fin`, and an amount of credit in `credit` and `payload_request`.
@@ -20,19 +20,13 @@
 #include <cstdint>
 
 #include "endpoint/active_message.hpp"
+#include "endpoint/transfer.hpp"
 #include "p2p/request_id.hpp"
 
 namespace weft::impl {
 
 /// Request to send.
 struct Rts {
-  /// How the receiver may read the message by itself.
-  enum class Access : std::uint16_t {
-    none,
-    direct,   ///< it lies in one piece at `memory.address`
-    exposed,  ///< by RDMA from `memory`
-    mapped,   ///< as `direct`, and it is in the pool, at offset `memory.key` of the node's file
-  };
   /// Why the message was not sent eagerly.
   enum class Cause : std::uint16_t {
     needs_receive,  ///< it is long or synchronous
@@ -41,33 +35,38 @@ struct Rts {
     requested,  ///< never sent: the receiver's own mark, once it has requested the payload
   };
 
+  [[nodiscard]] RemoteBuffer buffer() const { return {memory, kind}; }
+
   std::uint64_t size = 0;
   RemoteMemory memory;
   RequestId sender{};
-  Access access = Access::none;
+  RemoteBuffer::Kind kind{};
+  std::uint8_t unused = 0;
   Cause cause = Cause::needs_receive;
 };
 
 /// Clear to send.
 struct Cts {
-  /// How the sender writes at `address`. For all but CMA, that is an offset in the node's file.
-  enum class Writing : std::uint16_t {
-    cma,
-    mapped,  ///< with the stores that the sender finds fastest
-    // The receiver is timing one of its routes.
-    cached,
-    past_caches,
-  };
+  /// A cell of shared memory has room for a buffer's address or its offset, but not for both.
+  void open(const RemoteBuffer& target) {
+    kind = target.kind;
+    place = kind == RemoteBuffer::Kind::mapped ? target.memory.key : target.memory.address;
+  }
+  [[nodiscard]] RemoteBuffer target() const {
+    if (kind == RemoteBuffer::Kind::mapped) return {{.key = place + offset}, kind};
+    return {{.address = place + offset}, kind};
+  }
 
   /// The range of the message that the sender is to deliver, which may be empty.
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
-  /// Where the receive buffer starts, if the sender may write there, or 0.
-  RemoteAddress address = 0;
+  /// Where the receive buffer starts, if the sender may write there.
+  std::uint64_t place = 0;
   RequestId receiver{};
   /// The receiver will neither ask for more nor read the sender's memory.
   std::uint16_t is_last = 1;
-  Writing writing = Writing::cma;
+  RemoteBuffer::Kind kind{};
+  std::uint8_t unused = 0;
 };
 
 inline RequestId request_in(const Header& header) { return RequestId{id_in(header)}; }

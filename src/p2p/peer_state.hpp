@@ -5,7 +5,7 @@
 
 #include "endpoint/endpoint.hpp"
 #include "p2p/request_id.hpp"
-#include "p2p/route_chooser.hpp"
+#include "p2p/scheme.hpp"
 
 namespace weft::impl {
 
@@ -37,8 +37,8 @@ struct P2pState final : PeerState {
   Queue<RequestedPayload> requested;
 
   /// For messages between private buffers, and for those between two in the pool.
-  std::unique_ptr<RouteChooser> routes;
-  std::unique_ptr<RouteChooser> pool_routes;
+  std::unique_ptr<SchemeTuner> schemes;
+  std::unique_ptr<SchemeTuner> pool_schemes;
 };
 
 }  // namespace weft::impl

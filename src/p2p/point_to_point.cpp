@@ -28,9 +28,9 @@ namespace {
 
 PointToPoint::PointToPoint(EndpointTable& endpoints, const Options& options)
     : endpoints_{endpoints},
-      insists_on_single_copy_{options.rendezvous.insist_on_single_copy},
+      insists_on_single_copy_{options.insists_on_single_copy},
       flow_control_{endpoints, requests_, unexpected_, options.credit},
-      rendezvous_{endpoints, requests_, options.rendezvous} {
+      rendezvous_{endpoints, requests_, options.insists_on_single_copy} {
   endpoints.set_handler<&PointToPoint::on_eager>(*this, {PacketKind::eager});
   endpoints.set_handler<&PointToPoint::on_rts>(*this, {PacketKind::rts});
   endpoints.set_handler<&PointToPoint::on_cancel>(*this, {PacketKind::cancel});
@@ -64,7 +64,8 @@ std::optional<Rts::Cause> PointToPoint::cause_of_rendezvous(Endpoint& to, const 
   }
   const bool has_credit = flow_control_.allows(P2pState::of(to), data.size);
   if (has_credit && (data.size <= to.limits().eager ||
-                     (!insists_on_single_copy_ && !rendezvous_.pool().locate(data, to)))) {
+                     (!insists_on_single_copy_ &&
+                      endpoints_.router().describe(data, to).kind != RemoteBuffer::Kind::mapped))) {
     return std::nullopt;
   }
   if (send.key.traffic() != Traffic::user) return Rts::Cause::needs_receive;

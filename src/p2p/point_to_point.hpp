@@ -16,7 +16,8 @@ class PointToPoint final : public Protocol, FailureListener {
   struct Options {
     /// Bounds the eager messages of one sender that a receiver holds. Equal on all ranks.
     std::size_t credit = 0;
-    Rendezvous::Options rendezvous;
+    /// Long messages are pipelined only where the peer's memory is out of reach.
+    bool insists_on_single_copy = false;
   };
 
   PointToPoint(EndpointTable& endpoints, const Options& options);
@@ -26,7 +27,6 @@ class PointToPoint final : public Protocol, FailureListener {
   /// Any thread may ask.
   [[nodiscard]] std::size_t async_requests() const { return requests_.count_async(); }
   FlowControl& flow_control() { return flow_control_; }
-  const PoolAccess& pool() { return rendezvous_.pool(); }
 
   /// Sends a short message with no request, if it can go at once.
   [[gnu::always_inline]] bool try_send(Process destination, const Envelope& envelope,

@@ -17,8 +17,8 @@ constexpr std::size_t head_start = 6 << 10;
 
 // Over a network a send gets one CTS, which asks for packets or for nothing.
 bool fits(const Cts& cts, const Request& send) {
-  return cts.is_last == 1 && cts.address == 0 && cts.writing == Cts::Writing::cma &&
-         cts.offset == 0 && cts.length <= send.data.size;
+  return cts.is_last == 1 && cts.kind == RemoteBuffer::Kind::none && cts.offset == 0 &&
+         cts.length <= send.data.size;
 }
 
 bool continues(const Request& receive, std::uint64_t offset, std::size_t size) {
@@ -26,19 +26,20 @@ bool continues(const Request& receive, std::uint64_t offset, std::size_t size) {
          offset == receive.status.bytes - receive.bytes_asked;
 }
 
-/// Starts the clock, which stops when the receive completes.
-Route choose_route(Request& receive, std::unique_ptr<RouteChooser>& chooser, bool may_pipeline) {
-  if (!chooser) chooser = std::make_unique<RouteChooser>(may_pipeline);
-  receive.chooser = chooser.get();
-  receive.began = std::chrono::steady_clock::now();
-  receive.route = chooser->choose(receive.status.bytes);
-  return receive.route;
+/// How many of the message's first bytes its receiver gets by itself.
+std::size_t own_share_of(const Request& receive) {
+  const std::size_t size = receive.status.bytes;
+  if (receive.scheme != Scheme::cooperative) return size;
+  return std::min(size, (size + head_start) / line_pair * cache_line);
 }
 
 }  // namespace
 
-Rendezvous::Rendezvous(EndpointTable& endpoints, RequestPool& requests, const Options& options)
-    : endpoints_{endpoints}, requests_{requests}, options_{options} {
+Rendezvous::Rendezvous(EndpointTable& endpoints, RequestPool& requests, bool insists_on_single_copy)
+    : endpoints_{endpoints},
+      router_{endpoints.router()},
+      requests_{requests},
+      insists_on_single_copy_{insists_on_single_copy} {
   endpoints.set_handler<&Rendezvous::on_cts>(*this, {PacketKind::cts});
   endpoints.set_handler<&Rendezvous::on_cancelled>(*this, {PacketKind::cancelled});
   endpoints.set_handler<&Rendezvous::on_data>(*this, {PacketKind::data});
@@ -56,24 +57,20 @@ bool Rendezvous::admits(Endpoint& from, const Header& header, Payload payload) {
 }
 
 void Rendezvous::send(Request& send, Endpoint& to, Rts::Cause cause) {
-  Rts rts = make_rts(to, send);
-  rts.cause = cause;
+  const auto [memory, kind] = open_to_receiver(to, send);
+  const Rts rts{
+      .size = send.data.size, .memory = memory, .sender = send.id, .kind = kind, .cause = cause};
   requests_.send_for(send, to, {PacketKind::rts, 0, send.key}, View::of(&rts, sizeof rts));
   send.awaits_cts = true;
 }
 
-Rts Rendezvous::make_rts(Endpoint& to, Request& send) {
+RemoteBuffer Rendezvous::open_to_receiver(Endpoint& to, Request& send) {
   const View& data = send.data;
-  const auto address = reinterpret_cast<RemoteAddress>(data.base);
-  if (const std::optional<FileOffset> offset = pool_.locate(data, to)) {
-    return {data.size, {address, *offset}, send.id, Rts::Access::mapped};
-  }
-  if (data.size <= to.limits().eager || !data.is_contiguous()) {
-    return {.size = data.size, .sender = send.id};
-  }
+  const RemoteBuffer buffer = router_.describe(data, to);
+  if (buffer.kind != RemoteBuffer::Kind::plain || data.size <= to.limits().eager) return buffer;
   send.exposure = to.connection().expose({data.base, data.size}, Direction::read);
-  if (send.exposure) return {data.size, send.exposure->where(), send.id, Rts::Access::exposed};
-  return {data.size, {address}, send.id, Rts::Access::direct};
+  return send.exposure ? RemoteBuffer{send.exposure->where(), RemoteBuffer::Kind::registered}
+                       : buffer;
 }
 
 void Rendezvous::on_cts(Endpoint& from, const Header& header, Payload payload) {
@@ -82,30 +79,17 @@ void Rendezvous::on_cts(Endpoint& from, const Header& header, Payload payload) {
   const auto cts = body_in<Cts>(payload);
   send.awaits_cts = false;
   send.exposure.reset();
-  if (write_as_asked(from, send, cts)) {
+  const View part = send.data.part(cts.offset, cts.length);
+  if (router_.transfer(from, {Direction::write, part, cts.target()}) != Route::packets) {
     requests_.send_for(send, from, header_of(PacketKind::fin, cts.receiver, cts.length), {});
   } else if (cts.length != 0) {
     const std::size_t packet_size =
         std::max(std::bit_ceil(cts.length / packets_per_pipeline), least_packet_size);
-    from.add_bulk(PendingSend::stream(header_of(PacketKind::data, cts.receiver, cts.offset),
-                                      send.data.part(cts.offset, cts.length),
+    from.add_bulk(PendingSend::stream(header_of(PacketKind::data, cts.receiver, cts.offset), part,
                                       std::min(packet_size, from.limits().payload),
                                       requests_.hold_open(send)));
   }
   if (cts.is_last != 0) requests_.settle(send, 1);
-}
-
-/// Puts what the CTS asks for into the receiver's memory, if that is open and in reach.
-bool Rendezvous::write_as_asked(Endpoint& to, const Request& send, const Cts& cts) {
-  if (cts.address == 0) return false;
-  const RemoteAddress start = cts.address + cts.offset;
-  const View part = send.data.part(cts.offset, cts.length);
-  if (cts.writing == Cts::Writing::cma) return to.connection().write(start, {part.base, part.size});
-  if (shared_reads_.empty()) pool_.trim();
-  std::byte* const target = pool_.reach(to, start, part.size);
-  if (target == nullptr) return false;
-  pool_.write(target, part, cts.writing);
-  return true;
 }
 
 void Rendezvous::cancel(Request& send) {
@@ -130,12 +114,23 @@ void Rendezvous::receive(Request& receive, Endpoint& from, const Rts& rts) {
   receive.peer = from.peer();
   receive.sender = rts.sender;
   receive.remaining = 1;
-  if ((from.peer() == endpoints_.site().self && copy_from_self(receive, rts)) ||
-      read_by_rdma(receive, from, rts) || fetch_by_pool(receive, from, rts) ||
-      fetch_by_cma(receive, from, rts)) {
-    return;
+  if (from.peer() == endpoints_.site().self && copy_from_self(receive, rts)) return;
+
+  const std::size_t size = receive.status.bytes;
+  Transfer get{Direction::read, receive.data.part(0, size), rts.buffer(),
+               Completion::to<&Rendezvous::on_got>(*this, receive.id)};
+  get.may_use_cma = size > from.limits().eager;
+  const RemoteBuffer target = router_.describe(get.local, from);
+  const bool is_in_pool = target.kind == RemoteBuffer::Kind::mapped;
+  receive.scheme = choose_scheme(receive, from, router_.route_for(from, get), is_in_pool);
+  if (receive.scheme == Scheme::put) {
+    send_cts(receive, {.length = size}, is_in_pool ? target : RemoteBuffer{});
+    return requests_.settle(receive, 1);
   }
-  end_own_share({.receive = &receive, .size = receive.status.bytes});
+  const std::size_t own = own_share_of(receive);
+  if (own != size) send_cts(receive, {.offset = own, .length = size - own, .is_last = 0}, target);
+  get.local.size = Bytes{own};
+  if (router_.transfer(from, get) == Route::packets) on_got(receive.id, false);
 }
 
 // A message to oneself is copied at once: programs drop the receive buffer after one test.
@@ -144,121 +139,43 @@ bool Rendezvous::copy_from_self(Request& receive, const Rts& rts) {
   // An RTS that came over a network is not trusted to name a send.
   if (send == nullptr || !send->awaits_cts || send->data.size != rts.size) return false;
   copy(receive.data, send->data.part(0, receive.status.bytes));
-  end_own_share({.receive = &receive, .has_succeeded = true});
+  on_got(receive.id, true);
   return true;
 }
 
-bool Rendezvous::read_by_rdma(Request& receive, Endpoint& from, const Rts& rts) {
-  return rts.access == Rts::Access::exposed && receive.status.bytes > from.limits().eager &&
-         receive.data.is_contiguous() &&
-         from.connection().start({.direction = Direction::read,
-                                  .remote = rts.memory,
-                                  .local = {receive.data.base, receive.status.bytes},
-                                  .done = Completion::to<&Rendezvous::on_read>(*this, receive.id)});
-}
-
-void Rendezvous::on_read(std::uint64_t request, bool succeeded) {
-  Request& receive = *RequestPool::find(RequestId{static_cast<std::uint32_t>(request)});
-  end_own_share({.receive = &receive, .size = receive.status.bytes, .has_succeeded = succeeded});
-}
-
-// Either side can copy if the other's buffer is in the pool. Where both can, the timings tell
-// whether the sender is there to help, and how. A sender that copies all bypasses the caches.
-bool Rendezvous::fetch_by_pool(Request& receive, Endpoint& from, const Rts& rts) {
+// A plain copy beats a system call, so an end that alone can map the other's buffer copies. Where
+// the two are equal, the timings tell whether the sender is there to help, and how.
+Scheme Rendezvous::choose_scheme(Request& receive, Endpoint& from, Route get,
+                                 bool is_in_pool) const {
   const std::size_t size = receive.status.bytes;
-  if (size == 0) return false;
-  if (shared_reads_.empty()) pool_.trim();
-  const std::byte* const source =
-      rts.access == Rts::Access::mapped ? pool_.reach(from, rts.memory.key, size) : nullptr;
-  const std::optional<FileOffset> target = pool_.locate(receive.data.part(0, size), from);
-  const auto leave_to_sender = [&](FileOffset place, Cts::Writing writing) {
-    send_cts(receive, {.length = size, .address = place, .writing = writing});
-    requests_.settle(receive, 1);
-    return true;
-  };
-  if (source == nullptr) return target && leave_to_sender(*target, Cts::Writing::mapped);
-  std::size_t own = size;
-  if (target && size > from.limits().eager) {
-    const Route route = choose_route(receive, P2pState::of(from).pool_routes, true);
-    if (route == Route::pipelined) return leave_to_sender(*target, Cts::Writing::past_caches);
-    if (route == Route::cooperative) {
-      own = (size + head_start) / line_pair * cache_line;
-      ask_for_rest(receive, {.offset = own, .address = *target, .writing = Cts::Writing::cached});
-    }
-  }
-  pool_.bytes_read += own;
-  start_own_share({.receive = &receive, .size = own, .mapped = source});
-  return true;
+  const bool is_long = size > from.limits().eager;
+  if (get == Route::mapped && !(is_in_pool && is_long)) return Scheme::get;
+  if (get != Route::mapped && (get == Route::packets || is_in_pool || !is_long)) return Scheme::put;
+  if (get == Route::rdma) return Scheme::get;
+
+  P2pState& sender = P2pState::of(from);
+  std::unique_ptr<SchemeTuner>& schemes = is_in_pool ? sender.pool_schemes : sender.schemes;
+  if (!schemes) schemes = std::make_unique<SchemeTuner>();
+  receive.tuner = schemes.get();
+  receive.began = SchemeTuner::Clock::now();
+  const bool may_put = is_in_pool || !insists_on_single_copy_;
+  return static_cast<Scheme>(schemes->tuner.choose(size, may_put ? 3 : 2));
 }
 
-bool Rendezvous::fetch_by_cma(Request& receive, Endpoint& from, const Rts& rts) {
-  const bool is_one_piece = rts.access == Rts::Access::direct || rts.access == Rts::Access::mapped;
-  if (receive.status.bytes <= from.limits().eager || !is_one_piece ||
-      !receive.data.is_contiguous() || !from.connection().allows_cma()) {
-    return false;
-  }
-  const Route route =
-      choose_route(receive, P2pState::of(from).routes, !options_.insist_on_single_copy);
-  if (route == Route::pipelined) return false;
-  const std::size_t own = receive.status.bytes / (route == Route::cooperative ? 2 : 1);
-  if (route == Route::cooperative) {
-    ask_for_rest(receive,
-                 {.offset = own, .address = reinterpret_cast<RemoteAddress>(receive.data.base)});
-  }
-  start_own_share({.receive = &receive,
-                   .size = own,
-                   .connection = &from.connection(),
-                   .address = rts.memory.address});
-  return true;
+// What could not be read is pipelined.
+void Rendezvous::on_got(std::uint64_t request, bool succeeded) {
+  Request& receive = *RequestPool::find(RequestId{static_cast<std::uint32_t>(request)});
+  send_cts(receive, {.length = succeeded ? 0 : own_share_of(receive)});
+  requests_.settle(receive, 1);
 }
 
-void Rendezvous::send_cts(Request& receive, Cts cts) {
+void Rendezvous::send_cts(Request& receive, Cts cts, const RemoteBuffer& target) {
   cts.receiver = receive.id;
+  cts.open(target);
   receive.remaining += cts.length;
   receive.bytes_asked += cts.length;
   requests_.send_for(receive, endpoints_[receive.peer], header_of(PacketKind::cts, receive.sender),
                      View::of(&cts, sizeof cts));
-}
-
-/// Has the sender write all from `rest.offset` on, while the receiver reads what comes before.
-void Rendezvous::ask_for_rest(Request& receive, Cts rest) {
-  rest.length = receive.status.bytes - rest.offset;
-  rest.is_last = 0;
-  send_cts(receive, rest);
-}
-
-void Rendezvous::start_own_share(OwnShare share) {
-  const ThreadPool* const threads = options_.thread_pool;
-  if (share.size >= ThreadPool::worth_sharing && threads != nullptr && threads->has_workers()) {
-    shared_reads_.push_back(share);
-    return endpoints_.defer(*this);
-  }
-  if (share.mapped != nullptr) {
-    pool_.reader.copy(share.receive->data, View::of(share.mapped, share.size));
-    share.has_succeeded = true;
-  } else {
-    read(share);
-  }
-  end_own_share(share);
-}
-
-void Rendezvous::read(OwnShare& share) {
-  const View& target = share.receive->data;
-  if (share.mapped != nullptr) copy(target, View::of(share.mapped, share.size));
-  share.has_succeeded =
-      share.mapped != nullptr || share.connection->read(share.address, {target.base, share.size});
-}
-
-// What has not been read is pipelined.
-void Rendezvous::end_own_share(const OwnShare& share) {
-  send_cts(*share.receive, {.length = share.has_succeeded ? 0 : share.size});
-  requests_.settle(*share.receive, 1);
-}
-
-void Rendezvous::run_deferred() {
-  options_.thread_pool->share(*this, shared_reads_.size());
-  for (const OwnShare& share : shared_reads_) end_own_share(share);
-  shared_reads_.clear();
 }
 
 void Rendezvous::on_data(Endpoint& /*from*/, const Header& header, Payload payload) {

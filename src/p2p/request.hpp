@@ -13,7 +13,7 @@
 #include "p2p/communicator_base.hpp"
 #include "p2p/envelope_table.hpp"
 #include "p2p/request_id.hpp"
-#include "p2p/route_chooser.hpp"
+#include "p2p/scheme.hpp"
 #include "p2p/send_mode.hpp"
 #include "p2p/task.hpp"
 #include "process/process.hpp"
@@ -89,9 +89,9 @@ struct Request : Filed {
   RequestId sender{};
   std::size_t bytes_asked = 0;
 
-  /// The route whose speed this receive measures, the chooser to tell, and the start time.
-  Route route = Route::unmeasured;
-  RouteChooser* chooser = nullptr;
+  /// A rendezvous receive's scheme, and if that is being timed, the tuner and the start.
+  Scheme scheme{};
+  SchemeTuner* tuner = nullptr;
   std::chrono::steady_clock::time_point began;
 };
 

@@ -42,9 +42,8 @@ void RequestPool::settle(Request& request, std::size_t amount) {
   WEFT_ASSERT(amount <= request.remaining);
   request.remaining -= amount;
   if (request.remaining != 0) return;
-  if (request.route != Route::unmeasured) {
-    request.chooser->record_end(request.status.bytes,
-                                std::exchange(request.route, Route::unmeasured), request.began);
+  if (SchemeTuner* const tuner = std::exchange(request.tuner, nullptr)) {
+    tuner->record_end(request.scheme, request.status.bytes, request.began);
   }
   complete(request);
 }
@@ -54,7 +53,7 @@ void RequestPool::fail_request(Request& request, std::exception_ptr error) {
   request.remaining = 0;
   request.bytes_asked = 0;
   request.awaits_cts = false;
-  request.route = Route::unmeasured;
+  request.tuner = nullptr;
   request.exposure.reset();
   complete(request);
 }

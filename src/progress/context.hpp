@@ -8,8 +8,10 @@
 #include "base/backoff.hpp"
 #include "base/context_lock.hpp"
 #include "base/queue.hpp"
+#include "endpoint/message_layer.hpp"
 #include "p2p/point_to_point.hpp"
 #include "progress/progress_state.hpp"
+#include "progress/task_queue.hpp"
 #include "trace/call_history.hpp"
 #include "transport/card.hpp"
 
@@ -41,9 +43,10 @@ class Context {
   ContextLock& lock() { return lock_; }
   [[nodiscard]] std::lock_guard<ContextLock> enter() { return std::lock_guard{lock_}; }
   ProgressState& progress_state() { return progress_state_; }
-  /// Whether a request under async progress has yet to end, or a `ProgressReference` lives.
+  /// Whether a request under async progress has yet to end, an active message has yet to leave, or
+  /// a `ProgressReference` lives.
   [[nodiscard]] bool has_background_work() const {
-    return p2p_.async_requests() != 0 || has_progress_references();
+    return p2p_.async_requests() != 0 || messages_.is_sending() || has_progress_references();
   }
 
   [[nodiscard]] bool has_progress_references() const {
@@ -61,13 +64,9 @@ class Context {
   EndpointTable& endpoints() { return while_held(endpoints_); }
   PointToPoint& p2p() { return while_held(p2p_); }
   RequestPool& requests() { return p2p().requests(); }
+  MessageLayer& messages() { return while_held(messages_); }
+  TaskQueue& tasks() { return while_held(tasks_); }
   rma::Access& rma() { return *while_held(rma_); }
-  /// Starts an active request's task, and takes it as far as it goes now.
-  void launch(Request& request);
-  /// As `launch`, or `PointToPoint::receive`, but whoever polls next does all the work.
-  void launch_later(Request& request);
-  /// Has the engine progress this request to its end, if it is still active.
-  void progress_async(Request& request, Wake wake);
   /// Keeps an error that belongs to no request, for the next caller that polls.
   void keep_failure(std::exception_ptr failure) {
     if (!has_halted_) while_held(failure_) = std::move(failure);
@@ -76,7 +75,7 @@ class Context {
   /// up while its requests still point to its buffers.
   void halt(std::exception_ptr failure);
   /// Whether nothing is under way here that goes on without a packet from a peer.
-  [[nodiscard]] bool is_quiet() const { return running_tasks_ == 0 && endpoints_.is_quiet(); }
+  [[nodiscard]] bool is_quiet() const { return !tasks_.is_running() && endpoints_.is_quiet(); }
   /// How long a sleep on the doorbell and the transport's descriptors may last.
   std::chrono::nanoseconds prepare_to_sleep();
 
@@ -93,7 +92,7 @@ class Context {
       wake_other_threads();
       return Polled::moved;
     }
-    return running_tasks_ == 0 ? Polled::nothing : Polled::busy;
+    return tasks_.is_running() ? Polled::busy : Polled::nothing;
   }
 
   /// `done` is not asked again once it has said yes.
@@ -161,16 +160,12 @@ class Context {
   [[gnu::always_inline]] bool work(Runner runner) {
     try {
       const bool delivered = endpoints_.poll();
-      return (!tasks_.empty() && advance_tasks(runner)) || delivered;
+      return (!tasks_.is_empty() && tasks_.advance_all(runner)) || delivered;
     } catch (...) {
       halt(std::current_exception());  // a packet may have been half delivered
       throw;
     }
   }
-  bool advance_tasks(Runner runner);
-  Advance advance(Request& request);
-  void pass_turn(CommunicatorBase& communicator);
-  Request& complete_early(Request& request);
 
   ContextLock lock_;
   bool has_siblings_ = false;
@@ -178,10 +173,9 @@ class Context {
   std::unique_ptr<Card> card_;
   EndpointTable endpoints_;
   PointToPoint p2p_;
+  MessageLayer messages_;
   std::unique_ptr<rma::Access> rma_;
-  /// A task is out of this queue while it runs, because it may let go of the context.
-  Queue<Request*> tasks_;
-  int running_tasks_ = 0;
+  TaskQueue tasks_{*this};
   std::exception_ptr failure_;
   bool has_halted_ = false;
   Relaxed<std::uint64_t> moves_;

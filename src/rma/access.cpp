@@ -3,9 +3,30 @@
 #include <bit>
 
 #include "base/error.hpp"
-#include "rma/in_node.hpp"
 
 namespace weft::impl::rma {
+
+/// Runs `action` on the target's region, if that is in this node. A reference is held meanwhile, so
+/// that the target cannot withdraw. Throws if the region or the action refuses.
+template <class Action>
+void Access::with_shared_region(const Endpoint& target, Permission use, const Descriptor& there,
+                                const Action& action) {
+  if (!target.is_in_node() || there.shared_region == 0 || regions_.shared() == nullptr) return;
+  SharedRegion* const region = regions_.shared()->find(there);
+  if (region == nullptr) throw refusal(Ack::unknown, use, there.owner, there.range());
+  Ack ack{};
+  if (!region->enter(there.id) || region->owner != there.owner) {
+    ack = Ack::unknown;
+  } else if (!allows(region->permission, use)) {
+    ack = Ack::forbidden;
+  } else if (!lies_within(there.offset, there.length, region->size)) {
+    ack = Ack::out_of_range;
+  } else {
+    ack = action(*region);
+  }
+  if (region->leave(there.id)) wake(there.owner);
+  if (ack != Ack::granted) throw refusal(ack, use, there.owner, there.range());
+}
 
 Exposed Access::expose(const View& memory, const RegionOptions& options) {
   Region& region = regions_.add(memory, options);
@@ -45,12 +66,11 @@ Started Access::signal(const Descriptor& to, std::size_t counter, std::uint64_t 
         notification);
   }
   own_region(Permission::signal, signal).raise(signal);
-  wake_own_process();
+  wake(site().self);
   return {Route::own_process, true};
 }
 
-Started Access::update(const Descriptor& at, const Update& update,
-                       const Notification& notification) {
+Started Access::update(const Descriptor& at, Update update, const Notification& notification) {
   check(update.use(), at, at.range());
   if (at.owner == site().self) {
     const Region& region = own_region(update.use(), at.range());
@@ -58,33 +78,27 @@ Started Access::update(const Descriptor& at, const Update& update,
       throw refusal(Ack::misaligned, update.use(), at.owner, at.range());
     }
     const std::uint64_t before = update.apply_to(region.memory.base + at.offset, at.length);
-    if (region.options.updates_wake) wake_own_process();
+    if (region.options.updates_wake) wake(site().self);
     return {Route::own_process, true, before};
   }
   Endpoint& target = endpoints_[at.owner];
-  if (target.is_in_node() && at.shared_region != 0 && regions_.shared() != nullptr) {
-    if (const auto before = update_in_node(*regions_.shared(), at, update)) {
-      return {Route::mapped, true, *before};
+  std::optional<std::uint64_t> before;
+  with_shared_region(target, update.use(), at, [&](const SharedRegion& region) {
+    const RemoteBuffer value = region.buffer + at.offset;
+    if (!is_aligned(value.memory.address, at.length)) return Ack::misaligned;
+    if (std::byte* const place = endpoints_.router().map(target, value, at.length)) {
+      before = update.apply_to(place, at.length);
+      if (region.updates_wake) wake(at.owner);
     }
-  }
+    return Ack::granted;
+  });
+  if (before) return {Route::mapped, true, *before};
+  update.atomic.float_modes = own_float_modes();
   return origin_.start(target,
                        {.kind = PacketKind::rma_atomic,
                         .use = update.use(),
                         .body = {at.range(), std::bit_cast<Operand>(update)}},
                        notification.at(Until::applied));
-}
-
-Started Access::send_message(Process to, std::span<const std::byte> message,
-                             const Notification& notification) {
-  if (to == site().self) {
-    target_.accept_message(to, {message.begin(), message.end()});
-    return {Route::own_process, true};
-  }
-  return origin_.start(endpoints_[to],
-                       {.kind = PacketKind::rma_message,
-                        .body = {{.length = message.size()}},
-                        .local = {View::of(message.data(), message.size())}},
-                       notification);
 }
 
 Started Access::transfer(Permission use, const Descriptor& there, const Local& here,
@@ -95,15 +109,16 @@ Started Access::transfer(Permission use, const Descriptor& there, const Local& h
     fail(Errc::count, "a transfer has {} bytes here, but {} in the buffer of rank {}", memory.size,
          there.length, there.owner);
   }
+  const bool reads = use == Permission::read;
   if (there.owner == site().self) {
     Region& region = own_region(use, there.range());
-    copy_in_process(use, region.memory.part(there.offset, there.length), memory);
+    const View exposed = region.memory.part(there.offset, there.length);
+    reads ? move_bytes(memory, exposed) : move_bytes(exposed, memory);
     regions_.note_access(region, use, there.range());
     return origin_.end_transfer(Route::own_process, use, here);
   }
 
   Endpoint& target = endpoints_[there.owner];
-  const bool reads = use == Permission::read;
   Operation wanted{.kind = reads ? PacketKind::rma_get : PacketKind::rma_put,
                    .use = use,
                    .keying = there.keying,
@@ -112,15 +127,22 @@ Started Access::transfer(Permission use, const Descriptor& there, const Local& h
                    .local = here};
   // One packet that needs no reply costs less than a system call or a network's acknowledgement.
   const bool is_short = notification.until == Until::sent && memory.size <= target.limits().inject;
-  if (target.is_in_node() && there.shared_region != 0 && regions_.shared() != nullptr) {
-    if (const auto copied =
-            copy_in_node(*regions_.shared(), target, use, there, memory, is_short)) {
-      if (!copied->must_tell) return origin_.end_transfer(copied->route, use, here);
-      wanted.kind = reads ? PacketKind::rma_was_read : PacketKind::rma_was_written;
-      wanted.route = copied->route;
-      return origin_.start(target, wanted, notification.at(Until::sent));
-    }
+  bool must_tell = false;
+  with_shared_region(target, use, there, [&](SharedRegion& region) {
+    wanted.route = endpoints_.router().transfer(
+        target, {.direction = reads ? Direction::read : Direction::write,
+                 .local = memory,
+                 .remote = region.buffer + there.offset,
+                 .may_use_cma = !is_short});
+    must_tell = wanted.route != Route::packets && region.wants_reports;
+    if (must_tell) ++region.untold;
+    return Ack::granted;
+  });
+  if (must_tell) {
+    wanted.kind = reads ? PacketKind::rma_was_read : PacketKind::rma_was_written;
+    return origin_.start(target, wanted, notification.at(Until::sent));
   }
+  if (wanted.route != Route::packets) return origin_.end_transfer(wanted.route, use, here);
   // Requesting a key takes as long as sending a packet's worth.
   const bool has_key = there.keying == Keying::carried ||
                        (there.keying == Keying::on_request && memory.size > target.limits().eager);
@@ -146,17 +168,16 @@ Region& Access::own_region(Permission use, const RemoteRange& range) {
   return *region;
 }
 
-void Access::wake_own_process() const {
-  if (site().node != nullptr) site().node->member(site().self).doorbell.ring_in_order();
+void Access::wake(Process process) const {
+  if (site().node != nullptr) site().node->member(process).doorbell.ring_in_order();
 }
 
 // Handlers and observers are called only from here, where what they start disturbs nothing. A
-// region's handler hears of a transfer before the operation's observer does, and an ack goes before
-// a later message.
+// region's handler hears of a transfer before the operation's observer does.
 void Access::run_deferred() {
   do {
     origin_.launch_unblocked();
-  } while (regions_.report_next() || origin_.report_next() || target_.deliver_next());
+  } while (regions_.report_next() || origin_.report_next());
 }
 
 }  // namespace weft::impl::rma

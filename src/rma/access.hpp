@@ -1,5 +1,5 @@
 // One context's remote memory access: exposing memory, and operations on what others have exposed.
-// The calls here check an operation and pick its route.
+// The calls here check an operation, and make it at once where the target need not take part.
 #pragma once
 
 #include <span>
@@ -31,17 +31,11 @@ class Access final : DeferredWork {
   Started copy_between(const Descriptor& to, const Descriptor& from,
                        const Notification& notification);
   /// The update must suit the descriptor's length.
-  Started update(const Descriptor& at, const Update& update, const Notification& notification);
+  Started update(const Descriptor& at, Update update, const Notification& notification);
   /// Raises a counter to `value`, unless it is there already, and wakes its owner. That happens
   /// after every earlier operation of this context with that process has taken effect or failed.
   Started signal(const Descriptor& to, std::size_t counter, std::uint64_t value,
                  const Notification& notification);
-
-  /// Hands a copy of these bytes, from 1 to `longest_message`, to that process's message handler.
-  /// A process that has none refuses it.
-  Started send_message(Process to, std::span<const std::byte> message,
-                       const Notification& notification);
-  void set_message_handler(MessageHandler& handler) { target_.set_message_handler(handler); }
 
   /// Throws if the descriptor itself shows that it cannot serve.
   void check(Permission use, const Descriptor& descriptor, const RemoteRange& range) const;
@@ -54,12 +48,15 @@ class Access final : DeferredWork {
   void run_deferred() override;
   Started transfer(Permission use, const Descriptor& there, const Local& here,
                    const Notification& notification);
+  template <class Action>
+  void with_shared_region(const Endpoint& target, Permission use, const Descriptor& there,
+                          const Action& action);
   Region& own_region(Permission use, const RemoteRange& range);
-  void wake_own_process() const;
+  void wake(Process process) const;
 
   EndpointTable& endpoints_;
   RegionTable regions_{endpoints_, *this};
-  Target target_{endpoints_, regions_, *this};
+  Target target_{endpoints_, regions_};
   Origin origin_{endpoints_, regions_, *this};
 };
 

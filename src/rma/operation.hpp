@@ -6,19 +6,11 @@
 #include <memory>
 #include <vector>
 
+#include "endpoint/transfer.hpp"
 #include "rma/packets.hpp"
 #include "rma/region.hpp"
 
 namespace weft::impl::rma {
-
-enum class Route : std::uint8_t {
-  own_process,
-  mapped,  ///< a plain copy from or to a peer's `MappedMemory`
-  cma,     ///< by the kernel
-  rdma,
-  get_by_write,  ///< a get that the target turns into an RDMA write
-  packets,       ///< which the target has to poll for
-};
 
 struct Started {
   /// An operation that starts as `rdma` may end as `get_by_write` or `packets`.
@@ -84,8 +76,7 @@ struct Operation {
   };
 
   [[nodiscard]] bool is_transfer() const {
-    return kind != PacketKind::rma_signal && kind != PacketKind::rma_atomic &&
-           kind != PacketKind::rma_message;
+    return kind != PacketKind::rma_signal && kind != PacketKind::rma_atomic;
   }
   [[nodiscard]] bool reads() const {
     return kind == PacketKind::rma_get || kind == PacketKind::rma_get_by_write;
@@ -111,7 +102,6 @@ struct Operation {
   Local local;
   /// Keeps the local memory open to a get by write.
   std::shared_ptr<Exposure> landing;
-  std::vector<std::byte> message;
   std::uint64_t fetched = 0;
   /// The backlog's number for the last request packet.
   Backlog::Number send = 0;

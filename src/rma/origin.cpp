@@ -50,10 +50,6 @@ Operation& Origin::add(const Operation& wanted) {
   spare_ids_.pop_back();
   operation.state = Operation::State::local;
   if (Region* const own = operation.local.region) ++own->holds;
-  if (View& memory = operation.local.memory; operation.kind == rma_message) {
-    operation.message.assign(memory.base, memory.base + memory.size);
-    memory.base = operation.message.data();
-  }
   return operation;
 }
 
@@ -86,14 +82,14 @@ void Origin::launch(Operation& operation) {
 
 void Origin::use_rdma(Operation& operation) {
   operation.state = Operation::State::local;
-  const RemoteMemory& start = operation.registered;
-  const bool has_started = operation.target->connection().start(
-      {.direction = operation.reads() ? Direction::read : Direction::write,
-       .remote = {start.address + operation.body.range.offset, start.key},
-       .local = operation.local.bytes(),
-       .done = Completion::to<&Origin::on_transferred>(*this, operation.id),
-       .may_register = operation.local.may_register()});
-  if (!has_started) on_transferred(operation.id, false);
+  const RemoteBuffer start{operation.registered, RemoteBuffer::Kind::registered};
+  const Route route = endpoints_.router().transfer(
+      *operation.target, {.direction = operation.reads() ? Direction::read : Direction::write,
+                          .local = operation.local.memory,
+                          .remote = start + operation.body.range.offset,
+                          .done = Completion::to<&Origin::on_transferred>(*this, operation.id),
+                          .may_register = operation.local.may_register()});
+  if (route == Route::packets) on_transferred(operation.id, false);
 }
 
 // After a failure, the target either serves the packets or says what is wrong.
@@ -126,13 +122,12 @@ void Origin::do_without_key(Operation& operation) {
 
 void Origin::ask(Operation& operation) {
   const bool is_awaited = operation.until == Until::applied;
-  const bool has_data = operation.kind == rma_put || operation.kind == rma_message;
   operation.state = is_awaited ? Operation::State::wants_reply : Operation::State::local;
   set_overtakable(operation, operation.reads());
   operation.send =
       add_to(*operation.target,
              {header_of(operation.kind, operation.id, is_awaited ? 1 : 0), operation.body,
-              has_data ? operation.local.memory : View{}},
+              operation.kind == rma_put ? operation.local.memory : View{}},
              is_awaited ? Completion{} : Completion::to<&Origin::on_sent>(*this, operation.id));
   if (!operation.is_starting || !operation.is_followed) operation.target->push();
 }

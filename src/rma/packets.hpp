@@ -1,7 +1,7 @@
 // The packets of RMA, without their prefix `rma_`. The origin is on the left, the target on the
 // right. A header's id names the origin's operation, and a request's value asks for an ack.
 //
-//   put or message ->, data ->...    <- ack, if one is wanted
+//   put ->, data ->...               <- ack, if one is wanted
 //   signal ->                        <- ack, if one is wanted
 //   atomic ->                        <- atomic_reply, with the old value; or <- ack
 //   get ->                           <- get_reply, <- get_data...; or at any point <- ack
@@ -16,8 +16,8 @@
 #include <cstdint>
 
 #include "endpoint/endpoint.hpp"
+#include "rma/atomic.hpp"
 #include "rma/descriptor.hpp"
-#include "rma/update.hpp"
 
 namespace weft::impl::rma {
 
@@ -25,8 +25,7 @@ namespace weft::impl::rma {
 using Operand = std::array<std::uint64_t, 3>;
 
 struct Body {
-  /// Of a message only the length counts. In `rma_key`, the id is the key and the offset the
-  /// address.
+  /// In `rma_key`, the id is the key and the offset the address.
   RemoteRange range;
   Operand operand{};
 };
@@ -34,10 +33,8 @@ struct Body {
 constexpr std::size_t body_size_of(PacketKind kind) {
   using enum PacketKind;
   if (kind == rma_get_by_write || kind == rma_atomic) return sizeof(Body);
-  return (kind >= rma_put && kind <= rma_message) || kind == rma_key ? sizeof(RemoteRange) : 0;
+  return (kind >= rma_put && kind <= rma_was_written) || kind == rma_key ? sizeof(RemoteRange) : 0;
 }
-
-inline constexpr std::size_t longest_message = 128 << 20;
 
 /// Names an operation at its origin. It is reused once that has ended.
 using OperationId = std::uint32_t;

@@ -1,6 +1,6 @@
 #include "rma/region.hpp"
 
-#include "rma/update.hpp"
+#include "rma/atomic.hpp"
 
 namespace weft::impl::rma {
 

@@ -3,9 +3,6 @@
 namespace weft::impl::rma {
 namespace {
 
-// Nobody tells a process that memory has been freed, and the kernel allows some 65,000 mappings.
-constexpr std::size_t most_mapped_ranges = 4096;
-
 SharedRegion* region_in(const Mapping& page, FileOffset offset) {
   return reinterpret_cast<SharedRegion*>(page.get() + offset % region_alignment);
 }
@@ -24,12 +21,12 @@ SharedRegions::Place SharedRegions::add() {
 
 void SharedRegions::open(SharedRegion& region, ExposureId id, std::span<std::byte> memory,
                          Permission permission) {
-  const MappedRange* const home = own_ranges_.find(memory);
+  const std::optional<FileOffset> offset = own_ranges_.offset_of(memory);
   region.owner = node_.self();
   region.permission = permission;
-  region.address = reinterpret_cast<RemoteAddress>(memory.data());
+  region.buffer = {{reinterpret_cast<RemoteAddress>(memory.data()), offset.value_or(0)},
+                   offset ? RemoteBuffer::Kind::mapped : RemoteBuffer::Kind::plain};
   region.size = memory.size();
-  region.home = home != nullptr ? *home : MappedRange{};
   region.id.store(id, std::memory_order_release);
 }
 
@@ -44,21 +41,6 @@ SharedRegion* SharedRegions::find(const Descriptor& descriptor) {
   }
   SharedRegion* const region = region_in(page->second, descriptor.shared_region);
   return is_exposure_id(descriptor.id) && region->id == descriptor.id ? region : nullptr;
-}
-
-std::byte* SharedRegions::map(const SharedRegion& region) {
-  const MappedRange& home = region.home;
-  if (home.size == 0) return nullptr;
-  auto range = peers_ranges_.find(home.offset);
-  if (range == peers_ranges_.end()) [[unlikely]] {
-    if (peers_ranges_.size() == most_mapped_ranges) peers_ranges_.clear();
-    try {
-      range = peers_ranges_.emplace(home.offset, node_.file().map(home.offset, home.size)).first;
-    } catch (const Error&) {
-      return nullptr;  // the other routes need no address space
-    }
-  }
-  return range->second.get() + (region.address - home.address);
 }
 
 }  // namespace weft::impl::rma

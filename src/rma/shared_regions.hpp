@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "endpoint/transfer.hpp"
 #include "rma/descriptor.hpp"
 #include "transport/shm/mapped_memory.hpp"
 
@@ -33,20 +34,16 @@ struct alignas(cache_line) SharedRegion {
   bool wants_reports;
   bool updates_wake;
   std::atomic<std::uint32_t> untold;
-  RemoteAddress address;
+  RemoteBuffer buffer;
   std::uint64_t size;
-  /// The `MappedMemory` that holds it, or one of size 0.
-  MappedRange home;
 };
 
 static_assert(sizeof(SharedRegion) == cache_line);
 
-/// One context's own shared regions, and its view of its peers' regions and mapped memory.
+/// One context's own shared regions, and its view of its peers' regions.
 class SharedRegions {
  public:
   explicit SharedRegions(Node& node) : node_{node} {}
-
-  [[nodiscard]] Node& node() const { return node_; }
 
   struct Place {
     SharedRegion* region = nullptr;
@@ -59,8 +56,6 @@ class SharedRegions {
 
   /// Null unless the descriptor names a region that was open just now.
   SharedRegion* find(const Descriptor& descriptor);
-  /// Where an entered region's memory lies in this process, until the next call. Null if nowhere.
-  std::byte* map(const SharedRegion& region);
 
  private:
   Node& node_;
@@ -69,7 +64,6 @@ class SharedRegions {
   MappedRanges own_ranges_;
   // Ranges of the file are never reused, so these cannot go stale.
   std::unordered_map<FileOffset, Mapping> peers_pages_;
-  std::unordered_map<FileOffset, Mapping> peers_ranges_;
 };
 
 }  // namespace weft::impl::rma

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/assertion.hpp"
+#include "endpoint/transfer.hpp"
 
 namespace weft::impl::rma {
 namespace {
@@ -19,14 +20,13 @@ Permission permission_for(PacketKind kind, const Body& body) {
 
 }  // namespace
 
-Target::Target(EndpointTable& endpoints, RegionTable& regions, DeferredWork& reporter)
-    : endpoints_{endpoints}, regions_{regions}, reporter_{reporter} {
+Target::Target(EndpointTable& endpoints, RegionTable& regions)
+    : endpoints_{endpoints}, regions_{regions} {
   endpoints.set_handler<&Target::on_put>(*this, {rma_put});
   endpoints.set_handler<&Target::on_request>(
       *this, {rma_get, rma_get_by_write, rma_signal, rma_atomic, rma_read_key_request,
               rma_write_key_request});
   endpoints.set_handler<&Target::on_copied>(*this, {rma_was_read, rma_was_written});
-  endpoints.set_handler<&Target::on_message>(*this, {rma_message});
   endpoints.set_handler<&Target::on_data>(*this, {rma_data});
   endpoints.set_handler<&Target::on_key_release>(*this, {rma_key_release});
   endpoints.add_listener(*this);
@@ -49,7 +49,6 @@ bool Target::admits(Endpoint& from, const Header& header, Payload payload) {
   }
   const auto [range, operand] = body_in<Body>(payload);
   if (header.kind == rma_atomic) return std::bit_cast<Update>(operand).suits(range.length);
-  if (header.kind == rma_message) return range.length != 0 && range.length <= longest_message;
   return header.kind != rma_was_read && header.kind != rma_was_written;  // those stay in a node
 }
 
@@ -106,21 +105,12 @@ void Target::on_copied(Endpoint& /*from*/, const Header& header, Payload payload
   }
 }
 
-void Target::on_message(Endpoint& from, const Header& header, Payload payload) {
-  OriginState& origin = state_of(from);
-  WEFT_ASSERT(origin.inflow.left == 0);
-  const std::size_t size = body_in<Body>(payload).range.length;
-  origin.message.resize(size);
-  origin.inflow = {header, View::of(origin.message.data(), size), size};
-}
-
 void Target::on_data(Endpoint& from, const Header& header, Payload payload) {
   OriginState& origin = state_of(from);
   WEFT_ASSERT(origin.inflow.admits(header, payload));
   const Region* const region = origin.put.region;
   if (region != nullptr && region->state == Region::State::dropped) origin.inflow.target = {};
-  if (!origin.inflow.take(payload)) return;
-  origin.inflow.opening.kind == rma_put ? end_put(from) : end_message(from);
+  if (origin.inflow.take(payload)) end_put(from);
 }
 
 void Target::on_key_release(Endpoint& from, const Header& header, Payload /*payload*/) {
@@ -141,31 +131,11 @@ void Target::end_put(Endpoint& from) {
   regions_.release(*put.region);
 }
 
-void Target::end_message(Endpoint& from) {
-  OriginState& origin = state_of(from);
-  const Header& opening = origin.inflow.opening;
-  const bool is_wanted = message_handler_ != nullptr;
-  if (is_wanted) accept_message(from.peer(), std::exchange(origin.message, {}));
-  if (!wants_ack(opening)) return;
-  send_to(from, {ack_for(id_in(opening), is_wanted ? Ack::granted : Ack::unknown)});
-}
-
-void Target::accept_message(Process from, std::vector<std::byte> bytes) {
-  messages_.push({from, std::move(bytes)});
-  endpoints_.defer(reporter_);
-}
-
-bool Target::deliver_next() {
-  if (messages_.empty()) return false;
-  const Message message = messages_.pop();
-  message_handler_->on_message(message.from, message.bytes);
-  return true;
-}
-
 void Target::apply_atomic(Endpoint& from, const Use& use, const Update& update) {
   if (!use.region->can_update(use.range)) {
     return reply(from, use, {ack_for(use.operation, Ack::misaligned)});
   }
+  const FloatModesScope modes{update.atomic.float_modes};
   const std::uint64_t before =
       update.apply_to(use.region->memory.base + use.range.offset, use.range.length);
   reply(from, use, {header_of(rma_atomic_reply, use.operation, before)});
@@ -199,14 +169,12 @@ void Target::release_key(Endpoint& from, OperationId operation, bool was_used) {
 void Target::write_contents(Endpoint& to, const Use& read, const RemoteMemory& landing) {
   const View memory = read.region->memory.part(read.range.offset, read.range.length);
   const std::uint64_t label = std::uint64_t(to.peer()) << 32 | read.operation;
-  if (!memory.is_contiguous() || memory.size == 0 ||
-      !to.connection().start({.direction = Direction::write,
-                              .remote = landing,
-                              .local = {memory.base, memory.size},
-                              .done = Completion::to<&Target::on_written>(*this, label),
-                              .may_register = read.region->may_register()})) {
-    return send_contents(to, read);
-  }
+  const Transfer write{.direction = Direction::write,
+                       .local = memory,
+                       .remote = {landing, RemoteBuffer::Kind::registered},
+                       .done = Completion::to<&Target::on_written>(*this, label),
+                       .may_register = read.region->may_register()};
+  if (endpoints_.router().transfer(to, write) == Route::packets) return send_contents(to, read);
   state_of(to).writes.push_back(read);
   ++read.region->holds;
 }

@@ -10,24 +10,9 @@
 
 namespace weft::impl::rma {
 
-class MessageHandler {
- public:
-  /// Called from a poll, in the order in which that process sent its messages.
-  virtual void on_message(Process from, std::span<const std::byte> message) = 0;
-
- protected:
-  ~MessageHandler() = default;
-};
-
 class Target final : public Protocol, FailureListener {
  public:
-  /// `reporter` is deferred whenever `deliver_next` has something to do.
-  Target(EndpointTable& endpoints, RegionTable& regions, DeferredWork& reporter);
-
-  void set_message_handler(MessageHandler& handler) { message_handler_ = &handler; }
-  void accept_message(Process from, std::vector<std::byte> bytes);
-  /// Hands the oldest message to the handler, and says whether there was one.
-  bool deliver_next();
+  Target(EndpointTable& endpoints, RegionTable& regions);
 
   /// Replaces the unposted replies that carry this region's data or key with refusals.
   void recall(const Region& region);
@@ -48,20 +33,15 @@ class Target final : public Protocol, FailureListener {
   struct OriginState final : PeerState {
     static constexpr ProtocolId protocol = ProtocolId::rma_target;
 
-    /// The arriving data of a put or a message.
+    /// The arriving data of a put.
     Inflow inflow;
     /// Its region is null unless a put was granted.
     Use put;
     Ack put_ack{};
-    std::vector<std::byte> message;
     std::vector<Use> key_holders;
     std::vector<Use> writes;
     /// The replies that are not yet locally complete, in order.
     Queue<Reply> replies;
-  };
-  struct Message {
-    Process from{};
-    std::vector<std::byte> bytes;
   };
 
   OriginState& state_of(Endpoint& origin);
@@ -71,12 +51,10 @@ class Target final : public Protocol, FailureListener {
   void on_put(Endpoint& from, const Header& header, Payload payload);
   void on_request(Endpoint& from, const Header& header, Payload payload);
   void on_copied(Endpoint& from, const Header& header, Payload payload);
-  void on_message(Endpoint& from, const Header& header, Payload payload);
   void on_data(Endpoint& from, const Header& header, Payload payload);
   void on_key_release(Endpoint& from, const Header& header, Payload payload);
 
   void end_put(Endpoint& from);
-  void end_message(Endpoint& from);
   void apply_atomic(Endpoint& from, const Use& use, const Update& update);
   void send_contents(Endpoint& to, const Use& read);
   void send_key(Endpoint& to, const Use& holder);
@@ -89,11 +67,8 @@ class Target final : public Protocol, FailureListener {
 
   EndpointTable& endpoints_;
   RegionTable& regions_;
-  DeferredWork& reporter_;
   /// The endpoints that have an `OriginState`.
   std::vector<Endpoint*> origins_;
-  Queue<Message> messages_;
-  MessageHandler* message_handler_ = nullptr;
 };
 
 }  // namespace weft::impl::rma

@@ -1,11 +1,13 @@
 #include "runtime/shut_down.hpp"
 
-#include "comm/calls/activation.hpp"
+#include "base/log.hpp"
 #include "comm/calls/collectives.hpp"
+#include "comm/calls/requests.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/context_id_allocation.hpp"
 #include "comm/job.hpp"
 #include "comm/job_state.hpp"
+#include "data/copier.hpp"
 #include "process/departures.hpp"
 #include "runtime/job_trace.hpp"
 #include "runtime/network.hpp"
@@ -142,6 +144,11 @@ void unless_lost(const auto& step) {
   }
 }
 
+void log_timed_choice(const char* setting, const TimedChoice& choice) {
+  const std::string shares = choice.describe();
+  if (!shares.empty()) log_line("rank 0's long transfers by {}: {}", setting, shares);
+}
+
 void leave_together(JobState& job) {
   if (the_network) {
     job.watchdog->monitor().park_other_threads();
@@ -172,6 +179,10 @@ void shut_down() {
   unless_lost([&] { have_all_come = meet_for_last_time(); });
   if (!have_all_come) set_idle(true);
   job.contexts.engine().stop();
+  if (job.self == 0) {
+    log_timed_choice("WEFT_RENDEZVOUS", rendezvous_schemes);
+    log_timed_choice("WEFT_COPY", copy_loops);
+  }
   if (the_trace != nullptr && have_all_come) unless_lost([] { the_trace->end(); });
   // Only a launcher that keeps going ends a fence without a rank that has departed.
   if (have_all_come || job.launcher.keeps_going()) leave_together(job);

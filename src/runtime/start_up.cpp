@@ -17,6 +17,7 @@
 #include "comm/context_id_allocation.hpp"
 #include "comm/job.hpp"
 #include "comm/job_state.hpp"
+#include "data/copier.hpp"
 #include "plan/select/job_policy.hpp"
 #include "process/configuration_check.hpp"
 #include "runtime/job_trace.hpp"
@@ -26,6 +27,7 @@
 #include "transport/mixed_transport.hpp"
 #include "transport/shm/shm_transport.hpp"
 #include "watchdog/watchdog.hpp"
+#include "zero_copy/transfers.hpp"
 
 namespace weft::impl {
 namespace {
@@ -126,16 +128,26 @@ std::unique_ptr<Transport> with_any_jitter(std::unique_ptr<Transport> transport,
                                             scramble(settings().jitter) + self);
 }
 
+/// A setting's values are `auto` and then the choice's ways.
+void configure(TimedChoice& choice, auto setting) {
+  if (const auto value = static_cast<std::size_t>(setting); value != 0) choice.pinned = value - 1;
+  choice.is_counted = settings().log == Settings::Log::info;
+}
+
 void open_contexts(JobState& job) {
-  const Site site{job.self, job.launcher.size(), &job.node, !settings().is_all_fabric(),
-                  job.launcher.keeps_going()};
-  const PointToPoint::Options options{
-      .credit = settings().credit,
-      .rendezvous = {settings().single_copy == Settings::SingleCopy::always,
-                     &job.contexts.engine().thread_pool()}};
+  const Site site{job.self,
+                  job.launcher.size(),
+                  &job.node,
+                  !settings().is_all_fabric(),
+                  job.launcher.keeps_going(),
+                  &job.contexts.engine().thread_pool()};
+  const PointToPoint::Options options{settings().credit,
+                                      settings().single_copy == Settings::SingleCopy::always};
   const Resources budget{.credits = static_cast<std::size_t>(settings().queue_credits),
                          .staging_bytes = settings().staging,
                          .registrations = static_cast<std::size_t>(settings().registrations)};
+  configure(copy_loops, settings().copy);
+  configure(rendezvous_schemes, settings().rendezvous);
   const SignalsBlocked blocked;  // for any threads that a provider starts
   const int count = job.has_network ? the_network->contexts() : settings().contexts;
   for (int index = 0; index < count; ++index) {
@@ -159,6 +171,7 @@ void connect_ranks(Launcher& launcher) {
     job_has_cards = the_network->has_cards();
   }
   open_contexts(job);
+  lending::serve_third_parties();
   job.watchdog =
       std::make_unique<watchdog::Watchdog>(job.contexts, launcher, job.node.members(), job_key,
                                            job.has_network ? the_network->address() : "");

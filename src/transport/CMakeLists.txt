@@ -1,7 +1,7 @@
 weft_layer(transport
   SOURCES jittery_transport.cpp match_layout.cpp mixed_transport.cpp shm/bank.cpp shm/cma.cpp
-          shm/copier.cpp shm/copy_loops.cpp shm/mapped_memory.cpp shm/node.cpp shm/peer_memory.cpp
-          shm/shared_file.cpp shm/shared_stores.cpp shm/shm_transport.cpp
+          shm/mapped_memory.cpp shm/node.cpp shm/peer_memory.cpp
+          shm/shared_file.cpp shm/shm_transport.cpp
   USES weft_process weft_data weft_plan weft_trace)
 
 if(WEFT_WITH_LIBFABRIC)

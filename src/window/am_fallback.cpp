@@ -2,47 +2,58 @@
 
 namespace weft::impl::window {
 
-AmFallback::AmFallback(Communicator& communicator, const Segment& segment, Control& control,
-                       std::byte* base, const Regions& regions)
+AmFallback::AmFallback(Communicator& communicator, HandlerId handler, const Segment& segment,
+                       Control& control, std::byte* base, const Regions& regions)
     : communicator_{communicator},
+      handler_{handler},
       segment_{segment},
       control_{control},
       server_{base, regions, control.updates},
-      transport_{communicator, *this} {
+      admission_{new_request(communicator, Request::Kind::compound)} {
+  admission_.task.reset(this);
   Context& context = communicator.context();
-  context.endpoints().add_listener(*this);
   if (context.all().engine().mode() != Engine::Mode::on_request)
     progress_reference_.emplace(context);
+  context.endpoints().add_listener(*this);
+  context.messages().open(handler, *this);
+}
+
+AmFallback::~AmFallback() {
+  communicator_.context().messages().close(handler_);
+  communicator_.context().requests().give_back(admission_);
 }
 
 TargetQueue& AmFallback::queue_to(Rank target) {
-  const auto [place, is_new] = queues_.try_emplace(target, communicator_, transport_, target);
+  const auto [place, is_new] = queues_.try_emplace(target, communicator_, handler_, target);
   if (is_new) queue_list_.push_back(&place->second);
   return place->second;
 }
 
-void AmFallback::on_message(Rank from, Batch::Kind kind, std::span<const std::byte> message) {
-  if (kind == Batch::Kind::batch) on_batch(from, BatchReader{message});
-  if (kind == Batch::Kind::reply) queue_to(from).on_reply(message);
+void AmFallback::on_message(Process from, MessageReader message) {
+  const std::optional<Rank> rank = communicator_.group().rank_of(from);
+  const auto* const kind = message.take<BatchKind>();
+  if (!rank || kind == nullptr) return;
+  *kind == BatchKind::batch ? on_batch(*rank, message) : queue_to(*rank).on_reply(message);
 }
 
 void AmFallback::on_peer_failed(Process /*process*/, const std::exception_ptr& /*error*/) {
   for (TargetQueue* const queue : queue_list_) queue->fail_if_lost();
 }
 
-void AmFallback::on_batch(Rank origin, BatchReader batch) {
-  Batch& reply = transport_.new_batch();
-  ReplyHead& head = reply.append(ReplyHead{});
+void AmFallback::on_batch(Rank origin, MessageReader batch) {
+  MessageLayer::Draft reply = new_batch(communicator_.context(), handler_, BatchKind::reply);
+  ReplyHead& head = reply->append(ReplyHead{});
   while (!batch.is_at_end()) {
     Outcome outcome{Outcome::Kind::malformed};
     if (const Command* const command = batch.take<Command>()) {
       outcome = is_notice(command->verb) ? on_notice(origin, *command, head)
-                                         : server_.serve(*command, batch, reply);
+                                         : server_.serve(*command, batch, *reply);
     }
     if (head.outcome.kind == Outcome::Kind::done) head.outcome = outcome;
     if (outcome.kind == Outcome::Kind::malformed) break;
   }
-  transport_.send(origin, Batch::Kind::reply, reply);
+  communicator_.context().messages().send(communicator_.group()[origin], std::move(reply));
+  if (!waiters_.empty() && is_quiet()) activate(communicator_.context(), admission_);
 }
 
 Outcome AmFallback::on_notice(Rank from, const Command& notice, ReplyHead& head) {
@@ -85,7 +96,7 @@ Outcome AmFallback::unlock_for(Rank origin) {
 }
 
 // A rank of this node releases the lock without a message, so the queue is tried at every poll.
-bool AmFallback::on_turn() {
+Advance AmFallback::advance(Status& /*status*/) {
   const std::size_t admitted = std::erase_if(waiters_, [&](const Waiter& waiter) {
     if (!control_.epochs.try_take_in_turn(waiter.kind, waiter.ticket)) return false;
     holders_.emplace(waiter.origin, waiter.kind);
@@ -93,7 +104,8 @@ bool AmFallback::on_turn() {
     return true;
   });
   if (admitted != 0) segment_.wake_waiters_of(control_.epochs);
-  return !waiters_.empty();
+  if (waiters_.empty()) return Advance::finished;
+  return admitted != 0 ? Advance::moved : Advance::stalled;
 }
 
 }  // namespace weft::impl::window

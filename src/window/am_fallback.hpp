@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "comm/calls/requests.hpp"
 #include "progress/progress_reference.hpp"
 #include "window/segment.hpp"
 #include "window/server.hpp"
@@ -14,16 +15,21 @@
 namespace weft::impl::window {
 
 /// It is made, used and dropped with the context entered.
-class AmFallback final : BatchTransport::Reader, FailureListener {
+class AmFallback final : MessageHandler, FailureListener, Task {
  public:
-  AmFallback(Communicator& communicator, const Segment& segment, Control& control, std::byte* base,
-             const Regions& regions);
+  /// All ranks give the same handler id.
+  AmFallback(Communicator& communicator, HandlerId handler, const Segment& segment,
+             Control& control, std::byte* base, const Regions& regions);
+  /// Only when `is_quiet`.
+  ~AmFallback() override;
+  AmFallback(const AmFallback&) = delete;
+  AmFallback& operator=(const AmFallback&) = delete;
 
   /// The queue is made on first use, and never moves.
   TargetQueue& queue_to(Rank target);
   [[nodiscard]] std::span<TargetQueue* const> queues() const { return queue_list_; }
   /// Any thread may ask.
-  [[nodiscard]] bool is_quiet() const { return transport_.is_quiet(); }
+  [[nodiscard]] bool is_quiet() const { return is_complete(admission_); }
 
  private:
   /// An origin on another node, for whom this rank queues at its own lock.
@@ -33,15 +39,20 @@ class AmFallback final : BatchTransport::Reader, FailureListener {
     EpochLock::Ticket ticket;
   };
 
-  void on_message(Rank from, Batch::Kind kind, std::span<const std::byte> message) override;
-  bool on_turn() override;
+  void on_message(Process from, MessageReader message) override;
   void on_peer_failed(Process process, const std::exception_ptr& error) override;
-  void on_batch(Rank origin, BatchReader batch);
+  void on_batch(Rank origin, MessageReader batch);
   Outcome on_notice(Rank from, const Command& notice, ReplyHead& head);
   Outcome lock_for(Rank origin, LockKind kind, ReplyHead& head);
   Outcome unlock_for(Rank origin);
 
+  // The task that admits the waiters. It runs only while there are any.
+  void start() override {}
+  Advance advance(Status& status) override;
+  void dispose() override {}
+
   Communicator& communicator_;
+  HandlerId handler_;
   const Segment& segment_;
   Control& control_;
   Server server_;
@@ -49,7 +60,7 @@ class AmFallback final : BatchTransport::Reader, FailureListener {
   std::vector<TargetQueue*> queue_list_;
   std::unordered_map<int, LockKind> holders_;
   std::vector<Waiter> waiters_;
-  BatchTransport transport_;
+  Request& admission_;
   std::optional<ProgressReference> progress_reference_;
 };
 

@@ -11,19 +11,21 @@
 #include "rma/heap.hpp"
 #include "transport/shm/mapped_memory.hpp"
 #include "window/am_fallback.hpp"
+#include "window/fallback_operations.hpp"
 #include "window/fault.hpp"
-#include "window/window.hpp"
 
 namespace weft::impl::window {
 
 /// What a rank tells the others first.
-struct Card {
+struct PartArguments {
   std::uint64_t size;
   std::uint64_t unit;
   std::uint64_t alignment;
   std::uint64_t allows_gaps;
   /// Where given memory lies in its node's file, or 0.
   FileOffset home;
+  /// Rank 0's serves for the window's active messages.
+  HandlerId handler;
 };
 
 /// What a rank tells the others once it has mapped and exposed its memory.
@@ -48,10 +50,7 @@ std::vector<T> gather_from_all(Communicator& communicator, const T& own) {
 
 FileOffset home_of(const WindowArguments& arguments) {
   if (arguments.flavor != Flavor::given || arguments.size == 0) return 0;
-  MappedRanges ranges;
-  const MappedRange* const range = ranges.find({arguments.base, arguments.size});
-  if (range == nullptr) return 0;
-  return range->offset + (reinterpret_cast<std::uintptr_t>(arguments.base) - range->address);
+  return MappedRanges{}.offset_of({arguments.base, arguments.size}).value_or(0);
 }
 
 std::int64_t offset_from_bottom(const std::byte* address) {
@@ -67,9 +66,10 @@ class Window::Builder {
       : window_{window},
         communicator_{*window.communicator_},
         arguments_{arguments},
-        cards_{
-            gather_from_all(communicator_, Card{arguments.size, arguments.unit, arguments.alignment,
-                                                arguments.allows_gaps, home_of(arguments)})} {}
+        parts_{gather_from_all(
+            communicator_,
+            PartArguments{arguments.size, arguments.unit, arguments.alignment,
+                          arguments.allows_gaps, home_of(arguments), new_handler_id()})} {}
 
   void build() {
     find_neighbours();
@@ -107,9 +107,9 @@ class Window::Builder {
       neighbours_.emplace_back(index);
       shape_.processes.push_back(process);
     }
-    if (arguments_.flavor == Flavor::shared && neighbours_.size() != cards_.size()) {
+    if (arguments_.flavor == Flavor::shared && neighbours_.size() != parts_.size()) {
       refuse(Fault::sharing, "only {} of the communicator's {} ranks share memory with this one",
-             neighbours_.size(), cards_.size());
+             neighbours_.size(), parts_.size());
     }
   }
 
@@ -117,14 +117,14 @@ class Window::Builder {
   bool lay_out() {
     if (!is_allocated()) return true;
     for (const Rank rank : neighbours_) {
-      const Card& card = cards_[rank];
-      if (std::max({card.size, card.alignment, shape_.memory_size}) > largest_segment) return false;
+      const PartArguments& part = parts_[rank];
+      if (std::max({part.size, part.alignment, shape_.memory_size}) > largest_segment) return false;
       // Long parts get pages of their own, which then lie near the rank that touches them first.
-      const std::size_t natural = card.size >= region_alignment ? region_alignment : line_pair;
-      const std::size_t alignment = std::max(card.alignment, natural);
+      const std::size_t natural = part.size >= region_alignment ? region_alignment : line_pair;
+      const std::size_t alignment = std::max(part.alignment, natural);
       starts_.push_back(round_up(shape_.memory_size, has_gaps_ ? alignment : 1));
-      shape_.memory_size = starts_.back() + card.size;
-      shape_.alignment = std::max(shape_.alignment, card.alignment);
+      shape_.memory_size = starts_.back() + part.size;
+      shape_.alignment = std::max(shape_.alignment, part.alignment);
     }
     return shape_.size() <= largest_segment;
   }
@@ -140,10 +140,10 @@ class Window::Builder {
       Target& target = window_.targets_[rank];
       target.local_rank = local_rank;
       target.control = &window_.segment_->control(local_rank);
-      target.is_mapped = rank == communicator_.rank() || is_mappable(cards_[rank]);
+      target.is_mapped = rank == communicator_.rank() || is_mappable(parts_[rank]);
       if (is_allocated()) {
         // Where parts are in a row, programs find their neighbours' from an empty one too.
-        const bool has_address = cards_[rank].size != 0 || !has_gaps_;
+        const bool has_address = parts_[rank].size != 0 || !has_gaps_;
         target.part.base = has_address ? window_.segment_->memory() + starts_[local_rank] : nullptr;
         if (rank == communicator_.rank() && arguments_.flavor != Flavor::shared &&
             arguments_.size != 0) {
@@ -153,37 +153,43 @@ class Window::Builder {
         }
       } else if (rank == communicator_.rank()) {
         target.part.base = arguments_.base;
-      } else if (cards_[rank].home != 0) {
-        target.part.base = map_given(cards_[rank]);
+      } else if (parts_[rank].home != 0) {
+        target.part.base = map_given(parts_[rank]);
       }
     }
   }
 
-  [[nodiscard]] bool is_mappable(const Card& card) const {
-    return is_allocated() || card.home != 0 ||
-           (arguments_.flavor == Flavor::given && card.size == 0);
+  [[nodiscard]] bool is_mappable(const PartArguments& part) const {
+    return is_allocated() || part.home != 0 ||
+           (arguments_.flavor == Flavor::given && part.size == 0);
   }
 
-  std::byte* map_given(const Card& card) {
-    const std::size_t lead = card.home % region_alignment;
-    window_.mappings_.push_back(job_state().node.file().map(card.home - lead, lead + card.size));
+  std::byte* map_given(const PartArguments& part) {
+    const std::size_t lead = part.home % region_alignment;
+    window_.mappings_.push_back(job_state().node.file().map(part.home - lead, lead + part.size));
     return window_.mappings_.back().get() + lead;
   }
 
-  [[nodiscard]] bool is_on_one_node() const { return neighbours_.size() == cards_.size(); }
+  [[nodiscard]] bool is_on_one_node() const { return neighbours_.size() == parts_.size(); }
 
   /// All ranks agree on this.
   [[nodiscard]] bool needs_fallback() const {
-    const auto is_mapped = [&](const Card& card) { return is_mappable(card); };
-    return cards_.size() > 1 && !(is_on_one_node() && std::ranges::all_of(cards_, is_mapped));
+    const auto is_mapped = [&](const PartArguments& part) { return is_mappable(part); };
+    return parts_.size() > 1 && !(is_on_one_node() && std::ranges::all_of(parts_, is_mapped));
   }
 
-  // No transfer comes after `close`, so descriptors can carry the network's key.
+  // Batches may come as soon as this rank has reported. No transfer comes after `close`, so
+  // descriptors can carry the network's key.
   rma::Descriptor open_own_memory() {
-    if (!needs_fallback() || arguments_.size == 0) return {};
+    if (!needs_fallback()) return {};
+    const Target& own = window_.own();
     const auto entered = window_.context().enter();
+    window_.fallback_ =
+        std::make_unique<AmFallback>(communicator_, parts_[0].handler, *window_.segment_,
+                                     *own.control, own.part.base, window_.regions_);
+    if (arguments_.size == 0) return {};
     rma::Exposed exposed = window_.context().rma().expose(
-        View::of(window_.own().part.base, arguments_.size),
+        View::of(own.part.base, arguments_.size),
         {.registering = is_on_one_node() ? rma::Registering::never : rma::Registering::now,
          .outlives_transfers = true});
     const rma::Descriptor descriptor = exposed.descriptor();
@@ -196,22 +202,17 @@ class Window::Builder {
     for (std::size_t rank = 0; rank < reports.size(); ++rank) {
       if (reports[rank].has_failed != 0) fail(Errc::memory, "rank {} cannot map the window", rank);
       Target& target = window_.targets_[rank];
-      target.part.size = cards_[rank].size;
-      target.part.unit = cards_[rank].unit;
+      target.part.size = parts_[rank].size;
+      target.part.unit = parts_[rank].unit;
       target.descriptor = reports[rank].descriptor;
     }
-    if (!needs_fallback()) return;
-    const Target& own = window_.own();
-    const auto entered = window_.context().enter();
-    window_.fallback_ = std::make_unique<AmFallback>(communicator_, *window_.segment_, *own.control,
-                                                     own.part.base, window_.regions_);
   }
 
   Window& window_;
   Communicator& communicator_;
   const WindowArguments& arguments_;
-  std::vector<Card> cards_;
-  bool has_gaps_ = std::ranges::all_of(cards_, &Card::allows_gaps);
+  std::vector<PartArguments> parts_;
+  bool has_gaps_ = std::ranges::all_of(parts_, &PartArguments::allows_gaps);
   std::vector<Rank>& neighbours_ = window_.neighbours_;
   /// Where each neighbour's memory starts in the segment.
   std::vector<std::size_t> starts_;
@@ -240,8 +241,10 @@ void Window::await(Condition done, const char* what, Rank peer) const {
   });
 }
 
+void Window::barrier() { run_collective(*communicator_, {.kind = Collective::barrier}); }
+
 void Window::close() {
-  const std::exception_ptr refusal = settle_all(FlushScope::remote);
+  const std::exception_ptr refusal = settle_all(*this, FlushScope::remote);
   barrier();
   if (fallback_) context().wait_until([&] { return fallback_->is_quiet(); });
   drop_exposures();

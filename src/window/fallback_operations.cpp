@@ -1,9 +1,6 @@
-// Operations on memory that this process does not map: their route, and waiting for them.
-#include <boost/container/small_vector.hpp>
+#include "window/fallback_operations.hpp"
 
-#include "comm/calls/activation.hpp"
 #include "window/am_fallback.hpp"
-#include "window/window.hpp"
 
 namespace weft::impl::window {
 namespace {
@@ -14,151 +11,154 @@ constexpr std::uint64_t transfers_before_batching = 2;
 // In a dynamic window, a transfer first has to ask for a descriptor.
 constexpr std::size_t worth_locating = 32 << 10;
 
-constexpr const char* to_answer = "to answer one-sided operations";
+void await_target(const Window& window, const TargetQueue& queue, Condition done) {
+  window.await(done, "to answer one-sided operations", queue.target());
+}
+
+/// One operation on its way to the queue of its target.
+struct Submission {
+  void await_room() const {
+    await_target(window, queue, [&] { return queue.has_room(); });
+  }
+
+  void add_commands(const Operation& operation, Request* request) const {
+    for (std::size_t done = 0; done < there.size;) {
+      await_room();
+      const auto entered = window.context().enter();
+      done += queue.add(operation, there, done, TargetQueue::Cutting::allowed, request);
+    }
+  }
+
+  /// Sends a question about the memory, and waits for the answers to all commands so far.
+  void ask(const Operation& question) const {
+    add_commands(question, nullptr);
+    TargetQueue::Mark mark;
+    {
+      const auto entered = window.context().enter();
+      queue.dispatch();
+      mark.batches = queue.mark(FlushScope::remote).batches;
+    }
+    await_target(window, queue, [&] { return queue.has_passed(mark); });
+  }
+
+  /// The descriptor to transfer by, or nothing if the operation has to go as commands.
+  [[nodiscard]] std::optional<rma::Descriptor> descriptor_for(const Operation& operation) const {
+    if (is_atomic(operation.verb) || !there.is_contiguous()) return {};
+    if (window.flavor() != Flavor::dynamic) {
+      const bool is_flood = queue.transfers_in_flight() >= transfers_before_batching;
+      if (is_flood && there.size <= short_transfer) return {};
+      const auto offset = reinterpret_cast<std::uintptr_t>(there.base);
+      return window.target(queue.target()).descriptor.part(offset, there.size);
+    }
+    if (there.size < worth_locating) return {};
+    rma::Descriptor found;
+    ask({.verb = Verb::locate, .result = View::of(&found, sizeof found)});
+    return found.length == there.size ? std::optional{found} : std::nullopt;
+  }
+
+  // Only its owner knows what a dynamic window holds. The owner checks each command before running
+  // it. An operation of several commands is checked beforehand, so that a failed operation changes
+  // nothing.
+  void send_commands(const Operation& operation, Request* request) const {
+    if (window.flavor() == Flavor::dynamic) {
+      await_room();
+      if (const auto entered = window.context().enter();
+          queue.add(operation, there, 0, TargetQueue::Cutting::forbidden, request) != 0) {
+        return;
+      }
+      ask({.verb = Verb::check});
+      const auto entered = window.context().enter();
+      if (const std::exception_ptr refusal = queue.take_error()) std::rethrow_exception(refusal);
+    }
+    add_commands(operation, request);
+  }
+
+  void submit(const Operation& operation, Request* request) const {
+    const std::optional<rma::Descriptor> descriptor = descriptor_for(operation);
+    if (!descriptor) return send_commands(operation, request);
+    await_room();
+    const auto entered = window.context().enter();
+    queue.transfer(operation, *descriptor, request);
+  }
+
+  Window& window;
+  TargetQueue& queue;
+  const View& there;
+};
 
 }  // namespace
 
-void Window::await_room(TargetQueue& queue) {
-  await([&] { return queue.has_room(); }, to_answer, queue.target());
-}
-
-Request* Window::fall_back(const Operation& operation, Rank rank, const View& there,
-                           Tracking tracking) {
-  TargetQueue& queue = queue_to(rank);
-  const std::optional<rma::Descriptor> descriptor = route_for(operation, rank, there);
+Request* fall_back(Window& window, const Operation& operation, Rank rank, const View& there,
+                   Tracking tracking) {
+  const Submission submission{window, queue_to(window, rank), there};
   Request* request = nullptr;
   if (tracking == Tracking::request) {
-    const auto entered = context().enter();
-    request = &new_request(*communicator_, Request::Kind::compound);
+    const auto entered = window.context().enter();
+    request = &new_request(window.communicator(), Request::Kind::compound);
     mark_active(*request);
   }
   try {
-    if (descriptor) {
-      await_room(queue);
-      const auto entered = context().enter();
-      queue.transfer(operation, *descriptor, request);
-    } else {
-      send_commands(queue, operation, there, request);
-    }
+    submission.submit(operation, request);
   } catch (...) {
-    const auto entered = context().enter();
-    if (request != nullptr) context().requests().give_back(*request);
+    const auto entered = window.context().enter();
+    if (request != nullptr) window.context().requests().give_back(*request);
     throw;
   }
   return request;
 }
 
-/// The descriptor to transfer by, or nothing if the operation has to go as commands.
-std::optional<rma::Descriptor> Window::route_for(const Operation& operation, Rank rank,
-                                                 const View& there) {
-  if (is_atomic(operation.verb) || !there.is_contiguous()) return {};
-  TargetQueue& queue = queue_to(rank);
-  if (flavor_ != Flavor::dynamic) {
-    if (there.size <= short_transfer && queue.transfers_in_flight() >= transfers_before_batching) {
-      return {};
-    }
-    return targets_[rank].descriptor.part(reinterpret_cast<std::uintptr_t>(there.base), there.size);
-  }
-  if (there.size < worth_locating) return {};
-  rma::Descriptor found;
-  send_pieces(queue, {.verb = Verb::locate, .result = View::of(&found, sizeof found)}, there,
-              nullptr);
-  await_answers(queue);
-  return found.length == there.size ? std::optional{found} : std::nullopt;
-}
-
-// Only its owner knows what a dynamic window holds. The owner checks each command before running
-// it. An operation of several commands is checked beforehand, so that a failed operation changes
-// nothing.
-void Window::send_commands(TargetQueue& queue, const Operation& operation, const View& there,
-                           Request* request) {
-  if (flavor_ == Flavor::dynamic) {
-    await_room(queue);
-    {
-      const auto entered = context().enter();
-      if (queue.add(operation, there, 0, TargetQueue::Cutting::forbidden, request) != 0) return;
-    }
-    send_pieces(queue, {.verb = Verb::check}, there, nullptr);
-    await_answers(queue);
-    const auto entered = context().enter();
-    if (const std::exception_ptr refusal = queue.take_error()) std::rethrow_exception(refusal);
-  }
-  send_pieces(queue, operation, there, request);
-}
-
-void Window::send_pieces(TargetQueue& queue, const Operation& operation, const View& there,
-                         Request* request) {
-  for (std::size_t done = 0; done < there.size;) {
-    await_room(queue);
-    const auto entered = context().enter();
-    done += queue.add(operation, there, done, TargetQueue::Cutting::allowed, request);
-  }
-}
-
-TargetQueue& Window::queue_to(Rank rank) {
-  std::atomic<TargetQueue*>& queue = targets_[rank].queue;
+TargetQueue& queue_to(Window& window, Rank rank) {
+  std::atomic<TargetQueue*>& queue = window.target(rank).queue;
   if (queue.load(std::memory_order_acquire) == nullptr) [[unlikely]] {
-    const auto entered = context().enter();
-    queue = &fallback_->queue_to(rank);
+    const auto entered = window.context().enter();
+    queue = &window.fallback()->queue_to(rank);
   }
   return *queue.load(std::memory_order_relaxed);
 }
 
-void Window::await_answers(TargetQueue& queue) {
-  TargetQueue::Mark mark;
-  {
-    const auto entered = context().enter();
-    queue.dispatch();
-    mark.batches = queue.mark(FlushScope::remote).batches;
-  }
-  await([&] { return queue.has_passed(mark); }, to_answer, queue.target());
+// A notice stays behind commands by itself, but would overtake a transfer.
+void notify_when_transferred(Window& window, Rank rank, Verb notice) {
+  TargetQueue& queue = queue_to(window, rank);
+  await_target(window, queue, [&] { return queue.transfers_in_flight() == 0; });
+  const auto entered = window.context().enter();
+  queue.notify(notice);
 }
 
-std::exception_ptr Window::settle(TargetQueue& queue, FlushScope scope) {
+std::exception_ptr settle(Window& window, TargetQueue& queue, FlushScope scope) {
   TargetQueue::Mark mark;
   {
-    const auto entered = context().enter();
+    const auto entered = window.context().enter();
     queue.dispatch();
     mark = queue.mark(scope);
     if (queue.has_passed(mark)) return queue.take_error();
   }
-  await([&] { return queue.has_passed(mark); }, to_answer, queue.target());
-  const auto entered = context().enter();
+  await_target(window, queue, [&] { return queue.has_passed(mark); });
+  const auto entered = window.context().enter();
   return queue.take_error();
 }
 
-std::exception_ptr Window::settle_all(FlushScope scope) {
-  if (!fallback_) return nullptr;
+std::exception_ptr settle_all(Window& window, FlushScope scope) {
+  if (window.fallback() == nullptr) return nullptr;
   boost::container::small_vector<TargetQueue*, 32> busy;
   {
-    const auto entered = context().enter();
-    for (TargetQueue* const queue : fallback_->queues()) {
+    const auto entered = window.context().enter();
+    for (TargetQueue* const queue : window.fallback()->queues()) {
       queue->dispatch();
-      if (queue->has_error() || !queue->has_passed(queue->mark(scope))) {
-        busy.push_back(queue);
-      }
+      if (queue->has_error() || !queue->has_passed(queue->mark(scope))) busy.push_back(queue);
     }
   }
   std::exception_ptr first;
   for (TargetQueue* const queue : busy) {
-    const std::exception_ptr refusal = settle(*queue, scope);
+    const std::exception_ptr refusal = settle(window, *queue, scope);
     if (!first) first = refusal;
   }
   return first;
 }
 
-// Another thread may perform commands on this rank's memory. The epochs order that with the
-// caller's loads and stores only by way of other processes, which a race detector cannot follow.
-void Window::order_with_server() {
-  if (!fallback_) return;
-  const auto entered = context().enter();
-}
-
-// A notice stays behind commands by itself, but would overtake a transfer.
-void Window::notify_when_transferred(TargetQueue& queue, Verb notice) {
-  await([&] { return queue.transfers_in_flight() == 0; }, to_answer, queue.target());
-  const auto entered = context().enter();
-  queue.notify(notice);
+// The epochs give that order only by way of other processes, which a race detector cannot follow.
+void order_with_server(Window& window) {
+  if (window.fallback() == nullptr) return;
+  const auto entered = window.context().enter();
 }
 
 }  // namespace weft::impl::window

@@ -2,12 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <cstring>
 #include <mutex>
 
-#include "data/reduction.hpp"
+#include "rma/atomic.hpp"
 #include "window/control.hpp"
 
 namespace weft::impl::window {
@@ -16,11 +14,9 @@ enum class Verb : std::uint8_t {
   put,
   get,
   accumulate,
-  fetch_accumulate,
-  fetch,         ///< as `get`, but atomic
-  compare_swap,  ///< its operand is the new value and then the expected one
-  check,         ///< only asks whether the memory is there
-  locate,        ///< its result is a descriptor of the memory, or an empty one
+  fetch_accumulate,  ///< an accumulate whose result is what was there before
+  check,             ///< only asks whether the memory is there
+  locate,            ///< its result is a descriptor of the memory, or an empty one
 
   // These are notices, which name no memory.
   lock,
@@ -31,41 +27,21 @@ enum class Verb : std::uint8_t {
 };
 
 constexpr bool is_atomic(Verb verb) {
-  return verb >= Verb::accumulate && verb <= Verb::compare_swap;
+  return verb == Verb::accumulate || verb == Verb::fetch_accumulate;
 }
-
-/// The widest value that can be compared and swapped.
-inline constexpr std::size_t widest_swap = 16;
 
 /// Its views are as long as the memory that it is applied to, or empty if the verb has no such.
 struct Operation {
   Verb verb{};
-  OperatorKind op = OperatorKind::replace;
-  /// The unit of the operation. Its data is cut only between elements.
-  Element element = Element::byte;
+  /// Data is cut only between its elements.
+  rma::Atomic atomic;
   View operand;
   View result;
 };
 
-/// Applies an atomic verb to the memory, with its `UpdateLock` held.
-inline void update(const View& memory, const Operation& operation) {
-  const View& operand = operation.operand;
-  if (operation.verb != Verb::accumulate) move_bytes(operation.result, memory);
-  if (operation.verb == Verb::fetch) return;
-  if (operation.verb == Verb::compare_swap) {
-    if (std::memcmp(memory.base, operand.base + memory.size, memory.size) != 0) return;
-    std::memcpy(memory.base, operand.base, memory.size);
-  } else if (operation.op == OperatorKind::replace) {
-    move_bytes(memory, operand);
-  } else {
-    Reduction{predefined(operation.op), predefined(operation.element)}.apply(memory, operand,
-                                                                             memory);
-  }
-}
-
 /// The same operation on some of its packed bytes.
 inline Operation part_of(Operation operation, std::size_t offset, std::size_t bytes) {
-  if (operation.verb == Verb::compare_swap || operation.verb == Verb::locate) return operation;
+  if (operation.atomic.compares != 0 || operation.verb == Verb::locate) return operation;
   if (operation.operand.size != 0) operation.operand = operation.operand.part(offset, bytes);
   if (operation.result.size != 0) operation.result = operation.result.part(offset, bytes);
   return operation;
@@ -81,13 +57,14 @@ inline void update_under(UpdateLock& lock, const View& memory, const Operation& 
   constexpr std::size_t longest_piece = 64 << 10;
   if (memory.size <= longest_piece) [[likely]] {
     const std::lock_guard held{lock};
-    return update(memory, operation);
+    return operation.atomic.apply(memory, operation.operand, operation.result);
   }
-  const std::size_t step = whole_elements(longest_piece, operation.element);
+  const std::size_t step = whole_elements(longest_piece, operation.atomic.element);
   for (std::size_t done = 0; done < memory.size; done += step) {
     const std::size_t bytes = std::min(step, memory.size - done);
+    const Operation piece = part_of(operation, done, bytes);
     const std::lock_guard held{lock};
-    update(memory.part(done, bytes), part_of(operation, done, bytes));
+    piece.atomic.apply(memory.part(done, bytes), piece.operand, piece.result);
   }
 }
 

@@ -3,9 +3,10 @@
 #include <array>
 
 #include "comm/job.hpp"
+#include "data/copier.hpp"
 #include "progress/context.hpp"
+#include "window/fallback_operations.hpp"
 #include "window/fault.hpp"
-#include "window/window.hpp"
 
 namespace weft::impl::window {
 namespace {
@@ -29,6 +30,20 @@ View shifted(View view, std::uintptr_t distance) {
   std::int64_t end = 0;
   if (__builtin_add_overflow(start, bytes, &end)) return {};
   return Reach{start, end};
+}
+
+[[gnu::noinline]] void copy_long(const View& to, const View& from, Copier::For reader) {
+  thread_local Copier getter{Copier::For::this_core};
+  thread_local Copier putter{Copier::For::another_core};
+  (reader == Copier::For::this_core ? getter : putter).copy(to, from);
+}
+
+/// A program may repeat a short copy that stays in its cache, where timing would cost as much
+/// again.
+[[gnu::always_inline]] inline void copy_mapped(const View& to, const View& from,
+                                               Copier::For reader) {
+  constexpr std::size_t long_copy = 128 << 10;
+  from.size < long_copy || overlap(to, from) ? move_bytes(to, from) : copy_long(to, from, reader);
 }
 
 void require_room(std::size_t bytes, std::size_t room, const char* from, const char* to) {
@@ -63,34 +78,10 @@ Element element_for(const Operator& op, const Datatype& operand, std::size_t ope
 
 }  // namespace
 
-[[gnu::always_inline]] inline Window::Target& Window::open_target(Rank rank) {
-  check_rank(rank);
-  Target& target = targets_[rank];
-  if (epoch() < Epoch::all_unchecked && !target.is_open.load(std::memory_order_acquire))
-      [[unlikely]] {
-    open_late(rank);
-  }
-  return target;
-}
-
-void Window::open_late(Rank rank) {
-  switch (epoch()) {
-    case Epoch::all_locked:
-      return lock_on_first_use(rank);
-    case Epoch::after_fence:
-    case Epoch::fence:
-      return epoch_.store(Epoch::fence, std::memory_order_relaxed);
-    case Epoch::none:
-      refuse(Fault::synchronization,
-             "no access epoch is open: it needs a fence, a start or a lock");
-    default:
-      refuse(Fault::synchronization, "the access epoch does not include rank {}", rank);
-  }
-}
-
 /// The result's base is an offset in the target's window.
-[[gnu::always_inline]] inline View Window::find_memory(const Target& target,
-                                                       const Place& place) const {
+[[gnu::always_inline]] inline View Window::find_memory(const Place& place) {
+  const Target& target = this->target(place.rank);
+  epochs_.require_access(place.rank, target);
   const View items = place.type.view(nullptr, place.count);
   if (items.size == 0) return {};
   std::int64_t start = 0;
@@ -122,15 +113,15 @@ void Window::refuse_place(const Place& place) const {
   if (there.size == 0) return nullptr;
   count_operation(there.size);
   const Target& target = targets_[rank];
-  if (!target.is_mapped) return fall_back(Operation{operation}, rank, View{there}, tracking);
+  if (!target.is_mapped) return fall_back(*this, Operation{operation}, rank, View{there}, tracking);
   if (flavor_ == Flavor::dynamic) [[unlikely]] {
     check_own_regions(View{there});
   }
   const View memory = shifted(there, reinterpret_cast<std::uintptr_t>(target.part.base));
   if (operation.verb == Verb::put) {
-    move_bytes(memory, operation.operand);
+    copy_mapped(memory, operation.operand, Copier::For::another_core);
   } else if (operation.verb == Verb::get) {
-    move_bytes(operation.result, memory);
+    copy_mapped(operation.result, memory, Copier::For::this_core);
   } else {
     update_under(target.control->updates, memory, operation);
   }
@@ -140,14 +131,14 @@ void Window::refuse_place(const Place& place) const {
 
 Request* Window::put(const View& from, const Place& to, Tracking tracking) {
   if (to.rank == no_rank) return nullptr;
-  const View there = find_memory(open_target(to.rank), to);
+  const View there = find_memory(to);
   require_room(from.size, there.size, "origin", "target");
   return perform({.verb = Verb::put, .operand = from}, to.rank, there.part(0, from.size), tracking);
 }
 
 Request* Window::get(const View& to, const Place& from, Tracking tracking) {
   if (from.rank == no_rank) return nullptr;
-  const View there = find_memory(open_target(from.rank), from);
+  const View there = find_memory(from);
   require_room(there.size, to.size, "target", "origin");
   return perform({.verb = Verb::get, .result = to.part(0, there.size)}, from.rank, there, tracking);
 }
@@ -156,14 +147,14 @@ Request* Window::accumulate(const View& operand, const Datatype& type, const Vie
                             const Place& place, const Operator& op, Tracking tracking) {
   const Element element = element_for(op, type, operand.size, place.type);
   if (place.rank == no_rank) return nullptr;
-  const View there = find_memory(open_target(place.rank), place);
+  const View there = find_memory(place);
   const std::size_t changed = op.kind() == OperatorKind::no_op ? Bytes{} : operand.size;
   require_room(changed, there.size, "origin", "target");
   if (changed != there.size && whole_elements(changed, element) != changed) [[unlikely]] {
     fail(Errc::type, "the origin's {} bytes are no whole values of {}", changed, name(element));
   }
 
-  Operation operation{Verb::accumulate, op.kind(), element, operand};
+  Operation operation{Verb::accumulate, {element, op.kind()}, operand};
   if (result != nullptr) {
     require_room(there.size, result->size, "target", "result");
     operation.verb = Verb::fetch_accumulate;
@@ -176,19 +167,20 @@ Request* Window::accumulate(const View& operand, const Datatype& type, const Vie
   // both.
   perform(operation, place.rank, there.part(0, changed), Tracking::none);
   const std::size_t rest = there.size - changed;
-  return perform({.verb = Verb::fetch, .element = element, .result = result->part(changed, rest)},
-                 place.rank, there.part(changed, rest), tracking);
+  return perform(
+      {Verb::fetch_accumulate, {element, OperatorKind::no_op}, {}, result->part(changed, rest)},
+      place.rank, there.part(changed, rest), tracking);
 }
 
 void Window::compare_and_swap(const void* desired, const void* expected, void* result,
                               const Place& place) {
   if (place.rank == no_rank) return;
-  const View there = find_memory(open_target(place.rank), place);
-  std::array<std::byte, 2 * widest_swap> values;
+  const View there = find_memory(place);
+  std::array<std::byte, 2 * rma::Atomic::widest_swap> values;
   std::memcpy(values.data(), desired, there.size);
   std::memcpy(values.data() + there.size, expected, there.size);
-  perform({.verb = Verb::compare_swap,
-           .element = place.type.element(),
+  perform({.verb = Verb::fetch_accumulate,
+           .atomic = {place.type.element(), OperatorKind::replace, 1},
            .operand = View::of(values.data(), 2 * there.size),
            .result = View::of(result, there.size)},
           place.rank, there, Tracking::none);

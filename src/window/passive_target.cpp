@@ -1,8 +1,8 @@
 // Epochs in which the target takes no part: locks and flushes.
 #include "comm/job.hpp"
 #include "window/am_fallback.hpp"
+#include "window/fallback_operations.hpp"
 #include "window/fault.hpp"
-#include "window/window.hpp"
 
 namespace weft::impl::window {
 namespace {
@@ -19,14 +19,13 @@ void order_memory() {
 
 }  // namespace
 
-void Window::lock(Rank rank, LockKind kind, Checking checking) {
+void Epochs::lock(Rank rank, LockKind kind, Checking checking) {
   if (rank == no_rank) return;
-  check_rank(rank);
+  const Target& target = window_.target(rank);
   {
-    const auto entered = context().enter();
+    const auto entered = window_.context().enter();
     if (epoch() != Epoch::locks) require_no_access_epoch();
-    if (targets_[rank].is_claimed)
-      refuse(Fault::synchronization, "rank {} is locked already", rank);
+    if (target.is_claimed) refuse(Fault::synchronization, "rank {} is locked already", rank);
     epoch_.store(Epoch::locks, std::memory_order_relaxed);
     ++locks_;
     claim(rank, checking == Checking::wanted ? std::optional{kind} : std::nullopt);
@@ -35,87 +34,86 @@ void Window::lock(Rank rank, LockKind kind, Checking checking) {
 }
 
 /// Needs the context entered. `await_lock` must follow.
-void Window::claim(Rank rank, std::optional<LockKind> kind) {
-  Target& target = targets_[rank];
+void Epochs::claim(Rank rank, std::optional<LockKind> kind) {
+  Target& target = window_.target(rank);
   target.is_claimed = true;
   target.lock = kind;
   if (!kind || target.control != nullptr) return;
-  TargetQueue& queue = fallback_->queue_to(rank);
+  TargetQueue& queue = window_.fallback()->queue_to(rank);
   queue.is_granted = false;
   queue.notify(Verb::lock, *kind);
 }
 
-void Window::await_lock(Rank rank) {
-  Target& target = targets_[rank];
+void Epochs::await_lock(Rank rank) {
+  Target& target = window_.target(rank);
   if (const std::optional<LockKind> kind = target.lock; kind && target.control == nullptr) {
-    const TargetQueue& queue = queue_to(rank);
-    await([&] { return queue.is_granted.load(); }, "a lock that another rank holds");
+    const TargetQueue& queue = queue_to(window_, rank);
+    window_.await([&] { return queue.is_granted.load(); }, "a lock that another rank holds");
   } else if (kind && !target.control->epochs.try_take(*kind)) {
     EpochLock& lock = target.control->epochs;
     const EpochLock::Ticket ticket = lock.join_queue(*kind);
-    await([&, wanted = *kind] { return lock.try_take_in_turn(wanted, ticket); },
-          "a lock that another rank holds");
-    if (*kind == LockKind::shared) segment_->wake_waiters_of(lock);
+    window_.await([&, wanted = *kind] { return lock.try_take_in_turn(wanted, ticket); },
+                  "a lock that another rank holds");
+    if (*kind == LockKind::shared) window_.segment().wake_waiters_of(lock);
   }
-  if (&target == &own()) order_with_server();
+  if (&target == &window_.own()) order_with_server(window_);
   target.is_open.store(true, std::memory_order_release);
 }
 
-void Window::unlock(Rank rank) {
+void Epochs::unlock(Rank rank) {
   if (rank == no_rank) return;
-  check_rank(rank);
-  const Target& target = targets_[rank];
+  const Target& target = window_.target(rank);
   if (epoch() != Epoch::locks || !target.is_open.load(std::memory_order_acquire)) {
     refuse(Fault::synchronization, "rank {} has not been locked by itself", rank);
   }
   release_afar(rank);
   TargetQueue* const queue = target.queue.load(std::memory_order_acquire);
   const std::exception_ptr refusal =
-      queue != nullptr ? settle(*queue, FlushScope::remote) : nullptr;
+      queue != nullptr ? settle(window_, *queue, FlushScope::remote) : nullptr;
   if (!target.lock) order_memory();
   {
-    const auto entered = context().enter();
+    const auto entered = window_.context().enter();
     release(rank);
     if (--locks_ == 0) epoch_.store(Epoch::none, std::memory_order_relaxed);
   }
-  keep_moving();
+  window_.keep_moving();
   if (refusal) std::rethrow_exception(refusal);
 }
 
 /// A target on another node releases its lock itself, behind this rank's last commands.
-void Window::release_afar(Rank rank) {
-  const Target& target = targets_[rank];
+void Epochs::release_afar(Rank rank) {
+  const Target& target = window_.target(rank);
   if (target.lock && target.control == nullptr) {
-    notify_when_transferred(queue_to(rank), Verb::unlock);
+    notify_when_transferred(window_, rank, Verb::unlock);
   }
 }
 
 /// Needs the context entered, and the target's operations complete.
-void Window::release(Rank rank) {
-  Target& target = targets_[rank];
+void Epochs::release(Rank rank) {
+  Target& target = window_.target(rank);
   target.is_open.store(false, std::memory_order_relaxed);
   target.is_claimed = false;
   if (!target.lock || target.control == nullptr) return;
   target.control->epochs.release(*target.lock);
-  segment_->wake_waiters_of(target.control->epochs);
+  window_.segment().wake_waiters_of(target.control->epochs);
 }
 
 // The program may load and store in this node without a call, so those ranks are locked now.
-void Window::lock_all(Checking checking) {
+void Epochs::lock_all(Checking checking) {
   {
-    const auto entered = context().enter();
+    const auto entered = window_.context().enter();
     require_no_access_epoch();
     epoch_.store(checking == Checking::wanted ? Epoch::all_locked : Epoch::all_unchecked,
                  std::memory_order_relaxed);
   }
   if (checking == Checking::needless) return;
-  for (const Rank rank : neighbours_) lock_on_first_use(rank);
+  for (const Rank rank : window_.neighbours()) lock_on_first_use(rank);
 }
 
-void Window::lock_on_first_use(Rank rank) {
+void Epochs::lock_on_first_use(Rank rank) {
   {
-    const auto entered = context().enter();
-    if (!targets_[rank].is_claimed) {
+    const auto entered = window_.context().enter();
+    if (!window_.target(rank).is_claimed) {
       accessed_.push_back(rank);
       claim(rank, LockKind::passing);
     }
@@ -123,54 +121,53 @@ void Window::lock_on_first_use(Rank rank) {
   await_lock(rank);
 }
 
-void Window::unlock_all() {
+void Epochs::unlock_all() {
   if (epoch() != Epoch::all_locked && epoch() != Epoch::all_unchecked) {
     refuse(Fault::synchronization, "the ranks have not been locked all together");
   }
   for (const Rank rank : accessed_) release_afar(rank);
-  const std::exception_ptr refusal = settle_all(FlushScope::remote);
+  const std::exception_ptr refusal = settle_all(window_, FlushScope::remote);
   order_memory();
   {
-    const auto entered = context().enter();
+    const auto entered = window_.context().enter();
     for (const Rank rank : accessed_) release(rank);
     accessed_.clear();
     epoch_.store(Epoch::none, std::memory_order_relaxed);
   }
-  keep_moving();
+  window_.keep_moving();
   if (refusal) std::rethrow_exception(refusal);
 }
 
-void Window::require_passive_epoch() const {
+void Epochs::require_passive_epoch() const {
   if (epoch() < Epoch::locks || epoch() == Epoch::fence) [[unlikely]] {
     refuse(Fault::synchronization, "no rank is locked");
   }
 }
 
-void Window::flush(Rank rank, FlushScope scope) {
+void Epochs::flush(Rank rank, FlushScope scope) {
   if (rank == no_rank) return;
-  check_rank(rank);
+  const Target& target = window_.target(rank);
   require_passive_epoch();
-  const Target& target = targets_[rank];
   if (epoch() == Epoch::locks && !target.is_open.load(std::memory_order_relaxed)) [[unlikely]] {
     refuse(Fault::synchronization, "rank {} is not locked", rank);
   }
   if (TargetQueue* const queue = target.queue.load(std::memory_order_acquire)) {
-    if (const auto refusal = settle(*queue, scope)) std::rethrow_exception(refusal);
+    if (const auto refusal = settle(window_, *queue, scope)) std::rethrow_exception(refusal);
   }
   if (scope == FlushScope::remote) order_memory();
-  keep_moving();
+  window_.keep_moving();
 }
 
-void Window::flush_all(FlushScope scope) {
+void Epochs::flush_all(FlushScope scope) {
   require_passive_epoch();
-  if (const auto refusal = settle_all(scope)) std::rethrow_exception(refusal);
+  if (const auto refusal = settle_all(window_, scope)) std::rethrow_exception(refusal);
   if (scope == FlushScope::remote) order_memory();
-  keep_moving();
+  window_.keep_moving();
 }
 
-void Window::sync() {
-  keep_moving();
-  order_with_server();
+void Epochs::sync() {
+  window_.keep_moving();
+  order_with_server(window_);
   order_memory();
 }
 

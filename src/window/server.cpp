@@ -14,29 +14,18 @@ std::optional<std::size_t> packed_size_of(std::span<const Strip> strips) {
   return bytes;
 }
 
-bool is_reduction_defined(OperatorKind op, Element element) try {
-  Reduction{predefined(op), predefined(element)};
-  return true;
-} catch (const Error&) {
-  return false;
-}
-
 bool makes_sense(const Command& command, std::size_t bytes) {
   if (command.verb == Verb::locate) return command.strips == 1;
-  if (!is_atomic(command.verb)) return command.strips != 0;
-  if (command.verb == Verb::compare_swap) return command.strips == 1 && bytes <= widest_swap;
-  return command.strips != 0 && command.op <= OperatorKind::replace &&
-         command.element < Element::none && whole_elements(bytes, command.element) == bytes &&
-         is_reduction_defined(command.op, command.element);
+  return command.strips != 0 && (!is_atomic(command.verb) || command.atomic.suits(bytes));
 }
 
 }  // namespace
 
-Outcome Server::serve(const Command& command, BatchReader& batch, Batch& reply) {
+Outcome Server::serve(const Command& command, MessageReader& batch, Message& reply) {
   std::optional<Work> work = read(command, batch);
   if (!work) return {Outcome::Kind::malformed};
   const std::size_t result = result_size(command.verb, work->bytes);
-  if (result != 0 && sizeof(Outcome) + padded(result) > reply.room()) {
+  if (result != 0 && sizeof(Outcome) + padded(result) > room_in(reply)) {
     return {Outcome::Kind::malformed};
   }
 
@@ -44,22 +33,22 @@ Outcome Server::serve(const Command& command, BatchReader& batch, Batch& reply) 
   if (result != 0) reply.append(outcome);
   if (outcome.kind == Outcome::Kind::done) {
     work->operation.result = View::of(reply.extend(result), result);
-    const FloatModesScope modes{command.float_modes};
+    const FloatModesScope modes{command.atomic.float_modes};
     perform(*work);
   }
   return result != 0 ? Outcome{} : outcome;
 }
 
-std::optional<Server::Work> Server::read(const Command& command, BatchReader& batch) {
+std::optional<Server::Work> Server::read(const Command& command, MessageReader& batch) {
   const Strip* const first = batch.take<Strip>(command.strips);
   if (first == nullptr) return {};
   const std::span strips{first, command.strips};
   const std::optional<std::size_t> bytes = packed_size_of(strips);
   if (!bytes || !makes_sense(command, *bytes)) return {};
-  const std::size_t size = operand_size(command.verb, *bytes);
+  const std::size_t size = operand_size(command, *bytes);
   const std::byte* const operand = batch.take<std::byte>(size);
   if (operand == nullptr) return {};
-  return Work{{command.verb, command.op, command.element, View::of(operand, size)}, strips, *bytes};
+  return Work{{command.verb, command.atomic, View::of(operand, size)}, strips, *bytes};
 }
 
 Outcome Server::judge(const Work& work) const {
@@ -89,8 +78,9 @@ void Server::perform_atomically(const Work& work) {
   if (staging_.size() < work.bytes) staging_.resize(work.bytes);
   const std::lock_guard held{lock_};
   gather_strips(staging_.data(), base_, work.strips);
-  update(View::of(staging_.data(), work.bytes), work.operation);
-  if (work.operation.verb != Verb::fetch) scatter_strips(base_, work.strips, staging_.data());
+  const auto& [verb, atomic, operand, result] = work.operation;
+  atomic.apply(View::of(staging_.data(), work.bytes), operand, result);
+  if (atomic.op != OperatorKind::no_op) scatter_strips(base_, work.strips, staging_.data());
 }
 
 }  // namespace weft::impl::window

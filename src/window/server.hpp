@@ -6,8 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "window/batch_reader.hpp"
-#include "window/batch_transport.hpp"
+#include "window/commands.hpp"
 #include "window/regions.hpp"
 
 namespace weft::impl::window {
@@ -22,7 +21,7 @@ class Server {
   /// Takes the rest of the command from the batch, and appends its outcome and result to the reply
   /// if it has a result. Returns the outcome if the command has no result, or if the batch is
   /// malformed from here on.
-  Outcome serve(const Command& command, BatchReader& batch, Batch& reply);
+  Outcome serve(const Command& command, MessageReader& batch, Message& reply);
 
  private:
   struct Work {
@@ -31,7 +30,7 @@ class Server {
     std::size_t bytes = 0;
   };
 
-  static std::optional<Work> read(const Command& command, BatchReader& batch);
+  static std::optional<Work> read(const Command& command, MessageReader& batch);
   [[nodiscard]] Outcome judge(const Work& work) const;
   void perform(const Work& work);
   void perform_atomically(const Work& work);

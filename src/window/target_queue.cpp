@@ -16,6 +16,13 @@ constexpr std::size_t least_room = 1 << 10;
 
 }  // namespace
 
+MessageLayer::Draft new_batch(Context& context, HandlerId handler, BatchKind kind) {
+  MessageLayer::Draft batch = context.messages().new_message(handler);
+  batch->reserve(longest_batch);
+  batch->append(kind);
+  return batch;
+}
+
 bool TargetQueue::has_room() const {
   // The smaller counts are read first, or another thread could make a difference negative.
   const Mark done{answered_, ended_};
@@ -59,18 +66,18 @@ std::size_t TargetQueue::add(const Operation& operation, const View& there, std:
   return listed.bytes;
 }
 
-Batch& TargetQueue::open_batch() {
+Message& TargetQueue::open_batch() {
   if (batch_ == nullptr) {
-    batch_ = &transport_.new_batch();
-    reply_room_ = longest_batch - sizeof(ReplyHead);
+    batch_ = new_batch(communicator_.context(), handler_, BatchKind::batch);
+    reply_room_ = room_in(*batch_) - sizeof(ReplyHead);
   }
   return *batch_;
 }
 
 // The strips are written where the next command will have them.
 Listed TargetQueue::list_what_fits(const Operation& operation, const View& rest) {
-  const Batch& batch = open_batch();
-  const std::size_t room = batch.room() - sizeof(Command);
+  const Message& batch = open_batch();
+  const std::size_t room = room_in(batch) - sizeof(Command);
   const std::size_t most_strips = rest.is_contiguous() ? 1 : room / 2 / sizeof(Strip);
   const std::span strips{reinterpret_cast<Strip*>(batch.end() + sizeof(Command)), most_strips};
 
@@ -81,19 +88,18 @@ Listed TargetQueue::list_what_fits(const Operation& operation, const View& rest)
   }
   const Listed listed = list_strips(rest.part(0, bytes), strips);
   if (listed.bytes == rest.size) return listed;
-  const std::size_t whole = whole_elements(listed.bytes, operation.element);
+  const std::size_t whole = whole_elements(listed.bytes, operation.atomic.element);
   return whole == listed.bytes ? listed : list_strips(rest.part(0, whole), strips);
 }
 
 void TargetQueue::write_command(const Operation& piece, Listed listed, Request* request) {
-  batch_->append(
-      Command{.verb = piece.verb,
-              .op = piece.op,
-              .element = piece.element,
-              .strips = static_cast<std::uint16_t>(listed.strips),
-              .float_modes = is_atomic(piece.verb) ? own_float_modes() : FloatModes::standard});
+  Command& command = batch_->append(Command{.verb = piece.verb,
+                                            .strips = static_cast<std::uint16_t>(listed.strips),
+                                            .atomic = piece.atomic});
+  if (is_atomic(piece.verb)) command.atomic.float_modes = own_float_modes();
+  has_commands_ = true;
   batch_->extend(listed.strips * sizeof(Strip));
-  copy(View::of(batch_->extend(piece.operand.size), piece.operand.size), piece.operand);
+  batch_->append_bytes(piece.operand);
   const bool has_result = piece.result.size != 0;
   if (has_result) {
     last_with_results_ = sent_ + 1;
@@ -103,20 +109,21 @@ void TargetQueue::write_command(const Operation& piece, Listed listed, Request* 
     end(request, nullptr);
   }
   const bool is_awaited = has_result && request != nullptr;
-  const bool is_full = std::min(batch_->room(), reply_room_) < least_room;
+  const bool is_full = std::min(room_in(*batch_), reply_room_) < least_room;
   // Commands gather only until a reply comes, so none waits for a flush.
   if (is_awaited || is_full || answered_ == sent_) dispatch();
 }
 
 void TargetQueue::notify(Verb notice, LockKind lock) {
   open_batch().append(Command{.verb = notice, .lock = lock});
+  has_commands_ = true;
   dispatch();
 }
 
 void TargetQueue::dispatch() {
-  if (batch_ == nullptr || batch_->room() == longest_batch) return;
+  if (!std::exchange(has_commands_, false)) return;
   ++sent_;
-  transport_.send(target_, Batch::Kind::batch, *std::exchange(batch_, nullptr));
+  communicator_.context().messages().send(communicator_.group()[target_], std::move(batch_));
   fail_if_lost();
 }
 
@@ -130,9 +137,8 @@ void TargetQueue::fail_if_lost() {
   answered_ = sent_.load();
 }
 
-void TargetQueue::on_reply(std::span<const std::byte> reply) {
+void TargetQueue::on_reply(MessageReader reader) {
   if (answered_ == sent_) return;
-  BatchReader reader{reply};
   const ReplyHead* const head = reader.take<ReplyHead>();
   end(nullptr, error_for(head != nullptr ? head->outcome : Outcome{Outcome::Kind::malformed}));
   while (!results_.empty() && results_.front().batch == answered_ + 1) {
@@ -144,7 +150,7 @@ void TargetQueue::on_reply(std::span<const std::byte> reply) {
   if (answered_ == sent_) dispatch();
 }
 
-Outcome TargetQueue::take_result(BatchReader& reply, const View& buffer) {
+Outcome TargetQueue::take_result(MessageReader& reply, const View& buffer) {
   const Outcome* const outcome = reply.take<Outcome>();
   if (outcome != nullptr && outcome->kind != Outcome::Kind::done) return *outcome;
   const std::byte* const result = outcome != nullptr ? reply.take<std::byte>(buffer.size) : nullptr;

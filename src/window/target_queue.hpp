@@ -6,9 +6,9 @@
 #include <exception>
 
 #include "base/queue.hpp"
+#include "comm/communicator.hpp"
 #include "rma/operation.hpp"
-#include "window/batch_reader.hpp"
-#include "window/batch_transport.hpp"
+#include "window/commands.hpp"
 
 namespace weft::impl::window {
 
@@ -17,6 +17,9 @@ enum class FlushScope : bool {
   local,   ///< their buffers are free, and their results are there
   remote,  ///< they have taken effect at the target
 };
+
+/// An empty batch or reply, whose parts will stay in place.
+MessageLayer::Draft new_batch(Context& context, HandlerId handler, BatchKind kind);
 
 class TargetQueue final : rma::Observer {
  public:
@@ -27,8 +30,8 @@ class TargetQueue final : rma::Observer {
   };
   enum class Cutting : bool { allowed, forbidden };
 
-  TargetQueue(Communicator& communicator, BatchTransport& transport, Rank target)
-      : communicator_{communicator}, transport_{transport}, target_{target} {}
+  TargetQueue(Communicator& communicator, HandlerId handler, Rank target)
+      : communicator_{communicator}, handler_{handler}, target_{target} {}
 
   // Any thread may ask these.
   [[nodiscard]] Rank target() const { return target_; }
@@ -59,7 +62,7 @@ class TargetQueue final : rma::Observer {
   std::exception_ptr take_error() { return std::exchange(error_, nullptr); }
   [[nodiscard]] bool has_error() const { return error_ != nullptr; }
 
-  void on_reply(std::span<const std::byte> reply);
+  void on_reply(MessageReader reader);
   /// Fails all batches that have been sent, if the target has been lost.
   void fail_if_lost();
 
@@ -78,20 +81,21 @@ class TargetQueue final : rma::Observer {
     bool has_ended = false;
   };
 
-  Batch& open_batch();
+  Message& open_batch();
   Listed list_what_fits(const Operation& operation, const View& rest);
   void write_command(const Operation& piece, Listed listed, Request* request);
-  Outcome take_result(BatchReader& reply, const View& buffer);
+  Outcome take_result(MessageReader& reply, const View& buffer);
   [[nodiscard]] std::exception_ptr error_for(const Outcome& outcome) const;
   void end(Request* request, const std::exception_ptr& error);
   void on_ended(const rma::Ended& ended) override;
 
   Communicator& communicator_;
-  BatchTransport& transport_;
+  HandlerId handler_;
   Rank target_;
 
   /// Null while there is no open batch.
-  Batch* batch_ = nullptr;
+  MessageLayer::Draft batch_;
+  bool has_commands_ = false;
   std::size_t reply_room_ = 0;
   std::atomic<std::uint64_t> sent_ = 0;
   std::atomic<std::uint64_t> answered_ = 0;

@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "zero_copy/message_layer.hpp"
+#include "rma/access.hpp"
 #include "zero_copy/rendezvous_request.hpp"
+#include "zero_copy/rpc.hpp"
 
 namespace weft::impl::lending {
 
@@ -20,16 +21,13 @@ class BufferSender : AckHandler {
   ~BufferSender() = default;
 
   /// Sends the RTS, with `exposures` as its buffers, to at least one process.
-  void lend(RendezvousRequest& rts, std::span<const Process> borrowers, HandlerKey handler_key) {
+  void send_rts(RendezvousRequest& rts, std::span<const Process> receivers, HandlerId handler) {
     rts.buffers.clear();
     for (const rma::Exposed& exposed : exposures) {
       rts.buffers.push_back(exposed.descriptor().limited_to(rma::Permission::read));
     }
-    const MessageWriter message = rts.write();
-    pulling_ = unfinished_ = borrowers.size();
-    for (const Process borrower : borrowers) {
-      MessageLayer::get().send(borrower, handler_key, message.bytes(), *this);
-    }
+    pulling_ = unfinished_ = receivers.size();
+    for (const Process receiver : receivers) rts.send(receiver, handler, *this);
   }
 
   [[nodiscard]] bool awaits_acks() const { return unfinished_ != 0; }

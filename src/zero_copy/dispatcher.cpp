@@ -24,10 +24,8 @@ std::set<Dispatcher*>& open_dispatchers() {
   return dispatchers;
 }
 
-/// Unique in the job, and never 0.
-HandlerKey agree_on_key(Communicator& ranks) {
-  static std::atomic<std::uint32_t> made = 0;
-  HandlerKey key = static_cast<HandlerKey>(own_process() + 1) << 32 | ++made;
+HandlerId agree_on_key(Communicator& ranks) {
+  HandlerId key = new_handler_id();
   broadcast(ranks, View::of(&key, sizeof key), Rank{0});
   return key;
 }
@@ -46,7 +44,7 @@ Dispatcher::Dispatcher(Communicator& parent, CallbackPlace place)
   {
     const auto entered = home().enter();
     progress_reference_.emplace(home());
-    MessageLayer::get().open(key_, *this);
+    Rpc::get().open(key_, *this);
     open_dispatchers().insert(this);
   }
   run_collective(*ranks_, {.kind = Collective::barrier});
@@ -82,8 +80,8 @@ void Dispatcher::refuse_if_in_handler(const Request& message) {
   wait_until([&] {
     const auto entered = home().enter();
     for (Dispatcher* const dispatcher : open_dispatchers()) {
-      for (SendState& loan : dispatcher->loans_) {
-        if (loan.has_request(message)) return loan.try_withdraw();
+      for (SendState& sent : dispatcher->sends_) {
+        if (sent.has_request(message)) return sent.try_withdraw();
       }
     }
     return true;
@@ -96,12 +94,12 @@ void Dispatcher::close() {
   {
     const auto entered = home().enter();
     is_closing_ = true;
-    MessageLayer::get().close(key_);
+    Rpc::get().close(key_);
     open_dispatchers().erase(this);
   }
   work_until([&] {
     const auto entered = home().enter();
-    if (loans_.empty() && receives_.empty()) progress_reference_.reset();
+    if (sends_.empty() && receives_.empty()) progress_reference_.reset();
     return !progress_reference_;
   });
   callbacks_.finish();
@@ -125,12 +123,12 @@ Request* Dispatcher::send(const detail::Invocation& invocation, SendState::OnFre
   if (!progress_reference_)
     fail(Errc::communicator, "the job is ending, and with it the dispatcher");
   std::list<SendState> made;
-  SendState& loan = made.emplace_back(*this, sent_);
-  loan.expose(invocation);
-  loan.position = made.begin();
-  loans_.splice(loans_.end(), made);
+  SendState& sent = made.emplace_back(*this, sent_);
+  sent.expose(invocation);
+  sent.position = made.begin();
+  sends_.splice(sends_.end(), made);
   ++sent_;
-  return loan.send(invocation, std::move(on_free), is_detached);
+  return sent.send(invocation, std::move(on_free), is_detached);
 }
 
 // A rank counts only while none of its own messages is in flight. So if the job's total is the same
@@ -151,7 +149,7 @@ std::uint64_t Dispatcher::count_all_sent() {
   work_until([&] {
     const auto entered = home().enter();
     count = sent_;
-    return loans_.empty();
+    return sends_.empty();
   });
   Request& sum = begin_sum(*ranks_, count);
   work_until([&] { return is_complete(sum); });
@@ -217,7 +215,7 @@ void Dispatcher::on_message(const ReturnAddress& sender, MessageReader message) 
 void Dispatcher::release_own_handler(std::uint64_t number) {
   const auto line = lines_.find({ranks_->rank(), true});
   if (line == lines_.end() || line->second.front()->head().number != number) return;
-  line->second.front()->on_lender_freed();
+  line->second.front()->on_root_freed();
 }
 
 void Dispatcher::end_turn(const ReceiveState& receive) {

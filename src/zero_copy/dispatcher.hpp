@@ -7,6 +7,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "progress/progress_reference.hpp"
 #include "zero_copy/callback_queue.hpp"
 #include "zero_copy/receive_state.hpp"
 #include "zero_copy/send_state.hpp"
@@ -15,7 +16,7 @@ namespace weft::impl::lending {
 
 class Dispatcher final : RequestHandler {
  public:
-  /// The `RendezvousRequest` has to stay within `rma::longest_message`.
+  /// The `RendezvousRequest` has to stay within `Message::longest`.
   static constexpr std::size_t most_buffers = 1'000'000;
 
   // No context may be held in these.
@@ -41,7 +42,7 @@ class Dispatcher final : RequestHandler {
 
   // For `SendState` and `ReceiveState`.
   [[nodiscard]] const Communicator& ranks() const { return *ranks_; }
-  [[nodiscard]] HandlerKey key() const { return key_; }
+  [[nodiscard]] HandlerId key() const { return key_; }
   [[nodiscard]] bool is_closing() const { return is_closing_; }
   /// The rest need the home context entered.
   CallbackQueue& callbacks() { return callbacks_; }
@@ -54,7 +55,7 @@ class Dispatcher final : RequestHandler {
   void end_turn(const ReceiveState& receive);
   /// All receivers have pulled this rank's message `number`.
   void release_own_handler(std::uint64_t number);
-  void retire(SendState& loan) { loans_.erase(loan.position); }
+  void retire(SendState& sent) { sends_.erase(sent.position); }
   void retire(ReceiveState& receive) { receives_.erase(receive.position); }
 
  private:
@@ -73,11 +74,11 @@ class Dispatcher final : RequestHandler {
   std::uint64_t count_all_sent();
 
   CommunicatorPtr ranks_;
-  HandlerKey key_;
+  HandlerId key_;
   CallbackQueue callbacks_;
   std::atomic<bool> is_closing_ = false;
   std::unordered_map<std::uint32_t, detail::Handlers> handlers_;
-  std::list<SendState> loans_;
+  std::list<SendState> sends_;
   std::list<ReceiveState> receives_;
   /// Only the first receive of each line has begun.
   std::map<LineKey, Queue<ReceiveState*>> lines_;

@@ -3,7 +3,6 @@
 #include "comm/job.hpp"
 #include "zero_copy/home.hpp"
 #include "zero_copy/registration.hpp"
-#include "zero_copy/third_party.hpp"
 
 namespace weft::impl::lending {
 
@@ -13,7 +12,6 @@ ExposedBuffer::ExposedBuffer(std::span<const std::byte> memory, Options options)
       on_written_{std::move(options.on_written)} {
   if (on_read_ || on_written_) callbacks_.emplace(options.place, "Exposure");
   const auto entered = home().enter();
-  serve_third_parties();
   rma::Exposed exposed = expose_in_mode(
       memory, options.registration,
       {.permission = options.permission,

@@ -2,7 +2,7 @@
 // and after any communicator.
 #pragma once
 
-#include "comm/calls/activation.hpp"
+#include "comm/calls/requests.hpp"
 #include "comm/job_state.hpp"
 #include "rma/access.hpp"
 
@@ -19,9 +19,7 @@ inline Request& begin_request(const Status& status, Request::Kind kind = Request
   Request& request = new_request(*job_state().world, kind);
   mark_active(request);
   request.status = status;
-  if (job_state().contexts.engine().mode() != Engine::Mode::on_request) {
-    home().progress_async(request, Wake::lazily);
-  }
+  leave_to_engine(home(), request);
   home().wake_other_threads();
   return request;
 }

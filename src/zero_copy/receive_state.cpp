@@ -8,9 +8,9 @@
 
 namespace weft::impl::lending {
 
-ReceiveState::ReceiveState(Dispatcher& dispatcher, const ReturnAddress& lender,
+ReceiveState::ReceiveState(Dispatcher& dispatcher, const ReturnAddress& sender,
                            RendezvousRequest rts)
-    : dispatcher_{dispatcher}, lender_{lender}, rts_{std::move(rts)} {
+    : dispatcher_{dispatcher}, sender_{sender}, rts_{std::move(rts)} {
   if (head().is_broadcast != 0 && head().origin != dispatcher.ranks().rank()) {
     children_ = dispatcher.children_under(head().origin);
   }
@@ -129,17 +129,17 @@ void ReceiveState::on_ended(const rma::Ended& ended) {
 }
 
 void ReceiveState::after_pull() {
-  if (!landings_.empty()) MessageLayer::get().answer(lender_, {.is_final = false});
-  if (!children_.empty() && !lacks_data_) return lend(rts_, children_, dispatcher_.key());
+  if (!landings_.empty()) Rpc::get().answer(sender_, {.is_final = false});
+  if (!children_.empty() && !lacks_data_) return send_rts(rts_, children_, dispatcher_.key());
   exposures.clear();
   // A root's hook may have chosen the very memory that it lends.
-  awaits_lender_ =
+  awaits_root_ =
       head().is_broadcast != 0 && head().origin == dispatcher_.ranks().rank() && !landings_.empty();
-  if (!awaits_lender_) on_freed();
+  if (!awaits_root_) on_freed();
 }
 
-void ReceiveState::on_lender_freed() {
-  if (std::exchange(awaits_lender_, false)) on_freed();
+void ReceiveState::on_root_freed() {
+  if (std::exchange(awaits_root_, false)) on_freed();
 }
 
 // The handler may change or keep the buffers, so the children have to be done with them.
@@ -157,7 +157,7 @@ void ReceiveState::after_handler() {
 
 void ReceiveState::on_all_handled() {
   if (!is_handled_ || awaits_acks()) return;
-  MessageLayer::get().answer(lender_, {.frees_buffers = landings_.empty(), .error = first_error});
+  Rpc::get().answer(sender_, {.frees_buffers = landings_.empty(), .error = first_error});
   dispatcher_.retire(*this);
 }
 

@@ -17,13 +17,13 @@ class Dispatcher;
 
 class ReceiveState final : public BufferSender, rma::Observer {
  public:
-  ReceiveState(Dispatcher& dispatcher, const ReturnAddress& lender, RendezvousRequest rts);
+  ReceiveState(Dispatcher& dispatcher, const ReturnAddress& sender, RendezvousRequest rts);
 
   [[nodiscard]] const RendezvousRequest::Head& head() const { return rts_.head; }
   /// The earlier messages of its line have been handled.
   void begin();
   /// For a broadcast at its root: the other ranks are done with what was lent.
-  void on_lender_freed();
+  void on_root_freed();
 
   /// Its place in the dispatcher's list.
   std::list<ReceiveState>::iterator position;
@@ -47,7 +47,7 @@ class ReceiveState final : public BufferSender, rma::Observer {
   void release_landings();
 
   Dispatcher& dispatcher_;
-  ReturnAddress lender_;
+  ReturnAddress sender_;
   RendezvousRequest rts_;
   std::vector<Process> children_;
   const detail::Handlers* handlers_ = nullptr;
@@ -56,7 +56,7 @@ class ReceiveState final : public BufferSender, rma::Observer {
   /// Why this rank's handler will not run, or how it failed.
   std::exception_ptr own_error_;
   bool lacks_data_ = false;
-  bool awaits_lender_ = false;
+  bool awaits_root_ = false;
   bool is_handled_ = false;
 };
 

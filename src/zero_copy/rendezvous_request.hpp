@@ -8,7 +8,7 @@
 #include <weft/detail/delivery.hpp>
 
 #include "rma/descriptor.hpp"
-#include "zero_copy/serialization.hpp"
+#include "zero_copy/rpc.hpp"
 
 namespace weft::impl::lending {
 
@@ -24,21 +24,17 @@ struct RendezvousRequest {
   };
 
   static RendezvousRequest read(MessageReader message) {
-    RendezvousRequest rts{message.read<Head>()};
-    const std::span<const std::byte> arguments = message.take(rts.head.type.arguments_size);
-    rts.arguments.assign(arguments.begin(), arguments.end());
-    while (rts.buffers.size() < rts.head.buffer_count) {
-      rts.buffers.push_back(message.read<rma::Descriptor>());
-    }
-    return rts;
+    const Head head = take_from<Head>(message)[0];
+    const std::span arguments = take_from<std::byte>(message, head.type.arguments_size);
+    const std::span buffers = take_from<rma::Descriptor>(message, head.buffer_count);
+    return {head, {arguments.begin(), arguments.end()}, {buffers.begin(), buffers.end()}};
   }
 
-  [[nodiscard]] MessageWriter write() const {
-    MessageWriter message;
-    message.write(head);
-    message.append(arguments);
-    message.append(std::as_bytes(std::span{buffers}));
-    return message;
+  void send(Process to, HandlerId handler, AckHandler& sender) const {
+    Rpc::get().send(to, handler,
+                    {View::of(&head, sizeof head), View::of(arguments.data(), arguments.size()),
+                     View::of(buffers.data(), std::span{buffers}.size_bytes())},
+                    sender);
   }
 
   Head head;

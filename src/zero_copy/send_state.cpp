@@ -23,15 +23,15 @@ Request* SendState::send(const detail::Invocation& invocation, OnFree on_free, b
       {invocation.type, ranks.rank(), is_broadcast ? 1U : 0U, invocation.buffer_count, number_},
       {arguments, arguments + invocation.type.arguments_size}};
   // A broadcast's root is one more leaf of its own tree.
-  std::vector<Process> borrowers;
-  if (is_broadcast) borrowers = dispatcher_.children_under(ranks.rank());
-  borrowers.push_back(ranks.group()[is_broadcast ? ranks.rank() : invocation.target]);
+  std::vector<Process> receivers;
+  if (is_broadcast) receivers = dispatcher_.children_under(ranks.rank());
+  receivers.push_back(ranks.group()[is_broadcast ? ranks.rank() : invocation.target]);
 
   on_free_ = std::move(on_free);
   if (!is_detached) {
     request_ = &begin_request({.source = invocation.target}, Request::Kind::active_message);
   }
-  lend(rts, borrowers, dispatcher_.key());
+  send_rts(rts, receivers, dispatcher_.key());
   return request_;
 }
 

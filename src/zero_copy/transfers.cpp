@@ -4,9 +4,8 @@
 #include <cstring>
 
 #include "base/pool.hpp"
-#include "rma/in_node.hpp"
 #include "zero_copy/home.hpp"
-#include "zero_copy/third_party.hpp"
+#include "zero_copy/rpc.hpp"
 
 namespace weft::impl::lending {
 namespace {
@@ -16,7 +15,7 @@ using rma::Started;
 static_assert(std::endian::native == std::endian::little, "a value is the low bytes of its word");
 
 rma::Update update_of(const Addition& addition) {
-  return {.operand = addition.amount, .op = OperatorKind::sum};
+  return {.operand = addition.amount, .atomic = {Element::uint64, OperatorKind::sum}};
 }
 
 void check_addition(const Addition& addition) {
@@ -79,7 +78,7 @@ class Movement final : public rma::Observer, public AckHandler {
     return movements;
   }
 
-  void note(rma::Route route) {
+  void note(Route route) {
     if (!is_adding_) plan_.status.tag = Tag{static_cast<int>(route)};
   }
 
@@ -102,6 +101,29 @@ class Movement final : public rma::Observer, public AckHandler {
   bool is_adding_ = false;
 };
 
+/// A transfer between two other processes is made by one of them, at the request of a third.
+class ThirdPartyTransfers final : public RequestHandler, rma::Observer {
+ public:
+  static constexpr HandlerId id = 0;
+
+  /// The request has the two descriptors, and a single ack says how the transfer ended.
+  void on_message(const ReturnAddress& asker, MessageReader message) override {
+    const std::span ends = take_from<rma::Descriptor>(message, 2);
+    const Started started = remote_access().copy_between(ends[0], ends[1], {*this, ++last_label_});
+    if (started.is_complete) return Rpc::get().answer(asker, {.route = started.route});
+    askers_[last_label_] = asker;
+  }
+
+ private:
+  void on_ended(const rma::Ended& ended) override {
+    Rpc::get().answer(askers_.extract(ended.label).mapped(),
+                      {.route = ended.route, .error = ended.error});
+  }
+
+  std::unordered_map<std::uint32_t, ReturnAddress> askers_;
+  std::uint32_t last_label_ = 0;
+};
+
 Started copy_exposed(const rma::Descriptor& to, const rma::Descriptor& from, Maker maker,
                      Movement& movement) {
   rma::Access& access = remote_access();
@@ -110,16 +132,17 @@ Started copy_exposed(const rma::Descriptor& to, const rma::Descriptor& from, Mak
   }
   access.check(rma::Permission::write, to, to.range());
   access.check(rma::Permission::read, from, from.range());
-  ask_for_transfer((maker == Maker::destination ? to : from).owner, to, from, movement);
-  return {rma::Route::packets, false};
+  Rpc::get().send((maker == Maker::destination ? to : from).owner, ThirdPartyTransfers::id,
+                  {View::of(&to, sizeof to), View::of(&from, sizeof from)}, movement);
+  return {Route::packets, false};
 }
 
 Started start_copy(const End& to, const End& from, Maker maker, Movement& movement) {
   if (to.exposed && from.exposed) return copy_exposed(*to.exposed, *from.exposed, maker, movement);
   if (to.exposed) return remote_access().put(*to.exposed, from.local, {movement});
   if (from.exposed) return remote_access().get(to.local, *from.exposed, {movement});
-  rma::copy_in_process(rma::Permission::read, from.local, to.local);
-  return {rma::Route::own_process, true};
+  move_bytes(to.local, from.local);
+  return {Route::own_process, true};
 }
 
 Rank other_owner(const End& to, const End& from) {
@@ -129,6 +152,12 @@ Rank other_owner(const End& to, const End& from) {
 }
 
 }  // namespace
+
+void serve_third_parties() {
+  static auto& transfers = *new ThirdPartyTransfers;
+  const auto entered = home().enter();
+  Rpc::get().open(ThirdPartyTransfers::id, transfers);
+}
 
 Begun start_transfer(const End& to, const End& from, Maker maker,
                      const std::optional<Addition>& afterwards) {

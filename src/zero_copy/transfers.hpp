@@ -33,6 +33,9 @@ struct Begun {
 /// In a transfer between two other processes, which of them copies.
 enum class Maker : bool { destination, source };
 
+/// For start-up: from now on this process answers requests, such as for those transfers.
+void serve_third_parties();
+
 Begun start_transfer(const End& to, const End& from, Maker maker,
                      const std::optional<Addition>& afterwards);
 /// `before` gets the value's earlier bytes, unless it is null.

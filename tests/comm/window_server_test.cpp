@@ -4,8 +4,6 @@
 #include <array>
 #include <random>
 
-#include "comm/construction.hpp"
-#include "comm/job.hpp"
 #include "progress/context.hpp"
 #include "window/server.hpp"
 
@@ -13,21 +11,13 @@ namespace weft::impl::window {
 namespace {
 
 /// Serves the middle third of `memory`.
-class WindowServer : public testing::Test, BatchTransport::Reader {
+class WindowServer : public testing::Test {
  protected:
   static constexpr std::size_t open_size = 64;
   using Memory = std::array<std::byte, 3 * open_size>;
   using Words = std::vector<std::uint64_t>;
 
-  WindowServer() {
-    regions_.add(0, open_size, {});
-    const auto entered = communicator_->context().enter();
-    transport_.emplace(*communicator_, static_cast<BatchTransport::Reader&>(*this));
-  }
-  ~WindowServer() override {
-    const auto entered = communicator_->context().enter();
-    transport_.reset();
-  }
+  WindowServer() { regions_.add(0, open_size, {}); }
 
   /// One strip, and an operand with all bits set.
   static Words body_with(const Strip& strip, std::size_t operand_words) {
@@ -37,8 +27,8 @@ class WindowServer : public testing::Test, BatchTransport::Reader {
   }
 
   Outcome::Kind serve(const Command& command, const Words& body) {
-    BatchReader batch{std::as_bytes(std::span{body})};
-    Batch reply{*transport_};  // NOLINT(bugprone-unchecked-optional-access): the fixture sets it
+    MessageReader batch{std::as_bytes(std::span{body})};
+    Message reply;
     return server_.serve(command, batch, reply).kind;
   }
 
@@ -48,22 +38,17 @@ class WindowServer : public testing::Test, BatchTransport::Reader {
   }
 
  private:
-  void on_message(Rank, Batch::Kind, std::span<const std::byte>) override { ADD_FAILURE(); }
-  bool on_turn() override { return false; }
-
   Memory memory_{};
   Regions regions_;
   UpdateLock lock_{};
   Server server_{&memory_[open_size], regions_, lock_};
-  CommunicatorPtr communicator_ = duplicate(self_communicator());
-  std::optional<BatchTransport> transport_;
 };
 
 TEST_F(WindowServer, RefusesWhatIsDamagedOrOutOfRange) {
   using enum Outcome::Kind;
   const Command put{.verb = Verb::put, .strips = 1};
   const auto sum_of = [](Element element, OperatorKind op = OperatorKind::sum) {
-    return Command{.verb = Verb::accumulate, .op = op, .element = element, .strips = 1};
+    return Command{.verb = Verb::accumulate, .strips = 1, .atomic = {element, op}};
   };
   EXPECT_EQ(serve(put, body_with({60, 8}, 1)), out_of_range);
   EXPECT_EQ(serve(put, body_with({0, 4, 2, -4}, 1)), out_of_range);
@@ -71,7 +56,11 @@ TEST_F(WindowServer, RefusesWhatIsDamagedOrOutOfRange) {
   EXPECT_EQ(serve(put, body_with({0, 0}, 1)), malformed);
   EXPECT_EQ(serve({.verb = Verb::put, .strips = 0xffff}, body_with({0, 8}, 1)), malformed);
   EXPECT_EQ(serve({.verb = Verb::get, .strips = 1}, body_with({0, 8, 1 << 20, 0}, 0)), malformed);
-  EXPECT_EQ(serve({.verb = Verb::compare_swap, .strips = 1}, body_with({0, 32}, 8)), malformed);
+  EXPECT_EQ(serve({.verb = Verb::fetch_accumulate,
+                   .strips = 1,
+                   .atomic = {Element::byte, OperatorKind::replace, 1}},
+                  body_with({0, 32}, 8)),
+            malformed);
   EXPECT_EQ(serve(sum_of(Element::int64), body_with({0, 4}, 1)), malformed);
   EXPECT_EQ(serve(sum_of(Element::mixed), body_with({0, 8}, 1)), malformed);
   EXPECT_EQ(serve(sum_of(Element::int64, OperatorKind::user), body_with({0, 8}, 1)), malformed);
@@ -86,10 +75,11 @@ TEST_F(WindowServer, RandomCommandsStayInsideTheWindow) {
   std::mt19937 random{1};
   const auto near = [&](int reach) { return static_cast<int>(random() % (2UL * reach)) - reach; };
   for (int round = 0; round < 2000; ++round) {
-    const Command command{.verb = static_cast<Verb>(random() % static_cast<int>(Verb::lock)),
-                          .op = static_cast<OperatorKind>(random() % 16),
-                          .element = static_cast<Element>(random() % 64),
-                          .strips = 1};
+    const Command command{
+        .verb = static_cast<Verb>(random() % static_cast<int>(Verb::lock)),
+        .strips = 1,
+        .atomic = {static_cast<Element>(random() % 64), static_cast<OperatorKind>(random() % 16),
+                   static_cast<std::uint8_t>(random() % 4 == 0)}};
     serve(command, body_with({32 + near(48), random() % 17, random() % 4, near(24)}, random() % 8));
   }
   EXPECT_EQ(changed_bytes(0) + changed_bytes(2), 0);

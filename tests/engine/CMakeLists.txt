@@ -24,6 +24,15 @@ weft_parallel_test(pool_test RANKS 3 VARIANT inline OWN_TRANSPORT EXHAUSTIVE
                    ENV WEFT_EXECUTOR=inline WEFT_SPIN=0)
 weft_parallel_test(pool_test RANKS 3 VARIANT no_bank OWN_TRANSPORT EXHAUSTIVE ENV WEFT_BANKS=0)
 weft_test_without_cross_memory(pool_test 2)
+# Each setting pins its timed choice, and the log shows what was taken.
+foreach(pinned IN ITEMS "get;prefetching" "cooperative;memcpy" "put;streaming")
+  list(GET pinned 0 scheme)
+  list(GET pinned 1 loop)
+  set(shares "RENDEZVOUS: ${scheme} 100%\nweft: rank 0's long transfers by WEFT_COPY: ${loop} 100%")
+  expect_ending(pool_test.pinned.${scheme} 0 "${shares}"
+    ${CMAKE_COMMAND} -E env WEFT_LOG=info WEFT_RENDEZVOUS=${scheme} WEFT_COPY=${loop}
+    ${PROJECT_BINARY_DIR}/bin/weft run -n 2 $<TARGET_FILE:pool_test> --gtest_filter=*Truncation*)
+endforeach()
 # Every collective of the C++ API, in every form.
 weft_parallel_test(api_collectives_test RANKS 3 VARIANT some_in_pool OWN_TRANSPORT
                    ENV POOL=some TRIALS=brief)

@@ -18,8 +18,9 @@ class PoolMessages : public testing::Test {
 
   Copied copied() const {
     const auto entered = ring.context().enter();
-    const PoolAccess& pool = ring.context().p2p().pool();
-    return {pool.bytes_read / sizeof(Word), pool.bytes_written / sizeof(Word)};
+    const Router& router = ring.context().endpoints().router();
+    return {router.mapped_bytes(Direction::read) / sizeof(Word),
+            router.mapped_bytes(Direction::write) / sizeof(Word)};
   }
 
   Copied pass_on(Words& sent, Words& received, SendMode mode = SendMode::standard) const {

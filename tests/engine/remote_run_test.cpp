@@ -18,7 +18,6 @@
 namespace weft::impl {
 namespace {
 
-using rma::Route;
 using Numbers = std::vector<int>;
 
 // Too long for one packet.

@@ -38,7 +38,8 @@ Started use(Access& access, const Descriptor& there, const View& here, std::size
   if (choice == 2) return access.signal(there, there.offset, 1, notice);
   Descriptor value = there;
   value.length = 8;
-  return access.update(value, {.operand = 1, .op = OperatorKind::sum}, notice);
+  return access.update(value, {.operand = 1, .atomic = {Element::uint64, OperatorKind::sum}},
+                       notice);
 }
 
 void try_descriptor(fuzz::Input input) {

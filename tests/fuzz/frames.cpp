@@ -1,4 +1,5 @@
 // Frames from a network, at a process that has something of every protocol under way.
+#include "endpoint/message_layer.hpp"
 #include "fuzz/input.hpp"
 #include "p2p/point_to_point.hpp"
 #include "rma/access.hpp"
@@ -38,14 +39,14 @@ class Wire final : public Transport {
   Inbox inbox_{job_key, 3};
 };
 
-class Victim final : rma::Observer, rma::MessageHandler {
+class Victim final : rma::Observer, MessageHandler {
  public:
   Victim() {
     Request& send = start(Request::Kind::send);
     first_id_ = send.id;
     p2p_.send(send);
     p2p_.receive(start(Request::Kind::receive));
-    access_.set_message_handler(*this);
+    messages_.open(0, *this);
     exposed_ = access_.expose(new_buffer(), {.counters = counters_});
     rma::Descriptor there = exposed_.descriptor();
     there.owner = peer;
@@ -93,7 +94,7 @@ class Victim final : rma::Observer, rma::MessageHandler {
     return request;
   }
   void on_ended(const rma::Ended& /*ended*/) override {}
-  void on_message(Process /*from*/, std::span<const std::byte> /*message*/) override {}
+  void on_message(Process /*from*/, MessageReader /*message*/) override {}
 
   std::vector<std::vector<std::byte>> buffers_;
   std::array<rma::Counter, 1> counters_{};
@@ -102,6 +103,7 @@ class Victim final : rma::Observer, rma::MessageHandler {
   CommunicatorBase communicator_;
   EndpointTable endpoints_{std::make_unique<Wire>(frame_), {.job_size = 3}};
   PointToPoint p2p_{endpoints_, {.credit = 4096}};
+  MessageLayer messages_{endpoints_};
   rma::Access access_{endpoints_};
   rma::Exposed exposed_;
   RequestId first_id_{};

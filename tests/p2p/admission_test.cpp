@@ -76,7 +76,7 @@ TEST_F(Admission, ACtsMustFitASendToItsPeer) {
   EXPECT_TRUE(admits(send.id, {.length = 200}));
   EXPECT_FALSE(admits(send.id, {.length = 201}));
   EXPECT_FALSE(admits(send.id, {.offset = ~0ULL, .length = 2}));
-  EXPECT_FALSE(admits(send.id, {.length = 8, .address = 4096}));
+  EXPECT_FALSE(admits(send.id, {.length = 8, .place = 4096, .kind = RemoteBuffer::Kind::plain}));
   EXPECT_FALSE(admits(send.id, {.length = 8}, stranger));
   EXPECT_FALSE(admits(header_of(PacketKind::cts, send.id), 3));
   for (const RequestId other :

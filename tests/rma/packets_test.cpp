@@ -151,13 +151,13 @@ TEST_F(Malformed, AnUpdateMustSuitItsValue) {
     const Body body{range, std::bit_cast<Operand>(update)};
     return arrive(header_of(PacketKind::rma_atomic, 0), as_bytes(std::span{&body, 1}));
   };
-  const Update add{.operand = 9, .element = Element::uint8, .op = OperatorKind::sum};
+  const Update add{.operand = 9, .atomic = {Element::uint8, OperatorKind::sum}};
   EXPECT_FALSE(arrive_update({id, 0, 2}, add));
-  EXPECT_FALSE(arrive_update({id, 0, 1}, {.element = Element{200}}));
-  EXPECT_FALSE(arrive_update({id, 0, 8}, {.op = OperatorKind::user}));
+  EXPECT_FALSE(arrive_update({id, 0, 1}, {.atomic = {Element{200}}}));
+  EXPECT_FALSE(arrive_update({id, 0, 8}, {.atomic = {Element::uint64, OperatorKind::user}}));
+  EXPECT_FALSE(arrive_update({id, 0, 8}, {.atomic = {Element::float64, OperatorKind::bit_or}}));
   EXPECT_FALSE(
-      arrive_update({id, 0, 8}, {.element = Element::float64, .op = OperatorKind::bit_or}));
-  EXPECT_FALSE(arrive_update({id, 0, 8}, {.operand = 9, .op = OperatorKind::sum, .compares = 1}));
+      arrive_update({id, 0, 8}, {.operand = 9, .atomic = {Element::uint64, OperatorKind::sum, 1}}));
   EXPECT_TRUE(arrive_update({id, 100, 1}, add));  // and is refused
   EXPECT_TRUE(arrive_update({id, 99, 1}, add));
   Data expected(200);
@@ -165,15 +165,10 @@ TEST_F(Malformed, AnUpdateMustSuitItsValue) {
   EXPECT_EQ(memory, expected);
 }
 
-TEST_F(Malformed, AMessageHasALimitAndNewsOfACopyStaysInANode) {
-  EXPECT_FALSE(arrive(PacketKind::rma_message, {.length = 0}));
-  EXPECT_FALSE(arrive(PacketKind::rma_message, {.length = longest_message + 1}));
+TEST_F(Malformed, NewsOfACopyStaysInANode) {
   EXPECT_FALSE(arrive(PacketKind::rma_was_read, {id, 0, 1}));
   EXPECT_FALSE(arrive(PacketKind::rma_was_written, {id, 0, 1}));
   EXPECT_FALSE(arrive(header_of(PacketKind::rma_atomic_reply, 0)));
-  EXPECT_TRUE(arrive(PacketKind::rma_message, {.length = 10}));
-  EXPECT_FALSE(arrive_data(11));
-  EXPECT_TRUE(arrive_data(10));
 }
 
 TEST_F(Malformed, RepliesMustFitAnOperationWithThatPeer) {

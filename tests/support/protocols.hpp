@@ -1,6 +1,7 @@
 // A process's protocols on one transport, as a context has them, with no lock and no engine.
 #pragma once
 
+#include "endpoint/message_layer.hpp"
 #include "p2p/point_to_point.hpp"
 #include "rma/access.hpp"
 
@@ -16,6 +17,7 @@ struct Protocols {
 
   impl::EndpointTable endpoints;
   impl::PointToPoint p2p{endpoints, {.credit = credit}};
+  impl::MessageLayer messages{endpoints};
   impl::rma::Access rma{endpoints};
 };
 

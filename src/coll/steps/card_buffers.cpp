@@ -28,15 +28,15 @@ void copy_blocks(const BlockViews& to, const BlockViews& from, Bytes block, Byte
 
 }  // namespace
 
-void CardBuffers::open(Card& card, const Requirements& demand) try {
-  given_ = &demand.operands;
-  extents_ = demand.schedule.extents;
-  scratch_stride_ = in_whole_lines(chain_scratch_for(demand.schedule));
-  place(card, demand);
+void CardBuffers::open(Card& card, const Requirements& call) try {
+  given_ = &call.operands;
+  extents_ = call.schedule.extents;
+  scratch_stride_ = in_whole_lines(chain_scratch_for(call.schedule));
+  place(card, call);
   operands_ = {.input = {View::of(input_.start.local, extents_.block)},
                .output = {View::of(output_.start.local, extents_.block)},
                .reduction = given_->reduction};
-  if (output_.is_staged && extents_.is_output_written && demand.schedule.fragments == 1 &&
+  if (output_.is_staged && extents_.is_output_written && call.schedule.fragments == 1 &&
       is_one_range(given_->output)) {
     delivery_ = {given_->output.first.base, extents_.output};
   }
@@ -45,19 +45,19 @@ void CardBuffers::open(Card& card, const Requirements& demand) try {
   throw;
 }
 
-void CardBuffers::place(Card& card, const Requirements& demand) {
+void CardBuffers::place(Card& card, const Requirements& call) {
   const std::size_t input = in_whole_lines(extents_.input);
   const std::size_t output = in_whole_lines(extents_.output);
-  const std::size_t scratch = demand.lanes * scratch_stride_;
+  const std::size_t scratch = call.lanes * scratch_stride_;
   if (input + output + scratch == 0) return;
-  const bool is_short = demand.bank != nullptr && demand.bank->has_free_cell() &&
-                        demand.schedule.fragments == 1 &&
+  const bool is_short = call.bank != nullptr && call.bank->has_free_cell() &&
+                        call.schedule.fragments == 1 &&
                         input + output + scratch <= CardBank::cell_size;
-  input_.is_staged = input != 0 && (is_short || !serves_in_place(given_->input, demand.alignment));
-  output_.is_staged = is_short || !serves_in_place(given_->output, demand.alignment);
+  input_.is_staged = input != 0 && (is_short || !serves_in_place(given_->input, call.alignment));
+  output_.is_staged = is_short || !serves_in_place(given_->output, call.alignment);
   const std::size_t output_at = input_.is_staged ? input : 0;
   const std::size_t scratch_at = output_at + (output_.is_staged ? output : 0);
-  if (is_short) bank_ = demand.bank;
+  if (is_short) bank_ = call.bank;
   workspace_ = is_short ? bank_->take() : allocate(card, scratch_at + scratch);
   input_.start = workspace_;
   output_.start = workspace_ + output_at;

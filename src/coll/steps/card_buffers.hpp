@@ -6,10 +6,40 @@
 #include <optional>
 
 #include "coll/operands.hpp"
-#include "coll/steps/card_bank.hpp"
+#include "coll/scratch.hpp"
 #include "plan/select/schedule.hpp"
+#include "transport/card.hpp"
 
 namespace weft::impl {
+
+/// Memory that stays registered with a context's card, so that a short call registers none.
+class CardBank {
+ public:
+  static constexpr std::size_t cell_size = 32 << 10;
+
+  explicit CardBank(Card& card)
+      : pinning_{
+            card.pin({memory_.reserve(cells * cell_size), cells * cell_size}, Card::Use::target)} {
+    free_.reserve(cells);
+    for (std::size_t cell = 0; cell < cells; ++cell)
+      give_back(pinning_->start() + cell * cell_size);
+  }
+
+  [[nodiscard]] bool has_free_cell() const { return !free_.empty(); }
+  CardAddress take() {
+    const CardAddress cell = free_.back();
+    free_.pop_back();
+    return cell;
+  }
+  void give_back(CardAddress cell) { free_.push_back(cell); }
+
+ private:
+  static constexpr std::size_t cells = 32;
+
+  Scratch memory_;
+  std::unique_ptr<Pinning> pinning_;
+  std::vector<CardAddress> free_;
+};
 
 class CardBuffers {
  public:
@@ -23,7 +53,7 @@ class CardBuffers {
     CardBank* bank;
   };
 
-  void open(Card& card, const Requirements& demand);
+  void open(Card& card, const Requirements& call);
   [[nodiscard]] bool is_open() const { return given_ != nullptr; }
   /// The card must be done with the buffers.
   void close();
@@ -48,7 +78,7 @@ class CardBuffers {
     std::unique_ptr<Pinning> pinning;
   };
 
-  void place(Card& card, const Requirements& demand);
+  void place(Card& card, const Requirements& call);
   CardAddress allocate(Card& card, std::size_t size);
 
   const Operands* given_ = nullptr;

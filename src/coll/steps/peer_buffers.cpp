@@ -15,14 +15,18 @@ void require_reached(bool has_succeeded) {
 
 }  // namespace
 
-void PeerBuffers::bind(Bank& bank) {
+bool PeerBuffers::try_bind(std::uint16_t form, Rank self) {
+  const auto differs = [&](const BufferPlaces& member) { return member.form != form; };
+  if (form == 0 || std::ranges::any_of(opened_, differs)) return false;
   memory_.trim();
-  for (int member = 0; member < bank.size(); ++member) {
+  for (std::size_t member = 0; member < opened_.size(); ++member) {
+    const auto& [extents, stride, is_by_rank, same_form] = opened_[member];
     for (const std::size_t side : {0, 1}) {
-      const OpenRange& range = bank.address_exchange().ranges_of(member)[side];
-      places_[member][side] = {range.offset + bank.self() * range.stride, range.size};
+      places_[member][side] = {extents[side].offset + (is_by_rank[side] ? self * stride : 0),
+                               extents[side].size};
     }
   }
+  return true;
 }
 
 std::optional<View> PeerBuffers::view_of(const Slice& slice, const Frame& frame) {

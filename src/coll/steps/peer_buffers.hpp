@@ -7,19 +7,32 @@
 
 #include "coll/frame.hpp"
 #include "coll/scratch.hpp"
+#include "data/copier.hpp"
 #include "transport/shm/bank.hpp"
-#include "transport/shm/cma.hpp"
-#include "transport/shm/copier.hpp"
 
 namespace weft::impl {
+
+/// What a rank opens to the others, as `peer_input` and `peer_output`.
+struct BufferPlaces {
+  /// In the node's file. If `is_by_rank`, rank r gets the range that lies r strides further on.
+  std::array<FileSpan, 2> extents;
+  std::uint64_t stride = 0;
+  std::array<bool, 2> is_by_rank{};
+  /// `Schedule::form`, or 0 from a rank that opens nothing.
+  std::uint16_t form = 0;
+};
+static_assert(sizeof(BufferPlaces) <= 48, "it travels in the cache line of its slot's counter");
 
 class PeerBuffers {
  public:
   PeerBuffers(const Node& node, int members)
-      : file_{node.file()}, memory_{node.spans()}, places_(members) {}
+      : file_{node.file()}, memory_{node.spans()}, opened_(members), places_(members) {}
 
-  /// Reads the members' buffer locations from the address exchange, once all agree on the call.
-  void bind(Bank& bank);
+  /// The first of the blocks, one for each member, that the address exchange fills.
+  [[nodiscard]] View first_places() const { return View::of(opened_.data(), sizeof(BufferPlaces)); }
+  /// After the exchange. Says whether all members have opened their buffers to a call of this form.
+  bool try_bind(std::uint16_t form, Rank self);
+
   /// A copy or a reduction. A user's operator may throw.
   void perform(const Step& step, const Frame& frame);
 
@@ -40,11 +53,12 @@ class PeerBuffers {
 
   const SharedFile& file_;
   PeerMemory memory_;
+  std::vector<BufferPlaces> opened_;
   /// By member and side.
   std::vector<std::array<Place, 2>> places_;
-  Copier reader_;
-  Copier writer_{Copier::Stores::any};
-  Copier local_;
+  Copier reader_{Copier::For::this_core};
+  Copier writer_{Copier::For::another_core};
+  Copier local_{Copier::For::this_core};
   Scratch staging_;
 };
 

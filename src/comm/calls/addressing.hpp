@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "comm/calls/activation.hpp"
+#include "comm/calls/requests.hpp"
 #include "comm/envelope_limits.hpp"
 
 namespace weft::impl {

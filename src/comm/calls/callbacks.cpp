@@ -19,7 +19,7 @@ void call_back(Request* request, std::unique_ptr<Callback> callback) {
     return kept.on_complete();
   }
   request->listener = &kept;
-  context.progress_async(*request, Wake::now);
+  progress_async(context, *request, Wake::now);
 }
 
 std::size_t run_callbacks() {

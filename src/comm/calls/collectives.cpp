@@ -1,7 +1,7 @@
 #include "comm/calls/collectives.hpp"
 
-#include "comm/calls/activation.hpp"
 #include "comm/calls/collective_entry.hpp"
+#include "comm/calls/requests.hpp"
 #include "comm/calls/wait_reasons.hpp"
 #include "comm/job_state.hpp"
 
@@ -23,36 +23,27 @@ CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
           .placement = &collective_state.placement};
 }
 
-enum class Caller : bool { waits, may_leave };
-
 Request& submit(Communicator& communicator, const Entered& call, const Operands& operands,
                 Lifetime lifetime, Caller caller = Caller::may_leave) {
   // Calls on the bank take the bank's sequence numbers in place of call numbers, which lets
   // blocking calls skip all this.
   const Schedule& schedule = call.schedule;
-  CallAddress address = schedule.is_bank_only()
-                            ? CallAddress{.group = &communicator.collective_state().everyone}
-                            : next_address(communicator, lifetime);
+  const CollectiveState& collective_state = communicator.collective_state();
+  CallAddress address = schedule.is_bank_only() ? CallAddress{.group = &collective_state.everyone,
+                                                              .bank = collective_state.bank.get()}
+                                                : next_address(communicator, lifetime);
   address.signature_hash = call.signature_hash;
-  if (watchdog::CollectiveLog* const log = communicator.collective_state().log)
-    address.open_tasks = &log->tasks;
+  if (collective_state.log != nullptr) address.open_tasks = &collective_state.log->tasks;
   Context& context = communicator.context();
   const auto entered = context.enter();
-  const CollectiveState& collective_state = communicator.collective_state();
-  TaskPtr task =
-      CollectiveTask::make(job_state().resources_of(context), schedule, operands, address,
-                           collective_state.bank.get(), collective_state.mapped_site.get());
+  TaskPtr task = CollectiveTask::make(job_state().resources_of(context), schedule, operands,
+                                      address, collective_state.mapped_site.get());
   task->takes_turns = lifetime == Lifetime::one_run;
   Request& request = new_request(communicator, Request::Kind::collective);
   request.task = std::move(task);
   request.status = {};
   request.is_persistent = lifetime == Lifetime::persistent;
-  if (request.is_persistent) return request;
-  if (caller == Caller::waits && request.task->may_run_on(Runner::caller)) {
-    activate(context, request);
-  } else {
-    activate_for_engine(context, request);
-  }
+  if (!request.is_persistent) activate(context, request, caller);
   return request;
 }
 
@@ -72,8 +63,8 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
 }
 
 /// Says whether the call has run between the ranks' buffers, in place of `staged`.
-bool run_mapped(Communicator& communicator, const Entered& call, const Operands& operands,
-                BankRun& staged) {
+[[gnu::noinline]] bool run_mapped(Communicator& communicator, const Entered& call,
+                                  const Operands& operands, InOrderDriver& staged) {
   MappedRun run{call.schedule, operands, *communicator.collective_state().mapped_site,
                 call.signature_hash};
   while (!run.is_over()) {
@@ -87,28 +78,21 @@ bool run_mapped(Communicator& communicator, const Entered& call, const Operands&
   return true;
 }
 
-[[gnu::always_inline]] inline void run_staged(Communicator& communicator, BankRun& run) {
-  do {
-    wait_for(communicator, run);
-  } while (!run.advance());
-}
-
-[[gnu::noinline]] void run_mapped_or_staged(Communicator& communicator, const Entered& call,
-                                            const Operands& operands, BankRun& staged) {
-  if (!run_mapped(communicator, call, operands, staged)) run_staged(communicator, staged);
-}
-
 [[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Entered& call,
                                               const Operands& operands) {
   const Schedule& schedule = call.schedule;
-  if (!schedule.is_bank_only() || job_state().contexts.engine().is_exclusive()) {
+  if (!schedule.is_bank_only() || !may_run_on_stack(job_state().contexts)) {
     return wait_and_finish(submit(communicator, call, operands, Lifetime::one_run, Caller::waits));
   }
   CollectiveState& collective_state = communicator.collective_state();
-  BankRun run{schedule, operands, *collective_state.bank,
-              collective_state.scratch.reserve(scratch_for(schedule)), call.signature_hash};
-  if (schedule.may_be_mapped) return run_mapped_or_staged(communicator, call, operands, run);
-  run_staged(communicator, run);
+  InOrderDriver driver{schedule,
+                       operands,
+                       collective_state.scratch.reserve(scratch_for(schedule)),
+                       {*collective_state.bank, schedule, call.signature_hash}};
+  if (schedule.may_be_mapped && run_mapped(communicator, call, operands, driver)) return;
+  do {
+    wait_for(communicator, driver);
+  } while (!driver.advance());
 }
 
 }  // namespace

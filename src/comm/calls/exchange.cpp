@@ -84,7 +84,7 @@ Request* start_exchange(Communicator& communicator, const Exchange& both) {
   const auto entered = communicator.context().enter();
   Request& request = new_request(communicator, Request::Kind::compound);
   request.task = std::move(task);
-  activate_in_background(communicator.context(), request);
+  activate(communicator.context(), request, Caller::may_leave);
   return &request;
 }
 

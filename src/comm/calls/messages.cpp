@@ -11,9 +11,7 @@ Request* as_persistent(Request& request) {
   return &request;
 }
 
-using Activation = void(Context&, Request&);
-
-template <Activation& Activate>
+template <Caller caller>
 [[gnu::always_inline]] inline Request* post_send(Communicator& communicator, const View& data,
                                                  Rank destination, Tag tag, SendMode mode) {
   const Destination to = address_send(communicator, destination, tag);
@@ -25,18 +23,18 @@ template <Activation& Activate>
     return nullptr;
   }
   Request& request = new_send(communicator, data, to, mode);
-  Activate(context, request);
+  activate(context, request, caller);
   return &request;
 }
 
-template <Activation& Activate>
+template <Caller caller>
 [[gnu::always_inline]] inline Request& post_receive(Communicator& communicator, const View& data,
                                                     Rank source, Tag tag) {
   const Envelope key = address_receive(communicator, source, tag);
   Context& context = communicator.context();
   const auto entered = context.enter();
   Request& request = new_receive(communicator, data, key);
-  Activate(context, request);
+  activate(context, request, caller);
   return request;
 }
 
@@ -44,15 +42,16 @@ template <Activation& Activate>
 
 Request* start_send(Communicator& communicator, const View& data, Rank destination, Tag tag,
                     SendMode mode) {
-  return post_send<activate_in_background>(communicator, data, destination, tag, mode);
+  return post_send<Caller::may_leave>(communicator, data, destination, tag, mode);
 }
 
 Request* begin_send(Communicator& communicator, const View& data, Rank destination, Tag tag) {
-  return post_send<activate>(communicator, data, destination, tag, SendMode::standard);
+  return post_send<Caller::waits>(communicator, data, destination, tag, SendMode::standard);
 }
 
 void send(Communicator& communicator, const View& data, Rank destination, Tag tag, SendMode mode) {
-  if (Request* const request = post_send<activate>(communicator, data, destination, tag, mode)) {
+  if (Request* const request =
+          post_send<Caller::waits>(communicator, data, destination, tag, mode)) {
     wait_and_finish(*request);
   }
 }
@@ -65,11 +64,11 @@ Request* persistent_send(Communicator& communicator, const View& data, Rank dest
 }
 
 Request* start_receive(Communicator& communicator, const View& data, Rank source, Tag tag) {
-  return &post_receive<activate_in_background>(communicator, data, source, tag);
+  return &post_receive<Caller::may_leave>(communicator, data, source, tag);
 }
 
 void receive(Communicator& communicator, const View& data, Rank source, Tag tag, Status& status) {
-  Request& request = post_receive<activate>(communicator, data, source, tag);
+  Request& request = post_receive<Caller::waits>(communicator, data, source, tag);
   wait(request);
   finish(request, status);
 }

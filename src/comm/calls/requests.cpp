@@ -1,7 +1,6 @@
 #include "comm/calls/requests.hpp"
 
 #include "base/error.hpp"
-#include "comm/calls/activation.hpp"
 #include "comm/calls/wait_reasons.hpp"
 
 namespace weft::impl {
@@ -35,7 +34,12 @@ void start(Request& request) {
   count_operation(request.kind == Request::Kind::receive ? 0 : weight_of(request));
   Context& context = context_of(request);
   const auto entered = context.enter();
-  activate_in_background(context, request);
+  activate(context, request, Caller::may_leave);
+}
+
+void leave_to_engine(Request& request) {
+  const auto entered = context_of(request).enter();
+  leave_to_engine(context_of(request), request);
 }
 
 void wait(const Request& request) {

@@ -6,8 +6,14 @@
 
 #include "comm/communicator.hpp"
 #include "p2p/request_pool.hpp"
+#include "progress/start_policy.hpp"
 
 namespace weft::impl {
+
+/// An inactive request. Needs the context entered.
+inline Request& new_request(Communicator& communicator, Request::Kind kind) {
+  return communicator.context().requests().take(kind, communicator);
+}
 
 inline RequestId id_of(const Request& request) { return request.id; }
 
@@ -45,6 +51,12 @@ inline void inspect(const Request& request, Status& status) {
 }
 /// As `inspect`, and even when it throws, the request is gone or, if persistent, inactive.
 void finish(Request& request, Status& status);
+inline void wait_and_finish(Request& request) {
+  Status ignored;
+  wait(request);
+  finish(request, ignored);
+}
+
 /// Cancels a send or receive that is not yet matched. It still has to complete and be finished.
 void cancel(Request& request);
 /// Gives up the handle. An active operation goes on to its end.

@@ -9,10 +9,24 @@ namespace {
 
 constexpr RingShape short_ring = shape_of(BankRing::short_slots);
 
-// The bank starts with the number of members who have left it, and then the address exchange.
-constexpr std::size_t exchange_start = line_pair;
+constexpr RingShape ring_of_lines{8, cache_line};
 
-std::size_t head_size(int members) { return exchange_start + AddressExchange::size_for(members); }
+/// The bank starts with the number of members who have left it, and then has the rings.
+std::size_t start_of_ring(std::size_t index, int members, RingShape long_ring) {
+  const std::array shapes{short_ring, long_ring, ring_of_lines};
+  std::size_t start = line_pair;
+  for (const RingShape shape : std::span{shapes}.first(index)) {
+    start += SlotRing::size_for(shape, members);
+  }
+  return start;
+}
+
+std::array<SlotRing, 3> rings_in(std::byte* bank, int members, Rank self, RingShape long_ring) {
+  const auto ring = [&](std::size_t index, RingShape shape) {
+    return SlotRing{bank + start_of_ring(index, members, long_ring), shape, members, self};
+  };
+  return {ring(0, short_ring), ring(1, long_ring), ring(2, ring_of_lines)};
+}
 
 constexpr std::size_t stride_of(RingShape shape) {
   const std::size_t later_counters = (counters_per_slot - 1) * cache_line;
@@ -49,9 +63,7 @@ bool SlotRing::refresh_slowest(SequenceNumber sequence_number, WaitCondition& la
 }
 
 std::size_t Bank::size_for(int members, RingShape long_ring) {
-  return round_up(head_size(members) + SlotRing::size_for(short_ring, members) +
-                      SlotRing::size_for(long_ring, members),
-                  region_alignment);
+  return round_up(start_of_ring(3, members, long_ring), region_alignment);
 }
 
 Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self,
@@ -60,11 +72,7 @@ Bank::Bank(const Node& node, FileOffset offset, const Group& members, Rank self,
       offset_{offset},
       self_{self},
       mapping_{file_.map(offset, size_for(members.size(), long_ring))},
-      exchange_{mapping_.get() + exchange_start, self},
-      rings_{SlotRing{mapping_.get() + head_size(members.size()), short_ring, members.size(), self},
-             SlotRing{mapping_.get() + head_size(members.size()) +
-                          SlotRing::size_for(short_ring, members.size()),
-                      long_ring, members.size(), self}} {
+      rings_{rings_in(mapping_.get(), members.size(), self, long_ring)} {
   for (const Process member : members.members()) {
     doorbells_.push_back(&node.member(member).doorbell);
   }

@@ -11,10 +11,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "data/copier.hpp"
 #include "plan/select/schedule.hpp"
-#include "transport/shm/address_exchange.hpp"
 #include "transport/shm/node.hpp"
-#include "transport/shm/shared_stores.hpp"
 #include "transport/shm/wait_condition.hpp"
 
 namespace weft::impl {
@@ -113,10 +112,11 @@ class Bank {
 
   [[nodiscard]] Rank self() const { return self_; }
   [[nodiscard]] int size() const { return static_cast<int>(doorbells_.size()); }
-  AddressExchange& address_exchange() { return exchange_; }
   /// For the thread that has the turn on the ring of long slots.
-  SharedStores& stores() { return stores_; }
+  Copier& copier() { return copier_; }
   SlotRing& ring(BankRing which) { return rings_[static_cast<std::size_t>(which)]; }
+  /// For calls between pool buffers. Its slots hold a cache line.
+  SlotRing& mapped_ring() { return rings_.back(); }
 
   /// Rings every member's doorbell, this member's too for its other threads, after a counter has
   /// moved.
@@ -129,10 +129,9 @@ class Bank {
   FileOffset offset_;
   Rank self_;
   Mapping mapping_;
-  AddressExchange exchange_;
-  std::array<SlotRing, 2> rings_;
+  std::array<SlotRing, 3> rings_;
   std::vector<Doorbell*> doorbells_;
-  SharedStores stores_;
+  Copier copier_{Copier::For::another_core};
 };
 
 }  // namespace weft::impl

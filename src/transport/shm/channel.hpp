@@ -5,9 +5,9 @@
 #include <cstdint>
 
 #include "base/doorbell.hpp"
+#include "data/copier.hpp"
 #include "transport/shm/channel_memory.hpp"
 #include "transport/shm/chunk_stock.hpp"
-#include "transport/shm/shared_stores.hpp"
 
 namespace weft::impl {
 
@@ -55,7 +55,7 @@ class ChannelWriter {
         return true;
       }
       if (chunk != ChannelMemory::no_chunk) {
-        stores_.write(chunks_.memory_of(chunk), payload);
+        copier_.copy(View::of(chunks_.memory_of(chunk), payload.size), payload);
         return true;
       }
       if (payload.size > overflow_up_to) return false;
@@ -95,7 +95,7 @@ class ChannelWriter {
   ChannelMemory::Position written_;
   ChannelMemory::Position consumed_;
   bool is_blocked_ = false;
-  SharedStores stores_;
+  Copier copier_{Copier::For::another_core};
 };
 
 class ChannelReader {

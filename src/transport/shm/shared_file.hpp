@@ -10,12 +10,12 @@
 #include <span>
 
 #include "base/file_descriptor.hpp"
+#include "data/copy_bytes.hpp"
 
 namespace weft::impl {
 
 /// Data this far apart share neither a cache line nor the pair that processors prefetch together.
 inline constexpr std::size_t line_pair = 128;
-inline constexpr std::size_t cache_line = 64;
 /// Where ranges of the file may start: a multiple of every page size in use.
 inline constexpr std::size_t region_alignment = 64 << 10;
 
