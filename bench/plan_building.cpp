@@ -19,7 +19,7 @@ constexpr Bytes long_call{64 << 20};
 void build(benchmark::State& state, const Algorithm& algorithm) {
   const Call call{.kind = algorithm.kind, .block_size = long_call, .element_size = Bytes{8}};
   const TeamInfo party{.size = static_cast<int>(state.range(0))};
-  const Selection selection{.algorithm = algorithm.name, .radix = static_cast<int>(state.range(1))};
+  const Selection selection{.algorithm = &algorithm, .radix = static_cast<int>(state.range(1))};
   std::size_t steps = 0;
   while (state.KeepRunning()) steps = make_schedule(call, party, selection)->last.steps.size();
   state.counters["steps"] = static_cast<double>(steps);
@@ -40,7 +40,7 @@ void add_benchmarks([[maybe_unused]] Collective kind) {
 #ifndef __clang_analyzer__  // it does not see that the library keeps what is registered
   const std::vector<std::int64_t> ranks{1'000, 1'000'000};
   const std::string collective{name_of(kind)};
-  for (const Algorithm& algorithm : algorithms_of(kind)) {
+  for (const Algorithm& algorithm : algorithms_of(kind, Family::flat)) {
     if (algorithm.traits.is_linear || algorithm.traits.needs_bank()) continue;
     std::vector<std::int64_t> radices{2};
     if (algorithm.traits.radices > 0) radices.push_back(4);

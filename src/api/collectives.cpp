@@ -1,28 +1,117 @@
 // Checks the buffers of a collective, sizes those that ask for it, and hands them to the core.
-#include "comm/calls/collectives.hpp"
+#include <boost/container/small_vector.hpp>
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
 
-#include "api/block_list.hpp"
-#include "api/collective_rules.hpp"
+#include <weft/detail/operand.hpp>
+
 #include "api/combiner.hpp"
 #include "api/edge.hpp"
 #include "api/operand.hpp"
+#include "base/error.hpp"
+#include "comm/calls/collectives.hpp"
+#include "data/view.hpp"
 
 namespace weft::detail {
 namespace {
+
+/// One entry for each peer, which takes no allocation in a communicator the size of a node.
+template <class T>
+using PerPeer = boost::container::small_vector<T, 64>;
+
+using BlockList = PerPeer<impl::View>;
+
+enum class Side : bool { input, output };
+
+constexpr const char* name_of(Side side) { return side == Side::input ? "input" : "output"; }
+
+void divide_by_layouts(const Operand& operand, BlockList& list) {
+  const Partition& partition = *operand.partition;
+  for (std::size_t block = 0; block < partition.blocks; ++block) {
+    const Shape& shape = partition.shape_of(partition.layouts, block);
+    list.push_back(view_of(
+        {.base = operand.base, .bytes = shape.bytes_in(partition.length), .layout = shape.type()}));
+  }
+}
+
+void divide_by_counts(const Operand& operand, Side side, BlockList& list) {
+  const Partition& partition = *operand.partition;
+  const impl::View whole = view_of(operand);
+  const std::size_t length = operand.bytes / operand.value_size;
+  std::size_t end = 0;
+  for (std::size_t block = 0; block < partition.blocks; ++block) {
+    const std::size_t count = partition.counts[block];
+    const std::size_t offset = partition.has_offsets ? partition.offsets[block] : end;
+    if (offset > length || count > length - offset) {
+      fail(Errc::count, "block {} has {} values from index {}, but the {} has only {}", block,
+           count, offset, name_of(side), length);
+    }
+    list.push_back(whole.part(offset * operand.value_size, count * operand.value_size));
+    end = offset + count;
+  }
+  if (!partition.has_offsets && end != length) {
+    fail(Errc::count, "the counts add up to {}, but the {} has {} values", end, name_of(side),
+         length);
+  }
+}
+
+void require_disjoint(const Partition& partition) {
+  PerPeer<std::size_t> order;
+  for (std::size_t block = 0; block < partition.blocks; ++block) {
+    if (partition.counts[block] != 0) order.push_back(block);
+  }
+  std::ranges::sort(order, {}, [&](std::size_t block) { return partition.offsets[block]; });
+  const auto clash = std::ranges::adjacent_find(order, [&](std::size_t first, std::size_t next) {
+    return partition.offsets[first] + partition.counts[first] > partition.offsets[next];
+  });
+  if (clash != order.end()) {
+    fail(Errc::buffer, "blocks {} and {} of the output overlap", clash[0], clash[1]);
+  }
+}
+
+/// Fills `list` with the `peers` blocks that `weft::blocks` described. Refuses any that leave the
+/// buffer, and outputs that overlap.
+void divide(const Operand& operand, Side side, std::size_t peers, BlockList& list) {
+  const Partition& partition = *operand.partition;
+  if (partition.blocks != peers) {
+    fail(Errc::count, "the {} has {} blocks, but needs {}", name_of(side), partition.blocks, peers);
+  }
+  if (partition.has_offsets && partition.offsets.size() != peers) {
+    fail(Errc::count, "the {} has {} counts but {} offsets", name_of(side), peers,
+         partition.offsets.size());
+  }
+  if (partition.shape_of != nullptr) return divide_by_layouts(operand, list);
+  divide_by_counts(operand, side, list);
+  if (side == Side::output && partition.has_offsets) require_disjoint(partition);
+}
+
+/// Fills `list` with blocks of these sizes that follow each other.
+void divide(const Operand& operand, std::span<const std::size_t> block_bytes, BlockList& list) {
+  const impl::View whole = view_of(operand);
+  std::size_t offset = 0;
+  for (const std::size_t bytes : block_bytes) {
+    list.push_back(whole.part(offset, bytes));
+    offset += bytes;
+  }
+}
+
+using impl::BlockCount;
+using impl::RootRole;
 
 /// Builds the core's call, and holds what that refers to.
 class PreparedCall {
  public:
   PreparedCall(impl::Communicator& core, const CollectiveArguments& arguments)
-      : core_{core}, arguments_{arguments}, rule_{rule_of(arguments.kind)} {
-    call_.kind = rule_.core;
+      : core_{core}, arguments_{arguments}, record_{record_of(arguments.kind)} {
+    call_.kind = record_.kind;
     call_.root = arguments.root;
     if (arguments.combiner != nullptr) call_.operands.reduction = op_.bind(*arguments.combiner);
     if (impl::only_synchronizes(call_.kind)) return;
-    if (arguments.kind == Kind::bcast) {
+    if (record_.input == BlockCount::none) {
       prepare_bcast(arguments.output);
     } else if (arguments.input == nullptr) {
       prepare_in_place(arguments.output);
@@ -37,24 +126,22 @@ class PreparedCall {
   using Sizes = PerPeer<std::size_t>;
 
   [[nodiscard]] bool is_root() const { return core_.rank() == arguments_.root; }
-  [[nodiscard]] bool has_input() const {
-    return rule_.only_at_root != OnlyAtRoot::input || is_root();
-  }
-  [[nodiscard]] bool has_output() const {
-    return rule_.only_at_root != OnlyAtRoot::output || is_root();
-  }
+  [[nodiscard]] bool has_input() const { return record_.root != RootRole::gives || is_root(); }
+  [[nodiscard]] bool has_output() const { return record_.root != RootRole::takes || is_root(); }
 
-  [[nodiscard]] std::size_t blocks_in(Holds holds) const {
-    if (holds == Holds::one) return 1;
-    if (holds == Holds::per_rank) return core_.size();
+  [[nodiscard]] std::size_t blocks_in(BlockCount holds) const {
+    if (holds == BlockCount::none || holds == BlockCount::one) return 1;
+    if (holds == BlockCount::per_rank) return core_.size();
     if (!core_.topology) fail(Errc::topology, "the communicator is neither a grid nor a graph");
-    return (holds == Holds::per_source ? core_.topology->sources : core_.topology->destinations)
+    return (holds == BlockCount::per_source ? core_.topology->sources
+                                            : core_.topology->destinations)
         .size();
   }
 
   /// Describes a buffer whose sizes are all given.
-  [[gnu::always_inline]] impl::BlockViews describe(const Operand& operand, Side side, Holds holds) {
-    if (holds == Holds::one) return {view_of(operand)};
+  [[gnu::always_inline]] impl::BlockViews describe(const Operand& operand, Side side,
+                                                   BlockCount holds) {
+    if (holds == BlockCount::one) return {view_of(operand)};
     return describe_several(operand, side, blocks_in(holds));
   }
 
@@ -74,22 +161,23 @@ class PreparedCall {
 
   void prepare_bcast(const Operand& data) {
     call_.operands.output = {view_of(data)};
-    if (data.resizer != nullptr) resize_output(data, told_sizes(call_.operands.output));
+    if (data.resizer != nullptr)
+      resize_output(data, told_sizes(Kind::bcast, call_.operands.output));
   }
 
   void prepare_in_place(const Operand& data) {
     impl::Operands& operands = call_.operands;
     // The buffer is laid out as the larger side is.
-    const Holds holds = std::max(rule_.input, rule_.output);
-    const bool is_scatter = rule_.only_at_root == OnlyAtRoot::input;
+    const BlockCount holds = record_.input == BlockCount::one ? record_.output : record_.input;
+    const bool is_scatter = record_.root == RootRole::gives;
     const impl::BlockViews all = describe(data, is_scatter ? Side::input : Side::output, holds);
-    if (rule_.only_at_root == OnlyAtRoot::neither || is_root()) {
+    if (record_.root == RootRole::none || is_root()) {
       call_.in_place = true;
       impl::BlockViews& whole = is_scatter ? operands.input : operands.output;
       whole = all;
-      if (arguments_.kind == Kind::reduce_scatterv) take_shares(data, whole);
+      if (arguments_.kind == Kind::reduce_scatter) take_shares(data, whole);
     } else {
-      const std::size_t own = holds == Holds::one ? 0 : core_.rank();
+      const std::size_t own = holds == BlockCount::one ? 0 : core_.rank();
       impl::BlockViews& single = is_scatter ? operands.output : operands.input;
       single.first = all.part(own, 0, size_of(all, own));
     }
@@ -97,7 +185,7 @@ class PreparedCall {
 
   void prepare(const Operand& in, const Operand& out) {
     impl::Operands& operands = call_.operands;
-    if (has_input()) operands.input = describe(in, Side::input, rule_.input);
+    if (has_input()) operands.input = describe(in, Side::input, record_.input);
     if (has_input() && has_output()) require_apart(in, out);
     if (arguments_.combiner != nullptr && in.value_size != out.value_size) {
       count_in(out, size_of(operands.input, 0));
@@ -107,14 +195,21 @@ class PreparedCall {
       prepare_resizing(out);
     } else if (has_output()) {
       if (has_input() && output_follows_input()) require_output_size(out);
-      operands.output = describe(out, Side::output, rule_.output);
+      operands.output = describe(out, Side::output, record_.output);
     }
-    if (arguments_.kind == Kind::reduce_scatterv) take_shares(in, operands.input);
+    if (arguments_.kind == Kind::reduce_scatter) take_shares(in, operands.input);
+  }
+
+  /// The collective that tells a `resizing` output its sizes. None if this rank's input does.
+  [[nodiscard]] std::optional<Kind> sized_by() const {
+    if (is_reduction(record_.kind)) return std::nullopt;
+    if (!has_equal_blocks(record_.kind)) return record_.equal_form;
+    return record_.root == RootRole::gives ? std::optional{Kind::bcast} : std::nullopt;
   }
 
   [[gnu::noinline]] void prepare_resizing(const Operand& out) {
-    const bool is_implied = rule_.sized_by == Kind::barrier;
-    const Sizes sizes = is_implied ? implied_sizes() : told_sizes(call_.operands.input);
+    const std::optional<Kind> teller = sized_by();
+    const Sizes sizes = teller ? told_sizes(*teller, call_.operands.input) : implied_sizes();
     if (has_output()) resize_output(out, sizes);
   }
 
@@ -124,13 +219,13 @@ class PreparedCall {
 
   /// Whether every block of the output has the size of this rank's own block of the input.
   [[nodiscard]] bool output_follows_input() const {
-    if (!impl::has_equal_blocks(rule_.core)) return rule_.output == Holds::one;
-    return blocks_in(rule_.input) != 0;
+    if (!impl::has_equal_blocks(record_.kind)) return record_.output == BlockCount::one;
+    return blocks_in(record_.input) != 0;
   }
 
   void require_output_size(const Operand& out) const {
     const std::size_t needed =
-        size_of(call_.operands.input, core_.rank()) * blocks_in(rule_.output);
+        size_of(call_.operands.input, core_.rank()) * blocks_in(record_.output);
     if (out.bytes != needed) [[unlikely]] {
       fail(Errc::count, "the output has {} values, but the input makes {}",
            out.bytes / out.value_size, count_in(out, needed));
@@ -138,7 +233,7 @@ class PreparedCall {
   }
 
   [[nodiscard]] Sizes implied_sizes() const {
-    const std::size_t blocks = blocks_in(rule_.output);
+    const std::size_t blocks = blocks_in(record_.output);
     if (blocks != 0 && !output_follows_input()) {
       fail(Errc::count, "a rank with no destinations cannot tell the size of its output");
     }
@@ -146,17 +241,17 @@ class PreparedCall {
   }
 
   /// Sends the sizes of the blocks along the same paths as the blocks will take.
-  [[nodiscard]] Sizes told_sizes(const impl::BlockViews& outgoing) const {
-    Sizes sent(blocks_in(rule_.input));
+  [[nodiscard]] Sizes told_sizes(Kind teller, const impl::BlockViews& outgoing) const {
+    Sizes sent(blocks_in(record_.input));
     for (std::size_t block = 0; block < sent.size(); ++block)
       sent[block] = size_of(outgoing, block);
     // A broadcast works in place, and nothing comes from `no_rank`.
-    Sizes received(blocks_in(rule_.output), rule_.sized_by == Kind::bcast ? sent[0] : 0);
+    Sizes received(blocks_in(record_.output), teller == Kind::bcast ? sent[0] : 0);
 
     constexpr std::size_t size = sizeof(std::size_t);
     const Operand in{sent.data(), sent.size() * size, size};
     const Operand out{received.data(), received.size() * size, size};
-    const CollectiveArguments sizing{arguments_.call, rule_.sized_by, arguments_.root, &in, out};
+    const CollectiveArguments sizing{arguments_.call, teller, arguments_.root, &in, out};
     impl::run_collective(core_, PreparedCall{core_, sizing}.call());
     return received;
   }
@@ -167,7 +262,7 @@ class PreparedCall {
       divide(room, {sizes.data(), sizes.size()}, output_blocks_);
       call_.operands.output = {.each = {output_blocks_.data(), output_blocks_.size()}};
     } else {
-      call_.operands.output = describe(room, Side::output, rule_.output);
+      call_.operands.output = describe(room, Side::output, record_.output);
     }
   }
 
@@ -186,7 +281,7 @@ class PreparedCall {
 
   impl::Communicator& core_;
   const CollectiveArguments& arguments_;
-  const Rule& rule_;
+  const impl::CollectiveRecord& record_;
   impl::CollectiveCall call_;
   BoundOperator op_;
   BlockList input_blocks_;

@@ -3,8 +3,8 @@ weft_layer(cli
           launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
           launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/stalled_reader.cpp
           launch/supervisor.cpp
-          bench.cpp call_options.cpp plan.cpp plan_drawing.cpp simulate.cpp verify.cpp
-          tune.cpp tune/calibration.cpp tune/races.cpp tune/stopwatch.cpp wrappers/wrapper.cpp
+          bench.cpp call_options.cpp plan.cpp simulate.cpp verify.cpp
+          tune.cpp tune/measurements.cpp wrappers/wrapper.cpp
   USES weft_runtime weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
 if(WEFT_WITH_LIBFABRIC)
   target_sources(weft_cli PRIVATE devices.cpp network_check.cpp)
@@ -13,8 +13,7 @@ else()
 endif()
 
 weft_layer(bench
-  SOURCES bench/experiment.cpp bench/issue.cpp bench/measure.cpp bench/report.cpp
-          bench/workload.cpp
+  SOURCES bench/measure.cpp bench/report.cpp bench/workload.cpp
   USES weft_cli weft)
 
 # weft_program(NAME FOLDER SOURCE...)

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/options.hpp"
-#include "plan/simulate/scenario.hpp"
+#include "plan/simulate/simulator.hpp"
 
 namespace weft::cli {
 

@@ -8,7 +8,6 @@
 #include "cli/devices.hpp"
 #include "cli/host_check.hpp"
 #include "cli/launch/binding.hpp"
-#include "plan/algorithms/hierarchy.hpp"
 #include "plan/select/job_policy.hpp"
 
 namespace weft::cli {
@@ -39,8 +38,8 @@ void print_settings() {
 
 void print_algorithms() {
   for (const impl::Collective kind : impl::all_collectives()) {
-    for (const auto list : {impl::algorithms_of(kind), impl::hierarchies_of(kind)}) {
-      for (const impl::Algorithm& each : list) fmt::print("{}={}\n", name_of(kind), each.name);
+    for (const impl::Algorithm& each : algorithms_of(kind)) {
+      fmt::print("{}={}\n", name_of(kind), each.name);
     }
   }
 }

@@ -2,18 +2,76 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <span>
+#include <string_view>
+#include <tuple>
 
 #include "cli/call_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
-#include "cli/plan_drawing.hpp"
-#include "plan/algorithms/hierarchy.hpp"
 #include "plan/select/job_policy.hpp"
+#include "plan/simulate/simulator.hpp"
 #include "plan/verify/describe.hpp"
 
 namespace weft::cli {
 namespace {
+
+/// What gives, from which rank, to which, and with what index.
+using Handover = std::tuple<impl::Action, int, int, int>;
+
+struct Handovers {
+  std::map<Handover, std::string> givers;
+  std::multimap<Handover, std::string> takers;
+
+  void add(const impl::Step& step, int rank, const std::string& vertex) {
+    using enum impl::Action;
+    const auto from_peer = [&](impl::Action giver, int to) {
+      takers.emplace(Handover{giver, step.peer, to, step.index}, vertex);
+    };
+    if (step.action == recv) {
+      from_peer(send, rank);
+    } else if (step.action == remote_wait) {
+      from_peer(remote_signal, rank);
+    } else if (step.action == wait) {
+      from_peer(signal, no_rank);
+    } else {
+      givers.emplace(Handover{step.action, rank, step.peer, step.index}, vertex);
+    }
+  }
+};
+
+/// Prints the first fragment of these ranks in Graphviz's language: a box for each rank, with solid
+/// edges for dependencies, and dashed ones for the messages and signals between the boxes.
+void draw_plans(const impl::SimulatedJob& call, std::span<const int> ranks,
+                std::string_view title) {
+  const impl::Selection chosen = select(call.key());
+  fmt::print("digraph plan {{\n  label=\"{}: {}\";\n  labelloc=t;\n  node [shape=box];\n", title,
+             spell(chosen));
+  Handovers handovers;
+  for (const int rank : ranks) {
+    const auto schedule = call.schedule_of(rank, chosen);
+    const impl::Plan& plan = schedule->plan_of(0);
+    const auto vertex = [&](impl::StepIndex step) { return fmt::format("r{}_{}", rank, step); };
+    fmt::print("  subgraph cluster_{0} {{\n    label=\"rank {0}, node {1}\";\n", rank,
+               call.placement().node_of(rank));
+    for (impl::StepIndex step = 0; step < plan.steps.size(); ++step) {
+      fmt::print("    {} [label=\"{}\"];\n", vertex(step), describe(plan.steps[step]));
+      for (const impl::StepIndex later : plan.dependents(step)) {
+        fmt::print("    {} -> {};\n", vertex(step), vertex(later));
+      }
+      handovers.add(plan.steps[step], rank, vertex(step));
+    }
+    fmt::print("  }}\n");
+  }
+  for (const auto& [handover, taker] : handovers.takers) {
+    if (const auto giver = handovers.givers.find(handover); giver != handovers.givers.end()) {
+      fmt::print("  {} -> {} [style=dashed];\n", giver->second, taker);
+    }
+  }
+  fmt::print("}}\n");
+}
 
 constexpr int most_planned_ranks = 1 << 20;
 /// Of a larger job, only rank 0 is shown unless another is asked for.
@@ -35,15 +93,15 @@ void print_candidates(const impl::SelectionKey& key) {
     const std::string_view note =
         each.why_unsupported.empty() ? each.penalty : each.why_unsupported;
     fmt::print("  {:30}{:>18}{}{}\n",
-               each.why_unsupported.empty() ? spell(key.kind, each.selection)
-                                            : std::string{each.algorithm->name},
+               each.why_unsupported.empty() ? spell(each.selection)
+                                            : std::string{each.selection.algorithm->name},
                each.time ? as_time(*each.time) : "-", note.empty() ? "" : "  ", note);
   }
 }
 
 void print_choice(const impl::Decision& decision) {
-  fmt::print("Chosen: {}={}, because {}.\n", name_of(decision.key.kind),
-             spell(decision.key.kind, decision.selection), reason_for(decision));
+  fmt::print("Chosen: {}={}, because {}.\n", name_of(decision.key.kind), spell(decision.selection),
+             reason_for(decision));
   if (decision.refused != nullptr) fmt::print("{}.\n", describe_refusal(decision));
   print_candidates(decision.key);
 }
@@ -93,7 +151,7 @@ void print_rank(const impl::SimulatedJob& call, int rank, bool is_asked_for) {
   for (const impl::Decision& stage : std::span{trace}.subspan(1)) {
     const impl::SelectionKey& key = stage.key;
     fmt::print("  stage {}@{}={} on {} ranks, because {}\n", name_of(key.kind), name_of(key.level),
-               spell(key.kind, stage.selection), key.ranks, reason_for(stage));
+               spell(stage.selection), key.ranks, reason_for(stage));
     if (stage.refused != nullptr) fmt::print("    {}\n", describe_refusal(stage));
   }
   if (!is_asked_for && schedule->plan_of(0).steps.size() > steps_listed_up_to) {
@@ -110,8 +168,8 @@ impl::Offload offload_for(std::string_view executor, std::string_view atomics) {
   return {.is_on = true, .atomics = atomics == "in-order" ? in_order : in_any_order};
 }
 
-std::vector<int> ranks_to_show(const std::string& wish, int ranks) {
-  if (wish != "auto") return {parse_rank("--rank", wish, ranks)};
+std::vector<int> ranks_to_show(const std::string& asked, int ranks) {
+  if (asked != "auto") return {parse_rank("--rank", asked, ranks)};
   std::vector<int> shown(ranks <= all_shown_up_to ? ranks : 1);
   std::iota(shown.begin(), shown.end(), 0);
   return shown;

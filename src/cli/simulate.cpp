@@ -36,11 +36,11 @@ struct Forecast {
 Forecast forecast(const impl::SimulatedJob& call, const impl::Candidate& candidate,
                   const impl::Selection& chosen) {
   const impl::SelectionKey& key = call.key();
-  const impl::Algorithm& algorithm = *candidate.algorithm;
+  const impl::Algorithm& algorithm = *candidate.selection.algorithm;
   const Progress progress{fmt::format("simulating {}", algorithm.name)};
-  const bool is_chosen = algorithm.name == chosen.algorithm;
+  const bool is_chosen = &algorithm == chosen.algorithm;
   impl::Selection selection = is_chosen ? chosen : candidate.selection;
-  const std::string name = spell(key.kind, selection);
+  const std::string name = spell(selection);
   if (candidate.why_unsupported.empty())
     return {name, simulate(call, selection), is_chosen ? "chosen" : ""};
   // A ring that is too long to run still has a closed form, which shows why that is no loss.

@@ -13,9 +13,6 @@
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
 #include "cli/progress.hpp"
-#include "plan/algorithms/hierarchy.hpp"
-#include "plan/algorithms/mapping.hpp"
-#include "plan/verify/survey.hpp"
 
 namespace weft::cli {
 namespace {
@@ -44,13 +41,12 @@ std::set<int> parse_rank_counts(const std::string& text) {
   return counts;
 }
 
-std::vector<const Algorithm*> family_of(impl::Collective kind) {
-  std::vector<const Algorithm*> family;
-  for (const auto list :
-       {impl::algorithms_of(kind), impl::hierarchies_of(kind), impl::mapped_algorithms_of(kind)}) {
-    for (const Algorithm& algorithm : list) family.push_back(&algorithm);
+std::vector<const Algorithm*> verified_algorithms_of(impl::Collective kind) {
+  std::vector<const Algorithm*> all;
+  for (const auto list : {algorithms_of(kind), algorithms_of(kind, impl::Family::mapped)}) {
+    for (const Algorithm& algorithm : list) all.push_back(&algorithm);
   }
-  return family;
+  return all;
 }
 
 struct Subject {
@@ -66,10 +62,10 @@ Subject parse_subject(std::string_view only) try {
   const impl::Collective kind = impl::parse_collective(only.substr(0, equals));
   if (equals == std::string_view::npos) return {{kind}};
   const std::string_view name = only.substr(equals + 1);
-  for (const Algorithm& mapped : impl::mapped_algorithms_of(kind)) {
+  for (const Algorithm& mapped : algorithms_of(kind, impl::Family::mapped)) {
     if (mapped.name == name) return {{kind}, &mapped};
   }
-  return {{kind}, &impl::find_any_algorithm(kind, name)};
+  return {{kind}, &impl::find_algorithm(kind, name)};
 } catch (const Error& error) {
   throw Failure{Failure::bad_usage, "{}", error.what()};
 }
@@ -77,7 +73,7 @@ Subject parse_subject(std::string_view only) try {
 std::string surveyed_radices(const Algorithm& algorithm) {
   std::string range =
       fmt::format("{}-{}", impl::least_surveyed_radix, impl::greatest_surveyed_radix);
-  if (impl::is_hierarchical(algorithm.name)) return range;
+  if (algorithm.traits.family == impl::Family::hierarchical) return range;
   return std::array{std::string{}, range, range + " x " + range}[algorithm.traits.radices];
 }
 
@@ -187,7 +183,7 @@ int verify_with(Options& options, const Judge& judge) {
 
   Survey::print_row("collective", "algorithm", "radices", "calls");
   for (const impl::Collective kind : subject.kinds) {
-    for (const Algorithm* const algorithm : family_of(kind)) {
+    for (const Algorithm* const algorithm : verified_algorithms_of(kind)) {
       if (subject.algorithm != nullptr && subject.algorithm != algorithm) continue;
       survey.prove(kind, algorithm->name, surveyed_radices(*algorithm),
                    [&](int count) { return calls_forcing(*algorithm, count); });

@@ -7,14 +7,14 @@
 namespace weft::impl {
 namespace {
 
-Ref<Schedule> flat_schedule(const Bank& bank, Collective kind, std::string_view name) {
+Ref<Schedule> flat_schedule(const Bank& bank, const Algorithm& algorithm, std::string_view name) {
   const TeamInfo ranks{.size = bank.size(), .self = bank.self(), .has_bank = true};
-  const Call call{.kind = kind, .block_size = Bytes{sizeof(BufferPlaces)}};
+  const Call call{.kind = algorithm.kind, .block_size = Bytes{sizeof(BufferPlaces)}};
   auto schedule = make_ref<Schedule>();
   schedule->algorithm = name;
   schedule->fragments = 1;
   schedule->fragment_size = call.block_size;
-  schedule->last = make_schedule(call, ranks, {"bank_flat", {BankRing::short_slots}})->last;
+  schedule->last = make_schedule(call, ranks, {&algorithm, Cut{BankRing::short_slots}})->last;
   return schedule;
 }
 
@@ -28,9 +28,9 @@ Ref<Schedule> up_to_first_wait(Ref<Schedule> schedule) {
 
 MappedSite::MappedSite(const Node& node, Bank& own_bank)
     : bank{own_bank},
-      exchange{flat_schedule(bank, Collective::allgather, "address exchange")},
-      refusal{up_to_first_wait(flat_schedule(bank, Collective::allgather, "address exchange"))},
-      barrier{flat_schedule(bank, Collective::barrier, "closing barrier")},
+      exchange{flat_schedule(bank, flat_bank_allgather, "address exchange")},
+      refusal{up_to_first_wait(flat_schedule(bank, flat_bank_allgather, "address exchange"))},
+      barrier{flat_schedule(bank, flat_bank_barrier, "closing barrier")},
       peers{node, bank.size()} {}
 
 bool MappedSite::touches_pool(const Operands& operands) {

@@ -2,11 +2,8 @@ set(sources
   abi/inquiries.cpp
   attributes.cpp
   buffered_sends.cpp
-  collective.cpp
-  collectives_all.cpp
-  collectives_neighbor.cpp
+  collectives_moving.cpp
   collectives_reducing.cpp
-  collectives_rooted.cpp
   communicator.cpp
   completion.cpp
   construction.cpp

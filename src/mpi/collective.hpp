@@ -2,12 +2,9 @@
 // of each, at once. The definition describes the call and passes that to `form`.
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <boost/preprocessor/arithmetic/add.hpp>
 #include <boost/preprocessor/arithmetic/inc.hpp>
 #include <boost/preprocessor/cat.hpp>
-
-#include <optional>
 
 #include "comm/calls/collectives.hpp"
 #include "mpi/buffer.hpp"
@@ -100,82 +97,6 @@ inline std::size_t peer_count(const Comm& comm) { return comm.core().peers().siz
   }
   return {first, {}};
 }
-
-/// The equal blocks that a rank receives. Programs often give more room for each than they send,
-/// and then only the start of each is used.
-class ReceivedBlocks {
- public:
-  ReceivedBlocks() = default;
-  [[gnu::always_inline]] ReceivedBlocks(void* address, MPI_Count count, MPI_Datatype type,
-                                        const Comm& comm, std::optional<Bytes> sent)
-      : blocks_{equal_blocks(address, count, type, receive_buffer, peer_count(comm))} {
-    // The other group of an intercommunicator may send another size than this one does.
-    if (sent && *sent < blocks_.first.size && !comm.core().is_inter()) [[unlikely]] {
-      narrow(address, count, type, *sent);
-    }
-  }
-
-  [[nodiscard]] const impl::BlockViews& blocks() const { return blocks_; }
-
- private:
-  [[gnu::cold]] void narrow(void* address, MPI_Count count, MPI_Datatype type, Bytes sent);
-
-  impl::BlockViews blocks_;
-  impl::Ref<const impl::Datatype> narrowed_;
-};
-
-/// Nothing in place, where a rank sends what it has room for.
-inline std::optional<Bytes> size_sent(const impl::BlockViews& input, bool in_place) {
-  return in_place ? std::nullopt : std::optional{input.first.size};
-}
-
-/// The blocks of a v or w form. It is empty until one of its setters is called.
-class UnequalBlocks {
- public:
-  explicit UnequalBlocks(BufferNames names) : names_{names} {}
-
-  /// Displacements count items.
-  template <class Count, class Displacement>
-  void set(const void* address, const Count* counts, const Displacement* displacements,
-           MPI_Datatype datatype, std::size_t blocks) {
-    const impl::Datatype& type = committed_type(datatype, names_.datatype);
-    prepare(counts, displacements, blocks);
-    for (std::size_t i = 0; i < blocks; ++i) {
-      add(address, counts[i], type, counts[i] == 0 ? 0 : type.offset_of(displacements[i]));
-    }
-  }
-
-  /// Displacements count bytes. The datatype of an empty block is not looked at.
-  template <class Count, class Displacement>
-  void set(const void* address, const Count* counts, const Displacement* displacements,
-           const MPI_Datatype* datatypes, std::size_t blocks) {
-    prepare(counts, displacements, blocks);
-    array_of(datatypes, blocks, "the array of datatypes");
-    for (std::size_t i = 0; i < blocks; ++i) {
-      add(address, counts[i],
-          committed_type(counts[i] == 0 ? MPI_BYTE : datatypes[i], names_.datatype),
-          displacements[i]);
-    }
-  }
-
-  [[nodiscard]] impl::BlockViews blocks() const { return {.each = {views_.data(), views_.size()}}; }
-
- private:
-  void prepare(const void* counts, const void* displacements, std::size_t blocks);
-  void add(const void* address, MPI_Count count, const impl::Datatype& type, std::ptrdiff_t offset);
-
-  BufferNames names_;
-  boost::container::small_vector<impl::View, 32> views_;
-};
-
-/// A call of a v or w form, in which MPI's programs may give more room than is sent.
-inline impl::CollectiveCall with_spare_room(impl::CollectiveCall call) {
-  call.allows_spare_room = true;
-  return call;
-}
-
-inline constexpr BufferNames send_blocks{"sendbuf", "an entry of sendcounts", "sendtype"};
-inline constexpr BufferNames receive_blocks{"recvbuf", "an entry of recvcounts", "recvtype"};
 
 }  // namespace weft::mpi
 

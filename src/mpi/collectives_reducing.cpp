@@ -1,4 +1,6 @@
 // The collectives that apply an operator.
+#include <boost/container/small_vector.hpp>
+
 #include "mpi/collective.hpp"
 #include "mpi/operator.hpp"
 

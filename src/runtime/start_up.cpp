@@ -12,7 +12,7 @@
 #include "base/signals_blocked.hpp"
 #include "base/standard_streams.hpp"
 #include "base/version.hpp"
-#include "comm/calls/offload_choice.hpp"
+#include "comm/calls/collective_entry.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/context_id_allocation.hpp"
 #include "comm/job.hpp"

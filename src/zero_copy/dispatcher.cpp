@@ -8,7 +8,7 @@
 #include "comm/collective_state.hpp"
 #include "comm/construction.hpp"
 #include "comm/job.hpp"
-#include "plan/patterns/nary_tree.hpp"
+#include "plan/patterns/trees.hpp"
 #include "process/abort.hpp"
 #include "zero_copy/home.hpp"
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "cli/shell.hpp"
-#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/selection.hpp"
 
 namespace weft::test {
 namespace {
@@ -62,7 +62,9 @@ class EveryAlgorithm : public ShellTest {
     std::string filter;
     for (const impl::Algorithm* const algorithm : round) {
       const int second = algorithm->traits.radices == 2 ? 6 - radix : 0;
-      forced += impl::spell({.algorithm = algorithm, .radix = radix, .second_radix = second}) + ",";
+      forced +=
+          impl::spell(impl::Rule{.algorithm = algorithm, .radix = radix, .second_radix = second}) +
+          ",";
       filter += tests_of.at(std::string{name_of(algorithm->kind)}) + ":";
     }
     if (trials == "plain") filter += "-*.Persistent*:*.BarrierHolds*";  // persistent calls
@@ -92,8 +94,10 @@ TEST_F(EveryAlgorithm, ServesPlainCallsInANodeOrOnSeveral) {
     const std::string logs[] = {run(round, shared_memory, 3, 2, "plain"),
                                 run(round, mixed, 3, 2, "plain")};
     for (const impl::Algorithm* const algorithm : round) {
-      const std::string refusal = fmt::format("'s {} ", impl::spell({.algorithm = algorithm}));
-      EXPECT_EQ(logs[0].find(refusal) != std::string::npos, impl::is_hierarchical(algorithm->name))
+      const std::string refusal =
+          fmt::format("'s {} ", impl::spell(impl::Rule{.algorithm = algorithm}));
+      EXPECT_EQ(logs[0].find(refusal) != std::string::npos,
+                algorithm->traits.family == impl::Family::hierarchical)
           << refusal << logs[0];
       EXPECT_EQ(logs[1].find(refusal) != std::string::npos, algorithm->traits.needs_bank())
           << refusal << logs[1];

@@ -1,7 +1,7 @@
 // `weft bench`: what it measures, that its checks can fail, and what it refuses.
 #include <nlohmann/json.hpp>
 
-#include "cli/bench/report.hpp"
+#include "cli/bench/measure.hpp"
 #include "cli/bench/workload.hpp"
 #include "cli/shell.hpp"
 #include "plan/select/policy.hpp"

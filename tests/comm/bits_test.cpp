@@ -6,7 +6,7 @@
 #include <random>
 
 #include "comm/fixtures.hpp"
-#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/selection.hpp"
 
 namespace weft::impl {
 namespace {
@@ -59,11 +59,11 @@ void for_each_result(Collective kind, std::size_t count, bool reproducible, auto
       team_info.self, kind == Collective::reduce_scatter_block ? count * team_info.size : count);
   int served = 0;
   for (const Candidate& candidate : candidates(key)) {
-    const Algorithm& algorithm = *candidate.algorithm;
+    const Algorithm& algorithm = *candidate.selection.algorithm;
     for (int radix = 2; radix <= (algorithm.traits.radices > 0 ? 4 : 2); ++radix) {
       if (!why_unsupported(algorithm, radix, key).empty()) continue;
-      const Selection selection{algorithm.name, cut_for(algorithm, key), radix};
-      SCOPED_TRACE(spell(kind, selection) + " of " + std::to_string(count));
+      const Selection selection{&algorithm, cut_for(algorithm, key), radix};
+      SCOPED_TRACE(spell(selection) + " of " + std::to_string(count));
       const Floats out(count);
       run_schedule(world(), *make_schedule(call, team_info, selection), summing(in, out));
       check(out);

@@ -87,7 +87,9 @@ struct Swap {
 class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
  protected:
   [[nodiscard]] static Selection selection(int radix = 2, std::size_t fragment_size = 0) {
-    return {.algorithm = GetParam(), .cut = {.fragment_size = fragment_size}, .radix = radix};
+    return {.algorithm = &find_algorithm(Collective::alltoall, GetParam()),
+            .cut = {.fragment_size = fragment_size},
+            .radix = radix};
   }
 
   void run(const Swap& swap, const Selection& how = selection()) const {
@@ -272,13 +274,13 @@ TEST(OneSided, WritesNothingWhereBlocksDifferInSize) {
   all->collective_state().log = nullptr;  // as with WEFT_CHECKS=off
   const bool is_odd_one = all->rank() == 0;
   const Swap swap{*all, is_odd_one ? 4U : 5U};
-  swap.prescribe({"onesided"});
+  swap.prescribe({&find_algorithm(Collective::alltoall, "onesided")});
   EXPECT_EQ(error_of([&] { run_collective(*all, swap.call()); }),
             is_odd_one ? Errc::truncated : Errc::count);
   EXPECT_EQ(swap.output[is_odd_one ? swap.count : 0], -1);
 
   const Swap next{*all, 6};
-  next.prescribe({"onesided"});
+  next.prescribe({&find_algorithm(Collective::alltoall, "onesided")});
   run_collective(*all, next.call());
   EXPECT_TRUE(next.is_right());
 }
@@ -288,7 +290,7 @@ TEST(ExposedBank, IsKeptForShortCallsAlone) {
   const CommunicatorPtr all = duplicate(world());
   const auto bank_after = [&](std::size_t count) {
     const Swap swap{*all, count};
-    swap.prescribe({"bruck_remote"});
+    swap.prescribe({&find_algorithm(Collective::alltoall, "bruck_remote")});
     run_collective(*all, swap.call());
     return all->collective_state().exposed_bank.get();
   };

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "plan/algorithms/mapping.hpp"
 #include "plan/select/catalog.hpp"
+#include "plan/select/selection.hpp"
 #include "plan/select/thresholds.hpp"
 #include "plan/verify/scenario.hpp"
 
@@ -103,16 +103,15 @@ INSTANTIATE_TEST_SUITE_P(, EveryCollective,
 TEST(Mapped, IsRightInTheFragmentsThatItChooses) {
   int proved = 0;
   for (const Collective kind : all_collectives()) {
-    if (mapped_algorithms_of(kind).empty()) continue;
+    if (algorithms_of(kind, Family::mapped).empty()) continue;
     for (const int ranks : {2, 3, 7, 33}) {
       for (const std::size_t element : {std::size_t{12}, mapped_piece + 4}) {
         Scenario scenario{
             .kind = kind, .ranks = ranks, .bytes = 1100 * kib, .medium = Medium::bank};
         scenario.element = is_reduction(kind) ? element : 1;
-        scenario.forced =
-            select_mapped({.kind = kind, .in_place = true},
-                          {.kind = kind, .ranks = ranks, .element = scenario.element});
-        proved += prove_variants(scenario) == mapped_name ? 1 : 0;
+        scenario.forced = select_in(Family::mapped, {.kind = kind, .in_place = true},
+                                    {.kind = kind, .ranks = ranks, .element = scenario.element});
+        proved += prove_variants(scenario) == "mapped" ? 1 : 0;
       }
     }
   }

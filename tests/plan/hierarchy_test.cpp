@@ -1,5 +1,5 @@
 // Proves the hierarchical algorithms on uneven placements, with every algorithm in every stage.
-#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/selection.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -29,7 +29,8 @@ std::string_view prove_placed(Scenario scenario, const Placement& placement, con
 std::vector<const Algorithm*> all_hierarchies() {
   std::vector<const Algorithm*> all;
   for (const Collective kind : all_collectives()) {
-    for (const Algorithm& algorithm : hierarchies_of(kind)) all.push_back(&algorithm);
+    for (const Algorithm& algorithm : algorithms_of(kind, Family::hierarchical))
+      all.push_back(&algorithm);
   }
   return all;
 }
@@ -69,7 +70,7 @@ TEST(Hierarchy, IsRightWithAnyAlgorithmAtEachLevel) {
       for (const std::size_t skew : {0, 1}) {
         Policy policy;
         for (const Collective kind : all_collectives()) {
-          const auto algorithms = algorithms_of(kind);
+          const auto algorithms = algorithms_of(kind, Family::flat);
           for (const Level level : {Level::socket, Level::node, Level::leaders}) {
             const std::size_t index = choice + skew * static_cast<std::size_t>(level);
             // In the call itself a rule for a node would go before the hierarchy.
@@ -88,8 +89,9 @@ TEST(Hierarchy, IsRightWithAnyAlgorithmAtEachLevel) {
 TEST(Hierarchy, GivesWayWhereItWouldReorderOperands) {
   const Policy policy{.rules = parse_forced("allreduce=hierarchical")};
   const Scenario ordered{.kind = allreduce, .bytes = 96, .medium = Medium::bank};
-  EXPECT_EQ(prove_placed(ordered, Placement::in_blocks(8, 3), policy), by_leaders);
-  EXPECT_FALSE(is_hierarchical(prove_placed(ordered, Placement::round_robin(8, 2), policy)));
+  EXPECT_EQ(prove_placed(ordered, Placement::in_blocks(8, 3), policy), "hierarchical");
+  const std::string_view chosen = prove_placed(ordered, Placement::round_robin(8, 2), policy);
+  EXPECT_EQ(find_algorithm(ordered.kind, chosen).traits.family, Family::flat);
 }
 
 TEST(Hierarchy, IsTheDefaultThatSendsALongVectorOverTheNetworkOnceEachWay) {

@@ -107,7 +107,8 @@ TEST(Lowering, OnlyLeadersOfAHierarchyHaveChains) {
   const Cast cast{{.kind = Collective::barrier,
                    .ranks = 6,
                    .medium = Medium::bank,
-                   .forced = Selection{"hierarchical", {BankRing::short_slots}},
+                   .forced = Selection{&find_algorithm(Collective::barrier, "hierarchical"),
+                                       {BankRing::short_slots}},
                    .placement = placement,
                    .offload = integers}};
   for (const Participant& rank : cast.ranks) {
@@ -124,7 +125,7 @@ void expect_flaw(Flaw::Kind kind, const std::string& words,
              .bytes = 16,
              .in_place = true,
              .element = 8,
-             .forced = Selection{"recursive_king"},
+             .forced = Selection{&find_algorithm(Collective::allreduce, "recursive_king")},
              .offload = reals}};
   ASSERT_FALSE(verify(cast.ranks));
   const Schedule& sound = *cast.ranks[1].schedule;

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/selection.hpp"
 
 namespace weft::impl {
 namespace {
@@ -34,12 +34,10 @@ std::set<std::string> listed_in_manual() {
 TEST(Manual, ListsEveryAlgorithm) {
   std::set<std::string> existing;
   for (const Collective kind : all_collectives()) {
-    for (const auto list : {algorithms_of(kind), hierarchies_of(kind)}) {
-      for (const Algorithm& algorithm : list) {
-        std::string entry = std::string{name_of(kind)} + "=" + std::string{algorithm.name};
-        for (int radix = 0; radix < algorithm.traits.radices; ++radix) entry += ":k";
-        existing.insert(entry);
-      }
+    for (const Algorithm& algorithm : algorithms_of(kind)) {
+      std::string entry = std::string{name_of(kind)} + "=" + std::string{algorithm.name};
+      for (int radix = 0; radix < algorithm.traits.radices; ++radix) entry += ":k";
+      existing.insert(entry);
     }
   }
   EXPECT_THAT(listed_in_manual(), testing::ContainerEq(existing));

@@ -32,7 +32,7 @@ algorithm = "chain"
 
 std::string chosen(const Policy& policy, SelectionKey key) {
   key.policy = &policy;
-  return spell(key.kind, select(key));
+  return spell(select(key));
 }
 
 TEST(Forced, ReadsTheSameInAnyOrderAndSpacing) {
@@ -61,11 +61,11 @@ TEST(Forced, NamesWhatIsWrongAndTheValidChoices) {
 TEST(Forced, GivesWayOnlyWhereItCannotServe) {
   const Policy policy{parse_forced("allreduce=ring")};
   SelectionKey key{.kind = Collective::allreduce, .ranks = 5, .bytes = 8, .policy = &policy};
-  EXPECT_EQ(select(key).algorithm, "ring");
+  EXPECT_EQ(select(key).algorithm->name, "ring");
   key.commutative = false;
   EXPECT_THAT(describe_refusal(decide(key)),
               HasSubstr("allreduce=ring needs a commutative operator, so it gives way to"));
-  EXPECT_NE(select(key).algorithm, "ring");
+  EXPECT_NE(select(key).algorithm->name, "ring");
 }
 
 TEST(Tuning, RulesHoldWithinTheirRangesAndLevel) {

@@ -183,7 +183,8 @@ TEST(RemoteSteps, MustNotRunAheadInTheExposedBank) {
 TEST(RemoteSteps, ReachAnyNumberOfRanks) {
   constexpr int ranks = 70'000;
   const auto schedule = make_schedule({.kind = Collective::alltoall, .block_size = Bytes{block}},
-                                      {.size = ranks, .self = Rank{ranks - 1}}, {"onesided"});
+                                      {.size = ranks, .self = Rank{ranks - 1}},
+                                      {&find_algorithm(Collective::alltoall, "onesided")});
   std::vector<int> puts(ranks);
   for (const Step& step : schedule->last.steps) {
     if (step.action == Action::put && step.target == place_of(ranks - 1)) ++puts[step.peer];

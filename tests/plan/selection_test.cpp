@@ -4,8 +4,8 @@
 
 #include <weft/error.hpp>
 
-#include "plan/algorithms/hierarchy.hpp"
 #include "plan/select/catalog.hpp"
+#include "plan/select/selection.hpp"
 #include "plan/select/thresholds.hpp"
 #include "plan/verify/scenario.hpp"
 
@@ -44,10 +44,12 @@ TEST(Selection, ShortAllreduceOnTwoRanksTakesFourSteps) {
 // These were measured to be the quickest, so a change to the model must keep them.
 TEST(Selection, TwoRanksOfANodeUseTheBankDirectly) {
   using C = Collective;
-  EXPECT_EQ(select({.kind = C::barrier, .ranks = 2, .may_use_bank = true}).algorithm, "bank_flat");
+  EXPECT_EQ(select({.kind = C::barrier, .ranks = 2, .may_use_bank = true}).algorithm->name,
+            "bank_flat");
   for (std::size_t bytes = 8; bytes <= 64 * mib; bytes *= 2) {
     const auto chosen = [&](C kind) {
-      return select({.kind = kind, .ranks = 2, .bytes = bytes, .may_use_bank = true}).algorithm;
+      return select({.kind = kind, .ranks = 2, .bytes = bytes, .may_use_bank = true})
+          .algorithm->name;
     };
     for (const C kind : {C::bcast, C::allreduce, C::allgather, C::alltoall}) {
       EXPECT_EQ(chosen(kind), "bank_flat") << name_of(kind) << " of " << bytes;
@@ -143,7 +145,8 @@ TEST(Selection, NeverTakesWhatRunsOnlyWhenAskedFor) {
                                .ranks = ranks,
                                .bytes = bytes,
                                .layout = {.nodes = nodes}};
-        EXPECT_THAT(select(key).algorithm, testing::Not(testing::AnyOf("bruck_remote", "onesided")))
+        EXPECT_THAT(select(key).algorithm->name,
+                    testing::Not(testing::AnyOf("bruck_remote", "onesided")))
             << bytes << " bytes on " << ranks << " ranks";
       }
     }
@@ -155,13 +158,51 @@ TEST(Selection, RingsStopBeforeTheirOrdinalsRunOut) {
       .kind = Collective::allgather, .ranks = threshold::linear_ranks_up_to, .bytes = mib};
   const Policy policy{parse_forced("allgather=ring")};
   key.policy = &policy;
-  EXPECT_EQ(select(key).algorithm, "ring");
+  EXPECT_EQ(select(key).algorithm->name, "ring");
   key.ranks = 40'000;
-  EXPECT_FALSE(find_any_algorithm(key.kind, select(key).algorithm).traits.is_linear);
+  EXPECT_FALSE(select(key).algorithm->traits.is_linear);
+}
+
+TEST(Catalog, HasACostForEveryAlgorithmWithARival) {
+  for (const Collective kind : all_collectives()) {
+    const auto algorithms = algorithms_of(kind);
+    ASSERT_FALSE(algorithms.empty()) << name_of(kind);
+    for (const Algorithm& algorithm : algorithms) {
+      EXPECT_TRUE(algorithms.size() == 1 || algorithm.add_cost != Algorithm::unrivalled)
+          << name_of(kind) << "=" << algorithm.name;
+    }
+  }
+  EXPECT_EQ(all_collectives().size(), collective_records.size());
+}
+
+TEST(Catalog, JudgesAnAlgorithmByItsRecordWhateverItsName) {
+  const Policy policy{.reproducible = true};
+  for (const Collective kind : all_collectives()) {
+    const SelectionKey key{
+        .kind = kind, .ranks = 8, .bytes = mib, .may_use_bank = true, .policy = &policy};
+    for (const Algorithm& algorithm : algorithms_of(kind)) {
+      Algorithm renamed = algorithm;
+      renamed.name = "recursive_impostor";
+      SCOPED_TRACE(algorithm.name);
+      EXPECT_EQ(why_unsupported(renamed, 2, key), why_unsupported(algorithm, 2, key));
+      EXPECT_EQ(cut_for(renamed, key).fragment_size, cut_for(algorithm, key).fragment_size);
+    }
+  }
+}
+
+TEST(Catalog, NamesTheFlatBankPlansForOtherLayers) {
+  const TeamInfo team_info{.size = 3, .has_bank = true};
+  const Cut cut{BankRing::short_slots};
+  const auto gather = make_schedule({.kind = Collective::allgather, .block_size = Bytes{8}},
+                                    team_info, {&flat_bank_allgather, cut});
+  EXPECT_THAT(actions_of(gather->last), ElementsAre(copy, signal, copy, wait, copy, wait, copy));
+  const auto barrier =
+      make_schedule({.kind = Collective::barrier}, team_info, {&flat_bank_barrier, cut});
+  EXPECT_THAT(actions_of(barrier->last), ElementsAre(signal, wait, wait));
 }
 
 TEST(Catalog, NamesTheValidAlgorithms) {
-  EXPECT_THAT([] { find_any_algorithm(Collective::scan, "ring"); },
+  EXPECT_THAT([] { find_algorithm(Collective::scan, "ring"); },
               testing::ThrowsMessage<Error>(testing::HasSubstr(
                   "scan has no algorithm 'ring'; it has recursive_doubling, chain")));
 }

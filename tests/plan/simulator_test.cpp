@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "plan/algorithms/hierarchy.hpp"
+#include "plan/select/selection.hpp"
 
 namespace weft::impl {
 namespace {
@@ -31,7 +31,7 @@ Forecasts forecast(std::string_view choice, std::size_t bytes, const Placement& 
                           policy,
                           {.has_bank = placement.widest() > 1}};
   const Selection selection = select(call.key());
-  EXPECT_EQ(selection.algorithm, algorithm.name);
+  EXPECT_EQ(selection.algorithm, &algorithm);
   const std::optional<Prediction> simulated = simulate(call, selection);
   const std::optional<double> formula = closed_form(call, selection);
   if (!simulated || !formula) throw std::logic_error{std::string{choice} + " has no prediction"};
@@ -103,7 +103,11 @@ TEST(ClosedForms, OfARingFollowItsPlansUpTo1024Ranks) {
 }
 
 TEST(ClosedForms, OfEveryLinearAlgorithmAreWithinAFactorOfTwo) {
-  for (const Algorithm& algorithm : all_algorithms()) {
+  std::vector<Algorithm> flat;
+  for (const Collective kind : all_collectives()) {
+    std::ranges::copy(algorithms_of(kind, Family::flat), std::back_inserter(flat));
+  }
+  for (const Algorithm& algorithm : flat) {
     if (!algorithm.traits.is_linear) continue;
     const std::string choice = spell(Rule{.algorithm = &algorithm});
     for (const int ranks : {5, 48}) {

@@ -20,8 +20,8 @@ TEST_F(Tune, WritesAFileThatJobsFollowAndReplacesNoneUnasked) {
   EXPECT_EQ(output_of("cat t.toml"), "mine");
   EXPECT_THAT(output_of(nodes + "weft tune -n 3 --max-bytes 8 -o t.toml --force && cat t.toml"),
               AllOf(HasSubstr("level = \"node\""), HasSubstr("level = \"leaders\""),
-                    HasSubstr("level = \"all\""), Not(HasSubstr("onesided")),
-                    Not(HasSubstr("bruck_remote"))));
+                    HasSubstr("level = \"all\""), HasSubstr("collective = \"alltoall\""),
+                    Not(HasSubstr("onesided")), Not(HasSubstr("bruck_remote"))));
   EXPECT_THAT(output_of(nodes + "WEFT_TUNING=t.toml weft plan allreduce --ranks 3"),
               ContainsRegex("Chosen: .* of t.toml:[0-9]+ says so"));
   EXPECT_EQ(shell(nodes + "WEFT_TUNING=t.toml weft run -n 3" + allreduces).status, 0);

@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "plan/algorithms/mapping.hpp"
 #include "plan/ir/builder.hpp"
+#include "plan/select/selection.hpp"
 #include "plan/select/thresholds.hpp"
 #include "plan/verify/scenario.hpp"
 
@@ -218,15 +218,18 @@ TEST(Verifier, FindsADeadlockInTheOrderWritten) {
 
 TEST(Verifier, FindsABarrierThatLeaks) {
   const Scenario barrier{
-      .kind = Collective::barrier, .ranks = 4, .forced = Selection{"dissemination"}};
+      .kind = Collective::barrier,
+      .ranks = 4,
+      .forced = Selection{&find_algorithm(Collective::barrier, "dissemination")}};
   expect_flaw(with_edit(barrier, 1, forget_dependencies), wrong_result,
               "rank 3 can leave before rank 0 enters");
 }
 
 TEST(Verifier, FindsAFanThatLeaks) {
   const auto verdict = [](Collective kind) {
-    return with_edit({.kind = kind, .ranks = 4, .forced = Selection{"knomial"}}, 2,
-                     forget_dependencies);
+    return with_edit(
+        {.kind = kind, .ranks = 4, .forced = Selection{&find_algorithm(kind, "knomial")}}, 2,
+        forget_dependencies);
   };
   expect_flaw(verdict(Collective::fanin), wrong_result, "rank 0 can leave before rank 3 enters");
   expect_flaw(verdict(Collective::fanout), wrong_result, "rank 3 can leave before rank 0 enters");
@@ -267,7 +270,8 @@ TEST(Verifier, AcceptsASlotThatTheCallItselfShowsToBeFree) {
   const Scenario tree{.kind = Collective::barrier,
                       .ranks = 4,
                       .medium = Medium::bank,
-                      .forced = Selection{"bank_tree", {BankRing::short_slots}}};
+                      .forced = Selection{&find_algorithm(Collective::barrier, "bank_tree"),
+                                          {BankRing::short_slots}}};
   EXPECT_FALSE(with_edit(tree, 0, skip_wait_for_slot));
   expect_flaw(with_edit(tree, 2, skip_wait_for_slot), bank_reuse, "can overtake rank 0");
 }
@@ -300,7 +304,7 @@ Scenario mapped(Collective kind, bool in_place = false) {
           .bytes = 16,
           .medium = Medium::bank,
           .in_place = in_place,
-          .forced = Selection{mapped_name}};
+          .forced = Selection{algorithms_of(kind, Family::mapped).data()}};
 }
 
 TEST(Verifier, FindsRacesInAPeersBuffer) {

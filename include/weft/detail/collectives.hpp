@@ -3,6 +3,7 @@
 #pragma once
 
 #include <weft/detail/arguments.hpp>
+#include <weft/detail/collective_record.hpp>
 #include <weft/detail/combiner.hpp>
 #include <weft/export.hpp>
 #include <weft/request.hpp>
@@ -16,41 +17,14 @@ class Communicator;
 
 namespace weft::detail {
 
-enum class Kind : unsigned char {
-  barrier,
-  fanin,
-  fanout,
-  bcast,
-  reduce,
-  allreduce,
-  scan,
-  exscan,
-  reduce_scatter,
-  gather,
-  scatter,
-  allgather,
-  alltoall,
-  neighbor_allgather,
-  neighbor_alltoall,
-  gatherv,
-  scatterv,
-  allgatherv,
-  alltoallv,
-  neighbor_allgatherv,
-  neighbor_alltoallv,
-  reduce_scatterv,
-};
+using Kind = impl::Collective;
 
-constexpr Parts input_parts(Kind kind) {
-  using enum Kind;
-  return Parts{kind == scatterv || kind == alltoallv || kind == neighbor_alltoallv ||
-               kind == reduce_scatterv};
+/// Whether a buffer of so many blocks comes with their sizes.
+constexpr Parts parts_of(Kind kind, impl::CollectiveRecord::Blocks blocks) {
+  return Parts{!impl::has_equal_blocks(kind) && blocks != impl::CollectiveRecord::Blocks::one};
 }
-
-constexpr Parts output_parts(Kind kind) {
-  using enum Kind;
-  return Parts{kind >= gatherv && kind != scatterv && kind != reduce_scatterv};
-}
+constexpr Parts input_parts(Kind kind) { return parts_of(kind, impl::record_of(kind).input); }
+constexpr Parts output_parts(Kind kind) { return parts_of(kind, impl::record_of(kind).output); }
 
 struct CollectiveArguments {
   const char* call;
@@ -123,20 +97,20 @@ class Collectives {
 
   template <class In, class Out, class Op>
   Result reduce_scatter(In&& in, Out&& out, const Op& op) const {
-    return combine<Kind::reduce_scatter, In, Out, Op>(in, out, op);
+    return combine<Kind::reduce_scatter_block, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
   Result reduce_scatter(Data&& data, const Op& op) const {
-    return combine_in_place<Kind::reduce_scatter, Data, Op>(data, op);
+    return combine_in_place<Kind::reduce_scatter_block, Data, Op>(data, op);
   }
 
   template <class In, class Out, class Op>
   Result reduce_scatterv(In&& in, Out&& out, const Op& op) const {
-    return combine<Kind::reduce_scatterv, In, Out, Op>(in, out, op);
+    return combine<Kind::reduce_scatter, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
   Result reduce_scatterv(Data&& data, const Op& op) const {
-    return combine_in_place<Kind::reduce_scatterv, Data, Op>(data, op);
+    return combine_in_place<Kind::reduce_scatter, Data, Op>(data, op);
   }
 
   template <class In, class Out>
@@ -241,7 +215,7 @@ class Collectives {
 
   template <Kind kind, class Data>
   Result transfer_in_place(Data& data, Rank root = {}, const Combiner* combiner = nullptr) const {
-    constexpr Parts parts = kind >= Kind::gatherv ? Parts::blocks : Parts::whole;
+    constexpr Parts parts = impl::has_equal_blocks(kind) ? Parts::whole : Parts::blocks;
     return issue(kind, root, nullptr, in_place<form, Data, parts>(data), combiner);
   }
 

@@ -12,7 +12,6 @@
 #include "base/text.hpp"
 #include "base/write_all.hpp"
 #include "cli/bench/measure.hpp"
-#include "cli/bench/report.hpp"
 #include "cli/commands.hpp"
 #include "cli/devices.hpp"
 #include "cli/launch/launch.hpp"
@@ -145,10 +144,8 @@ int start_bench_ranks(const Experiment& experiment, const BenchFlags& flags) {
   const int ranks = flags.ranks.value_or(2);
   std::size_t memory = 0;
   for (int rank = 0; rank < ranks; ++rank) memory += memory_needed(experiment, ranks, Rank{rank});
-  if (const std::string why_unsupported = obstacle_to(experiment, ranks, memory);
-      !why_unsupported.empty()) {
-    throw Failure{Failure::bad_usage, "{}", why_unsupported};
-  }
+  const std::string reason = why_infeasible(experiment, ranks, memory);
+  if (!reason.empty()) throw Failure{Failure::bad_usage, "{}", reason};
   if (flags.names_network() && !has_devices(flags.device)) return Failure::bad_usage;
   Words program{std::filesystem::read_symlink("/proc/self/exe"),
                 flags.collectives,

@@ -2,15 +2,63 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <string>
 #include <thread>
+
 #include <weft/weft.hpp>
 
-#include "cli/bench/issue.hpp"
+#include "base/error.hpp"
+#include "cli/bench/workload.hpp"
 
 namespace weft::cli {
 namespace {
+
+using detail::Form;
+
+/// The name of the C++ API's method, which reports and traces show.
+const char* method_for(impl::Collective collective, Form form) {
+  static const auto& names = *[] {
+    // Never destroyed: the call history keeps these.
+    auto* const all = new std::array<std::array<std::string, 3>, impl::collective_records.size()>;
+    for (const impl::CollectiveRecord& record : impl::collective_records) {
+      const std::string name{record.method != nullptr ? record.method : record.name};
+      (*all)[static_cast<std::size_t>(record.kind)] = {name, "i" + name, "persistent_" + name};
+    }
+    return all;
+  }();
+  return names[static_cast<std::size_t>(collective)][static_cast<std::size_t>(form)].c_str();
+}
+
+/// Calls the workload's collective as the C++ API's templates do. A blocking one gives an empty
+/// request.
+Request issue(const Communicator& among, Workload& workload, Form form) {
+  const WorkloadShape& shape = workload.shape();
+  const impl::Collective kind = shape.collective;
+  const auto operand_of = [&](const Workload::Buffer& buffer, const detail::Partition& blocks,
+                              detail::Parts parts) {
+    return detail::Operand{.base = buffer.bytes.data(),
+                           .bytes = buffer.bytes.size(),
+                           .value_size = is_reduction(kind) ? shape.type->size : 1,
+                           .partition = parts == detail::Parts::blocks ? &blocks : nullptr};
+  };
+  const detail::Partition inputs{workload.input().counts.size(), workload.input().counts.data()};
+  const detail::Partition outputs{workload.output().counts.size(), workload.output().counts.data()};
+  const detail::Operand in = operand_of(workload.input(), inputs, detail::input_parts(kind));
+  const detail::Operand out = operand_of(workload.output(), outputs, detail::output_parts(kind));
+  const detail::CollectiveArguments arguments{method_for(kind, form),
+                                              kind,
+                                              has_root(kind) ? shape.root : Rank{},
+                                              &in,
+                                              out,
+                                              is_reduction(kind) ? &shape.type->sum() : nullptr};
+  if (form != Form::blocking) return request_collective(among, arguments, form);
+  run_collective(among, arguments);
+  return {};
+}
 
 using Seconds = std::chrono::duration<double>;
 
@@ -67,7 +115,7 @@ class Series {
  public:
   Series(const Communicator& world, const Experiment& experiment, const WorkloadShape& shape)
       : world_{world}, experiment_{experiment}, ring_{ring_of(world)}, workload_{shape} {
-    if (experiment.persistent) request_ = issue(ring_, workload_, CallForm::persistent);
+    if (experiment.persistent) request_ = issue(ring_, workload_, Form::persistent);
   }
 
   Measurement measure() {
@@ -95,7 +143,7 @@ class Series {
   }
 
  private:
-  void run() { issue(ring_, workload_, CallForm::blocking); }
+  void run() { issue(ring_, workload_, Form::blocking); }
 
   template <class Work>
   double time_around(Work work) {
@@ -103,7 +151,7 @@ class Series {
       if (experiment_.persistent) {
         request_.start();
       } else {
-        request_ = issue(ring_, workload_, CallForm::nonblocking);
+        request_ = issue(ring_, workload_, Form::nonblocking);
       }
       work();
       request_.wait();
@@ -209,7 +257,7 @@ class Series {
 void require_feasible(const Communicator& world, const Experiment& experiment) {
   std::size_t needed = memory_needed(experiment, world.size(), world.rank());
   world.split_by_node().allreduce(needed, sum);
-  share_complaints(world, obstacle_to(experiment, world.size(), needed));
+  share_complaints(world, why_infeasible(experiment, world.size(), needed));
 }
 
 Measurement measure(const Communicator& world, const Experiment& experiment,
@@ -217,6 +265,27 @@ Measurement measure(const Communicator& world, const Experiment& experiment,
   const WorkloadShape shape{collective,   experiment.type, size,
                             world.size(), world.rank(),    experiment.root};
   return Series{world, experiment, shape}.measure();
+}
+
+std::size_t memory_needed(const Experiment& experiment, int ranks, Rank self) {
+  std::size_t needed = 0;
+  for (const impl::Collective collective : experiment.collectives) {
+    const WorkloadBlocks blocks{
+        {collective, experiment.type, experiment.sizes.back(), ranks, self, experiment.root}};
+    needed = std::max(needed, bytes_of(blocks.input) + bytes_of(blocks.output));
+  }
+  return needed;
+}
+
+std::string why_infeasible(const Experiment& experiment, int ranks, std::size_t memory) {
+  if (experiment.root >= ranks) {
+    return fmt::format("--root is {}, but the job has {} ranks", experiment.root, ranks);
+  }
+  const auto present =
+      static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  if (memory <= present) return {};
+  return fmt::format("these sizes need {} MiB on a node that has {} MiB", memory >> 20,
+                     present >> 20);
 }
 
 }  // namespace weft::cli

@@ -1,4 +1,4 @@
-#include "cli/bench/report.hpp"
+#include "cli/bench/measure.hpp"
 
 #include <fmt/core.h>
 

@@ -7,7 +7,8 @@
 namespace weft::cli {
 namespace {
 
-using impl::Collective;
+using impl::BlockCount;
+using impl::RootRole;
 
 // A prime, so that data which lands a fragment or a page away is noticed.
 constexpr std::size_t elements_in_period = 1021;
@@ -53,74 +54,36 @@ class BlockMaker {
 };
 
 std::vector<WorkloadBlock> input_blocks_of(const WorkloadShape& shape) {
-  using enum Collective;
+  const impl::CollectiveRecord& record = record_of(shape.collective);
   const BlockMaker make{shape};
   const int self = shape.self;
-  if (only_synchronizes(shape.collective)) return {};
-  switch (shape.collective) {
-    case bcast:
-      return {};
-    case reduce_scatter_block:
-    case reduce_scatter:
-      return make.for_each_rank([&](int rank) { return make.sum(self, self + 1, rank, rank); });
-    case scatter:
-    case scatterv:
-      if (shape.self != shape.root) return {};
-      [[fallthrough]];
-    case alltoall:
-    case alltoallv:
-      return make.for_each_rank([&](int rank) { return make.from(self, rank); });
-    case neighbor_alltoall:
-    case neighbor_alltoallv:
-      return {make.from(self, 0), make.from(self, 1)};
-    default:
-      return {make.from(self)};
-  }
+  if (record.input == BlockCount::none) return {};
+  if (record.root == RootRole::gives && self != shape.root) return {};
+  if (record.input == BlockCount::one) return {make.from(self)};
+  if (record.input == BlockCount::per_destination) return {make.from(self, 0), make.from(self, 1)};
+  return make.for_each_rank([&](int rank) {
+    return is_reduction(record.kind) ? make.sum(self, self + 1, rank, rank) : make.from(self, rank);
+  });
 }
 
 std::vector<WorkloadBlock> output_blocks_of(const WorkloadShape& shape) {
-  using enum Collective;
+  using enum impl::CollectiveRecord::Reduces;
+  const impl::CollectiveRecord& record = record_of(shape.collective);
   const BlockMaker make{shape};
   const int self = shape.self;
-  const bool ends_at_root =
-      shape.collective == reduce || shape.collective == gather || shape.collective == gatherv;
-  if (ends_at_root && shape.self != shape.root) return {};
-  switch (shape.collective) {
-    case barrier:
-    case fanin:
-    case fanout:
-      return {};
-    case bcast:
-      return {make.from(shape.root)};
-    case reduce:
-    case allreduce:
-      return {make.sum(0, shape.ranks)};
-    case scan:
-      return {make.sum(0, self + 1)};
-    case exscan:
-      return {make.sum(0, self)};
-    case reduce_scatter_block:
-    case reduce_scatter:
-      return {make.sum(0, shape.ranks, self, self)};
-    case scatter:
-    case scatterv:
-      return {make.from(shape.root, self)};
-    case gather:
-    case gatherv:
-    case allgather:
-    case allgatherv:
-      return make.for_each_rank([&](int rank) { return make.from(rank); });
-    case alltoall:
-    case alltoallv:
-      return make.for_each_rank([&](int rank) { return make.from(rank, self); });
-    case neighbor_allgather:
-    case neighbor_allgatherv:
-      return {make.from_neighbour(-1, 0), make.from_neighbour(1, 0)};
-    case neighbor_alltoall:
-    case neighbor_alltoallv:
-      return {make.from_neighbour(-1, 0), make.from_neighbour(1, 1)};
+  if (record.output == BlockCount::none) return {};
+  if (record.root == RootRole::takes && self != shape.root) return {};
+  // Which of the others' input blocks is this rank's.
+  const int label = record.input == BlockCount::per_rank ? self : 0;
+  if (record.reduces == all_ranks) return {make.sum(0, shape.ranks, label, label)};
+  if (record.reduces != nothing)
+    return {make.sum(0, record.reduces == up_to_self ? self + 1 : self)};
+  if (record.output == BlockCount::one) return {make.from(shape.root, label)};
+  if (record.output == BlockCount::per_rank) {
+    return make.for_each_rank([&](int rank) { return make.from(rank, label); });
   }
-  __builtin_unreachable();
+  return {make.from_neighbour(-1, 0),
+          make.from_neighbour(1, record.input == BlockCount::one ? 0 : 1)};
 }
 
 }  // namespace
@@ -185,7 +148,7 @@ void Workload::fill(Buffer& buffer, std::span<const WorkloadBlock> blocks) const
 void Workload::refill() {
   ++round_;
   fill(input_, blocks_.input);
-  if (shape_.collective == Collective::bcast && shape_.self == shape_.root) {
+  if (record_of(shape_.collective).input == BlockCount::none && shape_.self == shape_.root) {
     fill(output_, blocks_.output);
   } else {
     std::ranges::fill(output_.bytes, spoilt);

@@ -2,15 +2,43 @@
 // from the definition of the collective, with no communication.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
-#include "cli/bench/number_type.hpp"
+#include <weft/detail/combiner.hpp>
+#include <weft/float16.hpp>
+
 #include "plan/ir/call.hpp"
 
 namespace weft::cli {
+
+struct NumberType {
+  std::string_view name;
+  std::size_t size;
+  void (*store)(std::byte* place, int value);
+  const detail::Combiner& (*sum)();
+};
+
+template <class Number>
+constexpr NumberType number_type(std::string_view name) {
+  return {name, sizeof(Number),
+          [](std::byte* place, int value) {
+            const auto number = static_cast<Number>(value);
+            std::memcpy(place, &number, sizeof number);
+          },
+          []() -> auto& { return detail::combiner_of<detail::Form::blocking, Number>(sum); }};
+}
+
+inline constexpr std::array number_types{
+    number_type<std::int32_t>("int32"), number_type<std::int64_t>("int64"),
+    number_type<float16>("float16"),    number_type<bfloat16>("bfloat16"),
+    number_type<float>("float"),        number_type<double>("double")};
 
 struct WorkloadShape {
   impl::Collective collective{};

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <atomic>
 #include <mutex>
 #include <numeric>
 #include <set>
@@ -9,10 +10,9 @@
 #include "base/float_modes.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
+#include "comm/collective_state.hpp"
 #include "comm/job_state.hpp"
-#include "plan/algorithms/intercommunicator.hpp"
-#include "plan/algorithms/mapping.hpp"
-#include "plan/select/catalog.hpp"
+#include "plan/lower/lowering.hpp"
 #include "plan/select/job_policy.hpp"
 
 namespace weft::impl {
@@ -39,31 +39,23 @@ Sizes sizes_of(const BlockViews& blocks, std::size_t equal_count) {
 
 /// The block that a rank hands to itself is only copied, so nobody else would notice a misfit.
 void check_own_block(const Call& call, Rank self, bool allows_spare_room) {
-  using enum Collective;
-  if (call.in_place || !is_among(call.kind, gatherv, scatterv, allgatherv, alltoallv)) return;
+  const CollectiveRecord& record = record_of(call.kind);
+  if (call.in_place || is_reduction(call.kind) || is_with_neighbours(call.kind)) return;
   if (has_root(call.kind) && call.root != self) return;
-  const Bytes sent = call.input_sizes[is_among(call.kind, scatterv, alltoallv) ? self : 0];
-  const Bytes room = call.output_sizes[call.kind == scatterv ? 0 : self];
+  const Bytes sent = call.input_sizes[record.input == BlockCount::one ? 0 : self];
+  const Bytes room = call.output_sizes[record.output == BlockCount::one ? 0 : self];
   if (sent > room || (sent < room && !allows_spare_room)) {
     fail(sent > room ? Errc::truncated : Errc::count,
          "this rank sends itself {} bytes, but receives {} from itself", sent, room);
   }
 }
 
-Collective v_form_of(Collective kind) {
-  using enum Collective;
-  if (kind == gather) return gatherv;
-  if (kind == scatter) return scatterv;
-  if (kind == allgather) return allgatherv;
-  return kind == alltoall ? alltoallv : kind;
-}
-
-Sides sides_of(const Communicator& inter) {
-  const Rank self = inter.collective_state().self;
-  const int first = self - inter.rank();
-  return {.local = {first, inter.size()},
-          .remote = {first == 0 ? inter.size() : 0, inter.peers().size()},
-          .self = self};
+void log_left_to_threads(Collective kind) {
+  static std::atomic<std::uint64_t> logged = 0;
+  const std::uint64_t bit = std::uint64_t{1} << static_cast<int>(kind);
+  if (settings().log != Settings::Log::info || (logged.fetch_or(bit) & bit) != 0) return;
+  log_line("the card does not run {}{}, so it goes to the engine threads",
+           record_of(kind).has_chains ? "this call of " : "", name_of(kind));
 }
 
 }  // namespace
@@ -81,6 +73,11 @@ TeamInfo team_info_of(const Communicator& communicator) {
     team_info.sources = topology->sources;
     team_info.destinations = topology->destinations;
     team_info.is_grid = topology->is_grid;
+  }
+  if (communicator.is_inter()) {
+    const int first = team_info.self - communicator.rank();
+    team_info.local_group = {first, communicator.size()};
+    team_info.remote_group = {first == 0 ? communicator.size() : 0, communicator.peers().size()};
   }
   return team_info;
 }
@@ -109,7 +106,7 @@ void prepare_mapping(Communicator& communicator, const Call& call, const Operand
         std::make_unique<MappedSite>(job_state().node, *collective_state.bank);
   }
   if (!staged.mapped && collective_state.mapped_site->touches_pool(operands)) {
-    staged.mapped = make_mapped_schedule(call, team_info_of(communicator));
+    staged.mapped = make_schedule(call, team_info_of(communicator), Family::mapped);
   }
 }
 
@@ -120,10 +117,9 @@ const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall
   std::size_t inputs = 1;
   std::size_t outputs = 1;
   if (is_with_neighbours(call.kind) && communicator.topology) {
-    if (call.kind == Collective::neighbor_allgather) call.kind = Collective::neighbor_allgatherv;
-    if (call.kind == Collective::neighbor_alltoall) call.kind = Collective::neighbor_alltoallv;
+    call.kind = record_of(call.kind).v_form;
     outputs = communicator.topology->sources.size();
-    if (call.kind == Collective::neighbor_alltoallv) {
+    if (record_of(call.kind).input == BlockCount::per_destination) {
       inputs = communicator.topology->destinations.size();
     }
   }
@@ -145,9 +141,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
     signature.bytes = bytes_in(call.operands.output);
   } else if (call.kind == Collective::allgatherv) {
     // The ranks' rooms may differ, as long as they lead to one algorithm.
-    const std::span<const Algorithm> all = algorithms_of(call.kind);
-    const auto chosen = std::ranges::find(all, schedule.algorithm, &Algorithm::name);
-    signature.algorithm = (chosen - all.begin() + 1) & 0xf;
+    signature.algorithm = (schedule.record - algorithms_of(call.kind).data() + 1) & 0xf;
   }
   return signature;
 }
@@ -170,7 +164,8 @@ Entered enter_inter(Communicator& communicator, const CollectiveCall& given, Lif
   const auto& [input, output, reduction] = given.operands;
   watchdog::Signature signature{.kind = given.kind,
                                 .is_persistent = lifetime == Lifetime::persistent};
-  Call call{.kind = v_form_of(given.kind), .is_inter = true, .root = given.root};
+  const Collective kind = is_reduction(given.kind) ? given.kind : record_of(given.kind).v_form;
+  Call call{.kind = kind, .is_inter = true, .root = given.root};
   if (reduction.op() != nullptr) call.element_size = reduction.element_size();
   const Sizes input_sizes = sizes_of(input, communicator.peers().size());
   const Sizes output_sizes = sizes_of(output, communicator.peers().size());
@@ -188,11 +183,24 @@ Entered enter_inter(Communicator& communicator, const CollectiveCall& given, Lif
   if (job_has_cards) call.offload = offload_for(communicator, given, call);
   const Schedule* schedule = collective_state.schedules.find(call);
   if (schedule == nullptr) {
-    schedule =
-        &collective_state.schedules.add(call, make_inter_schedule(call, sides_of(communicator)));
+    schedule = &collective_state.schedules.add(
+        call, make_schedule(call, team_info_of(communicator), Family::intercommunicator));
   }
   count_operation(bytes_in(input));
   return {*schedule, enter_in_log(collective_state, signature)};
+}
+
+Offload offload_for(const Communicator& communicator, const CollectiveCall& given,
+                    const Call& call) {
+  const CollectiveState& collective_state = communicator.collective_state();
+  // Leaving the job must work after the NIC has failed.
+  if (given.is_last || collective_state.everyone.size() == 1) return {};
+  if (fits_card(call, collective_state.everyone.size()) &&
+      communicator.id() < Binding::most_communicators) {
+    return communicator.context().card()->atomic_for(given.operands.reduction).offload;
+  }
+  if (job_state().self == 0) log_left_to_threads(call.kind);
+  return {};
 }
 
 }  // namespace weft::impl

@@ -3,7 +3,6 @@
 
 #include "comm/calls/addressing.hpp"
 #include "comm/calls/collectives.hpp"
-#include "comm/calls/offload_choice.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
 #include "process/losses.hpp"
@@ -22,6 +21,14 @@ Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lif
 /// For a call between the groups of an intercommunicator.
 Entered enter_inter(Communicator& communicator, const CollectiveCall& given, Lifetime lifetime);
 
+/// Set at start-up if every context of every rank has a card.
+inline bool job_has_cards = false;
+
+/// Whether the network card runs the call, in a job that has cards. All ranks decide alike.
+/// Logs each kind of call that the cards leave to the other executors.
+Offload offload_for(const Communicator& communicator, const CollectiveCall& given,
+                    const Call& call);
+
 // The rare paths of `enter_call`.
 const Schedule& add_schedule(Communicator& communicator, const Call& call);
 /// A rank makes the mapped schedule only once it may need it.
@@ -32,25 +39,17 @@ const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall
 watchdog::Signature sign_unequal(watchdog::Signature signature, const CollectiveCall& call,
                                  const Schedule& schedule);
 
-constexpr bool is_among(Collective kind, std::same_as<Collective> auto... kinds) {
-  return ((kind == kinds) || ...);
-}
-
-constexpr bool is_with_neighbours(Collective kind) {
-  using enum Collective;
-  return is_among(kind, neighbor_allgather, neighbor_alltoall, neighbor_allgatherv,
-                  neighbor_alltoallv);
-}
-
 /// The size of every block, after checking that a rank with both buffers gives the same for each.
 [[gnu::always_inline]] inline Bytes block_size_of(const CollectiveCall& call, bool is_root) {
-  using enum Collective;
+  const CollectiveRecord& record = record_of(call.kind);
   const Bytes input = call.operands.input.first.size;
   const Bytes output = call.operands.output.first.size;
-  if (call.kind == bcast) return output;
-  if (has_root(call.kind) && !is_root) return call.kind == scatter ? output : input;
-  if (call.in_place) return call.kind == scatter ? input : output;
-  if (input != output && call.kind != exscan) [[unlikely]] {
+  if (record.input == BlockCount::none) return output;
+  if (record.root != RootRole::none && !is_root)
+    return record.root == RootRole::gives ? output : input;
+  if (call.in_place) return record.root == RootRole::gives ? input : output;
+  // The first rank of an exclusive scan needs no output.
+  if (input != output && record.reduces != CollectiveRecord::Reduces::below_self) [[unlikely]] {
     fail(input > output ? Errc::truncated : Errc::count,
          "each block sent has {} bytes, but each block received has {}", input, output);
   }
@@ -87,7 +86,7 @@ constexpr bool is_with_neighbours(Collective kind) {
     call.element_size = reduction.element_size();
   }
   const Schedule* schedule = nullptr;
-  if (!has_equal_blocks(given.kind) || is_with_neighbours(given.kind)) {
+  if (!has_common_size(given.kind)) {
     schedule = &look_up_unequal(communicator, given, call);
     signature = sign_unequal(signature, given, *schedule);
     count_operation(bytes_in(given.in_place ? given.operands.output : given.operands.input));

@@ -2,7 +2,6 @@
 #include <array>
 
 #include "plan/algorithms/algorithms.hpp"
-#include "plan/patterns/folding.hpp"
 #include "plan/patterns/recursive_exchange.hpp"
 #include "plan/patterns/ring.hpp"
 
@@ -20,8 +19,6 @@ void send_own(PlanBuilder& plan, Slice in, Slice room, Rank to) {
   in.size == 0 && room.size != 0 ? plan.send_token(to) : plan.send(in, to);
 }
 
-}  // namespace
-
 // The local copy comes last, so that it overlaps the messages.
 void allgather_direct(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out) {
   const Ring ring{team};
@@ -30,20 +27,6 @@ void allgather_direct(PlanBuilder& plan, const Team& team, Slice in, const Block
   }
   for (int turn = 1; turn < team.size(); ++turn) {
     plan.recv(out[ring.behind(turn)], team[ring.behind(turn)]);
-  }
-  plan.copy(out[team.self()], in);
-}
-
-// Every link carries every block once, and only neighbours talk.
-void allgather_ring(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out,
-                    std::optional<int> complete) {
-  const Ring ring{team};
-  const Rank next = ring.ahead(1) == complete ? no_rank : team[ring.ahead(1)];
-  const Rank previous = team.self() == complete ? no_rank : team[ring.behind(1)];
-  for (int turn = 1; turn < team.size(); ++turn) {
-    if (turn == 1) send_own(plan, in, out[team.self()], next);
-    if (turn != 1) plan.send(out[ring.behind(turn - 1)], next);
-    plan.recv(out[ring.behind(turn)], previous);
   }
   plan.copy(out[team.self()], in);
 }
@@ -64,6 +47,58 @@ void allgather_bruck(PlanBuilder& plan, const Team& team, Slice in, const Blocks
       for (const Slice run : arc(out, size, source, count)) plan.recv(run, team[source]);
     });
   });
+}
+
+constexpr auto allgather_records = std::to_array<Algorithm>({
+    {Collective::allgather,
+     "recursive_king",
+     {.radices = 1, .is_whole = true},
+     [](auto& plan, auto& call) {
+       allgather_recursive(plan, call.team, call.in(), call.outputs(), call.radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.touch(call.bytes);
+       cost.recursive_gather(call.radix, call.bytes);
+     }},
+    {Collective::allgather,
+     "bruck",
+     {.radices = 1, .is_whole = true},
+     [](auto& plan, auto& call) {
+       allgather_bruck(plan, call.team, call.in(), call.outputs(), call.radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.touch(call.bytes);
+       cost.shifts(call.radix, call.bytes, Use::keep, Trend::growing);
+     }},
+    {Collective::allgather,
+     "ring",
+     {.is_linear = true, .serves_v_form = true, .most_ranks = most_on_ring},
+     [](auto& plan, auto& call) { allgather_ring(plan, call.team, call.in(), call.outputs()); },
+     [](auto& cost, auto& call) {
+       cost.ring(call.bytes, Use::keep);
+       cost.touch(call.bytes);
+     }},
+    {Collective::allgather,
+     "direct",
+     {.is_linear = true, .serves_v_form = true},
+     [](auto& plan, auto& call) { allgather_direct(plan, call.team, call.in(), call.outputs()); },
+     [](auto& cost, auto& call) { cost.swap_blocks(call.ranks, call.bytes); }},
+});
+
+}  // namespace
+
+// Every link carries every block once, and only neighbours talk.
+void allgather_ring(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out,
+                    std::optional<int> complete) {
+  const Ring ring{team};
+  const Rank next = ring.ahead(1) == complete ? no_rank : team[ring.ahead(1)];
+  const Rank previous = team.self() == complete ? no_rank : team[ring.behind(1)];
+  for (int turn = 1; turn < team.size(); ++turn) {
+    if (turn == 1) send_own(plan, in, out[team.self()], next);
+    if (turn != 1) plan.send(out[ring.behind(turn - 1)], next);
+    plan.recv(out[ring.behind(turn)], previous);
+  }
+  plan.copy(out[team.self()], in);
 }
 
 // Proxies collect their runs' blocks, swap ever longer runs, and hand out what the others lack.
@@ -100,5 +135,7 @@ void allgather_recursive(PlanBuilder& plan, const Team& team, Slice in, const Bl
     for (const Slice rest : lacked_by(member)) plan.send(rest, to(team[member]));
   }
 }
+
+constinit const std::span<const Algorithm> allgather_algorithms = allgather_records;
 
 }  // namespace weft::impl

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "plan/algorithms/algorithms.hpp"
+#include "plan/patterns/accumulator.hpp"
 #include "plan/patterns/ring.hpp"
-#include "plan/patterns/staging.hpp"
 
 namespace weft::impl {
 namespace {
@@ -40,9 +40,7 @@ void hop_by_digits(PlanBuilder& plan, const Team& team, const Blocks& in, const 
   }
 }
 
-}  // namespace
-
-// The local copy comes last, so that it overlaps the messages.
+// Not in place. The local copy comes last, so that it overlaps the messages.
 void alltoall_direct(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out) {
   const Ring ring{team};
   for (int turn = 1; turn < team.size(); ++turn) {
@@ -56,6 +54,7 @@ void alltoall_direct(PlanBuilder& plan, const Team& team, const Blocks& in, cons
 
 // Two members swap in the round that their numbers add up to. Both reach it without waiting for a
 // later round, so neither the window nor the few buffers of a call in place can deadlock.
+// The messages are those of `alltoall_direct`, so the two can serve the same call.
 void alltoall_pairwise(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out,
                        int window) {
   std::size_t longest = 0;
@@ -119,5 +118,63 @@ void alltoall_onesided(PlanBuilder& plan, const Team& team, const Blocks& in, co
   }
   plan.copy(out[team.self()], in[team.self()]);
 }
+
+void add_bruck_cost(CostSum& cost, const CostTerms& call) {
+  cost.digit_shifts(call.radix, call.bytes);
+  cost.touch(call.bytes * call.ranks);
+}
+
+constexpr auto alltoall_records = std::to_array<Algorithm>({
+    {Collective::alltoall,
+     "bruck",
+     {.radices = 1, .is_linear = true, .stages_all_blocks = true},
+     [](auto& plan, auto& call) {
+       alltoall_bruck(plan, call.team, call.inputs(), call.outputs(), call.radix);
+     },
+     add_bruck_cost},
+    {Collective::alltoall,
+     "bruck_remote",
+     {.radices = 1, .is_linear = true, .is_one_sided = true},
+     [](auto& plan, auto& call) {
+       alltoall_bruck_remote(plan, call.team, call.inputs(), call.outputs(), call.radix);
+     },
+     add_bruck_cost},
+    {Collective::alltoall,
+     "onesided",
+     {.is_linear = true, .is_one_sided = true},
+     [](auto& plan, auto& call) {
+       alltoall_onesided(plan, call.team, call.inputs(), call.outputs());
+     },
+     [](auto& cost, auto& call) {
+       cost.swap_blocks(call.ranks, call.bytes);
+       cost.all_pairs(call.ranks, 0, Use::keep);
+     }},
+    {Collective::alltoall,
+     "pairwise",
+     {.is_linear = true, .serves_v_form = true},
+     [](auto& plan, auto& call) {
+       alltoall_pairwise(plan, call.team, call.inputs(), call.outputs(), 1);
+     },
+     [](auto& cost, auto& call) { cost.swap_blocks(1, call.bytes); }},
+    {Collective::alltoall,
+     "throttled",
+     {.radices = 1, .usual_radix = 8, .is_linear = true, .serves_v_form = true},
+     [](auto& plan, auto& call) {
+       alltoall_pairwise(plan, call.team, call.inputs(), call.outputs(), call.radix);
+     },
+     [](auto& cost, auto& call) { cost.swap_blocks(call.radix, call.bytes); }},
+    {Collective::alltoall,
+     "direct",
+     {.is_linear = true, .serves_v_form = true},
+     [](auto& plan, auto& call) {
+       if (!call.in_place) return alltoall_direct(plan, call.team, call.inputs(), call.outputs());
+       alltoall_pairwise(plan, call.team, call.inputs(), call.outputs(), call.team.size());
+     },
+     [](auto& cost, auto& call) { cost.swap_blocks(call.ranks, call.bytes); }},
+});
+
+}  // namespace
+
+constinit const std::span<const Algorithm> alltoall_algorithms = alltoall_records;
 
 }  // namespace weft::impl

@@ -1,10 +1,12 @@
-#include "plan/algorithms/bank.hpp"
-
+// The algorithms on a node's shared bank, for two members or more. They run in the order written,
+// so each publishes before it waits.
+#include <array>
 #include <vector>
 
+#include "plan/algorithms/algorithms.hpp"
 #include "plan/patterns/accumulator.hpp"
-#include "plan/patterns/knomial_tree.hpp"
 #include "plan/patterns/ring.hpp"
+#include "plan/patterns/trees.hpp"
 
 namespace weft::impl {
 namespace {
@@ -90,18 +92,10 @@ class Shares {
   Blocks shares_;
 };
 
-}  // namespace
-
 void barrier_bank_flat(PlanBuilder& plan, const Team& team) {
   const Ring ring{team};
   plan.signal(filled);
   for (int turn = 1; turn < team.size(); ++turn) plan.wait(team[ring.ahead(turn)], filled);
-}
-
-// Signals climb the tree, and then all read the root's counter: one line, which caches share.
-void barrier_bank_tree(PlanBuilder& plan, const Team& team, int radix) {
-  fanin_bank_tree(plan, team, 0, radix);
-  if (team.self() != 0) plan.wait(team[0], filled);
 }
 
 void fanin_bank_tree(PlanBuilder& plan, const Team& team, int root, int radix) {
@@ -111,6 +105,12 @@ void fanin_bank_tree(PlanBuilder& plan, const Team& team, int root, int radix) {
     arrivals.push_back(plan.wait(team[child.first], filled));
   }
   plan.after(plan.signal(filled), arrivals);
+}
+
+// Signals climb the tree, and then all read the root's counter: one line, which caches share.
+void barrier_bank_tree(PlanBuilder& plan, const Team& team, int radix) {
+  fanin_bank_tree(plan, team, 0, radix);
+  if (team.self() != 0) plan.wait(team[0], filled);
 }
 
 void fanout_bank_flat(PlanBuilder& plan, const Team& team, int root) {
@@ -231,5 +231,134 @@ void alltoall_bank_flat(PlanBuilder& plan, const Team& team, const Blocks& in, c
     plan.copy(out[ring.behind(turn)], await(plan, block(ring.behind(turn), turn)));
   }
 }
+
+// One member fills its slot, and the others read it.
+void add_reading_cost(CostSum& cost, double bytes) {
+  cost.touch(bytes);
+  cost.await(1);
+  cost.touch_elsewhere(bytes);
+}
+
+// Publishing the others' shares, reducing one's own, and collecting so many bytes of the result.
+void add_shares_cost(CostSum& cost, const CostTerms& call, double collected) {
+  cost.touch(call.bytes - call.piece());
+  cost.await(call.ranks - 1);
+  cost.touch(call.bytes - call.piece());
+  cost.await(call.ranks - 1);
+  cost.touch(collected);
+}
+
+std::string_view penalty_for_few_shares(const SelectionKey& key) {
+  if (key.ranks >= threshold::bank_shared_reduce_ranks_from) return {};
+  return "holds ranks that a tree would let run ahead";
+}
+
+Cut cut_rooted_on_bank(const Traits& traits, const SelectionKey& key) {
+  return in_slots(traits, key, threshold::bank_rooted_fragment_from);
+}
+
+constexpr Traits flat_on_bank{.is_linear = true, .slot_use = SlotUse::one_block};
+constexpr Traits tree_on_bank{
+    .radices = 1, .usual_radix = 4, .brackets = Brackets::binomial, .slot_use = SlotUse::one_block};
+
+}  // namespace
+
+constexpr Algorithm flat_bank_barrier{
+    Collective::barrier, "bank_flat", flat_on_bank,
+    [](auto& plan, auto& call) { barrier_bank_flat(plan, call.team); },
+    [](auto& cost, auto& call) { cost.await(call.ranks - 1); }};
+constexpr Algorithm flat_bank_allgather{
+    Collective::allgather, "bank_flat", flat_on_bank,
+    [](auto& plan, auto& call) { allgather_bank_flat(plan, call.team, call.in(), call.outputs()); },
+    [](auto& cost, auto& call) {
+      cost.await(call.ranks - 1);
+      cost.touch((call.ranks + 1) * call.bytes);
+    }};
+
+namespace {
+
+constexpr auto bank_records = std::to_array<Algorithm>({
+    flat_bank_barrier,
+    {Collective::barrier, "bank_tree", tree_on_bank,
+     [](auto& plan, auto& call) { barrier_bank_tree(plan, call.team, call.radix); },
+     [](auto& cost, auto& call) {
+       cost.bank_tree(call.radix, 0);
+       cost.await(1);
+     }},
+    {Collective::fanin, "bank_tree", tree_on_bank,
+     [](auto& plan, auto& call) { fanin_bank_tree(plan, call.team, call.root, call.radix); },
+     [](auto& cost, auto& call) { cost.bank_tree(call.radix, 0); }},
+    {Collective::fanout,
+     "bank_flat",
+     {.slot_use = SlotUse::one_block},
+     [](auto& plan, auto& call) { fanout_bank_flat(plan, call.team, call.root); },
+     [](auto& cost, auto&) { cost.await(1); }},
+    {Collective::bcast,
+     "bank_flat",
+     {.slot_use = SlotUse::one_block},
+     [](auto& plan, auto& call) { bcast_bank_flat(plan, call.team, call.out(), call.root); },
+     [](auto& cost, auto& call) { add_reading_cost(cost, call.bytes); },
+     cut_rooted_on_bank},
+    {Collective::reduce, "bank_tree", tree_on_bank,
+     [](auto& plan, auto& call) {
+       reduce_bank_tree(plan, call.team, call.in(), call.out(), call.root, call.radix);
+     },
+     [](auto& cost, auto& call) { cost.bank_tree(call.radix, call.bytes); }, cut_rooted_on_bank},
+    {Collective::reduce,
+     "bank_shares",
+     {.is_linear = true,
+      .slot_use = SlotUse::one_block,
+      .needs_whole_slot = true,
+      .penalty = penalty_for_few_shares},
+     [](auto& plan, auto& call) {
+       reduce_bank_shares(plan, call.team, call.in(), call.out(), call.root);
+     },
+     [](auto& cost, auto& call) { add_shares_cost(cost, call, call.bytes - call.piece()); }},
+    {Collective::allreduce, "bank_flat", flat_on_bank,
+     [](auto& plan, auto& call) { allreduce_bank_flat(plan, call.team, call.in(), call.out()); },
+     [](auto& cost, auto& call) {
+       cost.await(call.ranks - 1);
+       cost.touch(call.ranks * call.bytes);
+     }},
+    {Collective::allreduce, "bank_tree", tree_on_bank,
+     [](auto& plan, auto& call) {
+       allreduce_bank_tree(plan, call.team, call.in(), call.out(), call.radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.bank_tree(call.radix, call.bytes);
+       add_reading_cost(cost, call.bytes);
+     },
+     cut_rooted_on_bank},
+    {Collective::allreduce,
+     "bank_shares",
+     {.is_linear = true, .slot_use = SlotUse::one_block, .needs_whole_slot = true},
+     [](auto& plan, auto& call) { allreduce_bank_shares(plan, call.team, call.in(), call.out()); },
+     [](auto& cost, auto& call) { add_shares_cost(cost, call, call.bytes); }},
+    flat_bank_allgather,
+    {Collective::allgather,
+     "bank_tree",
+     {.radices = 1, .usual_radix = 4, .is_whole = true, .slot_use = SlotUse::block_per_rank},
+     [](auto& plan, auto& call) {
+       allgather_bank_tree(plan, call.team, call.in(), call.outputs(), call.radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.bank_tree(call.radix, call.bytes, Trend::growing);
+       add_reading_cost(cost, call.ranks * call.bytes);
+     }},
+    {Collective::alltoall,
+     "bank_flat",
+     {.is_linear = true, .slot_use = SlotUse::block_per_peer},
+     [](auto& plan, auto& call) {
+       alltoall_bank_flat(plan, call.team, call.inputs(), call.outputs());
+     },
+     [](auto& cost, auto& call) {
+       cost.await(call.ranks - 1);
+       cost.touch((2 * call.ranks - 1) * call.bytes);
+     }},
+});
+
+}  // namespace
+
+constinit const std::span<const Algorithm> bank_algorithms = bank_records;
 
 }  // namespace weft::impl

@@ -1,13 +1,15 @@
+#include <array>
 #include <vector>
 
 #include "plan/algorithms/algorithms.hpp"
-#include "plan/patterns/folding.hpp"
-#include "plan/patterns/knomial_tree.hpp"
 #include "plan/patterns/recursive_exchange.hpp"
 #include "plan/patterns/ring.hpp"
+#include "plan/patterns/trees.hpp"
 
 namespace weft::impl {
+namespace {
 
+// Returns the steps in which this member hears from its children.
 std::vector<StepIndex> fanin_knomial(PlanBuilder& plan, const Team& team, int root, int radix) {
   const KnomialTree tree{team, root, radix};
   std::vector<StepIndex> heard;
@@ -16,8 +18,9 @@ std::vector<StepIndex> fanin_knomial(PlanBuilder& plan, const Team& team, int ro
   return heard;
 }
 
+// The root lets the others go once the steps `heard` are done.
 void fanout_knomial(PlanBuilder& plan, const Team& team, int root, int radix,
-                    std::vector<StepIndex> heard) {
+                    std::vector<StepIndex> heard = {}) {
   const KnomialTree tree{team, root, radix};
   if (const auto parent = tree.parent()) heard = {plan.recv_token(team[*parent])};
   for (const Members child : tree.deepest_first()) {
@@ -70,5 +73,47 @@ void barrier_dissemination(PlanBuilder& plan, const Team& team, int radix) {
     });
   });
 }
+
+constexpr auto barrier_records = std::to_array<Algorithm>({
+    {Collective::barrier,
+     "fanin_fanout",
+     {.radices = 2},
+     [](auto& plan, auto& call) {
+       barrier_fanin_fanout(plan, call.team, call.radix, call.second_radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.knomial_tree(call.radix, 0, Use::reduce);
+       cost.knomial_tree(call.second_radix, 0, Use::keep);
+     }},
+    {Collective::barrier,
+     "recursive_doubling",
+     {},
+     [](auto& plan, auto& call) { barrier_recursive(plan, call.team, 2); },
+     [](auto& cost, auto&) { cost.recursive_reduction(2, 0); }},
+    {Collective::barrier,
+     "recursive_king",
+     {.radices = 1},
+     [](auto& plan, auto& call) { barrier_recursive(plan, call.team, call.radix); },
+     [](auto& cost, auto& call) { cost.recursive_reduction(call.radix, 0); }},
+    {Collective::barrier,
+     "dissemination",
+     {.radices = 1},
+     [](auto& plan, auto& call) { barrier_dissemination(plan, call.team, call.radix); },
+     [](auto& cost, auto& call) { cost.shifts(call.radix, 0, Use::keep); }},
+    {Collective::fanin,
+     "knomial",
+     {.radices = 1},
+     [](auto& plan, auto& call) { fanin_knomial(plan, call.team, call.root, call.radix); },
+     [](auto& cost, auto& call) { cost.knomial_tree(call.radix, 0, Use::keep); }},
+    {Collective::fanout,
+     "knomial",
+     {.radices = 1},
+     [](auto& plan, auto& call) { fanout_knomial(plan, call.team, call.root, call.radix); },
+     [](auto& cost, auto& call) { cost.knomial_tree(call.radix, 0, Use::keep); }},
+});
+
+}  // namespace
+
+constinit const std::span<const Algorithm> barrier_algorithms = barrier_records;
 
 }  // namespace weft::impl

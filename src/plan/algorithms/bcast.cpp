@@ -1,6 +1,7 @@
+#include <array>
+
 #include "plan/algorithms/algorithms.hpp"
-#include "plan/patterns/knomial_tree.hpp"
-#include "plan/patterns/nary_tree.hpp"
+#include "plan/patterns/trees.hpp"
 
 namespace weft::impl {
 namespace {
@@ -16,13 +17,6 @@ Blocks scatter_down(PlanBuilder& plan, const Team& team, const Tree& tree, Slice
   if (const auto parent = tree.parent()) plan.recv(pieces.run(tree.subtree()), team[*parent]);
   for (const Members child : tree.deepest_first()) plan.send(pieces.run(child), team[child.first]);
   return pieces;
-}
-
-}  // namespace
-
-// Latency-optimal for short messages: ceil(log_radix(n)) hops.
-void bcast_knomial(PlanBuilder& plan, const Team& team, Slice data, int root, int radix) {
-  hand_down(plan, team, KnomialTree{team, root, radix}, data);
 }
 
 // No member sends more than `radix` copies, so fragments flow through it at a steady rate.
@@ -57,5 +51,66 @@ void bcast_nary_scatter_allgather(PlanBuilder& plan, const Team& team, Slice dat
   const Blocks pieces = scatter_down(plan, from_root, NaryTree{from_root, radix}, data);
   allgather_recursive(plan, from_root, pieces[from_root.self()], pieces, second_radix, 0);
 }
+
+constexpr auto bcast_records = std::to_array<Algorithm>({
+    {Collective::bcast,
+     "knomial",
+     {.radices = 1},
+     [](auto& plan, auto& call) {
+       bcast_knomial(plan, call.team, call.out(), call.root, call.radix);
+     },
+     [](auto& cost, auto& call) { cost.knomial_tree(call.radix, call.bytes, Use::keep); }},
+    {Collective::bcast,
+     "nary",
+     {.radices = 1, .is_pipelined = true},
+     [](auto& plan, auto& call) { bcast_nary(plan, call.team, call.out(), call.root, call.radix); },
+     [](auto& cost, auto& call) { cost.nary_tree(call.radix, call.bytes, Use::keep); }},
+    {Collective::bcast,
+     "scatter_allgather",
+     {.radices = 2},
+     [](auto& plan, auto& call) {
+       bcast_scatter_allgather(plan, call.team, call.out(), call.root, call.radix,
+                               call.second_radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.knomial_tree(call.radix, call.piece(), Use::keep, Trend::growing);
+       cost.recursive_gather(call.second_radix, call.piece());
+     }},
+    {Collective::bcast,
+     "nary_scatter_allgather",
+     {.radices = 2},
+     [](auto& plan, auto& call) {
+       bcast_nary_scatter_allgather(plan, call.team, call.out(), call.root, call.radix,
+                                    call.second_radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.nary_tree(call.radix, call.piece(), Use::keep, Trend::growing);
+       cost.recursive_gather(call.second_radix, call.piece());
+     }},
+    {Collective::bcast,
+     "scatter_ring",
+     {.radices = 1, .is_linear = true, .most_ranks = most_on_ring},
+     [](auto& plan, auto& call) {
+       bcast_scatter_ring(plan, call.team, call.out(), call.root, call.radix);
+     },
+     [](auto& cost, auto& call) {
+       cost.knomial_tree(call.radix, call.piece(), Use::keep, Trend::growing);
+       cost.ring_of_pieces(call.bytes, Use::keep);
+     }},
+    {Collective::bcast,
+     "chain",
+     {.is_pipelined = true, .is_linear = true},
+     [](auto& plan, auto& call) { bcast_chain(plan, call.team, call.out(), call.root); },
+     [](auto& cost, auto& call) { cost.chain(call.bytes, Use::keep); }},
+});
+
+}  // namespace
+
+// Latency-optimal for short messages: ceil(log_radix(n)) hops.
+void bcast_knomial(PlanBuilder& plan, const Team& team, Slice data, int root, int radix) {
+  hand_down(plan, team, KnomialTree{team, root, radix}, data);
+}
+
+constinit const std::span<const Algorithm> bcast_algorithms = bcast_records;
 
 }  // namespace weft::impl

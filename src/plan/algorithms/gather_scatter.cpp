@@ -1,6 +1,8 @@
+#include <array>
+
 #include "plan/algorithms/algorithms.hpp"
-#include "plan/patterns/knomial_tree.hpp"
 #include "plan/patterns/ring.hpp"
+#include "plan/patterns/trees.hpp"
 
 namespace weft::impl {
 namespace {
@@ -30,8 +32,6 @@ class Holding {
   const Blocks* at_root_ = nullptr;
 };
 
-}  // namespace
-
 void gather_direct(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out, int root) {
   if (team.self() != root) {
     plan.send(in, team[root]);
@@ -42,18 +42,6 @@ void gather_direct(PlanBuilder& plan, const Team& team, Slice in, const Blocks& 
     plan.recv(out[ring.ahead(turn)], team[ring.ahead(turn)]);
   }
   plan.copy(out[root], in);
-}
-
-void scatter_direct(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out, int root) {
-  if (team.self() != root) {
-    plan.recv(out, team[root]);
-    return;
-  }
-  const Ring ring{team};
-  for (int turn = 1; turn < team.size(); ++turn) {
-    plan.send(in[ring.ahead(turn)], team[ring.ahead(turn)]);
-  }
-  plan.copy(out, in[root]);
 }
 
 void gather_knomial(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out, int root,
@@ -73,5 +61,60 @@ void scatter_knomial(PlanBuilder& plan, const Team& team, const Blocks& in, Slic
   for (const Members child : tree.deepest_first()) plan.send(holding.of(child), team[child.first]);
   plan.copy(out, holding.of({team.self(), 1}));
 }
+
+void add_subtrees_cost(CostSum& cost, const CostTerms& call) {
+  cost.knomial_tree(call.radix, call.bytes, Use::keep, Trend::growing);
+  cost.touch(call.bytes);
+}
+
+void add_star_cost(CostSum& cost, const CostTerms& call) {
+  cost.star(call.bytes);
+  cost.touch(call.bytes);
+}
+
+constexpr Traits by_subtrees{.radices = 1, .is_whole = true, .stages_all_blocks = true};
+
+constexpr auto gather_scatter_records = std::to_array<Algorithm>({
+    {Collective::gather, "knomial", by_subtrees,
+     [](auto& plan, auto& call) {
+       gather_knomial(plan, call.team, call.in(), call.outputs(), call.root, call.radix);
+     },
+     add_subtrees_cost},
+    {Collective::gather,
+     "direct",
+     {.is_linear = true, .serves_v_form = true},
+     [](auto& plan, auto& call) {
+       gather_direct(plan, call.team, call.in(), call.outputs(), call.root);
+     },
+     add_star_cost},
+    {Collective::scatter, "knomial", by_subtrees,
+     [](auto& plan, auto& call) {
+       scatter_knomial(plan, call.team, call.inputs(), call.out(), call.root, call.radix);
+     },
+     add_subtrees_cost},
+    {Collective::scatter,
+     "direct",
+     {.is_linear = true, .serves_v_form = true},
+     [](auto& plan, auto& call) {
+       scatter_direct(plan, call.team, call.inputs(), call.out(), call.root);
+     },
+     add_star_cost},
+});
+
+}  // namespace
+
+void scatter_direct(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out, int root) {
+  if (team.self() != root) {
+    plan.recv(out, team[root]);
+    return;
+  }
+  const Ring ring{team};
+  for (int turn = 1; turn < team.size(); ++turn) {
+    plan.send(in[ring.ahead(turn)], team[ring.ahead(turn)]);
+  }
+  plan.copy(out, in[root]);
+}
+
+constinit const std::span<const Algorithm> gather_scatter_algorithms = gather_scatter_records;
 
 }  // namespace weft::impl

@@ -1,40 +1,29 @@
-#include "plan/algorithms/hierarchy.hpp"
-
+// Algorithms that follow the machine. Each runs other algorithms in stages, on the ranks of a
+// socket or a node, or on one rank from each node, and each stage is selected as a call is. A
+// fragment passes through all stages, so those of several fragments overlap.
 #include <algorithm>
 #include <array>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "base/error.hpp"
+#include "plan/algorithms/algorithms.hpp"
 #include "plan/algorithms/levels.hpp"
-#include "plan/ir/builder.hpp"
-#include "plan/select/cost.hpp"
-#include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
-
-constexpr auto hierarchies = std::to_array<Algorithm>({
-    {Collective::barrier, by_leaders},
-    {Collective::bcast, by_leaders},
-    {Collective::reduce, by_leaders},
-    {Collective::allreduce, by_leaders},
-    {Collective::allreduce, by_shares},
-    {Collective::allgather, by_leaders},
-});
 
 struct Stage {
   Collective kind;
   Level level;
   int ranks;
   std::size_t bytes;
+  /// How many such teams use each node's link at once.
+  int teams = 1;
 };
 
 SelectionKey selection_key_of(const Stage& stage, const SelectionKey& call,
                               const Selection& selection) {
   const bool is_across_nodes = stage.level == Level::leaders;
-  const int teams = selection.algorithm == by_shares ? call.layout.narrowest : 1;
   return {.kind = stage.kind,
           .ranks = stage.ranks,
           .bytes = stage.bytes,
@@ -42,7 +31,7 @@ SelectionKey selection_key_of(const Stage& stage, const SelectionKey& call,
           .may_use_bank = !is_across_nodes && selection.cut.ring != BankRing::none,
           .commutative = call.commutative,
           .is_triggered = call.is_triggered,
-          .layout = {.nodes = is_across_nodes ? stage.ranks : 1, .teams = teams},
+          .layout = {.nodes = is_across_nodes ? stage.ranks : 1, .teams = stage.teams},
           .policy = call.policy,
           .level = stage.level,
           .repeats = selection.cut.portions(call.bytes)};
@@ -51,99 +40,13 @@ SelectionKey selection_key_of(const Stage& stage, const SelectionKey& call,
 /// Writes this rank's stages for one fragment.
 class Composer {
  public:
-  Composer(const SelectionKey& key, const Selection& selection, const Arguments& call,
-           std::size_t length, SelectionTrace* trace)
-      : key_{key},
-        selection_{selection},
+  Composer(PlanBuilder& plan, const Arguments& call)
+      : plan_{plan},
         call_{call},
+        key_{call.stages->key},
         placement_{*call.team_info.placement},
-        length_{length},
-        trace_{trace},
-        plan_{Bytes{length}, Bytes{key.element}},
-        levels_{placement_, call.team, has_root(key.kind) ? call.root : 0, !key.commutative} {}
-
-  Plan write() && {
-    if (selection_.algorithm == by_shares) {
-      allreduce_shares();
-    } else if (key_.kind == Collective::allgather) {
-      allgather();
-    } else {
-      up_across_and_down();
-    }
-    Plan plan = std::move(plan_).finish();
-    for (const auto [first, end, counter] : written_) {
-      for (Step& step : std::span{plan.steps}.subspan(first, end - first)) {
-        if (step.action == Action::signal || step.action == Action::wait) step.index = counter;
-      }
-    }
-    return plan;
-  }
-
- private:
-  // A rank that leads several levels signals once for each, so each has its own counter.
-  enum Counter : std::uint16_t { up_node, up_socket, down_node, down_socket };
-  static_assert(down_socket < counters_per_slot);
-
-  struct Written {
-    StepIndex first;
-    StepIndex end;
-    Counter counter;
-  };
-
-  /// A circle of one rank has no stage, so its data must be in place.
-  void run(Collective kind, const Circle& circle, std::size_t bytes,
-           const Arguments::Buffers& buffers, Counter counter = up_node) {
-    if (circle.team.size() == 1) return;
-    const Decision decision =
-        decide(selection_key_of({kind, circle.level, circle.team.size(), bytes}, key_, selection_));
-    if (trace_ != nullptr) trace_->push_back(decision);
-    const Selection& chosen = decision.selection;
-    const StepIndex first = plan_.next_step();
-    const Algorithm& algorithm = find_any_algorithm(kind, chosen.algorithm);
-    const bool publishes =
-        kind == Collective::bcast && algorithm.traits.needs_bank() && circle.leads();
-    if (publishes && std::exchange(has_published_, true)) {
-      // The data is in the slot already, and the level above is still reading it.
-      plan_.signal(counter,
-                   {{Space::bank, static_cast<std::uint32_t>(call_.team.self()), 0, bytes}});
-    } else {
-      algorithm.write(plan_, Arguments{call_.team_info, circle.team, buffers, circle.leader,
-                                       chosen.radix, chosen.second_radix});
-    }
-    // A barrier has no data to order its stages.
-    if (only_synchronizes(kind) && !written_.empty()) {
-      for (StepIndex step = first; step < plan_.next_step(); ++step) {
-        for (StepIndex earlier = 0; earlier < first; ++earlier) plan_.after(step, earlier);
-      }
-    }
-    written_.push_back({first, plan_.next_step(), counter});
-  }
-
-  /// Returns where the circle's result is, for its leader.
-  Slice go_up(const std::optional<Circle>& circle, Slice in, Counter counter) {
-    if (!circle || circle->team.size() == 1) return in;
-    if (key_.kind == Collective::barrier) {
-      run(Collective::fanin, *circle, 0, {}, counter);
-      return in;
-    }
-    const bool has_output = key_.kind == Collective::allreduce || call_.team.self() == call_.root;
-    Slice sum = in;
-    if (circle->leads() && in.space != Space::scratch) {
-      sum = has_output ? call_.out() : plan_.scratch(length_);
-    }
-    run(Collective::reduce, *circle, length_, {in, sum}, counter);
-    return sum;
-  }
-
-  void go_down(Slice data) {
-    const auto kind = key_.kind == Collective::barrier ? Collective::fanout : Collective::bcast;
-    if (const auto circle = levels_.sockets()) {
-      run(kind, *circle, data.size, {data, data}, down_node);
-    }
-    if (const auto circle = levels_.socket()) {
-      run(kind, *circle, data.size, {data, data}, down_socket);
-    }
-  }
+        length_{call.in().size},
+        levels_{placement_, call.team, has_root(key_.kind) ? call.root : 0, !key_.commutative} {}
 
   // A broadcast only goes down, and a reduce only up.
   void up_across_and_down() {
@@ -152,7 +55,7 @@ class Composer {
     if (key_.kind != Collective::bcast) {
       sum = go_up(levels_.sockets(), go_up(levels_.socket(), call_.in(), up_socket), up_node);
     }
-    const std::optional<Circle> leaders = levels_.leaders();
+    const std::optional<LevelTeam> leaders = levels_.leaders();
     if (key_.kind == Collective::reduce) {
       go_up(leaders, sum, up_node);
       return;
@@ -161,10 +64,12 @@ class Composer {
     go_down(out);
   }
 
-  // The narrowest node decides how many shares there are. Other nodes' further ranks have none.
+  // Each rank of a node leads for one share of the vector. The narrowest node decides how many
+  // shares there are, and other nodes' further ranks have none.
   void allreduce_shares() {
-    const Circle node = levels_.node();
+    const LevelTeam node = levels_.node();
     const int count = placement_.narrowest();
+    teams_ = count;
     const Blocks even = Blocks::split(call_.out(), count, key_.element);
     std::vector<std::size_t> starts;
     for (int local_rank = 0; local_rank <= node.team.size(); ++local_rank) {
@@ -198,7 +103,7 @@ class Composer {
     const int self = call_.team.self();
     const Slice local = by_node[placement_.node_of(self)];
 
-    if (const Circle node = levels_.node(); node.team.size() > 1) {
+    if (const LevelTeam node = levels_.node(); node.team.size() > 1) {
       run(Collective::gather, node, length_,
           {.in = call_.in(), .outputs = Blocks::split(local, node.team.size(), length_)});
     } else {
@@ -227,15 +132,73 @@ class Composer {
     }
   }
 
-  const SelectionKey& key_;
-  const Selection& selection_;
+ private:
+  // A rank that leads several levels signals once for each, so each has its own counter.
+  enum Counter : std::uint16_t { up_node, up_socket, down_node, down_socket };
+  static_assert(down_socket < counters_per_slot);
+
+  /// A team of one rank has no stage, so its data must be in place.
+  void run(Collective kind, const LevelTeam& level, std::size_t bytes,
+           const Arguments::Buffers& buffers, Counter counter = up_node) {
+    if (level.team.size() == 1) return;
+    const Stage stage{kind, level.level, level.team.size(), bytes, teams_};
+    const Decision decision = decide(selection_key_of(stage, key_, call_.stages->selection));
+    if (call_.stages->trace != nullptr) call_.stages->trace->push_back(decision);
+    const Selection& chosen = decision.selection;
+    const Algorithm& algorithm = *chosen.algorithm;
+    const StepIndex first = plan_.next_step();
+    const bool publishes =
+        kind == Collective::bcast && algorithm.traits.needs_bank() && level.leads();
+    if (publishes && std::exchange(has_published_, true)) {
+      // The data is in the slot already, and the level above is still reading it.
+      plan_.signal(counter,
+                   {{Space::bank, static_cast<std::uint32_t>(call_.team.self()), 0, bytes}});
+    } else {
+      algorithm.write(plan_, Arguments{call_.team_info, level.team, buffers, level.leader,
+                                       chosen.radix, chosen.second_radix});
+    }
+    // A barrier has no data to order its stages.
+    if (only_synchronizes(kind)) {
+      for (StepIndex step = first; step < plan_.next_step(); ++step) {
+        for (StepIndex earlier = 0; earlier < first; ++earlier) plan_.after(step, earlier);
+      }
+    }
+    plan_.use_counter(counter, first);
+  }
+
+  /// Returns where the team's result is, for its leader.
+  Slice go_up(const std::optional<LevelTeam>& level, Slice in, Counter counter) {
+    if (!level || level->team.size() == 1) return in;
+    if (key_.kind == Collective::barrier) {
+      run(Collective::fanin, *level, 0, {}, counter);
+      return in;
+    }
+    const bool has_output = key_.kind == Collective::allreduce || call_.team.self() == call_.root;
+    Slice sum = in;
+    if (level->leads() && in.space != Space::scratch) {
+      sum = has_output ? call_.out() : plan_.scratch(length_);
+    }
+    run(Collective::reduce, *level, length_, {in, sum}, counter);
+    return sum;
+  }
+
+  void go_down(Slice data) {
+    const auto kind = key_.kind == Collective::barrier ? Collective::fanout : Collective::bcast;
+    if (const auto level = levels_.sockets()) {
+      run(kind, *level, data.size, {data, data}, down_node);
+    }
+    if (const auto level = levels_.socket()) {
+      run(kind, *level, data.size, {data, data}, down_socket);
+    }
+  }
+
+  PlanBuilder& plan_;
   const Arguments& call_;
+  const SelectionKey& key_;
   const Placement& placement_;
   std::size_t length_;
-  SelectionTrace* trace_;
-  PlanBuilder plan_;
   Levels levels_;
-  std::vector<Written> written_;
+  int teams_ = 1;
   bool has_published_ = false;
 };
 
@@ -245,101 +208,130 @@ bool copies_each_block(const SelectionKey& key, const Selection& selection) {
          (selection.cut.length(key.bytes) < key.bytes || !key.layout.is_consecutive);
 }
 
-std::vector<Stage> outline(const SelectionKey& f, const Selection& selection) {
+/// The stages on the widest node, as if it had one socket.
+using Outline = std::vector<Stage> (*)(const SelectionKey& key, std::size_t length);
+
+std::vector<Stage> by_leaders(const SelectionKey& key, std::size_t length) {
   using enum Collective;
-  using enum Level;
-  const std::size_t length = selection.cut.length(f.bytes);
-  const int nodes = f.layout.nodes;
-  const int width = f.layout.widest;
-  if (selection.algorithm == by_shares) {
-    const std::size_t share = length / f.layout.narrowest;
-    return {{reduce_scatter, node, width, length},
-            {allreduce, leaders, nodes, share},
-            {allgatherv, node, width, share}};
-  }
-  const Stage across{f.kind, leaders, nodes, length};
-  const Stage up{f.kind == barrier ? fanin : reduce, node, width, length};
-  const Stage down{f.kind == barrier ? fanout : bcast, node, width, length};
-  if (f.kind == bcast) return {across, down};
-  if (f.kind == reduce) return {up, across};
-  if (f.kind != allgather) return {up, across, down};
-  return {{gather, node, width, length},
-          {allgather, leaders, nodes, width * length},
-          {bcast, node, width, f.ranks * length}};
+  const int width = key.layout.widest;
+  const Stage across{key.kind, Level::leaders, key.layout.nodes, length};
+  const Stage up{key.kind == barrier ? fanin : reduce, Level::node, width, length};
+  const Stage down{key.kind == barrier ? fanout : bcast, Level::node, width, length};
+  if (key.kind == bcast) return {across, down};
+  if (key.kind == reduce) return {up, across};
+  if (key.kind != allgather) return {up, across, down};
+  return {{gather, Level::node, width, length},
+          {allgather, Level::leaders, key.layout.nodes, width * length},
+          {bcast, Level::node, width, key.ranks * length}};
 }
 
-}  // namespace
-
-std::span<const Algorithm> hierarchies_of(Collective kind) {
-  const auto found = std::ranges::equal_range(hierarchies, kind, {}, &Algorithm::kind);
-  return {found.begin(), found.end()};
+std::vector<Stage> by_shares(const SelectionKey& key, std::size_t length) {
+  const int shares = key.layout.narrowest;
+  return {{Collective::reduce_scatter, Level::node, key.layout.widest, length, shares},
+          {Collective::allreduce, Level::leaders, key.layout.nodes, length / shares, shares},
+          {Collective::allgatherv, Level::node, key.layout.widest, length / shares, shares}};
 }
 
-const Algorithm& find_any_algorithm(Collective kind, std::string_view name) {
-  const std::array lists{algorithms_of(kind), hierarchies_of(kind)};
-  for (const auto list : lists) {
-    const auto found = std::ranges::find(list, name, &Algorithm::name);
-    if (found != list.end()) return *found;
+void for_each_stage(Outline outline, const SelectionKey& key, const Selection& selection,
+                    auto visit) {
+  for (const Stage& stage : outline(key, selection.cut.length(key.bytes))) {
+    if (stage.ranks == 1) continue;
+    const SelectionKey part = selection_key_of(stage, key, selection);
+    visit(part, select(part));
   }
-  std::string names;
-  for (const auto list : lists) {
-    for (const Algorithm& each : list) names.append(names.empty() ? "" : ", ").append(each.name);
-  }
-  fail(Errc::setting, "{} has no algorithm '{}'; it has {}", name_of(kind), name, names);
 }
 
-std::string_view why_not_by_levels(const Algorithm& algorithm, const SelectionKey& f) {
-  if (f.level != Level::all) return "cannot be a stage of itself";
-  const bool has_nodes = f.layout.nodes > 1 && f.layout.nodes < f.ranks;
-  if (algorithm.name == by_shares && !has_nodes)
-    return "needs several nodes, one with several ranks";
-  if (algorithm.name == by_shares && f.is_triggered &&
-      f.layout.widest > threshold::linear_chain_ranks_up_to) {
-    return "has a plan too long for a card";
+template <Outline outline>
+int widest_linear_stage(const SelectionKey& key, const Selection& selection) {
+  int extent = copies_each_block(key, selection) ? key.ranks : 0;
+  for_each_stage(outline, key, selection, [&](auto& part, const Selection& chosen) {
+    extent = std::max(extent, linear_extent(part, chosen));
+  });
+  return extent;
+}
+
+template <Outline outline>
+void add_stages_cost(CostSum& cost, const CostTerms& call) {
+  for_each_stage(outline, call.key, call.selection, [&](auto& part, const Selection& chosen) {
+    cost.total += cost_of(part, chosen).value_or(Cost{});
+  });
+  if (copies_each_block(call.key, call.selection)) {
+    cost.touch(call.ranks * std::max<double>(call.bytes, cache_line_size));
   }
-  if (!has_nodes && !f.layout.spans_sockets) return "needs ranks in groups, by node or by socket";
-  if (!f.commutative && !f.layout.is_consecutive) {
+}
+
+bool shares_nodes(const SelectionKey& key) {
+  return key.layout.nodes > 1 && key.layout.nodes < key.ranks;
+}
+
+std::string_view why_not_by_leaders(const SelectionKey& key) {
+  if (!shares_nodes(key) && !key.layout.spans_sockets)
+    return "needs ranks in groups, by node or by socket";
+  if (!key.commutative && !key.layout.is_consecutive) {
     return "needs a commutative operator, or each node's ranks in a row";
   }
   return {};
 }
 
-bool fits_in_stage(const Algorithm& algorithm) {
-  return algorithm.name != "bank_shares" && !algorithm.traits.is_one_sided;
+std::string_view why_not_by_shares(const SelectionKey& key) {
+  if (!shares_nodes(key)) return "needs several nodes, one with several ranks";
+  if (key.is_triggered && key.layout.widest > threshold::linear_chain_ranks_up_to) {
+    return "has a plan too long for a card";
+  }
+  return why_not_by_leaders(key);
 }
 
-Plan plan_by_levels(const SelectionKey& key, const Selection& selection, const Arguments& arguments,
-                    std::size_t length, SelectionTrace* trace) {
-  return Composer{key, selection, arguments, length, trace}.write();
+std::string_view penalty_in_one_node(const SelectionKey& key) {
+  return key.layout.nodes == 1 ? "gains only between sockets, which the model does not tell apart"
+                               : "";
 }
 
-int linear_extent(const SelectionKey& key, const Selection& selection) {
-  if (!is_hierarchical(selection.algorithm)) {
-    // A pipeline's hops grow with the rank count, but its plans do not.
-    const Traits& traits = find_any_algorithm(key.kind, selection.algorithm).traits;
-    return traits.is_linear && !traits.is_pipelined ? key.ranks : 0;
-  }
-  int extent = copies_each_block(key, selection) ? key.ranks : 0;
-  for (const Stage& stage : outline(key, selection)) {
-    if (stage.ranks == 1) continue;
-    const SelectionKey part = selection_key_of(stage, key, selection);
-    extent = std::max(extent, linear_extent(part, select(part)));
-  }
-  return extent;
+Cut cut_by_leaders(const Traits&, const SelectionKey& key) {
+  using namespace threshold;
+  const bool gathers = key.kind == Collective::allgather;
+  const std::size_t room = key.may_use_bank ? key.policy->long_ring.slot_size : pipeline_fragment;
+  Cut cut = in_fragments(key, gathers ? std::max(reduction_fragment / key.ranks, kib) : room);
+  if (key.may_use_bank) cut.ring = ring_for(key, cut.length(key.bytes) * (gathers ? key.ranks : 1));
+  return cut;
 }
 
-Cost cost_by_levels(const SelectionKey& key, const Selection& selection) {
-  CostSum cost{key};
-  for (const Stage& stage : outline(key, selection)) {
-    if (stage.ranks == 1) continue;
-    const SelectionKey part = selection_key_of(stage, key, selection);
-    cost.cost += cost_of(part, select(part)).value_or(Cost{});
-  }
-  const std::size_t length = selection.cut.length(key.bytes);
-  if (copies_each_block(key, selection)) {
-    cost.touch(static_cast<double>(key.ranks * std::max(length, cache_line_size)));
-  }
-  return cost.cost;
+Cut cut_by_shares(const Traits&, const SelectionKey& key) {
+  using namespace threshold;
+  return in_fragments(key, std::min(key.layout.narrowest * share_fragment, longest_fragment));
 }
+
+/// Up to a leader on each node, across the leaders, and down again.
+template <void (Composer::*write)() = &Composer::up_across_and_down>
+constexpr Algorithm through_leaders(Collective kind) {
+  return {kind,
+          "hierarchical",
+          {.family = Family::hierarchical,
+           .why_unsupported = why_not_by_leaders,
+           .penalty = penalty_in_one_node,
+           .widest_linear_stage = widest_linear_stage<by_leaders>},
+          [](auto& plan, auto& call) { (Composer{plan, call}.*write)(); },
+          add_stages_cost<by_leaders>,
+          cut_by_leaders};
+}
+
+constexpr auto hierarchy_records = std::to_array<Algorithm>({
+    through_leaders(Collective::barrier),
+    through_leaders(Collective::bcast),
+    through_leaders(Collective::reduce),
+    through_leaders(Collective::allreduce),
+    {Collective::allreduce,
+     "hierarchical_shares",
+     {.family = Family::hierarchical,
+      .why_unsupported = why_not_by_shares,
+      .widest_linear_stage = widest_linear_stage<by_shares>},
+     [](auto& plan, auto& call) { Composer{plan, call}.allreduce_shares(); },
+     add_stages_cost<by_shares>,
+     cut_by_shares},
+    through_leaders<&Composer::allgather>(Collective::allgather),
+});
+
+}  // namespace
+
+constinit const std::span<const Algorithm> hierarchy_algorithms = hierarchy_records;
 
 }  // namespace weft::impl

@@ -48,28 +48,28 @@ void Levels::find_sockets(bool keeps_order) {
   }
 }
 
-std::optional<Circle> Levels::socket() const {
+std::optional<LevelTeam> Levels::socket() const {
   if (socket_ranks_.empty()) return std::nullopt;
-  return Circle{Level::socket,
-                {socket_ranks_, place_in(socket_ranks_, Rank{all_.self()})},
-                place_in(socket_ranks_, socket_leader_)};
+  return LevelTeam{Level::socket,
+                   {socket_ranks_, place_in(socket_ranks_, Rank{all_.self()})},
+                   place_in(socket_ranks_, socket_leader_)};
 }
 
-std::optional<Circle> Levels::sockets() const {
+std::optional<LevelTeam> Levels::sockets() const {
   if (socket_ranks_.empty()) return node();
   if (socket_leader_ != all_.self()) return std::nullopt;
-  return Circle{Level::node,
-                {socket_leaders_, place_in(socket_leaders_, socket_leader_)},
-                place_in(socket_leaders_, node_[leading_local_rank_])};
+  return LevelTeam{Level::node,
+                   {socket_leaders_, place_in(socket_leaders_, socket_leader_)},
+                   place_in(socket_leaders_, node_[leading_local_rank_])};
 }
 
-std::optional<Circle> Levels::leaders() {
+std::optional<LevelTeam> Levels::leaders() {
   if (node_.self() != leading_local_rank_) return std::nullopt;
-  return Circle{Level::leaders, across(usual_local_rank_, placement_.local_rank_of(root_)),
-                placement_.node_of(root_)};
+  return LevelTeam{Level::leaders, across(usual_local_rank_, placement_.local_rank_of(root_)),
+                   placement_.node_of(root_)};
 }
 
-Circle Levels::row() { return {Level::leaders, across(node_.self(), node_.self())}; }
+LevelTeam Levels::row() { return {Level::leaders, across(node_.self(), node_.self())}; }
 
 Team Levels::across(int local_rank, int local_rank_at_root) {
   if (const auto row = placement_.row_of(local_rank); row && local_rank == local_rank_at_root) {

@@ -11,7 +11,7 @@
 namespace weft::impl {
 
 /// Ranks that run a stage, and the member who represents them at the level above.
-struct Circle {
+struct LevelTeam {
   Level level;
   Team team;
   int leader = 0;
@@ -28,17 +28,17 @@ class Levels {
   Levels& operator=(const Levels&) = delete;
 
   /// All ranks of this node.
-  [[nodiscard]] Circle node() const { return {Level::node, node_, leading_local_rank_}; }
+  [[nodiscard]] LevelTeam node() const { return {Level::node, node_, leading_local_rank_}; }
 
   // This rank belongs to each of these only if it leads the one before.
-  [[nodiscard]] std::optional<Circle> socket() const;
+  [[nodiscard]] std::optional<LevelTeam> socket() const;
   /// The leaders of the node's sockets, or all its ranks if sockets do not count.
-  [[nodiscard]] std::optional<Circle> sockets() const;
-  [[nodiscard]] std::optional<Circle> leaders();
+  [[nodiscard]] std::optional<LevelTeam> sockets() const;
+  [[nodiscard]] std::optional<LevelTeam> leaders();
 
   /// In place of `leaders`: each node's rank with the caller's local rank, which every node must
   /// have.
-  [[nodiscard]] Circle row();
+  [[nodiscard]] LevelTeam row();
 
  private:
   void find_sockets(bool keeps_order);

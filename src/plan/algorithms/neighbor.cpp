@@ -1,3 +1,4 @@
+#include <array>
 #include <vector>
 
 #include "base/error.hpp"
@@ -36,16 +37,29 @@ void exchange(PlanBuilder& plan, const TeamInfo& team_info, auto outgoing, const
     plan.copy(from_self[loop], to_self[loop]);
 }
 
+void neighbor_allgather_direct(PlanBuilder& plan, const Arguments& call) {
+  exchange(plan, call.team_info, [&](int) { return call.in(); }, call.outputs());
+}
+
+void neighbor_alltoall_direct(PlanBuilder& plan, const Arguments& call) {
+  exchange(plan, call.team_info, [&](int index) { return call.inputs()[index]; }, call.outputs());
+}
+
+constexpr auto neighbor_records = std::to_array<Algorithm>({
+    {Collective::neighbor_allgather,
+     "direct",
+     {.serves_v_form = true},
+     neighbor_allgather_direct,
+     Algorithm::unrivalled},
+    {Collective::neighbor_alltoall,
+     "direct",
+     {.serves_v_form = true},
+     neighbor_alltoall_direct,
+     Algorithm::unrivalled},
+});
+
 }  // namespace
 
-void neighbor_allgather_direct(PlanBuilder& plan, const TeamInfo& team_info, Slice in,
-                               const Blocks& out) {
-  exchange(plan, team_info, [&](int) { return in; }, out);
-}
-
-void neighbor_alltoall_direct(PlanBuilder& plan, const TeamInfo& team_info, const Blocks& in,
-                              const Blocks& out) {
-  exchange(plan, team_info, [&](int index) { return in[index]; }, out);
-}
+constinit const std::span<const Algorithm> neighbor_algorithms = neighbor_records;
 
 }  // namespace weft::impl

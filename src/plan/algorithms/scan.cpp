@@ -1,3 +1,5 @@
+#include <array>
+
 #include "plan/algorithms/algorithms.hpp"
 #include "plan/patterns/accumulator.hpp"
 #include "plan/patterns/ring.hpp"
@@ -12,8 +14,6 @@ Slice apart_from(PlanBuilder& plan, Slice in, Slice out) {
   plan.copy(kept, in);
   return kept;
 }
-
-}  // namespace
 
 // After round k a member holds the reduction of the 2^k members that end with itself.
 void scan_doubling(PlanBuilder& plan, const Team& team, Slice in, Slice out) {
@@ -59,5 +59,35 @@ void exscan_chain(PlanBuilder& plan, const Team& team, Slice in, Slice out) {
     plan.send(onward, team[self + 1]);
   }
 }
+
+constexpr auto scan_records = std::to_array<Algorithm>({
+    {Collective::scan,
+     "recursive_doubling",
+     {.brackets = Brackets::recursive_doubling, .is_pipelined = true},
+     [](auto& plan, auto& call) { scan_doubling(plan, call.team, call.in(), call.out()); },
+     [](auto& cost, auto& call) { cost.shifts(2, call.bytes, Use::reduce); }},
+    {Collective::scan,
+     "chain",
+     {.is_pipelined = true, .is_linear = true},
+     [](auto& plan, auto& call) { scan_chain(plan, call.team, call.in(), call.out()); },
+     [](auto& cost, auto& call) { cost.chain(call.bytes, Use::reduce); }},
+    {Collective::exscan,
+     "recursive_doubling",
+     {.brackets = Brackets::recursive_doubling, .is_pipelined = true},
+     [](auto& plan, auto& call) { exscan_doubling(plan, call.team, call.in(), call.out()); },
+     [](auto& cost, auto& call) {
+       cost.shifts(2, call.bytes, Use::reduce);
+       cost.touch(call.bytes);
+     }},
+    {Collective::exscan,
+     "chain",
+     {.is_pipelined = true, .is_linear = true},
+     [](auto& plan, auto& call) { exscan_chain(plan, call.team, call.in(), call.out()); },
+     [](auto& cost, auto& call) { cost.chain(call.bytes, Use::reduce); }},
+});
+
+}  // namespace
+
+constinit const std::span<const Algorithm> scan_algorithms = scan_records;
 
 }  // namespace weft::impl

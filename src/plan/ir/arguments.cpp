@@ -3,12 +3,13 @@
 namespace weft::impl {
 namespace {
 
-using enum Collective;
-
-bool scatters(Collective kind) { return kind == scatter || kind == scatterv; }
+/// In place, a root that gives has only its input.
+bool scatters(Collective kind) {
+  return record_of(kind).root == RootRole::gives && record_of(kind).input != BlockCount::none;
+}
 
 bool gathers(Collective kind) {
-  return kind == gather || kind == gatherv || kind == allgather || kind == allgatherv;
+  return record_of(kind).input == BlockCount::one && record_of(kind).output == BlockCount::per_rank;
 }
 
 }  // namespace
@@ -23,7 +24,7 @@ Arguments::Arguments(const Call& call, const TeamInfo& ranks, std::size_t length
       in_place{call.in_place},
       call_{&call},
       length_{length} {
-  if (call.kind != reduce_scatter) return;
+  if (call.kind != Collective::reduce_scatter) return;
   share_starts_.reserve(call.shares.size() + 1);
   share_starts_.push_back(0);
   for (const Bytes share : call.shares) share_starts_.push_back(share_starts_.back() + share);
@@ -42,7 +43,7 @@ Arguments::Arguments(const TeamInfo& ranks, const Team& members, const Buffers& 
 Blocks Arguments::inputs() const {
   if (call_ == nullptr) return buffers_.inputs;
   const Space space = in_place && !scatters(call_->kind) ? Space::output : Space::input;
-  if (call_->kind != reduce_scatter) return blocks_of(space);
+  if (call_->kind != Collective::reduce_scatter) return blocks_of(space);
   return Blocks::cut({space, 0, 0, share_starts_.back()}, share_starts_);
 }
 
@@ -57,7 +58,8 @@ Slice Arguments::in() const {
 
 Slice Arguments::out() const {
   if (call_ == nullptr) return buffers_.out;
-  if (call_->kind == reduce_scatter) return {Space::output, 0, 0, call_->shares[team.self()]};
+  if (call_->kind == Collective::reduce_scatter)
+    return {Space::output, 0, 0, call_->shares[team.self()]};
   return in_place && scatters(call_->kind) ? inputs()[team.self()] : outputs()[0];
 }
 

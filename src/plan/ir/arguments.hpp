@@ -9,6 +9,8 @@
 
 namespace weft::impl {
 
+struct StageSelection;
+
 /// One fragment of a call in the terms that algorithms take. It knows where data lies in place, so
 /// that algorithms need not.
 class Arguments {
@@ -43,6 +45,8 @@ class Arguments {
   /// Of the phase that gathers what the first has scattered or reduced; given as 0, it is `radix`.
   int second_radix;
   bool in_place;
+  /// For an algorithm that runs others as stages. Null in a stage.
+  const StageSelection* stages = nullptr;
 
  private:
   [[nodiscard]] Blocks blocks_of(Space space) const;

@@ -38,6 +38,8 @@ class PlanBuilder {
   StepIndex signal(std::uint16_t counter, std::initializer_list<Slice> published = {});
   /// Waits for a counter of `peer`'s slot. Steps that touch `acquired` follow it.
   StepIndex wait(Rank peer, std::uint16_t counter, std::initializer_list<Slice> acquired = {});
+  /// Moves the signals and waits from step `first` on to this counter.
+  void use_counter(std::uint16_t counter, StepIndex first);
 
   // A plan with remote steps first opens one space to the others' puts, the same on all ranks.
   /// Exposes the output's first `blocks` blocks, which must be equal. A put into them must follow

@@ -6,57 +6,35 @@
 #include <span>
 #include <string_view>
 
+#include <weft/detail/collective_record.hpp>
 #include <weft/types.hpp>
+
+#include "plan/ir/team.hpp"
 
 namespace weft::impl {
 
-/// The comments give the blocks of `input` and `output` on n ranks. In place, there is no `input`
-/// and the data starts in `output`, where MPI puts it, unless noted.
-enum class Collective : std::uint8_t {
-  barrier,
-  fanin,                 ///< no data: the root leaves only when all have entered
-  fanout,                ///< no data: nobody leaves before the root has entered
-  bcast,                 ///< output: 1, on every rank
-  reduce,                ///< input: 1; output: 1, at the root
-  allreduce,             ///< input: 1; output: 1
-  scan,                  ///< as allreduce
-  exscan,                ///< as allreduce; rank 0's output is left alone
-  reduce_scatter_block,  ///< input: n; output: 1. In place, output: n, and the result is in block 0
-  gather,                ///< input: 1; output: n, at the root
-  scatter,               ///< input: n, at the root; output: 1. In place, the root has only `input`
-  allgather,             ///< input: 1; output: n
-  alltoall,              ///< input: n; output: n
-  neighbor_allgather,    ///< input: 1; output: one for each source
-  neighbor_alltoall,     ///< input: one for each destination; output: one for each source
+using BlockCount = CollectiveRecord::Blocks;
+using RootRole = CollectiveRecord::Root;
 
-  // From here on blocks differ in size, and each has its own place and layout (MPI's v and w).
-  gatherv,
-  scatterv,
-  allgatherv,
-  alltoallv,
-  neighbor_allgatherv,
-  neighbor_alltoallv,
-  /// input: 1, the whole vector; output: 1, this rank's share. In place, output is the whole
-  /// vector, and the result is at its start. The shares' sizes are in `Call::shares`.
-  reduce_scatter,
-};
-
-constexpr bool has_equal_blocks(Collective kind) { return kind < Collective::gatherv; }
+constexpr std::string_view name_of(Collective kind) { return record_of(kind).name; }
+constexpr bool has_root(Collective kind) { return record_of(kind).root != RootRole::none; }
 
 constexpr bool is_reduction(Collective kind) {
-  return (kind >= Collective::reduce && kind <= Collective::reduce_scatter_block) ||
-         kind == Collective::reduce_scatter;
+  return record_of(kind).reduces != CollectiveRecord::Reduces::nothing;
 }
 
-constexpr bool only_synchronizes(Collective kind) { return kind < Collective::bcast; }
-
-constexpr bool has_root(Collective kind) {
-  using enum Collective;
-  return (kind >= fanin && kind <= reduce) || kind == gather || kind == scatter ||
-         kind == gatherv || kind == scatterv;
+constexpr bool only_synchronizes(Collective kind) {
+  return record_of(kind).output == BlockCount::none;
 }
 
-std::string_view name_of(Collective kind);
+constexpr bool is_with_neighbours(Collective kind) {
+  return record_of(kind).output == BlockCount::per_source;
+}
+
+/// Whether all ranks know one size of block. Ranks that are not neighbours need not agree on one.
+constexpr bool has_common_size(Collective kind) {
+  return has_equal_blocks(kind) && !is_with_neighbours(kind);
+}
 
 /// As a root on an intercommunicator: this very rank. The others in its group pass `no_rank`.
 inline constexpr Rank this_rank_is_root{-3};
@@ -127,6 +105,10 @@ struct TeamInfo {
   const Placement* placement = nullptr;
   /// Null for the default.
   const Policy* policy = nullptr;
+
+  /// Where the two groups of an intercommunicator lie among the ranks of both.
+  Members local_group;
+  Members remote_group;
 };
 
 }  // namespace weft::impl

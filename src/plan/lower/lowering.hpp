@@ -9,13 +9,6 @@
 
 namespace weft::impl {
 
-/// Whether calls of this kind have chains at all.
-constexpr bool has_chains(Collective kind) {
-  using enum Collective;
-  return kind == barrier || kind == bcast || kind == allgather || kind == alltoall ||
-         kind == allreduce;
-}
-
 /// Whether this call has a chain. All ranks get the same answer.
 bool fits_card(const Call& call, int ranks);
 

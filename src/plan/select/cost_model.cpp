@@ -37,7 +37,7 @@ double Cost::in_pipeline(double fragments, std::size_t window) const {
   return std::max(span + (fragments - 1) * period, fragments * std::max(processor, link));
 }
 
-Cost CostSum::cost_of(const Round& round) const {
+Cost CostSum::round_cost(const Round& round) const {
   const NodeLayout& layout = key_.layout;
   const LinkCosts& link = round.crossing > 0 ? model_.network : model_.node;
   const double on_link =
@@ -49,8 +49,8 @@ Cost CostSum::cost_of(const Round& round) const {
   const double reducing = round.use == Use::reduce ? volume * model_.memory_per_byte : 0;
   const double transit =
       std::max(one_end, link.overhead + wire) + link.latency + link.after_arrival(round.bytes);
-  const double offer = link.is_rendezvous(round.bytes) ? link.handshake() : 0;
-  return {offer + std::max(busy, transit) + reducing, busy + reducing, wire};
+  const double handshake = link.is_rendezvous(round.bytes) ? link.handshake() : 0;
+  return {handshake + std::max(busy, transit) + reducing, busy + reducing, wire};
 }
 
 double CostSum::crossing(double active, double distance) const {
@@ -88,14 +88,14 @@ void CostSum::nary_tree(int radix, double bytes, Use use, Trend trend) {
     const int children = std::min(radix, below);
     const int subtree = (below - 1) / children + 1;
     const double length = trend == Trend::steady ? bytes : bytes * subtree;
-    const Cost depth = cost_of({crossing_in_groups(parents, below + 1.0) >= 1 ? parents : 0,
-                                static_cast<double>(children), length, use, false});
+    const Cost depth = round_cost({crossing_in_groups(parents, below + 1.0) >= 1 ? parents : 0,
+                                   static_cast<double>(children), length, use, false});
     const double relaying = parents > 1 ? 1 + 1.0 / children : 1;
     tree = {tree.span + depth.span, std::max(tree.processor, depth.processor * relaying),
             model_.is_network_shared ? tree.link + depth.link : std::max(tree.link, depth.link)};
     below = subtree - 1;
   }
-  cost += tree;
+  total += tree;
 }
 
 void CostSum::fold(int radix, double bytes, Use use) {
@@ -117,6 +117,23 @@ void CostSum::exchange(int radix, double bytes, Use use, Trend trend) {
   });
 }
 
+void CostSum::recursive_reduction(int radix, double bytes) {
+  fold(radix, bytes, Use::reduce);
+  exchange(radix, bytes, Use::reduce);
+  fold(radix, bytes, Use::keep);
+}
+
+void CostSum::halving(int radix, double bytes) {
+  fold(radix, bytes, Use::reduce);
+  exchange(radix, bytes, Use::reduce, Trend::shrinking);
+}
+
+void CostSum::recursive_gather(int radix, double block) {
+  fold(radix, block, Use::keep);
+  exchange(radix, block, Use::keep, Trend::growing);
+  fold(radix, block * (key_.ranks - 1), Use::keep);
+}
+
 void CostSum::shifts(int radix, double bytes, Use use, Trend trend) {
   for_each_width(key_.ranks, radix, [&](double width, double peers) {
     const double blocks = trend == Trend::steady ? 1 : blocks_at(key_.ranks, width, peers);
@@ -135,8 +152,8 @@ void CostSum::digit_shifts(int radix, double bytes) {
 // Along a path through all ranks, only some hops leave their node.
 double CostSum::mean_hop(double bytes, Use use, bool is_mutual) const {
   const double far = crossing(1, 1) == 1 ? 1 : std::ceil(crossing(key_.ranks, 1)) / key_.ranks;
-  return far * cost_of({1, 1, bytes, use, is_mutual}).span +
-         (1 - far) * cost_of({0, 1, bytes, use, is_mutual}).span;
+  return far * round_cost({1, 1, bytes, use, is_mutual}).span +
+         (1 - far) * round_cost({0, 1, bytes, use, is_mutual}).span;
 }
 
 void CostSum::ring_of_pieces(double bytes, Use use) {
@@ -147,25 +164,25 @@ void CostSum::ring_of_pieces(double bytes, Use use) {
 
 void CostSum::ring_with(double messages, double bytes, Use use) {
   const double turns = key_.ranks - 1;
-  Cost turn = cost_of({crossing(key_.ranks, 1), 1, bytes, use, true});
+  Cost turn = round_cost({crossing(key_.ranks, 1), 1, bytes, use, true});
   // The rank at a node's edge has only one of its two neighbours across the network.
   if (crossing(1, 1) < 1) {
-    turn.processor = (turn.processor + cost_of({0, 1, bytes, use, true}).processor) / 2;
+    turn.processor = (turn.processor + round_cost({0, 1, bytes, use, true}).processor) / 2;
   }
   const double busy_turns = turns * messages / key_.ranks;
   const double processor = busy_turns * turn.processor;
   const double link = busy_turns * turn.link;
-  cost += {std::max({turns * mean_hop(bytes, use, true), processor, link}), processor, link};
+  total += {std::max({turns * mean_hop(bytes, use, true), processor, link}), processor, link};
 }
 
 void CostSum::chain(double bytes, Use use) {
   const double hops = key_.ranks - 1;
   const double links = key_.layout.is_consecutive ? key_.layout.nodes - 1 : hops;
-  const Cost hop = cost_of({links, 1, bytes, use, hops > 1});
-  const double near = cost_of({0, 1, bytes, use, false}).span;
-  const double far = cost_of({1, 1, bytes, use, false}).span;
+  const Cost hop = round_cost({links, 1, bytes, use, hops > 1});
+  const double near = round_cost({0, 1, bytes, use, false}).span;
+  const double far = round_cost({1, 1, bytes, use, false}).span;
   const double span = links * far + (hops - links) * near;
-  cost += {span, hop.processor, hop.link, std::max(0.0, span - 2 * hop.span)};
+  total += {span, hop.processor, hop.link, std::max(0.0, span - 2 * hop.span)};
 }
 
 void CostSum::star(double bytes) {
@@ -185,15 +202,20 @@ void CostSum::all_pairs(int window, double bytes, Use use) {
     const double at_once = std::min(window, partners);
     // These are the partners of a rank on the narrowest node. The others have fewer far ones.
     const double crossing = is_far ? 1.0 * key_.ranks * (key_.ranks - layout.widest) / partners : 0;
-    const Cost batch = cost_of({crossing, at_once, bytes, use, true});
+    const Cost batch = round_cost({crossing, at_once, bytes, use, true});
     const double batches = partners / at_once;
-    cost += {batches * batch.span, batches * batch.processor, batches * batch.link};
+    total += {batches * batch.span, batches * batch.processor, batches * batch.link};
   }
+}
+
+void CostSum::swap_blocks(int window, double bytes) {
+  all_pairs(window, bytes, Use::keep);
+  touch(bytes);
 }
 
 void CostSum::await(double signals) {
   const double fetching = signals * model_.wait_overhead;
-  cost += {model_.signal_latency + fetching, fetching};
+  total += {model_.signal_latency + fetching, fetching};
 }
 
 void CostSum::bank_tree(int radix, double bytes, Trend trend) {
@@ -205,7 +227,32 @@ void CostSum::bank_tree(int radix, double bytes, Trend trend) {
 }
 
 void CostSum::touch(double bytes) {
-  cost += {bytes * model_.memory_per_byte, bytes * model_.memory_per_byte};
+  total += {bytes * model_.memory_per_byte, bytes * model_.memory_per_byte};
+}
+
+std::optional<Cost> cost_of(const SelectionKey& key, const Selection& selection) {
+  if (selection.algorithm->add_cost == Algorithm::unrivalled) return std::nullopt;
+  auto block = static_cast<double>(selection.cut.length(key.bytes));
+  if (key.kind == Collective::reduce_scatter) block /= key.ranks;
+  const int second = selection.second_radix != 0 ? selection.second_radix : selection.radix;
+  CostSum cost{key};
+  selection.algorithm->add_cost(cost, {key, selection, key.ranks, block, selection.radix, second});
+  return cost.total;
+}
+
+double in_pipeline(const Cost& first, const SelectionKey& key, const Selection& selection) {
+  std::size_t window = key.policy->fragments_in_flight;
+  if (selection.cut.ring != BankRing::none && selection.algorithm->traits.family == Family::flat) {
+    // A rank runs such fragments one by one, so only where data flows one way do they overlap.
+    window = has_root(key.kind) ? key.policy->long_ring.slots : 1;
+  }
+  return first.in_pipeline(key.repeats * selection.cut.portions(key.bytes), window);
+}
+
+std::optional<double> predict(const SelectionKey& key, const Selection& selection) {
+  const std::optional<Cost> cost = cost_of(key, selection);
+  if (!cost) return std::nullopt;
+  return in_pipeline(*cost, key, selection);
 }
 
 }  // namespace weft::impl

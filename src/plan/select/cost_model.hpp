@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
-#include "plan/select/selection_key.hpp"
+#include "plan/select/selection.hpp"
 
 namespace weft::impl {
 
@@ -23,6 +24,19 @@ struct Cost {
   [[nodiscard]] double in_pipeline(double fragments, std::size_t window) const;
 };
 
+/// One fragment of a call, as an algorithm's formula takes it.
+struct CostTerms {
+  const SelectionKey& key;
+  const Selection& selection;
+  int ranks;
+  /// Of a block.
+  double bytes;
+  int radix;
+  int second_radix;
+
+  [[nodiscard]] double piece() const { return bytes / ranks; }
+};
+
 class CostSum {
  public:
   /// Whether a receiver reduces what it gets.
@@ -40,6 +54,10 @@ class CostSum {
   void fold(int radix, double bytes, Use use);
   /// Among the proxies.
   void exchange(int radix, double bytes, Use use, Trend trend = Trend::steady);
+  // The usual series of those two.
+  void recursive_reduction(int radix, double bytes);
+  void halving(int radix, double bytes);
+  void recursive_gather(int radix, double block);
   /// Round the ring, by each power of the radix.
   void shifts(int radix, double bytes, Use use, Trend trend = Trend::steady);
   /// Every rank sends one message, to a rank that may be anywhere.
@@ -56,6 +74,8 @@ class CostSum {
   void star(double bytes);
   /// Between all pairs, with so many partners at a time.
   void all_pairs(int window, double bytes, Use use);
+  /// The same, and the copy of a rank's own block.
+  void swap_blocks(int window, double bytes);
 
   // On the bank.
   void await(double signals);
@@ -64,11 +84,9 @@ class CostSum {
   /// Copies or reduces.
   void touch(double bytes);
   /// The same on a rank that is not the busiest.
-  void touch_elsewhere(double bytes) { cost.span += bytes * model_.memory_per_byte; }
+  void touch_elsewhere(double bytes) { total.span += bytes * model_.memory_per_byte; }
 
-  [[nodiscard]] int proxies(int radix) const;
-
-  Cost cost;
+  Cost total;
 
  private:
   struct Round {
@@ -81,8 +99,9 @@ class CostSum {
     bool is_mutual;
   };
 
-  [[nodiscard]] Cost cost_of(const Round& round) const;
-  void add(const Round& round) { cost += cost_of(round); }
+  [[nodiscard]] Cost round_cost(const Round& round) const;
+  void add(const Round& round) { total += round_cost(round); }
+  [[nodiscard]] int proxies(int radix) const;
   /// How many of `active` ranks reach another node when they send so far.
   [[nodiscard]] double crossing(double active, double distance) const;
   /// The same within aligned groups of so many ranks.
@@ -93,5 +112,12 @@ class CostSum {
   const SelectionKey& key_;
   const Model& model_;
 };
+
+/// Of the first fragment. None for an unrivalled algorithm.
+std::optional<Cost> cost_of(const SelectionKey& key, const Selection& selection);
+/// The time of the whole call in microseconds, given what its first fragment costs.
+double in_pipeline(const Cost& first, const SelectionKey& key, const Selection& selection);
+/// The time of the whole call, in microseconds.
+std::optional<double> predict(const SelectionKey& key, const Selection& selection);
 
 }  // namespace weft::impl

@@ -5,7 +5,6 @@
 #include <bit>
 
 #include "base/error.hpp"
-#include "plan/algorithms/hierarchy.hpp"
 
 namespace weft::impl {
 
@@ -55,8 +54,7 @@ std::string describe(const Rule& rule) {
 std::string describe_refusal(const Decision& decision) {
   return fmt::format("{} {}, so it gives way to {} for this {} on {} ranks",
                      describe(*decision.refused), decision.why_unsupported,
-                     spell(decision.key.kind, decision.selection), name_of(decision.key.kind),
-                     decision.key.ranks);
+                     spell(decision.selection), name_of(decision.key.kind), decision.key.ranks);
 }
 
 }  // namespace weft::impl

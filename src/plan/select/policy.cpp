@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "plan/algorithms/hierarchy.hpp"
 
 namespace weft::impl {
 namespace {
@@ -57,14 +56,6 @@ const Policy& default_policy() {
   return policy;
 }
 
-std::vector<Collective> all_collectives() {
-  std::vector<Collective> kinds;
-  for (const Algorithm& algorithm : all_algorithms()) {
-    if (kinds.empty() || kinds.back() != algorithm.kind) kinds.push_back(algorithm.kind);
-  }
-  return kinds;
-}
-
 Collective parse_collective(std::string_view name) {
   std::string names;
   for (const Collective kind : all_collectives()) {
@@ -84,7 +75,7 @@ Level parse_level(std::string_view name) {
 
 Rule parse_rule(Collective kind, Level level, std::string_view choice) {
   const auto [name, radices] = parted(choice, ':');
-  const Algorithm& algorithm = find_any_algorithm(kind, name);
+  const Algorithm& algorithm = find_algorithm(kind, name);
   Rule rule{.algorithm = &algorithm, .level = level, .radix = algorithm.traits.usual_radix};
   if (!radices) return rule;
   const auto [first, second] = parted(*radices, ':');

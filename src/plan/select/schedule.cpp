@@ -4,34 +4,22 @@
 #include <numeric>
 #include <utility>
 
-#include "plan/algorithms/hierarchy.hpp"
-#include "plan/algorithms/mapping.hpp"
 #include "plan/ir/arguments.hpp"
 #include "plan/ir/builder.hpp"
 #include "plan/ir/placement.hpp"
 #include "plan/lower/lowering.hpp"
-#include "plan/select/catalog.hpp"
 #include "plan/select/selection.hpp"
+#include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
 
-// Whether all ranks can tell that none of them has anything to do.
+// Whether all ranks can tell that none of them has anything to do, or this one is a bystander in
+// the root's group of an intercommunicator.
 bool is_idle(const Call& call, const TeamInfo& team_info) {
-  switch (call.kind) {
-    using enum Collective;
-    case barrier:
-    case fanin:
-    case fanout:
-      return team_info.size == 1;
-    case bcast:
-      return team_info.size == 1 || call.block_size == 0;
-    case neighbor_allgather:
-    case neighbor_alltoall:
-      return false;  // ranks that are not connected may use different sizes
-    default:
-      return has_equal_blocks(call.kind) && call.block_size == 0;
-  }
+  if (call.is_inter) return has_root(call.kind) && call.root == no_rank;
+  if (team_info.size == 1 && record_of(call.kind).input == BlockCount::none) return true;
+  return has_common_size(call.kind) && !only_synchronizes(call.kind) && call.block_size == 0;
 }
 
 NodeLayout layout_of(const Placement& placement) {
@@ -51,14 +39,41 @@ std::size_t sum_of(std::span<const Bytes> sizes) {
 }
 
 Extents extents_of(const Call& call, const TeamInfo& team_info) {
-  using enum Collective;
-  if (call.kind == barrier) return {};
+  const CollectiveRecord& record = record_of(call.kind);
+  if (only_synchronizes(call.kind)) return {};
   const Bytes one = call.block_size;
-  const Bytes all{one * team_info.size};
-  if (call.kind == bcast)
+  const auto size_of = [&](BlockCount blocks) {
+    return blocks == BlockCount::per_rank ? Bytes{one * team_info.size} : one;
+  };
+  if (record.input == BlockCount::none) {
     return {one, {}, one, team_info.self == call.root, team_info.self != call.root};
-  const Bytes input = call.kind == alltoall ? all : one;
-  return {one, call.in_place ? Bytes{} : input, call.kind == allreduce ? one : all, call.in_place};
+  }
+  return {one, call.in_place ? Bytes{} : size_of(record.input), size_of(record.output),
+          call.in_place};
+}
+
+// Whether a mapped schedule would serve the call better, given buffers in the pool. A tuning file
+// was measured on private buffers, so only `WEFT_ALGORITHM` has the last word.
+bool is_worth_mapping(const Decision& decision) {
+  const SelectionKey& key = decision.key;
+  const std::size_t block =
+      key.kind == Collective::reduce_scatter ? key.bytes / key.ranks : key.bytes;
+  return block >= threshold::mapped_from && key.may_use_bank && key.layout.nodes == 1 &&
+         !key.expects_losses && !key.is_triggered &&
+         !algorithms_of(key.kind, Family::mapped).empty() &&
+         decision.selection.algorithm->traits.family == Family::flat &&
+         (decision.rule == nullptr || !decision.rule->is_forced());
+}
+
+// The hash also keeps most mismatched calls, which are a program's error, out of peers' memory.
+std::uint16_t form_of(const Call& call, const SelectionKey& key, const Traits& traits) {
+  std::uint64_t hash = 0;
+  for (const std::uint64_t fact : {static_cast<std::size_t>(key.kind), key.bytes, key.element,
+                                   static_cast<std::size_t>(call.root)}) {
+    hash = (hash + fact + 1) * 0x9e3779b97f4a7c15;
+  }
+  const bool in_place = call.in_place && traits.has_own_plan_in_place;
+  return static_cast<std::uint16_t>(hash >> 50 << 2 | (in_place ? 2U : 1U));
 }
 
 void add_chains(Schedule& schedule, const Call& call, const TeamInfo& team_info) {
@@ -73,25 +88,25 @@ void add_chains(Schedule& schedule, const Call& call, const TeamInfo& team_info)
 
 Ref<Schedule> build(const Call& call, const TeamInfo& team_info, const SelectionKey& key,
                     const Selection& selection, SelectionTrace* trace) {
-  const bool is_layered = is_hierarchical(selection.algorithm);
-  const bool is_mapped = selection.algorithm == mapped_name;
-  const Algorithm& algorithm = is_mapped ? mapped_algorithms_of(call.kind).front()
-                                         : find_any_algorithm(call.kind, selection.algorithm);
+  const Algorithm& algorithm = *selection.algorithm;
+  const Traits& traits = algorithm.traits;
   auto schedule = make_ref<Schedule>();
   schedule->algorithm = algorithm.name;
-  if (is_mapped) schedule->form = form_of(call, key);
+  schedule->record = &algorithm;
+  if (traits.family == Family::mapped) schedule->form = form_of(call, key, traits);
   if (is_idle(call, team_info)) return schedule;
 
   const std::size_t total = has_equal_blocks(call.kind) ? call.block_size : Bytes{};
   schedule->ring = selection.cut.ring;
-  schedule->is_mixed = is_layered && schedule->ring != BankRing::none;
+  schedule->is_mixed = traits.family == Family::hierarchical && schedule->ring != BankRing::none;
   schedule->fragments = selection.cut.count(total);
   schedule->fragment_size = Bytes{selection.cut.length(total)};
   schedule->fragments_in_flight = key.policy->fragments_in_flight;
 
-  const auto plan_for = [&](std::size_t length, SelectionTrace* stages) {
-    const Arguments arguments{call, team_info, length, selection.radix, selection.second_radix};
-    if (is_layered) return plan_by_levels(key, selection, arguments, length, stages);
+  const auto plan_for = [&](std::size_t length, SelectionTrace* stage_trace) {
+    const StageSelection stages{key, selection, stage_trace};
+    Arguments arguments{call, team_info, length, selection.radix, selection.second_radix};
+    arguments.stages = &stages;
     PlanBuilder plan{Bytes{length}, Bytes{key.element}};
     algorithm.write(plan, arguments);
     return std::move(plan).finish();
@@ -136,14 +151,18 @@ Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info,
   const Decision decision = decide(key);
   if (!is_idle(call, team_info)) trace.push_back(decision);
   const Ref<Schedule> schedule = build(call, team_info, key, decision.selection, &trace);
-  schedule->may_be_mapped =
-      !team_info.expects_losses && !key.is_triggered && is_worth_mapping(decision);
+  schedule->may_be_mapped = is_worth_mapping(decision);
   return schedule;
 }
 
 Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info) {
   const SelectionKey key = selection_key_of(call, team_info);
   return build(call, team_info, key, select(key), nullptr);
+}
+
+Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info, Family family) {
+  const SelectionKey key = selection_key_of(call, team_info);
+  return build(call, team_info, key, select_in(family, call, key), nullptr);
 }
 
 }  // namespace weft::impl

@@ -13,6 +13,8 @@
 
 namespace weft::impl {
 
+struct Algorithm;
+
 /// A bank is two rings of slots. Each sequence number of a ring gives every member one slot.
 enum class BankRing : std::uint8_t { short_slots, long_slots, none };
 
@@ -39,7 +41,10 @@ struct Extents {
 /// All that one rank does for a call. Fragment i covers the bytes of every block from
 /// i * `fragment_size` on. All ranks get the same `ring`, `fragments` and `fragment_size`.
 struct Schedule : Counted<Schedule> {
+  /// For reports.
   std::string_view algorithm;
+  /// Null for a plan of the program's own.
+  const Algorithm* record = nullptr;
   BankRing ring = BankRing::none;
   /// 0 when no rank has anything to do.
   std::size_t fragments = 0;

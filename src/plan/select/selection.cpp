@@ -1,71 +1,57 @@
 #include "plan/select/selection.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <tuple>
 
-#include "plan/algorithms/hierarchy.hpp"
-#include "plan/select/cost.hpp"
+#include "base/error.hpp"
+#include "plan/ir/blocks.hpp"
+#include "plan/select/cost_model.hpp"
 #include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
 
-// Reproducible reductions all bracket their operands as recursive doubling does: neighbours pair up
-// until a power of two is left, and those combine in a perfect binary tree.
-bool has_standard_brackets(const Algorithm& algorithm, int radix, int ranks) {
-  const std::string_view name = algorithm.name;
-  if (ranks <= 2) return algorithm.traits.keeps_order;
-  if (algorithm.traits.radices > 0 && radix != 2) return false;
-  if (name.starts_with("recursive_") || name.starts_with("reduce_scatter_")) return true;
-  const bool is_binomial = name.starts_with("fanin") || name == "bank_tree";
-  return is_binomial && std::has_single_bit(static_cast<unsigned>(ranks));
+bool has_standard_brackets(const Traits& traits, int radix, int ranks) {
+  if (ranks <= 2) return traits.keeps_order;
+  if (traits.radices > 0 && radix != 2) return false;
+  return traits.brackets == Brackets::recursive_doubling ||
+         (traits.brackets == Brackets::binomial &&
+          std::has_single_bit(static_cast<unsigned>(ranks)));
 }
 
-bool is_single_copy(const SelectionKey& f) {
-  if (!f.prefers_single_copy || f.bytes < threshold::single_copy_from) return false;
-  if (f.kind == Collective::bcast) return f.ranks <= threshold::single_copy_bcast_ranks_up_to;
-  return !is_reduction(f.kind);
+bool is_single_copy(const SelectionKey& key) {
+  if (!key.prefers_single_copy || key.bytes < threshold::single_copy_from) return false;
+  if (key.kind == Collective::bcast) return key.ranks <= threshold::single_copy_bcast_ranks_up_to;
+  return !is_reduction(key.kind);
 }
 
-std::string_view penalty(const Algorithm& algorithm, const SelectionKey& f) {
+std::string_view penalty(const Algorithm& algorithm, const SelectionKey& key) {
   const Traits& traits = algorithm.traits;
-  if (traits.needs_bank() && is_single_copy(f)) return "copies twice, against WEFT_SINGLE_COPY";
+  if (traits.needs_bank() && is_single_copy(key)) return "copies twice, against WEFT_SINGLE_COPY";
   if (traits.is_only_on_request()) return "runs only when asked for";
-  if (traits.is_linear && f.ranks > threshold::linear_ranks_up_to) {
+  if (traits.is_linear && key.ranks > threshold::linear_ranks_up_to) {
     return "has a plan that grows with the rank count";
   }
-  if (f.kind == Collective::reduce && algorithm.name == "bank_shares" &&
-      f.ranks < threshold::bank_shared_reduce_ranks_from) {
-    return "holds ranks that a tree would let run ahead";
-  }
-  if (is_hierarchical(algorithm.name) && f.layout.nodes == 1) {
-    return "gains only between sockets, which the model does not tell apart";
-  }
-  const bool stages_all = f.kind == Collective::alltoall
-                              ? algorithm.name == "bruck"
-                              : traits.is_whole && f.kind != Collective::allgather;
-  const std::size_t blocks = f.kind == Collective::reduce_scatter ? 1 : f.ranks;
-  if (stages_all && f.bytes > threshold::whole_scratch_up_to / blocks) {
+  if (traits.stages_all_blocks &&
+      key.bytes > threshold::whole_scratch_up_to /
+                      (key.kind == Collective::reduce_scatter ? 1 : key.ranks)) {
     return "needs scratch for all ranks' blocks";
   }
-  return {};
+  return traits.penalty != nullptr ? traits.penalty(key) : std::string_view{};
 }
 
 Candidate assess(const Algorithm& algorithm, const SelectionKey& key) {
   const int usual = algorithm.traits.usual_radix;
-  Candidate best{.algorithm = &algorithm,
-                 .selection = {.algorithm = algorithm.name, .radix = usual},
+  Candidate best{.selection = {.algorithm = &algorithm, .radix = usual},
                  .why_unsupported = why_unsupported(algorithm, 2, key)};
   if (!best.why_unsupported.empty()) return best;
   best.selection.cut = cut_for(algorithm, key);
   best.penalty = penalty(algorithm, key);
-  for (const int radix : {2, 3, 4, 8}) {
-    if (radix > 2 && (algorithm.traits.radices == 0 || radix > key.ranks ||
-                      !why_unsupported(algorithm, radix, key).empty())) {
-      break;
-    }
-    const auto time = predict(key, {algorithm.name, best.selection.cut, radix});
+  for (const int radix : radices_to_try(algorithm.traits, key.ranks)) {
+    if (!why_unsupported(algorithm, radix, key).empty()) break;
+    const auto time = predict(key, {&algorithm, best.selection.cut, radix});
     if (!time || (best.time && *best.time <= *time)) continue;
     best.time = time;
     best.selection.radix = radix;
@@ -76,66 +62,99 @@ Candidate assess(const Algorithm& algorithm, const SelectionKey& key) {
 // Of equally quick algorithms, the catalog lists the plainer one later.
 bool is_better(const Candidate& one, const Candidate& other) {
   const auto standing = [](const Candidate& candidate) {
+    const Traits& traits = candidate.selection.algorithm->traits;
     return std::tuple{!candidate.why_unsupported.empty(),
-                      candidate.algorithm->traits.is_only_on_request(),
+                      traits.is_only_on_request(),
                       !candidate.time,
                       !candidate.penalty.empty(),
                       candidate.time,
-                      is_hierarchical(candidate.algorithm->name)};
+                      traits.family};
   };
   if (standing(one) != standing(other)) return standing(one) < standing(other);
-  return one.algorithm > other.algorithm;
-}
-
-void for_each_candidate(const SelectionKey& key, auto visit) {
-  for (const Algorithm& algorithm : algorithms_of(key.kind)) visit(assess(algorithm, key));
-  for (const Algorithm& algorithm : hierarchies_of(key.kind)) visit(assess(algorithm, key));
+  return one.selection.algorithm > other.selection.algorithm;
 }
 
 // A call within one node, or with one rank on each, also matches the rules for a stage at that
 // level.
-bool matches(const Rule& rule, const SelectionKey& f) {
+bool matches(const Rule& rule, const SelectionKey& key) {
   const bool is_like_stage =
-      f.level == Level::all &&
-      (f.layout.nodes == 1 ? rule.level == Level::node
-                           : rule.level == Level::leaders && f.layout.nodes == f.ranks);
-  return rule.algorithm->kind == f.kind && (rule.level == f.level || is_like_stage) &&
-         rule.bytes.contains(f.bytes) && rule.ranks.contains(f.ranks) &&
-         rule.nodes.contains(f.layout.nodes);
+      key.level == Level::all &&
+      (key.layout.nodes == 1 ? rule.level == Level::node
+                             : rule.level == Level::leaders && key.layout.nodes == key.ranks);
+  return rule.algorithm->kind == key.kind && (rule.level == key.level || is_like_stage) &&
+         rule.bytes.contains(key.bytes) && rule.ranks.contains(key.ranks) &&
+         rule.nodes.contains(key.layout.nodes);
+}
+
+// Whole elements: about `wanted` bytes, at most `limit` unless one element is longer.
+std::size_t fragment_of(const SelectionKey& key, std::size_t wanted, std::size_t limit) {
+  if (key.bytes <= std::min(wanted, limit)) return key.bytes;
+  const std::size_t unit = cutting_unit(std::min(wanted, limit), key.element);
+  return std::max<std::size_t>(1, std::min((wanted + unit - 1) / unit, limit / unit)) * unit;
+}
+
+std::size_t unless_set(const SelectionKey& key, std::size_t usual) {
+  return key.policy->fragment_size != 0 ? key.policy->fragment_size : usual;
 }
 
 }  // namespace
 
-std::string spell(Collective kind, const Selection& selection) {
-  return spell_choice(find_any_algorithm(kind, selection.algorithm), selection.radix,
-                      selection.second_radix);
+std::string spell(const Selection& selection) {
+  return spell_choice(*selection.algorithm, selection.radix, selection.second_radix);
 }
 
-std::string_view why_unsupported(const Algorithm& algorithm, int radix, const SelectionKey& f) {
-  if (f.policy->reproducible && is_reduction(f.kind) &&
-      !has_standard_brackets(algorithm, radix, f.ranks)) {
+std::string_view why_unsupported(const Algorithm& algorithm, int radix, const SelectionKey& key) {
+  const Traits& traits = algorithm.traits;
+  if (key.policy->reproducible && is_reduction(key.kind) &&
+      !has_standard_brackets(traits, radix, key.ranks)) {
     return "would give other bits than WEFT_REPRODUCIBLE promises";
   }
-  if (f.expects_losses && algorithm.traits.is_one_sided) return "cannot outlive a lost rank";
-  if (is_hierarchical(algorithm.name)) return why_not_by_levels(algorithm, f);
-  if (f.is_triggered && algorithm.traits.is_one_sided) return "has steps that no chain has";
-  if (f.is_triggered && algorithm.traits.is_linear && !algorithm.traits.needs_bank() &&
-      f.ranks > threshold::linear_chain_ranks_up_to) {
+  if (key.expects_losses && traits.is_one_sided) return "cannot outlive a lost rank";
+  if (key.is_triggered && traits.is_one_sided) return "has steps that no chain has";
+  if (key.is_triggered && traits.is_linear && !traits.needs_bank() &&
+      key.ranks > threshold::linear_chain_ranks_up_to) {
     return "has a plan too long for a card";
   }
-  if (f.level != Level::all && !fits_in_stage(algorithm)) return "cannot be one stage of several";
-  const bool has_bank = f.may_use_bank && f.layout.nodes == 1;
-  return why_unsupported(algorithm,
-                         Requirements{.ranks = f.ranks,
-                                      .bytes = f.bytes,
-                                      .element = f.element,
-                                      .commutative = f.commutative,
-                                      .slot_size = has_bank ? f.policy->long_ring.slot_size : 0});
+  if (key.level != Level::all) {
+    if (traits.family == Family::hierarchical) return "cannot be a stage of itself";
+    if (traits.needs_whole_slot || traits.is_one_sided) return "cannot be one stage of several";
+  }
+  if (!traits.keeps_order && !key.commutative) return "needs a commutative operator";
+  if (key.ranks > traits.most_ranks) return "cannot serve so many ranks";
+  if (traits.needs_bank()) {
+    if (!key.may_use_bank || key.layout.nodes > 1 || key.ranks < 2)
+      return "needs ranks that share a bank";
+    const std::size_t room = key.policy->long_ring.slot_size / traits.blocks_in_slot(key.ranks);
+    if ((traits.is_whole ? key.bytes : key.element) > room)
+      return "needs more room than a slot of the bank has";
+  }
+  return traits.why_unsupported != nullptr ? traits.why_unsupported(key) : std::string_view{};
+}
+
+int linear_extent(const SelectionKey& key, const Selection& selection) {
+  const Traits& traits = selection.algorithm->traits;
+  if (traits.widest_linear_stage != nullptr) return traits.widest_linear_stage(key, selection);
+  // A pipeline's hops grow with the rank count, but its plans do not.
+  return traits.is_linear && !traits.is_pipelined ? key.ranks : 0;
+}
+
+Selection select_in(Family family, const Call& call, SelectionKey key) {
+  const std::span<const Algorithm> algorithms = algorithms_of(call.kind, family);
+  if (algorithms.empty())
+    fail(Errc::argument, "{} cannot run on this communicator", name_of(call.kind));
+  key.in_place = call.in_place;
+  return {&algorithms.front(), cut_for(algorithms.front(), key)};
+}
+
+std::span<const int> radices_to_try(const Traits& traits, int ranks) {
+  static constexpr std::array radices{2, 3, 4, 8};
+  return {radices.begin(),
+          std::ranges::upper_bound(radices, traits.radices == 0 ? 2 : std::max(ranks, 2))};
 }
 
 std::vector<Candidate> candidates(const SelectionKey& key) {
   std::vector<Candidate> all;
-  for_each_candidate(key, [&](const Candidate& candidate) { all.push_back(candidate); });
+  for (const Algorithm& algorithm : algorithms_of(key.kind)) all.push_back(assess(algorithm, key));
   std::ranges::sort(all, is_better);
   return all;
 }
@@ -148,7 +167,7 @@ Decision decide(const SelectionKey& key) {
     const std::string_view why_not = why_unsupported(algorithm, rule.radix, key);
     if (why_not.empty()) {
       decision.rule = &rule;
-      decision.selection = {algorithm.name, cut_for(algorithm, key), rule.radix, rule.second_radix};
+      decision.selection = {&algorithm, cut_for(algorithm, key), rule.radix, rule.second_radix};
       return decision;
     }
     if (decision.refused != nullptr) continue;
@@ -156,11 +175,43 @@ Decision decide(const SelectionKey& key) {
     decision.why_unsupported = why_not;
   }
   Candidate best;
-  for_each_candidate(key, [&](const Candidate& candidate) {
-    if (best.algorithm == nullptr || is_better(candidate, best)) best = candidate;
-  });
+  for (const Algorithm& algorithm : algorithms_of(key.kind)) {
+    const Candidate candidate = assess(algorithm, key);
+    if (best.selection.algorithm == nullptr || is_better(candidate, best)) best = candidate;
+  }
   decision.selection = best.selection;
   return decision;
+}
+
+Cut in_fragments(const SelectionKey& key, std::size_t usual) {
+  const std::size_t size = unless_set(key, usual);
+  return {BankRing::none, size == 0 ? 0 : fragment_of(key, size, size)};
+}
+
+BankRing ring_for(const SelectionKey& key, std::size_t bytes) {
+  if (bytes <= key.policy->slot_size(BankRing::short_slots)) return BankRing::short_slots;
+  return bytes <= key.policy->long_ring.slot_size ? BankRing::long_slots : BankRing::none;
+}
+
+Cut in_slots(const Traits& traits, const SelectionKey& key, std::size_t least) {
+  const std::size_t blocks = traits.blocks_in_slot(key.ranks);
+  if (traits.is_whole) return {ring_for(key, key.bytes * blocks), key.bytes};
+  const std::size_t even = (key.bytes + threshold::bank_fragments - 1) / threshold::bank_fragments;
+  const std::size_t size = fragment_of(key, unless_set(key, std::max(even, least)),
+                                       key.policy->long_ring.slot_size / blocks);
+  return {ring_for(key, size * blocks), size};
+}
+
+Cut usual_cut(const Traits& traits, const SelectionKey& key) {
+  if (traits.needs_bank()) return in_slots(traits, key, threshold::bank_symmetric_fragment_from);
+  if (traits.is_whole || !has_common_size(key.kind)) return {};
+  if (traits.is_pipelined) return in_fragments(key, threshold::pipeline_fragment);
+  return in_fragments(key, is_reduction(key.kind) ? threshold::reduction_fragment : 0);
+}
+
+// A stage runs within a fragment of its hierarchy.
+Cut cut_for(const Algorithm& algorithm, const SelectionKey& key) {
+  return key.level == Level::all ? algorithm.cut(algorithm.traits, key) : Cut{};
 }
 
 }  // namespace weft::impl

@@ -12,7 +12,6 @@
 
 #include "base/error.hpp"
 #include "base/setting_reader.hpp"
-#include "plan/algorithms/hierarchy.hpp"
 
 namespace weft::impl {
 namespace {

@@ -21,8 +21,8 @@ void StepGraph::add_rank(const Schedule& schedule) {
                  gate_of(fragment + window_));
   }
   for (const Index dependent : std::span{edges_}.subspan(first_edge)) ++vertices[dependent].awaited;
-  std::ranges::sort(std::span{offers_}.subspan(offer_starts_.back()), {}, &End::label);
-  offer_starts_.push_back(offers_.size());
+  std::ranges::sort(std::span{producers_}.subspan(producer_starts_.back()), {}, &End::label);
+  producer_starts_.push_back(producers_.size());
   ++rank_;
 }
 
@@ -49,22 +49,22 @@ void StepGraph::add_step(const Step& step, std::uint32_t fragment) {
   switch (step.action) {
     case Action::send:
     case Action::remote_signal:
-      offers_.push_back({{step.peer, fragment, number}, index});
+      producers_.push_back({{step.peer, fragment, number}, index});
       [[fallthrough]];
     case Action::put:
       work = Work::send;
       break;
     case Action::recv:
     case Action::remote_wait:
-      demands_.push_back({{rank_, fragment, number}, index});
+      consumers_.push_back({{rank_, fragment, number}, index});
       work = Work::receive;
       break;
     case Action::signal:
-      offers_.push_back({{no_rank, fragment, number}, index});
+      producers_.push_back({{no_rank, fragment, number}, index});
       work = Work::signal;
       break;
     case Action::wait:
-      demands_.push_back({{no_rank, fragment, number}, index});
+      consumers_.push_back({{no_rank, fragment, number}, index});
       work = Work::wait;
       break;
     case Action::copy:
@@ -79,16 +79,17 @@ void StepGraph::add_step(const Step& step, std::uint32_t fragment) {
 }
 
 void StepGraph::connect() {
-  for (const auto& [label, index] : demands_) {
+  for (const auto& [label, index] : consumers_) {
     Vertex& taker = vertices[index];
-    const auto offers =
-        std::span{offers_}.first(offer_starts_[taker.peer + 1]).subspan(offer_starts_[taker.peer]);
-    const auto offer = std::ranges::lower_bound(offers, label, {}, &End::label);
-    if (offer == offers.end() || offer->label != label) {
+    const auto producers = std::span{producers_}
+                               .first(producer_starts_[taker.peer + 1])
+                               .subspan(producer_starts_[taker.peer]);
+    const auto producer = std::ranges::lower_bound(producers, label, {}, &End::label);
+    if (producer == producers.end() || producer->label != label) {
       fail(Errc::internal, "rank {} waits for rank {} in vain", taker.rank, taker.peer);
     }
-    Vertex& giver = vertices[offer->vertex];
-    taker.partner = taker.work == Work::wait ? giver.partner : offer->vertex;
+    Vertex& giver = vertices[producer->vertex];
+    taker.partner = taker.work == Work::wait ? giver.partner : producer->vertex;
     giver.partner = index;
   }
 }

@@ -70,9 +70,9 @@ class StepGraph {
   std::size_t window_;
   std::vector<Index> edges_;
   /// The sends and signals, grouped by rank and sorted by label.
-  std::vector<End> offers_;
-  std::vector<std::size_t> offer_starts_{0};
-  std::vector<End> demands_;
+  std::vector<End> producers_;
+  std::vector<std::size_t> producer_starts_{0};
+  std::vector<End> consumers_;
   int rank_ = 0;
 };
 

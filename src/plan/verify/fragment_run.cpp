@@ -3,15 +3,54 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
+#include <string>
 #include <utility>
 
 #include "plan/ir/placement.hpp"
 #include "plan/select/policy.hpp"
 #include "plan/verify/describe.hpp"
-#include "plan/verify/reuse.hpp"
+#include "plan/verify/trace.hpp"
 
 namespace weft::impl {
 namespace {
+
+bool changes_slot(const Step& step) {
+  return step.action == Action::signal || step.target.space == Space::bank;
+}
+
+bool uses_slot(const Step& step) {
+  return changes_slot(step) || step.action == Action::wait || step.first.space == Space::bank ||
+         step.second.space == Space::bank;
+}
+
+// What `rank` may still be doing, if the earlier call was like this one.
+std::string last_use_by(const Trace& trace, int rank) {
+  for (EventId event = trace.size() - 1; event >= 0; --event) {
+    if (trace.rank_of(event) == rank && uses_slot(trace.step_of(event))) {
+      return trace.describe(event);
+    }
+  }
+  return fmt::format("rank {}", rank);
+}
+
+/// Proves that a fragment may take over its slots from any earlier fragment or call, or throws the
+/// `Flaw`. `trace` has run.
+///
+/// A rank ends its fragments on a ring in order, each with all its steps, and one whose plan says
+/// `writes_bank` starts only when all have ended the slots' last use. Slots change hands, so every
+/// other write must follow news of this fragment from each rank that shares the bank.
+void check_bank_reuse(Trace& trace, std::span<const Plan* const> plans) {
+  for (EventId event = 0; event < trace.size(); ++event) {
+    if (plans[trace.rank_of(event)]->writes_bank || !changes_slot(trace.step_of(event))) continue;
+    const std::vector<bool> heard = trace.heard_before(event);
+    const auto laggard = std::find(heard.begin(), heard.end(), false);
+    if (laggard == heard.end()) continue;
+    report(Flaw::Kind::bank_reuse,
+           "{} does not wait for its slot,\n  and can overtake {} of the call that had it last",
+           trace.describe(event), last_use_by(trace, static_cast<int>(laggard - heard.begin())));
+  }
+}
 
 using enum Flaw::Kind;
 

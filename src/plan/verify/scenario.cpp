@@ -8,8 +8,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "plan/algorithms/hierarchy.hpp"
-#include "plan/algorithms/mapping.hpp"
 
 namespace weft::impl {
 namespace {
@@ -22,12 +20,12 @@ std::string settings_for(const Placement& placement) {
   return fmt::format("{} WEFT_SOCKETS={}", text, fmt::join(placement.sockets, ","));
 }
 
-std::string stages_of(const Scenario& s) {
+std::string stages_of(const Scenario& scenario) {
   std::vector<std::string> rules;
-  for (const Rule& rule : s.policy->rules) {
+  for (const Rule& rule : scenario.policy->rules) {
     const Collective kind = rule.algorithm->kind;
-    const bool may_be_a_stage =
-        only_synchronizes(kind) == only_synchronizes(s.kind) && algorithms_of(kind).size() > 1;
+    const bool may_be_a_stage = only_synchronizes(kind) == only_synchronizes(scenario.kind) &&
+                                algorithms_of(kind, Family::flat).size() > 1;
     if (may_be_a_stage) rules.push_back(spell(rule));
   }
   return fmt::format("and WEFT_ALGORITHM={}",
@@ -37,8 +35,7 @@ std::string stages_of(const Scenario& s) {
 }  // namespace
 
 bool may_be_in_place(Collective kind) {
-  return !only_synchronizes(kind) && kind != Collective::bcast &&
-         !name_of(kind).starts_with("neighbor");
+  return record_of(kind).input != BlockCount::none && !is_with_neighbours(kind);
 }
 
 Neighborhoods grid_of(int rows, int columns, bool is_periodic) {
@@ -74,29 +71,31 @@ Neighborhoods random_graph(int ranks, int edges) {
   return topology;
 }
 
-std::string describe(const Scenario& s) {
+std::string describe(const Scenario& scenario) {
   static constexpr std::array media{"messages", "a bank", "a bank and single copies"};
-  std::string text{name_of(s.kind)};
-  if (s.forced) {
-    const std::string_view name = s.forced->algorithm;
-    const int radices = name == mapped_name ? 0 : find_any_algorithm(s.kind, name).traits.radices;
-    text += fmt::format("={}", name);
-    if (radices > 0) text += fmt::format(":{}", s.forced->radix);
-    if (s.forced->second_radix != 0) text += fmt::format(":{}", s.forced->second_radix);
+  std::string text{name_of(scenario.kind)};
+  if (scenario.forced) {
+    text += fmt::format("={}", scenario.forced->algorithm->name);
+    if (scenario.forced->algorithm->traits.radices > 0)
+      text += fmt::format(":{}", scenario.forced->radix);
+    if (scenario.forced->second_radix != 0)
+      text += fmt::format(":{}", scenario.forced->second_radix);
   }
-  text += fmt::format(" on {} ranks with {}", s.ranks, media[static_cast<int>(s.medium)]);
-  if (!only_synchronizes(s.kind)) text += fmt::format(", {} bytes", s.bytes);
-  if (is_reduction(s.kind)) {
-    text += fmt::format(" in elements of {}{}", s.element, s.commutative ? ", commutative" : "");
+  text +=
+      fmt::format(" on {} ranks with {}", scenario.ranks, media[static_cast<int>(scenario.medium)]);
+  if (!only_synchronizes(scenario.kind)) text += fmt::format(", {} bytes", scenario.bytes);
+  if (is_reduction(scenario.kind)) {
+    text += fmt::format(" in elements of {}{}", scenario.element,
+                        scenario.commutative ? ", commutative" : "");
   }
-  if (has_root(s.kind)) text += fmt::format(", root {}", s.root);
-  if (s.in_place) text += ", in place";
-  if (s.offload.is_on) {
+  if (has_root(scenario.kind)) text += fmt::format(", root {}", scenario.root);
+  if (scenario.in_place) text += ", in place";
+  if (scenario.offload.is_on) {
     static constexpr std::array atomics{"no atomics", "atomics in order", "atomics in any order"};
-    text += fmt::format(", triggered with {}", atomics[static_cast<int>(s.offload.atomics)]);
+    text += fmt::format(", triggered with {}", atomics[static_cast<int>(scenario.offload.atomics)]);
   }
-  if (s.placement) text += "\n" + settings_for(*s.placement);
-  if (s.policy != nullptr) text += "\n" + stages_of(s);
+  if (scenario.placement) text += "\n" + settings_for(*scenario.placement);
+  if (scenario.policy != nullptr) text += "\n" + stages_of(scenario);
   return text;
 }
 
@@ -104,37 +103,38 @@ Cast::Cast(Scenario scenario)
     : scenario_{std::move(scenario)},
       input_sizes_(scenario_.ranks),
       output_sizes_(scenario_.ranks) {
-  Scenario& s = scenario_;
-  s.bytes = (s.bytes + s.element - 1) / s.element * s.element;
-  s.topology.sources.resize(s.ranks);
-  s.topology.destinations.resize(s.ranks);
-  for (int rank = 0; rank < s.ranks; ++rank) shares_.push_back(size_between(0, rank));
-  for (int rank = 0; rank < s.ranks; ++rank) {
+  scenario_.bytes =
+      (scenario_.bytes + scenario_.element - 1) / scenario_.element * scenario_.element;
+  scenario_.topology.sources.resize(scenario_.ranks);
+  scenario_.topology.destinations.resize(scenario_.ranks);
+  for (int rank = 0; rank < scenario_.ranks; ++rank) shares_.push_back(size_between(0, rank));
+  for (int rank = 0; rank < scenario_.ranks; ++rank) {
     add_sizes(rank);
     const Call call{
-        .kind = s.kind,
-        .in_place = s.in_place && (!has_root(s.kind) || rank == s.root),
-        .commutative = s.commutative,
-        .persistent = s.persistent,
-        .offload = s.offload,
-        .root = Rank{s.root},
-        .block_size = Bytes{has_equal_blocks(s.kind) ? s.bytes : 0},
-        .element_size = Bytes{s.element},
+        .kind = scenario_.kind,
+        .in_place = scenario_.in_place && (!has_root(scenario_.kind) || rank == scenario_.root),
+        .commutative = scenario_.commutative,
+        .persistent = scenario_.persistent,
+        .offload = scenario_.offload,
+        .root = Rank{scenario_.root},
+        .block_size = Bytes{has_equal_blocks(scenario_.kind) ? scenario_.bytes : 0},
+        .element_size = Bytes{scenario_.element},
         .input_sizes = input_sizes_[rank],
         .output_sizes = output_sizes_[rank],
-        .shares = s.kind == Collective::reduce_scatter ? shares_ : std::span<const Bytes>{}};
-    const TeamInfo team_info{.size = s.ranks,
+        .shares =
+            scenario_.kind == Collective::reduce_scatter ? shares_ : std::span<const Bytes>{}};
+    const TeamInfo team_info{.size = scenario_.ranks,
                              .self = Rank{rank},
-                             .has_bank = s.medium != Medium::messages,
-                             .prefers_single_copy = s.medium == Medium::single_copy,
-                             .sources = s.topology.sources[rank],
-                             .destinations = s.topology.destinations[rank],
-                             .is_grid = s.topology.is_grid,
-                             .placement = s.placement ? &*s.placement : nullptr,
-                             .policy = s.policy};
-    ranks.push_back(
-        {call, team_info,
-         s.forced ? make_schedule(call, team_info, *s.forced) : make_schedule(call, team_info)});
+                             .has_bank = scenario_.medium != Medium::messages,
+                             .prefers_single_copy = scenario_.medium == Medium::single_copy,
+                             .sources = scenario_.topology.sources[rank],
+                             .destinations = scenario_.topology.destinations[rank],
+                             .is_grid = scenario_.topology.is_grid,
+                             .placement = scenario_.placement ? &*scenario_.placement : nullptr,
+                             .policy = scenario_.policy};
+    ranks.push_back({call, team_info,
+                     scenario_.forced ? make_schedule(call, team_info, *scenario_.forced)
+                                      : make_schedule(call, team_info)});
   }
 }
 
@@ -146,36 +146,36 @@ Bytes Cast::size_between(int from, int to, int repeat) const {
 
 // A rank is told only of the blocks that it has.
 void Cast::add_sizes(int rank) {
-  using enum Collective;
-  const Scenario& s = scenario_;
+  const CollectiveRecord& record = record_of(scenario_.kind);
+  if (has_equal_blocks(record.kind) || is_reduction(record.kind)) return;
   auto& in = input_sizes_[rank];
   auto& out = output_sizes_[rank];
-  const bool is_root = rank == s.root;
+  const bool is_root = rank == scenario_.root;
   const auto for_all = [&](std::vector<Bytes>& sizes, auto size_of) {
-    for (int peer = 0; peer < s.ranks; ++peer) sizes.push_back(size_of(peer));
+    for (int peer = 0; peer < scenario_.ranks; ++peer) sizes.push_back(size_of(peer));
   };
   const auto own_size = [&](int owner) { return size_between(0, owner); };
   const auto repeat_of = [&](const std::vector<Rank>& peers, int index, int flip) {
-    if (s.topology.is_grid) return index ^ flip;
+    if (scenario_.topology.is_grid) return index ^ flip;
     return static_cast<int>(std::count(peers.begin(), peers.begin() + index, peers[index]));
   };
-  const auto& sources = s.topology.sources[rank];
-  const auto& destinations = s.topology.destinations[rank];
+  const auto& sources = scenario_.topology.sources[rank];
+  const auto& destinations = scenario_.topology.destinations[rank];
 
-  if (s.kind == gatherv || s.kind == allgatherv) {
-    const bool receives = is_root || s.kind == allgatherv;
-    if (!(receives && s.in_place)) in.push_back(own_size(rank));
+  if (record.input == BlockCount::one && record.output == BlockCount::per_rank) {
+    const bool receives = is_root || record.root == RootRole::none;
+    if (!(receives && scenario_.in_place)) in.push_back(own_size(rank));
     if (receives) for_all(out, own_size);
-  } else if (s.kind == scatterv) {
+  } else if (record.output == BlockCount::one) {
     if (is_root) for_all(in, own_size);
-    if (!(is_root && s.in_place)) out.push_back(own_size(rank));
-  } else if (s.kind == alltoallv) {
-    if (!s.in_place) for_all(in, [&](int peer) { return size_between(rank, peer); });
+    if (!(is_root && scenario_.in_place)) out.push_back(own_size(rank));
+  } else if (record.output == BlockCount::per_rank) {
+    if (!scenario_.in_place) for_all(in, [&](int peer) { return size_between(rank, peer); });
     for_all(out, [&](int peer) { return size_between(peer, rank); });
-  } else if (s.kind == neighbor_allgatherv) {
+  } else if (record.input == BlockCount::one) {
     in.push_back(own_size(rank));
     for (const Rank source : sources) out.push_back(own_size(source));
-  } else if (s.kind == neighbor_alltoallv) {
+  } else {
     for (int i = 0; i < std::ssize(destinations); ++i) {
       in.push_back(size_between(rank, destinations[i], repeat_of(destinations, i, 0)));
     }

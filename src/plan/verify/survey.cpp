@@ -1,10 +1,8 @@
-#include "plan/verify/survey.hpp"
+#include "plan/verify/scenario.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "plan/algorithms/hierarchy.hpp"
-#include "plan/algorithms/mapping.hpp"
 #include "plan/lower/lowering.hpp"
 
 namespace weft::impl {
@@ -20,11 +18,9 @@ constexpr std::size_t short_call = 5;
 constexpr std::size_t long_fragment = 211;
 constexpr std::size_t long_call = 2 * long_fragment + 37;
 
-bool has_neighbors(Collective kind) { return name_of(kind).starts_with("neighbor"); }
-
 // Adds `call` in place and not, or for a neighbourhood call on a grid and on a graph.
 void add_variants(std::vector<Scenario>& calls, Scenario call) {
-  if (has_neighbors(call.kind)) {
+  if (is_with_neighbours(call.kind)) {
     const int rows = call.ranks % 2 == 0 ? 2 : 1;
     for (const Neighborhoods& topology : {grid_of(rows, call.ranks / rows, calls.size() % 2 == 0),
                                           random_graph(call.ranks, 3 * call.ranks)}) {
@@ -63,7 +59,7 @@ std::vector<Policy> make_stage_policies() {
   std::vector<Policy> policies(count, Policy{.fragment_size = long_fragment * odd_element});
   for (std::size_t choice = 1; choice < count; ++choice) {
     for (const Collective kind : all_collectives()) {
-      const auto algorithms = algorithms_of(kind);
+      const auto algorithms = algorithms_of(kind, Family::flat);
       for (const Level level : {Level::socket, Level::node, Level::leaders}) {
         const std::size_t index = choice + static_cast<std::size_t>(level) * (choice / 11);
         const auto radix = static_cast<int>(choice / algorithms.size() % radix_count);
@@ -90,7 +86,7 @@ void add_by_levels(std::vector<Scenario>& calls, const Algorithm& hierarchy,
                                              .placement = &placement,
                                              .policy = call.policy});
   if (!why_unsupported(hierarchy, least_surveyed_radix, key).empty()) return;
-  call.forced = Selection{hierarchy.name, cut_for(hierarchy, key)};
+  call.forced = Selection{&hierarchy, cut_for(hierarchy, key)};
   add_variants(calls, call);
 }
 
@@ -119,12 +115,12 @@ std::vector<Scenario> calls_by_levels(const Algorithm& hierarchy, int ranks) {
 
 bool can_be_offloaded(const Scenario& call) {
   if (!fits_card({.kind = call.kind, .block_size = Bytes{call.bytes}}, call.ranks)) return false;
-  if (!call.forced || is_hierarchical(call.forced->algorithm)) return true;
-  if (call.forced->algorithm == mapped_name) return false;
+  if (!call.forced) return true;
+  const Algorithm& algorithm = *call.forced->algorithm;
+  if (algorithm.traits.family != Family::flat)
+    return algorithm.traits.family == Family::hierarchical;
   const SelectionKey key{.kind = call.kind, .ranks = call.ranks, .is_triggered = true};
-  return why_unsupported(find_any_algorithm(call.kind, call.forced->algorithm), call.forced->radix,
-                         key)
-      .empty();
+  return why_unsupported(algorithm, call.forced->radix, key).empty();
 }
 
 }  // namespace
@@ -148,20 +144,23 @@ std::vector<Scenario> offloaded(const std::vector<Scenario>& calls) {
 }
 
 std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks) {
-  if (is_hierarchical(algorithm.name)) return calls_by_levels(algorithm, ranks);
-  const bool is_mapped = algorithm.name == mapped_name;
-  if (is_mapped && ranks < 2) return {};
   const Traits& traits = algorithm.traits;
+  if (traits.family == Family::hierarchical) return calls_by_levels(algorithm, ranks);
+  const bool is_mapped = traits.family == Family::mapped;
+  if (is_mapped && ranks < 2) return {};
   Scenario call{.kind = algorithm.kind,
                 .ranks = ranks,
                 .medium = traits.needs_bank() || is_mapped ? Medium::bank : Medium::messages,
                 .commutative = !traits.keeps_order,
                 .element = is_reduction(algorithm.kind) ? odd_element : 1};
-  const Requirements least{.ranks = ranks,
+  const Policy short_slots{.long_ring = shape_of(BankRing::short_slots)};
+  const SelectionKey least{.kind = call.kind,
+                           .ranks = ranks,
                            .bytes = call.element,
                            .element = call.element,
-                           .slot_size = shape_of(BankRing::short_slots).slot_size};
-  if (!why_unsupported(algorithm, least).empty()) return {};
+                           .may_use_bank = true,
+                           .policy = &short_slots};
+  if (!why_unsupported(algorithm, least_surveyed_radix, least).empty()) return {};
 
   const int roots = has_root(call.kind) ? ranks : 1;
   const int radices = std::array{1, radix_count, radix_count * radix_count}[traits.radices];
@@ -169,7 +168,7 @@ std::vector<Scenario> calls_forcing(const Algorithm& algorithm, int ranks) {
   std::vector<Scenario> calls;
   for (int turn = 0; turn < (is_complete ? roots * radices : std::max(roots, radices)); ++turn) {
     const int choice = (is_complete ? turn / roots : turn + ranks) % radices;
-    Selection selection{.algorithm = algorithm.name};
+    Selection selection{.algorithm = &algorithm};
     selection.radix = least_surveyed_radix + choice % radix_count;
     if (traits.radices == 2) selection.second_radix = least_surveyed_radix + choice / radix_count;
     call.root = turn % roots;

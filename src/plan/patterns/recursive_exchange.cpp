@@ -1,4 +1,4 @@
-#include "plan/patterns/folding.hpp"
+#include "plan/patterns/recursive_exchange.hpp"
 
 #include "plan/patterns/accumulator.hpp"
 

@@ -29,4 +29,30 @@ class Tree {
   std::vector<Members> children_;
 };
 
+/// A tree of depth ceil(log_radix(size)), whose root has radix - 1 children at each depth.
+///
+/// Members are not renumbered from the root. Instead each aligned run of radix^k members is led by
+/// the root if it is among them, else by the first. So reductions keep rank order and gathers need
+/// no rotation, whatever the root.
+class KnomialTree : public Tree {
+ public:
+  KnomialTree(const Team& team, int root, int radix);
+};
+
+/// A balanced tree in which no member has more than `radix` children. Its root is member 0; rotate
+/// the team for another.
+class NaryTree : public Tree {
+ public:
+  NaryTree(const Team& team, int radix);
+};
+
+/// This member's place in a binary tree in which each member stands between its two subtrees. The
+/// even members are leaves of tree 0, and the odd ones of tree 1.
+struct InOrderTree {
+  InOrderTree(const Team& team, int which);
+
+  std::optional<int> parent;
+  std::vector<int> children;
+};
+
 }  // namespace weft::impl
