@@ -7,12 +7,13 @@ set(package ${PROJECT_BINARY_DIR}/lib/cmake/Weft)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/WeftConfig.cmake ${package}/WeftConfig.cmake COPYONLY)
 write_basic_package_version_file(${package}/WeftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
-function(weft_pkg_config name summary folder library flags)
+function(weft_pkg_config name summary folder libraries flags)
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/weft.pc.in lib/pkgconfig/${name}.pc @ONLY)
 endfunction()
-weft_pkg_config(weft "the C++ API" lib weft "")
-weft_pkg_config(weft-mpi "MPI with the ABI of MPICH" lib weft "-I\${includedir}/weft/mpi")
-weft_pkg_config(weft-mpi-abi "MPI with the standard ABI" ${WEFT_MPI_HOME}/lib mpi_abi
+weft_pkg_config(weft "the C++ API" lib -lweft_core "")
+weft_pkg_config(weft-mpi "MPI with the ABI of MPICH" lib "-lweft -lweft_core" "-I\${includedir}/weft/mpi")
+weft_pkg_config(weft-mpi-abi "MPI with the standard ABI" ${WEFT_MPI_HOME}/lib
+                "-lmpi_abi -L\${prefix}/lib -Wl,-rpath,\${prefix}/lib -lweft_core"
                 "-I\${includedir}/weft/mpi -DWEFT_STANDARD_ABI")
 
 set(mpi_commands ${PROJECT_BINARY_DIR}/${WEFT_MPI_HOME}/bin)
@@ -31,7 +32,7 @@ if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 endif()
 
-install(TARGETS weft weft_audit weft_command weftcc weftc++ weftfort
+install(TARGETS weft_core weft weft_audit weft_command weftcc weftc++ weftfort
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS weft-bench weft-mpicxx weft-mpiexec RUNTIME DESTINATION libexec)
 install(TARGETS weft_mpi_abi LIBRARY DESTINATION ${WEFT_MPI_HOME}/lib)

@@ -3,6 +3,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 foreach(example IN ITEMS background_sum conjugate_gradient gradient_buckets inside_mpi
                          own_collective parameter_server)
   add_executable(${example} ${example}.cpp)
-  target_link_libraries(${example} PRIVATE weft)
+  target_link_libraries(${example} PRIVATE Weft::weft)
 endforeach()
-target_include_directories(inside_mpi PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+target_link_libraries(inside_mpi PRIVATE Weft::mpi)

@@ -20,40 +20,62 @@ add_subdirectory(mpi)
 add_subdirectory(audit)
 add_subdirectory(cli)
 
-# One library holds the core and both APIs, so that a process which uses both has one of each
-# object, and no call on the hot path crosses a library's edge. There is one for each ABI of MPI.
-function(weft_library name bindings)
-  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  add_library(${name} SHARED)
-  target_link_libraries(${name} PRIVATE weft_api ${bindings})
-  target_include_directories(${name} INTERFACE ${PROJECT_SOURCE_DIR}/include)
-  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports} ${ARGN})
-  # With DT_RUNPATH in place of DT_RPATH, the program's own search path would not apply to this
-  # library's dependencies, and it could drag in a libstdc++ that is too old for the program.
-  target_link_options(${name} PRIVATE LINKER:--version-script=${exports}
-                      LINKER:--disable-new-dtags LINKER:--as-needed LINKER:-z,nodelete)
-  if(NOT WEFT_SANITIZE)  # a sanitizer's run time may come with the program
-    target_link_options(${name} PRIVATE LINKER:--no-undefined)
-  endif()
+# One library holds the core, the C++ API and the bindings of every ABI, so that a process has one
+# of each object, and the bindings can inline the core. It has no MPI name.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_library(weft_core SHARED)
+target_link_libraries(weft_core PRIVATE weft_api weft_mpich_bindings weft_standard_bindings)
+target_include_directories(weft_core INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(weft_core INTERFACE cxx_std_20)
+# With DT_RUNPATH in place of DT_RPATH, the program's own search path would not apply to this
+# library's dependencies, and it could drag in a libstdc++ that is too old for the program.
+target_link_options(weft_core PRIVATE LINKER:--version-script=${exports} LINKER:--disable-new-dtags)
+set_target_properties(weft_core PROPERTIES LINK_DEPENDS ${exports})
+
+# weft_abi_library(NAME ABI FOLDER) has one ABI's MPI names, which jump into the core library.
+function(weft_abi_library name abi folder)
+  set(names ${CMAKE_CURRENT_BINARY_DIR}/${abi}/function_names.hpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/ListFunctions.cmake)
+  add_custom_command(OUTPUT ${names} DEPENDS weft_core ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DCORE=$<TARGET_FILE:weft_core> -DPREFIX=weft_${abi}_
+            -DOUTPUT=${names} -P ${script})
+  add_library(${name} SHARED mpi/abi/stubs.cpp ${names})
+  target_compile_definitions(${name} PRIVATE WEFT_ABI_PREFIX=weft_${abi}_)
+  target_compile_options(${name} PRIVATE -fno-lto)  # which would not see the assembly's symbols
+  target_include_directories(${name} PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/${abi}
+    PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+  # For C as well, so it does not pass on the demand for C++20.
+  target_link_libraries(${name} PRIVATE weft_core Boost::boost INTERFACE $<LINK_ONLY:weft_core>)
+  # The second path serves a link to this library from another folder. As DT_RUNPATH, neither
+  # applies to the core library's dependencies.
+  file(RELATIVE_PATH to_core /${folder} /lib)
+  target_link_options(${name} PRIVATE LINKER:--enable-new-dtags)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+                        BUILD_RPATH $ORIGIN/${to_core}
+                        INSTALL_RPATH "$ORIGIN/${to_core};${CMAKE_INSTALL_PREFIX}/lib")
 endfunction()
 
-weft_library(weft weft_mpich_bindings VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_compile_features(weft INTERFACE cxx_std_20)
+weft_abi_library(weft mpich lib)
+target_sources(weft PRIVATE mpi/abi/mpich/symbols.cpp)
+set_target_properties(weft weft_core PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # Other MPI libraries have this name too, so it stays out of the loader's usual folders.
-weft_library(weft_mpi_abi weft_standard_bindings OUTPUT_NAME mpi_abi SOVERSION 1
-             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WEFT_MPI_HOME}/lib)
-target_include_directories(weft_mpi_abi INTERFACE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+weft_abi_library(weft_mpi_abi standard ${WEFT_MPI_HOME}/lib)
+set_target_properties(weft_mpi_abi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1)
 target_compile_definitions(weft_mpi_abi INTERFACE WEFT_STANDARD_ABI)
 
-# For C as well, so it does not pass on the demand for C++20.
-add_library(weft_mpi INTERFACE)
-target_include_directories(weft_mpi INTERFACE ${PROJECT_SOURCE_DIR}/include
-                                              ${PROJECT_SOURCE_DIR}/include/weft/mpi)
-target_link_libraries(weft_mpi INTERFACE $<LINK_ONLY:weft>)
+foreach(library IN ITEMS weft_core weft weft_mpi_abi)
+  target_link_options(${library} PRIVATE LINKER:--as-needed LINKER:-z,nodelete)
+  if(NOT WEFT_SANITIZE)  # a sanitizer's run time may come with the program
+    target_link_options(${library} PRIVATE LINKER:--no-undefined)
+  endif()
+endforeach()
+
+add_library(weft_mpi ALIAS weft)
 
 # The names that find_package(Weft) gives, for a project that builds Weft as part of itself.
-add_library(Weft::weft ALIAS weft)
-add_library(Weft::mpi ALIAS weft_mpi)
+add_library(Weft::weft ALIAS weft_core)
+add_library(Weft::mpi ALIAS weft)
 add_library(Weft::mpi_abi ALIAS weft_mpi_abi)
 add_executable(Weft::command ALIAS weft_command)

@@ -5,6 +5,10 @@
 #include <weft/error.hpp>
 #include <weft/request.hpp>
 
+#include <chrono>
+#include <functional>
+#include <thread>
+
 #include "base/error.hpp"
 #include "comm/communicator.hpp"
 #include "comm/job.hpp"
@@ -64,5 +68,10 @@ inline impl::CallbackPlace core_of(RunIn place) {
 Communicator wrap(impl::CommunicatorPtr core);
 
 Request wrap(impl::Request* core, const char* call, Form form);
+
+/// A thread that runs `action` after `delay`, unless it is destroyed first. If the system has no
+/// thread to give, the action runs at once.
+[[nodiscard]] std::jthread start_alarm(std::chrono::seconds delay,
+                                       const std::function<void()>& action);
 
 }  // namespace weft::detail

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <exception>
 
-#include "api/alarm.hpp"
 #include "api/edge.hpp"
 #include "base/log.hpp"
 #include "process/abort.hpp"
 #include "process/losses.hpp"
+#include "process/output.hpp"
 #include "runtime/membership.hpp"
 
 namespace weft {
@@ -17,6 +17,9 @@ namespace {
 constexpr std::chrono::seconds time_for_handlers{2};
 
 std::atomic<bool> is_aborting{false};
+
+/// For both APIs, and not only as they start, since a rank may be ended before it gets there.
+[[gnu::constructor]] void on_load() { impl::write_output_by_lines(); }
 
 /// An exception in flight cannot be read, so only the program's handler can say what went wrong.
 /// It is given the time to, but cannot call off the abort.

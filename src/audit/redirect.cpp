@@ -19,6 +19,8 @@ namespace {
 // For each ABI. They are empty until found.
 char mpich_library[PATH_MAX];
 char standard_library[PATH_MAX];
+/// What both of those load.
+char core_library[PATH_MAX];
 const char* program = "this program";
 bool first_rank = true;
 
@@ -64,6 +66,7 @@ void find_weft(const char* entries) {
     };
     name(mpich_library, "/libweft.so.0");
     name(standard_library, "/weft/lib/libmpi_abi.so.1");
+    name(core_library, "/libweft_core.so.0");
     return;
   }
 }
@@ -111,7 +114,9 @@ char* replacement_by_soname(const char* path) {
 }
 
 /// The loader asks first about the name that the program gave, then about each file that it tries.
-const char* redirect(const char* library, bool is_given_name) {
+const char* redirect(const char* library, bool is_given_name, const link_map* asker) {
+  // The $ORIGIN of a renamed library is still the folder of the file that the loader tried.
+  if (asker == renamed && same(library, "libweft_core.so.0")) return core_library;
   if (is_given_name) {
     if (names(library, "libmpi.so.40"))
       refuse({" is built for Open MPI (libmpi.so.40), whose ABI Weft does not provide"});
@@ -122,8 +127,8 @@ const char* redirect(const char* library, bool is_given_name) {
   return weft != nullptr ? weft : library;
 }
 
-/// The loader names a library after the file that it tried, even if it was sent to another. Weft
-/// finds its installation by that name, and a debugger its symbols.
+/// The loader names a library after the file that it tried, even if it was sent to another. A
+/// debugger finds Weft's symbols by that name.
 void take_wefts_name(link_map& library, char* name) {
   if (renamed != nullptr) return;
   renamed = &library;
@@ -152,10 +157,12 @@ void admit(link_map& library) {
 // All versions of the interface have what is used here. On AArch64 glibc takes only its own.
 extern "C" [[gnu::visibility("default")]] unsigned la_version(unsigned version) { return version; }
 
+// A cookie starts as the address of its library's `link_map`.
 extern "C" [[gnu::visibility("default")]] char* la_objsearch(const char* name,
-                                                             std::uintptr_t* /*cookie*/,
+                                                             std::uintptr_t* cookie,
                                                              unsigned flag) {
-  weft::audit::last_answer = weft::audit::redirect(name, flag == LA_SER_ORIG);
+  weft::audit::last_answer =
+      weft::audit::redirect(name, flag == LA_SER_ORIG, reinterpret_cast<link_map*>(*cookie));
   return const_cast<char*>(weft::audit::last_answer);
 }
 
@@ -166,7 +173,6 @@ extern "C" [[gnu::visibility("default")]] unsigned la_objopen(link_map* library,
   return 0;  // its symbols are not audited, so calls cost nothing extra
 }
 
-// A cookie starts as the address of its library's `link_map`.
 extern "C" [[gnu::visibility("default")]] unsigned la_objclose(std::uintptr_t* cookie) {
   using namespace weft::audit;
   if (renamed != nullptr && *cookie == reinterpret_cast<std::uintptr_t>(renamed)) {

@@ -3,8 +3,8 @@ weft_layer(cli
           launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
           launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/stalled_reader.cpp
           launch/supervisor.cpp
-          bench.cpp call_options.cpp plan.cpp simulate.cpp verify.cpp
-          tune.cpp tune/measurements.cpp wrappers/wrapper.cpp
+          bench.cpp call_options.cpp plan.cpp simulate.cpp tune.cpp tune/measurements.cpp verify.cpp
+          wrappers/wrapper.cpp
   USES weft_runtime weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
 if(WEFT_WITH_LIBFABRIC)
   target_sources(weft_cli PRIVATE devices.cpp network_check.cpp)
@@ -32,7 +32,8 @@ set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 add_dependencies(weft_command weft_audit weft-bench)
 
 weft_program(weft-mpiexec libexec mpiexec/command_line.cpp mpiexec/main.cpp)
-weft_program(weftcc bin wrappers/weftcc.cpp)
-weft_program(weftc++ bin wrappers/weftcxx.cpp)
-weft_program(weft-mpicxx libexec wrappers/mpicxx.cpp)
-weft_program(weftfort bin wrappers/weftfort.cpp)
+foreach(wrapper IN ITEMS weftcc weftc++ weftfort weft-mpicxx)
+  weft_program(${wrapper} bin wrappers/wrapper.cpp)
+  target_compile_definitions(${wrapper} PRIVATE WEFT_WRAPPER="${wrapper}")
+endforeach()
+set_target_properties(weft-mpicxx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)

@@ -1,8 +1,7 @@
 set(sources
   abi/inquiries.cpp
   attributes.cpp
-  buffered_sends.cpp
-  collectives_moving.cpp
+          collectives_moving.cpp
   collectives_reducing.cpp
   communicator.cpp
   completion.cpp
@@ -11,7 +10,6 @@ set(sources
   datatype.cpp
   datatype_constructors.cpp
   datatype_predefined.cpp
-  datatype_queries.cpp
   environment.cpp
   errhandler.cpp
   error_codes.cpp
@@ -20,16 +18,12 @@ set(sources
   group.cpp
   handle_table.cpp
   info.cpp
-  membership.cpp
-  memory.cpp
   messages.cpp
   operator.cpp
   pack.cpp
-  partitioned.cpp
   request.cpp
   send_buffer.cpp
   session.cpp
-  status.cpp
   tools.cpp
   topology.cpp
   unsupported.cpp
@@ -38,15 +32,15 @@ set(sources
   window_operations.cpp
 )
 
-# The same sources give the bindings of both ABIs.
-add_library(weft_mpich_bindings OBJECT ${sources} abi/mpich/fortran_conversions.cpp
-            abi/mpich/languages.cpp abi/mpich/symbols.cpp)
-add_library(weft_standard_bindings OBJECT ${sources})
-target_compile_definitions(weft_standard_bindings PRIVATE WEFT_STANDARD_ABI)
-foreach(bindings IN ITEMS weft_mpich_bindings weft_standard_bindings)
-  target_include_directories(${bindings} PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
+# The same sources give the bindings of each ABI. All go into the core library, so each has its own
+# name for the namespace weft::mpi, and its own prefix for the functions.
+foreach(abi IN ITEMS mpich standard)
+  set(bindings weft_${abi}_bindings)
+  add_library(${bindings} OBJECT ${sources})
+  target_compile_definitions(${bindings} PRIVATE mpi=${abi}_bindings WEFT_ABI_PREFIX=weft_${abi}_)
+  target_include_directories(${bindings} PRIVATE abi/${abi} ${PROJECT_SOURCE_DIR}/include/weft/mpi)
   target_link_libraries(${bindings} PUBLIC weft_runtime weft_base)
-  set_target_properties(${bindings} PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
+  set_target_properties(${bindings} PROPERTIES UNITY_BUILD_BATCH_SIZE 18)
 endforeach()
-# It defines functions without their real parameters, so it must not see their declarations.
-set_source_files_properties(unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_sources(weft_mpich_bindings PRIVATE abi/mpich/extensions.cpp)
+target_compile_definitions(weft_standard_bindings PRIVATE WEFT_STANDARD_ABI)

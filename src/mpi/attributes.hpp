@@ -75,3 +75,22 @@ class Attributes {
 };
 
 }  // namespace weft::mpi
+
+/// Defines the five functions on the attributes of one class of object.
+// NOLINTBEGIN(bugprone-macro-parentheses): `Object` and `object` declare a parameter
+#define WEFT_MPI_ATTRIBUTES(Object, object, kind)                                               \
+  WEFT_MPI(MPI_##Object##_create_keyval, MPI_##Object##_copy_attr_function* copy_fn,            \
+           MPI_##Object##_delete_attr_function* delete_fn, int& keyval, void* extra_state) {    \
+    keyval = create_keyval(kind, copy_fn, delete_fn, extra_state);                              \
+  }                                                                                             \
+  WEFT_MPI(MPI_##Object##_free_keyval, int& keyval) { free_keyval(kind, keyval); }              \
+  WEFT_MPI(MPI_##Object##_set_attr, Object& object, int keyval, void* value) {                  \
+    object.attributes.set(object.any_handle(), keyval, value);                                  \
+  }                                                                                             \
+  WEFT_MPI(MPI_##Object##_get_attr, const Object& object, int keyval, void* value, int& flag) { \
+    flag = object.get_attribute(keyval, value, AttributeFlavour::pointer);                      \
+  }                                                                                             \
+  WEFT_MPI(MPI_##Object##_delete_attr, Object& object, int keyval) {                            \
+    object.attributes.erase(object.any_handle(), keyval);                                       \
+  }
+// NOLINTEND(bugprone-macro-parentheses)

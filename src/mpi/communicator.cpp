@@ -8,7 +8,6 @@
 #include "comm/envelope_limits.hpp"
 #include "comm/job.hpp"
 #include "mpi/entry.hpp"
-#include "mpi/error_codes.hpp"
 #include "mpi/group.hpp"
 
 namespace weft::mpi {
@@ -182,24 +181,7 @@ WEFT_MPI(MPI_Comm_get_name, const Comm* comm, char* name, int& length) {
                            : write_text("MPI_COMM_NULL", name, MPI_MAX_OBJECT_NAME, "name");
 }
 
-WEFT_MPI(MPI_Comm_create_keyval, MPI_Comm_copy_attr_function* copy_fn,
-         MPI_Comm_delete_attr_function* delete_fn, int& keyval, void* extra_state) {
-  keyval = create_keyval(abi::Kind::communicator, copy_fn, delete_fn, extra_state);
-}
-
-WEFT_MPI(MPI_Comm_free_keyval, int& keyval) { free_keyval(abi::Kind::communicator, keyval); }
-
-WEFT_MPI(MPI_Comm_set_attr, Comm& comm, int keyval, void* value) {
-  comm.attributes.set(comm.handle(), keyval, value);
-}
-
-WEFT_MPI(MPI_Comm_get_attr, const Comm& comm, int keyval, void* value, int& flag) {
-  flag = comm.get_attribute(keyval, value, AttributeFlavour::pointer);
-}
-
-WEFT_MPI(MPI_Comm_delete_attr, Comm& comm, int keyval) {
-  comm.attributes.erase(comm.handle(), keyval);
-}
+WEFT_MPI_ATTRIBUTES(Comm, comm, abi::Kind::communicator)
 
 WEFT_MPI_OLD_NAME(MPI_Keyval_create, MPI_Comm_create_keyval);
 WEFT_MPI_OLD_NAME(MPI_Keyval_free, MPI_Comm_free_keyval);

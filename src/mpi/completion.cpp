@@ -5,7 +5,7 @@
 #include "base/rotation.hpp"
 #include "comm/job.hpp"
 #include "mpi/entry.hpp"
-#include "mpi/error_codes.hpp"
+#include "mpi/errhandler.hpp"
 #include "mpi/request.hpp"
 
 namespace weft::mpi {

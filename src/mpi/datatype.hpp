@@ -45,6 +45,7 @@ class Type {
   [[nodiscard]] const impl::Datatype& data() const { return *data_; }
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] MPI_Datatype handle() const { return handle_; }
+  [[nodiscard]] abi::AnyHandle any_handle() const { return abi::any_handle(handle_); }
   [[nodiscard]] bool is_predefined() const { return is_predefined_; }
   [[nodiscard]] bool is_committed() const { return committed_.load(std::memory_order_relaxed); }
   void commit() { committed_.store(true, std::memory_order_relaxed); }
@@ -53,6 +54,10 @@ class Type {
   [[nodiscard]] MPI_Datatype copy_handle();
   /// Gives up one of the program's copies. The last takes the attributes with it.
   void free();
+
+  bool get_attribute(int keyval, void* value, AttributeFlavour reader) const {
+    return attributes.get(keyval, value, reader);
+  }
 
   Attributes attributes{abi::Kind::datatype};
   ObjectName name;
@@ -66,6 +71,8 @@ class Type {
   std::atomic<std::size_t> copies_{0};
   Recipe recipe_;
 };
+
+void predefine_datatypes();
 
 [[noreturn, gnu::cold]] void fail_uncommitted(MPI_Datatype datatype, Argument argument);
 [[noreturn, gnu::cold]] void fail_buffer(const void* buffer, Argument argument);

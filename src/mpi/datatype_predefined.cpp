@@ -14,106 +14,8 @@ namespace {
 
 using enum impl::Element;
 
-struct Named {
-  MPI_Datatype handle;
-  const char* name;
-  impl::Element element;
-};
-
-#define WEFT_NAMED(handle, element) \
-  Named { handle, #handle, element }
-// Not constexpr, since a handle may be a cast to a pointer. Compilers still fill it in themselves.
-const Named named_types[]{
-    WEFT_NAMED(MPI_BYTE, byte),
-    WEFT_NAMED(MPI_PACKED, byte),
-    WEFT_NAMED(MPI_AINT, int64),
-    WEFT_NAMED(MPI_OFFSET, int64),
-    WEFT_NAMED(MPI_COUNT, int64),
-    WEFT_NAMED(MPI_CHAR, character),
-    WEFT_NAMED(MPI_WCHAR, wide_character),
-    WEFT_NAMED(MPI_SIGNED_CHAR, int8),
-    WEFT_NAMED(MPI_SHORT, int16),
-    WEFT_NAMED(MPI_INT, int32),
-    WEFT_NAMED(MPI_LONG, signed_long),
-    WEFT_NAMED(MPI_LONG_LONG_INT, int64),
-    WEFT_NAMED(MPI_UNSIGNED_CHAR, uint8),
-    WEFT_NAMED(MPI_UNSIGNED_SHORT, uint16),
-    WEFT_NAMED(MPI_UNSIGNED, uint32),
-    WEFT_NAMED(MPI_UNSIGNED_LONG, unsigned_long),
-    WEFT_NAMED(MPI_UNSIGNED_LONG_LONG, uint64),
-    WEFT_NAMED(MPI_INT8_T, int8),
-    WEFT_NAMED(MPI_INT16_T, int16),
-    WEFT_NAMED(MPI_INT32_T, int32),
-    WEFT_NAMED(MPI_INT64_T, int64),
-    WEFT_NAMED(MPI_UINT8_T, uint8),
-    WEFT_NAMED(MPI_UINT16_T, uint16),
-    WEFT_NAMED(MPI_UINT32_T, uint32),
-    WEFT_NAMED(MPI_UINT64_T, uint64),
-#ifdef MPIX_C_FLOAT16
-    WEFT_NAMED(MPIX_C_FLOAT16, float16),
-    WEFT_NAMED(MPIX_BFLOAT16, bfloat16),
-#endif
-    WEFT_NAMED(MPI_FLOAT, float32),
-    WEFT_NAMED(MPI_DOUBLE, float64),
-    WEFT_NAMED(MPI_LONG_DOUBLE, long_double),
-    WEFT_NAMED(MPI_C_BOOL, boolean),
-    WEFT_NAMED(MPI_C_COMPLEX, complex_float32),
-    WEFT_NAMED(MPI_C_DOUBLE_COMPLEX, complex_float64),
-    WEFT_NAMED(MPI_C_LONG_DOUBLE_COMPLEX, complex_long_double),
-    WEFT_NAMED(MPI_CXX_BOOL, boolean),
-    WEFT_NAMED(MPI_CXX_FLOAT_COMPLEX, complex_float32),
-    WEFT_NAMED(MPI_CXX_DOUBLE_COMPLEX, complex_float64),
-    WEFT_NAMED(MPI_CXX_LONG_DOUBLE_COMPLEX, complex_long_double),
-    WEFT_NAMED(MPI_CHARACTER, character),
-    WEFT_NAMED(MPI_INTEGER, int32),
-    WEFT_NAMED(MPI_INTEGER1, int8),
-    WEFT_NAMED(MPI_INTEGER2, int16),
-    WEFT_NAMED(MPI_INTEGER4, int32),
-    WEFT_NAMED(MPI_INTEGER8, int64),
-    WEFT_NAMED(MPI_INTEGER16, int128),
-    WEFT_NAMED(MPI_REAL, float32),
-    WEFT_NAMED(MPI_DOUBLE_PRECISION, float64),
-    WEFT_NAMED(MPI_REAL2, float16),
-    WEFT_NAMED(MPI_REAL4, float32),
-    WEFT_NAMED(MPI_REAL8, float64),
-    WEFT_NAMED(MPI_REAL16, float128),
-    WEFT_NAMED(MPI_COMPLEX, complex_float32),
-    WEFT_NAMED(MPI_DOUBLE_COMPLEX, complex_float64),
-    WEFT_NAMED(MPI_COMPLEX4, complex_float16),
-    WEFT_NAMED(MPI_COMPLEX8, complex_float32),
-    WEFT_NAMED(MPI_COMPLEX16, complex_float64),
-    WEFT_NAMED(MPI_COMPLEX32, complex_float128),
-    WEFT_NAMED(MPI_LOGICAL, logical32),
-    WEFT_NAMED(MPI_LOGICAL1, logical8),
-    WEFT_NAMED(MPI_LOGICAL2, logical16),
-    WEFT_NAMED(MPI_LOGICAL4, logical32),
-    WEFT_NAMED(MPI_LOGICAL8, logical64),
-    WEFT_NAMED(MPI_LOGICAL16, logical128),
-    WEFT_NAMED(MPI_SHORT_INT, short_int),
-    WEFT_NAMED(MPI_LONG_INT, long_int),
-    WEFT_NAMED(MPI_FLOAT_INT, float_int),
-    WEFT_NAMED(MPI_DOUBLE_INT, double_int),
-    WEFT_NAMED(MPI_LONG_DOUBLE_INT, long_double_int),
-    WEFT_NAMED(MPI_2INT, int_int),
-    WEFT_NAMED(MPI_2INTEGER, int_int),
-    WEFT_NAMED(MPI_2REAL, float_float),
-    WEFT_NAMED(MPI_2DOUBLE_PRECISION, double_double),
-};
-#undef WEFT_NAMED
-
 void predefine(MPI_Datatype handle, const char* name, const impl::Datatype& data) {
   Type::predefine(data, {}, handle).name.set(name);
-}
-
-// When the library is loaded, so that looking one up never has to ask whether they exist.
-[[gnu::constructor]] void predefine_named_types() {
-  for (const auto& [handle, name, element] : named_types) {
-    predefine(handle, name, impl::predefined(element));
-  }
-#ifdef MPI_LB
-  predefine(MPI_LB, "MPI_LB", impl::lower_bound_marker());
-  predefine(MPI_UB, "MPI_UB", impl::upper_bound_marker());
-#endif
 }
 
 /// A Fortran kind, with its decimal precision and exponent range.
@@ -167,6 +69,89 @@ std::vector<MPI_Datatype> sized_types(int typeclass) {
 }
 
 }  // namespace
+
+#define WEFT_NAMED(handle, element) predefine(handle, #handle, impl::predefined(element))
+
+void predefine_datatypes() {
+  WEFT_NAMED(MPI_BYTE, byte);
+  WEFT_NAMED(MPI_PACKED, byte);
+  WEFT_NAMED(MPI_AINT, int64);
+  WEFT_NAMED(MPI_OFFSET, int64);
+  WEFT_NAMED(MPI_COUNT, int64);
+  WEFT_NAMED(MPI_CHAR, character);
+  WEFT_NAMED(MPI_WCHAR, wide_character);
+  WEFT_NAMED(MPI_SIGNED_CHAR, int8);
+  WEFT_NAMED(MPI_SHORT, int16);
+  WEFT_NAMED(MPI_INT, int32);
+  WEFT_NAMED(MPI_LONG, signed_long);
+  WEFT_NAMED(MPI_LONG_LONG_INT, int64);
+  WEFT_NAMED(MPI_UNSIGNED_CHAR, uint8);
+  WEFT_NAMED(MPI_UNSIGNED_SHORT, uint16);
+  WEFT_NAMED(MPI_UNSIGNED, uint32);
+  WEFT_NAMED(MPI_UNSIGNED_LONG, unsigned_long);
+  WEFT_NAMED(MPI_UNSIGNED_LONG_LONG, uint64);
+  WEFT_NAMED(MPI_INT8_T, int8);
+  WEFT_NAMED(MPI_INT16_T, int16);
+  WEFT_NAMED(MPI_INT32_T, int32);
+  WEFT_NAMED(MPI_INT64_T, int64);
+  WEFT_NAMED(MPI_UINT8_T, uint8);
+  WEFT_NAMED(MPI_UINT16_T, uint16);
+  WEFT_NAMED(MPI_UINT32_T, uint32);
+  WEFT_NAMED(MPI_UINT64_T, uint64);
+#ifdef MPIX_C_FLOAT16
+  WEFT_NAMED(MPIX_C_FLOAT16, float16);
+  WEFT_NAMED(MPIX_BFLOAT16, bfloat16);
+#endif
+  WEFT_NAMED(MPI_FLOAT, float32);
+  WEFT_NAMED(MPI_DOUBLE, float64);
+  WEFT_NAMED(MPI_LONG_DOUBLE, long_double);
+  WEFT_NAMED(MPI_C_BOOL, boolean);
+  WEFT_NAMED(MPI_C_COMPLEX, complex_float32);
+  WEFT_NAMED(MPI_C_DOUBLE_COMPLEX, complex_float64);
+  WEFT_NAMED(MPI_C_LONG_DOUBLE_COMPLEX, complex_long_double);
+  WEFT_NAMED(MPI_CXX_BOOL, boolean);
+  WEFT_NAMED(MPI_CXX_FLOAT_COMPLEX, complex_float32);
+  WEFT_NAMED(MPI_CXX_DOUBLE_COMPLEX, complex_float64);
+  WEFT_NAMED(MPI_CXX_LONG_DOUBLE_COMPLEX, complex_long_double);
+  WEFT_NAMED(MPI_CHARACTER, character);
+  WEFT_NAMED(MPI_INTEGER, int32);
+  WEFT_NAMED(MPI_INTEGER1, int8);
+  WEFT_NAMED(MPI_INTEGER2, int16);
+  WEFT_NAMED(MPI_INTEGER4, int32);
+  WEFT_NAMED(MPI_INTEGER8, int64);
+  WEFT_NAMED(MPI_INTEGER16, int128);
+  WEFT_NAMED(MPI_REAL, float32);
+  WEFT_NAMED(MPI_DOUBLE_PRECISION, float64);
+  WEFT_NAMED(MPI_REAL2, float16);
+  WEFT_NAMED(MPI_REAL4, float32);
+  WEFT_NAMED(MPI_REAL8, float64);
+  WEFT_NAMED(MPI_REAL16, float128);
+  WEFT_NAMED(MPI_COMPLEX, complex_float32);
+  WEFT_NAMED(MPI_DOUBLE_COMPLEX, complex_float64);
+  WEFT_NAMED(MPI_COMPLEX4, complex_float16);
+  WEFT_NAMED(MPI_COMPLEX8, complex_float32);
+  WEFT_NAMED(MPI_COMPLEX16, complex_float64);
+  WEFT_NAMED(MPI_COMPLEX32, complex_float128);
+  WEFT_NAMED(MPI_LOGICAL, logical32);
+  WEFT_NAMED(MPI_LOGICAL1, logical8);
+  WEFT_NAMED(MPI_LOGICAL2, logical16);
+  WEFT_NAMED(MPI_LOGICAL4, logical32);
+  WEFT_NAMED(MPI_LOGICAL8, logical64);
+  WEFT_NAMED(MPI_LOGICAL16, logical128);
+  WEFT_NAMED(MPI_SHORT_INT, short_int);
+  WEFT_NAMED(MPI_LONG_INT, long_int);
+  WEFT_NAMED(MPI_FLOAT_INT, float_int);
+  WEFT_NAMED(MPI_DOUBLE_INT, double_int);
+  WEFT_NAMED(MPI_LONG_DOUBLE_INT, long_double_int);
+  WEFT_NAMED(MPI_2INT, int_int);
+  WEFT_NAMED(MPI_2INTEGER, int_int);
+  WEFT_NAMED(MPI_2REAL, float_float);
+  WEFT_NAMED(MPI_2DOUBLE_PRECISION, double_double);
+#ifdef MPI_LB
+  predefine(MPI_LB, "MPI_LB", impl::lower_bound_marker());
+  predefine(MPI_UB, "MPI_UB", impl::upper_bound_marker());
+#endif
+}
 
 WEFT_MPI(MPI_Type_create_f90_integer, int r, MPI_Datatype& newtype) {
   newtype = fortran_type(MPI_COMBINER_F90_INTEGER, integer_kinds, MPI_UNDEFINED, r);

@@ -17,8 +17,10 @@
 
 #include <mpi.h>
 
+#include <boost/preprocessor/cat.hpp>
 #include <boost/preprocessor/repetition/enum.hpp>
 #include <boost/preprocessor/repetition/enum_params.hpp>
+#include <boost/preprocessor/stringize.hpp>
 #include <boost/preprocessor/variadic/size.hpp>
 
 #include <concepts>
@@ -121,11 +123,14 @@ std::tuple_element_t<index, std::tuple<Parameters...>> parameter_of(int (*)(Para
 
 }  // namespace weft::mpi
 
+/// The name in the core library, such as weft_mpich_MPI_Send, to which abi/stubs.cpp jumps.
+#define WEFT_MPI_PRIVATE(name) BOOST_PP_CAT(WEFT_ABI_PREFIX, name)
+
 /// Starts the definition of a function that needs no conversions and cannot fail, or that calls
-/// `guard` itself. The MPI_ name is a weak alias, so that a profiling tool can take its place.
-#define WEFT_MPI_PLAIN(type, name, ...)                                                  \
-  extern "C" WEFT_EXPORT type name(__VA_ARGS__) __attribute__((weak, alias("P" #name))); \
-  extern "C" WEFT_EXPORT type P##name(__VA_ARGS__)
+/// `guard` itself. The first declaration has the compiler compare it with that in mpi.h.
+#define WEFT_MPI_PLAIN(type, name, ...) \
+  extern "C" type name(__VA_ARGS__);    \
+  extern "C" WEFT_EXPORT type WEFT_MPI_PRIVATE(name)(__VA_ARGS__)
 
 #define WEFT_MPI_PARAMETER(z, index, name) decltype(parameter_of<index>(::name)) c##index
 
@@ -160,8 +165,28 @@ std::tuple_element_t<index, std::tuple<Parameters...>> parameter_of(int (*)(Para
   static inline void name##_body(__VA_ARGS__)
 
 /// Exports the function `current`, defined earlier in the file, under an old name too.
-// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared
-#define WEFT_MPI_OLD_NAME(name, current)                                                   \
-  extern "C" WEFT_EXPORT decltype(::name) name __attribute__((weak, alias("P" #current))); \
-  extern "C" WEFT_EXPORT decltype(::name) P##name __attribute__((alias("P" #current)))
-// NOLINTEND(bugprone-macro-parentheses)
+#define WEFT_MPI_OLD_NAME(name, current)                         \
+  extern "C" WEFT_EXPORT decltype(::name) WEFT_MPI_PRIVATE(name) \
+      __attribute__((alias(BOOST_PP_STRINGIZE(WEFT_MPI_PRIVATE(current)))))
+
+#define WEFT_MPI_HANDLE_AS_INTEGER(prefix, Handle, to, from) \
+  WEFT_MPI_PLAIN(int, prefix##to, Handle handle) {           \
+    return static_cast<int>(abi::bits_of(handle));           \
+  }                                                          \
+  WEFT_MPI_PLAIN(Handle, prefix##from, int handle) {         \
+    return abi::handle_from<Handle>(abi::bits_of(handle));   \
+  }
+
+/// Defines the conversions of each kind of handle to `int` and back, with these suffixes.
+#define WEFT_MPI_HANDLES_AS_INTEGERS(to, from)                         \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Comm, MPI_Comm, to, from)             \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Errhandler, MPI_Errhandler, to, from) \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_File, MPI_File, to, from)             \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Group, MPI_Group, to, from)           \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Info, MPI_Info, to, from)             \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Message, MPI_Message, to, from)       \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Op, MPI_Op, to, from)                 \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Request, MPI_Request, to, from)       \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Session, MPI_Session, to, from)       \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Type, MPI_Datatype, to, from)         \
+  WEFT_MPI_HANDLE_AS_INTEGER(MPI_Win, MPI_Win, to, from)

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <ctime>
+#include <mutex>
 #include <thread>
 
 #include "base/host.hpp"
@@ -11,16 +13,48 @@
 #include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
-#include "process/output.hpp"
+#include "mpi/group.hpp"
+#include "mpi/info.hpp"
+#include "mpi/operator.hpp"
+#include "mpi/send_buffer.hpp"
+#include "runtime/membership.hpp"
+#include "zero_copy/memory_pool.hpp"
 
 namespace weft::mpi {
 namespace {
 
+constinit std::mutex models_mutex;
+/// The process that has joined the job and not left it, which a forked child is not.
+pid_t member = 0;
+
+/// A communicator has room for the state of one ABI's bindings.
+void claim_process() {
+  const void* owner = nullptr;
+  if (!detail::bindings_in_use.compare_exchange_strong(owner, &phase) && owner != &phase) {
+    fail(MPI_ERR_OTHER, "this process already uses MPI through a library of another ABI");
+  }
+}
+
+void leave_job() {
+  member = 0;
+  impl::set_membership_unused(false);
+  impl::leave_job();
+}
+
+void leave_at_exit(int /*status*/, void* /*unused*/) {
+  if (is_running() || member != ::getpid()) return;
+  guard<When::any_time>("MPI_Session_finalize", leave_job);
+}
+
+void stay_until_exit() {
+  SendBuffer::of_process().flush();
+  impl::set_membership_unused(true);
+  // Each time, so that it runs before the handler that stops any engine started meanwhile.
+  if (::on_exit(leave_at_exit, nullptr) != 0) throw std::bad_alloc{};
+}
+
 int thread_level = MPI_THREAD_SINGLE;
 std::thread::id main_thread;
-
-/// Not only in MPI_Init, since a rank may be ended before it gets there.
-[[gnu::constructor]] void on_load() { impl::write_output_by_lines(); }
 
 /// What is known of this process without a job.
 Info::Entries environment() {
@@ -66,6 +100,50 @@ double seconds(const timespec& time) {
 }
 
 }  // namespace
+
+const char* name_of_thread_level(int level) {
+  switch (level) {
+    case MPI_THREAD_SINGLE:
+      return "MPI_THREAD_SINGLE";
+    case MPI_THREAD_FUNNELED:
+      return "MPI_THREAD_FUNNELED";
+    case MPI_THREAD_SERIALIZED:
+      return "MPI_THREAD_SERIALIZED";
+    case MPI_THREAD_MULTIPLE:
+      return "MPI_THREAD_MULTIPLE";
+    default:
+      fail(MPI_ERR_ARG, "required is {}, which is no thread level", level);
+  }
+}
+
+void open_model(int level) {
+  claim_process();
+  const std::lock_guard lock{models_mutex};
+  impl::join_job(level == MPI_THREAD_MULTIPLE ? impl::Callers::concurrent
+                                              : impl::Callers::one_at_a_time);
+  if (member != 0) {
+    impl::set_membership_unused(false);
+    impl::leave_job();  // joining again has only raised the thread level
+  } else {
+    member = ::getpid();
+    Group::table.predefine(MPI_GROUP_EMPTY, std::make_shared<Group>());
+  }
+  ++open_models;
+}
+
+void close_model(Model model) {
+  const std::lock_guard lock{models_mutex};
+  if (open_models == 1 && model == Model::world) leave_job();
+  if (open_models == 1 && model == Model::session) stay_until_exit();
+  --open_models;
+}
+
+/// The ABI's library calls this as it loads, so that a look-up never has to ask whether the
+/// predefined objects exist.
+extern "C" WEFT_EXPORT void WEFT_MPI_PRIVATE(load)() {
+  predefine_datatypes();
+  predefine_operators();
+}
 
 WEFT_MPI_ANY_TIME(MPI_Init, int*, char***) { initialize(MPI_THREAD_SINGLE); }
 
@@ -119,5 +197,17 @@ WEFT_MPI_PLAIN(double, MPI_Wtick, void) {
 
 /// It exists for profiling tools to replace.
 WEFT_MPI_PLAIN(int, MPI_Pcontrol, int, ...) { return MPI_SUCCESS; }
+
+WEFT_MPI(MPI_Alloc_mem, MPI_Aint size, const Info* info, void* baseptr) {
+  const std::size_t bytes = not_negative(size, "size", MPI_ERR_ARG);
+  void*& base = *static_cast<void**>(not_null(baseptr, "baseptr"));
+  base = impl::pool_allocate(bytes, wanted_alignment(info));
+}
+
+WEFT_MPI(MPI_Free_mem, void* base) {
+  if (base != nullptr && !impl::pool_release(base)) {
+    fail(MPI_ERR_BASE, "base {} is not from MPI_Alloc_mem, or has been freed", base);
+  }
+}
 
 }  // namespace weft::mpi

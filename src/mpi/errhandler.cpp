@@ -7,8 +7,6 @@
 #include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
-#include "mpi/error_codes.hpp"
-#include "mpi/unsupported.hpp"
 #include "mpi/window.hpp"
 #include "process/abort.hpp"
 
@@ -17,8 +15,6 @@ namespace {
 
 /// Guards the counts of all handlers, and which one each object has.
 constinit std::mutex handlers_mutex;
-
-constexpr const char* not_provided = "Weft does not provide this function";
 
 bool is_predefined(MPI_Errhandler handle) {
   return abi::means_return(handle) || handle == MPI_ERRORS_ARE_FATAL || handle == MPI_ERRORS_ABORT;
@@ -47,7 +43,7 @@ void retain(MPI_Errhandler handle, std::size_t Errhandler::* count) {
 }
 
 [[noreturn]] void end_job(int code, std::string_view text) {
-  const int error_class = class_of(code).value_or(MPI_ERR_UNKNOWN);
+  const int error_class = describe(code).value_or(Described{MPI_ERR_UNKNOWN}).error_class;
   constexpr int last_plain_status = 125;  // shells give those above a meaning
   const int status = error_class > 0 && error_class <= last_plain_status ? error_class : 1;
   impl::start_abort_deadline(status);
@@ -76,7 +72,8 @@ MPI_Errhandler create_errhandler(abi::Kind owner_kind, void (*function)(Handle*,
 }
 
 void call_errhandler(const char* call, const ErrorTarget& target, int code) {
-  target.raise(code, fmt::format("{}: error code {}: {}", call, code, text_of(code).value_or("")));
+  target.raise(code, fmt::format("{}: error code {}: {}", call, code,
+                                 describe(code).value_or(Described{}).text));
 }
 
 }  // namespace
@@ -139,68 +136,27 @@ int report_error(const char* call, ErrorTarget* target) {
   return code;
 }
 
-int raise_unsupported(const char* call, std::uintptr_t comm) {
-  return guard<When::any_time>(
-      call, [] { fail(MPI_ERR_UNSUPPORTED_OPERATION, "{}", not_provided); },
-      [&] {
-        return Comm::table.find(abi::handle_from<MPI_Comm>(static_cast<abi::HandleBits>(comm)));
-      });
-}
+/// Defines the four functions on the error handlers of one class of object.
+// NOLINTBEGIN(bugprone-macro-parentheses): `Object` and `object` declare a parameter
+#define WEFT_MPI_ERRHANDLERS(Object, object, kind)                                              \
+  WEFT_MPI_ANY_TIME(MPI_##Object##_create_errhandler,                                           \
+                    MPI_##Object##_errhandler_function* function, MPI_Errhandler& errhandler) { \
+    errhandler = create_errhandler(kind, function);                                             \
+  }                                                                                             \
+  WEFT_MPI(MPI_##Object##_set_errhandler, Object& object, MPI_Errhandler errhandler) {          \
+    object.set_errhandler(errhandler);                                                          \
+  }                                                                                             \
+  WEFT_MPI(MPI_##Object##_get_errhandler, Object& object, MPI_Errhandler& errhandler) {         \
+    errhandler = object.copy_errhandler();                                                      \
+  }                                                                                             \
+  WEFT_MPI(MPI_##Object##_call_errhandler, Object& object, int errorcode) {                     \
+    call_errhandler("MPI_" #Object "_call_errhandler", object, errorcode);                      \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
-int unsupported_code(const char* call) {
-  return code_with_text(MPI_ERR_UNSUPPORTED_OPERATION, fmt::format("{}: {}", call, not_provided));
-}
-
-WEFT_MPI_ANY_TIME(MPI_Comm_create_errhandler, MPI_Comm_errhandler_function* function,
-                  MPI_Errhandler& errhandler) {
-  errhandler = create_errhandler(abi::Kind::communicator, function);
-}
-
-WEFT_MPI(MPI_Comm_set_errhandler, Comm& comm, MPI_Errhandler errhandler) {
-  comm.set_errhandler(errhandler);
-}
-
-WEFT_MPI(MPI_Comm_get_errhandler, Comm& comm, MPI_Errhandler& errhandler) {
-  errhandler = comm.copy_errhandler();
-}
-
-WEFT_MPI(MPI_Comm_call_errhandler, Comm& comm, int errorcode) {
-  call_errhandler("MPI_Comm_call_errhandler", comm, errorcode);
-}
-
-WEFT_MPI_ANY_TIME(MPI_Win_create_errhandler, MPI_Win_errhandler_function* function,
-                  MPI_Errhandler& errhandler) {
-  errhandler = create_errhandler(abi::Kind::window, function);
-}
-
-WEFT_MPI(MPI_Win_set_errhandler, Win& win, MPI_Errhandler errhandler) {
-  win.set_errhandler(errhandler);
-}
-
-WEFT_MPI(MPI_Win_get_errhandler, Win& win, MPI_Errhandler& errhandler) {
-  errhandler = win.copy_errhandler();
-}
-
-WEFT_MPI(MPI_Win_call_errhandler, Win& win, int errorcode) {
-  call_errhandler("MPI_Win_call_errhandler", win, errorcode);
-}
-
-WEFT_MPI_ANY_TIME(MPI_Session_create_errhandler, MPI_Session_errhandler_function* function,
-                  MPI_Errhandler& errhandler) {
-  errhandler = create_errhandler(abi::Kind::session, function);
-}
-
-WEFT_MPI(MPI_Session_set_errhandler, Session& session, MPI_Errhandler errhandler) {
-  session.set_errhandler(errhandler);
-}
-
-WEFT_MPI(MPI_Session_get_errhandler, Session& session, MPI_Errhandler& errhandler) {
-  errhandler = session.copy_errhandler();
-}
-
-WEFT_MPI(MPI_Session_call_errhandler, Session& session, int errorcode) {
-  call_errhandler("MPI_Session_call_errhandler", session, errorcode);
-}
+WEFT_MPI_ERRHANDLERS(Comm, comm, abi::Kind::communicator)
+WEFT_MPI_ERRHANDLERS(Win, win, abi::Kind::window)
+WEFT_MPI_ERRHANDLERS(Session, session, abi::Kind::session)
 
 WEFT_MPI_ANY_TIME(MPI_Errhandler_free, MPI_Errhandler& errhandler) {
   std::shared_ptr<Errhandler> ended;

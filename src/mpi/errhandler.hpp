@@ -1,12 +1,31 @@
-// Error handlers, and the objects that have one.
+// Error codes, error handlers, and the objects that have one.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "mpi/handle_table.hpp"
 
 namespace weft::mpi {
+
+/// A new code of a predefined class. It keeps its text until many more errors have come.
+int code_with_text(int error_class, std::string text);
+
+struct Described {
+  int error_class;
+  std::string text;
+};
+
+/// Nothing for a number that is no error code.
+std::optional<Described> describe(int code);
+
+/// Such as "MPI_ERR_RANK", or the number of a class that the program added.
+std::string name_of_class(int error_class);
+
+/// The attribute MPI_LASTUSEDCODE.
+const int& last_used_class();
 
 /// The predefined handlers are not in the table, as they need no object.
 struct Errhandler {
@@ -27,7 +46,7 @@ struct Errhandler {
 class ErrorTarget {
  public:
   explicit ErrorTarget(abi::Kind kind)
-      : handle_{abi::handle_from<abi::AnyHandle>(abi::null_handle(kind))}, kind_{kind} {}
+      : handle_{abi::handle_from<abi::AnyHandle>(facts_of(kind).null)}, kind_{kind} {}
   ~ErrorTarget();
   ErrorTarget(const ErrorTarget&) = delete;
   ErrorTarget& operator=(const ErrorTarget&) = delete;

@@ -1,11 +1,12 @@
-#include "mpi/error_codes.hpp"
-
+// Error codes: the predefined classes, the codes that carry the text of one error, and those that
+// the program adds.
 #include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
 
 #include "mpi/entry.hpp"
+#include "mpi/errhandler.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -91,11 +92,6 @@ constexpr std::array predefined_classes{
 /// A code with text is its class plus a multiple of this. The program's are past MPI_ERR_LASTCODE.
 constexpr int class_limit = 128;
 
-struct Described {
-  int error_class;
-  std::string text;
-};
-
 struct Codes {
   std::mutex mutex;
   std::array<std::pair<int, std::string>, 256> recent;
@@ -138,22 +134,6 @@ const PredefinedClass* find_predefined(int number) {
   return found == predefined_classes.end() ? nullptr : found;
 }
 
-std::optional<Described> describe(int code) {
-  const std::lock_guard lock{codes().mutex};
-  if (const auto found = codes().added.find(code); found != codes().added.end())
-    return found->second;
-  if (code == MPI_ERR_LASTCODE) return Described{code, "the last predefined error code"};
-  if (const PredefinedClass* const plain = find_predefined(code)) {
-    return Described{code, plain->meaning};
-  }
-  const PredefinedClass* const known = find_predefined(code % class_limit);
-  if (code < 0 || code > MPI_ERR_LASTCODE || known == nullptr) return std::nullopt;
-  if (known->number == MPI_SUCCESS) return std::nullopt;
-  const auto& [recent_code, text] = codes().recent_slot(code);
-  if (recent_code != code) return Described{known->number, known->meaning};
-  return Described{known->number, fmt::format("{}: {}", known->meaning, text)};
-}
-
 Described describe_valid(int code) {
   std::optional<Described> described = describe(code);
   if (!described) fail(MPI_ERR_ARG, "errorcode {} is no error code", code);
@@ -170,14 +150,20 @@ int code_with_text(int error_class, std::string text) {
   return code;
 }
 
-std::optional<int> class_of(int code) {
-  const std::optional<Described> described = describe(code);
-  return described ? std::optional{described->error_class} : std::nullopt;
-}
-
-std::optional<std::string> text_of(int code) {
-  const std::optional<Described> described = describe(code);
-  return described ? std::optional{described->text} : std::nullopt;
+std::optional<Described> describe(int code) {
+  const std::lock_guard lock{codes().mutex};
+  if (const auto found = codes().added.find(code); found != codes().added.end())
+    return found->second;
+  if (code == MPI_ERR_LASTCODE) return Described{code, "the last predefined error code"};
+  if (const PredefinedClass* const plain = find_predefined(code)) {
+    return Described{code, plain->meaning};
+  }
+  const PredefinedClass* const known = find_predefined(code % class_limit);
+  if (code < 0 || code > MPI_ERR_LASTCODE || known == nullptr) return std::nullopt;
+  if (known->number == MPI_SUCCESS) return std::nullopt;
+  const auto& [recent_code, text] = codes().recent_slot(code);
+  if (recent_code != code) return Described{known->number, known->meaning};
+  return Described{known->number, fmt::format("{}: {}", known->meaning, text)};
 }
 
 std::string name_of_class(int error_class) {
@@ -201,8 +187,9 @@ WEFT_MPI_ANY_TIME(MPI_Add_error_class, int& errorclass) {
 }
 
 WEFT_MPI_ANY_TIME(MPI_Add_error_code, int errorclass, int& errorcode) {
-  if (class_of(errorclass) != errorclass)
+  if (const auto known = describe(errorclass); !known || known->error_class != errorclass) {
     fail(MPI_ERR_ARG, "errorclass {} is no error class", errorclass);
+  }
   const std::lock_guard lock{codes().mutex};
   errorcode = codes().add(errorclass);
 }

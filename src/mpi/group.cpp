@@ -37,8 +37,6 @@ std::vector<Rank> ranks_in(const Group& group, int n, const Range* ranges) {
 
 }  // namespace
 
-void predefine_empty_group() { Group::table.predefine(MPI_GROUP_EMPTY, std::make_shared<Group>()); }
-
 MPI_Group create_group(impl::Group group, SessionPtr session) {
   if (group.size() == 0) return MPI_GROUP_EMPTY;
   return Group::table.add(std::make_shared<Group>(Group{std::move(group), std::move(session)}));

@@ -16,8 +16,6 @@ struct Group : impl::Group {
   SessionPtr session;
 };
 
-void predefine_empty_group();
-
 /// A new handle, or MPI_GROUP_EMPTY.
 MPI_Group create_group(impl::Group group, SessionPtr session);
 

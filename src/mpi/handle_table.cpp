@@ -5,44 +5,6 @@
 #include <utility>
 
 namespace weft::mpi {
-namespace {
-
-struct KindFacts {
-  const char* noun;
-  const char* null_name;
-  int error_class;
-};
-
-KindFacts facts_of(abi::Kind kind) {
-  using enum abi::Kind;
-  switch (kind) {
-    case communicator:
-      return {"communicator", "MPI_COMM_NULL", MPI_ERR_COMM};
-    case group:
-      return {"group", "MPI_GROUP_NULL", MPI_ERR_GROUP};
-    case datatype:
-      return {"datatype", "MPI_DATATYPE_NULL", MPI_ERR_TYPE};
-    case errhandler:
-      return {"error handler", "MPI_ERRHANDLER_NULL", MPI_ERR_ERRHANDLER};
-    case op:
-      return {"operator", "MPI_OP_NULL", MPI_ERR_OP};
-    case info:
-      return {"info object", "MPI_INFO_NULL", MPI_ERR_INFO};
-    case window:
-      return {"window", "MPI_WIN_NULL", MPI_ERR_WIN};
-    case keyval:
-      return {"attribute key", "MPI_KEYVAL_INVALID", MPI_ERR_KEYVAL};
-    case request:
-      return {"request", "MPI_REQUEST_NULL", MPI_ERR_REQUEST};
-    case message:
-      return {"message", "MPI_MESSAGE_NULL", MPI_ERR_REQUEST};
-    case session:
-      break;
-  }
-  return {"session", "MPI_SESSION_NULL", MPI_ERR_SESSION};
-}
-
-}  // namespace
 
 struct HandleSlots::Owners {
   std::unordered_map<abi::HandleBits, std::shared_ptr<void>> objects;
@@ -107,8 +69,7 @@ std::shared_ptr<void> HandleSlots::remove(abi::Kind kind, abi::HandleBits bits) 
 
 void HandleSlots::refuse(abi::Kind kind, abi::HandleBits bits, Argument argument) {
   const KindFacts facts = facts_of(kind);
-  if (bits == abi::null_handle(kind))
-    fail(facts.error_class, "{} is {}", argument, facts.null_name);
+  if (bits == facts.null) fail(facts.error_class, "{} is {}", argument, facts.null_name);
   fail(facts.error_class, "{} is {:#x}, which is no {}, or one that has been freed", argument, bits,
        facts.noun);
 }

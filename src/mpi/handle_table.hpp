@@ -11,6 +11,44 @@
 
 namespace weft::mpi {
 
+struct KindFacts {
+  abi::HandleBits null;
+  const char* null_name;
+  const char* noun;
+  int error_class;
+};
+
+[[gnu::always_inline]] inline KindFacts facts_of(abi::Kind kind) {
+  using enum abi::Kind;
+  switch (kind) {
+    case communicator:
+      return {abi::bits_of(MPI_COMM_NULL), "MPI_COMM_NULL", "communicator", MPI_ERR_COMM};
+    case group:
+      return {abi::bits_of(MPI_GROUP_NULL), "MPI_GROUP_NULL", "group", MPI_ERR_GROUP};
+    case datatype:
+      return {abi::bits_of(MPI_DATATYPE_NULL), "MPI_DATATYPE_NULL", "datatype", MPI_ERR_TYPE};
+    case errhandler:
+      return {abi::bits_of(MPI_ERRHANDLER_NULL), "MPI_ERRHANDLER_NULL", "error handler",
+              MPI_ERR_ERRHANDLER};
+    case op:
+      return {abi::bits_of(MPI_OP_NULL), "MPI_OP_NULL", "operator", MPI_ERR_OP};
+    case info:
+      return {abi::bits_of(MPI_INFO_NULL), "MPI_INFO_NULL", "info object", MPI_ERR_INFO};
+    case window:
+      return {abi::bits_of(MPI_WIN_NULL), "MPI_WIN_NULL", "window", MPI_ERR_WIN};
+    case keyval:
+      return {abi::bits_of(MPI_KEYVAL_INVALID), "MPI_KEYVAL_INVALID", "attribute key",
+              MPI_ERR_KEYVAL};
+    case request:
+      return {abi::bits_of(MPI_REQUEST_NULL), "MPI_REQUEST_NULL", "request", MPI_ERR_REQUEST};
+    case message:
+      return {abi::bits_of(MPI_MESSAGE_NULL), "MPI_MESSAGE_NULL", "message", MPI_ERR_REQUEST};
+    case session:
+      break;
+  }
+  return {abi::bits_of(MPI_SESSION_NULL), "MPI_SESSION_NULL", "session", MPI_ERR_SESSION};
+}
+
 /// What a `HandleTable` does for any type. It is never destroyed, and nor are the objects in it: a
 /// program that exits without finalising must not communicate from destructors.
 class HandleSlots {
@@ -92,7 +130,7 @@ class HandleTable {
     return checked(slots_.remove(kind, abi::bits_of(handle)), handle, argument);
   }
 
-  static bool is_null(Handle handle) { return abi::bits_of(handle) == abi::null_handle(kind); }
+  static bool is_null(Handle handle) { return abi::bits_of(handle) == facts_of(kind).null; }
   /// For a valid handle.
   static bool is_predefined(Handle handle) {
     return !abi::is_from(abi::Origin::table, kind, abi::bits_of(handle));

@@ -3,6 +3,11 @@
 
 #include <atomic>
 
+namespace weft::detail {
+/// Tells which ABI's bindings have started. Unlike the variables below, all ABIs share it.
+inline constinit std::atomic<const void*> bindings_in_use{nullptr};
+}  // namespace weft::detail
+
 namespace weft::mpi {
 
 /// Of the world model alone.
@@ -18,7 +23,7 @@ inline bool is_running() { return open_models.load(std::memory_order_relaxed) !=
 const char* name_of_thread_level(int level);
 
 /// The first one joins the job.
-void open_model(int thread_level);
+void open_model(int level);
 
 /// A process can leave its job only once, and sessions may come and go. So the last model leaves
 /// at once if it is the world's, and else when the process exits, with whatever status.

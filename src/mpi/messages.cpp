@@ -1,6 +1,7 @@
-// Sends, receives and probes. A ready send is a standard one.
+// Sends, receives and probes, whole or in partitions. A ready send is a standard one.
 #include "comm/calls/messages.hpp"
 
+#include "comm/calls/partitioned.hpp"
 #include "comm/job.hpp"
 #include "mpi/buffer.hpp"
 #include "mpi/communicator.hpp"
@@ -8,6 +9,42 @@
 #include "mpi/request.hpp"
 
 namespace weft::mpi {
+namespace {
+
+MPI_Message message_for(impl::Request& claim, Rank source) {
+  if (source != no_rank) {
+    return abi::handle_from<MPI_Message>(
+        abi::encode(abi::Origin::core, abi::Kind::message, impl::id_of(claim)));
+  }
+  impl::abandon(claim);
+  return MPI_MESSAGE_NO_PROC;
+}
+
+impl::Request* start_receiving(MPI_Message& message, const impl::View& data) {
+  const abi::HandleBits bits = abi::bits_of(message);
+  impl::Request* request = find_core_request(abi::Kind::message, bits);
+  if (message == MPI_MESSAGE_NO_PROC) {
+    request = impl::start_receive(impl::self_communicator(), data, no_rank, any_tag);
+  } else if (request != nullptr && impl::is_claim(*request)) {
+    impl::receive_claimed(*request, data);
+  } else {
+    HandleSlots::refuse(abi::Kind::message, bits, "message");
+  }
+  message = MPI_MESSAGE_NULL;
+  return request;
+}
+
+impl::Partitions partitions_of(const void* buf, int partitions, MPI_Count count,
+                               MPI_Datatype datatype) {
+  const std::size_t parts = not_negative(partitions, "partitions", MPI_ERR_ARG);
+  MPI_Count total = 0;
+  if (__builtin_mul_overflow(parts, not_negative(count, "count"), &total)) {
+    fail(MPI_ERR_COUNT, "{} partitions with a count of {} overflow 63 bits", partitions, count);
+  }
+  return {view_of(buf, total, datatype), parts};
+}
+
+}  // namespace
 
 /// Defines the blocking, nonblocking and persistent send of one mode.
 #define WEFT_MPI_SENDS(name, nonblocking_name, mode)                                              \
@@ -87,33 +124,6 @@ WEFT_MPI(MPI_Iprobe, Rank source, Tag tag, Comm& comm, int& flag, StatusOut stat
   if (found) status.set(*found);
 }
 
-namespace {
-
-MPI_Message message_for(impl::Request& claim, Rank source) {
-  if (source != no_rank) {
-    return abi::handle_from<MPI_Message>(
-        abi::encode(abi::Origin::core, abi::Kind::message, impl::id_of(claim)));
-  }
-  impl::abandon(claim);
-  return MPI_MESSAGE_NO_PROC;
-}
-
-impl::Request* start_receiving(MPI_Message& message, const impl::View& data) {
-  const abi::HandleBits bits = abi::bits_of(message);
-  impl::Request* request = find_core_request(abi::Kind::message, bits);
-  if (message == MPI_MESSAGE_NO_PROC) {
-    request = impl::start_receive(impl::self_communicator(), data, no_rank, any_tag);
-  } else if (request != nullptr && impl::is_claim(*request)) {
-    impl::receive_claimed(*request, data);
-  } else {
-    HandleSlots::refuse(abi::Kind::message, bits, "message");
-  }
-  message = MPI_MESSAGE_NULL;
-  return request;
-}
-
-}  // namespace
-
 WEFT_MPI(MPI_Mprobe, Rank source, Tag tag, Comm& comm, MPI_Message& message, StatusOut status) {
   Status found;
   message = message_for(impl::claim(comm.core(), source, tag, found), source);
@@ -142,6 +152,50 @@ WEFT_MPI_COUNTED(MPI_Mrecv, void* buf, Count count, MPI_Datatype datatype, MPI_M
   const Request request{handle};
   request.wait();
   request.finish(handle, status);
+}
+
+WEFT_MPI(MPI_Psend_init, const void* buf, int partitions, MPI_Count count, MPI_Datatype datatype,
+         Rank dest, Tag tag, Comm& comm, [[maybe_unused]] const Info* info, MPI_Request& request) {
+  request = handle_of(impl::partitioned_send(
+      comm.core(), partitions_of(buf, partitions, count, datatype), dest, tag));
+}
+
+WEFT_MPI(MPI_Precv_init, void* buf, int partitions, MPI_Count count, MPI_Datatype datatype,
+         Rank source, Tag tag, Comm& comm, [[maybe_unused]] const Info* info,
+         MPI_Request& request) {
+  request = handle_of(impl::partitioned_receive(
+      comm.core(), partitions_of(buf, partitions, count, datatype), source, tag));
+}
+
+WEFT_MPI(MPI_Pready, int partition, MPI_Request request) {
+  Request{request}.with_core(
+      [&](impl::Request& send) { impl::mark_ready(send, partition, partition); });
+}
+
+WEFT_MPI(MPI_Pready_range, int low, int high, MPI_Request request) {
+  Request{request}.with_core([&](impl::Request& send) {
+    if (low > high) fail(MPI_ERR_ARG, "partition_low is {}, above partition_high of {}", low, high);
+    impl::mark_ready(send, low, high);
+  });
+}
+
+WEFT_MPI(MPI_Pready_list, int length, const int* partitions, MPI_Request request) {
+  Request{request}.with_core([&](impl::Request& send) {
+    for (const int partition :
+         array_of(partitions, not_negative(length, "length", MPI_ERR_ARG), "partitions")) {
+      impl::mark_ready(send, partition, partition);
+    }
+  });
+}
+
+WEFT_MPI(MPI_Parrived, MPI_Request request, int partition, int& flag) {
+  flag = 1;
+  if (request == MPI_REQUEST_NULL) return;
+  Request{request}.with_core([&](impl::Request& receive) {
+    if (impl::has_arrived(receive, partition)) return;
+    impl::poll();
+    flag = impl::has_arrived(receive, partition);
+  });
 }
 
 }  // namespace weft::mpi

@@ -10,8 +10,18 @@
 namespace weft::mpi {
 namespace {
 
-// When the library is loaded, so that looking one up never has to ask whether they exist.
-[[gnu::constructor]] void predefine_operators() {
+template <class Count>
+std::shared_ptr<Op> make_op(void (*function)(void*, void*, Count*, MPI_Datatype*), int commute) {
+  not_null(function, "function");
+  const auto call = [function](void* in, void* inout, Count count, MPI_Datatype datatype) {
+    function(in, inout, &count, &datatype);
+  };
+  return std::make_shared<Op>(Op{user_operator(call, commute != 0)});
+}
+
+}  // namespace
+
+void predefine_operators() {
   using enum impl::OperatorKind;
   const auto all = std::to_array<std::pair<MPI_Op, impl::OperatorKind>>({
       {MPI_SUM, sum},
@@ -33,17 +43,6 @@ namespace {
     Op::table.predefine(handle, std::make_shared<Op>(Op{&impl::predefined(kind)}));
   }
 }
-
-template <class Count>
-std::shared_ptr<Op> make_op(void (*function)(void*, void*, Count*, MPI_Datatype*), int commute) {
-  not_null(function, "function");
-  const auto call = [function](void* in, void* inout, Count count, MPI_Datatype datatype) {
-    function(in, inout, &count, &datatype);
-  };
-  return std::make_shared<Op>(Op{user_operator(call, commute != 0)});
-}
-
-}  // namespace
 
 void fail_one_sided_only(MPI_Op op) {
   fail(MPI_ERR_OP, "op is {}, which is only for one-sided operations",

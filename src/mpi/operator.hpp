@@ -15,6 +15,8 @@ struct Op {
   MPI_User_function* function = nullptr;
 };
 
+void predefine_operators();
+
 /// An operator that calls `function(in, inout, int count, MPI_Datatype)`.
 template <class Function>
 impl::Ref<const impl::Operator> user_operator(const Function& function, bool commutative) {

@@ -1,4 +1,4 @@
-// Starting, cancelling and freeing requests.
+// Starting, cancelling and freeing requests, and the fields of their statuses.
 #include "mpi/request.hpp"
 
 #include "comm/job.hpp"
@@ -84,5 +84,28 @@ WEFT_MPI(MPI_Startall, int count, MPI_Request* requests) {
 WEFT_MPI(MPI_Cancel, const MPI_Request& request) { Request{request}.cancel(); }
 
 WEFT_MPI(MPI_Request_free, MPI_Request& request) { Request{request}.free(request); }
+
+WEFT_MPI(MPI_Test_cancelled, const MPI_Status* status, int& flag) {
+  flag = abi::is_cancelled(given_status(status));
+}
+
+WEFT_MPI(MPI_Status_set_cancelled, MPI_Status* status, int flag) {
+  MPI_Status& given = given_status(status);
+  abi::set_outcome(given, abi::bytes_in(given), flag != 0);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` declares a parameter
+#define WEFT_MPI_STATUS_FIELD(name, field)                               \
+  WEFT_MPI(MPI_Status_get_##name, const MPI_Status* status, int& name) { \
+    name = given_status(status).field;                                   \
+  }                                                                      \
+  WEFT_MPI(MPI_Status_set_##name, MPI_Status* status, int name) {        \
+    given_status(status).field = name;                                   \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+WEFT_MPI_STATUS_FIELD(source, MPI_SOURCE)
+WEFT_MPI_STATUS_FIELD(tag, MPI_TAG)
+WEFT_MPI_STATUS_FIELD(error, MPI_ERROR)
 
 }  // namespace weft::mpi

@@ -27,6 +27,9 @@ class SpecialRequest {
   virtual void free(MPI_Request handle) { table.remove(handle, "request"); }
 };
 
+/// Says that the callbacks of a generalised request are Fortran's.
+void use_fortran_callbacks(MPI_Request request);
+
 /// Null stands for an operation that is over already.
 inline MPI_Request handle_of(const impl::Request* request) {
   if (request == nullptr) return abi::completed_request();

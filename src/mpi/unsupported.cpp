@@ -1,29 +1,43 @@
-// Gives each function in unsupported.def a symbol.
-#include "mpi/unsupported.hpp"
+// Defines each function in unsupported.def.
+#include <boost/preprocessor/repetition/repeat.hpp>
 
-#include <weft/export.hpp>
+#include "mpi/communicator.hpp"
+#include "mpi/entry.hpp"
 
-#include <boost/preprocessor/facilities/intercept.hpp>
-#include <boost/preprocessor/punctuation/comma_if.hpp>
-#include <boost/preprocessor/repetition/enum_params.hpp>
+namespace weft::mpi {
+namespace {
 
-// Every argument of an MPI function is an integer or a pointer, and so takes one word.
+constexpr const char* not_provided = "Weft does not provide this function";
+
+/// Every argument of an MPI function is an integer or a pointer, and so takes one word.
 using Word = std::uintptr_t;
 
-#define WEFT_DEFINE(name, parameters, result)                      \
-  extern "C" WEFT_EXPORT int P##name parameters { return result; } \
-  extern "C" WEFT_EXPORT int name parameters __attribute__((weak, alias("P" #name)));
+[[gnu::noinline]] int raise_unsupported(const char* call, MPI_Comm comm) {
+  return guard<When::any_time>(
+      call, [] { fail(MPI_ERR_UNSUPPORTED_OPERATION, "{}", not_provided); },
+      [&] { return Comm::table.find(comm); });
+}
+
+[[gnu::noinline]] int unsupported_code(const char* call) {
+  return code_with_text(MPI_ERR_UNSUPPORTED_OPERATION, fmt::format("{}: {}", call, not_provided));
+}
+
+}  // namespace
+
+#define WEFT_DEFINE(name, result, ...) \
+  extern "C" WEFT_EXPORT int WEFT_MPI_PRIVATE(name)(__VA_ARGS__) { return result; }
+#define WEFT_SKIPPED(z, index, unused) Word,
 
 #define AREA(title)
-#define ABSENT(name) WEFT_DEFINE(name, (), weft::mpi::raise_unsupported(#name, 0))
-#define ABSENT_QUIETLY(name) WEFT_DEFINE(name, (), weft::mpi::unsupported_code(#name))
-#define ABSENT_ON(name, position)                                                                  \
-  WEFT_DEFINE(name,                                                                                \
-              (BOOST_PP_ENUM_PARAMS(position, Word BOOST_PP_INTERCEPT) BOOST_PP_COMMA_IF(position) \
-                   Word comm),                                                                     \
-              weft::mpi::raise_unsupported(#name, comm))
+#define ABSENT(name) WEFT_DEFINE(name, raise_unsupported(#name, MPI_COMM_NULL), void)
+#define ABSENT_QUIETLY(name) WEFT_DEFINE(name, unsupported_code(#name), void)
+#define ABSENT_ON(name, position)                   \
+  WEFT_DEFINE(name, raise_unsupported(#name, comm), \
+              BOOST_PP_REPEAT(position, WEFT_SKIPPED, ) MPI_Comm comm)
 
 #include "mpi/unsupported.def"
-#ifndef WEFT_STANDARD_ABI
-#include "mpi/abi/mpich/extensions.def"
+#if __has_include("extensions.def")
+#include "extensions.def"
 #endif
+
+}  // namespace weft::mpi

@@ -192,23 +192,6 @@ WEFT_MPI(MPI_Win_get_name, const Win* win, char* name, int& length) {
                           : write_text("MPI_WIN_NULL", name, MPI_MAX_OBJECT_NAME, "name");
 }
 
-WEFT_MPI(MPI_Win_create_keyval, MPI_Win_copy_attr_function* copy_fn,
-         MPI_Win_delete_attr_function* delete_fn, int& keyval, void* extra_state) {
-  keyval = create_keyval(abi::Kind::window, copy_fn, delete_fn, extra_state);
-}
-
-WEFT_MPI(MPI_Win_free_keyval, int& keyval) { free_keyval(abi::Kind::window, keyval); }
-
-WEFT_MPI(MPI_Win_set_attr, Win& win, int keyval, void* value) {
-  win.attributes.set(win.any_handle(), keyval, value);
-}
-
-WEFT_MPI(MPI_Win_get_attr, Win& win, int keyval, void* value, int& flag) {
-  flag = win.get_attribute(keyval, value, AttributeFlavour::pointer);
-}
-
-WEFT_MPI(MPI_Win_delete_attr, Win& win, int keyval) {
-  win.attributes.erase(win.any_handle(), keyval);
-}
+WEFT_MPI_ATTRIBUTES(Win, win, abi::Kind::window)
 
 }  // namespace weft::mpi

@@ -30,6 +30,7 @@ class Moved : public ShellTest {
       mkdir -p 'my, weft'/{bin,lib}; cp "$build"/bin/weft{,cc,c++} 'my, weft/bin'
       cp "$build/lib/libweft_audit.so" 'my, weft/lib'
       cc -shared -fPIC -DNAME='"weft"' -Wl,-soname,libweft.so.0 library.c -o 'my, weft/lib/libweft.so.0'
+      cc -shared -x c /dev/null -o 'my, weft/lib/libweft_core.so'
       ln -s libweft.so.0 'my, weft/lib/libweft.so'; ln -s 'my, weft/bin' bin)");
   }
 

@@ -8,6 +8,12 @@ weft_unit_test(mpi_library_test SOURCES abi_test.cpp lifetime_test.cpp
                USES weft weft_abi_facts mpich_abi_facts ${CMAKE_DL_LIBS})
 target_include_directories(mpi_library_test PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
 
+weft_unit_test(mpi_internals_test
+  SOURCES codec_test.cpp rotation_test.cpp ${PROJECT_SOURCE_DIR}/src/mpi/failure.cpp
+          ${PROJECT_SOURCE_DIR}/src/mpi/handle_table.cpp
+  USES weft_base)
+target_include_directories(mpi_internals_test PRIVATE pointer_abi)
+
 set(bindings_tests bad_input_test.cpp communicators_test.cpp intercommunicators_test.cpp
     messages_test.cpp objects_test.cpp partitioned_test.cpp session_test.cpp spare_room_test.cpp)
 weft_test_program(mpi_bindings_test SOURCES ${bindings_tests} USES weft_parallel_main)

@@ -35,6 +35,35 @@ TEST_F(Programs, APreloadedToolSeesEachCallOnceInEitherAbi) {
             "1 1 1 1 1\n1 1 1 1 1\n");
 }
 
+TEST_F(Programs, APlugInOnTheCxxApiSharesTheJobOfEitherAbi) {
+  EXPECT_EQ(with_programs(R"(
+      export PKG_CONFIG_PATH=$build/lib/pkgconfig
+      c++ $flags -std=c++20 -shared -fPIC "$programs/plug_in.cpp" -o plug_in.so \
+        -Wl,--no-undefined,--no-as-needed $(pkg-config --cflags --libs weft)
+      ldd plug_in.so | grep -o '^\slib\(weft\|mpi\)[a-z_]*' | xargs
+      for abi in '' -mpi-abi; do
+        weftcc $flags $abi "$programs/plug_in_host.c" -ldl -o host
+        echo $(timeout 60 weft run -n 2 ./host) $(timeout 60 weft run -n 2 ./host plug-in-first)
+      done)"),
+            "libweft_core\n21 21 21 21\n21 21 21 21\n");
+}
+
+TEST_F(Programs, ASecondAbiInOneProcessIsRefused) {
+  with_programs(R"(cc $flags "$programs/opener.c" -ldl -o opener)");
+  expect_failure(R"(./opener "$build"/lib/{libweft.so.0,weft/lib/libmpi_abi.so.1})", 16,
+                 "MPI_Init: this process already uses MPI through a library of another ABI");
+}
+
+// The loader looks for the core library beside the file that it tried, and not beside Weft.
+TEST_F(Programs, AMovedWeftThatIsOpenedUnderAPlainNameFindsItsCore) {
+  EXPECT_EQ(with_programs(R"(
+      cmake --install "$build" --prefix "$PWD/moved" >&2
+      cc $flags "$programs/opener.c" -ldl -o opener
+      mkdir other; cc -shared -x c /dev/null -Wl,-soname,libmpi.so.12 -o other/libmpi.so
+      LD_LIBRARY_PATH=other timeout 60 moved/bin/weft run -n 2 ./opener libmpi.so)"),
+            "0\n0\n");
+}
+
 TEST_F(Programs, OneWithSessionsAloneLeavesItsJobAsItExits) {
   EXPECT_EQ(with_programs(R"(
       weftcc $flags "$programs/sessions_only.c" -o app

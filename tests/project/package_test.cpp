@@ -26,7 +26,7 @@ TEST_F(Package, AMovedInstallServesCMakeAndTheWrappers) {
       for program in out/with_cxx out/with_mpi out/with_mpi_abi ./by_wrapper; do
         echo $($program) $(weft run -n 2 $program) $(ldd $program | grep -c 'my weft/lib/')
       done)"),
-            "1 3 3 1\n1 3 3 1\n1 3 3 1\n1 3 3 1\n");
+            "1 3 3 1\n1 3 3 2\n1 3 3 2\n1 3 3 2\n");
 }
 
 TEST_F(Package, AMovedInstallServesPkgConfigAndFindMpi) {
@@ -50,7 +50,8 @@ TEST_F(Package, AMovedInstallServesPkgConfigAndFindMpi) {
         echo $(mpiexec -n 2 $program) $(ldd $program | grep -o 'moved/.*' | grep -o 'lib[a-z_]*\.so\.[0-9]')
       done
       WEFT_LOG=info ctest --test-dir out -V | grep -o 'weft: version.* 2 ranks' | cut -c1-13)"),
-            "3 3 libweft.so.0\n3 3 libmpi_abi.so.1\n3 3 libweft.so.0\nweft: version\n");
+            "3 3 libweft.so.0 libweft_core.so.0\n3 3 libmpi_abi.so.1 libweft_core.so.0\n"
+            "3 3 libweft.so.0 libweft_core.so.0\nweft: version\n");
 }
 
 TEST_F(Package, TheDebianPackageWorksAndShadowsNoOtherMpi) {
@@ -79,14 +80,25 @@ TEST_F(Package, AProgramBuiltForMpichRunsOnWeft) {
               testing::UnorderedElementsAre(HasSubstr("2 ranks"), HasSubstr("WEFT_LOGG")));
 }
 
-TEST_F(Package, TheLibraryExportsOnlyItsApis) {
-  const std::vector<std::string> symbols = sorted_lines(output_of(R"(cd "$build/lib"
-        for library in libweft.so weft/lib/libmpi_abi.so; do nm -DC --defined-only $library; done | cut -c20-)"));
-  EXPECT_THAT(symbols, testing::Contains("MPI_Init"));
-  const auto mpi = testing::ContainsRegex("^P?MPI[IRLX]?_");
-  const auto cxx = testing::AllOf(testing::ContainsRegex("^([a-z ]+ for )?weft::"),
-                                  testing::Not(testing::ContainsRegex("^[^(]*weft::(impl|mpi)::")));
-  for (const std::string& symbol : symbols) EXPECT_THAT(symbol, testing::AnyOf(mpi, cxx));
+TEST_F(Package, TheCoreLibraryExportsTheCxxApiAndNoMpiName) {
+  const std::vector<std::string> symbols =
+      sorted_lines(output_of(R"(nm -DC --defined-only "$build/lib/libweft_core.so" | cut -c20-)"));
+  EXPECT_THAT(symbols, testing::Contains("weft::Job::abort(int)"));
+  const auto bindings = testing::ContainsRegex("^weft_(mpich|standard)_");
+  const auto cxx =
+      testing::AllOf(testing::ContainsRegex("^([a-z ]+ for )?weft::"),
+                     testing::Not(testing::ContainsRegex("^[^(]*weft::(impl|[a-z]+_bindings)::")));
+  for (const std::string& symbol : symbols) EXPECT_THAT(symbol, testing::AnyOf(bindings, cxx));
+  EXPECT_THAT(output_of(R"(nm -Du "$build/lib/libweft_core.so")"), testing::Not(HasSubstr("MPI")));
+}
+
+TEST_F(Package, TheLibraryOfAnAbiExportsOnlyMpiNames) {
+  for (const std::string library : {"libweft.so", "weft/lib/libmpi_abi.so"}) {
+    const std::vector<std::string> symbols =
+        sorted_lines(output_of("nm -D --defined-only \"$build\"/lib/" + library + " | cut -c20-"));
+    EXPECT_THAT(symbols, testing::Contains("MPI_Init"));
+    EXPECT_THAT(symbols, testing::Each(testing::ContainsRegex("^P?MPI[IRLX]?_")));
+  }
 }
 
 TEST_F(Package, TheLibraryDoesNotLoadWhatOnlyTheLauncherNeeds) {

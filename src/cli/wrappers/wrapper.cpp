@@ -1,5 +1,5 @@
-#include "cli/wrappers/wrapper.hpp"
-
+// The compiler wrappers. Each runs a compiler with the flags that find Weft. The build compiles
+// this once for each, with its name in WEFT_WRAPPER.
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 #include "base/installation.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "cli/program.hpp"
 
 namespace weft::cli {
 namespace {
@@ -40,12 +41,14 @@ bool will_link(const Words& arguments) {
          std::ranges::none_of(arguments, stops_before_linking);
 }
 
-Words link_flags(const std::string& folder, const std::string& library) {
+Words link_flags(const std::string& folder, const Words& libraries) {
+  Words flags{"-L" + folder, "-Wl,-rpath," + folder};
   // -Wl would cut the folder's name at a comma.
   if (folder.find(',') != std::string::npos) {
-    return {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-l" + library};
+    flags = {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder};
   }
-  return {"-L" + folder, "-Wl,-rpath," + folder, "-l" + library};
+  append(flags, libraries);
+  return flags;
 }
 
 /// It is a script that names the variable by which its users choose a compiler.
@@ -72,8 +75,8 @@ std::string find_mpich_wrapper() {
                 "PATH: install it (on Debian, libmpich-dev), or name it in WEFT_MPIFORT"};
 }
 
-}  // namespace
-
+/// `compiler` is a path, or several words such as `ccache gcc`. The user's `arguments` follow
+/// `own_flags`, and so win over them.
 int compile_with_weft(const std::string& compiler, const Words& own_flags, Words arguments) {
   const bool is_standard_abi = std::erase(arguments, "-mpi-abi") > 0;
   const bool links = will_link(arguments);
@@ -85,16 +88,18 @@ int compile_with_weft(const std::string& compiler, const Words& own_flags, Words
   if (is_standard_abi) append(command, {"-DWEFT_STANDARD_ABI"});
   append(command, own_flags);
   append(command, arguments);
-  if (links) {
-    append(command, is_standard_abi
-                        ? link_flags(fmt::format("{}{}/lib", prefix, impl::mpi_home), "mpi_abi")
-                        : link_flags(prefix + "/lib", "weft"));
+  if (links && is_standard_abi) {
+    append(command, link_flags(fmt::format("{}{}/lib", prefix, impl::mpi_home), {"-lmpi_abi"}));
+    append(command, link_flags(prefix + "/lib", {"-lweft_core"}));
+  } else if (links) {
+    append(command, link_flags(prefix + "/lib", {"-lweft", "-lweft_core"}));
   }
   if (!shows) throw cannot_start(command.front(), try_to_become(command));
   fmt::print("{}\n", as_command_line(command));
   return 0;
 }
 
+/// Runs the wrapper of an installed MPICH, whose bindings then call Weft.
 int compile_fortran(const Words& arguments) {
   Words command{find_mpich_wrapper()};
   append(command, arguments);
@@ -102,9 +107,24 @@ int compile_fortran(const Words& arguments) {
     // The program calls only the bindings. As it loads Weft first, they find MPI there even
     // without `weft run`.
     append(command, {"-Wl,--no-as-needed"});
-    append(command, link_flags(impl::installation_prefix() + "/lib", "weft"));
+    append(command, link_flags(impl::installation_prefix() + "/lib", {"-lweft"}));
   }
   throw cannot_start(command.front(), try_to_become(command));
 }
 
+int compile(std::string_view wrapper, const Words& arguments) {
+  if (wrapper == "weftfort") return compile_fortran(arguments);
+  const auto& settings = impl::settings();
+  if (wrapper == "weftcc") return compile_with_weft(settings.c_compiler, {}, arguments);
+  // mpicxx leaves the language standard alone: older code may not compile as C++20.
+  return compile_with_weft(settings.cxx_compiler,
+                           wrapper == "weftc++" ? Words{"-std=gnu++20"} : Words{}, arguments);
+}
+
+}  // namespace
 }  // namespace weft::cli
+
+int main(int count, char** words) {
+  using namespace weft::cli;
+  return exit_status_of([&] { return compile(WEFT_WRAPPER, {words + 1, words + count}); });
+}

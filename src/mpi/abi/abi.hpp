@@ -1,11 +1,10 @@
 // How handles, ranks, tags and statuses are encoded. Nothing outside abi/ knows this.
+//
+// The build puts one ABI's folder on the include path. Its codec turns handles into `HandleBits`
+// and back (`bits_of`, `handle_from`), and keeps the hidden fields of a status.
 #pragma once
 
-#ifdef WEFT_STANDARD_ABI
-#include "mpi/abi/standard/encoding.hpp"
-#else
-#include "mpi/abi/mpich/encoding.hpp"
-#endif
+#include "codec.hpp"
 
 namespace weft::mpi::abi {
 
@@ -21,16 +20,6 @@ AnyHandle any_handle(Handle handle) {
   return handle_from<AnyHandle>(bits_of(handle));
 }
 
-inline Bytes bytes_in(const MPI_Status& status) {
-  const std::size_t high = static_cast<std::uint32_t>(status.weft_bytes_high) >> 1;
-  return Bytes{high << 32 | static_cast<std::uint32_t>(status.weft_bytes_low)};
-}
-inline bool is_cancelled(const MPI_Status& status) { return (status.weft_bytes_high & 1) != 0; }
-
-inline void set_outcome(MPI_Status& status, Bytes bytes, bool cancelled) {
-  status.weft_bytes_low = static_cast<int>(bytes & 0xffffffff);
-  status.weft_bytes_high = static_cast<int>(bytes >> 32 << 1 | std::size_t{cancelled});
-}
 inline void set_bytes(MPI_Status& status, Bytes bytes) {
   set_outcome(status, bytes, is_cancelled(status));
 }

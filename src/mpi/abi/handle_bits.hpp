@@ -1,8 +1,7 @@
-// How the handles that Weft gives out are made up, in either ABI.
+// The number by which the bindings know a handle, whatever the ABI makes of it.
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 namespace weft::mpi::abi {
 
@@ -27,22 +26,6 @@ enum class Kind : HandleBits {
 enum class Origin : HandleBits { none, predefined, core, table };
 
 inline constexpr int payload_bits = 26;
-
-constexpr HandleBits bits_of(int handle) { return static_cast<HandleBits>(handle); }
-/// A pointer that is too long for a handle gives 0, which is none.
-inline HandleBits bits_of(const void* handle) {
-  const auto number = reinterpret_cast<std::uintptr_t>(handle);
-  return number >> 32 == 0 ? static_cast<HandleBits>(number) : 0;
-}
-
-template <class Handle>
-constexpr Handle handle_from(HandleBits bits) {
-  if constexpr (std::is_pointer_v<Handle>) {
-    return reinterpret_cast<Handle>(std::uintptr_t{bits});
-  } else {
-    return static_cast<Handle>(bits);
-  }
-}
 
 constexpr HandleBits encode(Origin origin, Kind kind, HandleBits payload) {
   return static_cast<HandleBits>(origin) << 30 | static_cast<HandleBits>(kind) << payload_bits |

@@ -77,24 +77,6 @@ WEFT_MPI_ANY_TIME(MPI_Abi_set_fortran_booleans, int logical_size, std::byte& log
   }
 }
 
-#define WEFT_MPI_INTEGER_HANDLE(prefix, Handle)            \
-  WEFT_MPI_PLAIN(int, prefix##_toint, Handle handle) {     \
-    return static_cast<int>(abi::bits_of(handle));         \
-  }                                                        \
-  WEFT_MPI_PLAIN(Handle, prefix##_fromint, int handle) {   \
-    return abi::handle_from<Handle>(abi::bits_of(handle)); \
-  }
-
-WEFT_MPI_INTEGER_HANDLE(MPI_Comm, MPI_Comm)
-WEFT_MPI_INTEGER_HANDLE(MPI_Errhandler, MPI_Errhandler)
-WEFT_MPI_INTEGER_HANDLE(MPI_File, MPI_File)
-WEFT_MPI_INTEGER_HANDLE(MPI_Group, MPI_Group)
-WEFT_MPI_INTEGER_HANDLE(MPI_Info, MPI_Info)
-WEFT_MPI_INTEGER_HANDLE(MPI_Message, MPI_Message)
-WEFT_MPI_INTEGER_HANDLE(MPI_Op, MPI_Op)
-WEFT_MPI_INTEGER_HANDLE(MPI_Request, MPI_Request)
-WEFT_MPI_INTEGER_HANDLE(MPI_Session, MPI_Session)
-WEFT_MPI_INTEGER_HANDLE(MPI_Type, MPI_Datatype)
-WEFT_MPI_INTEGER_HANDLE(MPI_Win, MPI_Win)
+WEFT_MPI_HANDLES_AS_INTEGERS(_toint, _fromint)
 
 }  // namespace weft::mpi

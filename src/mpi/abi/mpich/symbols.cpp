@@ -1,13 +1,21 @@
-// The variables and small functions that programs built against MPICH take from the library.
-#include <mpi.h>
-
-#include <weft/export.hpp>
-
-#include "mpi/entry.hpp"
+// The variables that programs built against MPICH take from libweft.so.
+#include "mpi/abi/mpich/symbols.hpp"
 
 namespace {
+
 int unweighted;
 int no_weights;
+
+bool is_ignored(const void* status) {
+  return status == MPI_F_STATUS_IGNORE || status == MPI_F_STATUSES_IGNORE ||
+         status == MPI_F08_STATUS_IGNORE || status == MPI_F08_STATUSES_IGNORE;
+}
+
+/// Runs before the constructor that loads the bindings.
+[[gnu::constructor(101)]] void give_symbols() {
+  weft_mpich_symbols = {&unweighted, &no_weights, MPIR_Dup_fn, is_ignored};
+}
+
 }  // namespace
 
 extern "C" {
@@ -34,16 +42,4 @@ int MPIR_Dup_fn(MPI_Comm, int, void*, void* in, void* out, int* flag) {
   *flag = 1;
   return MPI_SUCCESS;
 }
-
-int MPIX_GPU_query_support(int gpu_type, int* is_supported);
 }
-
-namespace weft::mpi {
-
-// Buffers must be in host memory. These return the answer, so an error code would read as "yes".
-WEFT_MPI_PLAIN(int, MPIX_Query_cuda_support, void) { return 0; }
-WEFT_MPI_PLAIN(int, MPIX_Query_hip_support, void) { return 0; }
-WEFT_MPI_PLAIN(int, MPIX_Query_ze_support, void) { return 0; }
-WEFT_MPI_ANY_TIME(MPIX_GPU_query_support, int, int& is_supported) { is_supported = 0; }
-
-}  // namespace weft::mpi

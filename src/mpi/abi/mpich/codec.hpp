@@ -1,13 +1,15 @@
 // What the MPICH ABI fixes beyond the constants of mpi.h.
 #pragma once
 
-#include <mpi.h>
-
 #include <optional>
 
-#include <weft/types.hpp>
+#include "mpi/abi/integer_codec.hpp"
+#include "mpi/abi/mpich/symbols.hpp"
 
-#include "mpi/abi/handle_bits.hpp"
+// The core library has no MPI name, so it reaches these through what libweft.so has told it.
+#define MPI_UNWEIGHTED weft_mpich_symbols.unweighted
+#define MPI_WEIGHTS_EMPTY weft_mpich_symbols.weights_empty
+#define MPIR_Dup_fn weft_mpich_symbols.dup_function
 
 #define WEFT_ABI_NAMESPACE mpich_abi
 
@@ -17,9 +19,6 @@ namespace weft::mpi::abi {
 inline constexpr int major_version = -1;
 inline constexpr int minor_version = -1;
 
-constexpr HandleBits null_handle(Kind kind) {
-  return encode(Origin::none, kind == Kind::message ? Kind::request : kind, 0);
-}
 constexpr HandleBits predefined_slot(HandleBits bits) { return (bits & 0x7f) | (bits >> 31 << 7); }
 
 static_assert(MPI_PROC_NULL == no_rank && MPI_ANY_SOURCE == any_source && MPI_ANY_TAG == any_tag);

@@ -1,14 +1,10 @@
 // What the standard ABI of MPI 5 fixes beyond the constants of mpi.h. The names mean what those in
-// mpich/encoding.hpp do.
+// mpich/codec.hpp do.
 #pragma once
-
-#include <mpi.h>
 
 #include <optional>
 
-#include <weft/types.hpp>
-
-#include "mpi/abi/handle_bits.hpp"
+#include "mpi/abi/integer_codec.hpp"
 
 #define WEFT_ABI_NAMESPACE standard_abi
 
@@ -17,33 +13,6 @@ namespace weft::mpi::abi {
 inline constexpr int major_version = MPI_ABI_VERSION;
 inline constexpr int minor_version = MPI_ABI_SUBVERSION;
 
-inline HandleBits null_handle(Kind kind) {
-  switch (kind) {
-    case Kind::communicator:
-      return bits_of(MPI_COMM_NULL);
-    case Kind::group:
-      return bits_of(MPI_GROUP_NULL);
-    case Kind::datatype:
-      return bits_of(MPI_DATATYPE_NULL);
-    case Kind::errhandler:
-      return bits_of(MPI_ERRHANDLER_NULL);
-    case Kind::op:
-      return bits_of(MPI_OP_NULL);
-    case Kind::info:
-      return bits_of(MPI_INFO_NULL);
-    case Kind::window:
-      return bits_of(MPI_WIN_NULL);
-    case Kind::request:
-      return bits_of(MPI_REQUEST_NULL);
-    case Kind::message:
-      return bits_of(MPI_MESSAGE_NULL);
-    case Kind::session:
-      return bits_of(MPI_SESSION_NULL);
-    case Kind::keyval:
-      break;
-  }
-  return MPI_KEYVAL_INVALID;
-}
 constexpr HandleBits predefined_slot(HandleBits bits) { return bits % predefined_slots; }
 
 // The special values trade places with those of the core, so that an invalid one stays invalid.

@@ -1,0 +1,39 @@
+// How MPI_Waitany and weft::wait_any choose among requests that are all ready.
+#include "base/rotation.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+#include <thread>
+#include <vector>
+
+namespace weft::impl {
+namespace {
+
+/// The choices in each of so many arrays of four, which a new thread searches in turn.
+std::vector<std::vector<std::size_t>> choices_among(std::size_t arrays, int rounds) {
+  std::vector<std::array<bool, 4>> ready(arrays, {true, true, true, true});
+  std::vector<std::vector<std::size_t>> choices(arrays);
+  std::thread{[&] {
+    for (std::size_t call = 0; call < rounds * arrays; ++call) {
+      const std::span<bool> items{ready[call % arrays]};
+      choices[call % arrays].push_back(next_ready(items, std::identity{}).value_or(items.size()));
+    }
+  }}.join();
+  return choices;
+}
+
+TEST(Rotation, ArraysThatAlternateEachGoRoundInOrder) {
+  EXPECT_THAT(choices_among(2, 6), testing::Each(testing::ElementsAre(0, 1, 2, 3, 0, 1)));
+}
+
+TEST(Rotation, NoRequestStarvesAmongMoreArraysThanAreRemembered) {
+  for (const std::size_t arrays : {9, 16, 100}) {
+    for (const std::vector<std::size_t>& choices : choices_among(arrays, 64)) {
+      EXPECT_THAT(std::set(choices.begin(), choices.end()), testing::ElementsAre(0, 1, 2, 3));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weft::impl
