@@ -8,7 +8,8 @@
 
 #include <atomic>
 
-#include "base/assertion.hpp"
+#include "base/backoff.hpp"
+#include "base/error.hpp"
 
 namespace weft::impl {
 
@@ -69,7 +70,11 @@ class ContextLock {
     return !held_.load(std::memory_order_relaxed) &&
            !held_.exchange(true, std::memory_order_acquire);
   }
-  void queue_up();
+  [[gnu::noinline]] void queue_up() {
+    ++queued_;
+    spin_until([this] { return try_take(); });
+    --queued_;
+  }
 
   static inline constinit thread_local const ContextLock* held_here_ = nullptr;
 

@@ -36,7 +36,7 @@ class Doorbell {
   /// Returns once the bell has rung since `arm`, or after `limit`.
   void sleep(Ticket ticket, std::chrono::nanoseconds limit);
 
-  /// From now on a ring sends to this socket, for a sleeper that has other descriptors to watch.
+  /// From now on a ring sends to this socket, for a sleeper that has other descriptors to poll.
   /// `sleep` no longer serves. Called by the owner while it is awake.
   void divert_to(SocketName socket) { socket_.store(socket, std::memory_order_release); }
   /// Whether some ringer has failed to reach that socket, as one in another network namespace does.

@@ -2,14 +2,14 @@
 // call and the rank at its edge.
 #pragma once
 
-#include <weft/error.hpp>
-#include <weft/types.hpp>
-
 #include <fmt/core.h>
 
 #include <cerrno>
 #include <string>
 #include <utility>
+
+#include <weft/error.hpp>
+#include <weft/types.hpp>
 
 namespace weft::impl {
 
@@ -31,6 +31,16 @@ template <class... Args>
   throw_system_error(fmt::format(format, std::move(args)...), reason);
 }
 
+/// Advice, starting with "; ", on which limit of a shell or a batch system may have caused this
+/// `errno`. Empty if none may have.
+std::string advice_for(int error);
+
+// Assertions check Weft's own invariants, never a user's input. Every build compiles them, and
+// those with WEFT_ASSERTIONS run them.
+inline constexpr bool has_assertions = WEFT_ASSERTIONS != 0;
+
+[[noreturn, gnu::cold]] void fail_assertion(const char* condition, const char* file, int line);
+
 }  // namespace weft::impl
 
 // Deriving from the integer's formatter would need fmt/format.h, which is slow to compile.
@@ -41,3 +51,8 @@ struct fmt::formatter<weft::Number<Meaning, Integer>> {
     return fmt::format_to(context.out(), "{}", value);
   }
 };
+
+#define WEFT_ASSERT(condition)                \
+  (!weft::impl::has_assertions || (condition) \
+       ? void()                               \
+       : weft::impl::fail_assertion(#condition, __FILE__, __LINE__))

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <string_view>
 #include <utility>
 
 namespace weft::impl {
@@ -27,5 +28,13 @@ class FileDescriptor {
  private:
   int descriptor_ = -1;
 };
+
+/// Writes all of `bytes`, waiting for room if need be. On failure returns false and sets `errno`.
+/// `on_progress` is called whenever some bytes have been written.
+bool write_all(int descriptor, std::string_view bytes, void (*on_progress)() = nullptr);
+
+/// If the program has closed stdout, Weft's next file would get its number, and the program's
+/// output would go there. So this fills each gap with a descriptor that fails as a closed one does.
+void reserve_standard_streams();
 
 }  // namespace weft::impl

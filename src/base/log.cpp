@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "base/write_all.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace weft::impl {
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <pthread.h>
 #include <semaphore.h>
 
 #include <cerrno>
+#include <csignal>
 #include <exception>
 #include <system_error>
 #include <thread>
@@ -10,36 +12,26 @@
 
 #include "base/error.hpp"
 #include "base/float_modes.hpp"
-#include "base/signals_blocked.hpp"
 
 namespace weft::impl {
 
-/// The loader may allocate a thread's exception state only at its first throw, and ends the process
-/// if it cannot. That throw may be for want of memory, so a new thread claims its state at once,
-/// and its starter waits for that before it takes more.
-class ThreadStart {
+/// For starting a thread: signals that are sent to the process are for the program's own threads.
+class SignalsBlocked {
  public:
-  ThreadStart() {
-    // A process's first claim may need the loader's lock, which a library's constructor holds.
-    static_cast<void>(std::current_exception());
-    ::sem_init(&claimed_, 0, 0);
-  }
-  ~ThreadStart() { ::sem_destroy(&claimed_); }
-  ThreadStart(const ThreadStart&) = delete;
-  ThreadStart& operator=(const ThreadStart&) = delete;
-
-  /// This object may be gone when the call returns.
-  void claim_exception_state() {
-    static_cast<void>(std::current_exception());
-    ::sem_post(&claimed_);
-  }
-  void wait() {
-    while (::sem_wait(&claimed_) != 0) {
+  SignalsBlocked() {
+    sigset_t blocked{};
+    ::sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF}) {
+      ::sigdelset(&blocked, fault);
     }
+    ::pthread_sigmask(SIG_BLOCK, &blocked, &before_);
   }
+  ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
 
  private:
-  sem_t claimed_{};
+  sigset_t before_{};
 };
 
 /// The one way to start a thread. It blocks the process's signals, and has the standard
@@ -49,15 +41,24 @@ template <class Thread = std::thread, class Work>
 Thread start_own_thread(const char* purpose, Work work, const char* name = nullptr) {
   const SignalsBlocked blocked;
   const FloatModesScope modes{FloatModes::standard};
+  // The loader may allocate a thread's exception state only at its first throw, and ends the
+  // process if it cannot. That throw may be for want of memory, so a new thread claims its state at
+  // once, and its starter waits for that before it takes more. The starter claims first, since a
+  // process's first claim may need the loader's lock, which a library's constructor holds.
+  static_cast<void>(std::current_exception());
+  sem_t claimed{};
+  ::sem_init(&claimed, 0, 0);
   try {
-    ThreadStart start;
     // A `std::jthread` passes its stop token.
-    Thread thread{[&start, name, work = std::move(work)](const auto&... stop) {
+    Thread thread{[&claimed, name, work = std::move(work)](const auto&... stop) {
       if (name != nullptr) ::pthread_setname_np(::pthread_self(), name);
-      start.claim_exception_state();
+      static_cast<void>(std::current_exception());
+      ::sem_post(&claimed);
       work(stop...);
     }};
-    start.wait();
+    while (::sem_wait(&claimed) != 0) {
+    }
+    ::sem_destroy(&claimed);
     return thread;
   } catch (const std::system_error& error) {
     errno = error.code().value();

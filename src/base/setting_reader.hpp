@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,9 +11,22 @@
 #include <utility>
 #include <vector>
 
-#include "base/setting_sources.hpp"
-
 namespace weft::impl {
+
+/// What the site's file and the environment say, as text that nothing has judged yet.
+struct SettingSources {
+  using Values = std::map<std::string, std::string, std::less<>>;
+
+  std::string file_name;
+  Values file;         ///< by key, such as `single_copy`
+  Values environment;  ///< by variable, such as `WEFT_SINGLE_COPY`
+};
+
+/// Where this installation's etc/weft.toml is, or would be.
+std::string site_file();
+
+/// The file need not exist. `environment` is a null-terminated list of `NAME=value`.
+SettingSources read_setting_sources(const std::string& file_name, const char* const* environment);
 
 /// Reads 4096, 4k, 4K or 4KiB, and likewise M and G.
 std::optional<std::size_t> parse_size(std::string_view text);

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/doorbell.hpp"
+#include "base/backoff.hpp"
 
 namespace weft::impl {
 
@@ -25,15 +25,39 @@ class ThreadPool {
   static constexpr std::size_t worth_sharing = 64 << 10;
 
   /// Adds a thread that calls `help` when this bell rings.
-  void enlist(Doorbell& bell);
+  void enlist(Doorbell& bell) {
+    const std::lock_guard lock{mutex_};
+    bells_.push_back(&bell);
+    ++workers_;
+  }
   /// Whether `share` can do better than a loop.
   [[nodiscard]] bool has_workers() const { return workers_.load(std::memory_order_relaxed) > 1; }
 
   /// Runs pieces 0 to `count` - 1, here and on idle threads, and returns when all have ended.
-  void share(Work& work, std::size_t count);
+  void share(Work& work, std::size_t count) {
+    const std::unique_lock lock{mutex_, std::try_to_lock};
+    if (!lock || count < 2) {
+      for (std::size_t index = 0; index < count; ++index) work.run_piece(index);
+      return;
+    }
+    work_ = &work;
+    unfinished_ = count;
+    unclaimed_ = count;
+    for (Doorbell* const bell : bells_) bell->ring_in_order();
+    help();
+    spin_until([&] { return unfinished_.load() == 0; });
+  }
 
   [[nodiscard]] bool needs_help() const { return unclaimed_.load() > 0; }
-  void help();
+  // Holding a piece keeps `share` from returning, so the work is read only after the claim.
+  void help() {
+    for (std::size_t left = unclaimed_.load(); left > 0;) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      work_->run_piece(left - 1);
+      --unfinished_;
+      left = unclaimed_.load();
+    }
+  }
 
  private:
   /// Held for a whole `share`. A thread that finds it taken works alone.

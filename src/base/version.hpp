@@ -5,6 +5,6 @@
 namespace weft::impl {
 
 /// The release, as `major.minor.patch`.
-extern const std::string_view version;
+inline constexpr std::string_view version = WEFT_VERSION;
 
 }  // namespace weft::impl

@@ -1,4 +1,4 @@
 weft_layer(trace
-  SOURCES call_history.cpp recorder.cpp trace_file.cpp trace_text.cpp
+  SOURCES call_history.cpp recorder.cpp trace_file.cpp
   USES weft_base)
-set_source_files_properties(trace_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(trace_file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -2,13 +2,14 @@
 
 #include <pthread.h>
 
+#include "base/pool.hpp"
+
 namespace weft::impl {
 namespace {
 
 struct CallHistories {
   std::mutex mutex;
-  std::vector<CallHistory*> all;
-  std::vector<CallHistory*> spare;
+  Pool<CallHistory> pool;
 };
 
 // Never destroyed, since threads may call the library while the process exits.
@@ -26,26 +27,22 @@ CallHistory& CallHistory::enlist() {
     ::pthread_key_create(&made, [](void* history) {
       own_ = nullptr;
       const std::lock_guard lock{histories().mutex};
-      histories().spare.push_back(static_cast<CallHistory*>(history));
+      histories().pool.give_back(*static_cast<CallHistory*>(history));
     });
     return made;
   }();
 
-  CallHistories& list = histories();
-  const std::lock_guard lock{list.mutex};
-  if (list.spare.empty()) {
-    list.spare.reserve(list.all.size() + 1);
-    list.spare.push_back(list.all.emplace_back(new CallHistory));
-  }
-  own_ = list.spare.back();
-  list.spare.pop_back();
+  const std::lock_guard lock{histories().mutex};
+  own_ = &histories().pool.take();
   ::pthread_setspecific(key, own_);
   return *own_;
 }
 
 std::vector<CallHistory*> CallHistory::all() {
   const std::lock_guard lock{histories().mutex};
-  return histories().all;
+  std::vector<CallHistory*> all;
+  for (CallHistory& history : histories().pool.all()) all.push_back(&history);
+  return all;
 }
 
 }  // namespace weft::impl

@@ -16,11 +16,6 @@ namespace {
 // A loop around MPI_Test would fill the array in a moment, so polls this close are one event.
 constexpr Instant longest_pause_in_polling = 10'000;
 
-struct ThreadName {
-  int id;
-  std::array<char, 16> name;
-};
-
 struct Recorder {
   std::span<Event> events;
   /// How many events have been asked for, which may be more than there is room for.
@@ -29,7 +24,7 @@ struct Recorder {
   std::atomic<int> thread_count = 0;
   /// Guards `threads`. Each thread locks it once.
   std::mutex mutex;
-  std::vector<ThreadName> threads;
+  std::vector<RecordedThread> threads;
 };
 
 std::atomic<Recorder*> the_recorder = nullptr;
@@ -37,14 +32,15 @@ thread_local int recorded_thread_id = 0;
 thread_local Event* last_event_of_thread = nullptr;
 
 int enlist_this_thread(Recorder& recorder) noexcept {
-  ThreadName thread{++recorder.thread_count, {}};
-  ::pthread_getname_np(::pthread_self(), thread.name.data(), thread.name.size());
+  const int id = ++recorder.thread_count;
+  std::array<char, 16> name{};
+  ::pthread_getname_np(::pthread_self(), name.data(), name.size());
   try {
     const std::lock_guard lock{recorder.mutex};
-    recorder.threads.push_back(thread);
+    recorder.threads.push_back({id, name.data()});
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only goes without a name
   }
-  return thread.id;
+  return id;
 }
 
 bool only_polls(std::string_view call) {
@@ -76,20 +72,14 @@ void prepare_recorder(std::size_t capacity) {
   the_recorder = new Recorder{.events = {static_cast<Event*>(memory), capacity}};
 }
 
-void start_recording() { recorder_is_on = true; }
-
 Recording stop_recording() {
   recorder_is_on = false;
   Recorder& recorder = *the_recorder;
   const std::uint64_t taken = recorder.taken;
   const std::uint64_t kept = std::min<std::uint64_t>(taken, recorder.events.size());
-  Recording recording{.events = recorder.events.first(kept),
-                      .dropped = taken - kept,
-                      .first_drop = recorder.first_drop,
-                      .end = instant_now()};
   const std::lock_guard lock{recorder.mutex};
-  for (const auto& [id, name] : recorder.threads) recording.threads.push_back({id, name.data()});
-  return recording;
+  return {recorder.events.first(kept), recorder.threads, taken - kept, recorder.first_drop,
+          instant_now()};
 }
 
 Event* begin_event(const Subject& subject) noexcept {

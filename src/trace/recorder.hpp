@@ -69,7 +69,7 @@ inline bool is_recording() { return recorder_is_on.load(std::memory_order_relaxe
 /// Takes room for this many events, which costs memory only as it fills. It is never given back,
 /// because a thread may still hold an event.
 void prepare_recorder(std::size_t capacity);
-void start_recording();
+inline void start_recording() { recorder_is_on = true; }
 Recording stop_recording();
 
 /// Null if the event is dropped.

@@ -13,29 +13,29 @@
 
 namespace weft::impl {
 
-/// One sleeping thread watches the descriptors, among them a socket that the doorbell sends to. The
+/// One sleeping thread polls the descriptors, among them a socket that the doorbell sends to. The
 /// others wait for that thread to return, and then one of them takes over.
-class DescriptorWatch {
+class PollSet {
  public:
   /// This object must outlive every ring of the doorbell.
-  explicit DescriptorWatch(Doorbell& doorbell);
+  explicit PollSet(Doorbell& doorbell);
 
   /// Not while a thread sleeps. A negative descriptor is never readable.
-  void add(int descriptor) { watched_.push_back({.fd = descriptor, .events = POLLIN}); }
+  void add(int descriptor) { descriptors_.push_back({.fd = descriptor, .events = POLLIN}); }
 
   /// As `Doorbell::sleep`, and one sleeper also returns when a descriptor is readable.
   void sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit);
 
  private:
-  void watch(std::chrono::nanoseconds limit);
+  void poll(std::chrono::nanoseconds limit);
 
   Doorbell& doorbell_;
   NamedSocket rings_ = NamedSocket::open();
-  std::vector<pollfd> watched_;
+  std::vector<pollfd> descriptors_;
 
   std::mutex mutex_;
-  std::condition_variable watcher_returned_;
-  bool is_watched_ = false;
+  std::condition_variable poller_returned_;
+  bool is_polled_ = false;
 };
 
 }  // namespace weft::impl

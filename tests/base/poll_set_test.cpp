@@ -1,5 +1,5 @@
 // Each sleep here would outlast the test's time limit if nothing woke it.
-#include "base/descriptor_watch.hpp"
+#include "base/poll_set.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/eventfd.h>
@@ -13,11 +13,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(DescriptorWatch, ARingFromAnotherProcessWakesEveryThread) {
+TEST(PollSet, ARingFromAnotherProcessWakesEveryThread) {
   void* const shared =
       ::mmap(nullptr, sizeof(Doorbell), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   Doorbell& doorbell = *new (shared) Doorbell;
-  DescriptorWatch watch{doorbell};
+  PollSet watch{doorbell};
   const Doorbell::Ticket ticket = doorbell.arm();
   const pid_t ringer = ::fork();
   if (ringer == 0) {
@@ -35,9 +35,9 @@ TEST(DescriptorWatch, ARingFromAnotherProcessWakesEveryThread) {
   ::waitpid(ringer, nullptr, 0);
 }
 
-TEST(DescriptorWatch, AnotherThreadTakesOverTheDescriptorsWhenTheirWatcherLeaves) {
+TEST(PollSet, AnotherThreadTakesOverTheDescriptorsWhenTheirWatcherLeaves) {
   Doorbell doorbell;
-  DescriptorWatch watch{doorbell};
+  PollSet watch{doorbell};
   const FileDescriptor event{::eventfd(0, EFD_CLOEXEC)};
   watch.add(event.get());
   const Doorbell::Ticket ticket = doorbell.arm();

@@ -1,5 +1,6 @@
-#include "base/write_all.hpp"
+#include "base/file_descriptor.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -21,6 +22,12 @@ bool write_all(int descriptor, std::string_view bytes, void (*on_progress)()) {
     }
   }
   return true;
+}
+
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/", O_PATH | O_CLOEXEC);
+  }
 }
 
 }  // namespace weft::impl
