@@ -1,7 +1,6 @@
 weft_layer(data
-  SOURCES constructors.cpp copier.cpp copy_bytes.cpp datatype.cpp datatype_builder.cpp external32.cpp
-          layout.cpp operators.cpp predefined.cpp reduction.cpp scalar_kernels.cpp strips.cpp
-          vector_kernels.cpp view.cpp
+  SOURCES copier.cpp copy_bytes.cpp datatype.cpp datatype_builder.cpp external32.cpp layout.cpp
+          reduction.cpp scalar_kernels.cpp vector_kernels.cpp view.cpp
   USES weft_base)
 
 # Highway's headers alone; vector_kernels.cpp says why.

@@ -1,18 +1,20 @@
+// The builder of datatypes, and the constructors that stand on it.
 #include "data/datatype_builder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <tuple>
 #include <utility>
+
+#include "data/strips.hpp"
 
 namespace weft::impl {
 namespace {
 
 std::ptrdiff_t checked_distance(std::ptrdiff_t lower, std::ptrdiff_t upper) {
-  std::ptrdiff_t distance = 0;
-  if (__builtin_sub_overflow(upper, lower, &distance)) {
-    fail(Errc::argument, "the datatype is too large: it spans from {} to {}", lower, upper);
-  }
-  return distance;
+  if (std::ptrdiff_t span = 0; !__builtin_sub_overflow(upper, lower, &span)) return span;
+  fail(Errc::argument, "the datatype is too large: it spans from {} to {}", lower, upper);
 }
 
 /// Takes the outer of two bounds, unless only one of them was set on purpose.
@@ -21,6 +23,52 @@ void merge_bound(std::ptrdiff_t& bound, bool& is_set, std::ptrdiff_t other, bool
                  IsOuter is_outer) {
   if (is_set == other_is_set ? is_outer(other, bound) : other_is_set) bound = other;
   is_set = is_set || other_is_set;
+}
+
+/// Of `size` indices: `length` in a row from `start`, and again every `period`.
+struct Selection {
+  std::size_t size;
+  std::size_t start;
+  std::size_t length;
+  std::size_t period;
+};
+
+/// The selected items of a one-dimensional array, with the bounds of the whole.
+Ref<const Datatype> select(const Selection& selection, const Datatype& type) {
+  const auto [size, start, length, period] = selection;
+  const auto offset = [&](std::size_t index) { return checked_product(index, type.extent()); };
+  DatatypeBuilder builder;
+  if (start < size) {
+    const std::size_t periods = (size - start) / period;
+    const std::size_t rest = (size - start) % period;
+    if (periods != 0) builder.add(type, {offset(start), length}, periods, offset(period));
+    builder.add(type, {offset(size - rest), std::min(rest, length)});
+  }
+  return builder.set_bounds(0, offset(size)).finish();
+}
+
+Ref<const Datatype> select(std::vector<Selection> dimensions, ArrayOrder order,
+                           const Datatype& type) {
+  if (dimensions.empty()) fail(Errc::dimensions, "an array needs at least one dimension");
+  if (order == ArrayOrder::row_major) std::ranges::reverse(dimensions);
+  Ref<const Datatype> result = &type;
+  for (const Selection& dimension : dimensions) result = select(dimension, *result);
+  return result;
+}
+
+std::size_t block_length_of(const DistributedDimension& dimension, std::size_t index) {
+  const auto& [size, distribution, block_length, processes] = dimension;
+  if (distribution == Distribution::none) return size;
+  if (block_length == std::size_t{0}) {
+    fail(Errc::argument, "dimension {} is dealt in blocks of 0", index);
+  }
+  if (distribution == Distribution::cyclic) return block_length.value_or(1);
+  const std::size_t even_share = (size + processes - 1) / processes;
+  if (block_length && *block_length < even_share) {
+    fail(Errc::argument, "{} blocks of {} do not cover the {} indices of dimension {}", processes,
+         *block_length, size, index);
+  }
+  return block_length.value_or(even_share);
 }
 
 }  // namespace
@@ -32,7 +80,7 @@ DatatypeBuilder& DatatypeBuilder::add_value(Element element, std::size_t size,
   made_->bounds_.upper = made_->bounds_.true_upper = static_cast<std::ptrdiff_t>(size);
   made_->alignment_ = alignment;
   made_->values_ = 1;
-  patterns_.append(Pattern::run(size));
+  append_pattern(patterns_, Pattern::run(size));
   return *this;
 }
 
@@ -57,7 +105,7 @@ DatatypeBuilder& DatatypeBuilder::add(const Datatype& type, Block block, std::si
   add_values(type, checked_product(block.count, repeats));
   Pattern pattern = repeat(repeat(type.item_, block.count, type.extent()), repeats, stride);
   pattern.offset += block.displacement;
-  patterns_.append(std::move(pattern));
+  append_pattern(patterns_, std::move(pattern));
   return *this;
 }
 
@@ -99,15 +147,11 @@ void DatatypeBuilder::add_values(const Datatype& type, std::size_t count) {
   }
 }
 
-DatatypeBuilder& DatatypeBuilder::set_lower_bound(std::ptrdiff_t bound) {
-  made_->bounds_.lower = bound;
-  made_->bounds_.lower_is_set = true;
-  return *this;
-}
-
-DatatypeBuilder& DatatypeBuilder::set_upper_bound(std::ptrdiff_t bound) {
-  made_->bounds_.upper = bound;
-  made_->bounds_.upper_is_set = true;
+DatatypeBuilder& DatatypeBuilder::set_bounds(std::optional<std::ptrdiff_t> lower,
+                                             std::optional<std::ptrdiff_t> upper) {
+  Datatype::Bounds& bounds = made_->bounds_;
+  if (lower) std::tie(bounds.lower, bounds.lower_is_set) = std::pair{*lower, true};
+  if (upper) std::tie(bounds.upper, bounds.upper_is_set) = std::pair{*upper, true};
   return *this;
 }
 
@@ -131,13 +175,91 @@ Ref<const Datatype> DatatypeBuilder::finish() {
   if (made.size_ == 0 && !made.bounds_.lower_is_set) made.bounds_.lower = 0;
   if (made.size_ == 0 && !made.bounds_.upper_is_set) made.bounds_.upper = 0;
   const std::ptrdiff_t extent = checked_distance(made.bounds_.lower, made.bounds_.upper);
-  made.item_ = std::move(patterns_).finish();
+  made.item_ = join_patterns(std::move(patterns_));
   // Two items show the pattern; the loops that walk it do not stop at its count.
   made.array_ = repeat(made.item_, 2, extent);
   made.dense_ = made.size_ == 0 || made.array_.is_run();
   made.view_offset_ = made.dense_ ? made.bounds_.true_lower : 0;
   if (is_basic(made.element_)) made.parts_ = std::vector<Datatype::Part>{};
   return std::move(made_);
+}
+
+Ref<const Datatype> contiguous(std::size_t count, const Datatype& type) {
+  return DatatypeBuilder{}.add(type, {0, count}).finish();
+}
+
+Ref<const Datatype> strided(std::size_t count, std::size_t block_length, std::ptrdiff_t stride,
+                            const Datatype& type) {
+  return DatatypeBuilder{}.add(type, {0, block_length}, count, stride).finish();
+}
+
+Ref<const Datatype> indexed(std::span<const Block> blocks, const Datatype& type) {
+  DatatypeBuilder builder;
+  for (const Block& block : blocks) builder.add(type, block);
+  return builder.finish();
+}
+
+Ref<const Datatype> structure(std::span<const Field> fields) {
+  DatatypeBuilder builder;
+  for (const Field& field : fields) builder.add(*field.type, {field.displacement, field.count});
+  return builder.pad_to_alignment().finish();
+}
+
+Ref<const Datatype> resized(const Datatype& type, std::ptrdiff_t lower_bound,
+                            std::ptrdiff_t extent) {
+  const std::ptrdiff_t upper_bound = checked_sum(lower_bound, extent);
+  return DatatypeBuilder{}.add(type, {0, 1}).set_bounds(lower_bound, upper_bound).finish();
+}
+
+Ref<const Datatype> narrowed(std::size_t count, const Datatype& type, Bytes kept) {
+  const std::size_t whole_items = kept / type.size();
+  DatatypeBuilder builder;
+  builder.add(type, {0, whole_items});
+  View rest = type.view(nullptr, count).part(whole_items * type.size(), kept % type.size());
+  for (std::array<Strip, 64> strips; rest.size != 0;) {
+    const Listed listed = list_strips(rest, strips);
+    for (const Strip& strip : std::span{strips}.first(listed.strips)) {
+      builder.add(predefined(Element::byte), {strip.offset, strip.length}, strip.count,
+                  strip.stride);
+    }
+    rest = rest.part(listed.bytes, rest.size - listed.bytes);
+  }
+  const std::ptrdiff_t extent = checked_product(count, type.extent());
+  return builder.set_bounds(0, extent).finish();
+}
+
+Ref<const Datatype> subarray(std::span<const SubarrayDimension> dimensions, ArrayOrder order,
+                             const Datatype& type) {
+  std::vector<Selection> selections;
+  for (const auto [size, start, length] : dimensions) {
+    if (start > size || length > size - start) {
+      fail(Errc::argument, "{} indices from {} do not fit in dimension {}, which has {}", length,
+           start, selections.size(), size);
+    }
+    selections.push_back({size, start, length, size});
+  }
+  return select(std::move(selections), order, type);
+}
+
+Ref<const Datatype> distributed_array(std::span<const DistributedDimension> dimensions,
+                                      std::size_t rank, ArrayOrder order, const Datatype& type) {
+  std::vector<Selection> selections(dimensions.size());
+  std::size_t outer_rank = rank;
+  for (std::size_t index = dimensions.size(); index-- != 0;) {
+    const DistributedDimension& dimension = dimensions[index];
+    const std::size_t processes = dimension.processes;
+    if (processes == 0) fail(Errc::argument, "dimension {} is dealt to 0 processes", index);
+    if (dimension.distribution == Distribution::none && processes != 1) {
+      fail(Errc::argument, "dimension {} is not distributed, but has {} processes", index,
+           processes);
+    }
+    const std::size_t length = std::min(block_length_of(dimension, index), dimension.size);
+    const std::size_t period = checked_product(length, processes);
+    selections[index] = {dimension.size, outer_rank % processes * length, length, period};
+    outer_rank /= processes;
+  }
+  if (outer_rank != 0) fail(Errc::rank, "rank {} lies outside the grid of processes", rank);
+  return select(std::move(selections), order, type);
 }
 
 }  // namespace weft::impl

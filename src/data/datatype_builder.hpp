@@ -9,22 +9,14 @@
 
 namespace weft::impl {
 
-template <class A, class B>
-std::ptrdiff_t checked_sum(A a, B b) {
-  std::ptrdiff_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) {
-    fail(Errc::argument, "the datatype is too large: {} + {} overflows 63 bits", a, b);
-  }
-  return sum;
+std::ptrdiff_t checked_sum(auto a, auto b) {
+  if (std::ptrdiff_t sum = 0; !__builtin_add_overflow(a, b, &sum)) return sum;
+  fail(Errc::argument, "the datatype is too large: {} + {} overflows 63 bits", a, b);
 }
 
-template <class A, class B>
-std::ptrdiff_t checked_product(A a, B b) {
-  std::ptrdiff_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) {
-    fail(Errc::argument, "the datatype is too large: {} * {} overflows 63 bits", a, b);
-  }
-  return product;
+std::ptrdiff_t checked_product(auto a, auto b) {
+  if (std::ptrdiff_t product = 0; !__builtin_mul_overflow(a, b, &product)) return product;
+  fail(Errc::argument, "the datatype is too large: {} * {} overflows 63 bits", a, b);
 }
 
 class DatatypeBuilder {
@@ -36,8 +28,8 @@ class DatatypeBuilder {
                        std::ptrdiff_t stride = 0);
 
   // These come after all that is added.
-  DatatypeBuilder& set_lower_bound(std::ptrdiff_t bound);
-  DatatypeBuilder& set_upper_bound(std::ptrdiff_t bound);
+  DatatypeBuilder& set_bounds(std::optional<std::ptrdiff_t> lower,
+                              std::optional<std::ptrdiff_t> upper);
   DatatypeBuilder& pad_to_alignment();
   /// Makes the two values that were added one element for reductions.
   DatatypeBuilder& name_pair(Element pair);
@@ -49,7 +41,7 @@ class DatatypeBuilder {
   void add_values(const Datatype& type, std::size_t count);
 
   Ref<Datatype> made_{new Datatype};
-  PatternSequence patterns_;
+  std::vector<Pattern> patterns_;
 };
 
 }  // namespace weft::impl

@@ -79,6 +79,15 @@ Pattern enclose(std::vector<Pattern> patterns) {
   return {.offset = origin, .count = 1, .size = size, .layout = layout};
 }
 
+void push(std::vector<Pattern>& sequence, Pattern pattern) {
+  if (!sequence.empty() && sequence.back().is_run() && pattern.is_run() &&
+      std::cmp_equal(pattern.offset - sequence.back().offset, sequence.back().size)) {
+    sequence.back().size += pattern.size;
+  } else {
+    sequence.push_back(std::move(pattern));
+  }
+}
+
 }  // namespace
 
 Pattern repeat(Pattern pattern, std::size_t count, std::ptrdiff_t stride) {
@@ -96,39 +105,30 @@ Pattern repeat(Pattern pattern, std::size_t count, std::ptrdiff_t stride) {
   return pattern;
 }
 
-void PatternSequence::append(Pattern pattern) {
+void append_pattern(std::vector<Pattern>& sequence, Pattern pattern) {
   if (pattern.count == 0) return;
   if (pattern.count == 1 && pattern.layout && !pattern.layout->patterns.empty() &&
       pattern.layout->patterns.size() <= spliced_patterns) {
     for (Pattern inner : pattern.layout->patterns) {
       inner.offset += pattern.offset;
-      push(std::move(inner));
+      push(sequence, std::move(inner));
     }
   } else {
-    push(std::move(pattern));
+    push(sequence, std::move(pattern));
   }
 }
 
-void PatternSequence::push(Pattern pattern) {
-  if (!patterns_.empty() && patterns_.back().is_run() && pattern.is_run() &&
-      std::cmp_equal(pattern.offset - patterns_.back().offset, patterns_.back().size)) {
-    patterns_.back().size += pattern.size;
-  } else {
-    patterns_.push_back(std::move(pattern));
-  }
-}
-
-Pattern PatternSequence::finish() && {
-  if (patterns_.empty()) return {};
+Pattern join_patterns(std::vector<Pattern> sequence) {
+  if (sequence.empty()) return {};
   // Strides are looked for only now, when each run has its full length.
   std::size_t last = 0;
-  for (std::size_t next = 1; next < patterns_.size(); ++next) {
-    if (absorb(patterns_[last], patterns_[next])) continue;
+  for (std::size_t next = 1; next < sequence.size(); ++next) {
+    if (absorb(sequence[last], sequence[next])) continue;
     ++last;
-    std::swap(patterns_[last], patterns_[next]);
+    std::swap(sequence[last], sequence[next]);
   }
-  patterns_.resize(last + 1);
-  return last == 0 ? std::move(patterns_.front()) : enclose(std::move(patterns_));
+  sequence.resize(last + 1);
+  return last == 0 ? std::move(sequence.front()) : enclose(std::move(sequence));
 }
 
 }  // namespace weft::impl

@@ -44,16 +44,9 @@ inline Pattern Pattern::run(std::size_t bytes) { return {.count = 1, .size = byt
 /// `count` copies of `pattern`, `stride` apart. The caller has checked that their bounds fit.
 [[nodiscard]] Pattern repeat(Pattern pattern, std::size_t count, std::ptrdiff_t stride);
 
-/// Joins patterns one after another, merging those that continue each other.
-class PatternSequence {
- public:
-  void append(Pattern pattern);
-  [[nodiscard]] Pattern finish() &&;
-
- private:
-  void push(Pattern pattern);
-
-  std::vector<Pattern> patterns_;
-};
+/// Adds `pattern` to a sequence, where it may lengthen the last run.
+void append_pattern(std::vector<Pattern>& sequence, Pattern pattern);
+/// One pattern for a whole sequence. Patterns that continue each other are merged.
+[[nodiscard]] Pattern join_patterns(std::vector<Pattern> sequence);
 
 }  // namespace weft::impl

@@ -1,7 +1,6 @@
-// The vector forms of scalar_kernels.hpp. Highway compiles this file once for each instruction set.
+// The vector forms of the scalar kernels. Highway compiles this file once for each instruction set.
 // Only its headers are used: loading libhwy 1.0.3 spends milliseconds on calibrating a timer.
 #include "data/kernels.hpp"
-#include "data/scalar_kernels.hpp"
 
 // Older sets have no float16 conversion that rounds; the vectors of the others have no fixed size.
 #define HWY_DISABLED_TARGETS \
@@ -94,52 +93,38 @@ HWY_INLINE V complex_product(D d, V a, V b) {
   return IfThenElse(IsNaN(product), Set(d, __builtin_nanf("")), product);
 }
 
-/// How values in memory become lanes to compute on, and back.
 template <class T>
-struct Lanes {
-  using Type = T;
-  template <class D>
-  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from) {
-    return load(d, from);
-  }
-  template <class D>
-  static HWY_INLINE void write(D /*d*/, hn::Vec<D> value, std::byte* to) {
-    store(value, to);
-  }
-};
+constexpr bool is_half = std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>;
 
-template <>
-struct Lanes<Float16> {
-  using Type = float;
-  template <class D>
-  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from) {
-    return PromoteTo(d, load(hn::Rebind<hwy::float16_t, D>{}, from));
-  }
-  template <class D>
-  static HWY_INLINE void write(D /*d*/, hn::Vec<D> value, std::byte* to) {
-    store(DemoteTo(hn::Rebind<hwy::float16_t, D>{}, value), to);
-  }
-};
+/// Highway's lanes of a 16-bit real `T`, as many as `D` has.
+template <class T, class D>
+using Halves =
+    hn::Rebind<std::conditional_t<std::is_same_v<T, Float16>, hwy::float16_t, hwy::bfloat16_t>, D>;
 
-template <>
-struct Lanes<Bfloat16> {
-  using Type = float;
-  template <class D>
-  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from) {
-    return PromoteTo(d, load(hn::Rebind<hwy::bfloat16_t, D>{}, from));
-  }
-  // Highway's conversion truncates, so the rounding comes first.
-  template <class D>
-  static HWY_INLINE void write(D d, hn::Vec<D> value, std::byte* to) {
-    const hn::RebindToUnsigned<D> u;
-    const auto bits = BitCast(u, value);
-    const auto odd = And(hn::ShiftRight<16>(bits), Set(u, 1));
-    const auto rounded = BitCast(d, Add(bits, Add(odd, Set(u, 0x7fff))));
-    const auto quiet_nan = BitCast(d, Or(bits, Set(u, 0x0040'0000)));
-    const auto result = IfThenElse(IsNaN(value), quiet_nan, rounded);
-    store(DemoteTo(hn::Rebind<hwy::bfloat16_t, D>{}, result), to);
-  }
-};
+/// Highway's conversion to bfloat16 truncates, so this rounding comes before it.
+template <class D, class V>
+HWY_INLINE V rounded_for_bfloat16(D d, V value) {
+  const hn::RebindToUnsigned<D> u;
+  const auto bits = BitCast(u, value);
+  const auto odd = And(hn::ShiftRight<16>(bits), Set(u, 1));
+  const auto rounded = BitCast(d, Add(bits, Add(odd, Set(u, 0x7fff))));
+  const auto quiet_nan = BitCast(d, Or(bits, Set(u, 0x0040'0000)));
+  return IfThenElse(IsNaN(value), quiet_nan, rounded);
+}
+
+/// Turns values in memory into lanes to compute on, which are floats for a 16-bit real.
+template <class T, class D>
+HWY_INLINE hn::Vec<D> read_lanes(D d, const std::byte* from) {
+  if constexpr (is_half<T>) return PromoteTo(d, load(Halves<T, D>{}, from));
+  if constexpr (!is_half<T>) return load(d, from);
+}
+
+template <class T, class D>
+HWY_INLINE void write_lanes([[maybe_unused]] D d, hn::Vec<D> value, std::byte* to) {
+  if constexpr (std::is_same_v<T, Bfloat16>) value = rounded_for_bfloat16(d, value);
+  if constexpr (is_half<T>) store(DemoteTo(Halves<T, D>{}, value), to);
+  if constexpr (!is_half<T>) store(value, to);
+}
 
 template <class T>
 struct PartOf {
@@ -156,14 +141,14 @@ HWY_INLINE std::size_t whole_vectors(D d, std::byte* target, const std::byte* a,
                                      std::size_t at, std::size_t bytes) {
   constexpr std::size_t step = MaxLanes(D{}) * sizeof(Part);
   for (const std::size_t end = bytes - bytes % step; at != end; at += step) {
-    const auto x = Lanes<Part>::read(d, a + at);
-    const auto y = Lanes<Part>::read(d, b + at);
+    const auto x = read_lanes<Part>(d, a + at);
+    const auto y = read_lanes<Part>(d, b + at);
     if constexpr (F == Family::complex && Op == prod) {
-      Lanes<Part>::write(d, complex_product(d, x, y), target + at);
+      write_lanes<Part>(d, complex_product(d, x, y), target + at);
     } else if constexpr (F == Family::complex || F == Family::real) {
-      Lanes<Part>::write(d, on_reals<Op>(x, y), target + at);
+      write_lanes<Part>(d, on_reals<Op>(x, y), target + at);
     } else {
-      Lanes<Part>::write(d, on_integers<Op>(d, x, y), target + at);
+      write_lanes<Part>(d, on_integers<Op>(d, x, y), target + at);
     }
   }
   return at;
@@ -172,7 +157,7 @@ HWY_INLINE std::size_t whole_vectors(D d, std::byte* target, const std::byte* a,
 template <OperatorKind Op, class T, Family F>
 void kernel(std::byte* target, const std::byte* a, const std::byte* b, std::size_t bytes) {
   using Part = typename PartOf<T>::Type;
-  using Lane = typename Lanes<Part>::Type;
+  using Lane = std::conditional_t<is_half<Part>, float, Part>;
   std::size_t at = 0;
   if (bytes >= 16) {
     at = whole_vectors<Op, Part, F>(hn::ScalableTag<Lane>{}, target, a, b, at, bytes);

@@ -1,5 +1,5 @@
-// Packing and unpacking. Nothing is kept between calls: each finds its place by division and
-// binary search.
+// Packing, unpacking and listing the runs of a view. Nothing is kept between calls: each finds its
+// place by division and binary search.
 #include "data/view.hpp"
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 
 #include "data/datatype.hpp"
 #include "data/layout.hpp"
+#include "data/strips.hpp"
 
 namespace weft::impl {
 namespace {
@@ -42,16 +43,16 @@ template <class Loop>
   return exactly.template operator()<1>();
 }
 
-enum class Direction { pack, unpack };
-
-/// Moves bytes between a layout in memory and a packed buffer, through which it advances.
-template <Direction Way>
-class Mover {
+/// Walks the runs of a layout in packed order. The `Visitor` derives from it, and has:
+///   run(address, size)                  takes one run
+///   listed_runs(unit, offsets, size)    takes the runs of a table
+///   take_units(pattern, unit, count)    takes whole units; may refuse those that have a layout
+///   is_full()                           ends the walk soon; until then, the visitor ignores runs
+template <class Visitor, class Address>
+class LayoutWalk {
  public:
-  explicit Mover(std::byte* packed) : packed_{packed} {}
-
-  /// Moves `bytes` of `pattern`, whose first byte is at `unit`, from packed offset `skip`.
-  void range(const Pattern& pattern, std::byte* unit, std::size_t skip, std::size_t bytes) {
+  /// Walks `bytes` of `pattern`, whose first byte is at `unit`, from packed offset `skip`.
+  void range(const Pattern& pattern, Address unit, std::size_t skip, std::size_t bytes) {
     if (skip != 0) {
       unit += static_cast<std::ptrdiff_t>(skip / pattern.size) * pattern.stride;
       skip %= pattern.size;
@@ -72,6 +73,79 @@ class Mover {
   }
 
  private:
+  Visitor& visitor() { return static_cast<Visitor&>(*this); }
+
+  void units(const Pattern& pattern, Address unit, std::size_t count) {
+    if (visitor().take_units(pattern, unit, count)) return;
+    const Layout& layout = *pattern.layout;
+    for (; count != 0 && !visitor().is_full(); --count, unit += pattern.stride) {
+      if (layout.patterns.empty()) visitor().listed_runs(unit, layout.run_offsets, layout.run_size);
+      for (const Pattern& inner : layout.patterns) {
+        if (visitor().is_full()) return;
+        whole(inner, unit);
+      }
+    }
+  }
+
+  // Inlined, or each run of an irregular layout would cost a second call.
+  [[gnu::always_inline]] void whole(const Pattern& pattern, Address origin) {
+    if (pattern.is_run()) {
+      visitor().run(origin + pattern.offset, pattern.size);
+    } else {
+      units(pattern, origin + pattern.offset, pattern.count);
+    }
+  }
+
+  void part_of_unit(const Pattern& pattern, Address unit, std::size_t skip, std::size_t bytes) {
+    if (!pattern.layout) {
+      visitor().run(unit + skip, bytes);
+    } else if (pattern.layout->patterns.empty()) {
+      part_of_table(*pattern.layout, unit, skip, bytes);
+    } else {
+      part_of_sequence(*pattern.layout, unit, skip, bytes);
+    }
+  }
+
+  void part_of_table(const Layout& table, Address unit, std::size_t skip, std::size_t bytes) {
+    const std::size_t size = table.run_size;
+    const std::ptrdiff_t* offset = &table.run_offsets[skip / size];
+    if (const std::size_t within = skip % size; within != 0) {
+      const std::size_t head = std::min(bytes, size - within);
+      visitor().run(unit + *offset++ + within, head);
+      bytes -= head;
+    }
+    visitor().listed_runs(unit, {offset, bytes / size}, size);
+    if (bytes % size != 0) visitor().run(unit + offset[bytes / size], bytes % size);
+  }
+
+  void part_of_sequence(const Layout& layout, Address unit, std::size_t skip, std::size_t bytes) {
+    const auto start = std::ranges::upper_bound(layout.starts, skip) - 1;
+    const Pattern* pattern = &layout.patterns[start - layout.starts.begin()];
+    for (skip -= *start; bytes != 0 && !visitor().is_full(); skip = 0, ++pattern) {
+      const std::size_t share = std::min(bytes, pattern->packed_size() - skip);
+      if (share == pattern->packed_size()) {
+        whole(*pattern, unit);
+      } else {
+        range(*pattern, unit + pattern->offset, skip, share);
+      }
+      bytes -= share;
+    }
+  }
+};
+
+enum class Direction { pack, unpack };
+
+/// Moves bytes between a layout in memory and a packed buffer, through which it advances.
+template <Direction Way>
+class Mover : public LayoutWalk<Mover<Way>, std::byte*> {
+ public:
+  explicit Mover(std::byte* packed) : packed_{packed} {}
+
+ private:
+  friend LayoutWalk<Mover, std::byte*>;
+
+  static constexpr bool is_full() { return false; }
+
   template <class Copier>
   static void move(Copier copy, std::byte* memory, std::byte* packed) {
     if constexpr (Way == Direction::pack) {
@@ -136,64 +210,15 @@ class Mover {
     }
   }
 
-  void units(const Pattern& pattern, std::byte* unit, std::size_t count) {
-    const Layout* const layout = pattern.layout.get();
-    if (layout == nullptr) {
+  bool take_units(const Pattern& pattern, std::byte* unit, std::size_t count) {
+    if (!pattern.layout) {
       strided_runs(unit, pattern.stride, packed_, pattern.size, pattern.size, count);
       packed_ += count * pattern.size;
-    } else if (layout->is_record && count >= 4) {
-      records(pattern, unit, count);
-    } else {
-      for (; count != 0; --count, unit += pattern.stride) {
-        if (layout->patterns.empty()) listed_runs(unit, layout->run_offsets, layout->run_size);
-        for (const Pattern& inner : layout->patterns) whole(inner, unit);
-      }
+      return true;
     }
-  }
-
-  void whole(const Pattern& pattern, std::byte* origin) {
-    if (pattern.is_run()) {
-      run(origin + pattern.offset, pattern.size);
-    } else {
-      units(pattern, origin + pattern.offset, pattern.count);
-    }
-  }
-
-  void part_of_unit(const Pattern& pattern, std::byte* unit, std::size_t skip, std::size_t bytes) {
-    if (!pattern.layout) {
-      run(unit + skip, bytes);
-    } else if (pattern.layout->patterns.empty()) {
-      part_of_table(*pattern.layout, unit, skip, bytes);
-    } else {
-      part_of_sequence(*pattern.layout, unit, skip, bytes);
-    }
-  }
-
-  void part_of_table(const Layout& table, std::byte* unit, std::size_t skip, std::size_t bytes) {
-    const std::size_t size = table.run_size;
-    const std::ptrdiff_t* offset = &table.run_offsets[skip / size];
-    if (const std::size_t within = skip % size; within != 0) {
-      const std::size_t head = std::min(bytes, size - within);
-      run(unit + *offset++ + within, head);
-      bytes -= head;
-    }
-    listed_runs(unit, {offset, bytes / size}, size);
-    if (bytes % size != 0) run(unit + offset[bytes / size], bytes % size);
-  }
-
-  void part_of_sequence(const Layout& layout, std::byte* unit, std::size_t skip,
-                        std::size_t bytes) {
-    const auto start = std::ranges::upper_bound(layout.starts, skip) - 1;
-    const Pattern* pattern = &layout.patterns[start - layout.starts.begin()];
-    for (skip -= *start; bytes != 0; skip = 0, ++pattern) {
-      const std::size_t share = std::min(bytes, pattern->packed_size() - skip);
-      if (share == pattern->packed_size()) {
-        whole(*pattern, unit);
-      } else {
-        range(*pattern, unit + pattern->offset, skip, share);
-      }
-      bytes -= share;
-    }
+    if (!pattern.layout->is_record || count < 4) return false;
+    records(pattern, unit, count);
+    return true;
   }
 
   std::byte* packed_;
@@ -217,6 +242,62 @@ void move_packed(const View& scattered, std::byte* packed, std::size_t bytes) {
   }
 }
 
+/// Addresses are unsigned, so that the step past the last unit may wrap.
+class StripLister : public LayoutWalk<StripLister, std::uint64_t> {
+ public:
+  explicit StripLister(std::span<Strip> room) : room_{room} {}
+
+  [[nodiscard]] Listed listed() const { return listed_; }
+  [[nodiscard]] bool is_full() const { return is_full_; }
+
+  void run(std::uint64_t address, std::size_t length) {
+    Strip* const last = listed_.strips == 0 || is_full_ ? nullptr : &room_[listed_.strips - 1];
+    if (last == nullptr || last->count != 1 || last->offset + last->length != address) {
+      return add({static_cast<std::int64_t>(address), length});
+    }
+    last->length += length;
+    listed_.bytes += length;
+  }
+
+  void listed_runs(std::uint64_t unit, std::span<const std::ptrdiff_t> offsets, std::size_t size) {
+    for (std::size_t i = 0; i < offsets.size() && !is_full_; ++i) run(unit + offsets[i], size);
+  }
+
+  bool take_units(const Pattern& pattern, std::uint64_t unit, std::size_t count) {
+    if (pattern.layout) return false;
+    if (count == 1) run(unit, pattern.size);
+    if (count > 1) add({static_cast<std::int64_t>(unit), pattern.size, count, pattern.stride});
+    return true;
+  }
+
+ private:
+  void add(const Strip& strip) {
+    is_full_ = listed_.strips == room_.size();
+    if (is_full_) return;
+    room_[listed_.strips++] = strip;
+    listed_.bytes += strip.packed_size();
+  }
+
+  std::span<Strip> room_;
+  Listed listed_;
+  bool is_full_ = false;
+};
+
+/// Calls `move(copy, memory, packed)` for each run, where `copy` copies that run's length.
+template <class Byte, class Move>
+void for_each_run(std::uintptr_t origin, std::span<const Strip> strips, Byte* packed, Move move) {
+  for (const Strip strip : strips) {
+    if (strip.length == 0) continue;
+    with_copier(strip.length, [&](auto copy) __attribute__((always_inline)) {
+      std::uintptr_t address = origin + strip.offset;
+      for (std::size_t left = strip.count; left != 0; --left, address += strip.stride) {
+        move(copy, reinterpret_cast<std::byte*>(address), packed);
+        packed += strip.length;
+      }
+    });
+  }
+}
+
 }  // namespace
 
 void copy_scattered(const View& to, const View& from) {
@@ -228,6 +309,40 @@ void copy_scattered(const View& to, const View& from) {
   } else {
     copy_between_layouts(to, from);
   }
+}
+
+std::optional<Reach> Strip::reach() const {
+  std::int64_t size = 0;
+  std::int64_t last = 0;
+  std::int64_t end = 0;
+  if (__builtin_mul_overflow(length, count, &size) || size == 0 ||
+      __builtin_mul_overflow(count - 1, stride, &last) ||
+      __builtin_add_overflow(offset, last, &last) ||
+      __builtin_add_overflow(std::max(offset, last), length, &end)) {
+    return std::nullopt;
+  }
+  return Reach{std::min(offset, last), end};
+}
+
+Listed list_strips(const View& view, std::span<Strip> room) {
+  if (view.size == 0) return {};
+  StripLister lister{room};
+  const auto base = reinterpret_cast<std::uintptr_t>(view.base);
+  if (view.is_contiguous()) {
+    lister.run(base, view.size);
+  } else {
+    const Pattern& array = view.layout->array_pattern();
+    lister.range(array, base + array.offset, view.skip, view.size);
+  }
+  return lister.listed();
+}
+
+void gather_strips(std::byte* packed, std::uintptr_t origin, std::span<const Strip> strips) {
+  for_each_run(origin, strips, packed, [](auto copy, auto* run, auto* to) { copy(to, run); });
+}
+
+void scatter_strips(std::uintptr_t origin, std::span<const Strip> strips, const std::byte* packed) {
+  for_each_run(origin, strips, packed, [](auto copy, auto* run, auto* from) { copy(run, from); });
 }
 
 }  // namespace weft::impl
