@@ -1,13 +1,11 @@
 weft_layer(cli
   SOURCES exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
-          launch/binding.cpp launch/descendants.cpp launch/launch.cpp launch/line_merger.cpp
-          launch/output.cpp launch/pmi_server.cpp launch/spawn.cpp launch/stalled_reader.cpp
-          launch/supervisor.cpp
-          bench.cpp call_options.cpp plan.cpp simulate.cpp tune.cpp tune/measurements.cpp verify.cpp
-          wrappers/wrapper.cpp
+          bench.cpp call_options.cpp launch/binding.cpp launch/launch.cpp launch/line_merger.cpp
+          launch/output.cpp launch/pmi_server.cpp launch/processes.cpp plan.cpp simulate.cpp
+          tune.cpp tune/measurements.cpp verify.cpp wrappers/wrapper.cpp
   USES weft_runtime weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
 if(WEFT_WITH_LIBFABRIC)
-  target_sources(weft_cli PRIVATE devices.cpp network_check.cpp)
+  target_sources(weft_cli PRIVATE devices.cpp)
 else()
   target_sources(weft_cli PRIVATE without_devices.cpp)
 endif()
@@ -31,7 +29,7 @@ weft_program(weft_command bin main.cpp)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 add_dependencies(weft_command weft_audit weft-bench)
 
-weft_program(weft-mpiexec libexec mpiexec/command_line.cpp mpiexec/main.cpp)
+weft_program(weft-mpiexec libexec mpiexec.cpp)
 foreach(wrapper IN ITEMS weftcc weftc++ weftfort weft-mpicxx)
   weft_program(${wrapper} bin wrappers/wrapper.cpp)
   target_compile_definitions(${wrapper} PRIVATE WEFT_WRAPPER="${wrapper}")

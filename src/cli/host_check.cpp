@@ -1,5 +1,3 @@
-#include "cli/host_check.hpp"
-
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -9,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/host.hpp"
+#include "cli/commands.hpp"
 #include "cli/devices.hpp"
 #include "process/configuration_check.hpp"
 
@@ -16,7 +15,7 @@ namespace weft::cli {
 namespace {
 
 // A child reads its parent, which Yama allows on the same terms as it does two ranks.
-Finding check_cross_memory() {
+Finding check_cma() {
   ::prctl(PR_SET_PTRACER, ::getppid());
   pid_t parent = ::getpid();
   const pid_t child = ::fork();
@@ -38,7 +37,7 @@ Finding check_cross_memory() {
 
 int check_host() {
   // It forks, so it comes before any device is open.
-  const Finding cross_memory = check_cross_memory();
+  const Finding cma = check_cma();
   const std::unique_ptr<impl::Launcher> launcher = impl::join_launcher();
   publish_configuration(*launcher);
   launcher->fence();
@@ -51,7 +50,7 @@ int check_host() {
     std::fflush(stdout);
     has_failed |= finding.is_failure;
   };
-  report("cross-memory attach", cross_memory);
+  report("cross-memory attach", cma);
   check_network(*launcher, job_key, report);
   launcher->fence();  // a launcher may end the job at the first failure, before all have reported
   launcher->leave();

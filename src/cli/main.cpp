@@ -14,35 +14,33 @@ struct Subcommand {
   int (*main)(Options&);
 };
 
-constexpr std::array subcommands{
-    Subcommand{{"run", "Start a program's ranks on this machine, on Weft.",
-                "weft run -n 4 ./solver input.dat"},
-               run},
-    Subcommand{{"exec", "Be one rank, on Weft, of a job that another launcher starts.",
-                "srun --mpi=pmi2 weft exec ./solver input.dat"},
-               exec},
-    Subcommand{{"info", "Show this installation, its cores, network devices and settings.",
-                "weft info --settings"},
-               info},
-    Subcommand{
-        {"status", "Show what each rank of your running jobs is doing, and who waits for whom.",
-         "weft status --calls"},
-        status},
-    Subcommand{bench_usage, bench},
-    Subcommand{{"plan", "Show the steps that a collective call would run, and why those.",
-                "weft plan allreduce --ranks 6 --bytes 1M"},
-               plan},
-    Subcommand{{"simulate", "Predict each algorithm's time for a call on a machine of any shape.",
-                "weft simulate allreduce --ranks 100000 --ranks-per-node 64 --bytes 8"},
-               simulate},
-    Subcommand{{"tune", "Time the algorithms on this machine, and write a file for WEFT_TUNING.",
-                "weft tune -n 4 --output tuning.toml"},
-               tune},
-    Subcommand{
-        {"verify", "Prove every collective algorithm right, by running its plans on symbols.",
-         "weft verify --ranks 1-32"},
-        verify},
-};
+constexpr auto subcommands = std::to_array<Subcommand>({
+    {{"run", "Start a program's ranks on this machine, on Weft.",
+      "weft run -n 4 ./solver input.dat"},
+     run},
+    {{"exec", "Be one rank, on Weft, of a job that another launcher starts.",
+      "srun --mpi=pmi2 weft exec ./solver input.dat"},
+     exec},
+    {{"info", "Show this installation, its cores, network devices and settings.",
+      "weft info --settings"},
+     info},
+    {{"status", "Show what each rank of your running jobs is doing, and who waits for whom.",
+      "weft status --calls"},
+     status},
+    {bench_usage, bench},
+    {{"plan", "Show the steps that a collective call would run, and why those.",
+      "weft plan allreduce --ranks 6 --bytes 1M"},
+     plan},
+    {{"simulate", "Predict each algorithm's time for a call on a machine of any shape.",
+      "weft simulate allreduce --ranks 100000 --ranks-per-node 64 --bytes 8"},
+     simulate},
+    {{"tune", "Time the algorithms on this machine, and write a file for WEFT_TUNING.",
+      "weft tune -n 4 --output tuning.toml"},
+     tune},
+    {{"verify", "Prove every collective algorithm right, by running its plans on symbols.",
+      "weft verify --ranks 1-32"},
+     verify},
+});
 
 void print_help() {
   fmt::print("Weft runs parallel jobs, among them programs built for MPICH's ABI.\n");

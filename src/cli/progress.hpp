@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <string>
 
-#include "base/write_all.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace weft::cli {
 

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/launch/clock.hpp"
+#include "cli/launch/descriptors.hpp"
 
 namespace weft::cli {
 

@@ -2,16 +2,17 @@
 
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <termios.h>
+#include <unistd.h>
 
+#include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "base/log.hpp"
-#include "base/write_all.hpp"
-#include "cli/launch/channel.hpp"
-#include "cli/launch/stalled_reader.hpp"
 
 namespace weft::cli {
 namespace {
@@ -41,6 +42,16 @@ Channel channel_to(int destination) {
     ::ioctl(terminal.child.get(), TIOCSWINSZ, &size);
   }
   return terminal;
+}
+
+// The ticks of a suspension arrive as one. A tick also makes a long write return what it has done.
+constexpr timeval tick{.tv_usec = 250'000};
+constexpr int most_idle_ticks = 8;
+
+constinit std::atomic<int> idle_ticks = 0;
+
+void on_tick(int signal) {
+  if (++idle_ticks > most_idle_ticks) ::_exit(128 + signal);
 }
 
 }  // namespace
@@ -120,9 +131,8 @@ bool Output::read(Destination& to, std::size_t source) {
 
 /// Says whether the reader is still there.
 bool Output::write(Destination& to) {
-  if (impl::write_all(to.descriptor, to.merger.take(clock_.now()), note_reader_progress)) {
-    return true;
-  }
+  const auto note_progress = [] { idle_ticks = 0; };
+  if (impl::write_all(to.descriptor, to.merger.take(clock_.now()), note_progress)) return true;
   if (errno == EPIPE) {
     // The ranks then meet a broken pipe themselves, as they would without a launcher.
     for (FileDescriptor& source : to.sources) source = {};
@@ -133,6 +143,16 @@ bool Output::write(Destination& to) {
     impl::log_line("cannot write the job's output: {}", std::strerror(errno));
   }
   return true;
+}
+
+void exit_if_reader_stalls() {
+  std::signal(SIGALRM, on_tick);
+  sigset_t alarm;
+  ::sigemptyset(&alarm);
+  ::sigaddset(&alarm, SIGALRM);
+  ::sigprocmask(SIG_UNBLOCK, &alarm, nullptr);
+  const itimerval ticks{.it_interval = tick, .it_value = tick};
+  ::setitimer(ITIMER_REAL, &ticks, nullptr);
 }
 
 }  // namespace weft::cli

@@ -25,9 +25,7 @@ void PmiServer::receive(int rank, std::string_view bytes) {
 }
 
 bool PmiServer::can_lose(int rank) const {
-  const Client& client = clients_[rank];
-  return (client.state == State::joined || client.state == State::fencing) &&
-         rounds_.at(client.round).has_started;
+  return clients_[rank].is_inside() && rounds_.at(clients_[rank].round).has_started;
 }
 
 void PmiServer::note_exit(int rank) {
@@ -68,7 +66,10 @@ void PmiServer::serve(int rank, const impl::PmiLine& request) {
     rounds_[client.round].values[std::string{request.word("key")}] = request.word("value");
     send_(rank, "cmd=put_result rc=0");
   } else if (command == "get") {
-    get(rank, request.word("key"));
+    const auto& values = rounds_[client.round].values;
+    const auto found = values.find(request.word("key"));
+    send_(rank, found == values.end() ? "cmd=get_result rc=-1 msg=key_not_found"
+                                      : "cmd=get_result rc=0 value=" + found->second);
   } else if (command == "barrier_in") {
     fence(rank);
   } else if (command == "idle" || command == "active") {
@@ -93,13 +94,6 @@ void PmiServer::join(int rank) {
                                          fmt::format("(vector,(0,1,{}))", size()));
   send_(rank, fmt::format("cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1 idle=1{}",
                           keeps_going_ ? " keep_going=1" : ""));
-}
-
-void PmiServer::get(int rank, std::string_view key) {
-  const auto& values = rounds_[clients_[rank].round].values;
-  const auto found = values.find(key);
-  send_(rank, found == values.end() ? "cmd=get_result rc=-1 msg=key_not_found"
-                                    : "cmd=get_result rc=0 value=" + found->second);
 }
 
 void PmiServer::fence(int rank) {
@@ -137,10 +131,9 @@ void PmiServer::leave(int rank) {
 /// Fails if others wait in a fence that `rank` will never enter.
 void PmiServer::require_fences_can_end(int rank) const {
   const Client& client = clients_[rank];
-  const bool inside = client.state == State::joined || client.state == State::fencing;
   for (const auto& [number, round] : rounds_) {
     if (round.fencing == 0 || (client.is_lost && client.round == number)) continue;
-    if (client.round > number || (client.round == number && !inside)) {
+    if (client.round > number || (client.round == number && !client.is_inside())) {
       throw Failure{1, "rank {} finalized while other ranks wait for it", rank};
     }
     if (client.state == State::exited) {

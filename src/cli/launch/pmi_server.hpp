@@ -43,6 +43,10 @@ class PmiServer {
     bool is_lost = false;
     /// It has finalised its last session so far, and may exit without leaving.
     bool is_idle = false;
+
+    [[nodiscard]] bool is_inside() const {
+      return state == State::joined || state == State::fencing;
+    }
   };
   struct Round {
     std::map<std::string, std::string, std::less<>> values;
@@ -55,7 +59,6 @@ class PmiServer {
   [[nodiscard]] int size() const { return static_cast<int>(clients_.size()); }
   void serve(int rank, const impl::PmiLine& request);
   void join(int rank);
-  void get(int rank, std::string_view key);
   void fence(int rank);
   void end_fence_if_full(int number);
   void leave(int rank);

@@ -1,4 +1,4 @@
-// Starting the ranks' processes.
+// Starting the ranks' processes, and ending every process below this one.
 #pragma once
 
 #include <sys/resource.h>
@@ -19,6 +19,9 @@ struct Inheritance {
   rlimit open_files;
 };
 
+/// Blocks all signals and allows as many open files as possible. Throws if the ranks need more.
+Inheritance prepare_process(int ranks);
+
 struct RankProcess {
   pid_t pid = 0;  ///< 0 once it has ended
   impl::FileDescriptor pmi;
@@ -28,5 +31,20 @@ struct RankProcess {
 /// the others.
 std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inheritance,
                                      OutputEnds ends);
+
+/// Makes this process a subreaper, so that no descendant can escape by losing its parent or by
+/// starting a session.
+void adopt_orphans();
+
+/// The failure of a process that a signal ended, from its status as `waitpid` gives it.
+Failure killed(std::string_view who, int wait_status);
+
+/// Whether a signal has stopped the process.
+bool is_stopped(pid_t process);
+
+void signal_descendants(int signal);
+
+/// Returns when no descendant is left. Costs one system call when there was none.
+void kill_descendants();
 
 }  // namespace weft::cli

@@ -1,18 +1,41 @@
-#include "cli/mpiexec/command_line.hpp"
+// `mpiexec`: `weft run` for job scripts that were written for the mpiexec of MPICH or of Open MPI.
+// CLI11 cannot read their flags: long ones have one dash, some take two values, and a colon starts
+// another program.
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <optional>
+#include <set>
 #include <span>
 
 #include "base/error.hpp"
+#include "base/host.hpp"
+#include "base/installation.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "cli/launch/launch.hpp"
+#include "plan/select/job_policy.hpp"
 
 namespace weft::cli {
 namespace {
+
+struct MpiexecRequest {
+  /// An app for which no count was given has 0 ranks. There are no bindings yet.
+  JobSpec job;
+  std::vector<std::pair<std::string, std::string>> environment;
+  Words hosts;
+  /// For each app, the slots of the hosts that were named with it.
+  std::vector<int> slots;
+  std::optional<int> ranks_per_host;
+  bool binds = true;
+  bool shows_bindings = false;
+  /// Flags that tune another MPI, as they were given.
+  Words ignored;
+};
 
 template <class... Args>
 [[noreturn]] void refuse_flags(fmt::format_string<Args...> format, Args... args) {
@@ -96,6 +119,10 @@ void add_host_file(MpiexecRequest& request, Given given) {
   for (std::string line; std::getline(file, line);) add_host(request, line);
 }
 
+void ignore_flag(MpiexecRequest& request, Given given) {
+  request.ignored.push_back(given[0] + ' ' + given[1]);
+}
+
 [[noreturn]] void print_mpiexec_help(MpiexecRequest& request, Given given);
 
 struct Flag {
@@ -133,10 +160,8 @@ constexpr auto mpiexec_flags = std::to_array<Flag>({
     {"f hostfile machinefile", "FILE", "The same, with a host on each line", add_host_file},
     {"oversubscribe allow-run-as-root genvall envall", "", "Accepted: Weft behaves so anyway",
      [](Request, Given) {}},
-    {"map-by rank-by", "WHAT", "Ignored, with a warning",
-     [](Request request, Given given) { request.ignored.push_back(given[0] + ' ' + given[1]); }},
-    {"mca", "NAME VALUE", "Ignored, with a warning",
-     [](Request request, Given given) { request.ignored.push_back(given[0] + ' ' + given[1]); }},
+    {"map-by rank-by", "WHAT", "Ignored, with a warning", ignore_flag},
+    {"mca", "NAME VALUE", "Ignored, with a warning", ignore_flag},
     {"version V", "", "Print Weft's version",
      [](Request, Given) {
        fmt::print("mpiexec of Weft {}\n", impl::version);
@@ -150,11 +175,8 @@ void print_mpiexec_help(MpiexecRequest& /*request*/, Given /*given*/) {
       "Start ranks on this machine, on Weft, with the flags of other MPI libraries.\n"
       "Usage: mpiexec [FLAGS] PROGRAM [ARGUMENT...] [: [FLAGS] PROGRAM [ARGUMENT...]]...\n\n");
   for (const Flag& flag : mpiexec_flags) {
-    std::string names;
-    for (const std::string_view name : impl::split(flag.names, " ")) {
-      names += fmt::format("{}-{}", names.empty() ? "" : ", ", name);
-    }
-    fmt::print("  {} {}\n      {}\n", names, flag.values, flag.help);
+    fmt::print("  -{} {}\n      {}\n", fmt::join(impl::split(flag.names, " "), ", -"), flag.values,
+               flag.help);
   }
   fmt::print("\nExample:\n  mpiexec -n 1 ./leader : -n 3 -env LEVEL 2 ./worker\n");
   std::exit(0);
@@ -191,8 +213,7 @@ std::size_t take_flag(MpiexecRequest& request, Given words) {
   return taken;
 }
 
-}  // namespace
-
+/// Throws `Failure` for bad flags, and exits after `--help` and `--version`.
 MpiexecRequest read_mpiexec_flags(const Words& words) {
   MpiexecRequest request;
   for (Given rest{words};; rest = rest.subspan(1)) {
@@ -210,4 +231,86 @@ MpiexecRequest read_mpiexec_flags(const Words& words) {
   }
 }
 
+bool is_this_host(std::string_view name) {
+  const auto short_form = [](std::string_view host) { return host.substr(0, host.find('.')); };
+  const std::string own = impl::host_name();
+  return name == "localhost" || name == "127.0.0.1" || short_form(name) == short_form(own);
+}
+
+/// The job's programs as a launcher of several hosts takes them.
+std::string under_other_launcher(const JobSpec& job) {
+  Words words;
+  for (const App& app : job.apps) {
+    if (!words.empty()) words.emplace_back(":");
+    if (app.ranks != 0) words.insert(words.end(), {"-n", std::to_string(app.ranks)});
+    words.insert(words.end(), {impl::installation_prefix() + "/bin/weft", "exec"});
+    words.insert(words.end(), app.program.begin(), app.program.end());
+  }
+  return as_command_line(words);
+}
+
+// Running all ranks here would waste the allocation, and say nothing.
+void refuse_other_hosts(const MpiexecRequest& request) {
+  constexpr const char* limit = "Weft's mpiexec starts ranks on this host only";
+  const std::string programs = under_other_launcher(request.job);
+  if (!std::ranges::all_of(request.hosts, is_this_host)) {
+    const std::set<std::string> hosts{request.hosts.begin(), request.hosts.end()};
+    throw Failure{Failure::bad_usage, "{}; with MPICH's launcher, run: mpiexec.hydra -hosts {} {}",
+                  limit, as_command_line({fmt::format("{}", fmt::join(hosts, ","))}), programs};
+  }
+  const char* const nodes = std::getenv("SLURM_JOB_NUM_NODES");
+  if (request.hosts.empty() && nodes != nullptr && impl::parse_integer<int>(nodes) > 1) {
+    throw Failure{Failure::bad_usage,
+                  "{}, but Slurm has given this job {}; run: srun --mpi=pmi2 {}", limit, nodes,
+                  programs};
+  }
+}
+
+void count_and_bind(MpiexecRequest& request) {
+  const std::vector<Cpus> cores = available_cores();
+  std::vector<App>& apps = request.job.apps;
+  const int usual = apps.size() > 1 ? 1 : static_cast<int>(cores.size());
+  int ranks = 0;
+  for (std::size_t number = 0; number < apps.size(); ++number) {
+    App& app = apps[number];
+    const int slots = request.slots[number];
+    if (app.ranks == 0) app.ranks = request.ranks_per_host.value_or(slots != 0 ? slots : usual);
+    ranks += app.ranks;
+    if (ranks > most_launched_ranks) {
+      throw Failure{Failure::bad_usage, "the programs have more than {} ranks in all",
+                    most_launched_ranks};
+    }
+  }
+  request.job.bindings =
+      request.binds ? divide(cores, ranks, std::nullopt) : std::vector<Binding>(ranks);
+}
+
+std::optional<std::chrono::seconds> wanted_time_limit() {
+  const char* const text = std::getenv("MPIEXEC_TIMEOUT");
+  if (text == nullptr) return std::nullopt;
+  const std::optional<int> seconds = impl::parse_integer<int>(text);
+  if (!seconds) {
+    throw Failure{Failure::bad_usage, "MPIEXEC_TIMEOUT is '{}', but must be whole seconds", text};
+  }
+  return seconds > 0 ? std::optional{std::chrono::seconds{*seconds}} : std::nullopt;
+}
+
+int mpiexec(const Words& words) {
+  MpiexecRequest request = read_mpiexec_flags(words);
+  refuse_other_hosts(request);
+  for (const std::string& flag : request.ignored) impl::log_line("ignoring {}", flag);
+  for (const auto& [name, value] : request.environment) ::setenv(name.c_str(), value.c_str(), 1);
+  impl::job_policy();  // a bad setting is reported here once, rather than by every rank
+  request.job.time_limit = wanted_time_limit();
+  count_and_bind(request);
+  if (request.shows_bindings) report_bindings(request.job.bindings);
+  redirect_mpi_to_weft();
+  return launch(request.job);
+}
+
+}  // namespace
 }  // namespace weft::cli
+
+int main(int count, char** words) {
+  return weft::cli::exit_status_of([&] { return weft::cli::mpiexec({words + 1, words + count}); });
+}

@@ -1,17 +1,43 @@
-// The time by which the launcher's limits run, and waiting for descriptors until a deadline.
+// The launcher's pipes and sockets, and waiting for them until a deadline by the launcher's clock.
 #pragma once
 
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <span>
 
 #include "base/error.hpp"
+#include "base/file_descriptor.hpp"
 #include "base/running_time.hpp"
 
 namespace weft::cli {
+
+/// Two connected descriptors, both close-on-exec: one for a process and one for its child.
+struct Channel {
+  impl::FileDescriptor parent;
+  impl::FileDescriptor child;
+};
+
+/// The child writes and the parent reads.
+inline Channel make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) impl::fail_system("cannot open a pipe for each rank");
+  return {impl::FileDescriptor{ends[0]}, impl::FileDescriptor{ends[1]}};
+}
+
+inline Channel make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    impl::fail_system("cannot open a socket for each rank");
+  }
+  return {impl::FileDescriptor{ends[0]}, impl::FileDescriptor{ends[1]}};
+}
 
 using Time = impl::RunningTime::Clock::time_point;
 inline constexpr Time never = Time::max();
