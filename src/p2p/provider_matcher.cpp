@@ -21,30 +21,15 @@ ProviderMatcher::ProviderMatcher(PointToPoint& p2p, MatchingProvider& provider)
 
 void ProviderMatcher::post(Request& receive) {
   if (receive.key.traffic() != Traffic::user) return p2p_.matcher_.post(receive);
-  if (backlog_.empty() && !provider_.is_draining() && hand_over(receive)) return;
+  if (backlog_.empty() && !provider_.is_draining() && try_offload(receive)) return;
   p2p_.matcher_.post(receive);
-  add_to_backlog(receive);
+  backlog_.emplace_hint(backlog_.end(), receive.posted_at, &receive);
   steer_drains();
-}
-
-void ProviderMatcher::add_to_backlog(Request& receive) {
-  if (spare_entries_.empty()) {
-    backlog_.emplace_hint(backlog_.end(), receive.posted_at, &receive);
-    return;
-  }
-  Backlog::node_type entry = spare_entries_.pop();
-  entry.key() = receive.posted_at;
-  entry.mapped() = &receive;
-  backlog_.insert(backlog_.end(), std::move(entry));
-}
-
-void ProviderMatcher::take_from_backlog(const Request& receive) {
-  spare_entries_.push(backlog_.extract(receive.posted_at));
 }
 
 void ProviderMatcher::cancel(Request& receive) {
   if (receive.is_linked()) {
-    take_from_backlog(receive);
+    backlog_.erase(receive.posted_at);
   } else {
     provider_.cancel(receive.id);
   }
@@ -55,7 +40,7 @@ void ProviderMatcher::fetch_unexpected() {
   steer_drains();
 }
 
-bool ProviderMatcher::hand_over(Request& receive) {
+bool ProviderMatcher::try_offload(Request& receive) {
   if (provider_.room() == 0) return false;
   std::optional<Process> sender;
   if (receive.key.source != any_source)
@@ -65,10 +50,10 @@ bool ProviderMatcher::hand_over(Request& receive) {
   return false;
 }
 
-void ProviderMatcher::hand_over_backlog() {
-  while (!backlog_.empty() && hand_over(*backlog_.begin()->second)) {
+void ProviderMatcher::offload_backlog() {
+  while (!backlog_.empty() && try_offload(*backlog_.begin()->second)) {
     p2p_.matcher_.unpost(*backlog_.begin()->second);
-    take_from_backlog(*backlog_.begin()->second);
+    backlog_.erase(backlog_.begin());
   }
 }
 
@@ -79,7 +64,7 @@ void ProviderMatcher::steer_drains() {
   };
   if (!provider_.is_draining()) {
     has_cancelled_drains_ = false;
-    hand_over_backlog();
+    offload_backlog();
   } else if (has_cancelled_drains_) {
     return;
   } else if (!backlog_.empty() && backlog_.size() <= provider_.room() && !is_asked_for()) {
@@ -110,7 +95,7 @@ void ProviderMatcher::on_unmatched(Process from, const Header& header,
   const bool is_message = header.kind == PacketKind::eager || header.kind == PacketKind::rts;
   Request* const receive = is_message ? p2p_.matcher_.take_receive(header.envelope) : nullptr;
   if (receive == nullptr) return p2p_.endpoints_.deliver(from, header, payload);
-  take_from_backlog(*receive);
+  backlog_.erase(receive->posted_at);
   p2p_.receive_packet(*receive, from, header, payload);
 }
 

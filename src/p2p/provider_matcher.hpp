@@ -13,8 +13,8 @@
 
 #include <cstdint>
 #include <map>
+#include <memory_resource>
 
-#include "base/queue.hpp"
 #include "p2p/request.hpp"
 #include "transport/matching_provider.hpp"
 
@@ -34,10 +34,6 @@ class ProviderMatcher final : MatchSink {
   void fetch_unexpected();
 
  private:
-  using Backlog = std::map<std::uint64_t, Request*>;
-
-  void add_to_backlog(Request& receive);
-  void take_from_backlog(const Request& receive);
   Connection& connection_with(Process peer) override;
   void on_matched(std::uint32_t label, Process from, const Header& header,
                   std::span<const std::byte> payload) override;
@@ -46,15 +42,16 @@ class ProviderMatcher final : MatchSink {
                     std::span<const std::byte> payload) override;
   void on_polled() override;
 
-  bool hand_over(Request& receive);
-  void hand_over_backlog();
+  bool try_offload(Request& receive);
+  void offload_backlog();
   void steer_drains();
 
   PointToPoint& p2p_;
   MatchingProvider& provider_;
+  /// Reuses the backlog's nodes, so that it allocates only to grow.
+  std::pmr::unsynchronized_pool_resource backlog_nodes_{std::pmr::new_delete_resource()};
   /// The users' receives in Weft's matcher, by `posted_at`.
-  Backlog backlog_;
-  Queue<Backlog::node_type> spare_entries_;
+  std::pmr::map<std::uint64_t, Request*> backlog_{&backlog_nodes_};
   /// For how many more polls draining goes on, whether or not anything needs it.
   int lingering_ = 0;
   bool has_cancelled_drains_ = false;

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "transport/ofi/card_slots.hpp"
+#include "transport/ofi/fabric_card.hpp"
 #include "transport/ofi/library.hpp"
 
 namespace weft::impl {

@@ -54,7 +54,7 @@ TEST(MatchWindows, BoundWhatWaitsAndLetAllThroughWithNoReceivePosted) {
   }));
 }
 
-TEST(MatchWindows, AskForSweepsUntilAWithdrawalIsOut) {
+TEST(MatchWindows, AskForDrainsUntilACancellationIsOut) {
   MatchWindow sender;
   MatchWindow receiver;
   sender.count_sent(false);

@@ -5,7 +5,6 @@
 #include <weft/error.hpp>
 
 #include "transport/ofi/fabric_transport.hpp"
-#include "transport/ofi/layout_choice.hpp"
 #include "transport/recorder.hpp"
 #include "transport/stage.hpp"
 

@@ -1,5 +1,3 @@
-#include "transport/ofi/deferred_batch.hpp"
-
 #include "transport/ofi/fabric_card.hpp"
 
 namespace weft::impl {
@@ -24,10 +22,10 @@ void DeferredBatch::begin(const Chain& chain, const Binding& binding) {
     const std::size_t count =
         chain.totals.size() + (binding.delivery.empty() ? 0 : delivery_counters);
     for (CounterIndex index = 0; index < count; ++index) {
-      counters_.push_back(card_.counters_.take(total_of(index)));
+      counters_.push_back(card_.take_counter(total_of(index)));
     }
   } catch (...) {
-    for (CardCounter& unused : counters_) card_.counters_.give_back(std::move(unused), 0);
+    for (CardCounter& unused : counters_) card_.give_back(std::move(unused), 0);
     counters_.clear();
     throw;
   }
@@ -54,8 +52,8 @@ void DeferredBatch::add(const Deferred& operation) {
   if (binding_.is_host_step(operation)) return;
   Slot& slot = add_slot(operation.trigger, operation.counter);
   const Step& step = operation.step;
-  if (operation.work == Work::write) return fill_write(slot, step);
-  if (operation.work == Work::relay) return fill_relay(slot);
+  if (operation.work == Work::write) return fill_write(slot, &step);
+  if (operation.work == Work::relay) return fill_write(slot, nullptr);
   if (operation.work == Work::atomic) return fill_atomic(slot, operation);
   if (operation.work == Work::add) {
     slot.add = {.cntr = std::exchange(slot.work.completion_cntr, nullptr), .value = 1};
@@ -111,26 +109,7 @@ void DeferredBatch::fill_message(Slot& slot, const Message& message) {
   slot.work.op.tagged = &slot.message;
 }
 
-void DeferredBatch::fill_write(Slot& slot, const Step& step) {
-  const CardAddress source = binding_.address_of(step.first);
-  const RemoteMemory target = binding_.address_of(step.target).remote;
-  slot.bytes = {source.local, step.target.size};
-  slot.descriptor = source.descriptor;
-  slot.remote_bytes = {target.address, step.target.size, target.key};
-  slot.write = {.ep = card_.local_transmitter(),
-                .msg = {.msg_iov = &slot.bytes,
-                        .desc = &slot.descriptor,
-                        .iov_count = 1,
-                        .addr = card_.address_of(card_.self_),
-                        .rma_iov = &slot.remote_bytes,
-                        .rma_iov_count = 1,
-                        .context = &slot.work.context},
-                .flags = FI_DELIVERY_COMPLETE};
-  slot.work.op_type = FI_OP_WRITE;
-  slot.work.op.rma = &slot.write;
-}
-
-void DeferredBatch::fill_relay(Slot& slot) {
+void DeferredBatch::fill_write(Slot& slot, const Step* step) {
   slot.bytes = {};  // the provider reads the first entry even of an empty list
   slot.write = {.ep = card_.local_transmitter(),
                 .msg = {.msg_iov = &slot.bytes,
@@ -138,6 +117,16 @@ void DeferredBatch::fill_relay(Slot& slot) {
                         .context = &slot.work.context}};
   slot.work.op_type = FI_OP_WRITE;
   slot.work.op.rma = &slot.write;
+  if (step == nullptr) return;
+  const CardAddress source = binding_.address_of(step->first);
+  const RemoteMemory target = binding_.address_of(step->target).remote;
+  slot.bytes = {source.local, step->target.size};
+  slot.descriptor = source.descriptor;
+  slot.remote_bytes = {target.address, step->target.size, target.key};
+  slot.write.msg.desc = &slot.descriptor;
+  slot.write.msg.rma_iov = &slot.remote_bytes;
+  slot.write.msg.iov_count = slot.write.msg.rma_iov_count = 1;
+  slot.write.flags = FI_DELIVERY_COMPLETE;
 }
 
 void DeferredBatch::fill_atomic(Slot& slot, const Deferred& operation) {
@@ -202,7 +191,7 @@ void DeferredBatch::end() noexcept {
   card_.running_.erase(card_.running_.iterator_to(*this));
   for (CounterIndex index = 0; index < counters_.size(); ++index) {
     card_.ended_ += total_of(index);
-    card_.counters_.give_back(std::move(counters_[index]), total_of(index));
+    card_.give_back(std::move(counters_[index]), total_of(index));
   }
   counters_.clear();
   slots_.clear();

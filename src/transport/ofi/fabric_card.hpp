@@ -2,19 +2,117 @@
 // be dropped, and so that its tags are nobody else's.
 #pragma once
 
+#include <rdma/fi_domain.h>
+#include <rdma/fi_trigger.h>
+
 #include <boost/intrusive/list.hpp>
 
 #include <chrono>
+#include <cstdint>
 #include <unordered_map>
+#include <vector>
 
 #include "transport/card.hpp"
-#include "transport/ofi/card_atomics.hpp"
-#include "transport/ofi/card_counters.hpp"
-#include "transport/ofi/deferred_batch.hpp"
 #include "transport/ofi/fabric.hpp"
 #include "transport/ofi/ofi_endpoint.hpp"
 
 namespace weft::impl {
+
+/// The slots of one of the `sharers` contexts, of all ranks, that use a `cxi` card. They share the
+/// job step's slots, and the card's behaviour is undefined if they take more. Fails if a share is
+/// empty.
+std::size_t share_of_cxi_slots(fid& domain, int sharers);
+
+/// A counter that fragments borrow in turn. It only grows, and thresholds are absolute.
+struct CardCounter {
+  /// What this counter has counted since its fragment took it.
+  [[nodiscard]] std::uint64_t value() const {
+    const std::uint64_t raw = ::fi_cntr_read(counter.get());
+    return raw > base ? raw - base : 0;  // a card may take a moment to set a new counter
+  }
+
+  Owned<fid_cntr> counter;
+  /// The counter's value when the fragment took it.
+  std::uint64_t base = 0;
+  /// The counter that this one has replaced. A provider may look at a counter just after its last
+  /// count, so the old counter is closed only once another fragment has run.
+  Owned<fid_cntr> worn;
+};
+
+class FabricCard;
+
+/// One fragment's chain as libfabric's deferred work.
+class DeferredBatch final : public Batch, public boost::intrusive::list_base_hook<> {
+ public:
+  explicit DeferredBatch(FabricCard& card) : card_{card} {}
+
+  void prepare(const Chain& chain, const Group& group) override;
+  void begin(const Chain& chain, const Binding& binding) override;
+  bool try_queue() override;
+  [[nodiscard]] bool has_fired(Trigger trigger) const override {
+    return counters_[trigger.counter].value() >= trigger.threshold;
+  }
+  void count(CounterIndex counter) override;
+  [[nodiscard]] bool has_ended() override;
+  void end() noexcept override;
+
+  /// Fails the card if any counter has counted an error.
+  void check_counters();
+  /// `sockets` retries work that found its queue full only when that work's counter is touched.
+  void wake();
+  [[nodiscard]] Card::Activity activity() const;
+
+ private:
+  /// All that the provider may look at until the operation has ended.
+  struct Slot {
+    fi_deferred_work work;
+    union {
+      fi_op_tagged message;
+      fi_op_rma write;
+      fi_op_atomic atomic;
+      fi_op_cntr add;
+    };
+    union {
+      iovec bytes;
+      fi_ioc elements;
+    };
+    union {
+      fi_rma_iov remote_bytes;
+      fi_rma_ioc remote_elements;
+    };
+    void* descriptor;
+    Trigger trigger;
+    bool is_queued;
+  };
+  struct Message {
+    Work work;
+    CardAddress data;
+    std::size_t size;
+    Process peer;
+    std::uint16_t index;
+  };
+
+  Slot& add_slot(Trigger trigger, CounterIndex counter);
+  void add(const Deferred& operation);
+  void add_delivery();
+  void fill_message(Slot& slot, const Message& message);
+  /// Without a step, the write is empty.
+  void fill_write(Slot& slot, const Step* step);
+  void fill_atomic(Slot& slot, const Deferred& operation);
+  [[nodiscard]] std::uint64_t tag_for(Process sender, std::uint16_t index) const;
+  [[nodiscard]] std::uint32_t total_of(CounterIndex counter) const;
+
+  FabricCard& card_;
+  const Chain* chain_ = nullptr;
+  Binding binding_;
+  /// The chain's counters, and then one for any delivery.
+  std::vector<CardCounter> counters_;
+  std::vector<Slot> slots_;
+  std::size_t queued_ = 0;
+  /// How many of the card's slots this batch holds.
+  std::size_t slots_held_ = 0;
+  Trigger end_;
+};
 
 struct SharedCard {
   Device device;
@@ -42,6 +140,14 @@ class FabricCard final : public Card {
  private:
   friend DeferredBatch;
 
+  /// The operators from `sum` to `bit_xor`.
+  static constexpr auto atomic_operators = static_cast<std::size_t>(OperatorKind::minloc);
+
+  /// Without `allows_reals`, floating-point types get none.
+  void choose_atomics(bool allows_reals);
+  /// A counter that can count this much more.
+  CardCounter take_counter(std::uint32_t total);
+  void give_back(CardCounter counter, std::uint32_t total);
   fi_addr_t address_of(Process peer);
   fi_addr_t address_of(const OfiEndpoint& own);
   /// Where the operations on this very rank start.
@@ -62,12 +168,14 @@ class FabricCard final : public Card {
   /// between sends.
   std::optional<OfiEndpoint> helper_;
   fi_addr_t local_address_ = FI_ADDR_NOTAVAIL;
-  CardAtomics atomics_;
+  std::array<std::array<CardAtomic, element_kinds>, atomic_operators> atomics_;
   Room room_;
   /// The slots that running batches hold. Never more than `room_.slots`.
   std::size_t slots_held_ = 0;
   std::uint64_t tag_mask_;
-  CardCounters counters_;
+  /// Has room for all that were opened, so that giving one back never allocates.
+  std::vector<CardCounter> idle_counters_;
+  std::size_t opened_counters_ = 0;
   std::unordered_map<int, fi_addr_t> addresses_;
   boost::intrusive::list<DeferredBatch> running_;
   /// The operations of the batches that are over.

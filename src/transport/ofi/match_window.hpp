@@ -33,17 +33,17 @@ class MatchWindow {
     return false;
   }
 
-  void count_sent(bool is_withdrawal) {
+  void count_sent(bool is_cancellation) {
     ++own_.sent;
-    if (!is_withdrawal) return;
+    if (!is_cancellation) return;
     ++own_.cancellations;
     is_notice_due_ = true;
   }
 
   /// One of the peer's messages has come out of the provider.
-  void count_taken(bool is_withdrawal) {
+  void count_taken(bool is_cancellation) {
     ++taken_;
-    if (is_withdrawal) ++withdrawals_taken_;
+    if (is_cancellation) ++cancellations_taken_;
     move_on();
   }
 
@@ -60,7 +60,7 @@ class MatchWindow {
 
   [[nodiscard]] bool needs_draining() const {
     return (own_.limit != 0 && peer_.sent >= own_.limit) ||
-           peer_.cancellations > withdrawals_taken_;
+           peer_.cancellations > cancellations_taken_;
   }
 
  private:
@@ -73,7 +73,7 @@ class MatchWindow {
   Notice own_;
   Notice peer_;
   std::uint64_t taken_ = 0;
-  std::uint64_t withdrawals_taken_ = 0;
+  std::uint64_t cancellations_taken_ = 0;
   bool has_asked_ = false;
   bool is_notice_due_ = false;
 };

@@ -3,9 +3,11 @@
 #include <rdma/fi_tagged.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 
 namespace weft::impl {
 namespace {
@@ -19,6 +21,115 @@ constexpr std::size_t most_posted_receives = 512;
 constexpr std::size_t least_receive_queue = 128;
 
 }  // namespace
+
+std::optional<MatchLayout::Kind> wanted_layout() {
+  // The setting lists auto, and then the kinds in their order.
+  const auto index = static_cast<std::size_t>(settings().match_layout);
+  return index == 0 ? std::nullopt : std::optional{MatchLayout::kinds.at(index - 1)};
+}
+
+MatchSupport match_support_of(const Device& device) {
+  const fi_info& info = *device.info;
+  // The format's leading zeros are the bits that the provider ignores.
+  const std::uint64_t format = info.ep_attr->mem_tag_format;
+  return {.bits = format != 0 ? static_cast<int>(std::bit_width(format)) : 64,
+          .has_source_in_data = (info.caps & FI_DIRECTED_RECV) != 0 &&
+                                info.domain_attr->cq_data_size >= sizeof(std::uint32_t)};
+}
+
+MatchLayout fit_layout(Device& device, std::optional<MatchLayout::Kind> wanted,
+                       std::uint64_t job_key) {
+  const Device directed = with_directed_receives(device).value_or(device);
+  const MatchLayout layout = MatchLayout::choose(wanted, match_support_of(directed), job_key);
+  if (layout.has_source_in_data()) device = directed;
+  return layout;
+}
+
+void agree_on_layout(Launcher& launcher, const MatchLayout& layout) {
+  const std::string own = layout.describe();
+  if (launcher.self() == 0) launcher.publish("layout", own);
+  launcher.fence();
+  if (const std::string first = launcher.lookup(Process{0}, "layout"); first != own) {
+    fail(Errc::setting,
+         "the layout of match bits is {} on rank 0 but {} on rank {}, and must be the same on all",
+         first, own, launcher.self());
+  }
+  if (launcher.size() > layout.ranks()) {
+    fail(Errc::setting, "the job has {} ranks, and the layout {} can name only {}", launcher.size(),
+         own, layout.ranks());
+  }
+}
+
+Posted TaggedConnection::post(const Header& header, const View& payload) {
+  const std::optional<MatchProtocol> protocol = tagged_.protocol_for(header);
+  if (!protocol) return FabricConnection::post(header, payload);
+  return post_message(*protocol, {header, payload}) ? Posted::done : Posted::retry;
+}
+
+std::size_t TaggedConnection::post_some(std::span<const Packet> packets) {
+  const auto is_users = [&](const Packet& packet) {
+    return tagged_.protocol_for(packet.header).has_value();
+  };
+  const Packet& first = packets.front();
+  if (is_users(first)) {
+    const auto is_sent = [&](const Packet& packet) {
+      const std::optional<MatchProtocol> protocol = tagged_.protocol_for(packet.header);
+      return protocol && post_message(*protocol, packet);
+    };
+    return std::ranges::find_if_not(packets, is_sent) - packets.begin();
+  }
+  // No window bounds acknowledgements, so a burst of them shares frames and does not pile up.
+  if (packets.size() == 1 && tagged_.is_acknowledgement(first.header)) {
+    return acknowledge(first.header.envelope.context_id, first.payload) ? 1 : 0;
+  }
+  return FabricConnection::post_some({packets.begin(), std::ranges::find_if(packets, is_users)});
+}
+
+bool TaggedConnection::post_message(MatchProtocol protocol, const Packet& packet) {
+  const bool is_sent =
+      window_.ask() &&
+      transmit(tagged_.layout().pack(packet.header.envelope, protocol), 0, packet.payload);
+  if (is_sent) window_.count_sent(protocol == MatchProtocol::cancellation);
+  follow_window();
+  return is_sent;
+}
+
+bool TaggedConnection::transmit(const MatchBits& bits, std::uint32_t acknowledged,
+                                const View& payload) {
+  const TaggedHead head{head_.job_key, head_.source, acknowledged};
+  return resolve() && note_outcome(port_.outbox.send_tagged(*this, bits, head, payload));
+}
+
+bool TaggedConnection::acknowledge(std::uint32_t send, const View& payload) {
+  return transmit(tagged_.layout().pack({}, MatchProtocol::acknowledgement), send, payload);
+}
+
+std::optional<fi_addr_t> TaggedConnection::find_address() {
+  return resolve() ? std::optional{address} : std::nullopt;
+}
+
+void TaggedConnection::count_taken(MatchProtocol protocol) {
+  window_.count_taken(protocol == MatchProtocol::cancellation);
+  follow_window();
+}
+
+void TaggedConnection::accept(const MatchWindow::Notice& notice) {
+  window_.accept(notice);
+  follow_window();
+}
+
+void TaggedConnection::follow_window() {
+  if (!is_listed_ && tend()) tagged_.enlist(*this);
+}
+
+bool TaggedConnection::tend() {
+  if (window_.is_notice_due() &&
+      acknowledge(TaggedHead::notice, View::of(&window_.notice(), sizeof(MatchWindow::Notice)))) {
+    window_.count_notice();
+  }
+  is_listed_ = window_.is_notice_due() || window_.needs_draining();
+  return is_listed_;
+}
 
 TaggedPort::TaggedPort(FabricPort& port, OfiEndpoint& endpoint, Inbox& inbox,
                        const MatchLayout& layout, std::size_t frame_size)
@@ -45,12 +156,6 @@ std::optional<MatchProtocol> TaggedPort::protocol_for(const Header& header) cons
   if (header.kind == kinds_.synchronous) return MatchProtocol::synchronous;
   if (header.kind == kinds_.cancellation) return MatchProtocol::cancellation;
   return {};
-}
-
-PacketKind TaggedPort::kind_for(MatchProtocol protocol) const {
-  const std::array kinds{kinds_.eager, kinds_.synchronous, kinds_.acknowledgement,
-                         kinds_.cancellation};
-  return kinds[static_cast<std::size_t>(protocol)];
 }
 
 bool TaggedPort::post(const Envelope& key, std::optional<Process> sender, std::uint32_t label) {
@@ -90,8 +195,8 @@ bool TaggedPort::needs_draining() const {
   return std::ranges::any_of(listed_connections_, &TaggedConnection::needs_draining);
 }
 
-bool TaggedPort::poll(PacketSink& judge) {
-  judge_ = &judge;
+bool TaggedPort::poll(PacketSink& packet_sink) {
+  packet_sink_ = &packet_sink;
   const bool moved = endpoint_.poll();
   while (acknowledgement_slots_ < most_acknowledgement_slots &&
          post_slot(Slot::Role::acknowledgements,
@@ -154,7 +259,6 @@ void TaggedPort::end(Slot& slot) {
 
 void TaggedPort::end_receive(Slot& slot) {
   const std::optional<Contents> contents = read(slot);
-  if (contents) inbox_.count(contents->head.source);
   // Completion data is not matched, so it may name another source than the sender's address does.
   if (contents && (slot.source == any_source || slot.source == contents->header.envelope.source) &&
       take_in(*contents)) {
@@ -167,7 +271,6 @@ void TaggedPort::end_receive(Slot& slot) {
 
 void TaggedPort::end_unmatched(Slot& slot) {
   const std::optional<Contents> contents = read(slot);
-  if (contents) inbox_.count(contents->head.source);
   if (contents && contents->protocol == MatchProtocol::acknowledgement &&
       contents->head.acknowledged == TaggedHead::notice &&
       contents->payload.size() == sizeof(MatchWindow::Notice)) {
@@ -186,7 +289,7 @@ void TaggedPort::release(Slot& slot) {
   spare_slots_.push_back(&slot);
 }
 
-std::optional<TaggedPort::Contents> TaggedPort::read(const Slot& slot) const {
+std::optional<TaggedPort::Contents> TaggedPort::read(const Slot& slot) {
   Contents contents;
   TaggedHead& head = contents.head;
   if (!slot.message || slot.message->len < sizeof head || slot.message->len > frame_size_)
@@ -204,13 +307,16 @@ std::optional<TaggedPort::Contents> TaggedPort::read(const Slot& slot) const {
           : layout_.unpack(slot.message->tag, static_cast<std::uint32_t>(slot.message->data));
   if (!envelope) return {};
   contents.payload = bytes.subspan(sizeof head);
-  contents.header = {kind_for(contents.protocol),
+  const std::array kinds{kinds_.eager, kinds_.synchronous, kinds_.acknowledgement,
+                         kinds_.cancellation};
+  contents.header = {kinds[static_cast<std::size_t>(contents.protocol)],
                      static_cast<std::uint32_t>(contents.payload.size()), *envelope};
+  inbox_.count(head.source);
   return contents;
 }
 
 bool TaggedPort::take_in(const Contents& contents) {
-  if (!judge_->admits(contents.head.source, contents.header, contents.payload)) return false;
+  if (!packet_sink_->admits(contents.head.source, contents.header, contents.payload)) return false;
   if (contents.protocol != MatchProtocol::acknowledgement) {
     connection_with(contents.head.source).count_taken(contents.protocol);
   }
