@@ -3,8 +3,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include "audit/system_call.hpp"
-#include "audit/text.hpp"
+#include "audit/freestanding.hpp"
 
 namespace weft::audit {
 

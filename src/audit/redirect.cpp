@@ -9,9 +9,8 @@
 #include <initializer_list>
 
 #include "audit/elf_file.hpp"
+#include "audit/freestanding.hpp"
 #include "audit/static_tls.hpp"
-#include "audit/system_call.hpp"
-#include "audit/text.hpp"
 
 namespace weft::audit {
 namespace {

@@ -13,8 +13,7 @@
 #include <cstdint>
 
 #include "audit/elf_file.hpp"
-#include "audit/system_call.hpp"
-#include "audit/text.hpp"
+#include "audit/freestanding.hpp"
 
 namespace weft::audit {
 namespace {

@@ -9,7 +9,6 @@
 #include <mutex>
 
 #include "api/edge.hpp"
-#include "base/log.hpp"
 
 namespace weft {
 namespace {

@@ -214,7 +214,8 @@ WEFT_MPI_COUNTED(MPI_Get_elements, const MPI_Status* status, const Type& datatyp
 
 WEFT_MPI_COUNTED(MPI_Status_set_elements, MPI_Status* status, const Type& datatype, Count count) {
   const Bytes bytes = datatype.data().bytes_of(not_negative(count, "count"));
-  abi::set_bytes(given_status(status), bytes);
+  MPI_Status& given = given_status(status);
+  abi::set_outcome(given, bytes, abi::is_cancelled(given));
 }
 
 WEFT_MPI_OLD_NAME(MPI_Address, MPI_Get_address);

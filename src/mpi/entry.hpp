@@ -23,6 +23,7 @@
 #include <boost/preprocessor/stringize.hpp>
 #include <boost/preprocessor/variadic/size.hpp>
 
+#include <atomic>
 #include <concepts>
 #include <exception>
 #include <string_view>
@@ -32,10 +33,18 @@
 
 #include "mpi/abi/abi.hpp"
 #include "mpi/failure.hpp"
-#include "mpi/membership.hpp"
 #include "trace/call_history.hpp"
 
 namespace weft::mpi {
+
+/// Of the world model alone.
+enum class Phase { before_init, running, finalized };
+inline constinit std::atomic<Phase> phase{Phase::before_init};
+
+/// One for the world model while it runs, and one for each session.
+inline constinit std::atomic<int> open_models{0};
+
+inline bool is_running() { return open_models.load(std::memory_order_relaxed) != 0; }
 
 /// When a function may be called.
 enum class When : bool { running, any_time };

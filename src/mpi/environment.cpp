@@ -20,6 +20,11 @@
 #include "runtime/membership.hpp"
 #include "zero_copy/memory_pool.hpp"
 
+namespace weft::detail {
+/// Tells which ABI's bindings have started. Unlike the variables below, all ABIs share it.
+inline constinit std::atomic<const void*> bindings_in_use{nullptr};
+}  // namespace weft::detail
+
 namespace weft::mpi {
 namespace {
 
@@ -95,7 +100,9 @@ void finalize() {
   for (const MPI_Comm handle : predefined) Comm::table.remove(handle, "comm");
 }
 
-double seconds(const timespec& time) {
+double seconds(int (*read)(clockid_t, timespec*)) {
+  timespec time{};
+  read(CLOCK_MONOTONIC, &time);
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
@@ -183,17 +190,9 @@ WEFT_MPI_ANY_TIME(MPI_Info_create_env, int, char**, MPI_Info& info) {
   info = create_info(environment());
 }
 
-WEFT_MPI_PLAIN(double, MPI_Wtime, void) {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC, &now);
-  return seconds(now);
-}
+WEFT_MPI_PLAIN(double, MPI_Wtime, void) { return seconds(::clock_gettime); }
 
-WEFT_MPI_PLAIN(double, MPI_Wtick, void) {
-  timespec resolution{};
-  ::clock_getres(CLOCK_MONOTONIC, &resolution);
-  return seconds(resolution);
-}
+WEFT_MPI_PLAIN(double, MPI_Wtick, void) { return seconds(::clock_getres); }
 
 /// It exists for profiling tools to replace.
 WEFT_MPI_PLAIN(int, MPI_Pcontrol, int, ...) { return MPI_SUCCESS; }

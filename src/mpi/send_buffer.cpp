@@ -73,13 +73,6 @@ class Flush : public SpecialRequest {
   std::uint64_t sends_;
 };
 
-void attach(SendBuffer& buffer, void* address, MPI_Count size) {
-  if (address == MPI_BUFFER_AUTOMATIC) return buffer.attach({address, 0});
-  const std::size_t bytes = not_negative(size, "size", MPI_ERR_ARG);
-  if (address == nullptr && bytes != 0) fail(MPI_ERR_BUFFER, "buffer is a null pointer");
-  buffer.attach({address, bytes});
-}
-
 /// With none attached it gives null and 0, which libraries rely on to save the program's buffer.
 template <class Count>
 void detach(SendBuffer& buffer, void* buffer_addr, Count& size) {
@@ -96,10 +89,12 @@ SendBuffer& SendBuffer::of_process() {
   return *buffer;
 }
 
-void SendBuffer::attach(Attached buffer) {
+void SendBuffer::attach(void* address, MPI_Count size) {
+  const auto bytes = address == MPI_BUFFER_AUTOMATIC ? 0 : not_negative(size, "size", MPI_ERR_ARG);
+  if (address == nullptr && bytes != 0) fail(MPI_ERR_BUFFER, "buffer is a null pointer");
   const std::lock_guard lock{mutex_};
   if (attached_) fail(MPI_ERR_BUFFER, "a buffer of {} bytes is attached already", attached_->size);
-  attached_ = buffer;
+  attached_ = {address, bytes};
 }
 
 std::optional<SendBuffer::Attached> SendBuffer::detach() {
@@ -185,7 +180,7 @@ WEFT_MPI_COUNTED(MPI_Bsend_init, const void* buf, Count count, MPI_Datatype data
 }
 
 WEFT_MPI_COUNTED(MPI_Buffer_attach, void* buffer, Count size) {
-  attach(SendBuffer::of_process(), buffer, size);
+  SendBuffer::of_process().attach(buffer, size);
 }
 
 WEFT_MPI_COUNTED(MPI_Buffer_detach, void* buffer_addr, Count& size) {
@@ -204,7 +199,7 @@ WEFT_MPI(MPI_Buffer_iflush, MPI_Request& request) {
 // NOLINTBEGIN(bugprone-macro-parentheses): `Object` and `object` declare a parameter
 #define WEFT_MPI_BUFFER(Object, object, owner)                                                     \
   WEFT_MPI_COUNTED(MPI_##Object##_attach_buffer, Object& object, void* buffer, Count size) {       \
-    attach(object.send_buffer, buffer, size);                                                      \
+    object.send_buffer.attach(buffer, size);                                                       \
   }                                                                                                \
   WEFT_MPI_COUNTED(MPI_##Object##_detach_buffer, Object& object, void* buffer_addr, Count& size) { \
     detach(object.send_buffer, buffer_addr, size);                                                 \

@@ -9,6 +9,7 @@
 
 #include "comm/calls/requests.hpp"
 #include "data/view.hpp"
+#include "mpi/failure.hpp"
 
 namespace weft::mpi {
 
@@ -25,7 +26,7 @@ class SendBuffer {
   static SendBuffer& of_process();
 
   /// The address may be MPI_BUFFER_AUTOMATIC, for no bound.
-  void attach(Attached buffer);
+  void attach(void* address, MPI_Count size);
   /// Flushes first. Gives nothing if none is attached.
   std::optional<Attached> detach();
   [[nodiscard]] bool is_attached();

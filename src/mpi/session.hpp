@@ -22,6 +22,17 @@ struct Session : ErrorTarget, std::enable_shared_from_this<Session> {
 
 using SessionPtr = std::shared_ptr<Session>;
 
+/// Fails for a number that is no thread level.
+const char* name_of_thread_level(int level);
+
+/// Opens the world model or a session. The first one joins the job.
+void open_model(int level);
+
+/// A process can leave its job only once, and sessions may come and go. So the last model leaves
+/// at once if it is the world's, and else when the process exits, with whatever status.
+enum class Model : bool { world, session };
+void close_model(Model model);
+
 inline constexpr const char* world_set = "mpi://WORLD";
 inline constexpr const char* self_set = "mpi://SELF";
 

@@ -20,10 +20,6 @@ AnyHandle any_handle(Handle handle) {
   return handle_from<AnyHandle>(bits_of(handle));
 }
 
-inline void set_bytes(MPI_Status& status, Bytes bytes) {
-  set_outcome(status, bytes, is_cancelled(status));
-}
-
 /// Leaves `MPI_ERROR` alone, as all calls but those on several requests must.
 inline void store(MPI_Status& to, const Status& from) {
   set_outcome(to, from.bytes, from.cancelled);
