@@ -7,8 +7,7 @@
 
 #include "api/edge.hpp"
 #include "comm/construction.hpp"
-#include "comm/graph.hpp"
-#include "comm/grid.hpp"
+#include "comm/topologies.hpp"
 
 namespace weft {
 namespace {
@@ -45,7 +44,7 @@ Communicator Communicator::split(std::optional<int> color, int key) const {
 Communicator Communicator::split_by_node() const {
   return as_call("split_by_node", [&] {
     impl::Communicator& core = core_of(*this);
-    return wrap(impl::split(core, impl::node_of(impl::own_process()), 0));
+    return wrap(impl::split(core, impl::own_node_in(core), 0));
   });
 }
 

@@ -7,8 +7,8 @@
 #include "api/edge.hpp"
 #include "base/log.hpp"
 #include "process/abort.hpp"
-#include "process/losses.hpp"
 #include "process/output.hpp"
+#include "process/process_table.hpp"
 #include "runtime/membership.hpp"
 
 namespace weft {

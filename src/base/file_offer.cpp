@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/random_word.hpp"
+#include "base/integers.hpp"
 
 namespace weft::impl {
 namespace {

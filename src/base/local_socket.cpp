@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include "base/error.hpp"
-#include "base/random_word.hpp"
+#include "base/integers.hpp"
 
 namespace weft::impl {
 namespace {

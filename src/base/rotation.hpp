@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "base/scramble.hpp"
+#include "base/integers.hpp"
 
 namespace weft::impl {
 

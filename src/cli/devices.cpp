@@ -150,7 +150,8 @@ void print_devices() {
 void require_devices(const std::string& names) { named_devices(find_devices(), names); }
 
 void check_network(Launcher& launcher, std::uint64_t job_key, const ReportFinding& report) {
-  Fabric fabric{launcher, Fabric::Options::from_settings(job_key)};
+  processes().add(JobInfo::of(launcher, job_key));
+  Fabric fabric{launcher, processes(), Fabric::Options::from_settings()};
   report("locked memory", check_locked_memory(fabric.device()));
   report("transport", RingTest{fabric}.run());
 }

@@ -6,7 +6,6 @@
 #include "base/version.hpp"
 #include "cli/commands.hpp"
 #include "cli/devices.hpp"
-#include "cli/host_check.hpp"
 #include "cli/launch/binding.hpp"
 #include "plan/select/job_policy.hpp"
 

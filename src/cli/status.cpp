@@ -9,8 +9,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
-#include "watchdog/stall_report.hpp"
-#include "watchdog/table.hpp"
+#include "watchdog/report.hpp"
 #include "watchdog/wire.hpp"
 
 namespace weft::cli {

@@ -8,7 +8,6 @@
 #include "base/error.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/version.hpp"
-#include "base/write_all.hpp"
 #include "cli/call_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/launch/launch.hpp"

@@ -1,7 +1,6 @@
 weft_layer(comm
   SOURCES calls/callbacks.cpp calls/collective_entry.cpp calls/collectives.cpp calls/exchange.cpp
-          calls/messages.cpp calls/partitioned.cpp
-          calls/probe.cpp calls/requests.cpp calls/wait_reasons.cpp collective_logging.cpp
-          communicator.cpp construction.cpp context_id_allocation.cpp graph.cpp grid.cpp job.cpp
-          placement.cpp registry.cpp
+          calls/messages.cpp calls/partitioned.cpp calls/probe.cpp calls/requests.cpp
+          calls/wait_reasons.cpp communicator.cpp construction.cpp context_id_allocation.cpp job.cpp
+          registry.cpp topologies.cpp
   USES weft_watchdog)

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "base/wrapping.hpp"
+#include "base/integers.hpp"
 #include "coll/admission.hpp"
 #include "coll/mapped_run.hpp"
 #include "coll/schedule_cache.hpp"

@@ -1,6 +1,11 @@
 #include "comm/communicator.hpp"
 
+#include "base/settings.hpp"
+#include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
+#include "comm/job_state.hpp"
+#include "process/process_table.hpp"
+#include "watchdog/watchdog.hpp"
 
 namespace weft::impl {
 
@@ -14,7 +19,7 @@ Communicator::Communicator(Context& context, Group group, Rank rank, Group remot
           std::make_unique<CollectiveState>(CollectiveState{.everyone = group_, .self = rank})} {
   senders = &peers_;
   if (!is_inter_) return;
-  if (group_[Rank{0}] < peers_[Rank{0}]) {
+  if (processes().name_of(group_[Rank{0}]) < processes().name_of(peers_[Rank{0}])) {
     collective_state_->everyone = group_.united_with(peers_);
   } else {
     collective_state_->everyone = peers_.united_with(group_);
@@ -27,6 +32,26 @@ Communicator::~Communicator() = default;
 void Communicator::set_id(CommunicatorId id) {
   id_ = id;
   collective_state_->context_id = Envelope::context_id_of(id, Traffic::collective);
+}
+
+void open_log(Communicator& communicator, std::uint64_t serial, const CallSite& maker) {
+  CollectiveState& collective_state = communicator.collective_state();
+  const ProcessName first = processes().name_of(collective_state.everyone[Rank{0}]);
+  const LogKey key =
+      scramble(scramble(first.job + (first.rank << 32 | communicator.id())) + serial);
+  collective_state.log = &job_state().watchdog->logs().open(
+      key != 0 ? key : 1, maker, collective_state.everyone.size(), collective_state.self == 0);
+  collective_state.hash_mask = settings().checks == Settings::Checks::on ? ~SignatureHash{0} : 0;
+}
+
+void close_log(Communicator& communicator) {
+  if (watchdog::CollectiveLog* const log = communicator.collective_state().log)
+    job_state().watchdog->logs().retire(*log);
+}
+
+void name_communicator(Communicator& communicator, std::string name) {
+  if (watchdog::CollectiveLog* const log = communicator.collective_state().log)
+    log->rename(std::move(name));
 }
 
 }  // namespace weft::impl

@@ -1,14 +1,38 @@
 #pragma once
 
-#include <atomic>
-#include <memory>
+#include <weft/types.hpp>
 
-#include "comm/topology.hpp"
+#include <atomic>
+#include <climits>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
 #include "p2p/communicator_base.hpp"
 #include "process/group.hpp"
 #include "transport/envelope.hpp"
 
 namespace weft::impl {
+
+/// What a job's envelopes have room for, which is less where the provider matches.
+struct EnvelopeLimits {
+  int greatest_tag = INT_MAX;
+  /// Ids are below this.
+  std::uint32_t communicators = max_communicators;
+};
+
+/// The same on all ranks. Start-up sets it, before the first communicator is made.
+inline constinit EnvelopeLimits envelope_limits;
+
+/// Who this rank's neighbours are, which is all that collectives need of a grid or a graph.
+/// `TeamInfo` gives the meaning of the members.
+struct Topology {
+  virtual ~Topology() = default;
+
+  std::vector<Rank> sources;
+  std::vector<Rank> destinations;
+  bool is_grid = false;
+};
 
 class Context;
 struct CollectiveState;

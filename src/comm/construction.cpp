@@ -9,6 +9,7 @@
 #include "comm/collective_state.hpp"
 #include "comm/context_id_allocation.hpp"
 #include "comm/job_state.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::impl {
 namespace {
@@ -43,34 +44,36 @@ void require_subgroup(const Group& group, const Communicator& parent) {
 /// A rank's part in a split.
 struct SplitEntry {
   std::int64_t colour;
-  int key;
-  Process process;
+  std::int64_t key;
 };
 constexpr std::int64_t no_colour = std::int64_t{1} << 32;
 
-Group group_of_colour(std::vector<SplitEntry> entries, std::int64_t colour) {
-  std::erase_if(entries, [&](const SplitEntry& entry) { return entry.colour != colour; });
-  std::ranges::stable_sort(entries, {}, &SplitEntry::key);
-  std::vector<Process> members(entries.size());
-  std::ranges::transform(entries, members.begin(), &SplitEntry::process);
-  return Group{std::move(members)};
+/// Those of `everyone` whose entries have this colour, ordered by their keys.
+Group group_of_colour(const Communicator& parent, const std::vector<SplitEntry>& entries,
+                      std::int64_t colour) {
+  std::vector<Rank> ranks;
+  for (int rank = 0; rank < std::ssize(entries); ++rank) {
+    if (entries[rank].colour == colour) ranks.emplace_back(rank);
+  }
+  std::ranges::stable_sort(ranks, {}, [&](Rank rank) { return entries[rank].key; });
+  return parent.collective_state().everyone.including(ranks);
 }
 
 /// What a leader tells the other of its group.
 struct Introduction {
+  ProcessName leader;
   int size;
-  Process leader;
-  /// With `leader`, it names this connection in the whole job.
+  /// With the leader's rank, it names this connection. Each job counts from a random start.
   std::uint32_t number;
 };
 
 /// Two groups as their leaders have introduced them.
-struct Meeting {
+struct GroupExchange {
   std::vector<Introduction> introductions = std::vector<Introduction>(2);
-  std::vector<Process> remote;
+  std::vector<ProcessName> remote;
 };
 
-Meeting meet(const Group& local, const Bridge& bridge) {
+GroupExchange exchange_groups(const Group& local, const Bridge& bridge) {
   static std::atomic<std::uint32_t> connections = 0;
   const Process self = job_state().self;
   const Process other =
@@ -78,9 +81,10 @@ Meeting meet(const Group& local, const Bridge& bridge) {
   if (other < 0 || local.contains(other)) {
     fail(Errc::rank, "remote leader {} is not in another group", bridge.remote_leader);
   }
-  const int own_side = self < other ? 0 : 1;
+  const ProcessName name = processes().name_of(self);
+  const int own_side = name < processes().name_of(other) ? 0 : 1;
   Communicator leaders{job_state().contexts.first(),
-                       Group{{std::min(self, other), std::max(self, other)}},
+                       own_side == 0 ? Group{{self, other}} : Group{{other, self}},
                        Rank{own_side},
                        {}};
   leaders.collective_state().context_id =
@@ -90,14 +94,27 @@ Meeting meet(const Group& local, const Bridge& bridge) {
     return gather_all(leaders, values);
   };
 
-  Meeting meeting{swap(std::vector{Introduction{local.size(), self, connections++}})};
-  const int remote_size = meeting.introductions[1 - own_side].size;
-  std::vector<Process> members = local.members();
-  members.resize(std::max(local.size(), remote_size));
-  const std::vector<Process> both = swap(members);
-  const auto remote = std::span{both}.subspan((1 - own_side) * members.size(), remote_size);
-  meeting.remote.assign(remote.begin(), remote.end());
-  return meeting;
+  const auto number = static_cast<std::uint32_t>(scramble(name.job) + connections++);
+  GroupExchange exchange{swap(std::vector{Introduction{name, local.size(), number}})};
+  const int remote_size = exchange.introductions[1 - own_side].size;
+  std::vector<ProcessName> names(std::max(local.size(), remote_size));
+  for (int rank = 0; rank < local.size(); ++rank)
+    names[rank] = processes().name_of(local[Rank{rank}]);
+  const std::vector<ProcessName> both = swap(names);
+  const auto remote = std::span{both}.subspan((1 - own_side) * names.size(), remote_size);
+  exchange.remote.assign(remote.begin(), remote.end());
+  return exchange;
+}
+
+Group group_of_names(const std::vector<ProcessName>& names) {
+  std::vector<Process> members;
+  for (const ProcessName& name : names) {
+    const std::optional<Process> member = processes().find(name);
+    if (!member)
+      fail(Errc::group, "the remote group has a rank of a job that this one has not met");
+    members.push_back(*member);
+  }
+  return Group{std::move(members)};
 }
 
 PendingCommunicator begin_duplicate(Communicator& parent) {
@@ -124,22 +141,14 @@ CommunicatorPtr duplicate(Communicator& parent) {
 
 CommunicatorPtr split(Communicator& parent, std::optional<int> colour, int key) {
   const AllocationTag allocation = next_allocation(parent, Constructor::split);
-  std::vector<SplitEntry> local = gather_all(
-      parent, std::vector{SplitEntry{colour ? *colour : no_colour, key, job_state().self}});
+  const auto entries =
+      gather_all(parent, std::vector{SplitEntry{colour ? *colour : no_colour, key}});
   if (!colour) return nullptr;
-  if (!parent.is_inter())
-    return allocate_communicator(allocation, group_of_colour(std::move(local), *colour));
-
-  const auto is_remote = [&](const SplitEntry& entry) {
-    return parent.peers().contains(entry.process);
-  };
-  std::vector<SplitEntry> remote;
-  std::ranges::copy_if(local, std::back_inserter(remote), is_remote);
-  std::erase_if(local, is_remote);
-  Group remote_group = group_of_colour(std::move(remote), *colour);
-  if (remote_group.size() == 0) return nullptr;
-  return allocate_communicator(allocation, group_of_colour(std::move(local), *colour),
-                               std::move(remote_group));
+  Group chosen = group_of_colour(parent, entries, *colour);
+  if (!parent.is_inter()) return allocate_communicator(allocation, std::move(chosen));
+  Group remote = chosen.without(parent.group());
+  if (remote.size() == 0) return nullptr;
+  return allocate_communicator(allocation, chosen.without(parent.peers()), std::move(remote));
 }
 
 CommunicatorPtr create(Communicator& parent, const Group& group) {
@@ -163,18 +172,20 @@ CommunicatorPtr create_among(Communicator& parent, const Group& group, Tag tag) 
 CommunicatorPtr connect(Communicator& local, Rank leader, const Bridge& bridge) {
   if (local.is_inter()) fail(Errc::communicator, "the local communicator is an intercommunicator");
   if (!is_peer(local, leader)) refuse_rank(Errc::rank, "local leader", leader, local);
-  Meeting meeting = local.rank() == leader ? meet(local.group(), bridge) : Meeting{};
-  const std::vector<Introduction>& introductions = meeting.introductions;
+  GroupExchange exchange =
+      local.rank() == leader ? exchange_groups(local.group(), bridge) : GroupExchange{};
+  const std::vector<Introduction>& introductions = exchange.introductions;
   broadcast(local, view_of(introductions), leader);
-  const int remote_side = introductions[0].leader == local.group()[leader] ? 1 : 0;
-  meeting.remote.resize(introductions[remote_side].size);
-  broadcast(local, view_of(meeting.remote), leader);
+  const int remote_side =
+      introductions[0].leader == processes().name_of(local.group()[leader]) ? 1 : 0;
+  exchange.remote.resize(introductions[remote_side].size);
+  broadcast(local, view_of(exchange.remote), leader);
 
-  Group remote{std::move(meeting.remote)};
+  Group remote = group_of_names(exchange.remote);
   if (const Group shared = remote.intersected_with(local.group()); shared.size() != 0) {
     fail(Errc::communicator, "rank {} of the job is in both groups", shared[Rank{0}]);
   }
-  const CommunicatorId name{static_cast<std::uint32_t>(introductions[0].leader)};
+  const CommunicatorId name{static_cast<std::uint32_t>(introductions[0].leader.rank)};
   return allocate_communicator({name, Traffic::connection, introductions[0].number}, local.group(),
                                std::move(remote));
 }
@@ -183,8 +194,8 @@ CommunicatorPtr merge(Communicator& inter, bool last) {
   if (!inter.is_inter()) fail(Errc::communicator, "the communicator is not an intercommunicator");
   const AllocationTag allocation = next_allocation(inter, Constructor::merge);
   const std::vector<SplitEntry> entries =
-      gather_all(inter, std::vector{SplitEntry{0, last ? 1 : 0, job_state().self}});
-  return allocate_communicator(allocation, group_of_colour(entries, 0));
+      gather_all(inter, std::vector{SplitEntry{0, last ? 1 : 0}});
+  return allocate_communicator(allocation, group_of_colour(inter, entries, 0));
 }
 
 }  // namespace weft::impl

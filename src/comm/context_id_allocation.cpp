@@ -1,17 +1,82 @@
 #include "comm/context_id_allocation.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 #include "comm/calls/requests.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
-#include "comm/envelope_limits.hpp"
+#include "comm/communicator.hpp"
 #include "comm/job_state.hpp"
-#include "comm/placement.hpp"
+#include "plan/select/job_policy.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::impl {
 namespace {
+
+/// Without sockets, which are known only once the ranks have met.
+Placement place_on_nodes(const Group& ranks) {
+  if (job_state().node.members().size() == processes().size()) {
+    return Placement::in_blocks(ranks.size(), ranks.size());
+  }
+  std::map<std::pair<JobKey, int>, int> first_on_node;
+  std::vector<int> nodes(ranks.size());
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    nodes[rank] =
+        first_on_node.try_emplace(processes().node_of(ranks[Rank{rank}]), rank).first->second;
+  }
+  return Placement::of(nodes);
+}
+
+/// The communicator's ranks that are on this node, in rank order.
+Group neighbours_in(const CollectiveState& collective_state) {
+  const Placement& placement = collective_state.placement;
+  if (placement.nodes() == 1) return collective_state.everyone;
+  const int node = placement.node_of(collective_state.self);
+  std::vector<Process> members(placement.size_of(node));
+  for (int local_rank = 0; local_rank < std::ssize(members); ++local_rank) {
+    members[local_rank] = collective_state.everyone[placement.rank_at(node, local_rank)];
+  }
+  return Group{std::move(members)};
+}
+
+/// Adds the sockets of this rank's node. All ranks of the communicator must have joined the job.
+void add_sockets(CollectiveState& collective_state) {
+  const Node& node = job_state().node;
+  const std::vector<int>& given = settings().sockets;
+  std::vector<int> sockets;
+  for (const Process process : neighbours_in(collective_state).members()) {
+    sockets.push_back(given.empty() ? node.member(process).socket
+                                    : given[node.index_of(process) % given.size()]);
+  }
+  if (std::ranges::count(sockets, sockets.front()) < std::ssize(sockets)) {
+    collective_state.placement.sockets = std::move(sockets);
+  }
+}
+
+/// Whether this rank would have the communicator's ranks share banks, one on each node.
+bool wants_bank(const CollectiveState& collective_state) {
+  return collective_state.placement.widest() > 1 && !settings().is_all_fabric() &&
+         job_state().registry.count_of_banks() < settings().banks;
+}
+
+/// The first rank of each node reserves its bank. The others get 0.
+FileOffset reserve_bank(const CollectiveState& collective_state) {
+  const Placement& placement = collective_state.placement;
+  if (placement.local_rank_of(collective_state.self) != 0) return 0;
+  const int members = placement.size_of(placement.node_of(collective_state.self));
+  return job_state().node.reserve(Bank::size_for(members, job_policy().long_ring));
+}
+
+void open_bank(CollectiveState& collective_state, FileOffset offset) {
+  collective_state.bank =
+      std::make_unique<Bank>(job_state().node, offset, neighbours_in(collective_state),
+                             Rank{collective_state.placement.local_rank_of(collective_state.self)},
+                             job_policy().long_ring);
+  job_state().registry.count_bank();
+}
 
 /// What each rank brings to a round. All ranks get back the maximum of each field.
 struct IdProposal {
@@ -161,8 +226,8 @@ class ContextIdAllocation final : public Task {
 
 }  // namespace
 
-AllocationTag next_allocation(Communicator& parent, Constructor making) {
-  enter_in_log(parent.collective_state(), watchdog::Signature{.other = making});
+AllocationTag next_allocation(Communicator& parent, Constructor constructor) {
+  enter_in_log(parent.collective_state(), watchdog::Signature{.other = constructor});
   return {parent.id(), Traffic::setup, parent.collective_state().allocations++};
 }
 

@@ -19,7 +19,7 @@ struct AllocationTag {
 using Constructor = watchdog::Signature::Other;
 
 /// The allocation tag of the next communicator that all ranks of `parent` make together.
-AllocationTag next_allocation(Communicator& parent, Constructor making);
+AllocationTag next_allocation(Communicator& parent, Constructor constructor);
 
 /// This process must be in `group`. The request is one of `parent`, and runs in its context.
 PendingCommunicator start_allocation(Communicator& parent, const AllocationTag& allocation,

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "base/settings.hpp"
+#include "comm/collective_state.hpp"
 #include "comm/job_state.hpp"
 #include "process/abort.hpp"
 #include "watchdog/watchdog.hpp"
@@ -36,7 +37,10 @@ Group lost_among(const Group& group) {
   for (const Loss& loss : list_losses()) lost.push_back(loss.process);
   return Group{std::move(lost)}.intersected_with(group);
 }
-int node_of(Process process) { return job_state().launcher.host_of(process); }
+int own_node_in(const Communicator& communicator) {
+  const CollectiveState& state = communicator.collective_state();
+  return state.placement.node_of(state.self);
+}
 int program_number() { return job_state().launcher.program_number(); }
 
 void poll() {

@@ -1,7 +1,7 @@
 // What the APIs ask of this process's part in the job.
 #pragma once
 
-#include "base/condition.hpp"
+#include "base/backoff.hpp"
 #include "process/group.hpp"
 
 namespace weft::impl {
@@ -20,8 +20,8 @@ Communicator& self_communicator();
 Process own_process();
 /// In the order in which their losses became known here.
 Group lost_among(const Group& group);
-/// Equal for processes that share memory.
-int node_of(Process process);
+/// The number of this rank's node among those of the communicator, as a colour for `split`.
+int own_node_in(const Communicator& communicator);
 /// Which of the job's programs this process runs, from 0.
 int program_number();
 

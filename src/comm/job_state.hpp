@@ -23,7 +23,6 @@ struct JobState {
   JobState(Launcher& joined, SharedFile file, Group neighbours, Engine::Options engine_options);
   ~JobState();
 
-  [[nodiscard]] bool is_one_node() const { return node.members().size() == launcher.size(); }
   CollectiveResources& resources_of(const Context& context) {
     return *collective_resources[context.index()];
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/assertion.hpp"
+#include "base/error.hpp"
 
 namespace weft::impl {
 namespace {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "endpoint/transfer.hpp"
-#include "process/departures.hpp"
 #include "transport/shm/node.hpp"
 
 namespace weft::impl {
@@ -82,7 +81,7 @@ bool EndpointTable::is_quiet() const {
 bool EndpointTable::has_sent_all() const {
   return std::ranges::all_of(in_use_, [](const Endpoint* endpoint) {
     const Connection* const connection = endpoint->connection_.get();
-    return endpoint->has_failed() || departures().contains(endpoint->peer()) ||
+    return processes().is_gone(endpoint->peer()) ||
            (endpoint->backlog_.is_empty() &&
             (connection == nullptr || connection->is_locally_complete(connection->mark())));
   });

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "endpoint/endpoint.hpp"
-#include "process/losses.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::impl {
 

@@ -1,6 +1,6 @@
 #include "endpoint/message_layer.hpp"
 
-#include "base/random_word.hpp"
+#include "base/integers.hpp"
 
 namespace weft::impl {
 

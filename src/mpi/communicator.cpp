@@ -5,7 +5,7 @@
 #include <climits>
 
 #include "comm/collective_logging.hpp"
-#include "comm/envelope_limits.hpp"
+#include "comm/communicator.hpp"
 #include "comm/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"

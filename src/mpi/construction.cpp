@@ -3,12 +3,13 @@
 
 #include <algorithm>
 
-#include "comm/envelope_limits.hpp"
+#include "comm/communicator.hpp"
 #include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
 #include "mpi/request.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -44,24 +45,25 @@ void start_duplicate(const Comm& comm, const Info* hints, MPI_Comm& newcomm, MPI
 }
 
 bool spans_nodes(const impl::Communicator& communicator) {
-  const int node = impl::node_of(impl::own_process());
-  return std::ranges::any_of(communicator.group().members(),
-                             [&](impl::Process member) { return impl::node_of(member) != node; });
+  const auto node = impl::processes().node_of(impl::own_process());
+  return std::ranges::any_of(communicator.group().members(), [&](impl::Process member) {
+    return impl::processes().node_of(member) != node;
+  });
 }
 
 std::optional<int> colour_by_type(const Comm& comm, int split_type, const Info* info) {
   const auto has_hint = [&](const char* key, const char* value) {
     return info != nullptr && info->get(key) == value;
   };
-  const auto node_if = [](bool splits) {
-    return splits ? std::optional{impl::node_of(impl::own_process())} : std::nullopt;
+  const auto node_if = [&](bool splits) {
+    return splits ? std::optional{impl::own_node_in(comm.core())} : std::nullopt;
   };
   switch (split_type) {
     case MPI_COMM_TYPE_SHARED:
       return node_if(true);
     case MPI_COMM_TYPE_RESOURCE_GUIDED:
       if (comm.session && has_hint("mpi_pset_name", world_set)) return 0;
-      if (comm.session && has_hint("mpi_pset_name", self_set)) return impl::own_process();
+      if (comm.session && has_hint("mpi_pset_name", self_set)) return comm.core().rank();
       [[fallthrough]];
     case MPI_COMM_TYPE_HW_GUIDED:
       return node_if(has_hint(resource_key, shared_memory));

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <new>
 
-#include "base/resource_limits.hpp"
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "window/fault.hpp"
 

@@ -1,8 +1,7 @@
 // Cartesian grids and graphs. Ranks are never reordered.
 #include <algorithm>
 
-#include "comm/graph.hpp"
-#include "comm/grid.hpp"
+#include "comm/topologies.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"

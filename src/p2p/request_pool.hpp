@@ -7,7 +7,7 @@
 #include <atomic>
 #include <vector>
 
-#include "base/assertion.hpp"
+#include "base/error.hpp"
 #include "endpoint/endpoint.hpp"
 #include "p2p/request.hpp"
 

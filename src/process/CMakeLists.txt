@@ -1,7 +1,6 @@
 weft_layer(process
-  SOURCES abort.cpp configuration_check.cpp cpus.cpp group.cpp host_survey.cpp launcher.cpp
-          losses.cpp output.cpp place.cpp pmi_client.cpp pmi_line.cpp process_mapping.cpp python.cpp
-          socket.cpp
+  SOURCES abort.cpp configuration_check.cpp cpus.cpp group.cpp launcher.cpp output.cpp place.cpp
+          pmi_client.cpp pmi_line.cpp process_mapping.cpp process_table.cpp python.cpp
   USES weft_base ${CMAKE_DL_LIBS})
 
 if(WEFT_WITH_PMIX)

@@ -1,7 +1,7 @@
 #include "process/configuration_check.hpp"
 
 #include "base/error.hpp"
-#include "base/random_word.hpp"
+#include "base/integers.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "process/pmi_line.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 // The configuration is one line of `name=value` words. Every wire version must be able to read
 // `wire`.
-constexpr std::string_view configuration_name = "terms";
+constexpr std::string_view configuration_name = "configuration";
 
 }  // namespace
 
@@ -27,7 +27,7 @@ void publish_configuration(Launcher& launcher, std::span<const SharedValue> more
   launcher.publish(configuration_name, configuration);
 }
 
-std::uint64_t check_configuration(Launcher& launcher, std::span<const SharedValue> more) {
+JobKey check_configuration(Launcher& launcher, std::span<const SharedValue> more) {
   const PmiLine configuration{launcher.lookup(Process{0}, configuration_name)};
   const auto require = [&](std::string_view what, std::string_view name, std::string_view own) {
     const std::string_view offered = configuration.find(name).value_or("unknown");
@@ -40,7 +40,7 @@ std::uint64_t check_configuration(Launcher& launcher, std::span<const SharedValu
     if (!row.shared_value.empty()) require(row.name, row.name, row.shared_value);
   }
   for (const SharedValue& shared : more) require(shared.description, shared.name, shared.value);
-  const auto key = parse_integer<std::uint64_t>(configuration.word("key"));
+  const auto key = parse_integer<JobKey>(configuration.word("key"));
   if (!key) fail(Errc::system, "rank 0 published a damaged job key");
   return *key;
 }

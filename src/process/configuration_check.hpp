@@ -2,7 +2,6 @@
 // Rank 0 publishes its configuration, and each other rank matches it or refuses to start.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +11,7 @@
 namespace weft::impl {
 
 /// Raise it with any change to what ranks send, publish or share in memory.
-inline constexpr int wire_version = 3;
+inline constexpr int wire_version = 4;
 
 /// A value that a later layer derives from settings. The name and the value are one word each.
 struct SharedValue {
@@ -26,7 +25,7 @@ void publish_configuration(Launcher& launcher, std::span<const SharedValue> more
 
 /// Call this right after that fence, before reading anything else that a peer has published.
 /// Throws `Errc::setting`, with both values, where this rank differs from rank 0. Returns the job's
-/// key: a random number that tells its messages from those of other jobs.
-std::uint64_t check_configuration(Launcher& launcher, std::span<const SharedValue> more = {});
+/// key.
+JobKey check_configuration(Launcher& launcher, std::span<const SharedValue> more = {});
 
 }  // namespace weft::impl

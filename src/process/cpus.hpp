@@ -15,4 +15,8 @@ CpuSet cpus_of(pid_t process);
 /// Says whether the kernel allowed it.
 bool bind_this_thread(const CpuSet& cpus);
 
+/// The processor socket that this thread is bound to. -1 if it may run on several, or if the
+/// system does not say.
+int own_socket();
+
 }  // namespace weft::impl

@@ -8,22 +8,14 @@
 #include "base/error.hpp"
 #include "base/own_thread.hpp"
 #include "base/settings.hpp"
-#include "process/abort.hpp"
 #include "process/output.hpp"
 #include "process/place.hpp"
-#include "process/pmi_client.hpp"
-#include "process/pmix_client.hpp"
 
 namespace weft::impl {
 namespace {
 
 class Alone final : public Launcher {
  public:
-  [[nodiscard]] Process self() const override { return Process{0}; }
-  [[nodiscard]] int size() const override { return 1; }
-  [[nodiscard]] int real_host_of(Process /*process*/) const override { return 0; }
-  [[nodiscard]] int program_number() const override { return 0; }
-
   void publish(std::string_view name, std::string_view bytes) override {
     published_[std::string{name}] = bytes;
   }
@@ -37,7 +29,6 @@ class Alone final : public Launcher {
   }
 
   void leave() override {}
-  [[noreturn]] void abort(int status) override { abort_process(status); }
 
  private:
   std::map<std::string, std::string> published_;
@@ -53,7 +44,30 @@ std::unique_ptr<Launcher> join(const Place& place) {
   return launcher;
 }
 
+Group those_below(int size, const auto& is_member) {
+  std::vector<Process> members;
+  for (int process = 0; process < size; ++process) {
+    if (is_member(Process{process})) members.emplace_back(process);
+  }
+  return Group{std::move(members)};
+}
+
 }  // namespace
+
+Group Launcher::on_own_node() const {
+  return those_below(size(), [&](Process other) { return host_of(other) == host_of(self()); });
+}
+
+Group Launcher::on_real_host_of(Process process) const {
+  const int host = real_host_of(process);
+  return those_below(size(), [&](Process other) { return real_host_of(other) == host; });
+}
+
+std::string Launcher::broadcast(std::string_view name, const std::function<std::string()>& make) {
+  if (self() == 0) publish(name, make());
+  fence();
+  return lookup(Process{0}, name);
+}
 
 void Launcher::fence_while(Doorbell& doorbell, const std::function<void(Condition)>& serve) {
   struct Outcome {

@@ -7,10 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/condition.hpp"
+#include "base/backoff.hpp"
 #include "base/doorbell.hpp"
 #include "process/abort.hpp"
-#include "process/process.hpp"
+#include "process/group.hpp"
+#include "process/process_mapping.hpp"
 
 namespace weft::impl {
 
@@ -22,19 +23,25 @@ class Launcher {
  public:
   virtual ~Launcher() = default;
 
-  [[nodiscard]] virtual Process self() const = 0;
-  [[nodiscard]] virtual int size() const = 0;
+  [[nodiscard]] Process self() const { return self_; }
+  [[nodiscard]] int size() const { return size_; }
   /// The node that a process is treated as running on: its real host, unless `WEFT_NODES` says
   /// otherwise. Processes of one node share a real host. The numbers may have gaps.
   [[nodiscard]] int host_of(Process process) const {
     return nodes_.empty() ? real_host_of(process) : nodes_[process % std::ssize(nodes_)];
   }
   /// The host that the launcher put a process on, whose cores and loopback interface it shares.
-  [[nodiscard]] virtual int real_host_of(Process process) const = 0;
+  [[nodiscard]] int real_host_of(Process process) const { return hosts_.host_of(process); }
+  // These two groups are in ascending order. Finding one looks at every process of the job.
+  [[nodiscard]] Group on_own_node() const;
+  [[nodiscard]] Group on_real_host_of(Process process) const;
+  [[nodiscard]] bool shares_real_host_with(Process process) const {
+    return real_host_of(process) == real_host_of(self());
+  }
   /// Which of the job's programs this process runs, from 0.
-  [[nodiscard]] virtual int program_number() const = 0;
+  [[nodiscard]] int program_number() const { return program_number_; }
   /// Whether the job goes on when a rank is lost. A fence then waits only for the others.
-  [[nodiscard]] virtual bool keeps_going() const { return false; }
+  [[nodiscard]] bool keeps_going() const { return keeps_going_; }
   /// A socket that hangs up when the launcher has gone, or a negative number.
   [[nodiscard]] virtual int lifeline() const { return -1; }
 
@@ -42,6 +49,8 @@ class Launcher {
   virtual void publish(std::string_view name, std::string_view bytes) = 0;
   /// Returns when every process of the job has called it.
   virtual void fence() = 0;
+  /// A fence that brings every process the value which `make` gives on rank 0.
+  std::string broadcast(std::string_view name, const std::function<std::string()>& make);
   /// As `fence`, while `serve` works until its condition holds, which the doorbell announces.
   void fence_while(Doorbell& doorbell, const std::function<void(Condition)>& serve);
   /// Any thread may call this, at any time from that fence until `leave`.
@@ -52,7 +61,7 @@ class Launcher {
   /// Tells the launcher that this process may now exit without harm to the others.
   virtual void leave() = 0;
   /// Ends the whole job with this exit status, whatever locks are held, after flushing output.
-  [[noreturn]] virtual void abort(int status) = 0;
+  [[noreturn]] virtual void abort(int status) { abort_process(status); }
   /// For a caller that says why first: the job ends within seconds, even if that blocks.
   virtual void announce_abort(int status) { start_abort_deadline(status); }
 
@@ -60,11 +69,23 @@ class Launcher {
   /// `Errc::setting` for a list that joins real hosts in one node.
   void place_on(std::vector<int> nodes);
 
+ protected:
+  // A launcher sets these as it joins. They start as those of a job of one.
+  Process self_{0};
+  int size_ = 1;
+  int program_number_ = 0;
+  bool keeps_going_ = false;
+  ProcessMapping hosts_ = ProcessMapping::from_names(1, [](Process) { return ""; });
+
  private:
   std::vector<int> nodes_;
 };
 
 /// Joins the launcher that the environment shows. Without one the process is a job of one.
 std::unique_ptr<Launcher> join_launcher();
+/// Joins the launcher that speaks PMI-1 on `socket`, which stays the caller's.
+std::unique_ptr<Launcher> join_pmi(int socket, Process self, int size);
+/// Loads libpmix, and joins the launcher whose PMIx server the environment names.
+std::unique_ptr<Launcher> join_pmix();
 
 }  // namespace weft::impl

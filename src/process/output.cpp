@@ -13,7 +13,7 @@
 #include <iostream>
 #include <thread>
 
-#include "base/condition.hpp"
+#include "base/backoff.hpp"
 #include "base/running_time.hpp"
 #include "process/python.hpp"
 

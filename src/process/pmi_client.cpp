@@ -1,22 +1,49 @@
 // A rank's end of PMI-1, which `weft run`, Hydra and Slurm's pmi2 plugin all serve.
-#include "process/pmi_client.hpp"
-
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <fstream>
 #include <mutex>
+#include <string>
 
 #include "base/error.hpp"
+#include "base/host.hpp"
 #include "base/text.hpp"
-#include "process/abort.hpp"
-#include "process/host_survey.hpp"
+#include "process/launcher.hpp"
 #include "process/pmi_line.hpp"
-#include "process/process_mapping.hpp"
 
 namespace weft::impl {
 namespace {
+
+/// The kernel's boot id tells apart machines that share a name, such as `localhost`.
+std::string host_identity() {
+  std::string boot_id;
+  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot_id;
+  return host_name() + ' ' + boot_id;
+}
+
+std::string describe_hosts(Launcher& launcher) {
+  const ProcessMapping mapping = ProcessMapping::from_names(
+      launcher.size(), [&](Process process) { return launcher.lookup(process, "host"); });
+  std::string text = "(vector";
+  for (int process = 0; process < launcher.size(); ++process) {
+    text += fmt::format(",{}", mapping.host_of(Process{process}));
+  }
+  return text + ')';
+}
+
+/// Finds the hosts by their names, for a launcher that does not say where it put the processes.
+/// Only rank 0 reads the names, or the launcher would serve a lookup for each pair of processes.
+ProcessMapping map_by_host_names(Launcher& launcher) {
+  launcher.publish("host", host_identity());
+  launcher.fence();
+  const std::string hosts = launcher.broadcast("hosts", [&] { return describe_hosts(launcher); });
+  auto mapping = ProcessMapping::parse(hosts, launcher.size());
+  if (!mapping) fail(Errc::system, "rank 0 published a damaged list of hosts");
+  return *std::move(mapping);
+}
 
 // A value is short text without spaces. So bytes travel in hexadecimal, in as many parts as they
 // need, and the last letter of a part says whether another follows.
@@ -98,33 +125,25 @@ class Connection {
 
 class PmiClient final : public Launcher {
  public:
-  PmiClient(int socket, Process self, int size)
-      : connection_{socket},
-        self_{self},
-        size_{size},
-        extensions_{greet()},
-        limits_{ask_for_limits()},
-        program_number_{connection_.ask("cmd=get_appnum", "appnum").number("appnum")},
-        store_{connection_.ask("cmd=get_my_kvsname", "my_kvsname").word("kvsname")},
-        mapping_{map_hosts()} {
+  PmiClient(int socket, Process self, int size) : connection_{socket} {
+    self_ = self;
+    size_ = size;
+    greet();
+    ask_for_limits();
+    // Slurm answers -1 for a job of one program.
+    program_number_ = std::max(connection_.ask("cmd=get_appnum", "appnum").number("appnum"), 0);
+    store_ = connection_.ask("cmd=get_my_kvsname", "my_kvsname").word("kvsname");
+    hosts_ = map_hosts();
     set_abort_socket(socket);
   }
   ~PmiClient() override { set_abort_socket(-1); }
 
-  [[nodiscard]] Process self() const override { return self_; }
-  [[nodiscard]] int size() const override { return size_; }
-  [[nodiscard]] int real_host_of(Process process) const override {
-    return mapping_.host_of(process);
-  }
-  // Slurm answers -1 for a job of one program.
-  [[nodiscard]] int program_number() const override { return std::max(program_number_, 0); }
-  [[nodiscard]] bool keeps_going() const override { return extensions_.keeps_going; }
   [[nodiscard]] int lifeline() const override { return connection_.socket(); }
 
   void publish(std::string_view name, std::string_view bytes) override {
     int part = 0;
     do {
-      const std::string_view piece = bytes.substr(0, limits_.bytes_per_part);
+      const std::string_view piece = bytes.substr(0, bytes_per_part_);
       bytes.remove_prefix(piece.size());
       connection_.ask(
           fmt::format("cmd=put kvsname={} key={} value={}{}", store_, key_of(self_, name, part++),
@@ -138,14 +157,15 @@ class PmiClient final : public Launcher {
   [[nodiscard]] std::string lookup(Process owner, std::string_view name) override {
     std::string bytes;
     for (int part = 0;; ++part) {
-      const std::string value = get(key_of(owner, name, part));
-      bytes += from_hex(std::string_view{value}.substr(0, value.size() - 1));
+      const PmiLine reply = connection_.ask(request_for(key_of(owner, name, part)), "get_result");
+      const std::string_view value = reply.word("value");
+      bytes += from_hex(value.substr(0, value.size() - 1));
       if (!value.ends_with(more_follows)) return bytes;
     }
   }
 
   void set_idle(bool is_idle) override {
-    if (extensions_.knows_idle) connection_.ask(is_idle ? "cmd=idle" : "cmd=active", "state_ack");
+    if (knows_idle_) connection_.ask(is_idle ? "cmd=idle" : "cmd=active", "state_ack");
   }
 
   void leave() override {
@@ -153,50 +173,35 @@ class PmiClient final : public Launcher {
     set_abort_socket(-1);
   }
 
-  [[noreturn]] void abort(int status) override { abort_process(status); }
-
  private:
-  struct Limits {
-    std::size_t key_length;
-    std::size_t bytes_per_part;
-  };
-
-  /// What `weft run` adds to the protocol.
-  struct Extensions {
-    bool keeps_going;
-    bool knows_idle;
-  };
-
-  Extensions greet() {
+  void greet() {
     const PmiLine reply =
         connection_.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
-    return {reply.find("keep_going") == "1", reply.find("idle") == "1"};
+    // `weft run` adds these to the protocol.
+    keeps_going_ = reply.find("keep_going") == "1";
+    knows_idle_ = reply.find("idle") == "1";
   }
 
-  Limits ask_for_limits() {
+  void ask_for_limits() {
     const PmiLine maxes = connection_.ask("cmd=get_maxes", "maxes");
     // Both limits count a closing zero. A value stays short enough for its whole line to fit in 1
     // KiB, which is all that some launchers read at once.
-    const int key = std::max(maxes.number("keylen_max"), 1) - 1;
+    longest_key_ = std::max(maxes.number("keylen_max"), 1) - 1;
     const int value = std::clamp(maxes.number("vallen_max"), 4, 640) - 1;
-    return {static_cast<std::size_t>(key), static_cast<std::size_t>(value - 1) / 2};
+    bytes_per_part_ = (value - 1) / 2;
   }
 
   [[nodiscard]] std::string key_of(Process owner, std::string_view name, int part) const {
     std::string key = fmt::format("{}-{}-{}", name, owner, part);
-    if (key.size() > limits_.key_length || key.find_first_of(" =\n") != std::string::npos) {
+    if (key.size() > longest_key_ || key.find_first_of(" =\n") != std::string::npos) {
       fail(Errc::internal, "'{}' is not a PMI key: one word of at most {} bytes", key,
-           limits_.key_length);
+           longest_key_);
     }
     return key;
   }
 
   [[nodiscard]] std::string request_for(std::string_view key) const {
     return fmt::format("cmd=get kvsname={} key={}", store_, key);
-  }
-
-  std::string get(std::string_view key) {
-    return std::string{connection_.ask(request_for(key), "get_result").word("value")};
   }
 
   /// A launcher may have no mapping, or leave out or cut one that it finds too long.
@@ -208,13 +213,10 @@ class PmiClient final : public Launcher {
   }
 
   Connection connection_;
-  Process self_;
-  int size_;
-  Extensions extensions_;
-  Limits limits_;
-  int program_number_;
+  bool knows_idle_ = false;
+  std::size_t longest_key_ = 0;
+  std::size_t bytes_per_part_ = 0;
   std::string store_;
-  ProcessMapping mapping_;
 };
 
 }  // namespace

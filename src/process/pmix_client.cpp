@@ -2,8 +2,6 @@
 //
 // The library is loaded at run time, and may be of another release than its header. So this uses
 // only the oldest calls, and none of the header's macros, which expand to newer ones.
-#include "process/pmix_client.hpp"
-
 #include <dlfcn.h>
 #include <pmix.h>
 
@@ -11,9 +9,8 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "base/signals_blocked.hpp"
-#include "process/abort.hpp"
-#include "process/process_mapping.hpp"
+#include "base/own_thread.hpp"
+#include "process/launcher.hpp"
 
 namespace weft::impl {
 namespace {
@@ -93,20 +90,14 @@ class PmixClient final : public Launcher {
  public:
   PmixClient() {
     const SignalsBlocked blocked;  // for the thread that PMIx starts
-    require(pmix_.init(&self_, nullptr, 0),
+    require(pmix_.init(&name_, nullptr, 0),
             "reach the launcher that PMIX_RANK and PMIX_NAMESPACE show");
     size_ = number_in(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)).value_or(0);
     if (size_ <= 0) fail(Errc::system, "the launcher's PMIx server does not give the job's size");
-    program_number_ = number_in(get(self_.rank, PMIX_APPNUM)).value_or(0);
-    mapping_ = ProcessMapping::from_names(size_, [&](Process rank) { return host_name_of(rank); });
+    program_number_ = number_in(get(name_.rank, PMIX_APPNUM)).value_or(0);
+    self_ = Process{static_cast<int>(name_.rank)};
+    hosts_ = ProcessMapping::from_names(size_, [&](Process rank) { return host_name_of(rank); });
   }
-
-  [[nodiscard]] Process self() const override { return Process{static_cast<int>(self_.rank)}; }
-  [[nodiscard]] int size() const override { return size_; }
-  [[nodiscard]] int real_host_of(Process process) const override {
-    return mapping_.host_of(process);
-  }
-  [[nodiscard]] int program_number() const override { return program_number_; }
 
   void publish(std::string_view name, std::string_view bytes) override {
     pmix_value_t value{};
@@ -152,7 +143,7 @@ class PmixClient final : public Launcher {
   /// Null if the launcher has no such value.
   [[nodiscard]] Value get(pmix_rank_t rank, const char* key,
                           const pmix_info_t& wait = flag(PMIX_IMMEDIATE), int tries = 1) const {
-    pmix_proc_t owner = self_;
+    pmix_proc_t owner = name_;
     owner.rank = rank;
     pmix_value_t* answer = nullptr;
     pmix_status_t status = PMIX_ERR_TIMEOUT;
@@ -174,10 +165,7 @@ class PmixClient final : public Launcher {
   }
 
   Library pmix_;
-  pmix_proc_t self_{};
-  int size_ = 0;
-  int program_number_ = 0;
-  ProcessMapping mapping_;
+  pmix_proc_t name_{};
 };
 
 }  // namespace

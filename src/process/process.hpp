@@ -1,10 +1,27 @@
+// The two ways to name a process. A `Rank` is a third, within one communicator.
 #pragma once
 
 #include <weft/types.hpp>
 
+#include <compare>
+#include <cstdint>
+
 namespace weft::impl {
 
-/// A position in the whole job, as the launcher numbers it. A `Rank` is one in a communicator.
+/// An index in this process's `ProcessTable`. Within the own job it is the rank that the launcher
+/// gave. Another job numbers the same processes differently, so an index is never sent.
 using Process = Number<struct ProcessMeaning, int>;
+
+/// Random, and known only to a job and the jobs that it has met. So it both names the job and
+/// tells its messages from a stranger's.
+using JobKey = std::uint64_t;
+
+/// Means the same in every process. It has no padding, so it can be sent as it is.
+struct ProcessName {
+  JobKey job = 0;
+  std::int64_t rank = 0;
+
+  auto operator<=>(const ProcessName&) const = default;
+};
 
 }  // namespace weft::impl

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "process/pmix_client.hpp"
+#include "process/launcher.hpp"
 
 namespace weft::impl {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/descriptor_watch.hpp"
+#include "base/poll_set.hpp"
 
 namespace weft::impl {
 
@@ -16,7 +16,7 @@ Context& Contexts::add(std::unique_ptr<Transport> transport, const Site& site,
   return *contexts_.back();
 }
 
-void Contexts::sleep_on(DescriptorWatch& watch) {
+void Contexts::sleep_on(PollSet& watch) {
   watch_ = &watch;
   wait_policy_.sleeper = this;
 }

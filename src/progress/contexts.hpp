@@ -11,7 +11,7 @@
 
 namespace weft::impl {
 
-class DescriptorWatch;
+class PollSet;
 
 class Contexts final : Sleeper {
  public:
@@ -22,7 +22,7 @@ class Contexts final : Sleeper {
   Context& add(std::unique_ptr<Transport> transport, const Site& site,
                const PointToPoint::Options& options, std::unique_ptr<Card> card);
   /// For transports whose work does not ring the doorbell. `watch` must have their descriptors.
-  void sleep_on(DescriptorWatch& watch);
+  void sleep_on(PollSet& watch);
   /// From now on any number of threads may call at once.
   void allow_threads();
 
@@ -51,7 +51,7 @@ class Contexts final : Sleeper {
   std::vector<std::unique_ptr<Context>> contexts_;
   Doorbell& doorbell_;
   WaitPolicy wait_policy_;
-  DescriptorWatch* watch_ = nullptr;
+  PollSet* watch_ = nullptr;
   Engine engine_;
   Callbacks callbacks_{engine_};
 };

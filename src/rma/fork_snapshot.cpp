@@ -12,7 +12,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
-#include "base/write_all.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace weft::impl::rma {
 namespace {

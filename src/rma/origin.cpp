@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/assertion.hpp"
+#include "base/error.hpp"
 
 namespace weft::impl::rma {
 

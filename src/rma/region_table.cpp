@@ -2,9 +2,8 @@
 
 #include <bit>
 
-#include "base/assertion.hpp"
 #include "base/error.hpp"
-#include "base/random_word.hpp"
+#include "base/integers.hpp"
 
 namespace weft::impl::rma {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "base/assertion.hpp"
+#include "base/error.hpp"
 #include "endpoint/transfer.hpp"
 
 namespace weft::impl::rma {

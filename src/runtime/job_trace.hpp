@@ -7,7 +7,6 @@
 #include "comm/communicator.hpp"
 #include "process/process.hpp"
 #include "trace/trace_file.hpp"
-#include "trace/trace_text.hpp"
 
 namespace weft::impl {
 

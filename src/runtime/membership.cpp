@@ -4,8 +4,6 @@
 
 #include "base/error.hpp"
 #include "comm/job_state.hpp"
-#include "runtime/shut_down.hpp"
-#include "runtime/start_up.hpp"
 #include "watchdog/watchdog.hpp"
 
 namespace weft::impl {

@@ -14,4 +14,13 @@ void leave_job();
 /// the process has sent all that its peers need, and may exit in any way without `leave_job`.
 void set_membership_unused(bool is_unused);
 
+// The steps that these take, for the runtime alone.
+/// Joins the launcher and the other ranks, and fills in the `JobState`.
+void start_up();
+
+/// Finishes what is in flight, waits for all ranks, and leaves the launcher.
+void shut_down();
+/// While a process is idle, the job takes its exit as a departure and not as a loss.
+void set_idle(bool becomes_idle);
+
 }  // namespace weft::impl

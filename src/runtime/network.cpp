@@ -5,7 +5,7 @@
 
 #include "base/log.hpp"
 #include "base/settings.hpp"
-#include "comm/envelope_limits.hpp"
+#include "comm/communicator.hpp"
 #include "progress/contexts.hpp"
 #include "transport/ofi/fabric_card.hpp"
 #include "transport/ofi/fabric_transport.hpp"
@@ -27,8 +27,8 @@ std::optional<SharedCard> choose_card(const Fabric& fabric) {
 
 class FabricNetwork final : public Network {
  public:
-  FabricNetwork(Launcher& launcher, std::uint64_t job_key, Doorbell& doorbell)
-      : fabric_{launcher, Fabric::Options::from_settings(job_key)},
+  FabricNetwork(Launcher& launcher, Doorbell& doorbell)
+      : fabric_{launcher, processes(), Fabric::Options::from_settings()},
         shared_card_{choose_card(fabric_)},
         doorbell_{doorbell},
         watch_{doorbell} {
@@ -39,7 +39,7 @@ class FabricNetwork final : public Network {
 
   [[nodiscard]] int contexts() const override { return fabric_.contexts(); }
   [[nodiscard]] std::string address() const override { return fabric_.device().address; }
-  DescriptorWatch& watch() override { return watch_; }
+  PollSet& watch() override { return watch_; }
 
   [[nodiscard]] std::string describe() const override {
     const std::optional<MatchLayout>& layout = fabric_.layout();
@@ -97,16 +97,15 @@ class FabricNetwork final : public Network {
   Fabric fabric_;
   std::optional<SharedCard> shared_card_;
   Doorbell& doorbell_;
-  DescriptorWatch watch_;
+  PollSet watch_;
   std::vector<FabricTransport*> transports_;
   std::vector<Card*> cards_;
 };
 
 }  // namespace
 
-std::unique_ptr<Network> open_network(Launcher& launcher, std::uint64_t job_key,
-                                      Doorbell& doorbell) {
-  return std::make_unique<FabricNetwork>(launcher, job_key, doorbell);
+std::unique_ptr<Network> open_network(Launcher& launcher, Doorbell& doorbell) {
+  return std::make_unique<FabricNetwork>(launcher, doorbell);
 }
 
 }  // namespace weft::impl

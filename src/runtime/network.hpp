@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "base/descriptor_watch.hpp"
+#include "base/poll_set.hpp"
 #include "process/launcher.hpp"
 #include "progress/context.hpp"
 
@@ -19,7 +19,7 @@ class Network {
   /// Empty for a device that has no IP address.
   [[nodiscard]] virtual std::string address() const = 0;
   [[nodiscard]] virtual std::string describe() const = 0;
-  virtual DescriptorWatch& watch() = 0;
+  virtual PollSet& watch() = 0;
 
   /// For the next context, which must keep it for good. Peers can reach it after a fence.
   virtual std::unique_ptr<Transport> open_transport() = 0;
@@ -42,7 +42,6 @@ class Network {
 inline Network* the_network = nullptr;
 
 /// Every rank of the job must call it. It fails in a build without libfabric.
-std::unique_ptr<Network> open_network(Launcher& launcher, std::uint64_t job_key,
-                                      Doorbell& doorbell);
+std::unique_ptr<Network> open_network(Launcher& launcher, Doorbell& doorbell);
 
 }  // namespace weft::impl

@@ -1,5 +1,3 @@
-#include "runtime/shut_down.hpp"
-
 #include "base/log.hpp"
 #include "comm/calls/collectives.hpp"
 #include "comm/calls/requests.hpp"
@@ -8,8 +6,9 @@
 #include "comm/job.hpp"
 #include "comm/job_state.hpp"
 #include "data/copier.hpp"
-#include "process/departures.hpp"
+#include "process/process_table.hpp"
 #include "runtime/job_trace.hpp"
+#include "runtime/membership.hpp"
 #include "runtime/network.hpp"
 #include "watchdog/watchdog.hpp"
 #include "zero_copy/dispatcher.hpp"
@@ -28,7 +27,7 @@ void serve_until(Condition done) {
 
 /// Gives up if a rank has departed.
 bool serve_ranks_until(Condition done) {
-  serve_until([&] { return done() || departures().count() != 0; });
+  serve_until([&] { return done() || processes().count_departures() != 0; });
   return done();
 }
 
@@ -53,7 +52,7 @@ bool is_left_behind(const Request& request) {
 void finish_requests(bool (*is_open)(const Request&)) {
   const auto has_ended = [&](const Request& request) {
     return request.state == Request::State::unused || !is_open(request) ||
-           (!request.task && departures().contains(request.peer));
+           (!request.task && processes().has_departed(request.peer));
   };
   for (const std::unique_ptr<Context>& context : job_state().contexts.each()) {
     std::unique_lock lock{context->lock()};
@@ -89,12 +88,12 @@ Communicator* last_communicator() {
 
 /// Returns only if the ranks' collectives have matched, or need not.
 bool settle_logs(Communicator& ranks) {
-  watchdog::Watchdog& watch = *job_state().watchdog;
+  watchdog::Watchdog& own_watchdog = *job_state().watchdog;
   const std::optional<std::uint64_t> balance =
-      add_up(ranks, watch.logs().close_all(*ranks.collective_state().log, current_call()));
+      add_up(ranks, own_watchdog.logs().close_all(*ranks.collective_state().log, current_call()));
   if (balance.value_or(0) != 0 && settings().checks != Settings::Checks::off && ranks.rank() == 0) {
-    watch.begin_audit();
-    serve_until([&] { return !watch.is_auditing(); });
+    own_watchdog.begin_audit();
+    serve_until([&] { return !own_watchdog.is_auditing(); });
   }
   return balance.has_value();
 }
@@ -128,7 +127,7 @@ void finish_sends() {
 // watchdog's audit of the collective logs is over.
 bool meet_for_last_time() {
   job_state().watchdog->monitor().note_leaving();
-  Communicator* const ranks = departures().count() == 0 ? last_communicator() : nullptr;
+  Communicator* const ranks = processes().count_departures() == 0 ? last_communicator() : nullptr;
   if (ranks == nullptr || !settle_logs(*ranks)) return false;
   stop_receiving();
   return add_up(*ranks, 0).has_value();
@@ -164,9 +163,9 @@ void set_idle(bool becomes_idle) {
   static bool is_idle = false;
   if (becomes_idle == is_idle) return;
   if (becomes_idle) finish_sends();
-  const bool is_watched = job_state().watchdog->set_idle(becomes_idle);
+  const bool is_in_ring = job_state().watchdog->set_idle(becomes_idle);
   // Ranks that cannot hear of the exit would wait for this rank for ever.
-  job_state().launcher.set_idle(becomes_idle && is_watched);
+  job_state().launcher.set_idle(becomes_idle && is_in_ring);
   is_idle = becomes_idle;
 }
 

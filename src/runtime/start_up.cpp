@@ -1,16 +1,16 @@
-#include "runtime/start_up.hpp"
+#include <unistd.h>
 
 #include <cstdlib>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/file_descriptor.hpp"
 #include "base/file_offer.hpp"
 #include "base/float_modes.hpp"
+#include "base/integers.hpp"
 #include "base/log.hpp"
-#include "base/scramble.hpp"
+#include "base/own_thread.hpp"
 #include "base/settings.hpp"
-#include "base/signals_blocked.hpp"
-#include "base/standard_streams.hpp"
 #include "base/version.hpp"
 #include "comm/calls/collective_entry.hpp"
 #include "comm/collective_logging.hpp"
@@ -21,8 +21,8 @@
 #include "plan/select/job_policy.hpp"
 #include "process/configuration_check.hpp"
 #include "runtime/job_trace.hpp"
+#include "runtime/membership.hpp"
 #include "runtime/network.hpp"
-#include "runtime/oversubscription.hpp"
 #include "transport/jittery_transport.hpp"
 #include "transport/mixed_transport.hpp"
 #include "transport/shm/shm_transport.hpp"
@@ -32,14 +32,29 @@
 namespace weft::impl {
 namespace {
 
-/// The processes for which `place_of` answers as it does for this one.
-Group neighbours(const Launcher& launcher, int (Launcher::*place_of)(Process) const) {
-  const int own_place = (launcher.*place_of)(launcher.self());
-  std::vector<Process> members;
-  for (int process = 0; process < launcher.size(); ++process) {
-    if ((launcher.*place_of)(Process{process}) == own_place) members.emplace_back(process);
+CpuSet look_up_cores(Launcher& launcher, const Group& ranks) {
+  CpuSet all;
+  for (const Process process : ranks.members()) {
+    all |= CpuSet{launcher.lookup(process, "cores")};
   }
-  return Group{std::move(members)};
+  return all;
+}
+
+void require_usable(const std::vector<int>& cpus) {
+  const long count = ::sysconf(_SC_NPROCESSORS_CONF);
+  for (const int cpu : cpus) {
+    if (cpu < count) continue;
+    fail(Errc::setting, "WEFT_ENGINE_CORES names CPU {}, but this host has only 0 to {}", cpu,
+         count - 1);
+  }
+}
+
+/// Called before a fence. Ranks that are only treated as being on different nodes share processors
+/// but no memory, so they tell each other through the launcher.
+void publish_cores(Launcher& launcher) {
+  if (settings().nodes.empty()) return;
+  const std::string bits = cpus_of(0).to_string();
+  launcher.publish("cores", bits.substr(std::min(bits.find('1'), bits.size() - 1)));
 }
 
 int count_nodes(const Launcher& launcher) {
@@ -56,8 +71,8 @@ Engine::Mode engine_mode() {
                                                             : Engine::Mode::background;
 }
 
-/// Start-up's first fence. Returns the job's key.
-std::uint64_t check_all_ranks(Launcher& launcher) {
+/// Start-up's first fence. It enters the job in the process table.
+void check_all_ranks(Launcher& launcher) {
   publish_cores(launcher);
   watchdog::publish_job_name(launcher);
   const std::vector<SharedValue> selection{
@@ -66,22 +81,22 @@ std::uint64_t check_all_ranks(Launcher& launcher) {
       {"WEFT_TUNING", "the checksum of what WEFT_TUNING says", tuning_digest(job_policy())}};
   publish_configuration(launcher, selection);
   launcher.fence();
-  return check_configuration(launcher, selection);
+  processes().add(JobInfo::of(launcher, check_configuration(launcher, selection)));
 }
 
-/// A node's first process makes its file, and hands it to the others. Returns the job's key.
-std::uint64_t join_node(Launcher& launcher) {
+/// A node's first process makes its file, and hands it to the others.
+void join_node(Launcher& launcher) {
   // The `FileOffer` outlives a failure here, or the node's other ranks would fail first and hide
   // the cause.
   static auto& offer = *new std::optional<FileOffer>;
-  const Group members = neighbours(launcher, &Launcher::host_of);
+  const Group members = launcher.on_own_node();
   const Process leader = members[Rank{0}];
   std::optional<SharedFile> file;
   if (launcher.self() == leader) file = SharedFile::create();
   if (file && members.size() > 1) {
     launcher.publish("memory", offer.emplace(file->descriptor()).ticket());
   }
-  const std::uint64_t job_key = check_all_ranks(launcher);
+  check_all_ranks(launcher);
   if (!file) {
     file.emplace(take_offered_file(launcher.lookup(leader, "memory"), "the node's shared memory"));
   }
@@ -95,12 +110,12 @@ std::uint64_t join_node(Launcher& launcher) {
     if (offer->serve(std::chrono::milliseconds{10})) ++served;
   }
   offer.reset();
-  return job_key;
 }
 
 bool needs_network(const JobState& job) {
+  const bool is_one_node = job.node.members().size() == job.launcher.size();
   const bool is_triggered = settings().executor == Settings::Executor::triggered;
-  if (job.is_one_node() && !settings().is_all_fabric() && !is_triggered) return false;
+  if (is_one_node && !settings().is_all_fabric() && !is_triggered) return false;
   if (settings().transport != Settings::Transport::shm) return true;
   if (is_triggered) {
     fail(Errc::setting, "WEFT_EXECUTOR=triggered needs libfabric, but WEFT_TRANSPORT is shm");
@@ -163,18 +178,17 @@ void open_contexts(JobState& job) {
 /// After this the ranks can send to each other.
 void connect_ranks(Launcher& launcher) {
   if (is_trace_wanted()) the_trace = new JobTrace{launcher.self()};
-  const std::uint64_t job_key = join_node(launcher);
+  join_node(launcher);
   JobState& job = job_state();
   job.has_network = needs_network(job);
   if (job.has_network) {
-    the_network = open_network(launcher, job_key, job.contexts.doorbell()).release();
+    the_network = open_network(launcher, job.contexts.doorbell()).release();
     job_has_cards = the_network->has_cards();
   }
   open_contexts(job);
   lending::serve_third_parties();
-  job.watchdog =
-      std::make_unique<watchdog::Watchdog>(job.contexts, launcher, job.node.members(), job_key,
-                                           job.has_network ? the_network->address() : "");
+  job.watchdog = std::make_unique<watchdog::Watchdog>(
+      job.contexts, launcher, job.node.members(), job.has_network ? the_network->address() : "");
   if (!job.has_network) return;
   job.contexts.sleep_on(the_network->watch());
   launcher.fence();  // for the endpoints' names
@@ -193,12 +207,23 @@ void make_world(JobState& job) {
 
 /// Fits the wait policy and the engine to the cores of this real host. All ranks must have started.
 void settle_on_host(JobState& job) {
-  HostUse use =
-      survey_host(job.launcher, job.node, neighbours(job.launcher, &Launcher::real_host_of));
+  require_usable(settings().engine_cores);
+  const Group ranks = job.launcher.on_real_host_of(job.self);
+  const CpuSet own = cpus_of(0);
+  const CpuSet taken =
+      settings().nodes.empty() ? job.node.cpus() : look_up_cores(job.launcher, ranks);
+  const auto threads = static_cast<std::size_t>(settings().engine_threads);
   // A caller that waits for its engine thread has to let it run.
   job.contexts.wait_policy().oversubscribed =
-      use.is_oversubscribed || job.contexts.engine().is_exclusive();
-  job.contexts.engine().place_on(std::move(use.cores));
+      std::cmp_less(taken.count(), ranks.size()) || job.contexts.engine().is_exclusive();
+  // The parent of a job of one is no launcher, and a user who bound that job meant it.
+  job.contexts.engine().place_on(
+      {.own = own,
+       .taken = taken,
+       .given = job.launcher.size() > 1 ? cpus_of(::getppid()) : own,
+       .named = settings().engine_cores,
+       .threads_on_host = threads * ranks.size(),
+       .threads_before = threads * ranks.rank_of(job.self).value_or(Rank{})});
 }
 
 std::string describe_transport() {

@@ -3,8 +3,7 @@
 
 namespace weft::impl {
 
-std::unique_ptr<Network> open_network(Launcher& /*launcher*/, std::uint64_t /*job_key*/,
-                                      Doorbell& /*doorbell*/) {
+std::unique_ptr<Network> open_network(Launcher& /*launcher*/, Doorbell& /*doorbell*/) {
   fail(Errc::unsupported,
        "this job needs a network, but this Weft was built without libfabric: run it on one host, "
        "or build Weft with -DWEFT_WITH_LIBFABRIC=ON");

@@ -8,9 +8,8 @@ if(WEFT_WITH_LIBFABRIC)
   target_sources(weft_transport PRIVATE
     ofi/bad_buffer.cpp ofi/choice.cpp
     ofi/deferred_batch.cpp ofi/device.cpp ofi/domain.cpp ofi/fabric.cpp ofi/fabric_card.cpp
-    ofi/fabric_connection.cpp ofi/fabric_transport.cpp ofi/frame.cpp ofi/inbox.cpp
-    ofi/library.cpp ofi/ofi_endpoint.cpp ofi/open_device.cpp ofi/outbox.cpp
-    ofi/reachability_probe.cpp ofi/registration_cache.cpp ofi/subnet.cpp
+          ofi/fabric_connection.cpp ofi/fabric_transport.cpp ofi/frame.cpp ofi/library.cpp
+          ofi/ofi_endpoint.cpp ofi/registration_cache.cpp
     ofi/tagged_port.cpp ofi/transfers.cpp)
   target_include_directories(weft_transport SYSTEM PUBLIC ${libfabric_INCLUDE_DIRS})
   target_compile_definitions(weft_transport PRIVATE LIBFABRIC_LIBRARY_DIR="${libfabric_LIBDIR}")

@@ -3,7 +3,7 @@
 #include <thread>
 #include <utility>
 
-#include "base/scramble.hpp"
+#include "base/integers.hpp"
 
 namespace weft::impl {
 

@@ -1,10 +1,16 @@
 #include "watchdog/collective_log.hpp"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <ranges>
+#include <set>
+
 #include "plan/select/catalog.hpp"
-#include "watchdog/site.hpp"
-#include "watchdog/table.hpp"
+#include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
@@ -37,6 +43,72 @@ std::string describe_call(const char* call, const Signature& signature) {
   if (signature.root != no_rank) arguments.push_back(fmt::format("root {}", int{signature.root}));
   if (arguments.empty()) return call_name(call);
   return fmt::format("{}({})", call_name(call), fmt::join(arguments, ", "));
+}
+
+// A rank can be 32 calls ahead of another in a bank. Past so many logs, memory matters more.
+constexpr std::size_t long_logs = 1024;
+constexpr std::size_t long_capacity = 64;
+constexpr std::size_t short_capacity = 4;
+constexpr std::size_t most_retired = 64;
+
+struct Member {
+  /// Null if that collective has not been called yet, or is no longer recorded.
+  [[nodiscard]] const Stretch* stretch_at(std::uint64_t number) const {
+    const auto found = std::ranges::lower_bound(log->stretches, number, {}, &Stretch::last);
+    return found != log->stretches.end() && found->first <= number ? &*found : nullptr;
+  }
+
+  int rank = 0;
+  const CollectiveLogCopy* log = nullptr;
+};
+
+/// Ranks grouped by what they have in common, the smallest group first.
+using Groups = std::vector<std::vector<int>>;
+
+template <class Trait>
+Groups divide_at(std::span<const Member> members, std::uint64_t number, const Trait& trait_of) {
+  std::map<std::uint64_t, std::vector<int>> by_trait;
+  for (const Member& member : members) {
+    if (const Stretch* const stretch = member.stretch_at(number)) {
+      by_trait[trait_of(*stretch)].push_back(member.rank);
+    }
+  }
+  Groups groups;
+  for (auto& [trait, ranks] : by_trait) groups.push_back(std::move(ranks));
+  // Among groups of equal size, the one with the lowest rank is taken to be right.
+  std::ranges::sort(groups, {},
+                    [](const auto& ranks) { return std::pair{ranks.size(), -ranks[0]}; });
+  return groups;
+}
+
+std::vector<std::string> cells_of(const Member& member, std::uint64_t number) {
+  if (const Stretch* const stretch = member.stretch_at(number)) {
+    return {stretch->call, stretch->site.empty() ? "" : "from " + stretch->site};
+  }
+  return {member.log->count < number ? "not there yet" : "long past it"};
+}
+
+Report describe_parties(std::string headline, std::span<const Member> members, std::uint64_t number,
+                        const Groups& groups, bool are_calls_equal) {
+  Report report{{std::move(headline)}};
+  for (const std::vector<int>& group : groups) {
+    report.ranks.insert(report.ranks.end(), group.begin(), group.end());
+  }
+  RankTable table;
+  for (const std::vector<int>& group : std::views::reverse(groups)) {
+    for (const int rank : group) {
+      std::vector cells =
+          cells_of(*std::ranges::lower_bound(members, rank, {}, &Member::rank), number);
+      if (are_calls_equal)
+        cells.push_back(fmt::format("after the same calls as rank {}", group[0]));
+      table.add(rank, std::move(cells));
+    }
+  }
+  for (const Member& member : members) {
+    if (member.stretch_at(number) == nullptr) table.add(member.rank, cells_of(member, number));
+  }
+  table.append_to(report.lines);
+  return report;
 }
 
 }  // namespace
@@ -123,6 +195,110 @@ CollectiveLogCopy CollectiveLog::copy() const {
                               call_name(ending->name), describe_site(ending->address)});
   }
   return copy;
+}
+
+CollectiveLog& CollectiveLogs::open(LogKey key, const CallSite& maker, int size, bool is_first) {
+  const std::lock_guard lock{mutex_};
+  const std::size_t capacity = kept_.size() < long_logs ? long_capacity : short_capacity;
+  Kept made{std::make_unique<CollectiveLog>(key, maker, capacity),
+            static_cast<std::uint64_t>(is_first ? 1 - size : 1)};
+  return *kept_.emplace(key, std::move(made)).first->second.log;
+}
+
+void CollectiveLogs::retire(CollectiveLog& log) {
+  log.close({"(freed the communicator)"});
+  const std::lock_guard lock{mutex_};
+  kept_.at(log.key()).is_retired = true;
+  retired_.push_back(log.key());
+  if (retired_.size() <= most_retired) return;
+  forgotten_shares_ += share_of(kept_.at(retired_.front()));
+  kept_.erase(retired_.front());
+  retired_.pop_front();
+}
+
+std::uint64_t CollectiveLogs::share_of(const Kept& kept) {
+  const CollectiveLogCopy summary = kept.log->summary();
+  return summary.count != 0 ? kept.weight * scramble(summary.hash + summary.key) : 0;
+}
+
+std::uint64_t CollectiveLogs::close_all(const CollectiveLog& spared, const CallSite& call) {
+  const std::lock_guard lock{mutex_};
+  std::uint64_t shares = forgotten_shares_;
+  for (const auto& [key, kept] : kept_) {
+    if (kept.log.get() != &spared) kept.log->close(call);
+    shares += share_of(kept);
+  }
+  return shares;
+}
+
+std::vector<CollectiveLogCopy> CollectiveLogs::answer(const Question& question) const {
+  const std::lock_guard lock{mutex_};
+  std::vector<CollectiveLogCopy> copies;
+  if (question.is_audit) {
+    for (const auto& [key, kept] : kept_) copies.push_back(kept.log->summary());
+  }
+  for (const LogKey key : question.logs) {
+    if (const auto found = kept_.find(key); found != kept_.end()) {
+      copies.push_back(found->second.log->copy());
+    }
+  }
+  return copies;
+}
+
+std::vector<LogKey> CollectiveLogs::look_for_idle(int looks) {
+  const std::lock_guard lock{mutex_};
+  std::vector<LogKey> idle;
+  for (auto& [key, kept] : kept_) {
+    const std::uint64_t ended = kept.log->tasks.ended.get();
+    const bool is_idle = std::exchange(kept.ended_at_last_look, ended) == ended &&
+                         kept.log->tasks.begun.get() > ended && !kept.is_retired;
+    kept.idle_looks = is_idle ? std::min(kept.idle_looks + 1, looks) : 0;
+    if (kept.idle_looks == looks) idle.push_back(key);
+  }
+  return idle;
+}
+
+std::optional<Report> find_mismatch(const Snapshot& snapshot, LogKey log) {
+  std::vector<Member> members;
+  // Two logs first differ where a stretch of one of them begins.
+  std::set<std::uint64_t> numbers;
+  for (const RankState& state : snapshot.states) {
+    const CollectiveLogCopy* const copy = log_in(state, log);
+    if (copy == nullptr) continue;
+    members.push_back({state.rank, copy});
+    for (const Stretch& stretch : copy->stretches) numbers.insert(stretch.first);
+  }
+  for (const std::uint64_t number : numbers) {
+    const std::string& name = members.front().log->name;
+    const Groups by_past = divide_at(members, number, [&](const Stretch& stretch) {
+      return stretch.hash_before + hash_of(stretch.digest, stretch.first, number - 1);
+    });
+    if (by_past.size() > 1) {
+      return describe_parties(
+          fmt::format("a collective before number {} on {} did not match, and is no longer "
+                      "recorded; number {} is",
+                      number, name, number),
+          members, number, by_past, true);
+    }
+    const Groups by_call = divide_at(members, number, std::mem_fn(&Stretch::digest));
+    if (by_call.size() > 1) {
+      return describe_parties(fmt::format("collective {} on {} does not match", number, name),
+                              members, number, by_call, false);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<LogKey> find_unbalanced(const Snapshot& audit) {
+  std::map<LogKey, std::pair<std::uint64_t, std::uint64_t>> first_seen;
+  std::set<LogKey> unbalanced;
+  for (const RankState& state : audit.states) {
+    for (const CollectiveLogCopy& log : state.logs) {
+      const std::pair end{log.count, log.hash};
+      if (first_seen.try_emplace(log.key, end).first->second != end) unbalanced.insert(log.key);
+    }
+  }
+  return {unbalanced.begin(), unbalanced.end()};
 }
 
 }  // namespace weft::impl::watchdog

@@ -3,15 +3,79 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
+#include "base/settings.hpp"
 #include "p2p/credit_reserve.hpp"
-#include "watchdog/deadlock.hpp"
-#include "watchdog/mismatch.hpp"
-#include "watchdog/stall_report.hpp"
-#include "watchdog/table.hpp"
+#include "watchdog/collective_log.hpp"
+#include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
+
+// Two reports of a wait after the earlier snapshot prove that a whole poll began after it.
+constexpr std::uint64_t reports_between = 2;
+
+using Suspects = std::map<int, const RankState*>;
+
+bool has_stood_still(const RankState& before, const RankState& after) {
+  const auto goes_on = [](const Wait& earlier, const Wait& later) {
+    return earlier.id == later.id && later.reports >= earlier.reports + reports_between;
+  };
+  return before.moves == after.moves && before.packets == after.packets &&
+         std::ranges::equal(before.waits, after.waits, goes_on);
+}
+
+/// Summed over all contexts.
+PacketCount packets_with(const RankState& state, int peer) {
+  const auto found = std::ranges::lower_bound(state.packets, peer, {}, &PacketCount::peer);
+  return found != state.packets.end() && found->peer == peer ? *found : PacketCount{peer};
+}
+
+/// Removes the sender and the receiver of each packet that is still in flight.
+void clear_those_with_packets(Suspects& suspects) {
+  std::vector<int> cleared;
+  for (const auto& [rank, state] : suspects) {
+    for (const PacketCount& count : state->packets) {
+      const auto peer = suspects.find(count.peer);
+      if (peer == suspects.end() || packets_with(*peer->second, rank).received == count.sent)
+        continue;
+      cleared.insert(cleared.end(), {rank, count.peer});
+    }
+  }
+  for (const int rank : cleared) suspects.erase(rank);
+}
+
+bool may_be_helped(const RankState& state, const Suspects& suspects, const Snapshot& snapshot) {
+  const auto is_no_help = [&](int peer) {
+    return suspects.contains(peer) || std::ranges::binary_search(snapshot.departed, peer);
+  };
+  const auto ranks = snapshot.ranks - std::ssize(snapshot.lost) - std::ssize(snapshot.departed);
+  return std::ranges::any_of(state.waits, [&](const Wait& wait) {
+    if (wait.is_on_anyone) return std::ssize(suspects) < ranks;
+    return !std::ranges::all_of(wait.waits_for, is_no_help);
+  });
+}
+
+/// `is_passive` says which ranks are taken to do nothing by themselves.
+Suspects find_stuck(const Snapshot& earlier, const Snapshot& later, bool RankState::* is_passive) {
+  Suspects suspects;
+  for (const RankState& after : later.states) {
+    const auto before = std::ranges::lower_bound(earlier.states, after.rank, {}, &RankState::rank);
+    if (before != earlier.states.end() && before->rank == after.rank && (*before).*is_passive &&
+        after.*is_passive && has_stood_still(*before, after)) {
+      suspects.emplace(after.rank, &after);
+    }
+  }
+  clear_those_with_packets(suspects);
+  while (std::erase_if(suspects, [&](const auto& suspect) {
+           return may_be_helped(*suspect.second, suspects, later);
+         }) != 0) {
+  }
+  const bool are_all_leaving =
+      std::ranges::all_of(suspects, [](const auto& suspect) { return suspect.second->is_leaving; });
+  return are_all_leaving ? Suspects{} : suspects;
+}
 
 // A rank answers only for the logs that it has, but every rank is sent the list.
 constexpr std::size_t most_logs_at_once = 1024;
@@ -38,6 +102,23 @@ std::vector<LogKey> open_logs_in(const Snapshot& snapshot) {
 
 }  // namespace
 
+// It never names a rank that could go on.
+std::vector<int> find_deadlock(const Snapshot& earlier, const Snapshot& later) {
+  std::vector<int> ranks;
+  for (const auto& [rank, state] : find_stuck(earlier, later, &RankState::is_helpless)) {
+    ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+std::vector<int> find_credit_shortage(const Snapshot& earlier, const Snapshot& later) {
+  std::vector<int> ranks;
+  for (const auto& [rank, state] : find_stuck(earlier, later, &RankState::is_quiet)) {
+    if (state->can_raise_credit) ranks.push_back(rank);
+  }
+  return ranks;
+}
+
 Snapshot Diagnosis::snapshot() {
   Snapshot found = ask_({open_logs_});
   const std::vector<LogKey> asked = std::exchange(open_logs_, open_logs_in(found));
@@ -49,7 +130,7 @@ Findings Diagnosis::run_round() {
   Snapshot now = snapshot();
   Findings findings{.goes_on = std::ranges::any_of(now.states, &RankState::is_uneasy)};
   // Survivors hear of a loss at different calls, and may skip different ones.
-  if (rules_.checks != Settings::Checks::off && now.lost.empty())
+  if (settings().checks != Settings::Checks::off && now.lost.empty())
     check_logs(now, open_logs_, findings);
   if (findings.verdict == Errc::none) check_credit(now, findings);
   if (findings.verdict == Errc::none && findings.creditors.empty()) check_waits(now, findings);
@@ -111,7 +192,7 @@ void Diagnosis::check_credit(const Snapshot& snapshot, Findings& findings) {
 }
 
 void Diagnosis::check_waits(const Snapshot& snapshot, Findings& findings) {
-  const std::vector<int> stuck = rules_.checks != Settings::Checks::off
+  const std::vector<int> stuck = settings().checks != Settings::Checks::off
                                      ? find_deadlock(earlier_, snapshot)
                                      : std::vector<int>{};
   if (!stuck.empty()) {
@@ -121,14 +202,15 @@ void Diagnosis::check_waits(const Snapshot& snapshot, Findings& findings) {
   }
   const double longest = longest_wait(snapshot);
   const int excused = shows_stop(snapshot, longest) ? seconds_of_suspending : 0;
-  if (rules_.timeout_seconds != 0 && longest >= rules_.timeout_seconds + excused) {
+  if (settings().timeout_seconds != 0 && longest >= settings().timeout_seconds + excused) {
     std::string headline = fmt::format("timeout: a rank has waited for {}, and WEFT_TIMEOUT is {}",
-                                       describe_duration(longest), rules_.timeout_seconds);
+                                       describe_duration(longest), settings().timeout_seconds);
     return convict(Errc::timeout, describe_stall(std::move(headline), snapshot), snapshot,
                    findings);
   }
-  if (longest < rules_.stall_seconds) next_stall_ = 0;
-  if (rules_.stall_seconds == 0 || longest < std::max<double>(next_stall_, rules_.stall_seconds)) {
+  if (longest < settings().stall_seconds) next_stall_ = 0;
+  if (settings().stall_seconds == 0 ||
+      longest < std::max<double>(next_stall_, settings().stall_seconds)) {
     return;
   }
   next_stall_ = 2 * longest;
@@ -137,9 +219,8 @@ void Diagnosis::check_waits(const Snapshot& snapshot, Findings& findings) {
       snapshot));
 }
 
-void Diagnosis::convict(Errc verdict, Report report, const Snapshot& snapshot,
-                        Findings& findings) const {
-  if (verdict == Errc::mismatch && rules_.checks == Settings::Checks::warn) {
+void Diagnosis::convict(Errc verdict, Report report, const Snapshot& snapshot, Findings& findings) {
+  if (verdict == Errc::mismatch && settings().checks == Settings::Checks::warn) {
     report.lines.front() += "; the job goes on, since WEFT_CHECKS is warn";
   } else {
     findings.verdict = verdict;

@@ -1,24 +1,23 @@
 // The coordinator's diagnosis of a job in which some rank has waited for a while. It does no I/O.
 #pragma once
 
-#include <chrono>
+#include <weft/error.hpp>
+
 #include <functional>
 #include <optional>
 #include <set>
 
-#include <weft/error.hpp>
-
-#include "base/settings.hpp"
 #include "watchdog/rank_state.hpp"
 
 namespace weft::impl::watchdog {
 
-struct Rules {
-  Settings::Checks checks{};
-  /// 0 for never.
-  int stall_seconds = 0;
-  int timeout_seconds = 0;
-};
+/// The ranks that only a peer could unblock in both snapshots, with no progress in between, that
+/// wait only for each other, and with no packet in flight between them. Empty if all are leaving.
+std::vector<int> find_deadlock(const Snapshot& earlier, const Snapshot& later);
+
+/// The ranks that should raise their senders' credit: they hold up a send, and are in a deadlock
+/// unless a thread that is not waiting ends it.
+std::vector<int> find_credit_shortage(const Snapshot& earlier, const Snapshot& later);
 
 struct Findings {
   /// To be printed, in this order.
@@ -37,7 +36,7 @@ class Diagnosis {
  public:
   using Ask = std::function<Snapshot(const Question&)>;
 
-  Diagnosis(const Rules& rules, Ask ask) : rules_{rules}, ask_{std::move(ask)} {}
+  explicit Diagnosis(Ask ask) : ask_{std::move(ask)} {}
 
   Findings run_round();
   /// For a job whose ranks are all leaving, and have found that some collective did not match.
@@ -52,9 +51,8 @@ class Diagnosis {
   void check_logs(const Snapshot& snapshot, const std::vector<LogKey>& keys, Findings& findings);
   void check_credit(const Snapshot& snapshot, Findings& findings);
   void check_waits(const Snapshot& snapshot, Findings& findings);
-  void convict(Errc verdict, Report report, const Snapshot& snapshot, Findings& findings) const;
+  static void convict(Errc verdict, Report report, const Snapshot& snapshot, Findings& findings);
 
-  Rules rules_;
   Ask ask_;
   std::vector<LogKey> open_logs_;
   Snapshot earlier_;

@@ -6,10 +6,10 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/resource_limits.hpp"
 #include "base/settings.hpp"
-#include "watchdog/table.hpp"
+#include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
@@ -59,7 +59,7 @@ std::optional<Process> FailureDetector::next_in_ring() const {
   return next;
 }
 
-void FailureDetector::tie() {
+void FailureDetector::join_ring() {
   next_try_ = Clock::time_point::max();
   while (const std::optional<Process> next = next_in_ring()) {
     // After a departure, assume the next rank is idle: it may have exited with its neighbours, and
@@ -68,24 +68,25 @@ void FailureDetector::tie() {
     const int error = keep_alive.connection.failure();
     if (error == 0) return add(std::move(keep_alive));
     // Only a peer that was there can have ended: a firewall refuses in the same way.
-    if (!is_end_of_process(error) || all_news_.empty()) return note_failure_to_tie(*next, error);
+    if (!is_end_of_process(error) || all_news_.empty())
+      return note_failure_to_connect(*next, error);
     note_break(keep_alive, error);
   }
 }
 
-void FailureDetector::note_failure_to_tie(Process next, int error) {
+void FailureDetector::note_failure_to_connect(Process next, int error) {
   const bool may_pass = error == ETIMEDOUT || error == EHOSTUNREACH || error == EAGAIN ||
                         error == EPIPE || error == ECONNRESET;
   if (may_pass) next_try_ = Clock::now() + between_tries;
-  if (failures_to_tie_ == tries_before_warning) return;
-  failures_to_tie_ = may_pass ? failures_to_tie_ + 1 : tries_before_warning;
-  if (failures_to_tie_ != tries_before_warning) return;
+  if (failures_to_connect_ == tries_before_warning) return;
+  failures_to_connect_ = may_pass ? failures_to_connect_ + 1 : tries_before_warning;
+  if (failures_to_connect_ != tries_before_warning) return;
   log_line("rank {}: cannot connect to rank {} at {}: {}{}, so its loss could go unnoticed",
            launcher_.self(), int{next}, out_of_band_.directory().address_of(next),
            std::generic_category().message(error), advice_for(error));
 }
 
-void FailureDetector::hold(int rank, Connection connection) {
+void FailureDetector::accept(int rank, Connection connection) {
   if (rank < 0 || rank >= launcher_.size()) return;
   has_held_ = true;
   add({rank, std::move(connection)});
@@ -98,7 +99,7 @@ void FailureDetector::set_idle(bool is_idle) {
 }
 
 bool FailureDetector::awaits_previous() const {
-  return !has_held_ && failures_to_tie_ == 0 && next_in_ring();
+  return !has_held_ && failures_to_connect_ == 0 && next_in_ring();
 }
 
 Connection FailureDetector::connect_to(Process process) {
@@ -117,7 +118,7 @@ void FailureDetector::add(KeepAlive keep_alive) {
 }
 
 // After a departure the ranks leave one by one, and those that stay have to close the ring.
-void FailureDetector::untie() {
+void FailureDetector::leave_ring() {
   if (is_idle_ && has_departures_) return keep_alives_.clear();
   for (KeepAlive& keep_alive : keep_alives_)
     say_on(keep_alive.connection, {.kind = Query::Kind::farewell});
@@ -135,13 +136,13 @@ std::vector<FailureDetector::News> FailureDetector::check() {
   bool has_gap = false;
   keep_alives_.remove_if([&](KeepAlive& keep_alive) {
     if (listen_to(keep_alive)) return false;
-    has_gap |= keep_alive.leads_on && gone_.contains(keep_alive.rank);
+    has_gap |= keep_alive.is_to_next && gone_.contains(keep_alive.rank);
     return true;
   });
   // Otherwise the job is about to end, and ranks that exit meanwhile need no report.
   const bool goes_on =
       launcher_.keeps_going() || (has_gap && std::ranges::all_of(all_news_, &News::is_departure));
-  if ((has_gap && goes_on) || Clock::now() >= next_try_) tie();
+  if ((has_gap && goes_on) || Clock::now() >= next_try_) join_ring();
   const auto given = static_cast<std::ptrdiff_t>(std::exchange(given_, all_news_.size()));
   return {all_news_.begin() + given, all_news_.end()};
 }
@@ -159,7 +160,7 @@ bool FailureDetector::listen_to(KeepAlive& keep_alive) {
   }
   if (connection.failure() == 0 && check_silence(keep_alive)) return true;
   const int error = connection.failure() != 0 ? connection.failure() : ETIMEDOUT;
-  if (keep_alive.leads_on && !keep_alive.is_idle && is_end_of_process(error) && renew(keep_alive))
+  if (keep_alive.is_to_next && !keep_alive.is_idle && is_end_of_process(error) && renew(keep_alive))
     return true;
   note_break(keep_alive, error);
   return false;
@@ -171,7 +172,7 @@ bool FailureDetector::check_silence(KeepAlive& keep_alive) {
   keep_alive.heard_at = std::max(keep_alive.heard_at, now - keep_alive.connection.silence());
   const Clock::duration silence = now - keep_alive.heard_at;
   const bool is_long = silence >= silence_of_warning();
-  if (keep_alive.leads_on && std::exchange(keep_alive.has_warned, is_long) != is_long) {
+  if (keep_alive.is_to_next && std::exchange(keep_alive.has_warned, is_long) != is_long) {
     if (is_long) {
       log_line("{} has not answered rank {} for {} s; it is taken as lost after {} s",
                describe_host(keep_alive.rank), launcher_.self(), silence_of_warning().count(),
@@ -202,15 +203,12 @@ void FailureDetector::note_break(const KeepAlive& keep_alive, int error) {
   if (keep_alive.is_idle && is_end_of_process(error)) {
     return spread({.ranks = {rank}, .is_departure = true});
   }
-  const int host = launcher_.real_host_of(Process{rank});
-  News news{{rank}, "its process has ended", keep_alive.leads_on};
-  if (!is_end_of_process(error) && host != launcher_.real_host_of(launcher_.self())) {
+  News news{{rank}, "its process has ended", keep_alive.is_to_next};
+  if (!is_end_of_process(error) && !launcher_.shares_real_host_with(Process{rank})) {
     // The two connections to that host may time out seconds apart, and the job ends at the first.
     news.is_own = true;
-    news.ranks.clear();
-    for (int other = 0; other < launcher_.size(); ++other) {
-      if (launcher_.real_host_of(Process{other}) == host) news.ranks.push_back(other);
-    }
+    const std::vector<Process> on_host = launcher_.on_real_host_of(Process{rank}).members();
+    news.ranks.assign(on_host.begin(), on_host.end());
     news.text = fmt::format("{} no longer answers rank {}", describe_host(rank), launcher_.self());
   }
   news.text = fmt::format("{} {} lost: {}", name_ranks(news.ranks),

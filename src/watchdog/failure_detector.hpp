@@ -29,9 +29,9 @@ class FailureDetector {
 
   /// Connects to the next process in the ring. After a transient failure, `check` tries again. A
   /// lasting failure gets one warning.
-  void tie();
+  void join_ring();
   /// Accepts the keep-alive connection that `rank` has opened to this process.
-  void hold(int rank, Connection connection);
+  void accept(int rank, Connection connection);
   /// While this process is idle, the neighbours take its exit as a departure.
   void set_idle(bool is_idle);
   /// Whether the previous process has yet to connect to this one, and is likely to.
@@ -41,7 +41,7 @@ class FailureDetector {
     return has_held_ || has_departures_ || !next_in_ring();
   }
   /// The neighbours will not take this process's exit as a loss.
-  void untie();
+  void leave_ring();
 
   [[nodiscard]] std::vector<int> descriptors() const;
   /// Returns the news since the last call, which the neighbours have been told already.
@@ -51,7 +51,7 @@ class FailureDetector {
   struct KeepAlive {
     int rank;
     Connection connection;
-    bool leads_on = false;
+    bool is_to_next = false;
     /// Of the process at the other end.
     bool is_idle = false;
     /// The last sign of life from that process's host.
@@ -61,7 +61,7 @@ class FailureDetector {
 
   [[nodiscard]] std::optional<Process> next_in_ring() const;
   Connection connect_to(Process process);
-  void note_failure_to_tie(Process next, int error);
+  void note_failure_to_connect(Process next, int error);
   void greet(Connection& connection) const;
   void add(KeepAlive keep_alive);
   /// Reconnects, and says whether the peer still accepts connections.
@@ -83,7 +83,7 @@ class FailureDetector {
   bool is_idle_ = false;
   bool has_departures_ = false;
   bool has_held_ = false;
-  int failures_to_tie_ = 0;
+  int failures_to_connect_ = 0;
   Clock::time_point next_try_ = Clock::time_point::max();
 };
 

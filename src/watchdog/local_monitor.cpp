@@ -12,7 +12,8 @@
 #include "base/running_time.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
-#include "watchdog/site.hpp"
+#include "process/process_table.hpp"
+#include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
@@ -61,6 +62,16 @@ std::vector<PacketCount> merged(const std::vector<PacketCount>& counts) {
   sums.reserve(by_peer.size());
   for (const auto& [peer, sum] : by_peer) sums.push_back(sum);
   return sums;
+}
+
+/// A snapshot covers one job, so a wait that another job could end is not quiet.
+void leave_out_other_jobs(LongWait& wait, int own_size) {
+  if (processes().size() <= own_size) return;
+  std::optional<std::vector<int>>& peers = wait.awaited.waits_for;
+  if (!peers || std::erase_if(*peers, [&](int peer) { return peer >= own_size; }) != 0) {
+    wait.is_quiet = false;
+  }
+  std::erase_if(wait.packets, [&](const PacketCount& count) { return count.peer >= own_size; });
 }
 
 /// This thread's id in /proc. In a PID namespace with its parent's /proc, `gettid` differs.
@@ -186,6 +197,7 @@ void LocalMonitor::add_contexts(LongWait& wait) {
     if (callbacks.are_in_use() || context->has_progress_references())
       wait.awaited.waits_for.reset();
   }
+  leave_out_other_jobs(wait, world_size_);
   wait.is_quiet &= !callbacks.is_engine_busy();
 }
 
@@ -246,10 +258,10 @@ RankState LocalMonitor::answer(const Question& question) {
   for (const CallHistory* const history : CallHistory::all()) {
     state.bytes += history->bytes.get();
     state.waited_seconds += static_cast<double>(history->waited.get()) / 1e9;
-    const auto standing = [](const CallHistory* one) {
+    const auto precedence = [](const CallHistory* one) {
       return std::pair{one->current.get() != nullptr, one->entry_count.get()};
     };
-    if (busiest == nullptr || standing(history) > standing(busiest)) busiest = history;
+    if (busiest == nullptr || precedence(history) > precedence(busiest)) busiest = history;
   }
   if (busiest != nullptr) {
     state.calls = calls_in(*busiest);

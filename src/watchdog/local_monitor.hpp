@@ -6,7 +6,7 @@
 
 #include "progress/contexts.hpp"
 #include "watchdog/clock.hpp"
-#include "watchdog/collective_logs.hpp"
+#include "watchdog/collective_log.hpp"
 
 namespace weft::impl::watchdog {
 
@@ -18,8 +18,8 @@ class LocalMonitor final : public LongWaitHook {
   /// How often `look` is to be called.
   static constexpr std::chrono::milliseconds period{500};
 
-  LocalMonitor(Contexts& contexts, CollectiveLogs& logs, Process self)
-      : contexts_{contexts}, logs_{logs}, self_{self} {}
+  LocalMonitor(Contexts& contexts, CollectiveLogs& logs, Process self, int world_size)
+      : contexts_{contexts}, logs_{logs}, self_{self}, world_size_{world_size} {}
 
   // For the program's threads.
   /// All threads so far but the caller were started by the library, and never call it for the
@@ -71,6 +71,7 @@ class LocalMonitor final : public LongWaitHook {
   Contexts& contexts_;
   CollectiveLogs& logs_;
   Process self_;
+  int world_size_;
   std::atomic<bool> are_calls_concurrent_ = false;
   std::atomic<bool> is_leaving_ = false;
   /// The one thread that may still wait, or null if all may.

@@ -4,15 +4,41 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <optional>
 #include <vector>
 
-#include "process/group.hpp"
 #include "process/launcher.hpp"
-#include "watchdog/directory.hpp"
 #include "watchdog/wire.hpp"
 
 namespace weft::impl::watchdog {
+
+/// Rank 0 draws the name that the job's sockets show. A fence must follow before any `Directory`.
+void publish_job_name(Launcher& launcher);
+
+/// Where the watchdog threads of a job listen. No host name is ever looked up: it may be unknown,
+/// or stand for the loopback interface.
+class Directory {
+ public:
+  Directory(Launcher& launcher, Group node);
+
+  /// Listens for other nodes, which can connect after the next fence: at the IP address of this
+  /// rank's network device, and failing that at all of the host's. A failure is only logged.
+  std::optional<Listener> listen_for_nodes(const std::string& device_address);
+
+  /// If the host has several addresses, the one that last accepted a connection.
+  Address address_of(Process process);
+  /// Tries each of the process's addresses, until one has worked.
+  Connection connect(Process process, Clock::time_point deadline);
+
+ private:
+  std::vector<Address>& addresses_of(Process process);
+
+  Launcher& launcher_;
+  Group node_;
+  std::string job_name_;
+  std::map<int, std::vector<Address>> addresses_;
+};
 
 class OutOfBand {
  public:
@@ -22,7 +48,6 @@ class OutOfBand {
             const std::string& device_address);
 
   [[nodiscard]] Process self() const { return launcher_.self(); }
-  [[nodiscard]] int ranks() const { return launcher_.size(); }
   [[nodiscard]] std::uint64_t job_key() const { return job_key_; }
   [[nodiscard]] std::vector<int> descriptors() const;
 

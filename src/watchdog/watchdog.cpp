@@ -11,7 +11,7 @@
 #include "base/log.hpp"
 #include "base/own_thread.hpp"
 #include "base/text.hpp"
-#include "process/departures.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
@@ -53,23 +53,21 @@ std::string in_one_line(const Report& report) {
 
 }  // namespace
 
-Watchdog::Watchdog(Contexts& contexts, Launcher& launcher, const Group& node, std::uint64_t job_key,
+Watchdog::Watchdog(Contexts& contexts, Launcher& launcher, const Group& node,
                    const std::string& device_address)
     : contexts_{contexts},
       launcher_{launcher},
-      monitor_{contexts, logs_, launcher.self()},
-      out_of_band_{launcher, node, job_key, device_address},
-      diagnosis_{{settings().checks, settings().stall_seconds, settings().timeout_seconds},
-                 [this](const Question& question) {
-                   return snapshot(question, out_of_band_.count_nodes(),
-                                   Clock::now() + time_for_snapshot);
-                 }},
+      monitor_{contexts, logs_, launcher.self(), launcher.size()},
+      out_of_band_{launcher, node, processes().name_of(launcher.self()).job, device_address},
+      diagnosis_{[this](const Question& question) {
+        return snapshot(question, out_of_band_.count_nodes(), Clock::now() + time_for_snapshot);
+      }},
       alarm_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
   if (!alarm_) fail_system("cannot make a descriptor for the watchdog");
 }
 
 void Watchdog::start() {
-  keep_alives_.tie();
+  detector_.join_ring();
   ring_due_ = Clock::now() + time_for_ring;
   thread_ = start_own_thread("to watch the job", [this] { run(); }, "weft-watch");
   contexts_.wait_policy().long_wait_hook = &monitor_;
@@ -84,7 +82,7 @@ void Watchdog::stop() {
   while (std::optional<OutOfBand::Call> call = out_of_band_.take_call()) {
     if (call->query.kind == Query::Kind::keep_alive) serve(std::move(*call));
   }
-  keep_alives_.untie();
+  detector_.leave_ring();
 }
 
 bool Watchdog::set_idle(bool is_idle) {
@@ -97,10 +95,10 @@ bool Watchdog::set_idle(bool is_idle) {
 // A keep-alive connection that is not yet accepted would break with no word that this rank is idle.
 void Watchdog::announce_idleness() {
   const bool is_idle = is_idle_;
-  if (is_idle == is_known_idle_ || (keep_alives_.awaits_previous() && Clock::now() < ring_due_))
+  if (is_idle == is_known_idle_ || (detector_.awaits_previous() && Clock::now() < ring_due_))
     return;
-  keep_alives_.set_idle(is_idle);
-  is_in_ring_ = keep_alives_.has_neighbours();
+  detector_.set_idle(is_idle);
+  is_in_ring_ = detector_.has_neighbours();
   is_known_idle_ = is_idle;
   is_known_idle_.notify_all();
 }
@@ -140,7 +138,7 @@ void Watchdog::wait_for_work(Clock::time_point until) {
   std::vector<pollfd> watched{{alarm_.get(), POLLIN, 0},
                               {is_launcher_gone_ ? -1 : launcher_.lifeline(), POLLRDHUP, 0}};
   for (const std::vector<int>& descriptors :
-       {out_of_band_.descriptors(), keep_alives_.descriptors()}) {
+       {out_of_band_.descriptors(), detector_.descriptors()}) {
     for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
   }
   poll_until(watched, until);
@@ -161,9 +159,9 @@ void Watchdog::end_job() {
 }
 
 void Watchdog::accept_news() {
-  for (FailureDetector::News& news : keep_alives_.check()) {
+  for (FailureDetector::News& news : detector_.check()) {
     if (news.is_departure) {
-      for (const int rank : news.ranks) departures().record(Process{rank});
+      for (const int rank : news.ranks) processes().record_departure(Process{rank});
       contexts_.doorbell().ring_in_order();
     } else {
       losses_.push_back(std::move(news));
@@ -187,7 +185,7 @@ void Watchdog::accept_losses() {
     accept_verdict({Errc::lost, all.front().text});
   }
   for (const FailureDetector::News& news : all) {
-    for (const int rank : news.ranks) record_loss({Process{rank}, news.text});
+    for (const int rank : news.ranks) processes().record_loss({Process{rank}, news.text});
   }
   contexts_.doorbell().ring_in_order();
 }
@@ -203,15 +201,9 @@ void Watchdog::serve(OutOfBand::Call call) {
     case Query::Kind::verdict:
       return accept_verdict({query.code, query.text});
     case Query::Kind::keep_alive:
-      return keep_alives_.hold(query.rank, std::move(call.connection));
+      return detector_.accept(query.rank, std::move(call.connection));
     case Query::Kind::credit:
       return monitor_.raise_credit();
-    case Query::Kind::loss:
-    case Query::Kind::departure:
-    case Query::Kind::idle:
-    case Query::Kind::active:
-    case Query::Kind::farewell:
-      return;
     case Query::Kind::state:
       answer.snapshot.states = {monitor_.answer(query.question)};
       break;
@@ -228,17 +220,19 @@ void Watchdog::serve(OutOfBand::Call call) {
         answer = {{}, directory.address_of(out_of_band_.coordinator()), out_of_band_.job_key()};
       }
       break;
+    default:  // the other kinds come only on a keep-alive connection
+      return;
   }
   call.connection.say(encode(answer), call.deadline);
 }
 
 Snapshot Watchdog::snapshot(const Question& question, int end_node, Clock::time_point deadline) {
-  Snapshot found{out_of_band_.ranks(), out_of_band_.gather(question, end_node, deadline)};
+  Snapshot found{launcher_.size(), out_of_band_.gather(question, end_node, deadline)};
   found.states.push_back(monitor_.answer(question));
   std::ranges::sort(found.states, {}, &RankState::rank);
   for (const Loss& loss : list_losses()) found.lost.push_back(loss.process);
   std::ranges::sort(found.lost);
-  found.departed = departures().list();
+  found.departed = processes().list_departures();
   return found;
 }
 

@@ -17,7 +17,7 @@ namespace weft::impl::watchdog {
 class Watchdog {
  public:
   /// The arguments are those of `OutOfBand`.
-  Watchdog(Contexts& contexts, Launcher& launcher, const Group& node, std::uint64_t job_key,
+  Watchdog(Contexts& contexts, Launcher& launcher, const Group& node,
            const std::string& device_address);
   ~Watchdog() { stop(); }
   Watchdog(const Watchdog&) = delete;
@@ -60,7 +60,7 @@ class Watchdog {
   CollectiveLogs logs_;
   LocalMonitor monitor_;
   OutOfBand out_of_band_;
-  FailureDetector keep_alives_{launcher_, out_of_band_};
+  FailureDetector detector_{launcher_, out_of_band_};
   Diagnosis diagnosis_;
   FileDescriptor alarm_;
   std::atomic<bool> is_stopping_ = false;

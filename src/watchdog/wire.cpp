@@ -35,9 +35,11 @@ std::string text_of(const nlohmann::json& value) {
 }
 
 template <class Message>
-std::optional<Message> decode(std::string_view bytes) {
+std::optional<Message> hear(Connection& connection, std::size_t most, Clock::time_point deadline) {
+  const std::optional<std::string> line = connection.hear(most, deadline);
+  if (!line) return std::nullopt;
   try {
-    return nlohmann::json::parse(bytes).get<Message>();
+    return nlohmann::json::parse(*line).get<Message>();
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
@@ -53,13 +55,11 @@ std::string encode(const Query& query) { return text_of(query); }
 std::string encode(const Answer& answer) { return text_of(answer); }
 
 std::optional<Query> hear_query(Connection& connection, Clock::time_point deadline) {
-  const std::optional<std::string> bytes = connection.hear(longest_query, deadline);
-  return bytes ? decode<Query>(*bytes) : std::nullopt;
+  return hear<Query>(connection, longest_query, deadline);
 }
 
 std::optional<Answer> hear_answer(Connection& connection, Clock::time_point deadline) {
-  const std::optional<std::string> bytes = connection.hear(longest_answer, deadline);
-  return bytes ? decode<Answer>(*bytes) : std::nullopt;
+  return hear<Answer>(connection, longest_answer, deadline);
 }
 
 Connection send_query(Connection connection, Query query, Clock::time_point deadline) {

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "base/backoff.hpp"
-#include "process/losses.hpp"
+#include "process/process_table.hpp"
 #include "transport/shm/shared_file.hpp"
 
 namespace weft::impl::window {

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "base/condition.hpp"
+#include "base/backoff.hpp"
 #include "comm/communicator.hpp"
 #include "progress/context.hpp"
 #include "rma/fork_snapshot.hpp"

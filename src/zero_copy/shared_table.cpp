@@ -124,7 +124,7 @@ Table share_table(Communicator& ranks, Rank root, std::size_t count, std::size_t
 
   // The root comes first on its node, and among the nodes' first ranks.
   const int key = ranks.rank() == root ? 0 : 1;
-  const CommunicatorPtr node = split(ranks, node_of(own_process()), key);
+  const CommunicatorPtr node = split(ranks, own_node_in(ranks), key);
   const bool leads = node->rank() == 0;
   const CommunicatorPtr leaders = split(ranks, leads ? std::optional{0} : std::nullopt, key);
   const FileOffset offset = broadcast_value(

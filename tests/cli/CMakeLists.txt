@@ -14,7 +14,7 @@ weft_unit_test(cli_test
   SOURCES command_test.cpp ending_test.cpp join_test.cpp launch_parts_test.cpp mpiexec_test.cpp
           network_test.cpp redirect_test.cpp selection_test.cpp streams_test.cpp verify_test.cpp
   USES shell_test weft_cli)
-add_dependencies(cli_test api_collectives_test core_test without_cross_memory)
+add_dependencies(cli_test api_collectives_test comm_test without_cross_memory)
 
 add_executable(traced_program traced_program.cpp)
 target_link_libraries(traced_program PRIVATE weft Threads::Threads)

@@ -12,7 +12,7 @@ using testing::Not;
 class Network : public ShellTest {
  protected:
   [[nodiscard]] Outcome job(const std::string& variables) const {
-    return shell(variables + " weft run -n 3 $build/tests/bin/core_test --gtest_filter=-*");
+    return shell(variables + " weft run -n 3 $build/tests/bin/comm_test --gtest_filter=-*");
   }
   [[nodiscard]] std::string refusal(const std::string& variables) const {
     const Outcome outcome = job(variables);
@@ -63,7 +63,7 @@ TEST_F(Network, ProviderMatchingTakesOverOneNodeAndNamesItsLayout) {
 TEST_F(Network, RanksWithDifferentLayoutsRefuseEachOther) {
   const Outcome outcome = shell(R"(WEFT_MATCHING=provider weft run -n 2 bash -c '
       layouts=(wide_tag wide_communicator)
-      WEFT_MATCH_LAYOUT=${layouts[PMI_RANK]} exec $0' $build/tests/bin/core_test)");
+      WEFT_MATCH_LAYOUT=${layouts[PMI_RANK]} exec $0' $build/tests/bin/comm_test)");
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(outcome.err,
               HasSubstr("WEFT_MATCH_LAYOUT is wide_tag on rank 0 but wide_communicator on rank 1"));

@@ -59,8 +59,8 @@ void take_step(Launcher& launcher, const std::string& step, const std::string& v
     fmt::print("{}\n", launcher.lookup(Process{0}, value));
   } else if (step == "offer") {
     publish_configuration(launcher);
-  } else if (step == "terms") {
-    launcher.publish("terms", value);
+  } else if (step == "configuration") {
+    launcher.publish("configuration", value);
   } else if (step == "accept") {
     fmt::print("key {}\n", check_configuration(launcher));
   } else if (step == "fence") {

@@ -12,7 +12,7 @@ using Choosing = ShellTest;
 
 const std::string allreduces =
     " $build/tests/bin/api_collectives_test --gtest_filter=Reduction.Allreduce";
-const std::string idle_job = " $build/tests/bin/core_test --gtest_filter=-*";
+const std::string idle_job = " $build/tests/bin/comm_test --gtest_filter=-*";
 
 TEST_F(Choosing, EveryListedAlgorithmIsAcceptedAndPlanned) {
   EXPECT_THAT(output_of("weft info --algorithms"),

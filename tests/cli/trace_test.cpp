@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/shell.hpp"
-#include "trace/trace_text.hpp"
+#include "trace/trace_file.hpp"
 
 namespace weft::test {
 namespace {

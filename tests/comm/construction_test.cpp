@@ -70,13 +70,14 @@ TEST(Construction, DuplicatesMayStartInOppositeOrders) {
 }
 
 bool deserves_bank(const Communicator& communicator) {
-  std::set<int> nodes;
-  for (const Process member : communicator.group().members()) nodes.insert(node_of(member));
+  std::set<std::pair<JobKey, int>> nodes;
+  for (const Process member : communicator.group().members())
+    nodes.insert(processes().node_of(member));
   return std::ssize(nodes) < communicator.size() && !settings().is_all_fabric();
 }
 
 TEST(Construction, OnlyCommunicatorsWithRanksThatShareANodeGetBanks) {
-  const CommunicatorPtr node = split(world(), node_of(own_process()), 0);
+  const CommunicatorPtr node = split(world(), own_node_in(world()), 0);
   EXPECT_EQ(node->collective_state().bank != nullptr, deserves_bank(*node));
   EXPECT_EQ(sum_all(*node, 1), node->size());
 }

@@ -8,6 +8,7 @@
 #include "comm/calls/collectives.hpp"
 #include "comm/calls/messages.hpp"
 #include "comm/job.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::impl {
 

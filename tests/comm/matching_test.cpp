@@ -3,8 +3,8 @@
 #include <list>
 #include <random>
 
+#include "comm/communicator.hpp"
 #include "comm/construction.hpp"
-#include "comm/envelope_limits.hpp"
 #include "comm/fixtures.hpp"
 
 namespace weft::impl {

@@ -125,7 +125,8 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
   }
 
   static Route route_to(Process peer, bool is_mapped) {
-    if (settings().is_all_fabric() || node_of(peer) != node_of(own_process())) {
+    if (settings().is_all_fabric() ||
+        processes().node_of(peer) != processes().node_of(own_process())) {
       return Route::rdma;
     }
     if (is_mapped || GetParam() == "bruck_remote") return Route::mapped;

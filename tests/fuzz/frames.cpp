@@ -3,7 +3,7 @@
 #include "fuzz/input.hpp"
 #include "p2p/point_to_point.hpp"
 #include "rma/access.hpp"
-#include "transport/ofi/inbox.hpp"
+#include "transport/ofi/frame.hpp"
 
 namespace weft::impl {
 namespace {
@@ -14,7 +14,7 @@ constexpr Process peer{1};
 /// Swallows what is posted, and delivers the frame that it has been given.
 class Wire final : public Transport {
  public:
-  explicit Wire(std::vector<std::byte>& frame) : frame_{frame} {}
+  explicit Wire(std::vector<std::byte>& frame) : frame_{frame} { table_.add({job_key, 3}); }
 
   [[nodiscard]] Connection::Limits limits(Process /*peer*/) const override { return {64, 256}; }
   std::unique_ptr<Connection> connect(Process /*peer*/) override {
@@ -36,7 +36,8 @@ class Wire final : public Transport {
   };
 
   std::vector<std::byte>& frame_;
-  Inbox inbox_{job_key, 3};
+  ProcessTable table_;
+  Inbox inbox_{table_};
 };
 
 class Victim final : rma::Observer, MessageHandler {
@@ -99,7 +100,7 @@ class Victim final : rma::Observer, MessageHandler {
   std::vector<std::vector<std::byte>> buffers_;
   std::array<rma::Counter, 1> counters_{};
   std::vector<std::byte> frame_;
-  FrameHead head_{job_key, peer};
+  FrameHead head_{job_key, Rank{1}};
   CommunicatorBase communicator_;
   EndpointTable endpoints_{std::make_unique<Wire>(frame_), {.job_size = 3}};
   PointToPoint p2p_{endpoints_, {.credit = 4096}};

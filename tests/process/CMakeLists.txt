@@ -1,9 +1,10 @@
-weft_unit_test(boot_test SOURCES group_test.cpp pmi_test.cpp USES weft_process)
+weft_unit_test(process_test SOURCES group_test.cpp pmi_test.cpp process_table_test.cpp
+               USES weft_process)
 
 if(NOT runs_jobs)
   return()
 endif()
-weft_unit_test(start_test SOURCES host_survey_test.cpp start_test.cpp USES shell_test weft_cli)
+weft_unit_test(start_test SOURCES host_mapping_test.cpp start_test.cpp USES shell_test weft_cli)
 
 add_executable(last_words last_words.cpp)
 target_link_libraries(last_words PRIVATE weft_mpi Threads::Threads)

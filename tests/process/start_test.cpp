@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Places = ShellTest;
 using Nodes = ShellTest;
-using Terms = ShellTest;
+using SharedConfiguration = ShellTest;
 
 const std::string alone = "0 of 1, host 0, program 0\n";
 
@@ -102,12 +102,12 @@ std::string with_odd_rank(const std::string& variables) {
          "; exec rank_program offer fence accept fence'";
 }
 
-TEST_F(Terms, AllRanksGetOneKeyThatOtherJobsDoNot) {
+TEST_F(SharedConfiguration, AllRanksGetOneKeyThatOtherJobsDoNot) {
   const std::string job = "weft run -n 3 rank_program offer fence accept; ";
   EXPECT_EQ(output_of("{ " + job + job + "} | sort | uniq -c | awk '{ print $1 }'"), "3\n3\n");
 }
 
-TEST_F(Terms, ASharedSettingMustBeTheSame) {
+TEST_F(SharedConfiguration, ASharedSettingMustBeTheSame) {
   const auto refusal = [&](const std::string& variable) {
     const Outcome outcome = shell(with_odd_rank(variable));
     EXPECT_EQ(outcome.status, 1);
@@ -119,12 +119,12 @@ TEST_F(Terms, ASharedSettingMustBeTheSame) {
   EXPECT_THAT(refusal("WEFT_SINGLE_COPY=never"), HasSubstr("auto on rank 0 but never on rank 2"));
 }
 
-TEST_F(Terms, SpellingsAndPrivateSettingsMayDiffer) {
+TEST_F(SharedConfiguration, SpellingsAndPrivateSettingsMayDiffer) {
   output_of(with_odd_rank("WEFT_CREDIT=4096k WEFT_SPIN=0"));
 }
 
-TEST_F(Terms, AnotherWireVersionIsRefused) {
-  EXPECT_THAT(shell("weft run -n 2 rank_program 0:terms=wire=0 fence 1:accept fence").err,
+TEST_F(SharedConfiguration, AnotherWireVersionIsRefused) {
+  EXPECT_THAT(shell("weft run -n 2 rank_program 0:configuration=wire=0 fence 1:accept fence").err,
               HasSubstr("wire version is 0 on rank 0 but " + std::to_string(impl::wire_version) +
                         " on rank 1"));
 }

@@ -85,7 +85,8 @@ Outcome signal(const Descriptor& to, std::size_t counter, std::uint64_t value) {
 Route usual_route() {
   const Process next{next_in(world())};
   if (next == own_process()) return Route::own_process;
-  if (settings().is_all_fabric() || node_of(next) != node_of(own_process())) {
+  if (settings().is_all_fabric() ||
+      processes().node_of(next) != processes().node_of(own_process())) {
     return Route::rdma;
   }
   const bool is_denied = ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) != 0;

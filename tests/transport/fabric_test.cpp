@@ -49,8 +49,8 @@ class Loopback : public testing::Test {
   }
   void on_transferred(std::uint64_t /*label*/, bool succeeded) { outcome = succeeded; }
 
-  Stage launcher;
-  Fabric fabric{launcher, {.job_key = own_key, .completion_batch = 3, .connect_timeout = 1s}};
+  Stage launcher{own_key};
+  Fabric fabric{launcher, launcher.table, {.completion_batch = 3, .connect_timeout = 1s}};
   FabricTransport transport{with_short_messages(fabric), 0};
   std::unique_ptr<Connection> connection = transport.connect(Process{0});
   Recorder sink;
@@ -126,9 +126,62 @@ TEST_F(Loopback, DropsAndCountsFramesOfAnotherJobOrOfNone) {
   EXPECT_EQ(fabric.dropped, 2);
 }
 
+/// Rank 0 of a job of two, with a table and a device of its own.
+struct Member {
+  explicit Member(JobKey job_key) : key{job_key} {}
+
+  Process meet(Member& other) {
+    return launcher.table.add(JobInfo::of(other.launcher, other.key))[Rank{0}];
+  }
+
+  JobKey key;
+  Stage launcher{key};
+  Fabric fabric{launcher, launcher.table, {}};
+  FabricTransport transport{fabric, 0};
+  Recorder sink;
+};
+
+TEST(Jobs, ExchangePacketsOnceTheyHaveAddedEachOtherAndNoSooner) {
+  Member parent{1};
+  Member child{2};
+  Member stranger{3};
+  const auto deadline = std::chrono::steady_clock::now() + 60s;
+  const auto poll_until = [&](const auto& done) {
+    while (!done()) {
+      ASSERT_LT(std::chrono::steady_clock::now(), deadline);
+      for (Member* const one : {&parent, &child, &stranger}) one->transport.poll(one->sink);
+    }
+  };
+  const auto send = [&](Connection& connection, const std::string& text) {
+    const Packet packet = packet_of(text);
+    poll_until([&] { return connection.post(packet.header, packet.payload) == Posted::done; });
+  };
+
+  // The child numbers the parent's job after another, so the two tables differ.
+  child.meet(stranger);
+  const auto to_child = parent.transport.connect(parent.meet(child));
+  const auto to_parent = child.transport.connect(child.meet(parent));
+  const auto from_stranger = stranger.transport.connect(stranger.meet(parent));
+  const std::string long_text(20'000, 'x');
+  send(*from_stranger, "uninvited");
+  send(*to_child, "hello");
+  send(*to_child, long_text);
+  send(*to_parent, "reply");
+  poll_until([&] {
+    return child.sink.payloads.size() == 2 && !parent.sink.payloads.empty() &&
+           parent.fabric.dropped != 0;
+  });
+  EXPECT_THAT(child.sink.payloads, ElementsAre("hello", long_text));
+  EXPECT_THAT(child.sink.senders, ElementsAre(4, 4));
+  EXPECT_THAT(parent.sink.payloads, ElementsAre("reply"));
+  EXPECT_THAT(parent.sink.senders, ElementsAre(2));
+  EXPECT_EQ(parent.fabric.dropped, 1);
+  EXPECT_EQ(child.fabric.dropped, 0);
+}
+
 TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
-  Stage launcher;
-  Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s}};
+  Stage launcher{own_key};
+  Fabric fabric{launcher, launcher.table, {.connect_timeout = 1s}};
   FabricTransport transport{fabric, 0};
   const FabricTransport never_polled{fabric, 0};
   const std::unique_ptr<Connection> connection = transport.connect(Process{1});
@@ -146,8 +199,8 @@ TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
 }
 
 TEST(OfiEndpoint, OffersNoDescriptorOfAProviderThatMayNotSignalIt) {
-  Stage launcher;
-  Device device = Fabric{launcher, {}}.device();
+  Stage launcher{own_key};
+  Device device = Fabric{launcher, launcher.table, {}}.device();
   for (const bool is_trusted : {true, false}) {
     device.signals_descriptor = is_trusted;
     Domain domain{std::make_shared<OpenDevice>(device, 2), 0};
@@ -174,8 +227,8 @@ class SilentPeer : public testing::Test {
     return testing::internal::GetCapturedStderr();
   }
 
-  Stage launcher;
-  Fabric fabric{launcher, {.job_key = own_key, .connect_timeout = 1s, .host_timeout = 2s}};
+  Stage launcher{own_key};
+  Fabric fabric{launcher, launcher.table, {.connect_timeout = 1s, .host_timeout = 2s}};
   FabricTransport transport{fabric, 0};
   std::unique_ptr<FabricTransport> peer = std::make_unique<FabricTransport>(fabric, 0);
   std::unique_ptr<Connection> connection = transport.connect(Process{1});

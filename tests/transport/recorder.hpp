@@ -16,12 +16,13 @@ struct Recorder final : PacketSink {
               std::span<const std::byte> body) override {
     return text_of(body) != "refused";
   }
-  void deliver(Process /*from*/, const Header& /*header*/,
-               std::span<const std::byte> body) override {
+  void deliver(Process from, const Header& /*header*/, std::span<const std::byte> body) override {
     payloads.push_back(text_of(body));
+    senders.push_back(from);
   }
 
   std::vector<std::string> payloads;
+  std::vector<int> senders;
 };
 
 inline Packet packet_of(const std::string& text) {

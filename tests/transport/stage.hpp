@@ -4,6 +4,7 @@
 #include <string>
 
 #include "process/launcher.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::impl {
 
@@ -12,10 +13,11 @@ struct Aborted {};
 /// One rank of a job on one host. Whatever was published last stands for all ranks.
 class Stage final : public Launcher {
  public:
-  [[nodiscard]] Process self() const override { return rank; }
-  [[nodiscard]] int size() const override { return ranks; }
-  [[nodiscard]] int real_host_of(Process /*process*/) const override { return 0; }
-  [[nodiscard]] int program_number() const override { return 0; }
+  explicit Stage(JobKey key = 42) {
+    size_ = 2;
+    table.add(JobInfo::of(*this, key));
+  }
+
   void publish(std::string_view name, std::string_view bytes) override {
     published_[std::string{name}] = bytes;
   }
@@ -27,8 +29,9 @@ class Stage final : public Launcher {
   [[noreturn]] void abort(int /*status*/) override { throw Aborted{}; }
   void announce_abort(int /*status*/) override {}
 
-  Process rank{0};
-  int ranks = 2;
+  Process& rank = self_;
+  int& ranks = size_;
+  ProcessTable table;
 
  private:
   std::map<std::string, std::string> published_;

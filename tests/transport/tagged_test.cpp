@@ -58,8 +58,8 @@ class TaggedLoopback : public testing::TestWithParam<MatchLayout::Kind>, public 
   }
   void on_polled() override {}
 
-  Stage launcher;
-  Fabric fabric{launcher, {.job_key = job_key, .provider_matches = true, .layout = GetParam()}};
+  Stage launcher{job_key};
+  Fabric fabric{launcher, launcher.table, {.provider_matches = true, .layout = GetParam()}};
   FabricTransport transport{fabric, 0};
   MatchingProvider& provider = *transport.start_matching();
   std::unique_ptr<Connection> connection = transport.connect(Process{0});
@@ -106,7 +106,7 @@ TEST_P(TaggedLoopback, WhatIsForeignOrMalformedIsDroppedAndItsReceiveReturned) {
     await_events(events.size() + 1);
   };
   inject({job_key + 1}, sizeof(TaggedHead));
-  inject({job_key, Process{2}}, sizeof(TaggedHead));
+  inject({job_key, Rank{2}}, sizeof(TaggedHead));
   inject({job_key}, sizeof(TaggedHead) - 1);
   inject({job_key}, sizeof(TaggedHead));
   EXPECT_THAT(events, ElementsAre("7 returned", "7 returned", "7 returned", "7 got "));

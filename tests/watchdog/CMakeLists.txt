@@ -6,31 +6,31 @@ foreach(program IN ITEMS endings famine faults losses)
 endforeach()
 
 weft_test_program(ring SOURCES ring.cpp USES weft_watchdog)
-weft_test_program(watch_test
+weft_test_program(watchdog_test
   SOURCES endings_test.cpp jobs.cpp diagnosis_test.cpp losses_test.cpp time_limits_test.cpp
           reports_test.cpp surroundings_test.cpp keep_alive_test.cpp
   USES shell_test weft_watchdog GTest::gtest_main)
-add_dependencies(watch_test endings famine faults losses ring stress without_cross_memory)
+add_dependencies(watchdog_test endings famine faults losses ring stress without_cross_memory)
 
 # The jobs that it starts get these settings.
-function(add_watch_run name filter settings label)
-  add_test(NAME watch_test.${name} COMMAND watch_test --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(watch_test.${name} PROPERTIES TIMEOUT 600 PROCESSORS 4 LABELS "${label}"
+function(add_watchdog_run name filter settings label)
+  add_test(NAME watchdog_test.${name} COMMAND watchdog_test --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(watchdog_test.${name} PROPERTIES TIMEOUT 600 PROCESSORS 4 LABELS "${label}"
                        ENVIRONMENT "JOB_SETTINGS=FI_PROVIDER=tcp FI_TCP_IFACE=lo ${settings}")
 endfunction()
 
 set(slowest Reports.AStallNames*:Losses.SurvivorsThatWait*:Losses.ARankMayDie*)
 string(APPEND slowest :Credit.TheReserve*:Hosts.*:Containers.*
        :Endings.ARankThatExitsTooSoon*:Endings.TheWatchdogEnds*)
-add_watch_run(shm -${slowest}:Suspension.* "" "")
-add_watch_run(suspension Suspension.* "" "")
-set_tests_properties(watch_test.suspension PROPERTIES PROCESSORS 1)  # its ranks sleep
-add_watch_run(shm.slowest ${slowest} "" exhaustive)
-add_watch_run(fabric.sample Reports.OneRank*:Losses.ByDefault* WEFT_TRANSPORT=fabric "")
-add_watch_run(fabric -Hosts.*:Credit.*:Containers.* WEFT_TRANSPORT=fabric exhaustive)
-add_watch_run(mixed Reports.*:Losses.* WEFT_NODES=0,1,1 exhaustive)
-add_watch_run(matched Reports.*:Losses.*:Endings.*:Credit.ItIs* WEFT_MATCHING=provider exhaustive)
-add_watch_run(threads Reports.*:Losses.*:Endings.* WEFT_EXECUTOR=threads exhaustive)
-add_watch_run(inline Reports.*:Endings.* WEFT_EXECUTOR=inline exhaustive)
+add_watchdog_run(shm -${slowest}:Suspension.* "" "")
+add_watchdog_run(suspension Suspension.* "" "")
+set_tests_properties(watchdog_test.suspension PROPERTIES PROCESSORS 1)  # its ranks sleep
+add_watchdog_run(shm.slowest ${slowest} "" exhaustive)
+add_watchdog_run(fabric.sample Reports.OneRank*:Losses.ByDefault* WEFT_TRANSPORT=fabric "")
+add_watchdog_run(fabric -Hosts.*:Credit.*:Containers.* WEFT_TRANSPORT=fabric exhaustive)
+add_watchdog_run(mixed Reports.*:Losses.* WEFT_NODES=0,1,1 exhaustive)
+add_watchdog_run(matched Reports.*:Losses.*:Endings.*:Credit.ItIs* WEFT_MATCHING=provider exhaustive)
+add_watchdog_run(threads Reports.*:Losses.*:Endings.* WEFT_EXECUTOR=threads exhaustive)
+add_watchdog_run(inline Reports.*:Endings.* WEFT_EXECUTOR=inline exhaustive)
 list(JOIN triggered_environment " " triggered)
-add_watch_run(triggered Reports.*:Losses.ByDefault*:Losses.TheRanks* "${triggered}" exhaustive)
+add_watchdog_run(triggered Reports.*:Losses.ByDefault*:Losses.TheRanks* "${triggered}" exhaustive)

@@ -2,9 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "watchdog/collective_log.hpp"
-#include "watchdog/deadlock.hpp"
-#include "watchdog/mismatch.hpp"
-#include "watchdog/table.hpp"
+#include "watchdog/diagnosis.hpp"
+#include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
 namespace {

@@ -9,12 +9,11 @@ namespace {
 /// One of two on a host.
 class Half final : public Launcher {
  public:
-  explicit Half(int rank) : self_{rank} {}
+  explicit Half(int rank) {
+    self_ = Process{rank};
+    size_ = 2;
+  }
 
-  [[nodiscard]] Process self() const override { return self_; }
-  [[nodiscard]] int size() const override { return 2; }
-  [[nodiscard]] int real_host_of(Process /*process*/) const override { return 0; }
-  [[nodiscard]] int program_number() const override { return 0; }
   void publish(std::string_view /*name*/, std::string_view /*bytes*/) override {}
   void fence() override {}
   std::string lookup(Process /*owner*/, std::string_view /*name*/) override {
@@ -22,9 +21,6 @@ class Half final : public Launcher {
   }
   void leave() override {}
   [[noreturn]] void abort(int status) override { std::_Exit(status); }
-
- private:
-  Process self_;
 };
 
 TEST(KeepAlive, APeerThatDropsItIsLostOnlyIfItHasGone) {
@@ -34,13 +30,13 @@ TEST(KeepAlive, APeerThatDropsItIsLostOnlyIfItHasGone) {
   Half second{1};
   OutOfBand own{first, node, job_key, ""};
   auto peer = std::make_unique<OutOfBand>(second, node, job_key, "");
-  FailureDetector tethers{first, own};
-  tethers.tie();
+  FailureDetector detector{first, own};
+  detector.join_ring();
 
   EXPECT_TRUE(peer->take_call());
-  EXPECT_THAT(tethers.check(), testing::IsEmpty());
+  EXPECT_THAT(detector.check(), testing::IsEmpty());
   peer.reset();
-  EXPECT_THAT(tethers.check(),
+  EXPECT_THAT(detector.check(),
               testing::ElementsAre(testing::Field(&FailureDetector::News::text,
                                                   "rank 1 is lost: its process has ended")));
 }

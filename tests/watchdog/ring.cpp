@@ -13,10 +13,12 @@ namespace {
 
 class HostForEach final : public Launcher {
  public:
-  [[nodiscard]] Process self() const override { return real_->self(); }
-  [[nodiscard]] int size() const override { return real_->size(); }
-  [[nodiscard]] int real_host_of(Process process) const override { return process; }
-  [[nodiscard]] int program_number() const override { return 0; }
+  HostForEach() {
+    self_ = real_->self();
+    size_ = real_->size();
+    hosts_ = ProcessMapping::from_names(size_, [](Process rank) { return std::to_string(rank); });
+  }
+
   void publish(std::string_view name, std::string_view bytes) override {
     real_->publish(name, bytes);
   }
@@ -42,15 +44,15 @@ void run() {
   launcher.fence();
   OutOfBand out_of_band{launcher, Group::range(launcher.self(), 1), 7, ""};
   launcher.fence();
-  FailureDetector tethers{launcher, out_of_band};
-  tethers.tie();
+  FailureDetector detector{launcher, out_of_band};
+  detector.join_ring();
   bool has_told = false;
   while (::access("go", F_OK) != 0) {
     if (std::optional<OutOfBand::Call> call = out_of_band.take_call()) {
-      tethers.hold(call->query.rank, std::move(call->connection));
+      detector.accept(call->query.rank, std::move(call->connection));
       say(::getpid());
     }
-    for (const FailureDetector::News& news : tethers.check()) {
+    for (const FailureDetector::News& news : detector.check()) {
       if (news.is_own && launcher.self() == 0 && !std::exchange(has_told, true)) say(news.text);
     }
     ::usleep(20'000);

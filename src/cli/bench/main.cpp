@@ -8,9 +8,9 @@
 #include <weft/job.hpp>
 
 #include "base/error.hpp"
+#include "base/file_descriptor.hpp"
 #include "base/setting_reader.hpp"
 #include "base/text.hpp"
-#include "base/write_all.hpp"
 #include "cli/bench/measure.hpp"
 #include "cli/commands.hpp"
 #include "cli/devices.hpp"

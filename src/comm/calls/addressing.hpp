@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "comm/calls/requests.hpp"
-#include "comm/envelope_limits.hpp"
+#include "comm/communicator.hpp"
 
 namespace weft::impl {
 

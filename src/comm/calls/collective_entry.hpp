@@ -5,7 +5,7 @@
 #include "comm/calls/collectives.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
-#include "process/losses.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::impl {
 

@@ -12,12 +12,9 @@
 #include "base/log.hpp"
 #include "base/running_time.hpp"
 #include "base/settings.hpp"
-#include "process/departures.hpp"
-#include "process/losses.hpp"
 #include "transport/ofi/choice.hpp"
-#include "transport/ofi/layout_choice.hpp"
-#include "transport/ofi/library.hpp"
-#include "transport/ofi/open_device.hpp"
+#include "transport/ofi/domain.hpp"
+#include "transport/ofi/tagged_port.hpp"
 
 namespace weft::impl {
 namespace {
@@ -28,16 +25,6 @@ std::string own_network_stack() {
   struct stat space{};
   ::stat("/proc/self/ns/net", &space);
   return fmt::format("{}/{}", boot, space.st_ino);
-}
-
-/// How many ranks of this real host come before this one.
-int turn_on_host(const Launcher& launcher) {
-  const int host = launcher.real_host_of(launcher.self());
-  int turn = 0;
-  for (int process = 0; process < launcher.self(); ++process) {
-    if (launcher.real_host_of(Process{process}) == host) ++turn;
-  }
-  return turn;
 }
 
 std::vector<Host> look_up_hosts(Launcher& launcher) {
@@ -51,12 +38,6 @@ std::vector<Host> look_up_hosts(Launcher& launcher) {
   return hosts;
 }
 
-void agree_on_tuning(Launcher& launcher) {
-  if (launcher.self() == 0) launcher.publish("tuned_for", will_use_tcp() ? "tcp" : "cards");
-  launcher.fence();
-  if (launcher.lookup(Process{0}, "tuned_for") == "tcp") tune_for_tcp();
-}
-
 /// Rank 0 also gets all `hosts`.
 NetworkChoice agree_on_network(Launcher& launcher, const std::vector<Device>& devices, int turn,
                                std::vector<Host>& hosts) {
@@ -65,12 +46,10 @@ NetworkChoice agree_on_network(Launcher& launcher, const std::vector<Device>& de
     launcher.publish("devices", encode({{}, own_network_stack(), devices, has_card}));
   }
   launcher.fence();
-  if (launcher.self() == 0) {
+  return decode_choice(launcher.broadcast("network", [&] {
     hosts = look_up_hosts(launcher);
-    launcher.publish("network", encode(choose_network(hosts)));
-  }
-  launcher.fence();
-  return decode_choice(launcher.lookup(Process{0}, "network"));
+    return encode(choose_network(hosts));
+  }));
 }
 
 void warn_of_unused_card(const Device& chosen, const std::vector<Host>& hosts) {
@@ -88,9 +67,8 @@ std::string endpoint_key(int context) { return fmt::format("endpoint{}", context
 
 }  // namespace
 
-Fabric::Options Fabric::Options::from_settings(std::uint64_t job_key) {
-  return {job_key,
-          settings().devices,
+Fabric::Options Fabric::Options::from_settings() {
+  return {settings().devices,
           settings().completion_batch,
           std::chrono::seconds{settings().connect_seconds},
           std::chrono::seconds{settings().host_seconds},
@@ -100,22 +78,24 @@ Fabric::Options Fabric::Options::from_settings(std::uint64_t job_key) {
           settings().scalable_endpoints == Settings::ScalableEndpoints::automatic};
 }
 
-Fabric::Fabric(Launcher& launcher, Options options)
-    : launcher_{launcher}, options_{std::move(options)} {
+Fabric::Fabric(Launcher& launcher, const ProcessTable& table, Options options)
+    : launcher_{launcher}, processes_{table}, options_{std::move(options)} {
   // Providers size their queues for 1024 peers, which some cards cannot give.
   if (launcher.size() < 1024) {
     ::setenv("FI_UNIVERSE_SIZE", std::to_string(std::max(launcher.size(), 16)).c_str(), 0);
   }
-  agree_on_tuning(launcher);
+  const auto guess_network = [] { return will_use_tcp() ? "tcp" : "cards"; };
+  if (launcher.broadcast("tuned_for", guess_network) == "tcp") tune_for_tcp();
   std::vector<Device> devices = find_devices();
   const bool are_named = options_.devices != "auto";
   const std::vector<Device> usable = are_named ? named_devices(devices, options_.devices) : devices;
-  const int turn = turn_on_host(launcher);
+  const int turn =
+      launcher.on_real_host_of(launcher.self()).rank_of(launcher.self()).value_or(Rank{});
   std::vector<Host> hosts;
   device_ = choose_device(usable, agree_on_network(launcher, usable, turn, hosts), are_named, turn);
   if (!are_named) warn_of_unused_card(device_, hosts);
   if (options_.provider_matches) {
-    layout_ = fit_layout(device_, options_.layout, options_.job_key);
+    layout_ = fit_layout(device_, options_.layout, own_name().job);
     agree_on_layout(launcher, *layout_);
   }
   if (options_.contexts > 1 && options_.uses_scalable_endpoints) agree_on_contexts();
@@ -126,12 +106,10 @@ Fabric::Fabric(Launcher& launcher, Options options)
 
 // Rank 0 decides, since a context is addressed in the same way on every rank.
 void Fabric::agree_on_contexts() {
-  if (launcher_.self() == 0) {
+  const int count = std::stoi(launcher_.broadcast("contexts", [&] {
     const std::optional<Device> scalable = with_scalable_endpoint(device_, options_.contexts);
-    launcher_.publish("contexts", std::to_string(scalable ? scalable->contexts : 0));
-  }
-  launcher_.fence();
-  const int count = std::stoi(launcher_.lookup(Process{0}, "contexts"));
+    return std::to_string(scalable ? scalable->contexts : 0);
+  }));
   if (count == 0) return;
   const std::optional<Device> scalable = with_scalable_endpoint(device_, count);
   if (!scalable || scalable->contexts != count) {
@@ -158,15 +136,11 @@ std::shared_ptr<OpenDevice> Fabric::open_device() {
 int Fabric::count_ranks_on_device() const {
   launcher_.publish("device", device_.name);
   launcher_.fence();
-  const int host = launcher_.real_host_of(launcher_.self());
-  int count = 0;
-  for (int number = 0; number < launcher_.size(); ++number) {
-    const Process process{number};
-    if (launcher_.real_host_of(process) == host &&
-        launcher_.lookup(process, "device") == device_.name)
-      ++count;
-  }
-  return count;
+  const auto uses_it = [&](Process other) {
+    return launcher_.lookup(other, "device") == device_.name;
+  };
+  return static_cast<int>(
+      std::ranges::count_if(launcher_.on_real_host_of(launcher_.self()).members(), uses_it));
 }
 
 void Fabric::publish_endpoint(int context, std::string_view name) {
@@ -174,13 +148,13 @@ void Fabric::publish_endpoint(int context, std::string_view name) {
 }
 
 Fabric::Listing Fabric::look_up(Process peer, int context) const {
-  const std::string text = launcher_.lookup(peer, endpoint_key(publisher_of(context)));
+  const std::string text = processes_.lookup(peer, endpoint_key(publisher_of(context)));
   const std::size_t end = text.find('\n');
   return {text.substr(end + 1), text.substr(0, end)};
 }
 
 // No message can say that the last one has arrived, and a provider sends, resends and acknowledges
-// only while it is polled. So the launcher's fence says so, and a helper thread waits in the fence.
+// only while it is polled. So the launcher's fence says so, and another thread waits in the fence.
 void Fabric::leave(Doorbell& doorbell, const std::function<void(Condition)>& serve) {
   is_leaving_ = true;
   launcher_.fence_while(doorbell, serve);
@@ -198,7 +172,7 @@ std::exception_ptr await_loss(std::optional<Process> peer) {
 
 void Fabric::give_up(std::string_view cause, std::optional<Process> peer) const {
   const auto has_departed = [&] {
-    return peer ? departures().contains(*peer) : departures().count() != 0;
+    return peer ? processes_.has_departed(*peer) : processes_.count_departures() != 0;
   };
   if (is_leaving_ || has_departed() || await_loss(peer) || has_departed()) return;
   launcher_.announce_abort(1);

@@ -12,9 +12,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/condition.hpp"
+#include "base/backoff.hpp"
 #include "base/doorbell.hpp"
 #include "process/launcher.hpp"
+#include "process/process_table.hpp"
 #include "transport/match_layout.hpp"
 #include "transport/ofi/device.hpp"
 
@@ -30,7 +31,6 @@ std::exception_ptr await_loss(std::optional<Process> peer = {});
 class Fabric {
  public:
   struct Options {
-    std::uint64_t job_key = 0;
     /// As `WEFT_DEVICES`.
     std::string devices = "auto";
     int completion_batch = 100;
@@ -42,17 +42,20 @@ class Fabric {
     int contexts = 1;
     bool uses_scalable_endpoints = true;
 
-    static Options from_settings(std::uint64_t job_key);
+    static Options from_settings();
     /// How long a peer may be silent that is not known to be out of reach.
     [[nodiscard]] std::chrono::seconds longest_silence() const {
       return std::max(connect_timeout, host_timeout);
     }
   };
 
-  /// Every rank of the job must call it, since it fences.
-  Fabric(Launcher& launcher, Options options);
+  /// Every rank of the job must call it, since it fences. The table must have the job already.
+  /// The processes of a job that is added later can be reached from then on.
+  Fabric(Launcher& launcher, const ProcessTable& table, Options options);
 
   [[nodiscard]] Launcher& launcher() const { return launcher_; }
+  [[nodiscard]] const ProcessTable& processes() const { return processes_; }
+  [[nodiscard]] ProcessName own_name() const { return processes_.name_of(launcher_.self()); }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const Device& device() const { return device_; }
   /// Nothing where Weft matches.
@@ -107,6 +110,7 @@ class Fabric {
   void agree_on_contexts();
 
   Launcher& launcher_;
+  const ProcessTable& processes_;
   Options options_;
   Device device_;
   std::weak_ptr<OpenDevice> shared_device_;

@@ -32,7 +32,7 @@ FabricTransport::FabricTransport(Fabric& fabric, int context)
             fabric.give_up(fmt::format("the network failed: {}", describe_fabric_error(error)));
           }},
       frame_size_{frame_size_for(domain_)},
-      inbox_{fabric.options().job_key, fabric.launcher().size()},
+      inbox_{fabric.processes()},
       outbox_{endpoint_, frame_size_},
       transfers_{endpoint_, settings().registered_pool, fabric.launcher().self()},
       port_{fabric, context, domain_, outbox_, transfers_} {

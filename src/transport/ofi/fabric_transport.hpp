@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "transport/ofi/fabric_connection.hpp"
-#include "transport/ofi/inbox.hpp"
+#include "transport/ofi/frame.hpp"
 #include "transport/ofi/tagged_port.hpp"
 
 namespace weft::impl {

@@ -3,6 +3,23 @@
 #include <cstring>
 
 namespace weft::impl {
+namespace {
+
+// Far more than any provider has in flight. A frame from the past also looks this far ahead.
+constexpr std::uint32_t farthest_ahead = 1U << 20;
+
+/// Calls `visit(header, payload)` for each packet. Says whether the packets fill the frame exactly.
+bool for_each_packet(std::span<const std::byte> frame, const auto& visit) {
+  std::span<const std::byte> rest = frame.subspan(sizeof(FrameHead));
+  for (Header header; rest.size() >= sizeof header; rest = rest.subspan(framed_size(header.size))) {
+    std::memcpy(&header, rest.data(), sizeof header);
+    if (framed_size(header.size) > rest.size()) return false;
+    visit(header, rest.subspan(sizeof header, header.size));
+  }
+  return rest.empty();
+}
+
+}  // namespace
 
 std::size_t write_frame(std::byte* frame, const FrameHead& head, std::span<const Packet> packets) {
   std::memcpy(frame, &head, sizeof head);
@@ -19,27 +36,35 @@ std::size_t write_frame(std::byte* frame, const FrameHead& head, std::span<const
   return place - frame;
 }
 
-std::optional<FrameHead> check_frame(std::span<const std::byte> frame, std::uint64_t job_key,
-                                     int job_size) {
+// Providers match messages in order, but long messages may go by another protocol and end late.
+void Inbox::accept(std::span<const std::byte> frame, PacketSink& sink) {
   FrameHead head;
-  if (frame.size() < sizeof head) return {};
+  if (frame.size() < sizeof head) return drop();
   std::memcpy(&head, frame.data(), sizeof head);
-  if (head.job_key != job_key || head.source < 0 || head.source >= job_size) return {};
-  FrameReader reader{frame};
-  Header header;
-  for (std::span<const std::byte> payload; !reader.is_at_end();) {
-    if (!reader.next(header, payload)) return {};
+  const std::optional<Process> from = processes_.find({head.job_key, head.source});
+  if (!from || !for_each_packet(frame, [](const auto&... /*packet*/) {})) return drop();
+  Sender& sender = senders_[*from];
+  if (head.sequence != sender.next) [[unlikely]] {
+    if (head.sequence - sender.next > farthest_ahead ||
+        !sender.early.try_emplace(head.sequence, frame.begin(), frame.end()).second) {
+      drop();
+    }
+    return;
   }
-  return head;
+  deliver(*from, frame, sink);
+  while (const auto waiting = sender.early.extract(++sender.next)) {
+    deliver(*from, waiting.mapped(), sink);
+  }
 }
 
-bool FrameReader::next(Header& header, std::span<const std::byte>& payload) {
-  if (rest_.size() < sizeof header) return false;
-  std::memcpy(&header, rest_.data(), sizeof header);
-  if (framed_size(header.size) > rest_.size()) return false;
-  payload = rest_.subspan(sizeof header, header.size);
-  rest_ = rest_.subspan(framed_size(header.size));
-  return true;
+void Inbox::deliver(Process from, std::span<const std::byte> frame, PacketSink& sink) {
+  for_each_packet(frame, [&](const Header& header, std::span<const std::byte> payload) {
+    if (sink.admits(from, header, payload)) {
+      sink.deliver(from, header, payload);
+    } else {
+      drop();
+    }
+  });
 }
 
 }  // namespace weft::impl

@@ -4,10 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <map>
 #include <span>
+#include <unordered_map>
+#include <vector>
 
-#include "base/wrapping.hpp"
+#include "base/integers.hpp"
+#include "process/process_table.hpp"
 #include "transport/transport.hpp"
 
 namespace weft::impl {
@@ -15,8 +18,9 @@ namespace weft::impl {
 struct FrameHead {
   static constexpr std::uint32_t first_sequence = before_wrap(100);
 
-  std::uint64_t job_key = 0;
-  Process source{};
+  /// The two halves of the sender's `ProcessName`.
+  JobKey job_key = 0;
+  Rank source{};
   /// Counts the frames from this source to this destination, and wraps around.
   std::uint32_t sequence = first_sequence;
 };
@@ -27,8 +31,9 @@ struct TaggedHead {
   /// In `acknowledged`, for a `MatchWindow::Notice`. No send has this number.
   static constexpr std::uint32_t notice = ~std::uint32_t{0};
 
-  std::uint64_t job_key = 0;
-  Process source{};
+  /// The two halves of the sender's `ProcessName`.
+  JobKey job_key = 0;
+  Rank source{};
   /// The number of the send that an acknowledgement is for.
   std::uint32_t acknowledged = 0;
 };
@@ -41,23 +46,38 @@ constexpr std::size_t framed_size(std::size_t payload) {
 /// `frame` must have room. Returns the frame's size.
 std::size_t write_frame(std::byte* frame, const FrameHead& head, std::span<const Packet> packets);
 
-/// Nothing for a frame that is not from a rank of this job, or whose packets do not fill it
-/// exactly.
-std::optional<FrameHead> check_frame(std::span<const std::byte> frame, std::uint64_t job_key,
-                                     int job_size);
-
-/// Walks the packets of a frame that has passed `check_frame`.
-class FrameReader {
+/// Turns the frames that a network brings into packets: checked, and in each sender's order.
+class Inbox {
  public:
-  explicit FrameReader(std::span<const std::byte> frame)
-      : rest_{frame.subspan(sizeof(FrameHead))} {}
+  /// A frame from outside the table is dropped for good, so two jobs meet before either sends.
+  explicit Inbox(const ProcessTable& table) : processes_{table} {}
 
-  /// False at the end, and before a packet that reaches past it.
-  bool next(Header& header, std::span<const std::byte>& payload);
-  [[nodiscard]] bool is_at_end() const { return rest_.empty(); }
+  /// Takes any bytes. A frame that has overtaken an earlier one is copied and waits for it.
+  void accept(std::span<const std::byte> frame, PacketSink& sink);
+
+  /// Counts a tagged message, which comes outside any frame.
+  void count(Process from) { ++senders_[from].others; }
+  void count_packets(std::vector<PacketCount>& counts) const {
+    for (const auto& [peer, sender] : senders_)
+      counts.push_back({peer, 0, sender.next - FrameHead::first_sequence + sender.others});
+  }
+
+  void drop() { ++dropped_; }
+  /// How many frames and packets were not to be trusted.
+  [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
 
  private:
-  std::span<const std::byte> rest_;
+  struct Sender {
+    std::uint32_t next = FrameHead::first_sequence;
+    std::uint32_t others = 0;
+    std::map<std::uint32_t, std::vector<std::byte>> early;
+  };
+
+  void deliver(Process from, std::span<const std::byte> frame, PacketSink& sink);
+
+  const ProcessTable& processes_;
+  std::unordered_map<int, Sender> senders_;
+  std::uint64_t dropped_ = 0;
 };
 
 }  // namespace weft::impl

@@ -13,7 +13,6 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "base/resource_limits.hpp"
 
 namespace weft::impl {
 namespace {

@@ -262,8 +262,7 @@ void TaggedPort::end_receive(Slot& slot) {
   // Completion data is not matched, so it may name another source than the sender's address does.
   if (contents && (slot.source == any_source || slot.source == contents->header.envelope.source) &&
       take_in(*contents)) {
-    return sink_->on_matched(slot.label, contents->head.source, contents->header,
-                             contents->payload);
+    return sink_->on_matched(slot.label, contents->from, contents->header, contents->payload);
   }
   if (slot.message) inbox_.drop();
   sink_->on_returned(slot.label, slot.is_cancelled);
@@ -276,9 +275,9 @@ void TaggedPort::end_unmatched(Slot& slot) {
       contents->payload.size() == sizeof(MatchWindow::Notice)) {
     MatchWindow::Notice notice;
     std::memcpy(&notice, contents->payload.data(), sizeof notice);
-    connection_with(contents->head.source).accept(notice);
+    connection_with(contents->from).accept(notice);
   } else if (contents && take_in(*contents)) {
-    sink_->on_unmatched(contents->head.source, contents->header, contents->payload);
+    sink_->on_unmatched(contents->from, contents->header, contents->payload);
   } else if (slot.message) {
     inbox_.drop();
   }
@@ -296,10 +295,9 @@ std::optional<TaggedPort::Contents> TaggedPort::read(const Slot& slot) {
     return {};
   const std::span bytes{slot.buffer.bytes.get(), slot.message->len};
   std::memcpy(&head, bytes.data(), sizeof head);
-  if (head.job_key != port_.fabric.options().job_key || head.source < 0 ||
-      head.source >= port_.fabric.launcher().size()) {
-    return {};
-  }
+  const std::optional<Process> from = port_.fabric.processes().find({head.job_key, head.source});
+  if (!from) return {};
+  contents.from = *from;
   contents.protocol = layout_.protocol_of(slot.message->tag);
   const std::optional<Envelope> envelope =
       contents.protocol == MatchProtocol::acknowledgement
@@ -311,14 +309,14 @@ std::optional<TaggedPort::Contents> TaggedPort::read(const Slot& slot) {
                          kinds_.cancellation};
   contents.header = {kinds[static_cast<std::size_t>(contents.protocol)],
                      static_cast<std::uint32_t>(contents.payload.size()), *envelope};
-  inbox_.count(head.source);
+  inbox_.count(*from);
   return contents;
 }
 
 bool TaggedPort::take_in(const Contents& contents) {
-  if (!packet_sink_->admits(contents.head.source, contents.header, contents.payload)) return false;
+  if (!packet_sink_->admits(contents.from, contents.header, contents.payload)) return false;
   if (contents.protocol != MatchProtocol::acknowledgement) {
-    connection_with(contents.head.source).count_taken(contents.protocol);
+    connection_with(contents.from).count_taken(contents.protocol);
   }
   return true;
 }

@@ -11,7 +11,7 @@
 #include "transport/match_layout.hpp"
 #include "transport/matching_provider.hpp"
 #include "transport/ofi/fabric_connection.hpp"
-#include "transport/ofi/inbox.hpp"
+#include "transport/ofi/frame.hpp"
 #include "transport/ofi/match_window.hpp"
 
 namespace weft::impl {
@@ -127,6 +127,7 @@ class TaggedPort final : public MatchingProvider, public PacketSink {
   /// What a slot holds, once that is known to be from a rank of this job.
   struct Contents {
     TaggedHead head;
+    Process from{};
     MatchProtocol protocol{};
     Header header;
     std::span<const std::byte> payload;

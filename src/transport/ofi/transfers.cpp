@@ -29,12 +29,21 @@ Direction local_use(const RemoteTransfer& transfer) {
   return transfer.direction == Direction::read ? Direction::write : Direction::read;
 }
 
-class RegisteredExposure : public Exposure {
+class RegisteredExposure final : public Exposure {
  public:
-  RegisteredExposure(RegistrationCache::Held region, ExposedBuffer buffer, ExposedBuffers& all)
-      : region_{std::move(region)}, buffer_{std::move(buffer)} {
+  /// With a `cache`, other uses of the memory can share the registration.
+  RegisteredExposure(RegistrationCache::Held region, ExposedBuffer buffer, ExposedBuffers& all,
+                     RegistrationCache* cache = nullptr)
+      : region_{std::move(region)}, buffer_{std::move(buffer)}, cache_{cache} {
     all.push_back(buffer_);
+    if (cache_ != nullptr) listing_ = cache_->list(region_);
   }
+  ~RegisteredExposure() override {
+    if (cache_ != nullptr) cache_->unlist(listing_);
+  }
+  RegisteredExposure(const RegisteredExposure&) = delete;
+  RegisteredExposure& operator=(const RegisteredExposure&) = delete;
+
   [[nodiscard]] RemoteMemory where() const override {
     return region_->where(buffer_.memory.data());
   }
@@ -42,22 +51,7 @@ class RegisteredExposure : public Exposure {
  private:
   RegistrationCache::Held region_;
   ExposedBuffer buffer_;
-};
-
-/// Lets other uses of the memory share its registration.
-class ListedExposure final : public RegisteredExposure {
- public:
-  ListedExposure(RegistrationCache& cache, const RegistrationCache::Held& region,
-                 ExposedBuffer buffer, ExposedBuffers& all)
-      : RegisteredExposure{region, std::move(buffer), all},
-        cache_{cache},
-        listing_{cache.list(region)} {}
-  ~ListedExposure() override { cache_.unlist(listing_); }
-  ListedExposure(const ListedExposure&) = delete;
-  ListedExposure& operator=(const ListedExposure&) = delete;
-
- private:
-  RegistrationCache& cache_;
+  RegistrationCache* cache_;
   RegistrationCache::Listing listing_;
 };
 
@@ -82,7 +76,7 @@ std::unique_ptr<Exposure> Transfers::expose(std::span<std::byte> memory, Rights 
   // written.
   const std::uint64_t local = (rights.read ? FI_WRITE : 0) | (rights.write ? FI_READ : 0);
   const RegistrationCache::Held region = make_region(memory, buffer.use, access, local);
-  return region ? std::make_unique<ListedExposure>(cache_, region, buffer, exposed_) : nullptr;
+  return region ? std::make_unique<RegisteredExposure>(region, buffer, exposed_, &cache_) : nullptr;
 }
 
 std::unique_ptr<Exposure> Transfers::expose(std::span<std::byte> memory, Direction use) {
@@ -121,9 +115,10 @@ bool Transfers::report_if_bad(std::span<std::byte> memory, Direction use) {
 
 std::optional<std::string> Transfers::find_fault() {
   const MemoryMap map;
-  for (const Job& job : jobs_.all()) {
-    if (!job.transfer.done) continue;
-    if (auto fault = map.find_fault(job.transfer.local, local_use(job.transfer))) return fault;
+  for (const Transfer& transfer : transfers_.all()) {
+    if (!transfer.request.done) continue;
+    if (auto fault = map.find_fault(transfer.request.local, local_use(transfer.request)))
+      return fault;
   }
   for (const ExposedBuffer& buffer : exposed_) {
     if (auto fault = map.find_fault(buffer.memory, buffer.use)) return fault;
@@ -135,116 +130,118 @@ void Transfers::prepare(std::span<std::byte> memory) {
   if (endpoint_.domain().device().has_remote_memory) cache_.find(memory, FI_READ | FI_WRITE);
 }
 
-bool Transfers::start(fi_addr_t peer, const RemoteTransfer& transfer) {
+bool Transfers::start(fi_addr_t peer, const RemoteTransfer& request) {
   const Domain& domain = endpoint_.domain();
   if (!domain.device().has_remote_memory) return false;
   RegistrationCache::Held region;
   if (domain.registers_local()) {
-    const std::uint64_t access = transfer.direction == Direction::read ? FI_READ : FI_WRITE;
-    region = cache_.find(transfer.local, access);
-    if (!region && transfer.may_register) {
-      region = make_region(transfer.local, local_use(transfer), access);
+    const std::uint64_t access = request.direction == Direction::read ? FI_READ : FI_WRITE;
+    region = cache_.find(request.local, access);
+    if (!region && request.may_register) {
+      region = make_region(request.local, local_use(request), access);
     }
     if (!region) return false;
-  } else if ((transfer.local.size() >= shortest_checked_transfer ||
+  } else if ((request.local.size() >= shortest_checked_transfer ||
               domain.device().kind != Device::Kind::tcp) &&
-             !passes_check(transfer.local, local_use(transfer))) {
+             !passes_check(request.local, local_use(request))) {
     return false;
   }
-  Job& job = jobs_.take();
-  job = {.peer = peer, .transfer = transfer, .region = std::move(region)};
+  Transfer& transfer = transfers_.take();
+  transfer = {.peer = peer, .request = request, .region = std::move(region)};
   ++unreported_;
-  if (!post(job)) waiting_.push(&job);
+  if (!post(transfer)) waiting_.push(&transfer);
   return true;
 }
 
-// A provider may never end what it has taken for a dead peer, so those jobs stay where they are.
+// A provider may never end what it has taken for a dead peer, so those transfers stay where they
+// are.
 void Transfers::abandon(fi_addr_t peer) {
-  for (Job& job : jobs_.all()) {
-    if (job.peer != peer) continue;
-    job.has_failed = true;
-    report(job);
+  for (Transfer& transfer : transfers_.all()) {
+    if (transfer.peer != peer) continue;
+    transfer.has_failed = true;
+    report(transfer);
   }
 }
 
-void Transfers::report(Job& job) {
-  const Completion done = std::exchange(job.transfer.done, {});
+void Transfers::report(Transfer& transfer) {
+  const Completion done = std::exchange(transfer.request.done, {});
   if (!done) return;
   --unreported_;
-  done(!job.has_failed);
+  done(!transfer.has_failed);
 }
 
 bool Transfers::catch_up() {
   bool moved = false;
-  // Each job takes its turn, since the provider may have room for one peer and not for another.
+  // Each transfer takes its turn, since the provider may have room for one peer and not for
+  // another.
   for (std::size_t turns = waiting_.size(); turns > 0; --turns) {
-    Job& job = *waiting_.pop();
-    if (post(job)) {
+    Transfer& transfer = *waiting_.pop();
+    if (post(transfer)) {
       moved = true;
     } else {
-      waiting_.push(&job);
+      waiting_.push(&transfer);
     }
   }
   while (!ended_.empty()) {
-    Job& job = *ended_.pop();
-    job.region.reset();
-    report(job);
-    jobs_.give_back(job);
+    Transfer& transfer = *ended_.pop();
+    transfer.region.reset();
+    report(transfer);
+    transfers_.give_back(transfer);
     moved = true;
   }
   return moved;
 }
 
-bool Transfers::post(Job& job) {
-  while (job.posted < job.transfer.local.size() && !job.has_failed) {
-    const ssize_t result = post_piece(job);
+bool Transfers::post(Transfer& transfer) {
+  while (transfer.posted < transfer.request.local.size() && !transfer.has_failed) {
+    const ssize_t result = post_piece(transfer);
     if (result == -FI_EAGAIN) {
       endpoint_.note_refusal();
       return false;
     }
-    job.has_failed = result != 0;
-    if (result == -EFAULT) report_if_bad(job.transfer.local, local_use(job.transfer));
+    transfer.has_failed = result != 0;
+    if (result == -EFAULT) report_if_bad(transfer.request.local, local_use(transfer.request));
   }
-  release(job);
+  release(transfer);
   return true;
 }
 
-ssize_t Transfers::post_piece(Job& job) {
-  const RemoteTransfer& transfer = job.transfer;
-  const std::size_t size = std::min(piece_size_, transfer.local.size() - job.posted);
-  const iovec local{transfer.local.data() + job.posted, size};
-  const fi_rma_iov remote{transfer.remote.address + job.posted, size, transfer.remote.key};
-  void* descriptor = job.region ? job.region->registration.descriptor() : nullptr;
+ssize_t Transfers::post_piece(Transfer& transfer) {
+  const RemoteTransfer& request = transfer.request;
+  const std::size_t size = std::min(piece_size_, request.local.size() - transfer.posted);
+  const iovec local{request.local.data() + transfer.posted, size};
+  const fi_rma_iov remote{request.remote.address + transfer.posted, size, request.remote.key};
+  void* descriptor = transfer.region ? transfer.region->registration.descriptor() : nullptr;
   Piece& piece = pieces_.take(*this);
-  piece.job = &job;
-  const fi_msg_rma message{&local, &descriptor, 1, job.peer, &remote, 1, piece.context()};
+  piece.transfer = &transfer;
+  const fi_msg_rma message{&local, &descriptor, 1, transfer.peer, &remote, 1, piece.context()};
   // No order between writes and sends is asked of the provider, so a write ends only on delivery.
   const ssize_t result =
-      transfer.direction == Direction::read
+      request.direction == Direction::read
           ? ::fi_readmsg(endpoint_.transmitter(), &message, FI_COMPLETION)
           : ::fi_writemsg(endpoint_.transmitter(), &message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
   if (result == 0) {
-    job.posted += size;
-    ++job.open;
+    transfer.posted += size;
+    ++transfer.open;
   } else {
     pieces_.give_back(piece);
   }
   return result;
 }
 
-void Transfers::release(Job& job) {
-  failed_peer_ = job.has_failed ? std::optional{job.peer} : std::nullopt;
-  failed_size_ = job.transfer.local.size();
-  if (--job.open == 0) ended_.push(&job);
+void Transfers::release(Transfer& transfer) {
+  failed_peer_ = transfer.has_failed ? std::optional{transfer.peer} : std::nullopt;
+  failed_size_ = transfer.request.local.size();
+  if (--transfer.open == 0) ended_.push(&transfer);
 }
 
 void Transfers::Piece::on_done(const fi_cq_tagged_entry& /*completion*/) {
-  transfers.release(*job);
+  transfers.release(*transfer);
   transfers.pieces_.give_back(*this);
 }
 
 void Transfers::Piece::on_failed(int /*error*/) {
-  job->has_failed = true;
+  transfer->has_failed = true;
   on_done({});
 }
 

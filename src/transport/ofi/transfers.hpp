@@ -36,7 +36,7 @@ class Transfers {
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights);
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use);
   void prepare(std::span<std::byte> memory);
-  bool start(fi_addr_t peer, const RemoteTransfer& transfer);
+  bool start(fi_addr_t peer, const RemoteTransfer& request);
   void abandon(fi_addr_t peer);
 
   [[nodiscard]] bool is_idle() const { return unreported_ == 0; }
@@ -55,9 +55,9 @@ class Transfers {
   }
 
  private:
-  struct Job {
+  struct Transfer {
     fi_addr_t peer = 0;
-    RemoteTransfer transfer;
+    RemoteTransfer request;
     /// Null where the device needs none.
     RegistrationCache::Held region;
     std::size_t posted = 0;
@@ -71,7 +71,7 @@ class Transfers {
     void on_failed(int error) override;
 
     Transfers& transfers;
-    Job* job = nullptr;
+    Transfer* transfer = nullptr;
   };
 
   /// Null, with a line that says why, for a bad buffer or one that the device refuses.
@@ -80,11 +80,11 @@ class Transfers {
   bool passes_check(std::span<std::byte> memory, Direction use);
   bool report_if_bad(std::span<std::byte> memory, Direction use);
   bool catch_up();
-  /// Says whether the job has no piece left to post.
-  bool post(Job& job);
-  ssize_t post_piece(Job& job);
-  void release(Job& job);
-  void report(Job& job);
+  /// Says whether the transfer has no piece left to post.
+  bool post(Transfer& transfer);
+  ssize_t post_piece(Transfer& transfer);
+  void release(Transfer& transfer);
+  void report(Transfer& transfer);
 
   OfiEndpoint& endpoint_;
   Process self_;
@@ -92,13 +92,13 @@ class Transfers {
   ExposedBuffers exposed_;
   const std::byte* last_reported_ = nullptr;
   std::size_t piece_size_;
-  Pool<Job> jobs_;
+  Pool<Transfer> transfers_;
   std::size_t unreported_ = 0;
   std::optional<fi_addr_t> failed_peer_;
   std::size_t failed_size_ = 0;
   Pool<Piece> pieces_;
-  Queue<Job*> waiting_;
-  Queue<Job*> ended_;
+  Queue<Transfer*> waiting_;
+  Queue<Transfer*> ended_;
 };
 
 }  // namespace weft::impl

@@ -9,7 +9,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "base/wrapping.hpp"
+#include "base/integers.hpp"
 #include "transport/shm/shared_file.hpp"
 #include "transport/transport.hpp"
 

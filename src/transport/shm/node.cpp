@@ -7,8 +7,7 @@
 #include <bit>
 
 #include "base/error.hpp"
-#include "base/random_word.hpp"
-#include "process/socket.hpp"
+#include "base/integers.hpp"
 
 namespace weft::impl {
 namespace {

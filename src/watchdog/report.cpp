@@ -1,14 +1,47 @@
-#include "watchdog/stall_report.hpp"
+#include "watchdog/report.hpp"
 
+#include <fmt/core.h>
 #include <fmt/ranges.h>
+#include <link.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdint>
 #include <map>
-
-#include "watchdog/table.hpp"
+#include <span>
+#include <string_view>
 
 namespace weft::impl::watchdog {
 namespace {
+
+struct Module {
+  std::uintptr_t address = 0;
+  /// Null until the module has been found, and empty for the program.
+  const char* path = nullptr;
+  std::uintptr_t base = 0;
+};
+
+// Unlike dladdr this takes no lock that a library's constructor holds, and that constructor may be
+// the waiter.
+Module module_of(const void* address) {
+  Module module{reinterpret_cast<std::uintptr_t>(address)};
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* loaded, std::size_t, void* data) {
+        Module& wanted = *static_cast<Module*>(data);
+        for (const auto& segment : std::span{loaded->dlpi_phdr, loaded->dlpi_phnum}) {
+          const std::uintptr_t offset = wanted.address - loaded->dlpi_addr - segment.p_vaddr;
+          if (segment.p_type != PT_LOAD || offset >= segment.p_memsz) continue;
+          wanted = {wanted.address, loaded->dlpi_name, loaded->dlpi_addr};
+          return 1;
+        }
+        return 0;
+      },
+      &module);
+  return module;
+}
+
+constexpr std::size_t most_ranges = 8;
+constexpr std::size_t most_rows = 32;
 
 constexpr std::size_t most_notable = 4;
 constexpr std::size_t calls_of_notable = 6;
@@ -39,6 +72,75 @@ void list_latecomers(const Snapshot& snapshot, std::vector<std::string>& lines) 
 }
 
 }  // namespace
+
+std::string call_name(const char* name) {
+  if (name == nullptr) return "a call";
+  const std::string_view text{name};
+  return text.starts_with("MPI") || text.starts_with('(') ? name : fmt::format("weft::{}", text);
+}
+
+std::string describe_site(const void* return_address) {
+  const Module module = module_of(return_address);
+  if (module.path == nullptr) return "";
+  const std::string_view path{module.path};
+  if (!path.empty() && module.base == module_of(reinterpret_cast<void*>(&call_name)).base)
+    return "";
+  // One byte back lies in the call itself, and so on its line.
+  return fmt::format(
+      "{}+{:#x}", path.empty() ? program_invocation_short_name : path.substr(path.rfind('/') + 1),
+      module.address - module.base - 1);
+}
+
+std::string name_ranks(std::span<const int> ranks) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, end = 0; first < ranks.size(); first = end) {
+    if (ranges.size() == most_ranges) {
+      return fmt::format("ranks {},... ({} in all)", fmt::join(ranges, ","), ranks.size());
+    }
+    for (end = first + 1; end < ranks.size() && ranks[end] == ranks[end - 1] + 1;) ++end;
+    ranges.push_back(end - first == 1 ? fmt::format("{}", ranks[first])
+                                      : fmt::format("{}-{}", ranks[first], ranks[end - 1]));
+  }
+  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", fmt::join(ranges, ","));
+}
+
+std::string call_from(const std::string& call, const std::string& site) {
+  return site.empty() ? call : fmt::format("{} from {}", call, site);
+}
+
+void RankTable::add(int rank, std::vector<std::string> cells) {
+  const auto row = std::ranges::find(rows_, cells, &Row::cells);
+  if (row != rows_.end()) {
+    if (row->ranks.back() != rank) row->ranks.push_back(rank);
+  } else if (rows_.size() < most_rows) {
+    rows_.push_back({std::move(cells), {rank}});
+  } else {
+    ++left_out_;
+  }
+}
+
+void RankTable::append_to(std::vector<std::string>& lines) const {
+  std::vector<std::vector<std::string>> grid;
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows_) {
+    std::vector<std::string>& cells = grid.emplace_back(row.cells);
+    cells.insert(cells.begin(), name_ranks(row.ranks));
+    while (cells.back().empty()) cells.pop_back();
+    widths.resize(std::max(widths.size(), cells.size()));
+    // A row's last cell may run on.
+    for (std::size_t column = 0; column + 1 < cells.size(); ++column) {
+      widths[column] = std::max(widths[column], cells[column].size());
+    }
+  }
+  for (const std::vector<std::string>& cells : grid) {
+    std::string& line = lines.emplace_back();
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      line += fmt::format("  {:{}}", cells[column], column + 1 < cells.size() ? widths[column] : 0);
+    }
+  }
+  if (left_out_ != 0)
+    lines.push_back(fmt::format("  and {} more; weft status lists all", left_out_));
+}
 
 std::string describe_duration(double seconds) {
   if (seconds < 120) return fmt::format("{:.0f} s", seconds);

@@ -7,10 +7,10 @@
 #include <future>
 #include <vector>
 
-#include "base/write_all.hpp"
-#include "cli/launch/channel.hpp"
+#include "base/file_descriptor.hpp"
+#include "cli/launch/descriptors.hpp"
 #include "cli/launch/pmi_server.hpp"
-#include "process/pmi_client.hpp"
+#include "process/launcher.hpp"
 
 namespace weft::impl {
 namespace {
@@ -65,7 +65,7 @@ std::vector<std::string> join_with(const std::string& mapping_reply, bool is_ran
   return seen;
 }
 
-TEST(HostSurvey, HostNamesStandInForAMappingThatIsEmptyMissingOrCut) {
+TEST(HostMapping, HostNamesStandInForAMappingThatIsEmptyMissingOrCut) {
   for (const std::string reply : {"rc=0 value=", "rc=0", "rc=-1 msg=unknown value=(vector,(0,3,1))",
                                   "rc=0 value=(vector,(0,3"}) {
     EXPECT_THAT(join_with("cmd=get_result " + reply), testing::Each("000")) << reply;
@@ -73,7 +73,7 @@ TEST(HostSurvey, HostNamesStandInForAMappingThatIsEmptyMissingOrCut) {
   }
 }
 
-TEST(HostSurvey, AVeryLongMappingIsRead) {
+TEST(HostMapping, AVeryLongMappingIsRead) {
   std::string reply = "cmd=get_result rc=0 value=(vector,(0,1,2)";
   for (int host = 1; host < 20'000; ++host) reply += fmt::format(",({},1,{})", host, 1 + host % 2);
   EXPECT_THAT(join_with(reply + ')'), testing::Each("001"));
