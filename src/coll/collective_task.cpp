@@ -96,7 +96,7 @@ Advance CollectiveTask::advance_runs() {
   if (mapped_run_ && mapped_run_->has_served()) return skip_staged(*mapped_run_);
   if (!in_order_) return driver_.advance();
   if (!in_order_->can_advance()) {
-    require_alive(*address_.group);
+    address_.communicator->failure.require_none();
     return Advance::stalled;
   }
   std::optional<Unlocked> unlocked;

@@ -63,7 +63,7 @@ void DependencyDriver::release() {
 // Once a member is lost no more steps begin, and the run fails when its messages have ended.
 Advance DependencyDriver::advance() {
   try {
-    if (const std::exception_ptr loss = context_.endpoints().loss_in(*address_->group)) {
+    if (const std::exception_ptr loss = accepted_failure()) {
       if (open_messages_ != 0) return Advance::stalled;
       std::rethrow_exception(loss);
     }
@@ -78,6 +78,11 @@ Advance DependencyDriver::advance() {
   stop();
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   return Advance::finished;
+}
+
+// A context that does not go on after a loss halts instead.
+std::exception_ptr DependencyDriver::accepted_failure() const {
+  return context_.endpoints().losses() != 0 ? address_->communicator->failure.error() : nullptr;
 }
 
 Advance DependencyDriver::advance_window() {
@@ -264,7 +269,7 @@ void DependencyDriver::Lane::on_complete(const Request& request) {
   if (request.error) [[unlikely]] {
     if (!driver->error_) driver->error_ = request.error;
     // What follows this step would pass on data that never came.
-    if (driver->context_.endpoints().loss_in(*members())) return;
+    if (driver->accepted_failure()) return;
   }
   const Step& step = frame.plan->steps[request.label];
   if (is_send_from_scratch(step)) --leaving;

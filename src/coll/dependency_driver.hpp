@@ -43,7 +43,6 @@ class DependencyDriver {
   /// One fragment in flight.
   struct Lane final : RequestObserver {
     void on_complete(const Request& request) override;
-    [[nodiscard]] const Group* members() const override { return driver->address_->group; }
     void begin();
     void finish(StepIndex step);
     Recorded record(StepIndex step) {
@@ -68,6 +67,7 @@ class DependencyDriver {
   std::span<Lane> lanes() { return std::span{lanes_}.first(width_); }
   Lane& lane_of(std::size_t fragment) { return lanes_[fragment % width_]; }
 
+  [[nodiscard]] std::exception_ptr accepted_failure() const;
   Advance advance_window();
   bool try_begin_fragment();
   bool try_end_fragment(Lane& lane);

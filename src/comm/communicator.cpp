@@ -18,6 +18,7 @@ Communicator::Communicator(Context& context, Group group, Rank rank, Group remot
       collective_state_{
           std::make_unique<CollectiveState>(CollectiveState{.everyone = group_, .self = rank})} {
   senders = &peers_;
+  failure.members = &collective_state_->everyone;
   if (!is_inter_) return;
   if (processes().name_of(group_[Rank{0}]) < processes().name_of(peers_[Rank{0}])) {
     collective_state_->everyone = group_.united_with(peers_);

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "data/strips.hpp"
+#include "data/strided_run.hpp"
 
 namespace weft::impl {
 namespace {
@@ -216,11 +216,10 @@ Ref<const Datatype> narrowed(std::size_t count, const Datatype& type, Bytes kept
   DatatypeBuilder builder;
   builder.add(type, {0, whole_items});
   View rest = type.view(nullptr, count).part(whole_items * type.size(), kept % type.size());
-  for (std::array<Strip, 64> strips; rest.size != 0;) {
-    const Listed listed = list_strips(rest, strips);
-    for (const Strip& strip : std::span{strips}.first(listed.strips)) {
-      builder.add(predefined(Element::byte), {strip.offset, strip.length}, strip.count,
-                  strip.stride);
+  for (std::array<StridedRun, 64> runs; rest.size != 0;) {
+    const ListedRuns listed = list_runs(rest, runs);
+    for (const StridedRun& run : std::span{runs}.first(listed.runs)) {
+      builder.add(predefined(Element::byte), {run.offset, run.length}, run.count, run.stride);
     }
     rest = rest.part(listed.bytes, rest.size - listed.bytes);
   }

@@ -9,7 +9,7 @@
 
 #include "data/datatype.hpp"
 #include "data/layout.hpp"
-#include "data/strips.hpp"
+#include "data/strided_run.hpp"
 
 namespace weft::impl {
 namespace {
@@ -243,15 +243,15 @@ void move_packed(const View& scattered, std::byte* packed, std::size_t bytes) {
 }
 
 /// Addresses are unsigned, so that the step past the last unit may wrap.
-class StripLister : public LayoutWalk<StripLister, std::uint64_t> {
+class RunLister : public LayoutWalk<RunLister, std::uint64_t> {
  public:
-  explicit StripLister(std::span<Strip> room) : room_{room} {}
+  explicit RunLister(std::span<StridedRun> room) : room_{room} {}
 
-  [[nodiscard]] Listed listed() const { return listed_; }
+  [[nodiscard]] ListedRuns listed() const { return listed_; }
   [[nodiscard]] bool is_full() const { return is_full_; }
 
   void run(std::uint64_t address, std::size_t length) {
-    Strip* const last = listed_.strips == 0 || is_full_ ? nullptr : &room_[listed_.strips - 1];
+    StridedRun* const last = listed_.runs == 0 || is_full_ ? nullptr : &room_[listed_.runs - 1];
     if (last == nullptr || last->count != 1 || last->offset + last->length != address) {
       return add({static_cast<std::int64_t>(address), length});
     }
@@ -271,28 +271,29 @@ class StripLister : public LayoutWalk<StripLister, std::uint64_t> {
   }
 
  private:
-  void add(const Strip& strip) {
-    is_full_ = listed_.strips == room_.size();
+  void add(const StridedRun& run) {
+    is_full_ = listed_.runs == room_.size();
     if (is_full_) return;
-    room_[listed_.strips++] = strip;
-    listed_.bytes += strip.packed_size();
+    room_[listed_.runs++] = run;
+    listed_.bytes += run.packed_size();
   }
 
-  std::span<Strip> room_;
-  Listed listed_;
+  std::span<StridedRun> room_;
+  ListedRuns listed_;
   bool is_full_ = false;
 };
 
 /// Calls `move(copy, memory, packed)` for each run, where `copy` copies that run's length.
 template <class Byte, class Move>
-void for_each_run(std::uintptr_t origin, std::span<const Strip> strips, Byte* packed, Move move) {
-  for (const Strip strip : strips) {
-    if (strip.length == 0) continue;
-    with_copier(strip.length, [&](auto copy) __attribute__((always_inline)) {
-      std::uintptr_t address = origin + strip.offset;
-      for (std::size_t left = strip.count; left != 0; --left, address += strip.stride) {
+void for_each_run(std::uintptr_t origin, std::span<const StridedRun> runs, Byte* packed,
+                  Move move) {
+  for (const StridedRun run : runs) {
+    if (run.length == 0) continue;
+    with_copier(run.length, [&](auto copy) __attribute__((always_inline)) {
+      std::uintptr_t address = origin + run.offset;
+      for (std::size_t left = run.count; left != 0; --left, address += run.stride) {
         move(copy, reinterpret_cast<std::byte*>(address), packed);
-        packed += strip.length;
+        packed += run.length;
       }
     });
   }
@@ -311,7 +312,7 @@ void copy_scattered(const View& to, const View& from) {
   }
 }
 
-std::optional<Reach> Strip::reach() const {
+std::optional<AddressRange> StridedRun::reach() const {
   std::int64_t size = 0;
   std::int64_t last = 0;
   std::int64_t end = 0;
@@ -321,12 +322,12 @@ std::optional<Reach> Strip::reach() const {
       __builtin_add_overflow(std::max(offset, last), length, &end)) {
     return std::nullopt;
   }
-  return Reach{std::min(offset, last), end};
+  return AddressRange{std::min(offset, last), end};
 }
 
-Listed list_strips(const View& view, std::span<Strip> room) {
+ListedRuns list_runs(const View& view, std::span<StridedRun> room) {
   if (view.size == 0) return {};
-  StripLister lister{room};
+  RunLister lister{room};
   const auto base = reinterpret_cast<std::uintptr_t>(view.base);
   if (view.is_contiguous()) {
     lister.run(base, view.size);
@@ -337,12 +338,13 @@ Listed list_strips(const View& view, std::span<Strip> room) {
   return lister.listed();
 }
 
-void gather_strips(std::byte* packed, std::uintptr_t origin, std::span<const Strip> strips) {
-  for_each_run(origin, strips, packed, [](auto copy, auto* run, auto* to) { copy(to, run); });
+void gather_runs(std::byte* packed, std::uintptr_t origin, std::span<const StridedRun> runs) {
+  for_each_run(origin, runs, packed, [](auto copy, auto* run, auto* to) { copy(to, run); });
 }
 
-void scatter_strips(std::uintptr_t origin, std::span<const Strip> strips, const std::byte* packed) {
-  for_each_run(origin, strips, packed, [](auto copy, auto* run, auto* from) { copy(run, from); });
+void scatter_runs(std::uintptr_t origin, std::span<const StridedRun> runs,
+                  const std::byte* packed) {
+  for_each_run(origin, runs, packed, [](auto copy, auto* run, auto* from) { copy(run, from); });
 }
 
 }  // namespace weft::impl

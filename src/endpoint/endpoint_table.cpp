@@ -15,14 +15,12 @@ constexpr int polls_to_drain = 1024;
 }  // namespace
 
 EndpointTable::EndpointTable(std::unique_ptr<Transport> transport, const Site& site)
-    : transport_{std::move(transport)},
-      site_{site},
-      router_{std::make_unique<Router>(*this)},
-      pages_(site.job_size / page_size + 1) {}
+    : transport_{std::move(transport)}, site_{site}, router_{std::make_unique<Router>(*this)} {}
 
 EndpointTable::~EndpointTable() = default;
 
 Endpoint& EndpointTable::add(Process peer) {
+  pages_.resize(std::max(pages_.size(), peer / page_size + 1));
   std::unique_ptr<Page>& page = pages_[peer / page_size];
   if (!page) page = std::make_unique<Page>();
   const bool is_in_node = site_.shares_memory && site_.node->members().contains(peer);

@@ -20,7 +20,6 @@ class ThreadPool;
 /// Where this process stands in its job.
 struct Site {
   Process self{};
-  int job_size = 1;
   /// Null where there is none.
   Node* node = nullptr;
   /// Whether the node's other members are reached through its memory.
@@ -78,8 +77,9 @@ class EndpointTable final : public PacketSink {
   /// Takes two steps, in memory that grows with the peers in use.
   Endpoint& operator[](Process peer) {
     const auto index = static_cast<std::size_t>(peer);
-    const std::unique_ptr<Page>& page = pages_[index / page_size];
-    Endpoint* const endpoint = page ? (*page)[index % page_size].get() : nullptr;
+    const Page* const page =
+        index / page_size < pages_.size() ? pages_[index / page_size].get() : nullptr;
+    Endpoint* const endpoint = page != nullptr ? (*page)[index % page_size].get() : nullptr;
     return endpoint != nullptr ? *endpoint : add(peer);
   }
 

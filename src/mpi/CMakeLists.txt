@@ -1,7 +1,7 @@
 set(sources
   abi/inquiries.cpp
   attributes.cpp
-          collectives_moving.cpp
+  collectives_moving.cpp
   collectives_reducing.cpp
   communicator.cpp
   completion.cpp

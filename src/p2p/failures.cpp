@@ -17,6 +17,13 @@ bool has_peer(const Request& request) { return request.remaining != 0; }
 
 }  // namespace
 
+std::exception_ptr FailureState::look_at_new_losses() const {
+  const std::lock_guard lock{mutex_};
+  const std::size_t losses = count_losses();
+  if (!error_) error_ = loss_among(*members, std::exchange(losses_seen_, losses), losses);
+  return error_;
+}
+
 void PointToPoint::on_peer_failed(Process /*peer*/, const std::exception_ptr& /*error*/) {
   // One review covers all the peers that have failed together.
   if (std::exchange(reviewed_losses_, endpoints_.losses()) == endpoints_.losses()) return;
@@ -29,7 +36,8 @@ void PointToPoint::on_peer_failed(Process /*peer*/, const std::exception_ptr& /*
     }
     review(*request);
   }
-  for (CommunicatorBase* const communicator : told) communicator->told_losses = endpoints_.losses();
+  for (CommunicatorBase* const communicator : told)
+    communicator->failure.acknowledged = endpoints_.losses();
 }
 
 void PointToPoint::review(Request& request) {
@@ -52,18 +60,22 @@ void PointToPoint::review(Request& request) {
 }
 
 std::exception_ptr PointToPoint::loss_for(const Request& request) const {
-  if (const Group* const members = request.observer ? request.observer->members() : nullptr) {
-    return endpoints_.loss_in(*members);
+  const Traffic traffic = request.key.traffic();
+  if (traffic != Traffic::user && traffic != Traffic::partitioned) {
+    return request.communicator->failure.error();
   }
-  if (request.kind == Request::Kind::send) return endpoints_.loss_in(Group::range(request.peer, 1));
+  if (request.kind == Request::Kind::send || traffic == Traffic::partitioned) {
+    return endpoints_.loss_in(Group::range(request.peer, 1));
+  }
   return loss_for(request.key, *request.communicator);
 }
 
 std::exception_ptr PointToPoint::loss_for(const Envelope& key,
                                           const CommunicatorBase& communicator) const {
-  if (endpoints_.losses() == 0 || key.traffic() != Traffic::user) return nullptr;
+  if (endpoints_.losses() == 0) return nullptr;
   if (key.source == any_source) {
-    return loss_among(*communicator.senders, communicator.told_losses, endpoints_.losses());
+    return loss_among(*communicator.senders, communicator.failure.acknowledged,
+                      endpoints_.losses());
   }
   return endpoints_.loss_in(Group::range((*communicator.senders)[key.source], 1));
 }
@@ -71,14 +83,15 @@ std::exception_ptr PointToPoint::loss_for(const Envelope& key,
 std::exception_ptr PointToPoint::take_loss_for(const Envelope& key,
                                                CommunicatorBase& communicator) const {
   std::exception_ptr error = loss_for(key, communicator);
-  if (error && key.source == any_source) communicator.told_losses = endpoints_.losses();
+  if (error && key.source == any_source) communicator.failure.acknowledged = endpoints_.losses();
   return error;
 }
 
 bool PointToPoint::refuse(Request& request) {
   const std::exception_ptr error = loss_for(request);
   if (!error) return false;
-  if (request.key.source == any_source) request.communicator->told_losses = endpoints_.losses();
+  if (request.key.source == any_source)
+    request.communicator->failure.acknowledged = endpoints_.losses();
   requests_.fail_request(request, error);
   return true;
 }

@@ -26,14 +26,29 @@ namespace {
 
 }  // namespace
 
+// Outside users' messages the source is a process, and one of another job has another index here.
+template <auto Handler>
+void PointToPoint::with_local_source(Endpoint& from, const Header& header, Payload payload) {
+  if (header.envelope.traffic() == Traffic::user || header.envelope.source == int{from.peer()})
+      [[likely]] {
+    return (this->*Handler)(from, header, payload);
+  }
+  Header local = header;
+  local.envelope.source = Rank{from.peer()};
+  (this->*Handler)(from, local, payload);
+}
+
 PointToPoint::PointToPoint(EndpointTable& endpoints, const Options& options)
     : endpoints_{endpoints},
       insists_on_single_copy_{options.insists_on_single_copy},
       flow_control_{endpoints, requests_, unexpected_, options.credit},
       rendezvous_{endpoints, requests_, options.insists_on_single_copy} {
-  endpoints.set_handler<&PointToPoint::on_eager>(*this, {PacketKind::eager});
-  endpoints.set_handler<&PointToPoint::on_rts>(*this, {PacketKind::rts});
-  endpoints.set_handler<&PointToPoint::on_cancel>(*this, {PacketKind::cancel});
+  endpoints.set_handler<&PointToPoint::with_local_source<&PointToPoint::on_eager>>(
+      *this, {PacketKind::eager});
+  endpoints.set_handler<&PointToPoint::with_local_source<&PointToPoint::on_rts>>(*this,
+                                                                                 {PacketKind::rts});
+  endpoints.set_handler<&PointToPoint::with_local_source<&PointToPoint::on_cancel>>(
+      *this, {PacketKind::cancel});
   endpoints.add_listener(*this);
   if (MatchingProvider* const provider = endpoints.transport().start_matching()) {
     provider_matcher_ = std::make_unique<ProviderMatcher>(*this, *provider);

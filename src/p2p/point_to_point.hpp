@@ -86,6 +86,8 @@ class PointToPoint final : public Protocol, FailureListener {
   void unpost(Request& receive);
 
   bool admits(Endpoint& from, const Header& header, Payload payload) override;
+  template <auto Handler>
+  void with_local_source(Endpoint& from, const Header& header, Payload payload);
   void on_eager(Endpoint& from, const Header& header, Payload payload);
   void on_rts(Endpoint& from, const Header& header, Payload payload);
   void on_cancel(Endpoint& from, const Header& header, Payload payload);

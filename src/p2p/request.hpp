@@ -30,8 +30,6 @@ class RequestObserver {
  public:
   /// It must not call `PointToPoint`.
   virtual void on_complete(const Request& request) = 0;
-  /// For a collective's messages, the ranks that take part. The messages fail if any rank is lost.
-  [[nodiscard]] virtual const Group* members() const { return nullptr; }
 
  protected:
   ~RequestObserver() = default;

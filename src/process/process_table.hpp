@@ -119,11 +119,4 @@ inline std::exception_ptr loss_among(const Group& group, std::size_t first = 0,
 }
 inline std::exception_ptr loss_of(Process process) { return loss_among(Group::range(process, 1)); }
 
-inline void require_alive(const Group& group) {
-  if (count_losses() == 0) [[likely]] {
-    return;
-  }
-  if (const std::exception_ptr loss = loss_among(group)) std::rethrow_exception(loss);
-}
-
 }  // namespace weft::impl

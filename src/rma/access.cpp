@@ -153,9 +153,9 @@ Started Access::transfer(Permission use, const Descriptor& there, const Local& h
 }
 
 void Access::check(Permission use, const Descriptor& descriptor, const RemoteRange& range) const {
-  if (descriptor.owner < 0 || descriptor.owner >= site().job_size) {
+  if (descriptor.owner < 0 || descriptor.owner >= processes().size()) {
     fail(Errc::argument, "a descriptor is empty or of another job: it names rank {} of {}",
-         descriptor.owner, site().job_size);
+         descriptor.owner, processes().size());
   }
   if (!allows(descriptor.permission, use)) {
     throw refusal(Ack::forbidden, use, descriptor.owner, range);

@@ -63,6 +63,7 @@ struct Descriptor {
   std::uint64_t shared_region = 0;
   /// The start of the exposure, if the key is carried.
   RemoteMemory registered;
+  /// Its rank in its own job. A receiver in another job must put its own index for it here.
   Process owner{-1};
   Permission permission = Permission::none;
   Keying keying = Keying::none;

@@ -150,11 +150,7 @@ void configure(TimedChoice& choice, auto setting) {
 }
 
 void open_contexts(JobState& job) {
-  const Site site{job.self,
-                  job.launcher.size(),
-                  &job.node,
-                  !settings().is_all_fabric(),
-                  job.launcher.keeps_going(),
+  const Site site{job.self, &job.node, !settings().is_all_fabric(), job.launcher.keeps_going(),
                   &job.contexts.engine().thread_pool()};
   const PointToPoint::Options options{settings().credit,
                                       settings().single_copy == Settings::SingleCopy::always};

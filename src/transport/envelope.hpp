@@ -32,7 +32,7 @@ struct Envelope {
   }
 
   std::uint32_t context_id = 0;
-  /// The sender's rank, or in a plan's message its process number.
+  /// The sender's rank, or in Weft's own traffic its process.
   Rank source{};
   /// The user's tag, or a plan's call, fragment and ordinal.
   std::uint64_t tag = 0;

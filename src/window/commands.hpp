@@ -1,6 +1,6 @@
 // What an origin sends to a target whose memory it cannot reach by itself.
 //
-//   a batch:    for each command: `Command`, its `Strip`s, its operand
+//   a batch:    for each command: `Command`, its `StridedRun`s, its operand
 //   its reply:  `ReplyHead`, and for each command with a result: `Outcome`, the result if done
 //
 // Both are active messages, which start with their `BatchKind`. A target runs an origin's batches
@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "data/strips.hpp"
+#include "data/strided_run.hpp"
 #include "endpoint/message_layer.hpp"
 #include "rma/descriptor.hpp"
 #include "window/operation.hpp"
@@ -28,7 +28,7 @@ inline std::size_t room_in(const Message& batch) { return longest_batch - batch.
 struct Command {
   Verb verb{};
   LockKind lock{};
-  std::uint16_t strips = 0;
+  std::uint16_t runs = 0;
   rma::Atomic atomic;
 };
 
@@ -36,7 +36,7 @@ struct Outcome {
   enum class Kind : std::uint64_t { done, out_of_range, malformed };
 
   Kind kind = Kind::done;
-  /// Where the strip that is out of range starts.
+  /// Where the run that is out of range starts.
   std::int64_t offset = 0;
 };
 

@@ -205,6 +205,7 @@ class Window::Builder {
       target.part.size = parts_[rank].size;
       target.part.unit = parts_[rank].unit;
       target.descriptor = reports[rank].descriptor;
+      target.descriptor.owner = communicator_.group()[Rank{static_cast<int>(rank)}];
     }
   }
 
@@ -235,7 +236,8 @@ Window::~Window() = default;
 void Window::await(Condition done, const char* what, Rank peer) const {
   context().wait_until(done, [&] {
     const Group& group = communicator_->group();
-    require_alive(peer == no_rank ? group : Group::range(group[peer], 1));
+    const auto loss = peer == no_rank ? communicator_->failure.error() : loss_of(group[peer]);
+    if (loss) std::rethrow_exception(loss);
     return WaitDescription{peer == no_rank ? what : fmt::format("rank {} {}", group[peer], what),
                            communicator_->collective_state().log->key()};
   });

@@ -53,6 +53,7 @@ struct Submission {
     if (there.size < worth_locating) return {};
     rma::Descriptor found;
     ask({.verb = Verb::locate, .result = View::of(&found, sizeof found)});
+    found.owner = window.communicator().group()[queue.target()];
     return found.length == there.size ? std::optional{found} : std::nullopt;
   }
 

@@ -19,17 +19,18 @@ View shifted(View view, std::uintptr_t distance) {
 }
 
 /// Where the items lie if the first is at `start`. Nothing if that overflows.
-[[gnu::always_inline]] inline std::optional<Reach> reach_of(const Place& place, std::int64_t start,
-                                                            std::size_t bytes) {
+[[gnu::always_inline]] inline std::optional<AddressRange> reach_of(const Place& place,
+                                                                   std::int64_t start,
+                                                                   std::size_t bytes) {
   const Datatype& type = place.type;
   if (__builtin_add_overflow(start, type.true_lower_bound(), &start)) return {};
   if (!type.is_dense()) {
     const auto item = static_cast<std::size_t>(type.true_extent());
-    return Strip{start, item, place.count, type.extent()}.reach();
+    return StridedRun{start, item, place.count, type.extent()}.reach();
   }
   std::int64_t end = 0;
   if (__builtin_add_overflow(start, bytes, &end)) return {};
-  return Reach{start, end};
+  return AddressRange{start, end};
 }
 
 [[gnu::noinline]] void copy_long(const View& to, const View& from, Copier::For reader) {
@@ -86,7 +87,7 @@ Element element_for(const Operator& op, const Datatype& operand, std::size_t ope
   if (items.size == 0) return {};
   std::int64_t start = 0;
   if (__builtin_mul_overflow(place.displacement, target.part.unit, &start)) refuse_place(place);
-  const std::optional<Reach> reach = reach_of(place, start, items.size);
+  const std::optional<AddressRange> reach = reach_of(place, start, items.size);
   if (!reach) refuse_place(place);
   if (flavor_ != Flavor::dynamic &&
       (start < 0 || reach->begin < 0 || std::cmp_greater(reach->end, target.part.size))) {
@@ -188,13 +189,13 @@ void Window::compare_and_swap(const void* desired, const void* expected, void* r
 
 void Window::check_own_regions(const View& there) const {
   const auto entered = context().enter();
-  std::array<Strip, 16> strips;
+  std::array<StridedRun, 16> runs;
   for (std::size_t done = 0; done < there.size;) {
-    const Listed listed = list_strips(there.part(done, there.size - done), strips);
-    for (const Strip& strip : std::span{strips}.first(listed.strips)) {
-      if (regions_.cover(strip)) continue;
+    const ListedRuns listed = list_runs(there.part(done, there.size - done), runs);
+    for (const StridedRun& run : std::span{runs}.first(listed.runs)) {
+      if (regions_.cover(run)) continue;
       refuse(Fault::range, "an operation at {:#x} reaches memory that rank {} has not attached",
-             strip.offset, communicator_->rank());
+             run.offset, communicator_->rank());
     }
     done += listed.bytes;
   }

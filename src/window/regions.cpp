@@ -9,7 +9,7 @@ void Regions::add(std::int64_t offset, std::size_t size, rma::Exposed exposed) {
     empty_.insert(offset);
     return;
   }
-  const std::optional<Reach> reach = Strip{offset, size}.reach();
+  const std::optional<AddressRange> reach = StridedRun{offset, size}.reach();
   if (!reach) refuse(Fault::attachment, "{} bytes at {:#x} pass the end of memory", size, offset);
   const auto next = regions_.upper_bound(offset);
   if (next != regions_.end() && next->second.reach.begin < reach->end) {
@@ -36,7 +36,7 @@ const Regions::Region* Regions::find(std::int64_t offset) const {
   return next != regions_.end() && next->second.reach.begin <= offset ? &next->second : nullptr;
 }
 
-bool Regions::cover(Reach reach) const {
+bool Regions::cover(AddressRange reach) const {
   while (reach.begin < reach.end) {
     const Region* const region = find(reach.begin);
     if (region == nullptr) return false;
@@ -45,13 +45,13 @@ bool Regions::cover(Reach reach) const {
   return true;
 }
 
-bool Regions::cover(const Strip& strip) const {
-  const std::optional<Reach> whole = strip.reach();
+bool Regions::cover(const StridedRun& run) const {
+  const std::optional<AddressRange> whole = run.reach();
   if (!whole) return false;
   if (cover(*whole)) return true;
-  for (std::int64_t run = 0; std::cmp_less(run, strip.count); ++run) {
-    const std::int64_t begin = strip.offset + run * strip.stride;
-    if (!cover(Reach{begin, begin + static_cast<std::int64_t>(strip.length)})) return false;
+  for (std::int64_t index = 0; std::cmp_less(index, run.count); ++index) {
+    const std::int64_t begin = run.offset + index * run.stride;
+    if (!cover(AddressRange{begin, begin + static_cast<std::int64_t>(run.length)})) return false;
   }
   return true;
 }

@@ -8,7 +8,7 @@
 #include <set>
 #include <span>
 
-#include "data/strips.hpp"
+#include "data/strided_run.hpp"
 #include "rma/exposed.hpp"
 
 namespace weft::impl::window {
@@ -21,19 +21,19 @@ class Regions {
   rma::Exposed remove(std::int64_t offset);
 
   /// Whether every run lies in open memory. It may cross from one region into the next.
-  [[nodiscard]] bool cover(const Strip& strip) const;
+  [[nodiscard]] bool cover(const StridedRun& run) const;
   /// Empty unless one exposed region holds all of it.
   [[nodiscard]] rma::Descriptor describe(std::int64_t offset, std::size_t size) const;
 
  private:
   struct Region {
-    Reach reach;
+    AddressRange reach;
     rma::Exposed exposed;
   };
 
   /// The region that has this byte, or null.
   [[nodiscard]] const Region* find(std::int64_t offset) const;
-  [[nodiscard]] bool cover(Reach reach) const;
+  [[nodiscard]] bool cover(AddressRange reach) const;
 
   /// By their ends.
   std::map<std::int64_t, Region> regions_;

@@ -14,7 +14,7 @@ namespace weft::impl::window {
 /// It needs the context entered.
 class Server {
  public:
-  /// Strips count from `base`.
+  /// Runs count from `base`.
   Server(std::byte* base, const Regions& regions, UpdateLock& lock)
       : base_{reinterpret_cast<std::uintptr_t>(base)}, regions_{regions}, lock_{lock} {}
 
@@ -26,7 +26,7 @@ class Server {
  private:
   struct Work {
     Operation operation;
-    std::span<const Strip> strips;
+    std::span<const StridedRun> runs;
     std::size_t bytes = 0;
   };
 

@@ -55,7 +55,7 @@ void TargetQueue::on_ended(const rma::Ended& ended) {
 std::size_t TargetQueue::add(const Operation& operation, const View& there, std::size_t done,
                              Cutting cutting, Request* request) {
   const View rest = there.part(done, there.size - done);
-  Listed listed = list_what_fits(operation, rest);
+  ListedRuns listed = list_what_fits(operation, rest);
   if (cutting == Cutting::forbidden && listed.bytes != rest.size) {
     dispatch();
     listed = list_what_fits(operation, rest);
@@ -74,31 +74,30 @@ Message& TargetQueue::open_batch() {
   return *batch_;
 }
 
-// The strips are written where the next command will have them.
-Listed TargetQueue::list_what_fits(const Operation& operation, const View& rest) {
+// The runs are written where the next command will have them.
+ListedRuns TargetQueue::list_what_fits(const Operation& operation, const View& rest) {
   const Message& batch = open_batch();
   const std::size_t room = room_in(batch) - sizeof(Command);
-  const std::size_t most_strips = rest.is_contiguous() ? 1 : room / 2 / sizeof(Strip);
-  const std::span strips{reinterpret_cast<Strip*>(batch.end() + sizeof(Command)), most_strips};
+  const std::size_t most_runs = rest.is_contiguous() ? 1 : room / 2 / sizeof(StridedRun);
+  const std::span runs{reinterpret_cast<StridedRun*>(batch.end() + sizeof(Command)), most_runs};
 
   std::size_t bytes = rest.size;
-  if (operation.operand.size != 0) bytes = std::min(bytes, room - strips.size_bytes());
+  if (operation.operand.size != 0) bytes = std::min(bytes, room - runs.size_bytes());
   if (operation.result.size != 0 && operation.verb != Verb::locate) {
     bytes = std::min(bytes, reply_room_ - sizeof(Outcome));
   }
-  const Listed listed = list_strips(rest.part(0, bytes), strips);
+  const ListedRuns listed = list_runs(rest.part(0, bytes), runs);
   if (listed.bytes == rest.size) return listed;
   const std::size_t whole = whole_elements(listed.bytes, operation.atomic.element);
-  return whole == listed.bytes ? listed : list_strips(rest.part(0, whole), strips);
+  return whole == listed.bytes ? listed : list_runs(rest.part(0, whole), runs);
 }
 
-void TargetQueue::write_command(const Operation& piece, Listed listed, Request* request) {
-  Command& command = batch_->append(Command{.verb = piece.verb,
-                                            .strips = static_cast<std::uint16_t>(listed.strips),
-                                            .atomic = piece.atomic});
+void TargetQueue::write_command(const Operation& piece, ListedRuns listed, Request* request) {
+  Command& command = batch_->append(Command{
+      .verb = piece.verb, .runs = static_cast<std::uint16_t>(listed.runs), .atomic = piece.atomic});
   if (is_atomic(piece.verb)) command.atomic.float_modes = own_float_modes();
   has_commands_ = true;
-  batch_->extend(listed.strips * sizeof(Strip));
+  batch_->extend(listed.runs * sizeof(StridedRun));
   batch_->append_bytes(piece.operand);
   const bool has_result = piece.result.size != 0;
   if (has_result) {

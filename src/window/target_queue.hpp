@@ -82,8 +82,8 @@ class TargetQueue final : rma::Observer {
   };
 
   Message& open_batch();
-  Listed list_what_fits(const Operation& operation, const View& rest);
-  void write_command(const Operation& piece, Listed listed, Request* request);
+  ListedRuns list_what_fits(const Operation& operation, const View& rest);
+  void write_command(const Operation& piece, ListedRuns listed, Request* request);
   Outcome take_result(MessageReader& reply, const View& buffer);
   [[nodiscard]] std::exception_ptr error_for(const Outcome& outcome) const;
   void end(Request* request, const std::exception_ptr& error);

@@ -19,10 +19,10 @@ class WindowServer : public testing::Test {
 
   WindowServer() { regions_.add(0, open_size, {}); }
 
-  /// One strip, and an operand with all bits set.
-  static Words body_with(const Strip& strip, std::size_t operand_words) {
-    Words words(sizeof strip / 8 + operand_words, ~std::uint64_t{0});
-    std::memcpy(words.data(), &strip, sizeof strip);
+  /// One run, and an operand with all bits set.
+  static Words body_with(const StridedRun& run, std::size_t operand_words) {
+    Words words(sizeof run / 8 + operand_words, ~std::uint64_t{0});
+    std::memcpy(words.data(), &run, sizeof run);
     return words;
   }
 
@@ -46,18 +46,18 @@ class WindowServer : public testing::Test {
 
 TEST_F(WindowServer, RefusesWhatIsDamagedOrOutOfRange) {
   using enum Outcome::Kind;
-  const Command put{.verb = Verb::put, .strips = 1};
+  const Command put{.verb = Verb::put, .runs = 1};
   const auto sum_of = [](Element element, OperatorKind op = OperatorKind::sum) {
-    return Command{.verb = Verb::accumulate, .strips = 1, .atomic = {element, op}};
+    return Command{.verb = Verb::accumulate, .runs = 1, .atomic = {element, op}};
   };
   EXPECT_EQ(serve(put, body_with({60, 8}, 1)), out_of_range);
   EXPECT_EQ(serve(put, body_with({0, 4, 2, -4}, 1)), out_of_range);
   EXPECT_EQ(serve(put, body_with({0, 16}, 1)), malformed);
   EXPECT_EQ(serve(put, body_with({0, 0}, 1)), malformed);
-  EXPECT_EQ(serve({.verb = Verb::put, .strips = 0xffff}, body_with({0, 8}, 1)), malformed);
-  EXPECT_EQ(serve({.verb = Verb::get, .strips = 1}, body_with({0, 8, 1 << 20, 0}, 0)), malformed);
+  EXPECT_EQ(serve({.verb = Verb::put, .runs = 0xffff}, body_with({0, 8}, 1)), malformed);
+  EXPECT_EQ(serve({.verb = Verb::get, .runs = 1}, body_with({0, 8, 1 << 20, 0}, 0)), malformed);
   EXPECT_EQ(serve({.verb = Verb::fetch_accumulate,
-                   .strips = 1,
+                   .runs = 1,
                    .atomic = {Element::byte, OperatorKind::replace, 1}},
                   body_with({0, 32}, 8)),
             malformed);
@@ -77,7 +77,7 @@ TEST_F(WindowServer, RandomCommandsStayInsideTheWindow) {
   for (int round = 0; round < 2000; ++round) {
     const Command command{
         .verb = static_cast<Verb>(random() % static_cast<int>(Verb::lock)),
-        .strips = 1,
+        .runs = 1,
         .atomic = {static_cast<Element>(random() % 64), static_cast<OperatorKind>(random() % 16),
                    static_cast<std::uint8_t>(random() % 4 == 0)}};
     serve(command, body_with({32 + near(48), random() % 17, random() % 4, near(24)}, random() % 8));

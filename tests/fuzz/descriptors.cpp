@@ -11,7 +11,7 @@ struct Side {
   Side(SharedFile file, Process self, bool shares_memory)
       : node{std::move(file), Group::range(Process{0}, 2), self},
         endpoints{std::make_unique<ShmTransport>(node, 0, shares_memory),
-                  {self, 2, &node, shares_memory}} {}
+                  {self, &node, shares_memory}} {}
 
   Node node;
   EndpointTable endpoints;
@@ -43,6 +43,7 @@ Started use(Access& access, const Descriptor& there, const View& here, std::size
 }
 
 void try_descriptor(fuzz::Input input) {
+  processes().add({.key = 1, .size = 2});
   const bool shares_memory = input.take_below(2) == 0;
   Side origin{SharedFile::create(), Process{0}, shares_memory};
   Side owner{SharedFile{FileDescriptor{::dup(origin.node.file().descriptor())}}, Process{1},

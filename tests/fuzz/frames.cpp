@@ -14,7 +14,7 @@ constexpr Process peer{1};
 /// Swallows what is posted, and delivers the frame that it has been given.
 class Wire final : public Transport {
  public:
-  explicit Wire(std::vector<std::byte>& frame) : frame_{frame} { table_.add({job_key, 3}); }
+  explicit Wire(std::vector<std::byte>& frame) : frame_{frame} {}
 
   [[nodiscard]] Connection::Limits limits(Process /*peer*/) const override { return {64, 256}; }
   std::unique_ptr<Connection> connect(Process /*peer*/) override {
@@ -36,13 +36,13 @@ class Wire final : public Transport {
   };
 
   std::vector<std::byte>& frame_;
-  ProcessTable table_;
-  Inbox inbox_{table_};
+  Inbox inbox_{processes()};
 };
 
 class Victim final : rma::Observer, MessageHandler {
  public:
   Victim() {
+    processes().add({.key = job_key, .size = 3});
     Request& send = start(Request::Kind::send);
     first_id_ = send.id;
     p2p_.send(send);
@@ -102,7 +102,7 @@ class Victim final : rma::Observer, MessageHandler {
   std::vector<std::byte> frame_;
   FrameHead head_{job_key, Rank{1}};
   CommunicatorBase communicator_;
-  EndpointTable endpoints_{std::make_unique<Wire>(frame_), {.job_size = 3}};
+  EndpointTable endpoints_{std::make_unique<Wire>(frame_), {}};
   PointToPoint p2p_{endpoints_, {.credit = 4096}};
   MessageLayer messages_{endpoints_};
   rma::Access access_{endpoints_};

@@ -55,7 +55,7 @@ class Admission : public testing::Test {
 
   CommunicatorBase communicator;
   std::array<std::byte, 200> buffer{};
-  EndpointTable endpoints{std::make_unique<Void>(), {.job_size = 3}};
+  EndpointTable endpoints{std::make_unique<Void>(), {}};
   PointToPoint p2p{endpoints, {.credit = 4096}};
   Request& send = start(Request::Kind::send);
   Request& receive = start(Request::Kind::receive);
@@ -101,6 +101,14 @@ TEST_F(Admission, DataMustBeTheNextThatWasAskedFor) {
   EXPECT_FALSE(admits(data(0), 40));
   EXPECT_FALSE(admits(data(60), 41));
   EXPECT_TRUE(admits(data(60), 40));
+}
+
+TEST_F(Admission, APlansMessageIsFromItsSendersIndexHere) {
+  constexpr Process of_another_job{70'000};
+  const std::uint32_t context_id = Envelope::context_id_of(CommunicatorId{0}, Traffic::collective);
+  endpoints.deliver(of_another_job, {PacketKind::eager, 0, {context_id, Rank{1}, 7}}, {});
+  EXPECT_EQ(p2p.peek({context_id, Rank{1}, 7}), nullptr);
+  EXPECT_NE(p2p.peek({context_id, Rank{of_another_job}, 7}), nullptr);
 }
 
 TEST_F(Admission, APoolDoesNotInheritTheRequestsOfOneThatWasInItsPlace) {

@@ -60,7 +60,7 @@ class Backlogs : public testing::Test {
   }
 
   Line line;
-  EndpointTable endpoints{std::make_unique<Metered>(line), {.job_size = 2}};
+  EndpointTable endpoints{std::make_unique<Metered>(line), {}};
   Endpoint& peer = endpoints[Process{1}];
   std::array<std::byte, 10> bytes{};
   std::vector<std::uint64_t> completed;

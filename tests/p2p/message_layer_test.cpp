@@ -45,8 +45,8 @@ class ActiveMessages : public testing::Test, protected MessageHandler {
   }
 
   test::SimulatedNetwork network{3};
-  test::Protocols sender{network.attach(Process{0}), {Process{0}, 2}};
-  test::Protocols receiver{network.attach(Process{1}), {Process{1}, 2}};
+  test::Protocols sender{network.attach(Process{0}), {Process{0}}};
+  test::Protocols receiver{network.attach(Process{1}), {Process{1}}};
   std::vector<Words> received;
 };
 

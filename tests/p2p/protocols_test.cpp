@@ -24,7 +24,7 @@ class Job {
  public:
   Job(int size, unsigned seed) : network{seed} {
     for (int rank = 0; rank < size; ++rank) {
-      ranks.emplace_back(network.attach(Process{rank}), Site{Process{rank}, size});
+      ranks.emplace_back(network.attach(Process{rank}), Site{Process{rank}});
     }
   }
 

@@ -25,8 +25,8 @@ struct TwoProcesses {
   }
 
   test::SimulatedNetwork network;
-  test::Protocols origin{network.attach(Process{0}), {Process{0}, 2}};
-  test::Protocols owner{network.attach(Process{1}), {Process{1}, 2}};
+  test::Protocols origin{network.attach(Process{0}), {Process{0}}};
+  test::Protocols owner{network.attach(Process{1}), {Process{1}}};
 };
 
 TEST(Packets, ManyOperationsAtOnceAllArrive) {
@@ -113,7 +113,7 @@ class Malformed : public testing::Test {
 
   static constexpr Process peer{0};
   test::SimulatedNetwork network{1};
-  EndpointTable endpoints{network.attach(Process{1}), {Process{1}, 3}};
+  EndpointTable endpoints{network.attach(Process{1}), {Process{1}}};
   Access access{endpoints};
   Data memory = Data(200);
   Data local = Data(200);

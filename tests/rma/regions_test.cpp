@@ -13,7 +13,9 @@ namespace {
 struct Member {
   Member(SharedFile file, Process self)
       : node{std::move(file), Group::range(Process{0}, 2), self},
-        protocols{std::make_unique<ShmTransport>(node, 0, false), {self, 2, &node, true}} {}
+        protocols{std::make_unique<ShmTransport>(node, 0, false), {self, &node, true}} {
+    processes().add({.key = 1, .size = 1000});
+  }
 
   Node node;
   test::Protocols protocols;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "p2p/packets.hpp"
+#include "process/process_table.hpp"
 
 namespace weft::test {
 
@@ -74,6 +75,7 @@ class SimulatedNetwork::Port final : public Transport {
 };
 
 std::unique_ptr<Transport> SimulatedNetwork::attach(Process self) {
+  processes().add({.key = 1, .size = 1000});  // so that descriptors may name its processes
   return std::make_unique<Port>(*this, self);
 }
 

@@ -92,7 +92,9 @@ void RemoteSteps::on_complete(const Request& request) {
   note(request.error);
   --open_greetings_;
   if (request.kind != Request::Kind::receive) return;
-  space_->meet(Rank{static_cast<int>(request.label)}, sequence_number_);
+  const Rank partner{static_cast<int>(request.label)};
+  space_->partner(partner).theirs.owner = (*address_->group)[partner];
+  space_->meet(partner, sequence_number_);
 }
 
 bool RemoteSteps::perform(StepIndex index) {

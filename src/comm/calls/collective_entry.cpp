@@ -147,7 +147,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
 }
 
 Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime) {
-  require_alive(communicator.collective_state().everyone);
+  communicator.failure.require_none();
   count_operation(0);
   return {schedule,
           enter_in_log(communicator.collective_state(),
@@ -160,7 +160,7 @@ Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lif
 Entered enter_inter(Communicator& communicator, const CollectiveCall& given, Lifetime lifetime) {
   if (given.kind == Collective::barrier) return enter_call(communicator, given, lifetime);
   CollectiveState& collective_state = communicator.collective_state();
-  require_alive(collective_state.everyone);
+  communicator.failure.require_none();
   const auto& [input, output, reduction] = given.operands;
   watchdog::Signature signature{.kind = given.kind,
                                 .is_persistent = lifetime == Lifetime::persistent};

@@ -66,7 +66,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
 
 [[gnu::always_inline]] inline Entered enter_call(Communicator& communicator,
                                                  const CollectiveCall& given, Lifetime lifetime) {
-  require_alive(communicator.collective_state().everyone);
+  communicator.failure.require_none();
   watchdog::Signature signature{
       .other = given.is_last ? watchdog::Signature::Other::leave : watchdog::Signature::Other::none,
       .kind = given.kind,

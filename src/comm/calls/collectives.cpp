@@ -29,7 +29,7 @@ Request& submit(Communicator& communicator, const Entered& call, const Operands&
   // blocking calls skip all this.
   const Schedule& schedule = call.schedule;
   const CollectiveState& collective_state = communicator.collective_state();
-  CallAddress address = schedule.is_bank_only() ? CallAddress{.group = &collective_state.everyone,
+  CallAddress address = schedule.is_bank_only() ? CallAddress{.communicator = &communicator,
                                                               .bank = collective_state.bank.get()}
                                                 : next_address(communicator, lifetime);
   address.signature_hash = call.signature_hash;
@@ -57,7 +57,7 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
   if (run.can_advance()) return;
   communicator.context().wait_until([&] { return run.can_advance(); },
                                     [&] {
-                                      require_alive(communicator.collective_state().everyone);
+                                      communicator.failure.require_none();
                                       return awaiting_collective(communicator, run.wait_reason());
                                     });
 }

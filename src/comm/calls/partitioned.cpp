@@ -24,10 +24,7 @@ class PartitionedEnd : public Task, RequestObserver {
  public:
   /// `peer` is negative for nobody.
   PartitionedEnd(Communicator& communicator, const Partitions& data, Process peer)
-      : data_{data},
-        communicator_{communicator},
-        peer_{peer},
-        members_{Group::range(peer, peer < 0 ? 0 : 1)} {}
+      : data_{data}, communicator_{communicator}, peer_{peer} {}
 
   /// Needs the context entered.
   void pair_up(Request::Kind kind, Tag tag) {
@@ -99,11 +96,8 @@ class PartitionedEnd : public Task, RequestObserver {
     on_message(message);
   }
 
-  [[nodiscard]] const Group* members() const override { return &members_; }
-
   Communicator& communicator_;
   Process peer_;
-  Group members_;
   std::size_t open_messages_ = 0;
   bool is_disposed_ = false;
   std::exception_ptr pairing_error_;
