@@ -60,7 +60,10 @@ Job::~Job() {
 
 std::vector<Rank> Job::lost() const {  // NOLINT(readability-convert-member-functions-to-static)
   std::vector<Rank> ranks;
-  for (const impl::Loss& loss : impl::list_losses()) ranks.emplace_back(loss.process);
+  const impl::Group& world = impl::world().group();
+  for (const impl::Loss& loss : impl::list_losses()) {
+    if (const auto rank = world.rank_of(loss.process)) ranks.push_back(*rank);
+  }
   return ranks;
 }
 

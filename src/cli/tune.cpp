@@ -69,16 +69,16 @@ class Tuner {
     tuning_.model = calibrate(world_);
     const bool shares_first_socket =
         !placement.sockets.empty() && placement.socket_of(local_rank) == placement.socket_of(0);
-    race(Level::socket, is_on_first_node && shares_first_socket);
-    race(Level::node, is_on_first_node);
-    race(Level::leaders, local_rank == 0);
-    if (placement.nodes() > 1 && placement.widest() > 1) race(Level::all, true);
+    measure(Level::socket, is_on_first_node && shares_first_socket);
+    measure(Level::node, is_on_first_node);
+    measure(Level::leaders, local_rank == 0);
+    if (placement.nodes() > 1 && placement.widest() > 1) measure(Level::all, true);
     return std::move(tuning_);
   }
 
  private:
   /// Rank 0 is in every team that has ranks, and keeps the results.
-  void race(Level level, bool takes_part) {
+  void measure(Level level, bool takes_part) {
     tuning_ = impl::parse_tuning(told_by_first(world_, format_tuning(tuning_)), "the measurements");
     const auto team = split(world_, takes_part ? std::optional{0} : std::nullopt, 0);
     if (!team || team->size() == 1) return;
@@ -87,7 +87,7 @@ class Tuner {
     }
     impl::Policy policy = impl::policy_from(impl::settings(), tuning_);
     policy.reproducible = false;
-    const std::vector<impl::Rule> won = race_algorithms(*team, level, policy, most_bytes_);
+    const std::vector<impl::Rule> won = measure_algorithms(*team, level, policy, most_bytes_);
     tuning_.rules.insert(tuning_.rules.end(), won.begin(), won.end());
   }
 

@@ -87,10 +87,10 @@ struct Findings {
 };
 
 /// Prints a row for each series of calls, and the flaw with the fewest ranks if it has any.
-class Survey {
+class Sweep {
  public:
-  Survey(const std::set<int>& counts, const Judge& judge, bool is_triggered)
-      : counts_{counts.begin(), counts.end()}, judge_{judge}, is_triggered_{is_triggered} {}
+  Sweep(const std::set<int>& counts, const Verifier& verifier, bool is_triggered)
+      : counts_{counts.begin(), counts.end()}, verifier_{verifier}, is_triggered_{is_triggered} {}
 
   void prove(impl::Collective kind, std::string_view name, std::string_view radices,
              const CallsOn& calls_on) {
@@ -154,7 +154,7 @@ class Survey {
   [[nodiscard]] std::optional<std::string> flaw_in(const impl::Scenario& call) const {
     try {
       impl::Cast cast{call};
-      const std::optional<impl::Flaw> flaw = judge_(cast);
+      const std::optional<impl::Flaw> flaw = verifier_(cast);
       if (!flaw) return std::nullopt;
       return fmt::format("{}\n{}", describe(call), flaw->counterexample);
     } catch (const Error& error) {
@@ -163,13 +163,13 @@ class Survey {
   }
 
   std::vector<int> counts_;
-  const Judge& judge_;
+  const Verifier& verifier_;
   bool is_triggered_;
 };
 
 }  // namespace
 
-int verify_with(Options& options, const Judge& judge) {
+int verify_with(Options& options, const Verifier& verifier) {
   std::string ranks = "1-16";
   options.text("--ranks", ranks, "LIST", "The rank counts, as in 1-8,13");
   std::string only = "all";
@@ -178,29 +178,29 @@ int verify_with(Options& options, const Judge& judge) {
   options.choice("--executor", executor, {"inline", "threads", "triggered"},
                  "With triggered, proves the chains that a network card runs");
   options.parse();
-  Survey survey{parse_rank_counts(ranks), judge, executor == "triggered"};
+  Sweep sweep{parse_rank_counts(ranks), verifier, executor == "triggered"};
   const Subject subject = parse_subject(only);
 
-  Survey::print_row("collective", "algorithm", "radices", "calls");
+  Sweep::print_row("collective", "algorithm", "radices", "calls");
   for (const impl::Collective kind : subject.kinds) {
     for (const Algorithm* const algorithm : verified_algorithms_of(kind)) {
       if (subject.algorithm != nullptr && subject.algorithm != algorithm) continue;
-      survey.prove(kind, algorithm->name, surveyed_radices(*algorithm),
-                   [&](int count) { return calls_forcing(*algorithm, count); });
+      sweep.prove(kind, algorithm->name, surveyed_radices(*algorithm),
+                  [&](int count) { return calls_forcing(*algorithm, count); });
     }
     if (subject.algorithm != nullptr) continue;
-    survey.prove(kind, "(as selected)", "",
-                 [&](int count) { return calls_as_selected(kind, count); });
+    sweep.prove(kind, "(as selected)", "",
+                [&](int count) { return calls_as_selected(kind, count); });
   }
-  if (survey.failures != 0) throw Failure{1, "rows with a flaw: {}", survey.failures};
-  if (survey.proved == 0)
+  if (sweep.failures != 0) throw Failure{1, "rows with a flaw: {}", sweep.failures};
+  if (sweep.proved == 0)
     throw Failure{1, "{} cannot serve {} ranks, so nothing was proved", only, ranks};
   fmt::print(
       "\nProved {} calls on {} ranks: every root, in place and not, whole and in fragments.\n"
       "{} of them were on uneven placements, over several nodes or sockets.\n"
       "Each gives the right result in operand order, cannot deadlock with no send buffered,\n"
       "and has no unordered access, nor one to a slot that an earlier call still uses.\n",
-      survey.proved, ranks, survey.placed);
+      sweep.proved, ranks, sweep.placed);
   return 0;
 }
 

@@ -8,9 +8,9 @@
 
 namespace weft::cli {
 
-using Judge = std::function<std::optional<impl::Flaw>(impl::Cast& cast)>;
+using Verifier = std::function<std::optional<impl::Flaw>(impl::Cast& cast)>;
 
-/// `weft verify`, with `judge` to pass the verdict on each call. Several threads call it.
-int verify_with(Options& options, const Judge& judge);
+/// `weft verify`, with `verifier` to check each call. Several threads call it.
+int verify_with(Options& options, const Verifier& verifier);
 
 }  // namespace weft::cli

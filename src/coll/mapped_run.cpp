@@ -51,20 +51,20 @@ MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSit
 }
 
 bool MappedRun::locate(std::size_t side) {
-  const Opening& opening = mapped_->last.opened[side];
-  if (opening.block.size == 0) return true;
+  const SharedBlock& shared = mapped_->last.opened[side];
+  if (shared.block.size == 0) return true;
   const BlockViews& blocks =
-      opening.block.space == Space::input ? operands_.input : operands_.output;
+      shared.block.space == Space::input ? operands_.input : operands_.output;
   if (!blocks.each.empty() || !blocks.first.is_contiguous()) return false;
-  // `opening` describes the last fragment.
-  const std::size_t size = (mapped_->fragments - 1) * mapped_->fragment_size + opening.block.size;
-  const std::size_t stride = opening.is_by_rank ? blocks.first.size : Bytes{};
-  const View all = blocks.part(opening.block.block, opening.block.offset,
-                               stride * (site_.bank.size() - 1) + size);
+  // `shared` describes the last fragment.
+  const std::size_t size = (mapped_->fragments - 1) * mapped_->fragment_size + shared.block.size;
+  const std::size_t stride = shared.is_by_rank ? blocks.first.size : Bytes{};
+  const View all =
+      blocks.part(shared.block.block, shared.block.offset, stride * (site_.bank.size() - 1) + size);
   const std::optional<FileOffset> offset = site_.ranges.offset_of({all.base, all.size});
   own_places_.extents[side] = {offset.value_or(0), size};
-  own_places_.is_by_rank[side] = opening.is_by_rank;
-  if (opening.is_by_rank) own_places_.stride = stride;
+  own_places_.is_by_rank[side] = shared.is_by_rank;
+  if (shared.is_by_rank) own_places_.stride = stride;
   return offset.has_value();
 }
 

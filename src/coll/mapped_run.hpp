@@ -2,8 +2,7 @@
 // instead. That is three plans on the bank's mapped ring, one after another:
 //
 //   1. An allgather of the buffers' places. A rank that will not open its buffers knows the
-//   outcome,
-//      so it runs only its own contribution, and does not wait.
+//      outcome, so it runs only its own contribution, and does not wait.
 //   2. The mapped plan, if all ranks have opened their buffers to the same call.
 //   3. A barrier, since any rank may still be at work in this rank's buffers.
 //

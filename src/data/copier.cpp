@@ -1,5 +1,7 @@
 #include "data/copier.hpp"
 
+#include <utility>
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -71,6 +73,19 @@ constexpr std::array loops{copy_bytes};
 #endif
 
 }  // namespace
+
+// On the heap, since `dlopen` has only a few hundred bytes for the library's thread-local storage.
+Copier& Copier::of_this_thread(For reader) {
+  // An `atexit` handler may still call after the thread's destructors have run.
+  thread_local std::array<Copier, 2>* copiers = nullptr;
+  thread_local const struct Owner {
+    ~Owner() { delete std::exchange(copiers, nullptr); }
+  } owner;
+  if (copiers == nullptr) {
+    copiers = new std::array{Copier{For::this_core}, Copier{For::another_core}};
+  }
+  return (*copiers)[static_cast<std::size_t>(reader)];
+}
 
 void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) {
   constexpr std::size_t streaming = 2;

@@ -17,6 +17,8 @@ class Copier {
   /// Who reads the copy next. Streaming within the caches' size can gain only for another core.
   enum class For : bool { this_core, another_core };
   explicit Copier(For reader) : reader_{reader} {}
+  /// For callers that hold no context.
+  static Copier& of_this_thread(For reader);
 
   /// As `impl::copy`.
   void copy(const View& to, const View& from) {

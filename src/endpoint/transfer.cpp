@@ -99,7 +99,7 @@ bool Router::make(const Copy& copy, Copier& copier) const {
 }
 
 void Router::run_piece(std::size_t index) noexcept {
-  thread_local Copier copier{Copier::For::this_core};
+  Copier& copier = Copier::of_this_thread(Copier::For::this_core);
   deferred_[index].has_succeeded = make(deferred_[index], copier);
 }
 

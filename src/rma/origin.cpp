@@ -194,7 +194,7 @@ void Origin::on_ack(Endpoint& from, const Header& header, Payload /*payload*/) {
   Operation& operation = operations_[id_in(header)];
   if (ack_in(header) == Ack::unregistered) return do_without_key(operation);
   // The target may cut a get short.
-  if (Inflow& inflow = from.state<TargetState>().inflow; id_in(inflow.opening) == operation.id) {
+  if (Inflow& inflow = from.state<TargetState>().inflow; id_in(inflow.first) == operation.id) {
     inflow.left = 0;
   }
   end(operation, ack_in(header));

@@ -73,7 +73,7 @@ inline Backlog::Number send_to(Endpoint& peer, const Outgoing& packet, Completio
 /// The data that follows a packet, as it arrives.
 struct Inflow {
   [[nodiscard]] bool admits(const Header& header, Payload payload) const {
-    return !payload.empty() && payload.size() <= left && id_in(header) == id_in(opening);
+    return !payload.empty() && payload.size() <= left && id_in(header) == id_in(first);
   }
   /// Says whether that was the last of it. Without a target, it is discarded.
   bool take(Payload payload) {
@@ -85,7 +85,7 @@ struct Inflow {
     return left == 0;
   }
 
-  Header opening;
+  Header first;
   View target;
   std::size_t left = 0;
 };

@@ -4,7 +4,7 @@
 
 namespace weft::impl::rma {
 
-Ack Region::judge(Permission use, const RemoteRange& range) const {
+Ack Region::check(Permission use, const RemoteRange& range) const {
   if (!allows(options.permission, use)) return Ack::forbidden;
   const bool fits = use == Permission::signal
                         ? range.offset < options.counters.size()

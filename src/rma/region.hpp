@@ -58,7 +58,7 @@ struct RegionOptions {
 struct Region {
   enum class State : std::uint8_t { open, closed, dropped };
 
-  [[nodiscard]] Ack judge(Permission use, const RemoteRange& range) const;
+  [[nodiscard]] Ack check(Permission use, const RemoteRange& range) const;
   /// Whether no transfer is under way, and no packet on its behalf waits to be posted.
   [[nodiscard]] bool is_idle() const {
     return holds == 0 && !is_being_copied() &&

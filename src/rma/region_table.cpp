@@ -56,7 +56,7 @@ Region& RegionTable::add(const View& memory, const RegionOptions& options) {
 RegionTable::Found RegionTable::look_up(Permission use, const RemoteRange& range) {
   Region* const region = find_held(range.id);
   if (region == nullptr || region->state != Region::State::open) return {nullptr, Ack::unknown};
-  const Ack ack = region->judge(use, range);
+  const Ack ack = region->check(use, range);
   return {ack == Ack::granted ? region : nullptr, ack};
 }
 

@@ -65,7 +65,7 @@ void Target::on_put(Endpoint& from, const Header& header, Payload payload) {
   WEFT_ASSERT(origin.inflow.left == 0);
   const RemoteRange range = body_in<Body>(payload).range;
   const auto [region, ack] = regions_.look_up(Permission::write, range);
-  origin.inflow = {.opening = header, .left = range.length};
+  origin.inflow = {.first = header, .left = range.length};
   origin.put = {id_in(header), region, Permission::write, range};
   origin.put_ack = ack;
   if (region != nullptr) {
@@ -120,7 +120,7 @@ void Target::on_key_release(Endpoint& from, const Header& header, Payload /*payl
 void Target::end_put(Endpoint& from) {
   OriginState& origin = state_of(from);
   const Use put = std::exchange(origin.put, {});
-  const bool is_awaited = wants_ack(origin.inflow.opening);
+  const bool is_awaited = wants_ack(origin.inflow.first);
   if (put.region == nullptr) {
     if (is_awaited) send_to(from, {ack_for(put.operation, origin.put_ack)});
     return;

@@ -34,9 +34,7 @@ View shifted(View view, std::uintptr_t distance) {
 }
 
 [[gnu::noinline]] void copy_long(const View& to, const View& from, Copier::For reader) {
-  thread_local Copier getter{Copier::For::this_core};
-  thread_local Copier putter{Copier::For::another_core};
-  (reader == Copier::For::this_core ? getter : putter).copy(to, from);
+  Copier::of_this_thread(reader).copy(to, from);
 }
 
 /// A program may repeat a short copy that stays in its cache, where timing would cost as much

@@ -29,7 +29,7 @@ Outcome Server::serve(const Command& command, MessageReader& batch, Message& rep
     return {Outcome::Kind::malformed};
   }
 
-  const Outcome outcome = judge(*work);
+  const Outcome outcome = check(*work);
   if (result != 0) reply.append(outcome);
   if (outcome.kind == Outcome::Kind::done) {
     work->operation.result = View::of(reply.extend(result), result);
@@ -51,7 +51,7 @@ std::optional<Server::Work> Server::read(const Command& command, MessageReader& 
   return Work{{command.verb, command.atomic, View::of(operand, size)}, runs, *bytes};
 }
 
-Outcome Server::judge(const Work& work) const {
+Outcome Server::check(const Work& work) const {
   if (work.operation.verb == Verb::locate) return {};
   for (const StridedRun& run : work.runs) {
     if (!regions_.cover(run)) return {Outcome::Kind::out_of_range, run.offset};

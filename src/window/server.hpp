@@ -31,7 +31,7 @@ class Server {
   };
 
   static std::optional<Work> read(const Command& command, MessageReader& batch);
-  [[nodiscard]] Outcome judge(const Work& work) const;
+  [[nodiscard]] Outcome check(const Work& work) const;
   void perform(const Work& work);
   void perform_atomically(const Work& work);
 

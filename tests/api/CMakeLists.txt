@@ -73,19 +73,19 @@ weft_parallel_test(api_test RANKS 3 VARIANT scalable OWN_TRANSPORT EXHAUSTIVE
 weft_provider_matching_test(api_test)
 weft_triggered_test(api_test RANKS 3 EXHAUSTIVE ENV WEFT_CONTEXTS=2)
 
-weft_test_program(api_lending_test
+weft_test_program(api_zero_copy_test
   SOURCES atomics_test.cpp dispatcher_test.cpp fork_test.cpp memory_test.cpp
           registration_test.cpp transfer_test.cpp
   USES weft_parallel_main)
-weft_parallel_test(api_lending_test RANKS 1 3)
-weft_parallel_test(api_lending_test RANKS 2 5 EXHAUSTIVE)
+weft_parallel_test(api_zero_copy_test RANKS 1 3)
+weft_parallel_test(api_zero_copy_test RANKS 2 5 EXHAUSTIVE)
 # A broadcast's tree has nodes in its middle from four on.
-weft_parallel_test(api_lending_test RANKS 7 VARIANT tree OWN_TRANSPORT FILTER Actions.*:Tables.*
+weft_parallel_test(api_zero_copy_test RANKS 7 VARIANT tree OWN_TRANSPORT FILTER Actions.*:Tables.*
                    ENV FI_PROVIDER=tcp WEFT_NODES=0,1,2,3,4,1,3)
-weft_parallel_test(api_lending_test RANKS 3 VARIANT inline EXHAUSTIVE ENV WEFT_EXECUTOR=inline)
-weft_parallel_test(api_lending_test RANKS 3 VARIANT threads EXHAUSTIVE
+weft_parallel_test(api_zero_copy_test RANKS 3 VARIANT inline EXHAUSTIVE ENV WEFT_EXECUTOR=inline)
+weft_parallel_test(api_zero_copy_test RANKS 3 VARIANT threads EXHAUSTIVE
                    ENV WEFT_EXECUTOR=threads WEFT_CONTEXTS=3 WEFT_ENGINE_THREADS=2 WEFT_SPIN=0)
-weft_test_without_cross_memory(api_lending_test 3)
+weft_test_without_cross_memory(api_zero_copy_test 3)
 
 weft_test_program(api_footprint_test SOURCES footprint_test.cpp USES weft_parallel_main)
 target_compile_options(api_footprint_test PRIVATE -O1)
@@ -115,9 +115,9 @@ expect_job_ending(unseen_error 1 "weft::ireceive on rank 2")
 expect_job_ending(before_mpi 0 "3 ranks")
 expect_job_ending(after_mpi 0 "3 ranks")
 expect_job_ending(callback_throws 1 "a callback of weft::Exposure threw, so the job is aborted: no")
-expect_job_ending(lending_outlives 0 "the table still holds 7")
-expect_ending(api_job.lending_outlives.fabric 0 "the table still holds 7" ${CMAKE_COMMAND} -E env
-              WEFT_TRANSPORT=fabric FI_PROVIDER=tcp ${run} 2 $<TARGET_FILE:api_job_endings> lending_outlives)
+expect_job_ending(table_outlives 0 "the table still holds 7")
+expect_ending(api_job.table_outlives.fabric 0 "the table still holds 7" ${CMAKE_COMMAND} -E env
+              WEFT_TRANSPORT=fabric FI_PROVIDER=tcp ${run} 2 $<TARGET_FILE:api_job_endings> table_outlives)
 expect_job_ending(outlived 0 "caught: weft::barrier: the job has ended")
 
 expect_ending(api_example.background_sum.alone 0 "" $<TARGET_FILE:background_sum>)

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "api/lending_fixture.hpp"
+#include "api/zero_copy_fixture.hpp"
 
 namespace weft::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "api/lending_fixture.hpp"
+#include "api/zero_copy_fixture.hpp"
 
 namespace weft::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "api/lending_fixture.hpp"
+#include "api/zero_copy_fixture.hpp"
 #include "support/process_status.hpp"
 
 namespace weft::test {

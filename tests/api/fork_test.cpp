@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <functional>
 
-#include "api/lending_fixture.hpp"
+#include "api/zero_copy_fixture.hpp"
 
 namespace weft::test {
 namespace {

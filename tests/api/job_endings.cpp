@@ -88,7 +88,7 @@ void overlap_with_mpi(bool job_is_first) {
 int main(int, char** arguments) {  // NOLINT(bugprone-exception-escape)
   const std::string_view ending = arguments[1];
   if (ending == "uncaught") run(ending);
-  if (ending == "callback_throws" || ending == "lending_outlives") {
+  if (ending == "callback_throws" || ending == "table_outlives") {
     ending == "callback_throws" ? throw_in_a_callback() : lend_past_the_job();
     return 0;
   }

@@ -5,7 +5,7 @@
 #include <list>
 #include <stdexcept>
 
-#include "api/lending_fixture.hpp"
+#include "api/zero_copy_fixture.hpp"
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,7 @@
 // The registration modes. Only a card really pins memory: scripts/test-verbs runs these on one.
 #include <sys/resource.h>
 
-#include "api/lending_fixture.hpp"
+#include "api/zero_copy_fixture.hpp"
 #include "support/process_status.hpp"
 
 namespace weft::test {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <thread>
 
-#include "api/lending_fixture.hpp"
+#include "api/zero_copy_fixture.hpp"
 
 namespace weft::test {
 namespace {

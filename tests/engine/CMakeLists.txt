@@ -1,15 +1,15 @@
-weft_test_program(remote_run_test SOURCES remote_run_test.cpp USES weft_core_main)
-weft_parallel_test(remote_run_test RANKS 1 3)
-weft_parallel_test(remote_run_test RANKS 2 5 8 EXHAUSTIVE)
-weft_parallel_test(remote_run_test RANKS 70 FILTER *Repeats* OWN_TRANSPORT EXHAUSTIVE)
-weft_parallel_test(remote_run_test RANKS 4 VARIANT two_copies OWN_TRANSPORT
+weft_test_program(remote_steps_test SOURCES remote_steps_test.cpp USES weft_core_main)
+weft_parallel_test(remote_steps_test RANKS 1 3)
+weft_parallel_test(remote_steps_test RANKS 2 5 8 EXHAUSTIVE)
+weft_parallel_test(remote_steps_test RANKS 70 FILTER *Repeats* OWN_TRANSPORT EXHAUSTIVE)
+weft_parallel_test(remote_steps_test RANKS 4 VARIANT two_copies OWN_TRANSPORT
                    ENV WEFT_SINGLE_COPY=never WEFT_SPIN=0)
-weft_parallel_test(remote_run_test RANKS 3 VARIANT threads
+weft_parallel_test(remote_steps_test RANKS 3 VARIANT threads
                    ENV WEFT_EXECUTOR=threads WEFT_ENGINE_THREADS=2 WEFT_CONTEXTS=2)
-weft_parallel_test(remote_run_test RANKS 2 VARIANT sockets OWN_TRANSPORT EXHAUSTIVE
+weft_parallel_test(remote_steps_test RANKS 2 VARIANT sockets OWN_TRANSPORT EXHAUSTIVE
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0)
 
-weft_test_without_cross_memory(remote_run_test 2)
+weft_test_without_cross_memory(remote_steps_test 2)
 
 weft_test_program(pool_test SOURCES pool_collectives_test.cpp pool_messages_test.cpp
                   USES weft_core_main)

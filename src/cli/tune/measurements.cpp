@@ -182,9 +182,9 @@ constexpr double winning_ratio = 0.9;
 constexpr double hopeless_ratio = 6;
 
 /// One call of sums of zeros, to be run by any algorithm.
-class Race {
+class Timings {
  public:
-  Race(Communicator& team, const TeamInfo& team_info, Collective kind, std::size_t bytes)
+  Timings(Communicator& team, const TeamInfo& team_info, Collective kind, std::size_t bytes)
       : team_{team},
         team_info_{team_info},
         call_{.kind = kind, .block_size = Bytes{bytes}, .element_size = Bytes{sizeof(double)}},
@@ -252,7 +252,8 @@ std::vector<Rule> rules_for(Communicator& team, const TeamInfo& team_info, Colle
   for (std::size_t size = sizeof(double); size <= most_bytes; size *= size_ratio) {
     const Progress progress{team_info.self == 0,
                             fmt::format("timing {} of {} bytes", name_of(kind), size)};
-    const Selection won = Race{team, team_info, kind, only_synchronizes(kind) ? 0 : size}.winner();
+    const Selection won =
+        Timings{team, team_info, kind, only_synchronizes(kind) ? 0 : size}.winner();
     if (rules.empty() || rules.back().algorithm != won.algorithm ||
         rules.back().radix != won.radix) {
       rules.push_back({.algorithm = won.algorithm, .radix = won.radix, .bytes = {.least = least}});
@@ -295,8 +296,8 @@ Model calibrate(Communicator& world) {
   return model;
 }
 
-std::vector<Rule> race_algorithms(Communicator& team, Level level, const Policy& policy,
-                                  std::size_t most_bytes) {
+std::vector<Rule> measure_algorithms(Communicator& team, Level level, const Policy& policy,
+                                     std::size_t most_bytes) {
   TeamInfo team_info = team_info_of(team);
   team_info.policy = &policy;
   const auto ranks = static_cast<std::size_t>(team_info.size);

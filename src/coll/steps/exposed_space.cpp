@@ -9,7 +9,7 @@ void ExposedSpace::open(rma::Access& access, int ranks, const View& memory,
   const std::size_t counters = counter_of(Rank{ranks}, 0);
   if (counters_.size() != counters) counters_ = std::vector<rma::Counter>(counters);
   for (rma::Counter& counter : counters_) counter.store(0, std::memory_order_relaxed);
-  partners_.assign(ranks, {});
+  peers_.assign(ranks, {});
   next_ = 1;
   ended_ = 0;
   memory_ = memory;
@@ -41,7 +41,7 @@ View ExposedSpace::greeting(std::optional<std::uint16_t> signalled) const {
 }
 
 void ExposedSpace::meet(Rank rank, std::uint64_t sequence_number) {
-  Partner& met = partners_[rank];
+  Peer& met = peers_[rank];
   met.is_known = true;
   if (met.theirs.value != 0 && met.theirs.value <= counters_per_partner) {
     const auto counter = static_cast<std::uint16_t>(met.theirs.value - 1);
@@ -52,7 +52,7 @@ void ExposedSpace::meet(Rank rank, std::uint64_t sequence_number) {
 }
 
 void ExposedSpace::on_signal(std::size_t counter) {
-  StepIndex& parked = partners_[counter / counters_per_partner].parked;
+  StepIndex& parked = peers_[counter / counters_per_partner].parked;
   if (parked != no_step) stirred_.push(std::exchange(parked, no_step));
 }
 

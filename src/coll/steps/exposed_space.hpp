@@ -17,7 +17,7 @@ namespace weft::impl {
 /// the next sequence number, which is the value that the fragment signals and awaits.
 class ExposedSpace final : rma::SignalObserver {
  public:
-  struct Partner {
+  struct Peer {
     /// `theirs` has been asked for, and has arrived.
     bool is_greeted = false;
     bool is_known = false;
@@ -62,7 +62,7 @@ class ExposedSpace final : rma::SignalObserver {
   }
   void end_sequence_numbers(std::size_t count) { ended_ += count; }
 
-  Partner& partner(Rank rank) { return partners_[rank]; }
+  Peer& partner(Rank rank) { return peers_[rank]; }
   /// The descriptor to send a partner. It can stand for a signal too, which saves a hop.
   [[nodiscard]] View greeting(std::optional<std::uint16_t> signalled) const;
   /// Called when that rank's descriptor has arrived in `theirs`.
@@ -88,7 +88,7 @@ class ExposedSpace final : rma::SignalObserver {
   rma::Exposed exposed_;
   /// A descriptor's `value` is 0, or one more than the counter that the descriptor signals.
   std::array<rma::Descriptor, counters_per_partner + 1> greetings_;
-  std::vector<Partner> partners_;
+  std::vector<Peer> peers_;
   Queue<StepIndex> stirred_;
   std::uint64_t next_ = 1;
   std::uint64_t ended_ = 0;

@@ -75,7 +75,7 @@ bool RemoteSteps::try_begin(Frame& frame) {
 // so both ranks do this in the same fragment.
 void RemoteSteps::greet(StepIndex first_step) {
   const Step& step = frame_->plan->steps[first_step];
-  ExposedSpace::Partner& partner = space_->partner(step.peer);
+  ExposedSpace::Peer& partner = space_->partner(step.peer);
   partner.is_greeted = true;
   partner.is_signalled =
       step.action == Action::remote_signal && frame_->plan->dependency_counts[first_step] == 0;
@@ -99,7 +99,7 @@ void RemoteSteps::on_complete(const Request& request) {
 
 bool RemoteSteps::perform(StepIndex index) {
   const Step& step = frame_->plan->steps[index];
-  ExposedSpace::Partner& partner = space_->partner(step.peer);
+  ExposedSpace::Peer& partner = space_->partner(step.peer);
   if (std::exchange(partner.is_signalled, false)) return true;
   const bool waits = step.action == Action::remote_wait;
   if (!partner.is_known || (waits && !space_->has_heard(step.peer, step.index, sequence_number_))) {
@@ -120,7 +120,7 @@ bool RemoteSteps::perform(StepIndex index) {
   return partner.open_operations == 0;
 }
 
-void RemoteSteps::signal(StepIndex label, std::uint16_t counter, ExposedSpace::Partner& partner) {
+void RemoteSteps::signal(StepIndex label, std::uint16_t counter, ExposedSpace::Peer& partner) {
   const rma::Started started =
       access_.signal(partner.theirs, ExposedSpace::counter_of(rank_, counter), sequence_number_,
                      {*this, label, rma::Until::sent});
@@ -139,7 +139,7 @@ const Step* RemoteSteps::signal_after(StepIndex put) const {
   return nullptr;
 }
 
-void RemoteSteps::put(StepIndex index, ExposedSpace::Partner& partner) {
+void RemoteSteps::put(StepIndex index, ExposedSpace::Peer& partner) {
   const Step& step = frame_->plan->steps[index];
   const rma::Descriptor& theirs = partner.theirs;
   if (theirs.length != space_->size()) {

@@ -35,8 +35,8 @@ class RemoteSteps final : rma::Observer, RequestObserver {
  private:
   ExposedSpace& choose_space(const Operands& operands);
   void greet(StepIndex first_step);
-  void put(StepIndex index, ExposedSpace::Partner& partner);
-  void signal(StepIndex label, std::uint16_t counter, ExposedSpace::Partner& partner);
+  void put(StepIndex index, ExposedSpace::Peer& partner);
+  void signal(StepIndex label, std::uint16_t counter, ExposedSpace::Peer& partner);
   [[nodiscard]] const Step* signal_after(StepIndex put) const;
   void note(const std::exception_ptr& error);
 

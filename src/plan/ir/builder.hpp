@@ -57,7 +57,7 @@ class PlanBuilder {
                         std::initializer_list<Slice> acquired = {});
 
   /// In a mapped plan, lets the other ranks reach a buffer as `peer_input` or `peer_output`.
-  void open(Space as, Opening opening) { plan_.opened[side_of(as)] = opening; }
+  void open(Space as, SharedBlock shared) { plan_.opened[side_of(as)] = shared; }
 
   /// Makes `step` follow `earlier`, where no data implies it.
   void after(StepIndex step, StepIndex earlier);

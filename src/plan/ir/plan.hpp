@@ -13,7 +13,7 @@ namespace weft::impl {
 using StepIndex = std::uint32_t;
 
 /// What a mapped plan lets the other ranks reach of one of this rank's buffers.
-struct Opening {
+struct SharedBlock {
   /// Of `input` or `output`. It is empty where nothing is open.
   Slice block;
   /// Rank r gets block r, and `block` is the first. Else all get `block` itself.
@@ -41,7 +41,7 @@ struct Plan {
   std::uint32_t exposed_blocks = 0;
   /// What the others name as this rank's `peer_input` and `peer_output`. Their steps may touch it
   /// at any time between this rank's entering the call and its leaving.
-  std::array<Opening, 2> opened;
+  std::array<SharedBlock, 2> opened;
 
   [[nodiscard]] std::span<const StepIndex> dependents(StepIndex step) const {
     return std::span{dependent_lists}.subspan(dependent_starts[step],

@@ -127,13 +127,13 @@ FragmentRun::Owned FragmentRun::resolve(EventId event, Slice slice) const {
   if (!ranks_[rank].schedule->is_mapped() || slice.block >= ranks_.size() || owner == rank) {
     report(malformed, "{} names no peer of a mapped schedule", trace_.describe(event));
   }
-  const Opening& opening = plans_[owner]->opened[side_of(slice.space)];
-  if (!fits(slice.offset, slice.size, opening.block.size)) {
+  const SharedBlock& shared = plans_[owner]->opened[side_of(slice.space)];
+  if (!fits(slice.offset, slice.size, shared.block.size)) {
     report(out_of_bounds, "{} names {}, where rank {} has opened {} bytes", trace_.describe(event),
-           describe(slice), owner, opening.block.size);
+           describe(slice), owner, shared.block.size);
   }
-  Slice owned = opening.block.part(slice.offset, slice.size);
-  if (opening.is_by_rank) owned.block += rank;
+  Slice owned = shared.block.part(slice.offset, slice.size);
+  if (shared.is_by_rank) owned.block += rank;
   return {owner, owned};
 }
 
