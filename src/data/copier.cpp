@@ -9,13 +9,15 @@
 namespace weft::impl {
 namespace {
 
+constexpr std::size_t streaming = 2;
+
 // A reader finds little of so long a target in nearby caches, however it was written.
 constexpr std::size_t beyond_private_caches = 2 << 20;
 
 // The reader of what was streamed waits for memory once before its prefetcher gets going, and then
 // takes about as long as the writer did.
-std::chrono::nanoseconds with_cost_to_reader(std::chrono::nanoseconds streaming) {
-  return 2 * streaming + std::chrono::nanoseconds{200};
+std::chrono::nanoseconds with_cost_to_reader(std::chrono::nanoseconds writing) {
+  return 2 * writing + std::chrono::nanoseconds{200};
 }
 
 #ifdef __x86_64__
@@ -87,8 +89,16 @@ Copier& Copier::of_this_thread(For reader) {
   return (*copiers)[static_cast<std::size_t>(reader)];
 }
 
+void Copier::stream(const View& to, const View& from) {
+  if (copy_loops.pinned || streaming >= loops.size() || from.size < worth_timing ||
+      !to.is_contiguous() || !from.is_contiguous()) {
+    return copy(to, from);
+  }
+  if (copy_loops.is_counted) copy_loops.bytes[streaming] += from.size;
+  loops.back()(to.base, from.base, from.size);
+}
+
 void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) {
-  constexpr std::size_t streaming = 2;
   const bool fits_cache = size < beyond_private_caches;
   const bool may_stream = reader_ == For::another_core || !fits_cache;
   const std::size_t loop = tuner_.choose(size, std::min(loops.size(), streaming + may_stream));

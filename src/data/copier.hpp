@@ -28,6 +28,8 @@ class Copier {
       impl::copy(to, from);
     }
   }
+  /// With streaming stores unless a loop is pinned, for a caller that times the reader's work too.
+  void stream(const View& to, const View& from);
 
  private:
   static constexpr std::size_t worth_timing = 8 << 10;

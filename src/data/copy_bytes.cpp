@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace weft::impl {
-namespace {
-
-// A compiler that knows a bound on the size writes a `rep movs` of its own.
-void* (*volatile const library_memcpy)(void*, const void*, std::size_t) = std::memcpy;
-
-}  // namespace
 
 void copy_in_short_pieces(std::byte* to, const std::byte* from, std::size_t size) {
   for (std::size_t done = 0; done < size; done += vector_copy_up_to) {

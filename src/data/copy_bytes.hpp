@@ -11,6 +11,12 @@ inline constexpr std::size_t cache_line = 64;
 /// Up to this size glibc's `memcpy` uses vector registers. Beyond it may use `rep movsb`.
 inline constexpr std::size_t vector_copy_up_to = 2048;
 
+/// A compiler that knows a bound on the size writes a `rep movs` of its own, which is slower.
+inline void library_memcpy(std::byte* to, const std::byte* from, std::size_t size) {
+  if (!__builtin_constant_p(size)) asm("" : "+r"(size));
+  std::memcpy(to, from, size);
+}
+
 void copy_in_short_pieces(std::byte* to, const std::byte* from, std::size_t size);
 
 /// `memcpy`, around a trap of AMD's Zen 3: `rep movsb` is 27 times slower if the target lies 1 to
@@ -20,7 +26,7 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
   if (size > vector_copy_up_to && (lead - 1) % 4096 < 31) [[unlikely]] {
     return copy_in_short_pieces(to, from, size);
   }
-  std::memcpy(to, from, size);
+  library_memcpy(to, from, size);
 }
 
 }  // namespace weft::impl

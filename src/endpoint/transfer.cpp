@@ -87,7 +87,11 @@ bool Router::make(const Copy& copy, Copier& copier) const {
   const auto [address, offset] = copy.transfer.remote.memory;
   if (copy.mapped != nullptr) {
     const View remote = View::of(copy.mapped, local.size);
-    reads ? copier.copy(local, remote) : copier.copy(remote, local);
+    if (copy.transfer.streams) {
+      copier.stream(remote, local);
+    } else {
+      reads ? copier.copy(local, remote) : copier.copy(remote, local);
+    }
     return true;
   }
   const std::span bytes{local.base, local.size};

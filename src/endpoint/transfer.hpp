@@ -49,6 +49,8 @@ struct Transfer {
   bool may_use_cma = true;
   /// As in `RemoteTransfer`.
   bool may_register = true;
+  /// A mapped write goes past the caches.
+  bool streams = false;
 };
 
 class Router final : DeferredWork, ThreadPool::Work {

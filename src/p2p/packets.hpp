@@ -66,7 +66,8 @@ struct Cts {
   /// The receiver will neither ask for more nor read the sender's memory.
   std::uint16_t is_last = 1;
   RemoteBuffer::Kind kind{};
-  std::uint8_t unused = 0;
+  /// As in `Transfer`.
+  std::uint8_t streams = 0;
 };
 
 inline RequestId request_in(const Header& header) { return RequestId{id_in(header)}; }

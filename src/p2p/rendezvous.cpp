@@ -80,7 +80,11 @@ void Rendezvous::on_cts(Endpoint& from, const Header& header, Payload payload) {
   send.awaits_cts = false;
   send.exposure.reset();
   const View part = send.data.part(cts.offset, cts.length);
-  if (router_.transfer(from, {Direction::write, part, cts.target()}) != Route::packets) {
+  const Transfer put{.direction = Direction::write,
+                     .local = part,
+                     .remote = cts.target(),
+                     .streams = cts.streams != 0};
+  if (router_.transfer(from, put) != Route::packets) {
     requests_.send_for(send, from, header_of(PacketKind::fin, cts.receiver, cts.length), {});
   } else if (cts.length != 0) {
     const std::size_t packet_size =
@@ -124,7 +128,9 @@ void Rendezvous::receive(Request& receive, Endpoint& from, const Rts& rts) {
   const bool is_in_pool = target.kind == RemoteBuffer::Kind::mapped;
   receive.scheme = choose_scheme(receive, from, router_.route_for(from, get), is_in_pool);
   if (receive.scheme == Scheme::put) {
-    send_cts(receive, {.length = size}, is_in_pool ? target : RemoteBuffer{});
+    // Where the receiver could read instead, a put can win only by streaming.
+    send_cts(receive, {.length = size, .streams = receive.tuner != nullptr},
+             is_in_pool ? target : RemoteBuffer{});
     return requests_.settle(receive, 1);
   }
   const std::size_t own = own_share_of(receive);
