@@ -1,7 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
-foreach(example IN ITEMS background_sum conjugate_gradient gradient_buckets inside_mpi
-                         own_collective parameter_server)
+foreach(example IN ITEMS background_sum checkpoint conjugate_gradient gradient_buckets
+                         inside_mpi own_collective parameter_server)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE Weft::weft)
 endforeach()

@@ -30,10 +30,20 @@ enum class Errc {
   unsupported,
   internal,
   lost,  ///< a rank has been killed, or cannot be reached
-  // These end the job.
+  // The watchdog ends the job with these.
   mismatch,  ///< ranks have called different collectives
   deadlock,
   timeout,  ///< a rank has waited for longer than `WEFT_TIMEOUT`
+  // Of files.
+  no_such_file,
+  file_exists,
+  file_in_use,
+  bad_file,  ///< a path that cannot name a file
+  access,    ///< no permission, or a read of a file that was opened only for writing
+  read_only,
+  no_space,
+  quota,
+  io,  ///< any other failure of a file
 };
 
 /// What every Weft call throws. `what()` names the call, the rank and the cause.

@@ -8,6 +8,7 @@
 #include <weft/dispatcher.hpp>
 #include <weft/error.hpp>
 #include <weft/exposure.hpp>
+#include <weft/file.hpp>
 #include <weft/float16.hpp>
 #include <weft/grid.hpp>
 #include <weft/job.hpp>

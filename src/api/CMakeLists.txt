@@ -1,4 +1,5 @@
 add_library(weft_api OBJECT
-  collectives.cpp combiner.cpp communicator.cpp dispatcher.cpp edge.cpp exposure.cpp job.cpp
-  layout.cpp memory.cpp messages.cpp operand.cpp own_collective.cpp request.cpp transfer.cpp)
+  collectives.cpp combiner.cpp communicator.cpp dispatcher.cpp edge.cpp exposure.cpp file.cpp
+  job.cpp layout.cpp memory.cpp messages.cpp operand.cpp own_collective.cpp request.cpp
+  transfer.cpp)
 target_link_libraries(weft_api PUBLIC weft_runtime weft_verifier)

@@ -182,6 +182,11 @@ class Settings {
                                       "After how many seconds a peer that does not answer earns a "
                                       "warning, or ends the job if it is out of reach.");
 
+  enum class FileClose { sync, cached };
+  FileClose file_close = read_.choice<FileClose>(
+      "WEFT_FILE_CLOSE", "sync|cached",
+      "With sync, closing a file waits until its data is on the device. With cached, it does not.");
+
   std::string c_compiler = read_.text("WEFT_CC", "cc", "The command that weftcc runs.");
 
   std::string cxx_compiler = read_.text("WEFT_CXX", "c++", "The command that weftc++ runs.");

@@ -65,7 +65,8 @@ class Datatype : public Counted<Datatype> {
   void for_each_value(std::size_t count,
                       const std::function<void(Element, std::size_t)>& visit) const;
 
-  /// Where the bytes of an endless array of this type lie.
+  /// Where the bytes of one item lie, and those of an endless array.
+  [[nodiscard]] const Pattern& item_pattern() const { return item_; }
   [[nodiscard]] const Pattern& array_pattern() const { return array_; }
 
   /// What an API keeps for as long as the type lasts. Set it before the type is shared.

@@ -66,8 +66,7 @@ Conversion conversion_of(Element element) {
 /// Calls `convert(how, staged, piece)` for consecutive pieces of the data, each of one kind and no
 /// longer than the buffer `staged`.
 template <class Convert>
-void for_each_piece(const void* base, std::size_t count, const Datatype& type, Convert convert) {
-  const View data = type.view(base, count);
+void for_each_piece(const View& data, std::size_t count, const Datatype& type, Convert convert) {
   std::array<std::byte, 4096> buffer;
   std::size_t done = 0;
   type.for_each_value(count, [&](Element element, std::size_t values) {
@@ -94,9 +93,9 @@ Bytes external32_size(const Datatype& type, std::size_t count) {
   return Bytes{count * item};
 }
 
-void pack_external32(std::byte* external, const void* base, std::size_t count,
+void pack_external32(std::byte* external, const View& data, std::size_t count,
                      const Datatype& type) {
-  for_each_piece(base, count, type, [&](const Conversion& how, View staged, View piece) {
+  for_each_piece(data, count, type, [&](const Conversion& how, View staged, View piece) {
     copy(staged, piece);
     for (std::size_t at = 0; at < staged.size; at += how.native_size) {
       how.encode(external, staged.base + at);
@@ -105,9 +104,9 @@ void pack_external32(std::byte* external, const void* base, std::size_t count,
   });
 }
 
-void unpack_external32(const std::byte* external, void* base, std::size_t count,
+void unpack_external32(const std::byte* external, const View& data, std::size_t count,
                        const Datatype& type) {
-  for_each_piece(base, count, type, [&](const Conversion& how, View staged, View piece) {
+  for_each_piece(data, count, type, [&](const Conversion& how, View staged, View piece) {
     for (std::size_t at = 0; at < staged.size; at += how.native_size) {
       how.decode(external, staged.base + at);
       external += how.external_size;

@@ -14,6 +14,9 @@ set(sources
   errhandler.cpp
   error_codes.cpp
   failure.cpp
+  file.cpp
+  file_access.cpp
+  file_types.cpp
   generalized_request.cpp
   group.cpp
   handle_table.cpp
@@ -21,6 +24,7 @@ set(sources
   messages.cpp
   operator.cpp
   pack.cpp
+  representation.cpp
   request.cpp
   send_buffer.cpp
   session.cpp

@@ -58,17 +58,17 @@ Comm& Comm::adopt(const impl::CommunicatorPtr& core, MPI_Comm predefined) {
   return comm;
 }
 
-void Comm::serve_window(impl::Communicator& core, const std::shared_ptr<ErrorTarget>& window) {
+void Comm::serve(impl::Communicator& core, const std::shared_ptr<ErrorTarget>& owner) {
   const auto comm = std::make_shared<Comm>(core);
-  comm->window_ = window;
+  comm->owner_ = owner;
   core.attachment = comm;
 }
 
 std::shared_ptr<ErrorTarget> Comm::error_target_of(const impl::Communicator& core) {
   std::shared_ptr<Comm> comm = of(core);
   if (!comm) return nullptr;
-  const auto& window = comm->window_;
-  return window ? window->lock() : comm;
+  const auto& owner = comm->owner_;
+  return owner ? owner->lock() : comm;
 }
 
 MPI_Comm Comm::adopt_child(const impl::CommunicatorPtr& child, const Info* hints) const {

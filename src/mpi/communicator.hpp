@@ -28,8 +28,9 @@ class Comm : public ErrorTarget {
   static std::shared_ptr<Comm> of(const impl::Communicator& core) {
     return std::static_pointer_cast<Comm>(core.attachment);
   }
-  /// Marks a communicator that has no handle as that of a window, whose handler hears its errors.
-  static void serve_window(impl::Communicator& core, const std::shared_ptr<ErrorTarget>& window);
+  /// Marks a communicator that has no handle as that of a window or a file, whose handler hears its
+  /// errors.
+  static void serve(impl::Communicator& core, const std::shared_ptr<ErrorTarget>& owner);
   /// Who hears of an error in one of its requests. Null for nobody in particular.
   static std::shared_ptr<ErrorTarget> error_target_of(const impl::Communicator& core);
 
@@ -63,7 +64,7 @@ class Comm : public ErrorTarget {
  private:
   impl::Communicator* core_;
   Info hints_;
-  std::optional<std::weak_ptr<ErrorTarget>> window_;
+  std::optional<std::weak_ptr<ErrorTarget>> owner_;
 };
 
 }  // namespace weft::mpi

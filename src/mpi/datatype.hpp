@@ -74,6 +74,9 @@ class Type {
 
 void predefine_datatypes();
 
+/// One dimension of MPI_Type_create_darray's arguments, checked.
+impl::DistributedDimension distributed(std::size_t size, int distrib, int darg, int psize);
+
 [[noreturn, gnu::cold]] void fail_uncommitted(MPI_Datatype datatype, Argument argument);
 [[noreturn, gnu::cold]] void fail_buffer(const void* buffer, Argument argument);
 

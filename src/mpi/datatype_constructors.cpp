@@ -122,6 +122,8 @@ MPI_Datatype make_indexed_block(Count count, Count blocklength, const Distance* 
   return finish_indexed<In>(arguments, lengths, displacements, oldtype);
 }
 
+}  // namespace
+
 impl::DistributedDimension distributed(std::size_t size, int distrib, int darg, int psize) {
   impl::DistributedDimension dimension{.size = size,
                                        .processes = not_negative(psize, "psizes", MPI_ERR_ARG)};
@@ -136,8 +138,6 @@ impl::DistributedDimension distributed(std::size_t size, int distrib, int darg, 
   }
   return dimension;
 }
-
-}  // namespace
 
 WEFT_MPI_COUNTED(MPI_Type_contiguous, Count count, Type& oldtype, MPI_Datatype& newtype) {
   Arguments<Count> arguments{MPI_COMBINER_CONTIGUOUS};

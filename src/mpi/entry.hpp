@@ -105,6 +105,9 @@ template <class To, class From>
   using Object = std::remove_cvref_t<To>;
   if constexpr (std::is_reference_v<To> && std::is_convertible_v<Object*, ErrorTarget*>) {
     if (target == nullptr) target = Object::table.find(value);
+    if constexpr (requires { Object::default_target(); }) {
+      if (target == nullptr) target = Object::default_target().get();
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
+#include "mpi/file.hpp"
 #include "mpi/window.hpp"
 #include "process/abort.hpp"
 
@@ -109,16 +110,17 @@ MPI_Errhandler ErrorTarget::copy_errhandler() const {
   return errhandler_ == MPI_ERRHANDLER_NULL ? MPI_ERRORS_ARE_FATAL : errhandler_;
 }
 
-void ErrorTarget::raise(int code, std::string_view text) const {
+int ErrorTarget::raise(int code, std::string_view text) const {
   std::unique_lock lock{handlers_mutex};
   const MPI_Errhandler handle = errhandler_;
-  if (abi::means_return(handle)) return;
+  if (abi::means_return(handle)) return code;
   const bool is_fatal = Errhandler::table.find(handle) == nullptr;
   const auto handler = is_fatal ? nullptr : Errhandler::table.share(handle, "errhandler");
   lock.unlock();
   if (is_fatal) end_job(code, text);
   abi::AnyHandle owner = handle_;
   handler->function(&owner, &code);
+  return code;
 }
 
 void fail_not_running() {
@@ -132,31 +134,31 @@ int report_error(const char* call, ErrorTarget* target) {
   const int code = failure.is_verbatim ? failure.code : code_with_text(failure.code, text);
   if (failure.target || !is_running()) target = failure.target.get();
   if (target == nullptr && phase != Phase::running) end_job(code, text);
-  (target != nullptr ? *target : default_target()).raise(code, text);
-  return code;
+  return (target != nullptr ? *target : default_target()).raise(code, text);
 }
 
 /// Defines the four functions on the error handlers of one class of object.
 // NOLINTBEGIN(bugprone-macro-parentheses): `Object` and `object` declare a parameter
-#define WEFT_MPI_ERRHANDLERS(Object, object, kind)                                              \
-  WEFT_MPI_ANY_TIME(MPI_##Object##_create_errhandler,                                           \
-                    MPI_##Object##_errhandler_function* function, MPI_Errhandler& errhandler) { \
+#define WEFT_MPI_ERRHANDLERS(Name, Object, object, kind)                                        \
+  WEFT_MPI_ANY_TIME(MPI_##Name##_create_errhandler, MPI_##Name##_errhandler_function* function, \
+                    MPI_Errhandler& errhandler) {                                               \
     errhandler = create_errhandler(kind, function);                                             \
   }                                                                                             \
-  WEFT_MPI(MPI_##Object##_set_errhandler, Object& object, MPI_Errhandler errhandler) {          \
+  WEFT_MPI(MPI_##Name##_set_errhandler, Object& object, MPI_Errhandler errhandler) {            \
     object.set_errhandler(errhandler);                                                          \
   }                                                                                             \
-  WEFT_MPI(MPI_##Object##_get_errhandler, Object& object, MPI_Errhandler& errhandler) {         \
+  WEFT_MPI(MPI_##Name##_get_errhandler, Object& object, MPI_Errhandler& errhandler) {           \
     errhandler = object.copy_errhandler();                                                      \
   }                                                                                             \
-  WEFT_MPI(MPI_##Object##_call_errhandler, Object& object, int errorcode) {                     \
-    call_errhandler("MPI_" #Object "_call_errhandler", object, errorcode);                      \
+  WEFT_MPI(MPI_##Name##_call_errhandler, Object& object, int errorcode) {                       \
+    call_errhandler("MPI_" #Name "_call_errhandler", object, errorcode);                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-WEFT_MPI_ERRHANDLERS(Comm, comm, abi::Kind::communicator)
-WEFT_MPI_ERRHANDLERS(Win, win, abi::Kind::window)
-WEFT_MPI_ERRHANDLERS(Session, session, abi::Kind::session)
+WEFT_MPI_ERRHANDLERS(Comm, Comm, comm, abi::Kind::communicator)
+WEFT_MPI_ERRHANDLERS(Win, Win, win, abi::Kind::window)
+WEFT_MPI_ERRHANDLERS(Session, Session, session, abi::Kind::session)
+WEFT_MPI_ERRHANDLERS(File, FileOrNull, file, abi::Kind::file)
 
 WEFT_MPI_ANY_TIME(MPI_Errhandler_free, MPI_Errhandler& errhandler) {
   std::shared_ptr<Errhandler> ended;

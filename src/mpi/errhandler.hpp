@@ -60,8 +60,8 @@ class ErrorTarget {
   /// A copy of the handle for the program, which must free it.
   [[nodiscard]] MPI_Errhandler copy_errhandler() const;
 
-  /// Returns if the handler does. A fatal one prints `text` and ends the job.
-  void raise(int code, std::string_view text) const;
+  /// Gives the code as the handler has left it. A fatal one prints `text` and ends the job.
+  int raise(int code, std::string_view text) const;
 
  protected:
   abi::AnyHandle handle_;

@@ -49,6 +49,24 @@ int class_for(Errc code) {
       return MPI_ERR_PROC_ABORTED;
     case Errc::mismatch:
       return MPI_ERR_NOT_SAME;
+    case Errc::no_such_file:
+      return MPI_ERR_NO_SUCH_FILE;
+    case Errc::file_exists:
+      return MPI_ERR_FILE_EXISTS;
+    case Errc::file_in_use:
+      return MPI_ERR_FILE_IN_USE;
+    case Errc::bad_file:
+      return MPI_ERR_BAD_FILE;
+    case Errc::access:
+      return MPI_ERR_ACCESS;
+    case Errc::read_only:
+      return MPI_ERR_READ_ONLY;
+    case Errc::no_space:
+      return MPI_ERR_NO_SPACE;
+    case Errc::quota:
+      return MPI_ERR_QUOTA;
+    case Errc::io:
+      return MPI_ERR_IO;
     case Errc::deadlock:
     case Errc::timeout:
     case Errc::setting:

@@ -27,6 +27,8 @@ struct KindFacts {
       return {abi::bits_of(MPI_GROUP_NULL), "MPI_GROUP_NULL", "group", MPI_ERR_GROUP};
     case datatype:
       return {abi::bits_of(MPI_DATATYPE_NULL), "MPI_DATATYPE_NULL", "datatype", MPI_ERR_TYPE};
+    case file:
+      return {abi::bits_of(MPI_FILE_NULL), "MPI_FILE_NULL", "file", MPI_ERR_FILE};
     case errhandler:
       return {abi::bits_of(MPI_ERRHANDLER_NULL), "MPI_ERRHANDLER_NULL", "error handler",
               MPI_ERR_ERRHANDLER};

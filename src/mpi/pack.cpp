@@ -56,20 +56,20 @@ WEFT_MPI_COUNTED(MPI_Pack_external, std::string_view datarep, const void* inbuf,
                  MPI_Datatype datatype, void* outbuf, Offset outsize, Offset& position) {
   check_representation(datarep);
   const impl::Datatype& type = committed_type(datatype);
-  checked_view(inbuf, incount, type, "inbuf", "incount");
+  const impl::View data = checked_view(inbuf, incount, type, "inbuf", "incount");
   const impl::View packed =
       take(outbuf, "outbuf", outsize, "outsize", position, impl::external32_size(type, incount));
-  impl::pack_external32(packed.base, inbuf, incount, type);
+  impl::pack_external32(packed.base, data, incount, type);
 }
 
 WEFT_MPI_COUNTED(MPI_Unpack_external, std::string_view datarep, const void* inbuf, Offset insize,
                  Offset& position, void* outbuf, Count outcount, MPI_Datatype datatype) {
   check_representation(datarep);
   const impl::Datatype& type = committed_type(datatype);
-  checked_view(outbuf, outcount, type, "outbuf", "outcount");
+  const impl::View data = checked_view(outbuf, outcount, type, "outbuf", "outcount");
   const impl::View packed =
       take(inbuf, "inbuf", insize, "insize", position, impl::external32_size(type, outcount));
-  impl::unpack_external32(packed.base, outbuf, outcount, type);
+  impl::unpack_external32(packed.base, data, outcount, type);
 }
 
 WEFT_MPI_COUNTED(MPI_Pack_external_size, std::string_view datarep, Count incount,

@@ -86,7 +86,7 @@ Win::Win(impl::Communicator& parent, const impl::window::WindowArguments& argume
 Win& Win::create(impl::Communicator& parent, const impl::window::WindowArguments& arguments,
                  const Info* hints) {
   const auto win = std::make_shared<Win>(parent, arguments);
-  Comm::serve_window(win->core_.communicator(), win);
+  Comm::serve(win->core_.communicator(), win);
   win->set_hints(hints);
   win->session = Comm::of(parent)->session;
   win->handle_ = abi::any_handle(table.add(win));

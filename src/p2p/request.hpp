@@ -48,7 +48,15 @@ class RequestListener {
 /// `key` is the envelope of a send, or what a receive matches.
 struct Request : Filed {
   enum class State : std::uint8_t { unused, inactive, complete, active };
-  enum class Kind : std::uint8_t { send, receive, claim, collective, active_message, compound };
+  enum class Kind : std::uint8_t {
+    send,
+    receive,
+    claim,
+    collective,
+    active_message,
+    compound,
+    file
+  };
 
   std::atomic<State> state = State::unused;
   Kind kind{};

@@ -52,7 +52,8 @@ bool is_left_behind(const Request& request) {
 void finish_requests(bool (*is_open)(const Request&)) {
   const auto has_ended = [&](const Request& request) {
     return request.state == Request::State::unused || !is_open(request) ||
-           (!request.task && processes().has_departed(request.peer));
+           (request.kind != Request::Kind::file && !request.task &&
+            processes().has_departed(request.peer));
   };
   for (const std::unique_ptr<Context>& context : job_state().contexts.each()) {
     std::unique_lock lock{context->lock()};
@@ -111,6 +112,11 @@ void stop_receiving() {
 
 void finish_callbacks() {
   serve_until([] { return true; });
+}
+
+/// Its I/O thread is still at work.
+bool is_file_access(const Request& request) {
+  return request.kind == Request::Kind::file && !is_complete(request);
 }
 
 void finish_sends() {
@@ -172,6 +178,7 @@ void set_idle(bool becomes_idle) {
 void shut_down() {
   JobState& job = job_state();
   finish_callbacks();
+  unless_lost([] { finish_requests(is_file_access); });
   lending::Dispatcher::close_all();
   // A rank gets here only after its receives, so this also sees abandoned sends to their end.
   bool have_all_come = true;

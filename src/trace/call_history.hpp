@@ -75,6 +75,8 @@ struct CallHistory {
   Relaxed<std::uint64_t> polls;
   /// Nanoseconds, in waits that did not end within a few polls.
   Relaxed<std::int64_t> waited;
+  /// The thread runs a file's nonblocking calls, so its waits are not the program's.
+  Relaxed<bool> is_io_thread;
 
   /// Guards `long_wait`.
   std::mutex mutex;

@@ -84,7 +84,7 @@ int own_thread() {
 bool is_weft_thread(int thread) {
   std::string name;
   std::getline(std::ifstream{fmt::format("/proc/self/task/{}/comm", thread)}, name);
-  return name.starts_with("weft-engine-") || name == "weft-watch";
+  return name.starts_with("weft-engine-") || name == "weft-io" || name == "weft-watch";
 }
 
 }  // namespace
@@ -236,7 +236,10 @@ bool LocalMonitor::look() {
   is_uneasy_ = !idle_logs_.empty() || (polling_since_ && now - *polling_since_ >= worth_a_snapshot);
   for (CallHistory* const history : CallHistory::all()) {
     const std::lock_guard lock{history->mutex};
-    is_uneasy_ |= history->long_wait && now - start_of(*history->long_wait) >= worth_a_snapshot;
+    const std::optional<LongWait>& wait = history->long_wait;
+    // An I/O thread that waits on no communicator only waits for work.
+    if (!wait || (history->is_io_thread.get() && wait->awaited.log == 0)) continue;
+    is_uneasy_ |= now - start_of(*wait) >= worth_a_snapshot;
   }
   return is_uneasy_;
 }
@@ -257,6 +260,7 @@ RankState LocalMonitor::answer(const Question& question) {
   const CallHistory* busiest = nullptr;
   for (const CallHistory* const history : CallHistory::all()) {
     state.bytes += history->bytes.get();
+    if (history->is_io_thread.get()) continue;
     state.waited_seconds += static_cast<double>(history->waited.get()) / 1e9;
     const auto precedence = [](const CallHistory* one) {
       return std::pair{one->current.get() != nullptr, one->entry_count.get()};
@@ -274,10 +278,17 @@ RankState LocalMonitor::answer(const Question& question) {
 
 void LocalMonitor::add_waits(RankState& state) {
   bool is_quiet = true;
+  int waiting_io_threads = 0;
   for (CallHistory* const history : CallHistory::all()) {
     const std::optional<LongWait> wait = long_wait_in(*history);
     if (!wait) continue;
     const auto& [what, log, waits_for] = wait->awaited;
+    if (log != 0) state.open_logs.push_back(log);
+    is_quiet &= wait->is_quiet;
+    if (history->is_io_thread.get()) {
+      ++waiting_io_threads;
+      continue;
+    }
     state.waits.push_back({.call = {call_name(wait->call), describe_site(wait->address)},
                            .what = what,
                            .seconds = seconds_since(start_of(*wait)),
@@ -285,13 +296,12 @@ void LocalMonitor::add_waits(RankState& state) {
                            .reports = wait->reports,
                            .is_on_anyone = !waits_for,
                            .waits_for = waits_for.value_or(std::vector<int>{})});
-    if (log != 0) state.open_logs.push_back(log);
-    is_quiet &= wait->is_quiet;
     state.can_raise_credit |= wait->can_raise_credit.value_or(false);
     state.moves += wait->moves;
     state.packets = merged(wait->packets);
   }
-  state.is_quiet = !state.waits.empty() && is_quiet;
+  // Any other I/O thread is at work, and storage may take as long as it likes.
+  state.is_quiet = !state.waits.empty() && is_quiet && waiting_io_threads == io_threads_;
   state.is_helpless = state.is_quiet && !has_other_threads_at_large(state.waits.size());
 }
 

@@ -29,6 +29,8 @@ class LocalMonitor final : public LongWaitHook {
   void allow_concurrent_calls() { are_calls_concurrent_ = true; }
   /// The process will begin nothing more that a peer could be waiting for.
   void note_leaving() { is_leaving_ = true; }
+  /// So many more I/O threads have work.
+  void count_io_threads(int more) { io_threads_ += more; }
   /// Puts every other thread that is waiting in a call to sleep for good, so that the network may
   /// be closed under them.
   void park_other_threads();
@@ -74,6 +76,7 @@ class LocalMonitor final : public LongWaitHook {
   int world_size_;
   std::atomic<bool> are_calls_concurrent_ = false;
   std::atomic<bool> is_leaving_ = false;
+  std::atomic<int> io_threads_ = 0;
   /// The one thread that may still wait, or null if all may.
   std::atomic<const CallHistory*> parker_ = nullptr;
   std::atomic<bool> is_credit_wanted_ = false;

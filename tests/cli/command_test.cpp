@@ -80,7 +80,8 @@ TEST_F(Command, OnlyThreeAreasOfMpiAreUnsupported) {
   const std::string others = R"(weft info --unsupported | grep '^  MPI' |
       grep -Ev 'MPI_(File|T)_|datarep|_(port|name|spawn.*|accept|connect|join)$' || true)";
   EXPECT_EQ(output_of(others), "");
-  EXPECT_THAT(output_of("weft info --unsupported"), HasSubstr("File I/O:\n  MPI_File_"));
+  EXPECT_THAT(output_of("weft info --unsupported"),
+              HasSubstr("Process spawning and ports:\n  MPI_Close_port"));
 }
 
 TEST_F(Command, AMovedInstallationFindsItsOwnFiles) {

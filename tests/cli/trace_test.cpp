@@ -110,6 +110,17 @@ TEST_F(JobTrace, CountsEveryStepOfAKnownPlan) {
   }
 }
 
+TEST_F(JobTrace, ShowsAFileWriteOnItsOwnThread) {
+  const std::vector<Bar> bars =
+      bars_in(trace_of("weft run -n 2 $build/examples/checkpoint plate 50 >&2"));
+  const std::vector<Bar> calls = named(bars, 0, "call", "weft::File::iwrite_all");
+  ASSERT_EQ(calls.size(), 2U);
+  EXPECT_EQ(std::ranges::count(calls, "weft-io", &Bar::thread), 1);
+  const Bar write = named(bars, 0, "step", "file write").back();
+  EXPECT_EQ(write.thread, "weft-io");
+  EXPECT_EQ(write.arguments["bytes"], 96 * 120 * sizeof(double));
+}
+
 TEST_F(JobTrace, FoldsALoopOfPolls) {
   const std::vector<Bar> polls =
       named(bars_in(trace_of("traced_program")), 0, "call", "MPI_Iprobe");

@@ -15,9 +15,9 @@ template <class T>
 std::vector<int> encoded(Element element, T value) {
   const Datatype& type = predefined(element);
   std::vector<std::byte> external(external32_size(type, 1));
-  pack_external32(external.data(), &value, 1, type);
+  pack_external32(external.data(), type.view(&value, 1), 1, type);
   T decoded{};
-  unpack_external32(external.data(), &decoded, 1, type);
+  unpack_external32(external.data(), type.view(&decoded, 1), 1, type);
   EXPECT_TRUE(decoded == value) << name(element);
   std::vector<int> digits;
   digits.reserve(external.size());
@@ -47,8 +47,8 @@ TEST(External32, RoundTripsAnyLayout) {
     Array expected = to;
     expected.unpack(from.packed());
     std::vector<std::byte> external(external32_size(*map.type, 3));
-    pack_external32(external.data(), from.base(), 3, *map.type);
-    unpack_external32(external.data(), to.base(), 3, *map.type);
+    pack_external32(external.data(), map.type->view(from.base(), 3), 3, *map.type);
+    unpack_external32(external.data(), map.type->view(to.base(), 3), 3, *map.type);
     CHECK_TYPE(map, to.memory() == expected.memory());
   });
 }

@@ -120,10 +120,10 @@ TEST_F(BadInput, GroupsCommunicatorsAndTopologies) {
 }
 
 TEST_F(BadInput, AnAbsentFunctionNamesItself) {
-  MPI_File file{};
-  EXPECT_FAILS(MPI_File_open(comm, "x", MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
-               MPI_ERR_UNSUPPORTED_OPERATION, "MPI_File_open:");
-  EXPECT_FAILS(MPI_File_sync(file), MPI_ERR_UNSUPPORTED_OPERATION, "MPI_File_sync:");
+  MPI_Comm made = MPI_COMM_NULL;
+  EXPECT_FAILS(MPI_Comm_accept("port", MPI_INFO_NULL, 0, comm, &made),
+               MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Comm_accept:");
+  EXPECT_FAILS(MPI_Close_port("port"), MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Close_port:");
 }
 
 }  // namespace

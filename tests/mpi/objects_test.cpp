@@ -149,8 +149,8 @@ TEST_F(Objects, AnErrorGoesToTheHandlerOfItsCommunicator) {
   EXPECT_THAT(raised, Pair(comm, MPI_ERR_TAG));
   MPI_Barrier(MPI_COMM_NULL);
   EXPECT_THAT(raised, Pair(MPI_COMM_SELF, MPI_ERR_COMM));
-  MPI_File file{};
-  MPI_File_open(comm, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+  MPI_Comm accepted = MPI_COMM_NULL;
+  MPI_Comm_accept("port", MPI_INFO_NULL, 0, comm, &accepted);
   EXPECT_THAT(raised, Pair(comm, MPI_ERR_UNSUPPORTED_OPERATION));
 
   auto child = ask<MPI_Comm>(MPI_Comm_dup, comm);

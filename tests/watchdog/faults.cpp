@@ -1,6 +1,7 @@
 // Jobs of 4 ranks that go wrong, and some that only look as if they did. The argument names one.
 #include <weft/weft.hpp>
 
+#include <fcntl.h>
 #include <mpi.h>
 #include <unistd.h>
 
@@ -56,6 +57,45 @@ void print_and_hang(MPI_Comm* /*comm*/, int* code, ...) {  // NOLINT: MPI gives 
   ::pause();
 }
 
+MPI_File open_file(const char* name) {
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+  return file;
+}
+
+MPI_Request start_writing(MPI_File file) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_File_iwrite_at_all(file, rank, &rank, 1, MPI_BYTE, &request);
+  return request;
+}
+
+void finish_writing(MPI_File file, MPI_Request request) {
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+}
+
+/// Rank 0 is away or held up for longer than it takes to find a deadlock.
+void write_slowly(bool is_held_up) {
+  const char* const name = is_held_up ? "held_up" : "computing";
+  MPI_File file = open_file(name);
+  if (is_held_up) {
+    // In atomic mode, the write waits for this lock.
+    MPI_File_set_atomicity(file, 1);
+    const int own = ::open(name, O_RDWR);
+    flock all{.l_type = F_WRLCK};
+    if (rank == 0) ::fcntl(own, F_OFD_SETLK, &all);
+    std::thread{[own] { ::sleep(4), ::close(own); }}.detach();
+  }
+  if (rank != 0) receive_from(0);
+  MPI_Request request = start_writing(file);
+  if (rank == 0) {
+    is_held_up ? static_cast<void>(MPI_Wait(&request, MPI_STATUS_IGNORE))
+               : static_cast<void>(::sleep(4));
+    for (int other = 1; other < 4; ++other) send_to(other);
+  }
+  finish_writing(file, request);
+}
+
 using Scenarios = std::map<std::string_view, void (*)()>;
 
 const Scenarios mismatches{
@@ -65,6 +105,18 @@ const Scenarios mismatches{
        bcast(rank == 2 ? 3 : 0);
        MPI_Barrier(MPI_COMM_WORLD);
        std::puts("it went on");
+     }},
+    {"file",
+     [] {
+       MPI_File file = open_file("mixed");
+       rank == 1 ? MPI_File_read_all(file, &one, 1, MPI_INT, MPI_STATUS_IGNORE)
+                 : MPI_File_write_all(file, &one, 1, MPI_INT, MPI_STATUS_IGNORE);
+     }},
+    {"file_in_background",
+     [] {
+       MPI_File file = open_file("behind");
+       if (rank == 2) MPI_File_sync(file);
+       test_until_done(start_writing(file));
      }},
     {"two_roots", [] { bcast(rank == 2 ? 2 : 0); }},
     {"operator", [] { allreduce(rank == 1 ? MPI_MAX : MPI_SUM); }},
@@ -144,6 +196,11 @@ const Scenarios deadlocks{
        if (rank == 0) MPI_Send(&one, 1, MPI_INT, 3, 4, MPI_COMM_WORLD);
        if (rank == 3) receive_from(0);
      }},
+    {"file_left_out",
+     [] {
+       MPI_File file = open_file("left");
+       rank == 3 ? receive_from(0) : finish_writing(file, start_writing(file));
+     }},
     {"anyone", [] { rank == 1 ? receive_from(MPI_ANY_SOURCE) : void(); }},
     {"crossed",
      [] {
@@ -165,6 +222,8 @@ const Scenarios slow_ones{
        }
        allreduce(MPI_SUM);
      }},
+    {"computing_beside_write", [] { write_slowly(false); }},
+    {"slow_storage", [] { write_slowly(true); }},
     {"stopped",
      [] {
        if (rank == 3) std::raise(SIGSTOP);

@@ -41,6 +41,11 @@ struct Belongings {
     MPI_Win_create(&one, 1, 1, MPI_INFO_NULL, world, &locked);
     MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
     MPI_Win_set_errhandler(locked, MPI_ERRORS_RETURN);
+    MPI_File_open(world, "/dev/null", MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    MPI_Datatype every_fourth = MPI_DATATYPE_NULL;
+    MPI_Type_create_resized(MPI_INT, 0, 4 * sizeof(int), &every_fourth);
+    MPI_Type_commit(&every_fourth);
+    MPI_File_set_view(file, MPI_Offset{4} * rank, MPI_INT, every_fourth, "native", MPI_INFO_NULL);
     MPI_Allreduce_init(MPI_IN_PLACE, &one, 1, MPI_INT, MPI_MAX, world, MPI_INFO_NULL, &persistent);
     if (rank == victim) MPI_Win_lock(MPI_LOCK_EXCLUSIVE, (victim + 1) % 4, 0, locked);
     if (rank == victim) MPI_Win_flush((victim + 1) % 4, locked);
@@ -52,6 +57,7 @@ struct Belongings {
   std::vector<int> values = std::vector<int>(many);
   MPI_Win window = MPI_WIN_NULL;
   MPI_Win locked = MPI_WIN_NULL;
+  MPI_File file = MPI_FILE_NULL;
   MPI_Request persistent = MPI_REQUEST_NULL;
   weft::Exposure<int> exposure = weft::expose(values, weft::Permission::read);
   weft::Descriptor<int> lent = exposure.descriptor();
@@ -102,13 +108,19 @@ const std::map<std::string, std::function<void(Belongings&)>> operations{
      [](Belongings& own) {
        for (std::vector<int> copy(many);;) weft::get(copy, own.lent).wait();
      }},
+    {"write",
+     [](Belongings& own) {
+       check(
+           MPI_File_write_at_all(own.file, 0, own.values.data(), many, MPI_INT, MPI_STATUS_IGNORE));
+     }},
     {"counter", [](Belongings& own) { own.counter.wait(1); }},
 };
 
 void keep_busy(Belongings& own) {
   std::vector<int> received(many);
   for (;;) {
-    for (const char* const name : {"short_sum", "long_sum", "tested_sum", "duplicate", "fence"}) {
+    for (const char* const name :
+         {"short_sum", "long_sum", "tested_sum", "duplicate", "fence", "write"}) {
       operations.at(name)(own);
     }
     check(MPI_Alltoall(own.values.data(), many / 4, MPI_INT, received.data(), many / 4, MPI_INT,

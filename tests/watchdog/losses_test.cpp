@@ -12,7 +12,7 @@ using Losses = JobsTest;
 
 constexpr std::array operations{"receive",  "wildcard",   "probe",      "send",      "short_sum",
                                 "long_sum", "tested_sum", "persistent", "duplicate", "fence",
-                                "lock",     "get",        "counter"};
+                                "lock",     "get",        "counter",    "write"};
 
 /// In which each survivor has seen every operation fail, and has then talked to the others.
 ExpectedJob survived(int victim, const std::string& arguments) {

@@ -51,6 +51,10 @@ TEST_F(Reports, MismatchesSetTheOddRankAgainstTheMajority) {
       mismatch("early_finalize_elsewhere", R"(1 on rows\\x0aweft: \{\})",
                {row("2", "MPI_Finalize")}),
       mismatch("freed", "1 on the communicator of MPI_Comm_dup" + site, {row("3", bcast(3))}),
+      mismatch("file", "[0-9]+ on the file mixed",
+               {row("0,2-3", "MPI_File_write_all"), row("1", "MPI_File_read_all")}),
+      mismatch("file_in_background", "[0-9]+ on the file behind",
+               {row("0-1,3", "MPI_File_iwrite_at_all"), row("2", "MPI_File_sync")}),
       {run("forgotten"), false, {"weft: the ranks of a communicator did not call the same .*"}},
       {run("early_exit"), false, {"weft: rank 2 exited without calling MPI_Finalize .*"}},
   });
@@ -105,6 +109,10 @@ TEST_F(Reports, DeadlocksSayWhoWaitsForWhom) {
       deadlock("wrong_tag", "0-3",
                {waits("3", "MPI_Recv", message("rank 0")),
                 "  rank 0 is process [0-9]+ on .*; its last calls: .*MPI_Send, MPI_Finalize"}),
+      deadlock("file_left_out", "0-3",
+               {waits("0-2", "MPI_Wait", "a read or write on the file left"),
+                "  rank 3 has not arrived at collective [0-9]+ on the file left, "
+                "MPI_File_iwrite_at_all"}),
       deadlock("anyone", "0-3", {waits("1", "MPI_Recv", message("any rank"))}),
       deadlock("crossed", "0-3",
                {"  rank 3 has not arrived at collective 1 on first, MPI_Barrier",
@@ -114,6 +122,8 @@ TEST_F(Reports, DeadlocksSayWhoWaitsForWhom) {
 
 TEST_F(Reports, CorrectProgramsAreNotAccused) {
   expect_jobs({{run("equal_signatures"), true, {}, "."},
+               {run("computing_beside_write"), true, {}, "."},
+               {run("slow_storage"), true, {}, "."},
                {run("rescued_by_thread"), true, {}, "."},
                {run("rescued_by_callback"), true, {}, "."}});
 }

@@ -32,6 +32,7 @@ class WEFT_EXPORT Shape {
 
   /// Null if it selects nothing.
   [[nodiscard]] const impl::Datatype* type() const { return type_; }
+  [[nodiscard]] bool repeats() const { return repeats_; }
   /// The packed size of what it selects from an array of `length` elements. Throws if that is too
   /// short.
   [[nodiscard]] std::size_t bytes_in(std::size_t length) const;

@@ -118,6 +118,11 @@ void broadcast(Communicator& communicator, const View& data, Rank root) {
                  {.kind = Collective::bcast, .root = root, .operands = {.output = {data}}});
 }
 
+Request& begin_collective(Communicator& communicator, const CollectiveCall& call) {
+  const Entered entered = enter_call(communicator, call, Lifetime::one_run);
+  return submit(communicator, entered, call.operands, Lifetime::one_run, Caller::waits);
+}
+
 Request& begin_sum(Communicator& communicator, std::uint64_t& value, bool is_last) {
   const CollectiveCall call{
       .kind = Collective::allreduce,
@@ -125,8 +130,7 @@ Request& begin_sum(Communicator& communicator, std::uint64_t& value, bool is_las
       .operands = {.output = {View::of(&value, sizeof value)},
                    .reduction = {predefined(OperatorKind::sum), predefined(Element::uint64)}},
       .is_last = is_last};
-  const Entered entered = enter_call(communicator, call, Lifetime::one_run);
-  return submit(communicator, entered, call.operands, Lifetime::one_run, Caller::waits);
+  return begin_collective(communicator, call);
 }
 
 Request* start_collective(Communicator& communicator, const CollectiveCall& call) {

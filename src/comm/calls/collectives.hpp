@@ -28,7 +28,9 @@ void run_collective(Communicator& communicator, const CollectiveCall& call);
 void run_among_everyone(Communicator& communicator, const CollectiveCall& call);
 
 void broadcast(Communicator& communicator, const View& data, Rank root);
-/// Starts an allreduce in place, for a caller that stays in the library until it has ended.
+/// Starts a collective, for a caller that stays in the library until it has ended.
+[[nodiscard]] Request& begin_collective(Communicator& communicator, const CollectiveCall& call);
+/// The same for an allreduce in place.
 [[nodiscard]] Request& begin_sum(Communicator& communicator, std::uint64_t& value,
                                  bool is_last = false);
 

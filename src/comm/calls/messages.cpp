@@ -67,6 +67,10 @@ Request* start_receive(Communicator& communicator, const View& data, Rank source
   return &post_receive<Caller::may_leave>(communicator, data, source, tag);
 }
 
+Request* begin_receive(Communicator& communicator, const View& data, Rank source, Tag tag) {
+  return &post_receive<Caller::waits>(communicator, data, source, tag);
+}
+
 void receive(Communicator& communicator, const View& data, Rank source, Tag tag, Status& status) {
   Request& request = post_receive<Caller::waits>(communicator, data, source, tag);
   wait(request);

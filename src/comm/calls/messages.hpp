@@ -26,6 +26,9 @@ void send(Communicator& communicator, const View& data, Rank destination, Tag ta
 void receive(Communicator& communicator, const View& data, Rank source, Tag tag, Status& status);
 [[nodiscard]] Request* start_receive(Communicator& communicator, const View& data, Rank source,
                                      Tag tag);
+/// As `start_receive`, for a caller that stays in the library until it has ended.
+[[nodiscard]] Request* begin_receive(Communicator& communicator, const View& data, Rank source,
+                                     Tag tag);
 [[nodiscard]] Request* persistent_receive(Communicator& communicator, const View& data, Rank source,
                                           Tag tag);
 

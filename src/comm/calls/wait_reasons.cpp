@@ -48,6 +48,10 @@ WaitDescription awaiting_message(const Communicator& communicator, const Envelop
                      std::vector<int>{source});
 }
 
+WaitDescription awaiting_members(const Communicator& communicator, const std::string& what) {
+  return awaiting_on(communicator, what, members_of(communicator.collective_state().everyone));
+}
+
 WaitDescription awaiting_collective(const Communicator& communicator,
                                     const WaitReason& wait_reason) {
   const Group& everyone = communicator.collective_state().everyone;
@@ -58,7 +62,7 @@ WaitDescription awaiting_collective(const Communicator& communicator,
     what = fmt::format("rank {} {}, in step {} of {}", everyone[wait_reason.peer],
                        describe_step(wait_reason.action), wait_reason.step + 1, wait_reason.steps);
   }
-  return awaiting_on(communicator, what, members_of(everyone));
+  return awaiting_members(communicator, what);
 }
 
 WaitDescription awaiting(const Request& request) {
@@ -74,6 +78,7 @@ WaitDescription awaiting(const Request& request) {
   if (request.kind == Request::Kind::collective)
     return awaiting_collective(communicator, wait_reason);
   if (request.kind == Request::Kind::receive) return awaiting_message(communicator, key);
+  if (request.kind == Request::Kind::file) return awaiting_members(communicator, "a read or write");
   if (request.kind != Request::Kind::send) return {};
   return awaiting_on(communicator,
                      fmt::format("rank {} to receive {} bytes with {}", peer, request.data.size,

@@ -12,7 +12,10 @@ struct Request;
 [[gnu::cold]] WaitDescription awaiting(const Request& request);
 [[gnu::cold]] WaitDescription awaiting_message(const Communicator& communicator,
                                                const Envelope& key);
-[[gnu::cold]] WaitDescription awaiting_collective(const Communicator& communicator,
-                                                  const WaitReason& wait_reason);
+[[gnu::cold]]  /// For a wait that any of the communicator's ranks may end.
+WaitDescription
+awaiting_members(const Communicator& communicator, const std::string& what);
+WaitDescription awaiting_collective(const Communicator& communicator,
+                                    const WaitReason& wait_reason);
 
 }  // namespace weft::impl

@@ -12,6 +12,7 @@ enum class Kind : HandleBits {
   communicator = 1,
   group = 2,
   datatype = 3,
+  file = 4,
   errhandler = 5,
   op = 6,
   info = 7,

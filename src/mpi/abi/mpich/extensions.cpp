@@ -22,13 +22,16 @@ int MPII_Keyval_set_proxy(int keyval, weft::mpi::Keyval::CopyProxy* copy,
 int MPII_Grequest_set_lang_f77(MPI_Request request);
 
 using MPIX_Destructor_function = void(void* extra_state);
-/// All handles are `int` here, so one type serves each kind of object.
+/// All handles but a file's are `int` here, so one type serves the other kinds of object.
 using MPIX_Errhandler_function_x = void(int handle, int errorcode, void* extra_state);
 using MPIX_Errhandler_creator = int(MPIX_Errhandler_function_x* function,
                                     MPIX_Destructor_function* destructor, void* extra_state,
                                     MPI_Errhandler* errhandler);
 MPIX_Errhandler_creator MPIX_Comm_create_errhandler_x, MPIX_Win_create_errhandler_x,
     MPIX_Session_create_errhandler_x;
+int MPIX_File_create_errhandler_x(void (*function)(MPI_File file, int errorcode, void* extra_state),
+                                  MPIX_Destructor_function* destructor, void* extra_state,
+                                  MPI_Errhandler* errhandler);
 
 using MPIX_User_function_x = void(void* in, void* inout, MPI_Count count, MPI_Datatype datatype,
                                   void* extra_state);
@@ -39,7 +42,7 @@ using MPII_Op_proxy = void(void* in, void* inout, int count, MPI_Datatype dataty
                            MPI_User_function* function);
 int MPII_Op_set_cxx(MPI_Op op, MPII_Op_proxy* proxy);
 
-/// `kind` is 0 for a communicator, and 2 for a window.
+/// `kind` is 0 for a communicator, 2 for a window, and 1 for a file, whose handle is an `MPI_File`.
 using MPII_Errhandler_proxy = void(int kind, int* handle, int* errorcode, void (*function)());
 int MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, MPII_Errhandler_proxy* proxy);
 
@@ -60,14 +63,14 @@ std::shared_ptr<void> own_state(void* extra_state, MPIX_Destructor_function* des
   return {extra_state, destructor != nullptr ? destructor : [](void*) {}};
 }
 
-template <abi::Kind owner_kind>
-void create_errhandler_with_state(MPIX_Errhandler_function_x* function,
+template <abi::Kind owner_kind, class Handle = int>
+void create_errhandler_with_state(void (*function)(Handle, int, void*),
                                   MPIX_Destructor_function* destructor, void* extra_state,
                                   MPI_Errhandler& errhandler) {
   not_null(function, "function");
   const std::shared_ptr<void> state = own_state(extra_state, destructor);
   const auto call = [function, state](const abi::AnyHandle* owner, const int* code) {
-    function(*owner, *code, state.get());
+    function(abi::handle_from<Handle>(abi::bits_of(*owner)), *code, state.get());
   };
   errhandler = Errhandler::table.add(std::make_shared<Errhandler>(Errhandler{owner_kind, call}));
 }
@@ -110,13 +113,14 @@ WEFT_MPI(MPII_Keyval_set_proxy, Keyval& keyval, Keyval::CopyProxy* copy,
 
 WEFT_MPI(MPII_Grequest_set_lang_f77, MPI_Request request) { use_fortran_callbacks(request); }
 
-#define WEFT_MPIX_ERRHANDLER(name, kind)                                                         \
-  WEFT_MPI_ENTRY(When::any_time, name, create_errhandler_with_state<kind>, function, destructor, \
-                 extra_state, errhandler)
+#define WEFT_MPIX_ERRHANDLER(name, ...)                                                       \
+  WEFT_MPI_ENTRY(When::any_time, name, (create_errhandler_with_state<__VA_ARGS__>), function, \
+                 destructor, extra_state, errhandler)
 
 WEFT_MPIX_ERRHANDLER(MPIX_Comm_create_errhandler_x, abi::Kind::communicator)
 WEFT_MPIX_ERRHANDLER(MPIX_Win_create_errhandler_x, abi::Kind::window)
 WEFT_MPIX_ERRHANDLER(MPIX_Session_create_errhandler_x, abi::Kind::session)
+WEFT_MPIX_ERRHANDLER(MPIX_File_create_errhandler_x, abi::Kind::file, MPI_File)
 
 WEFT_MPI(MPIX_Op_create_x, MPIX_User_function_x* function, MPIX_Destructor_function* destructor,
          int commute, void* extra_state, MPI_Op& op) {
@@ -139,9 +143,13 @@ WEFT_MPI(MPII_Op_set_cxx, Op& op, MPII_Op_proxy* proxy) {
 }
 
 WEFT_MPI_ANY_TIME(MPII_Errhandler_set_cxx, Errhandler& errhandler, MPII_Errhandler_proxy* proxy) {
-  const int kind = errhandler.owner_kind == abi::Kind::window ? 2 : 0;
+  const bool is_file = errhandler.owner_kind == abi::Kind::file;
+  const int kind = errhandler.owner_kind == abi::Kind::window ? 2 : int{is_file};
   errhandler.function = [call = not_null(proxy, "proxy"), kind, given = errhandler.given](
-                            abi::AnyHandle* owner, int* code) { call(kind, owner, code, given); };
+                            abi::AnyHandle* owner, int* code) {
+    auto* file = abi::handle_from<MPI_File>(abi::bits_of(*owner));
+    call(kind, kind == 1 ? reinterpret_cast<int*>(&file) : owner, code, given);
+  };
 }
 
 // Fortran has handles and statuses just as C has them.
