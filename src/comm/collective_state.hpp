@@ -37,6 +37,7 @@ struct CollectiveState {
   SignatureHash hash_mask = 0;
 
   ScheduleCache schedules;
+  bool may_have_bank = true;
   /// The bank of this rank's node. Null if the ranks have none.
   std::unique_ptr<Bank> bank;
   Scratch scratch;

@@ -117,10 +117,10 @@ Group group_of_names(const std::vector<ProcessName>& names) {
   return Group{std::move(members)};
 }
 
-PendingCommunicator begin_duplicate(Communicator& parent) {
+PendingCommunicator begin_duplicate(Communicator& parent, Banks banks) {
   PendingCommunicator pending =
       start_allocation(parent, next_allocation(parent, Constructor::duplicate), parent.group(),
-                       remote_group_of(parent));
+                       remote_group_of(parent), banks);
   pending.communicator->topology = parent.topology;
   return pending;
 }
@@ -128,13 +128,13 @@ PendingCommunicator begin_duplicate(Communicator& parent) {
 }  // namespace
 
 PendingCommunicator start_duplicate(Communicator& parent) {
-  PendingCommunicator pending = begin_duplicate(parent);
+  PendingCommunicator pending = begin_duplicate(parent, Banks::wanted);
   leave_to_engine(*pending.request);
   return pending;
 }
 
-CommunicatorPtr duplicate(Communicator& parent) {
-  auto [made, request] = begin_duplicate(parent);
+CommunicatorPtr duplicate(Communicator& parent, Banks banks) {
+  auto [made, request] = begin_duplicate(parent, banks);
   wait_and_finish(*request);
   return std::move(made);
 }

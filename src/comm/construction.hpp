@@ -16,8 +16,11 @@ struct PendingCommunicator {
   Request* request;
 };
 
+/// A bank makes collectives faster, but takes a hundred microseconds to set up.
+enum class Banks : bool { none, wanted };
+
 [[nodiscard]] PendingCommunicator start_duplicate(Communicator& parent);
-CommunicatorPtr duplicate(Communicator& parent);
+CommunicatorPtr duplicate(Communicator& parent, Banks banks = Banks::wanted);
 
 /// Ranks of equal colour end up together, ordered by key and then by their rank in `parent`.
 CommunicatorPtr split(Communicator& parent, std::optional<int> colour, int key);

@@ -58,8 +58,8 @@ void add_sockets(CollectiveState& collective_state) {
 
 /// Whether this rank would have the communicator's ranks share banks, one on each node.
 bool wants_bank(const CollectiveState& collective_state) {
-  return collective_state.placement.widest() > 1 && !settings().is_all_fabric() &&
-         job_state().registry.count_of_banks() < settings().banks;
+  return collective_state.may_have_bank && collective_state.placement.widest() > 1 &&
+         !settings().is_all_fabric() && job_state().registry.count_of_banks() < settings().banks;
 }
 
 /// The first rank of each node reserves its bank. The others get 0.
@@ -232,12 +232,13 @@ AllocationTag next_allocation(Communicator& parent, Constructor constructor) {
 }
 
 PendingCommunicator start_allocation(Communicator& parent, const AllocationTag& allocation,
-                                     Group group, Group remote_group) {
+                                     Group group, Group remote_group, Banks banks) {
   JobState& job = job_state();
   const Rank rank = group.rank_of(job.self).value_or(no_rank);
   Context& context = parent.context();
   CommunicatorPtr made =
       job.registry.make(context, std::move(group), rank, std::move(remote_group));
+  made->collective_state().may_have_bank = banks == Banks::wanted;
   TaskPtr task{new ContextIdAllocation{*made, allocation}};
 
   const auto entered = context.enter();

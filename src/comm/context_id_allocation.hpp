@@ -23,7 +23,8 @@ AllocationTag next_allocation(Communicator& parent, Constructor constructor);
 
 /// This process must be in `group`. The request is one of `parent`, and runs in its context.
 PendingCommunicator start_allocation(Communicator& parent, const AllocationTag& allocation,
-                                     Group group, Group remote_group = {});
+                                     Group group, Group remote_group = {},
+                                     Banks banks = Banks::wanted);
 CommunicatorPtr allocate_communicator(const AllocationTag& allocation, Group group,
                                       Group remote_group = {});
 

@@ -28,13 +28,17 @@ void CollectiveBuffer::assign(Extent range) {
   *last_word |= up_to_last;
 }
 
-void CollectiveBuffer::cover(std::span<const StridedRun> runs) {
+void CollectiveBuffer::cover(std::span<const StridedRun> runs, std::size_t longest_gap) {
   if (runs.empty()) return;
   const Extent added{static_cast<Offset>(runs.front().offset), end_of(runs.back())};
   WEFT_ASSERT(added.within(range_) == added);
   covered_ = {std::min(covered_.begin, added.begin), std::max(covered_.end, added.end)};
   for (const StridedRun run : runs) {
     std::size_t first = run.offset - range_.begin;
+    if (run.stride - run.length <= longest_gap) {
+      cover_block(first, end_of(run) - range_.begin - 1);
+      continue;
+    }
     for (std::size_t left = run.count; left != 0; --left, first += run.stride) {
       cover_block(first, first + run.length - 1);
     }

@@ -22,8 +22,8 @@ class CollectiveBuffer {
     return reinterpret_cast<std::uintptr_t>(bytes_) - range_.begin;
   }
 
-  /// The runs ascend, and lie within the range.
-  void cover(std::span<const StridedRun> runs);
+  /// The runs ascend, and lie within the range. Gaps of up to `longest_gap` may be covered too.
+  void cover(std::span<const StridedRun> runs, std::size_t longest_gap);
   /// Visits each stretch of covered bytes. A stretch includes gaps of up to `longest_gap`.
   void for_each_stretch(std::size_t longest_gap,
                         const std::function<void(Offset, std::span<std::byte>)>& visit) const;

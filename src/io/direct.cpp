@@ -9,7 +9,7 @@ namespace weft::impl::io {
 namespace {
 
 // Both stay in a core's own cache between their two copies.
-constexpr std::size_t sieve_size = 256 << 10;
+constexpr std::size_t sieve_size = 128 << 10;
 constexpr std::size_t bounce_size = 512 << 10;
 // From this length on, the second copy costs more than the system call that it saves.
 constexpr std::size_t longest_sieved_run = 16 << 10;

@@ -42,7 +42,7 @@ void barrier(Communicator& communicator) {
 }  // namespace
 
 File::File(Communicator& parent, const OpenArguments& arguments, const Refusal& refusal)
-    : communicator_{duplicate(parent)},
+    : communicator_{duplicate(parent, Banks::none)},
       path_{arguments.path},
       mode_{arguments.mode},
       words_{*communicator_} {

@@ -15,6 +15,8 @@ namespace {
 
 // An NFS client writes back whole pages, and another client's may be larger than this one's.
 constexpr Offset largest_page = 64 << 10;
+// ext4 takes a quarter less time to write blocks that it has been given all at once.
+constexpr std::size_t worth_allocating = 256 << 10;
 constexpr Extent probe_range{nowhere - 1, nowhere};
 
 Errc errc_of(int error) {
@@ -96,6 +98,10 @@ LocalFile::LocalFile(std::string path, int open_flags, mode_t permissions)
   if (!descriptor_ || ::fstat(descriptor_.get(), &facts) != 0) fail_to("open");
   if (S_ISDIR(facts.st_mode)) fail_on(path_, "open", EISDIR);
   block_size_ = facts.st_blksize;
+  struct statfs system{};
+  if (::fstatfs(descriptor_.get(), &system) != 0) return;
+  is_on_nfs_ = system.f_type == NFS_SUPER_MAGIC;
+  is_on_ext4_ = system.f_type == EXT4_SUPER_MAGIC;
 }
 
 void LocalFile::fail_to(const char* action) const { fail_on(path_, action, errno); }
@@ -114,6 +120,11 @@ std::size_t LocalFile::read(Offset offset, std::span<std::byte> to) {
 
 void LocalFile::write(Offset offset, std::span<const std::byte> from) {
   is_dirty_.store(true, std::memory_order_relaxed);
+  // If this fails, so does the write, or else it did not need it.
+  if (is_on_ext4_ && from.size() >= worth_allocating) {
+    ::fallocate(descriptor_.get(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+                std::ssize(from));
+  }
   while (!from.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(
         ::pwrite(descriptor_.get(), from.data(), from.size(), static_cast<off_t>(offset)));
@@ -181,11 +192,6 @@ void LocalFile::sync() {
 
 void LocalFile::close() {
   if (::close(descriptor_.release()) != 0 && errno != EINTR) fail_to("close");
-}
-
-bool LocalFile::is_on_nfs() const {
-  struct statfs system{};
-  return ::fstatfs(descriptor_.get(), &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
 }
 
 void remove_file(const std::string& path) {

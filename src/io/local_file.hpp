@@ -30,7 +30,7 @@ class LocalFile final : public Storage {
 
   /// The length in which the file system likes to be written.
   [[nodiscard]] std::size_t block_size() const { return block_size_; }
-  [[nodiscard]] bool is_on_nfs() const;
+  [[nodiscard]] bool is_on_nfs() const { return is_on_nfs_; }
 
   /// Whether `lock` takes range locks.
   void use_locks(bool uses) { uses_locks_ = uses; }
@@ -47,6 +47,8 @@ class LocalFile final : public Storage {
   std::string path_;
   FileDescriptor descriptor_;
   bool is_readable_;
+  bool is_on_nfs_ = false;
+  bool is_on_ext4_ = false;
   std::size_t block_size_ = 0;
   std::atomic<bool> is_dirty_ = false;
   std::atomic<bool> uses_locks_ = false;

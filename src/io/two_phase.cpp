@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t aggregators_per_node = 4;
 // A domain of this size stays in a core's own cache. A parallel file system asks for more.
-constexpr std::size_t usual_domain = 512 << 10;
+constexpr std::size_t usual_domain = 256 << 10;
 constexpr std::size_t largest_default_domain = 16 << 20;
 // From here on, a run's system call costs less than passing its data to another rank.
 constexpr std::size_t long_run = 64 << 10;
@@ -233,7 +233,7 @@ class TwoPhase::Exchange {
     transfers_.await_all();
     for (const Part& part : parts_) {
       scatter_runs(buffer.origin(), part.runs, part.data.base);
-      buffer.cover(part.runs);
+      buffer.cover(part.runs, 0);
     }
     parts_.clear();
     staged_ = 0;
@@ -251,7 +251,7 @@ class TwoPhase::Exchange {
     if (parts_.empty()) return;
     CollectiveBuffer& buffer = owner_.buffer_;
     buffer.assign(domain_);
-    for (const Part& part : parts_) buffer.cover(part.runs);
+    for (const Part& part : parts_) buffer.cover(part.runs, longest_sieved_gap);
     access_storage(Direction::read, longest_sieved_gap,
                    [&](Offset offset, std::span<std::byte> to) {
                      if (owner_.storage_.read(offset, to) < to.size()) {
