@@ -73,8 +73,8 @@ class WEFT_EXPORT File {
     std::swap(exceptions_, replaced.exceptions_);
     return *this;
   }
-  /// Closes it, and aborts the job if that fails. If an exception is unwinding it, it waits for no
-  /// other rank and drops any error.
+  /// Closes it, and aborts the job if that fails. If an exception is unwinding it, it only waits
+  /// for its requests, and neither syncs nor reports an error.
   ~File();
 
   /// False if it is closed.

@@ -11,6 +11,7 @@
 namespace weft::detail {
 
 void rethrow_from(const char* call, const Error& error) {
+  impl::settle_after_halt();
   if (!impl::is_in_job()) fail(error.code(), "weft::{}: {}", call, error.what());
   fail(error.code(), "weft::{} on rank {}: {}", call, impl::own_process(), error.what());
 }

@@ -88,8 +88,9 @@ File::File(const Communicator& communicator, const std::filesystem::path& path, 
 }
 
 File::~File() {
-  if (core_ == nullptr) return;
-  if (std::uncaught_exceptions() > exceptions_ || !impl::is_in_job()) {
+  // After the job, a thread of the file's may be asleep for good.
+  if (core_ == nullptr || !impl::is_in_job()) return;
+  if (std::uncaught_exceptions() > exceptions_) {
     delete core_;
     return;
   }

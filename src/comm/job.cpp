@@ -2,6 +2,9 @@
 
 #include <sched.h>
 
+#include <algorithm>
+#include <thread>
+
 #include "base/settings.hpp"
 #include "comm/collective_state.hpp"
 #include "comm/job_state.hpp"
@@ -22,6 +25,19 @@ JobState::~JobState() = default;
 bool is_in_job() { return memberships.load(std::memory_order_acquire) > 0; }
 
 bool has_verdict() { return is_in_job() && job_state().watchdog->monitor().has_verdict(); }
+
+void settle_after_halt() {
+  if (!is_in_job() || CallHistory::own().is_io_thread.get()) return;
+  const watchdog::LocalMonitor& monitor = job_state().watchdog->monitor();
+  const auto has_halted = [](const std::unique_ptr<Context>& context) {
+    const auto entered = context->enter();
+    return context->has_halted();
+  };
+  while (monitor.has_busy_io_thread() &&
+         std::ranges::any_of(job_state().contexts.each(), has_halted)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+}
 
 void abort_job(int status) {
   const bool has_left = the_job_state != nullptr && job_state().alone && !is_in_job();

@@ -11,6 +11,9 @@ class Communicator;
 [[nodiscard]] bool is_in_job();
 /// Whether this rank is to end the job, after a report of why.
 [[nodiscard]] bool has_verdict();
+/// For an error on its way to the program, which may then free its buffers. A halt stops all that
+/// touches them but the I/O threads, so after a halt this waits for those.
+void settle_after_halt();
 /// Ends every rank of the job with this exit status. Also works outside a job.
 [[noreturn]] void abort_job(int status);
 

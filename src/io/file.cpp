@@ -3,13 +3,13 @@
 
 #include <fcntl.h>
 
-#include <bit>
 #include <filesystem>
 
 #include "base/settings.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/construction.hpp"
 #include "comm/job.hpp"
+#include "comm/job_state.hpp"
 #include "io/peers.hpp"
 
 namespace weft::impl::io {
@@ -35,6 +35,12 @@ int creation_flags(Mode mode) {
   return mode.must_be_new ? O_CREAT | O_EXCL : O_CREAT;
 }
 
+/// An NFS client may remember that a name does not exist, until it looks at the folder again.
+void refresh_folder_of(const std::filesystem::path& path) {
+  const std::filesystem::path folder = path.parent_path() / ".";
+  const FileDescriptor opened{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+}
+
 void barrier(Communicator& communicator) {
   run_collective(communicator, {.kind = Collective::barrier});
 }
@@ -47,12 +53,15 @@ File::File(Communicator& parent, const OpenArguments& arguments, const Refusal& 
       mode_{arguments.mode},
       words_{*communicator_} {
   name_communicator(*communicator_, "the file " + path_);
-  agree_on(*communicator_, refusal, std::bit_cast<std::uint8_t>(mode_), "the mode");
+  agree_on(*communicator_, refusal, mode_.bits(), "the mode");
   open_everywhere(arguments);
   if (mode_.truncates) on_first_rank([&] { local_->resize(0); });
 }
 
-File::~File() = default;
+// The threads are joined next, which the watchdog could not see as a wait.
+File::~File() {
+  attempt([&] { wait_for(collective_thread_); });
+}
 
 // Only rank 0 creates the file. If the others could, a path that each node has for itself would
 // quietly give several files.
@@ -73,13 +82,18 @@ void File::open_everywhere(const OpenArguments& arguments) {
 
   const int nodes = ranks.collective_state().placement.nodes();
   const std::exception_ptr error = attempt([&] {
-    if (!local_) local_.emplace(path_, access_flags(mode_), 0);
+    if (local_) return;
+    if (mode_.creates && own_node_in(ranks) != 0) refresh_folder_of(path_);
+    local_.emplace(path_, access_flags(mode_), 0);
   });
-  const bool is_nfs = !error && nodes > 1 && (arguments.is_nfs || local_->is_on_nfs());
+  // The job's other nodes may open the same file on other communicators.
+  const bool is_shared =
+      nodes > 1 || (job_state().node.members().size() < processes().size() && !mode_.is_unique);
+  const bool is_nfs = !error && is_shared && (arguments.is_nfs || local_->is_on_nfs());
   has_several_caches_ = agree(ranks, error, is_nfs ? 1 : 0).greatest != 0;
   if (has_several_caches_) {
     local_->use_locks(have_working_locks());
-    is_forwarding_ = mode_.writes && !have_working_locks();
+    is_forwarding_ = nodes > 1 && mode_.writes && !have_working_locks();
   }
   if (is_forwarding_) {
     on_first_rank([&] { server_.emplace(ranks, *local_); });
@@ -130,13 +144,20 @@ void File::require(Direction direction) const {
   }
 }
 
+std::exception_ptr File::finish_writes(bool syncs) {
+  const std::exception_ptr error = syncs ? attempt([&] { local_->sync(); }) : nullptr;
+  const auto entered = communicator_->context().enter();
+  const std::exception_ptr unseen = std::exchange(communicator_->unseen_error, nullptr);
+  return unseen ? unseen : error;
+}
+
 void File::close() {
   wait_for(independent_thread_);
   enter(Call::close);
   if (is_forwarding_) barrier(*communicator_);
   server_.reset();
   const bool syncs = settings().file_close == Settings::FileClose::sync && !mode_.deletes_on_close;
-  const std::exception_ptr not_synced = syncs ? attempt([&] { local_->sync(); }) : nullptr;
+  const std::exception_ptr not_synced = finish_writes(syncs);
   const std::exception_ptr not_closed = attempt([&] { local_->close(); });
   const std::exception_ptr error =
       attempt([&] { agree(*communicator_, not_synced ? not_synced : not_closed); });
@@ -148,7 +169,7 @@ void File::sync() {
   wait_for(independent_thread_);
   enter(Call::sync);
   if (is_forwarding_) barrier(*communicator_);
-  agree(*communicator_, attempt([&] { local_->sync(); }));
+  agree(*communicator_, finish_writes(true));
 }
 
 void File::resize(Offset size, const Refusal& refusal) {

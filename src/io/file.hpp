@@ -1,7 +1,9 @@
 // A file that the ranks of a communicator have opened together.
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <bit>
 #include <exception>
 #include <functional>
 #include <optional>
@@ -20,16 +22,26 @@ namespace weft::impl::io {
 
 /// All ranks must give the same.
 struct Mode {
-  bool reads : 1 = false;
-  bool writes : 1 = false;
-  bool creates : 1 = false;
-  bool must_be_new : 1 = false;
+  [[nodiscard]] std::int64_t bits() const {
+    std::int64_t word = 0;
+    for (const bool flag : std::bit_cast<std::array<bool, sizeof(Mode)>>(*this)) {
+      word = 2 * word + int{flag};
+    }
+    return word;
+  }
+
+  bool reads = false;
+  bool writes = false;
+  bool creates = false;
+  bool must_be_new = false;
   /// Only once all ranks have the file open.
-  bool truncates : 1 = false;
+  bool truncates = false;
   /// The shared pointer starts at the end of the file.
-  bool appends : 1 = false;
-  bool deletes_on_close : 1 = false;
-  bool is_sequential : 1 = false;
+  bool appends = false;
+  bool deletes_on_close = false;
+  bool is_sequential = false;
+  /// Nobody else has the file open.
+  bool is_unique = false;
 };
 
 struct OpenArguments {
@@ -49,7 +61,7 @@ class File {
 
   /// Collective.
   File(Communicator& parent, const OpenArguments& arguments, const Refusal& refusal = {});
-  /// Without `close`, it waits for no other rank and drops any error.
+  /// Without `close`, it waits only for nonblocking calls, and drops any error.
   ~File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -120,6 +132,7 @@ class File {
   void enter(Call call);
   void log(Call call);
   void on_first_rank(const std::function<void()>& work);
+  std::exception_ptr finish_writes(bool syncs);
   void require(Direction direction) const;
 
   void check(const Access& access) const;
@@ -137,7 +150,7 @@ class File {
   std::optional<LocalFile> local_;
   SharedWords words_;
   std::optional<bool> has_working_locks_;
-  /// The file is on NFS, and the ranks on several nodes.
+  /// The file is on NFS, and several nodes may have it open.
   bool has_several_caches_ = false;
   /// Whether ranks on other nodes than rank 0's have `forwarded_`.
   bool is_forwarding_ = false;

@@ -35,6 +35,7 @@ Bytes File::run(const Access& access) {
 }
 
 Request* File::start(Access access) {
+  IoThread& thread = access.scope == Scope::independent ? independent_thread_ : collective_thread_;
   Context& context = communicator_->context();
   std::unique_lock entered{context.lock()};
   Request& request = new_request(*communicator_, Request::Kind::file);
@@ -42,24 +43,20 @@ Request* File::start(Access access) {
   mark_active(request);
   entered.unlock();
 
-  const auto end = [&context, &request](Bytes bytes, const std::exception_ptr& error) {
+  const auto job = [this, &context, &request, access = std::move(access)] {
+    Bytes bytes{};
+    const std::exception_ptr error = attempt([&] { bytes = perform(access); });
     const auto held = context.enter();
     request.status.bytes = bytes;
     request.error = error;
+    if (request.is_abandoned) keep_unseen_error(request);
     context.requests().complete(request);
     context.all().doorbell().ring_in_order();
   };
-  IoThread& thread = access.scope == Scope::independent ? independent_thread_ : collective_thread_;
-  try {
-    thread.submit([this, end, access = std::move(access)] {
-      Bytes bytes{};
-      const std::exception_ptr error = attempt([&] { bytes = perform(access); });
-      end(bytes, error);
-    });
-  } catch (...) {
-    end({}, nullptr);
-    abandon(request);
-    throw;
+  if (attempt([&] { thread.submit(job); })) {
+    // Without a thread it is done now, since other ranks may be waiting for this one.
+    wait_for(thread);
+    job();
   }
   return &request;
 }

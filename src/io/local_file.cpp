@@ -119,7 +119,6 @@ std::size_t LocalFile::read(Offset offset, std::span<std::byte> to) {
 }
 
 void LocalFile::write(Offset offset, std::span<const std::byte> from) {
-  is_dirty_.store(true, std::memory_order_relaxed);
   // If this fails, so does the write, or else it did not need it.
   if (is_on_ext4_ && from.size() >= worth_allocating) {
     ::fallocate(descriptor_.get(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
@@ -129,6 +128,7 @@ void LocalFile::write(Offset offset, std::span<const std::byte> from) {
     const ssize_t written = TEMP_FAILURE_RETRY(
         ::pwrite(descriptor_.get(), from.data(), from.size(), static_cast<off_t>(offset)));
     if (written <= 0) fail_on(path_, "write", written == 0 ? ENOSPC : errno);
+    is_dirty_.store(true, std::memory_order_release);
     from = from.subspan(written);
     offset += written;
   }

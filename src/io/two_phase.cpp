@@ -34,14 +34,17 @@ View view_of_runs(std::span<const StridedRun> runs) {
 
 /// The nodes take turns, and each node's aggregators are spread over its ranks.
 std::vector<Rank> choose_aggregators(const Placement& placement, int nodes, std::size_t count) {
-  const int per_node = static_cast<int>((count + nodes - 1) / nodes);
-  std::vector<Rank> chosen;
-  for (int turn = 0; turn < per_node; ++turn) {
-    for (int node = 0; node < nodes && chosen.size() < count; ++node) {
-      const int size = placement.size_of(node);
-      const int local_rank = turn * std::max(1, size / per_node);
-      if (local_rank < size) chosen.push_back(placement.rank_at(node, local_rank));
+  std::vector<int> counts(nodes);
+  std::vector<std::pair<int, int>> turns;
+  for (int turn = 0; turn < placement.widest() && turns.size() < count; ++turn) {
+    for (int node = 0; node < nodes && turns.size() < count; ++node) {
+      if (turn < placement.size_of(node)) turns.emplace_back(node, counts[node]++);
     }
+  }
+  std::vector<Rank> chosen;
+  chosen.reserve(turns.size());
+  for (const auto& [node, turn] : turns) {
+    chosen.push_back(placement.rank_at(node, turn * placement.size_of(node) / counts[node]));
   }
   return chosen;
 }
@@ -57,13 +60,14 @@ class TwoPhase::Exchange {
         is_write_{direction == Direction::write},
         memory_{piece.memory},
         cursor_{cursor} {
-    for (const auto& [extent, horizon, has_more] : owner.shares_) {
-      if (extent.is_empty()) continue;
-      next_ = {std::min(next_.begin, extent.begin), std::min(next_.end, horizon)};
-      end_ = std::max(end_, extent.end);
+    for (const Share& share : owner.shares_) {
+      if (share.extent.is_empty()) continue;
+      next_ = {std::min(next_.begin, share.extent.begin), std::min(next_.end, share.horizon)};
+      end_ = std::max(end_, share.extent.end);
     }
-    if (owner.own_index_ >= owner.aggregators_.size()) return;
     const std::size_t capacity = std::min(owner.domain_size_, end_ - next_.begin);
+    owner.reserve(capacity);
+    if (!owner.is_aggregator()) return;
     staging_ = {owner.staging_.reserve(capacity), capacity};
     lists_ = room_for_runs(owner.received_runs_, lists_at_once * longest_list);
     owner.buffer_.assign({});
@@ -163,7 +167,7 @@ class TwoPhase::Exchange {
   /// Empty for a rank that has none in this round.
   [[nodiscard]] Extent own_domain_in(const Extent& round) const {
     const std::size_t count = owner_.aggregators_.size();
-    if (owner_.own_index_ >= count) return {};
+    if (!owner_.is_aggregator()) return {};
     const Offset first = round.begin / owner_.domain_size_;
     const Offset own = first + (owner_.own_index_ + count - first % count) % count;
     return round.within({own * owner_.domain_size_, (own + 1) * owner_.domain_size_});
@@ -334,8 +338,23 @@ void TwoPhase::set_hints(const Hints& hints) {
   const std::size_t wanted = hints.aggregators == 0
                                  ? aggregators_per_node * nodes_
                                  : std::min<std::size_t>(hints.aggregators, communicator_.size());
-  aggregators_ = choose_aggregators(communicator_.collective_state().placement, nodes_, wanted);
+  std::vector<Rank> chosen =
+      choose_aggregators(communicator_.collective_state().placement, nodes_, wanted);
+  if (chosen != aggregators_) reserved_ = 0;
+  aggregators_ = std::move(chosen);
   own_index_ = std::ranges::find(aggregators_, communicator_.rank()) - aggregators_.begin();
+}
+
+// An aggregator that found no memory later would leave its clients waiting.
+void TwoPhase::reserve(std::size_t capacity) {
+  if (capacity <= reserved_) return;
+  agree(communicator_, attempt([&] {
+          if (!is_aggregator()) return;
+          staging_.reserve(capacity);
+          room_for_runs(received_runs_, lists_at_once * longest_list);
+          buffer_.assign({0, capacity});
+        }));
+  reserved_ = capacity;
 }
 
 Hints::Buffering TwoPhase::buffering_of(Direction direction) const {
@@ -373,33 +392,46 @@ bool TwoPhase::is_worth_exchange(Direction direction) {
   return std::ranges::adjacent_find(extents, touch) != extents.end();
 }
 
+void TwoPhase::swap_shares(const Share& own) {
+  shares_.resize(communicator_.size());
+  run_collective(communicator_,
+                 {.kind = Collective::allgather,
+                  .operands = {.input = {view_of(own)}, .output = {view_of(shares_.front())}}});
+}
+
 TwoPhase::Outcome TwoPhase::access(Direction direction, const Piece& piece, bool has_more) {
   Outcome outcome{.has_more = has_more};
   if (buffering_of(direction) == Hints::Buffering::disable) return outcome;
 
-  Piece own{piece.view, piece.position};
   const bool is_client = wants_aggregators(direction, piece);
-  if (is_client) {
+  std::optional<RunCursor> cursor;
+  const auto meet = [&] {
+    Share share{.has_more = has_more};
+    cursor.emplace(Piece{piece.view}, std::span<StridedRun>{});
     outcome.error = attempt([&] {
-      own.memory = direction == Direction::read ? before_end_of_file(piece).memory : piece.memory;
+      if (!is_client) return;
+      const Piece own = direction == Direction::read ? before_end_of_file(piece) : piece;
+      outcome.bytes = own.memory.size;
+      share.is_cut_short = outcome.bytes < piece.memory.size;
+      if (outcome.bytes == 0) return;
+      cursor.emplace(own, room_for_runs(own_runs_, runs_per_round));
+      share.extent = piece.view.extent_of(piece.position, outcome.bytes);
+      share.horizon = cursor->horizon();
     });
-  }
-  const std::size_t bytes = own.memory.size;
-  RunCursor cursor{own, room_for_runs(own_runs_, bytes == 0 ? 0 : runs_per_round)};
-  const Share share{bytes == 0 ? Extent{} : piece.view.extent_of(piece.position, bytes),
-                    cursor.horizon(), has_more ? 1U : 0U};
-  shares_.resize(communicator_.size());
-  run_collective(communicator_,
-                 {.kind = Collective::allgather,
-                  .operands = {.input = {view_of(share)}, .output = {view_of(shares_.front())}}});
+    swap_shares(share);
+  };
+  meet();
+  // Until the ranks had met, one of them may still have been making the file longer.
+  if (std::ranges::any_of(shares_, &Share::is_cut_short)) meet();
   outcome.has_more = std::ranges::any_of(shares_, &Share::has_more);
   if (!is_worth_exchange(direction)) return outcome;
 
-  const std::exception_ptr own_error = Exchange{*this, direction, own, cursor}.run();
-  const std::exception_ptr error = attempt([&] { agree(communicator_, own_error); });
-  if (!outcome.error) outcome.error = error;
   outcome.is_served = is_client;
-  outcome.bytes = bytes;
+  const std::exception_ptr error = attempt([&] {
+    const std::exception_ptr own_error = Exchange{*this, direction, piece, *cursor}.run();
+    agree(communicator_, own_error);
+  });
+  if (!outcome.error) outcome.error = error;
   return outcome;
 }
 

@@ -6,6 +6,7 @@
 // A rank sends each of those aggregators a list of its runs, and the data follows or comes back.
 #pragma once
 
+#include <array>
 #include <exception>
 #include <vector>
 
@@ -46,12 +47,18 @@ class TwoPhase {
     /// Empty unless the rank wants aggregators.
     Extent extent;
     Offset horizon = nowhere;
-    std::uint64_t has_more = 0;
+    bool has_more = false;
+    /// By the end of the file.
+    bool is_cut_short = false;
+    std::array<std::byte, 6> unused{};
   };
 
   [[nodiscard]] Hints::Buffering buffering_of(Direction direction) const;
   [[nodiscard]] bool wants_aggregators(Direction direction, const Piece& piece) const;
   [[nodiscard]] Piece before_end_of_file(const Piece& piece) const;
+  [[nodiscard]] bool is_aggregator() const { return own_index_ < aggregators_.size(); }
+  void swap_shares(const Share& own);
+  void reserve(std::size_t capacity);
   bool is_worth_exchange(Direction direction);
 
   Communicator& communicator_;
@@ -69,6 +76,8 @@ class TwoPhase {
   std::vector<Share> shares_;
   std::vector<Extent> sorted_extents_;
   Scratch own_runs_;
+  /// Every aggregator has buffers this long.
+  std::size_t reserved_ = 0;
   // Only for an aggregator.
   Scratch received_runs_;
   Scratch staging_;

@@ -134,7 +134,9 @@ int report_error(const char* call, ErrorTarget* target) {
   const int code = failure.is_verbatim ? failure.code : code_with_text(failure.code, text);
   if (failure.target || !is_running()) target = failure.target.get();
   if (target == nullptr && phase != Phase::running) end_job(code, text);
-  return (target != nullptr ? *target : default_target()).raise(code, text);
+  const int left = (target != nullptr ? *target : default_target()).raise(code, text);
+  impl::settle_after_halt();
+  return left;
 }
 
 /// Defines the four functions on the error handlers of one class of object.

@@ -51,7 +51,8 @@ io::Mode mode_of(int amode) {
           .must_be_new = has(MPI_MODE_EXCL),
           .appends = has(MPI_MODE_APPEND),
           .deletes_on_close = has(MPI_MODE_DELETE_ON_CLOSE),
-          .is_sequential = has(MPI_MODE_SEQUENTIAL)};
+          .is_sequential = has(MPI_MODE_SEQUENTIAL),
+          .is_unique = has(MPI_MODE_UNIQUE_OPEN)};
 }
 
 const Info* info_or_null(MPI_Info info) { return convert<const Info*>(info, "info"); }
@@ -140,7 +141,7 @@ io::Offset sought(File& file, io::Offset current, MPI_Offset offset, int whence)
     const io::Offset size = file.core.size();
     from = view.offset_of(view.bytes.bytes_before(size, 0, size) + view.etype_size - 1);
   }
-  if (__builtin_add_overflow(from, offset, &offset)) fail(MPI_ERR_ARG, "offset is too large");
+  if (__builtin_add_overflow(from, offset, &offset)) fail(Errc::argument, "offset is too large");
   return view.position_of(offset);
 }
 
@@ -171,8 +172,8 @@ TypedView::TypedView(MPI_Offset disp, Type& given_etype, Type& given_filetype,
 
 io::Offset TypedView::position_of(MPI_Offset offset) const {
   std::int64_t position = 0;
-  if (__builtin_mul_overflow(not_negative(offset, "offset", MPI_ERR_ARG), etype_size, &position)) {
-    fail(MPI_ERR_ARG, "offset {} lies outside any file", offset);
+  if (offset < 0 || __builtin_mul_overflow(offset, etype_size, &position)) {
+    fail(Errc::argument, "offset is {}, which lies outside any file", offset);
   }
   return position;
 }

@@ -45,6 +45,8 @@ struct CommunicatorBase {
   /// The group that a receive's source indexes, for a provider that matches on their addresses.
   const Group* senders = nullptr;
   FailureState failure;
+  /// Of a file: the error of a request that nobody has waited for.
+  std::exception_ptr unseen_error;
   /// Of the tasks with `takes_turns`: how many are running, and the rest in order.
   std::size_t tasks_in_turn = 0;
   Queue<Request*> tasks_before_turn;

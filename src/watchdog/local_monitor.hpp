@@ -31,6 +31,7 @@ class LocalMonitor final : public LongWaitHook {
   void note_leaving() { is_leaving_ = true; }
   /// So many more I/O threads have work.
   void count_io_threads(int more) { io_threads_ += more; }
+  [[nodiscard]] bool has_busy_io_thread() const { return io_threads_ != 0; }
   /// Puts every other thread that is waiting in a call to sleep for good, so that the network may
   /// be closed under them.
   void park_other_threads();

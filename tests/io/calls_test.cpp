@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 #include <numeric>
+#include <thread>
 
 #include "io/files.hpp"
 #include "support/absence.hpp"
@@ -187,6 +188,18 @@ TEST_F(Files, ASparseViewCostsOnlyItsPiecesAndOffsetsPass4GiB) {
   EXPECT_EQ(found, letters(1));
 }
 
+TEST_F(Files, ACollectiveReadSeesWhatALateRankWroteBeforeIt) {
+  open(read_write, {{"romio_cb_read", "enable"}, {"cb_nodes", "1000"}});
+  EXPECT_EQ(hint_of(file, "cb_nodes"), std::to_string(size));
+  if (rank == size - 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
+    EXPECT_OK(MPI_File_write(file, "late", 4, MPI_CHAR, MPI_STATUS_IGNORE));
+  }
+  std::string found(6, '-');
+  EXPECT_OK(MPI_File_read_at_all(file, 0, found.data(), 6, MPI_CHAR, MPI_STATUS_IGNORE));
+  EXPECT_EQ(found, "late--");
+}
+
 TEST_F(Files, AReadViewMayOverlapItself) {
   fill("abcdefgh");
   open(MPI_MODE_RDONLY, {{"romio_cb_read", "enable"}});
@@ -240,6 +253,17 @@ TEST_F(Nfs, AcrossNodesEachAccessIsUnderALock) {
   write_and_read();
   EXPECT_GT(faults.writes, 0);
   EXPECT_EQ(faults.unlocked, has_several_nodes ? 0 : faults.reads + faults.writes);
+}
+
+TEST_F(Nfs, ARankAloneLocksTooUnlessItsOpenIsUnique) {
+  for (const int unique : {0, int{MPI_MODE_UNIQUE_OPEN}}) {
+    faults.reset();
+    file = ask<MPI_File>(MPI_File_open, MPI_COMM_SELF, ("nfs:" + path).c_str(), read_write | unique,
+                         MPI_INFO_NULL);
+    EXPECT_OK(MPI_File_write_at(file, rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    EXPECT_EQ(faults.unlocked, has_several_nodes && unique == 0 ? 0 : 1);
+    close();
+  }
 }
 
 TEST_F(Nfs, WhereLocksFailOneNodeDoesAllTheIo) {

@@ -1,11 +1,13 @@
 // Bad input to the calls on files, and storage that fails.
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "io/files.hpp"
+#include "support/process_status.hpp"
 
 namespace weft::test {
 namespace {
@@ -148,6 +150,38 @@ TEST_F(FileErrors, OneThatShowsOnlyAtSyncOrCloseReachesEveryRank) {
   write_then_fail(faults.close_error);
   EXPECT_FAILS(MPI_File_close(&file), MPI_ERR_NO_SPACE, "cannot close");
   EXPECT_EQ(file, MPI_FILE_NULL);
+}
+
+TEST_F(FileErrors, OneOfAFreedRequestComesWithTheNextSync) {
+  open();
+  faults.write_error = ENOSPC;
+  for (const bool has_ended_first : {false, true}) {
+    faults.is_stuck = !has_ended_first;
+    auto request = ask<MPI_Request>(MPI_File_iwrite, file, "x", 1, MPI_CHAR);
+    for (int has_ended = 0; has_ended_first && has_ended == 0;) {
+      if (MPI_Request_get_status(request, &has_ended, MPI_STATUS_IGNORE) != MPI_SUCCESS) break;
+    }
+    EXPECT_OK(MPI_Request_free(&request));
+    faults.is_stuck = false;
+    EXPECT_FAILS(MPI_File_sync(file), MPI_ERR_NO_SPACE, "cannot write");
+  }
+  EXPECT_FAILS(MPI_File_seek_shared(file, -1, MPI_SEEK_SET), MPI_ERR_ARG, "offset is -1");
+}
+
+TEST_F(FileErrors, AnAggregatorWithNoMemoryFailsEveryRank) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer ends the process when memory is refused";
+#endif
+  if (size == 1) GTEST_SKIP() << "a rank alone needs no aggregator";
+  open(read_write, {{"cb_nodes", "1"}, {"cb_buffer_size", "1073741824"}});
+  set_view(rank, MPI_BYTE, resized(MPI_BYTE, 1 << 30));
+  rlimit before{};
+  ::getrlimit(RLIMIT_AS, &before);
+  const rlimit tight{status_bytes("VmSize") + (500 << 20), before.rlim_max};
+  ::setrlimit(RLIMIT_AS, &tight);
+  const int code = MPI_File_write_all(file, "ab", 2, MPI_CHAR, MPI_STATUS_IGNORE);
+  ::setrlimit(RLIMIT_AS, &before);
+  EXPECT_FAILS(code, MPI_ERR_NO_MEM, "out of memory");
 }
 
 std::vector<MPI_File> handled;

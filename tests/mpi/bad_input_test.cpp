@@ -120,7 +120,6 @@ TEST_F(BadInput, GroupsCommunicatorsAndTopologies) {
 }
 
 TEST_F(BadInput, AnAbsentFunctionNamesItself) {
-  MPI_Comm made = MPI_COMM_NULL;
   EXPECT_FAILS(MPI_Comm_accept("port", MPI_INFO_NULL, 0, comm, &made),
                MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Comm_accept:");
   EXPECT_FAILS(MPI_Close_port("port"), MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Close_port:");

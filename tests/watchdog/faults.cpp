@@ -9,7 +9,9 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
+#include <string>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -57,9 +59,9 @@ void print_and_hang(MPI_Comm* /*comm*/, int* code, ...) {  // NOLINT: MPI gives 
   ::pause();
 }
 
-MPI_File open_file(const char* name) {
+MPI_File open_file(const char* name, MPI_Comm comm = MPI_COMM_WORLD) {
   MPI_File file = MPI_FILE_NULL;
-  MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+  MPI_File_open(comm, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
   return file;
 }
 
@@ -74,16 +76,21 @@ void finish_writing(MPI_File file, MPI_Request request) {
   MPI_File_close(&file);
 }
 
+/// In atomic mode, writes wait for a lock. It is held until the descriptor is closed.
+int hold_up_writes(MPI_File file, const char* name) {
+  MPI_File_set_atomicity(file, 1);
+  const int own = ::open(name, O_RDWR);
+  flock all{.l_type = F_RDLCK};
+  ::fcntl(own, F_OFD_SETLK, &all);
+  return own;
+}
+
 /// Rank 0 is away or held up for longer than it takes to find a deadlock.
 void write_slowly(bool is_held_up) {
   const char* const name = is_held_up ? "held_up" : "computing";
   MPI_File file = open_file(name);
   if (is_held_up) {
-    // In atomic mode, the write waits for this lock.
-    MPI_File_set_atomicity(file, 1);
-    const int own = ::open(name, O_RDWR);
-    flock all{.l_type = F_WRLCK};
-    if (rank == 0) ::fcntl(own, F_OFD_SETLK, &all);
+    const int own = hold_up_writes(file, name);
     std::thread{[own] { ::sleep(4), ::close(own); }}.detach();
   }
   if (rank != 0) receive_from(0);
@@ -94,6 +101,27 @@ void write_slowly(bool is_held_up) {
     for (int other = 1; other < 4; ++other) send_to(other);
   }
   finish_writing(file, request);
+}
+
+int lock_holder = -1;
+
+void unlock_soon(MPI_Comm* /*comm*/, int* /*code*/, ...) {  // NOLINT: MPI gives the signature
+  std::thread{[] { ::usleep(200'000), ::close(lock_holder); }}.detach();
+}
+
+/// The program may free a buffer once it has the error, so the write must have ended by then.
+void mismatch_beside_stuck_write() {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(unlock_soon, &handler);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+  const std::string name = "stuck" + std::to_string(rank);
+  MPI_File file = open_file(name.c_str(), MPI_COMM_SELF);
+  lock_holder = hold_up_writes(file, name.c_str());
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_File_iwrite(file, "x", 1, MPI_CHAR, &request);
+  allreduce(rank == 1 ? MPI_MAX : MPI_SUM);
+  std::printf("the file has %ju bytes\n", std::filesystem::file_size(name));
+  ::pause();
 }
 
 using Scenarios = std::map<std::string_view, void (*)()>;
@@ -118,6 +146,7 @@ const Scenarios mismatches{
        if (rank == 2) MPI_File_sync(file);
        test_until_done(start_writing(file));
      }},
+    {"beside_stuck_write", mismatch_beside_stuck_write},
     {"two_roots", [] { bcast(rank == 2 ? 2 : 0); }},
     {"operator", [] { allreduce(rank == 1 ? MPI_MAX : MPI_SUM); }},
     {"size", [] { allreduce(MPI_SUM, rank == 3 ? 9 : 10); }},

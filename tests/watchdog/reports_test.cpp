@@ -67,6 +67,7 @@ TEST_F(Reports, OneRankGetsTheErrorAndTheJobEndsWhateverItDoes) {
        {"weft: collective 1 .*",
         "rank ., not same: .*MPI_Allreduce: collective 1 on MPI_COMM_WORLD does not match; "
         ".*max.*"}},
+      {run("beside_stuck_write"), false, {"the file has 1 bytes"}},
       {run("cxx_mismatch"),
        false,
        {"weft: collective 1 on the world does not match",

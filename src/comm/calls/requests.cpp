@@ -76,6 +76,7 @@ void abandon(Request& request) {
   Context& context = context_of(request);
   const auto entered = context.enter();
   if (is_complete(request)) {
+    if (request.kind == Request::Kind::file) keep_unseen_error(request);
     context.requests().give_back(request);
   } else {
     request.is_abandoned = true;

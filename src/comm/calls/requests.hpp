@@ -59,6 +59,10 @@ inline void wait_and_finish(Request& request) {
 
 /// Cancels a send or receive that is not yet matched. It still has to complete and be finished.
 void cancel(Request& request);
+/// For a file's request that is abandoned. Needs the context entered.
+inline void keep_unseen_error(const Request& request) {
+  if (!request.communicator->unseen_error) request.communicator->unseen_error = request.error;
+}
 /// Gives up the handle. An active operation goes on to its end.
 void abandon(Request& request);
 
