@@ -53,6 +53,7 @@ File::File(Communicator& parent, const OpenArguments& arguments, const Refusal& 
       mode_{arguments.mode},
       words_{*communicator_} {
   name_communicator(*communicator_, "the file " + path_);
+  communicator_->collective_state().log->shows_arguments = false;
   agree_on(*communicator_, refusal, mode_.bits(), "the mode");
   open_everywhere(arguments);
   if (mode_.truncates) on_first_rank([&] { local_->resize(0); });

@@ -186,7 +186,8 @@ CollectiveLogCopy CollectiveLog::copy() const {
   lock.unlock();
   CollectiveLogCopy copy{key_, name()};
   for (auto& [words, call, stretch] : read(copy)) {
-    stretch.call = describe_call(call.name, std::bit_cast<Signature>(words));
+    stretch.call = shows_arguments ? describe_call(call.name, std::bit_cast<Signature>(words))
+                                   : call_name(call.name);
     stretch.site = describe_site(call.address);
     copy.stretches.push_back(std::move(stretch));
   }

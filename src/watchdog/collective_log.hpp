@@ -78,6 +78,8 @@ class CollectiveLog {
   [[nodiscard]] CollectiveLogCopy summary() const;
 
   OpenTasks tasks;
+  /// False where the library makes the collectives, whose arguments would mean nothing to a reader.
+  std::atomic<bool> shows_arguments = true;
 
  private:
   using Words = std::array<std::uint64_t, 2>;

@@ -301,6 +301,11 @@ int MPIR_Dup_fn(MPI_Comm comm, int keyval, void* extra_state, void* in, void* ou
 #define MPI_SEEK_CUR 602
 #define MPI_SEEK_END 604
 #define MPI_DISPLACEMENT_CURRENT ((MPI_Offset)(-54278278))
+/* ROMIO's names from before files had MPI's own requests */
+#define MPIO_USES_MPI_REQUEST
+#define MPIO_Request MPI_Request
+#define MPIO_Test MPI_Test
+#define MPIO_Wait MPI_Wait
 
 /* Error classes */
 #define MPI_SUCCESS 0
