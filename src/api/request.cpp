@@ -46,7 +46,7 @@ void end_while_unwinding(Request& request) {
 }
 
 std::optional<std::size_t> end_first_with_news(std::span<Request> requests) {
-  const std::optional<std::size_t> found = impl::next_ready(requests, has_news);
+  const std::optional<std::size_t> found = impl::next_ready(requests, has_news, &Request::active);
   if (found) requests[*found].wait();
   return found;
 }
@@ -147,6 +147,7 @@ void start_all(std::span<Request> requests) {
 }
 
 void wait_all(std::span<Request> requests) {
+  impl::Turns::of_this_thread().forget(requests.data());
   std::exception_ptr first_error;
   for (Request& request : requests) {
     try {

@@ -1,7 +1,8 @@
 // Taking turns among the requests of an array, so that one which is posted again and again starves
-// no other.
+// no other. A new array starts at its first request, as programs expect.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -11,34 +12,58 @@
 
 namespace weft::impl {
 
-/// Where this thread's next search of that array begins. It remembers only a few arrays. One that
-/// takes the place of another begins anywhere, since it may have been forgotten before.
-inline std::size_t& turn_in(const void* array) {
-  struct Turn {
-    const void* array;
-    std::size_t next;
-  };
-  thread_local std::array<Turn, 8> turns{};
-  thread_local std::size_t arrivals = 0;
-  for (Turn& turn : turns) {
-    if (turn.array == array) return turn.next;
+/// Where a thread's next search begins, in each of a few arrays.
+class Turns {
+ public:
+  static Turns& of_this_thread() {
+    thread_local constinit Turns turns;
+    return turns;
   }
-  Turn& oldest = turns[arrivals++ % turns.size()];
-  oldest = {array, oldest.array == nullptr ? 0 : scramble(scramble(arrivals)) >> 32};
-  return oldest.next;
-}
+
+  /// An array that takes the place of another begins anywhere, since it may itself have lost its
+  /// place before.
+  std::size_t& in(const void* array) {
+    if (Turn* const known = find(array)) return known->next;
+    if (Turn* const free = find(nullptr)) return (*free = {array, 0}).next;
+    Turn& evicted = turns_[evictions_++ % turns_.size()];
+    return (evicted = {array, scramble(scramble(evictions_)) >> 32}).next;
+  }
+
+  /// None of its requests is waiting for a turn, so the next array at that address is a new one.
+  void forget(const void* array) {
+    if (Turn* const known = find(array)) *known = {};
+  }
+
+ private:
+  struct Turn {
+    const void* array = nullptr;
+    std::size_t next = 0;
+  };
+
+  Turn* find(const void* array) {
+    auto* const found = std::ranges::find(turns_, array, &Turn::array);
+    return found != turns_.end() ? found : nullptr;
+  }
+
+  std::array<Turn, 8> turns_{};
+  std::size_t evictions_ = 0;
+};
 
 /// The index of an item that `is_ready`, going on after the last choice in this array.
 template <class Item>
-std::optional<std::size_t> next_ready(std::span<Item> items, const auto& is_ready) {
-  std::size_t& first = turn_in(items.data());
-  for (std::size_t step = 0; step < items.size(); ++step) {
-    const std::size_t index = (first + step) % items.size();
-    if (!is_ready(items[index])) continue;
-    first = index + 1;
-    return index;
+std::optional<std::size_t> next_ready(std::span<Item> items, const auto& is_ready,
+                                      const auto& is_active) {
+  if (std::ranges::none_of(items, is_ready)) return std::nullopt;
+  Turns& turns = Turns::of_this_thread();
+  std::size_t& next = turns.in(items.data());
+  std::size_t index = next % items.size();
+  while (!is_ready(items[index])) index = (index + 1) % items.size();
+  next = index + 1;
+  if (std::ranges::none_of(items.subspan(next), is_active) &&
+      std::ranges::none_of(items.first(index), is_active)) {
+    turns.forget(items.data());
   }
-  return std::nullopt;
+  return index;
 }
 
 }  // namespace weft::impl

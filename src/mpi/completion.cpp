@@ -70,6 +70,8 @@ std::span<Handle> requests_of(Handle* requests, int count) {
 
 using Handles = std::span<const MPI_Request>;
 
+bool is_active(MPI_Request handle) { return Request{handle}.is_active(); }
+
 bool is_ready(MPI_Request handle) {
   const Request request{handle};
   return request.is_active() && request.is_complete();
@@ -77,7 +79,7 @@ bool is_ready(MPI_Request handle) {
 
 bool has_active(Handles handles) {
   bool found = false;
-  for (const MPI_Request handle : handles) found |= Request{handle}.is_active();  // checks them all
+  for (const MPI_Request handle : handles) found |= is_active(handle);  // checks them all
   return found;
 }
 
@@ -107,6 +109,7 @@ void test_one(Handle& handle, int& flag, StatusOut status) {
 template <class Handle>
 void await_all(std::span<Handle> handles, MPI_Status* statuses) {
   Outcomes outcomes{statuses, handles.size()};
+  impl::Turns::of_this_thread().forget(handles.data());
   for (std::size_t i = 0; i < handles.size(); ++i) {
     const Request request{handles[i]};
     request.wait();
@@ -130,7 +133,7 @@ void await_any(WaitPolicy patience, std::span<Handle> handles, int& index, int& 
   if (!has_active(handles)) return status.set_empty();
   flag = patience([&] { return has_ready(handles); });
   if (!flag) return;
-  index = static_cast<int>(impl::next_ready(handles, is_ready).value_or(0));
+  index = static_cast<int>(impl::next_ready(handles, is_ready, is_active).value_or(0));
   conclude(Request{handles[index]}, handles[index], status);
 }
 
@@ -140,6 +143,7 @@ void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, i
   const std::span<int> ready = array_of(indices, handles.size(), "indices");
   Outcomes outcomes{statuses, handles.size()};
   outcount = MPI_UNDEFINED;
+  impl::Turns::of_this_thread().forget(handles.data());
   if (!has_active(handles)) return;
   impl::poll();  // even if one is ready, so that a busy request cannot starve the others
   patience([&] { return has_ready(handles); });

@@ -99,6 +99,21 @@ TEST_F(Messages, ABufferedSendReturnsAtOnceAndHoldsItsRoomUntilReceived) {
   EXPECT_EQ(detached, room.data());
 }
 
+TEST_F(Messages, WaitanyBeginsEachNewSetOfRequestsAtTheFirst) {
+  std::array<MPI_Request, 3> requests{};
+  for (int round = 0; round < 4; ++round) {
+    for (MPI_Request& request : requests) {
+      request = ask<MPI_Request>(MPI_Irecv, nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, comm);
+    }
+    EXPECT_OK(MPI_Waitany(3, requests.data(), &value, MPI_STATUS_IGNORE));
+    EXPECT_EQ(value, 0);
+    std::array<int, 3> indices{};
+    EXPECT_OK(round % 2 == 0
+                  ? MPI_Waitall(3, requests.data(), MPI_STATUSES_IGNORE)
+                  : MPI_Waitsome(3, requests.data(), &value, indices.data(), MPI_STATUSES_IGNORE));
+  }
+}
+
 TEST_F(Messages, AMatchedProbeTakesItsMessageOutOfMatching) {
   send(5, 3);
   MPI_Message message{};

@@ -17,7 +17,8 @@ std::vector<std::vector<std::size_t>> choices_among(std::size_t arrays, int roun
   std::thread{[&] {
     for (std::size_t call = 0; call < rounds * arrays; ++call) {
       const std::span<bool> items{ready[call % arrays]};
-      choices[call % arrays].push_back(next_ready(items, std::identity{}).value_or(items.size()));
+      choices[call % arrays].push_back(
+          next_ready(items, std::identity{}, std::identity{}).value_or(items.size()));
     }
   }}.join();
   return choices;
@@ -25,6 +26,23 @@ std::vector<std::vector<std::size_t>> choices_among(std::size_t arrays, int roun
 
 TEST(Rotation, ArraysThatAlternateEachGoRoundInOrder) {
   EXPECT_THAT(choices_among(2, 6), testing::Each(testing::ElementsAre(0, 1, 2, 3, 0, 1)));
+}
+
+TEST(Rotation, AnArrayThatWasUsedUpStartsAtItsFirstRequestAgain) {
+  std::array<bool, 3> ready{};
+  const auto take = [&] {
+    const std::size_t index =
+        next_ready(std::span<bool>{ready}, std::identity{}, std::identity{}).value_or(9);
+    ready.at(index) = false;
+    return index;
+  };
+  ready = {false, true, false};
+  EXPECT_EQ(take(), 1);
+  ready = {true, true, true};
+  EXPECT_EQ(take(), 0);
+  Turns::of_this_thread().forget(ready.data());
+  ready = {true, true, true};
+  EXPECT_EQ(take(), 0);
 }
 
 TEST(Rotation, NoRequestStarvesAmongMoreArraysThanAreRemembered) {
