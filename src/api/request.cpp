@@ -147,7 +147,7 @@ void start_all(std::span<Request> requests) {
 }
 
 void wait_all(std::span<Request> requests) {
-  impl::Turns::of_this_thread().forget(requests.data());
+  impl::Turns::of_this_thread().forget(requests);
   std::exception_ptr first_error;
   for (Request& request : requests) {
     try {

@@ -22,7 +22,9 @@ class Turns {
 
   /// An array that takes the place of another begins anywhere, since it may itself have lost its
   /// place before.
-  std::size_t& in(const void* array) {
+  template <class Item>
+  std::size_t& in(std::span<Item> items) {
+    const void* const array = static_cast<const void*>(items.data());
     if (Turn* const known = find(array)) return known->next;
     if (Turn* const free = find(nullptr)) return (*free = {array, 0}).next;
     Turn& evicted = turns_[evictions_++ % turns_.size()];
@@ -30,8 +32,9 @@ class Turns {
   }
 
   /// None of its requests is waiting for a turn, so the next array at that address is a new one.
-  void forget(const void* array) {
-    if (Turn* const known = find(array)) *known = {};
+  template <class Item>
+  void forget(std::span<Item> items) {
+    if (Turn* const known = find(static_cast<const void*>(items.data()))) *known = {};
   }
 
  private:
@@ -55,13 +58,13 @@ std::optional<std::size_t> next_ready(std::span<Item> items, const auto& is_read
                                       const auto& is_active) {
   if (std::ranges::none_of(items, is_ready)) return std::nullopt;
   Turns& turns = Turns::of_this_thread();
-  std::size_t& next = turns.in(items.data());
+  std::size_t& next = turns.in(items);
   std::size_t index = next % items.size();
   while (!is_ready(items[index])) index = (index + 1) % items.size();
   next = index + 1;
   if (std::ranges::none_of(items.subspan(next), is_active) &&
       std::ranges::none_of(items.first(index), is_active)) {
-    turns.forget(items.data());
+    turns.forget(items);
   }
   return index;
 }

@@ -73,6 +73,9 @@ class LayoutWalk {
   }
 
  private:
+  friend Visitor;
+  LayoutWalk() = default;
+
   Visitor& visitor() { return static_cast<Visitor&>(*this); }
 
   void units(const Pattern& pattern, Address unit, std::size_t count) {

@@ -72,7 +72,8 @@ void File::open_everywhere(const OpenArguments& arguments) {
   on_first_rank([&] {
     opened.words = words_.create();
     if (mode_.deletes_on_close) absolute_path_ = std::filesystem::absolute(path_);
-    local_.emplace(path_, access_flags(mode_) | creation_flags(mode_), arguments.permissions);
+    local_ = std::make_unique<LocalFile>(path_, access_flags(mode_) | creation_flags(mode_),
+                                         arguments.permissions);
     opened.block_size = local_->block_size();
     words_.connect(opened.words);
     if (mode_.appends) words_.set_pointer(opened.first_position = local_->size());
@@ -85,7 +86,7 @@ void File::open_everywhere(const OpenArguments& arguments) {
   const std::exception_ptr error = attempt([&] {
     if (local_) return;
     if (mode_.creates && own_node_in(ranks) != 0) refresh_folder_of(path_);
-    local_.emplace(path_, access_flags(mode_), 0);
+    local_ = std::make_unique<LocalFile>(path_, access_flags(mode_), 0);
   });
   // The job's other nodes may open the same file on other communicators.
   const bool is_shared =
@@ -97,10 +98,11 @@ void File::open_everywhere(const OpenArguments& arguments) {
     is_forwarding_ = nodes > 1 && mode_.writes && !have_working_locks();
   }
   if (is_forwarding_) {
-    on_first_rank([&] { server_.emplace(ranks, *local_); });
-    if (own_node_in(ranks) != 0) forwarded_.emplace(ranks);
+    on_first_rank([&] { server_ = std::make_unique<StorageServer>(ranks, *local_); });
+    if (own_node_in(ranks) != 0) forwarded_ = std::make_unique<ForwardedStorage>(ranks);
   }
-  two_phase_.emplace(ranks, storage(), is_forwarding_ ? 1 : nodes, opened.block_size);
+  two_phase_ =
+      std::make_unique<TwoPhase>(ranks, storage(), is_forwarding_ ? 1 : nodes, opened.block_size);
   two_phase_->set_hints(opened.hints);
 }
 

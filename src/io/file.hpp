@@ -6,6 +6,7 @@
 #include <bit>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -147,16 +148,16 @@ class File {
   std::string absolute_path_;
   Mode mode_;
   Offset first_position_ = 0;
-  std::optional<LocalFile> local_;
+  std::unique_ptr<LocalFile> local_;
   SharedWords words_;
   std::optional<bool> has_working_locks_;
   /// The file is on NFS, and several nodes may have it open.
   bool has_several_caches_ = false;
   /// Whether ranks on other nodes than rank 0's have `forwarded_`.
   bool is_forwarding_ = false;
-  std::optional<ForwardedStorage> forwarded_;
-  std::optional<StorageServer> server_;
-  std::optional<TwoPhase> two_phase_;
+  std::unique_ptr<ForwardedStorage> forwarded_;
+  std::unique_ptr<StorageServer> server_;
+  std::unique_ptr<TwoPhase> two_phase_;
   std::atomic<bool> is_atomic_ = false;
   // An independent call must not wait behind a collective one, which waits for other ranks.
   IoThread independent_thread_;

@@ -98,6 +98,7 @@ class File::Pieces {
  public:
   Pieces(const Access& access, Offset position)
       : access_{access},
+        conversion_{access.conversion ? *access.conversion : none},
         position_{position},
         units_{access.view.is_empty() ? 0 : access.memory.size / conversion_.native_unit} {}
 
@@ -138,7 +139,7 @@ class File::Pieces {
   static inline const Conversion none{};
 
   const Access& access_;
-  const Conversion& conversion_ = access_.conversion ? *access_.conversion : none;
+  const Conversion& conversion_;
   Offset position_;
   std::size_t units_;
   std::size_t done_ = 0;

@@ -109,7 +109,7 @@ void test_one(Handle& handle, int& flag, StatusOut status) {
 template <class Handle>
 void await_all(std::span<Handle> handles, MPI_Status* statuses) {
   Outcomes outcomes{statuses, handles.size()};
-  impl::Turns::of_this_thread().forget(handles.data());
+  impl::Turns::of_this_thread().forget(handles);
   for (std::size_t i = 0; i < handles.size(); ++i) {
     const Request request{handles[i]};
     request.wait();
@@ -143,7 +143,7 @@ void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, i
   const std::span<int> ready = array_of(indices, handles.size(), "indices");
   Outcomes outcomes{statuses, handles.size()};
   outcount = MPI_UNDEFINED;
-  impl::Turns::of_this_thread().forget(handles.data());
+  impl::Turns::of_this_thread().forget(handles);
   if (!has_active(handles)) return;
   impl::poll();  // even if one is ready, so that a busy request cannot starve the others
   patience([&] { return has_ready(handles); });

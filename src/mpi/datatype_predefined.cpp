@@ -72,7 +72,7 @@ std::vector<MPI_Datatype> sized_types(int typeclass) {
 
 #define WEFT_NAMED(handle, element) predefine(handle, #handle, impl::predefined(element))
 
-void predefine_datatypes() {
+static void predefine_c_datatypes() {
   WEFT_NAMED(MPI_BYTE, byte);
   WEFT_NAMED(MPI_PACKED, byte);
   WEFT_NAMED(MPI_AINT, int64);
@@ -113,6 +113,10 @@ void predefine_datatypes() {
   WEFT_NAMED(MPI_CXX_FLOAT_COMPLEX, complex_float32);
   WEFT_NAMED(MPI_CXX_DOUBLE_COMPLEX, complex_float64);
   WEFT_NAMED(MPI_CXX_LONG_DOUBLE_COMPLEX, complex_long_double);
+}
+
+void predefine_datatypes() {
+  predefine_c_datatypes();
   WEFT_NAMED(MPI_CHARACTER, character);
   WEFT_NAMED(MPI_INTEGER, int32);
   WEFT_NAMED(MPI_INTEGER1, int8);

@@ -112,10 +112,10 @@ std::optional<impl::io::Conversion> Representation::conversion(impl::io::Directi
     };
   } else {
     made.convert = [item, &convert, buffer, handle = type.handle(),
-                    values = unit.values_in(unit.size()).value_or(1)](
+                    values = static_cast<MPI_Count>(unit.values_in(unit.size()).value_or(1))](
                        std::size_t first, std::size_t units, std::byte* in_file) {
-      convert(const_cast<void*>(buffer), handle, static_cast<MPI_Count>(units * values), in_file,
-              static_cast<MPI_Offset>(first * values));
+      convert(const_cast<void*>(buffer), handle, static_cast<MPI_Count>(units) * values, in_file,
+              static_cast<MPI_Offset>(first) * values);
     };
   }
   return made;

@@ -103,7 +103,7 @@ class ProcessTable {
 /// The library's table. It is never destroyed, since the watchdog's thread may outlive `exit`.
 inline constinit union ImmortalTable {
   constexpr ImmortalTable() : table{} {}
-  constexpr ~ImmortalTable() {}
+  ~ImmortalTable() {}  // NOLINT(modernize-use-equals-default): a union's would be deleted
   ProcessTable table;
 } the_processes;
 

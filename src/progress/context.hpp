@@ -74,7 +74,10 @@ class Context {
   /// No work moves any more, and every caller that polls gets this error. So a wait may be given
   /// up while its requests still point to its buffers.
   void halt(std::exception_ptr failure);
-  [[nodiscard]] bool has_halted() const { return while_held(has_halted_); }
+  [[nodiscard]] bool has_halted() const {
+    WEFT_ASSERT(lock_.is_held_here());
+    return has_halted_;
+  }
   /// Whether nothing is under way here that goes on without a packet from a peer.
   [[nodiscard]] bool is_quiet() const { return !tasks_.is_running() && endpoints_.is_quiet(); }
   /// How long a sleep on the doorbell and the transport's descriptors may last.

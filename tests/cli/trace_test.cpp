@@ -118,7 +118,7 @@ TEST_F(JobTrace, ShowsAFileWriteOnItsOwnThread) {
   EXPECT_EQ(std::ranges::count(calls, "weft-io", &Bar::thread), 1);
   const Bar write = named(bars, 0, "step", "file write").back();
   EXPECT_EQ(write.thread, "weft-io");
-  EXPECT_EQ(write.arguments["bytes"], 96 * 120 * sizeof(double));
+  EXPECT_EQ(write.arguments["bytes"], sizeof(double) * 96 * 120);
 }
 
 TEST_F(JobTrace, FoldsALoopOfPolls) {

@@ -417,7 +417,8 @@ TEST_F(Representations, AProgramsOwnConvertsInPieces) {
   EXPECT_TRUE(again == values);
 
   values[0] = rank == 0 ? -1 : 1;
-  EXPECT_FAILS(MPI_File_write_at_all(file, 10 * rank, values.data(), 1, whole, MPI_STATUS_IGNORE),
+  EXPECT_FAILS(MPI_File_write_at_all(file, MPI_Offset{10} * rank, values.data(), 1, whole,
+                                     MPI_STATUS_IGNORE),
                rank == 0 ? MPI_ERR_CONVERSION : MPI_SUCCESS);
 }
 

@@ -10,7 +10,7 @@ string(APPEND newer "|COMM_TYPE_RESOURCE_GUIDED|ERR_ERRHANDLER|ERR_ABI|DISPLACEM
 set(header ${PROJECT_SOURCE_DIR}/include/weft/mpi/weft_mpi_abi_mpich.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
 file(STRINGS ${header} constants REGEX "^#define MPI")
-list(FILTER constants EXCLUDE REGEX "VERSION ")
+list(FILTER constants EXCLUDE REGEX "VERSION |MPIO_")
 list(TRANSFORM constants REPLACE "^#define ([A-Z0-9_]+).*" "CONSTANT(\\1)")
 list(TRANSFORM constants PREPEND "NEWER_" REGEX "\\(MPIX?_(${newer})\\)")
 list(JOIN constants "\n" constants)

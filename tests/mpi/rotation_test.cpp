@@ -40,7 +40,7 @@ TEST(Rotation, AnArrayThatWasUsedUpStartsAtItsFirstRequestAgain) {
   EXPECT_EQ(take(), 1);
   ready = {true, true, true};
   EXPECT_EQ(take(), 0);
-  Turns::of_this_thread().forget(ready.data());
+  Turns::of_this_thread().forget(std::span<bool>{ready});
   ready = {true, true, true};
   EXPECT_EQ(take(), 0);
 }
