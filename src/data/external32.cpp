@@ -1,5 +1,7 @@
 #include "data/external32.hpp"
 
+#include <boost/endian/conversion.hpp>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -15,14 +17,19 @@ struct Conversion {
   std::size_t numbers;
   std::size_t native_size;
   std::size_t external_size;
-  void (*encode)(std::byte* external, const std::byte* native);
-  void (*decode)(const std::byte* external, std::byte* native);
+  void (*encode)(std::byte* external, const std::byte* native, std::size_t count);
+  void (*decode)(const std::byte* external, std::byte* native, std::size_t count);
 };
 
 /// Turns native byte order into big-endian, or back.
 template <class Digits>
 Digits swapped(Digits digits) {
-  if constexpr (std::endian::native == std::endian::little) std::ranges::reverse(digits);
+  if constexpr (std::endian::native == std::endian::big) return digits;
+  if constexpr (sizeof digits == 4 || sizeof digits == 8) {
+    using Word = std::conditional_t<sizeof digits == 4, std::uint32_t, std::uint64_t>;
+    return std::bit_cast<Digits>(boost::endian::endian_reverse(std::bit_cast<Word>(digits)));
+  }
+  std::ranges::reverse(digits);
   return digits;
 }
 
@@ -30,13 +37,17 @@ template <class Native, class External>
 Conversion conversion(std::size_t numbers) {
   using Digits = std::array<std::byte, sizeof(External)>;
   return {numbers, sizeof(Native), sizeof(External),
-          [](std::byte* external, const std::byte* native) {
-            const auto value = static_cast<External>(Packed<Native>::load(native));
-            Packed<Digits>::store(swapped(std::bit_cast<Digits>(value)), external);
+          [](std::byte* external, const std::byte* native, std::size_t count) {
+            for (; count != 0; --count, native += sizeof(Native), external += sizeof(External)) {
+              const auto value = static_cast<External>(Packed<Native>::load(native));
+              Packed<Digits>::store(swapped(std::bit_cast<Digits>(value)), external);
+            }
           },
-          [](const std::byte* external, std::byte* native) {
-            const auto value = std::bit_cast<External>(swapped(Packed<Digits>::load(external)));
-            Packed<Native>::store(static_cast<Native>(value), native);
+          [](const std::byte* external, std::byte* native, std::size_t count) {
+            for (; count != 0; --count, native += sizeof(Native), external += sizeof(External)) {
+              const auto value = std::bit_cast<External>(swapped(Packed<Digits>::load(external)));
+              Packed<Native>::store(static_cast<Native>(value), native);
+            }
           }};
 }
 
@@ -96,22 +107,20 @@ Bytes external32_size(const Datatype& type, std::size_t count) {
 void pack_external32(std::byte* external, const View& data, std::size_t count,
                      const Datatype& type) {
   for_each_piece(data, count, type, [&](const Conversion& how, View staged, View piece) {
-    copy(staged, piece);
-    for (std::size_t at = 0; at < staged.size; at += how.native_size) {
-      how.encode(external, staged.base + at);
-      external += how.external_size;
-    }
+    if (!piece.is_contiguous()) copy(staged, piece);
+    const std::size_t numbers = piece.size / how.native_size;
+    how.encode(external, piece.is_contiguous() ? piece.base : staged.base, numbers);
+    external += numbers * how.external_size;
   });
 }
 
 void unpack_external32(const std::byte* external, const View& data, std::size_t count,
                        const Datatype& type) {
   for_each_piece(data, count, type, [&](const Conversion& how, View staged, View piece) {
-    for (std::size_t at = 0; at < staged.size; at += how.native_size) {
-      how.decode(external, staged.base + at);
-      external += how.external_size;
-    }
-    copy(piece, staged);
+    const std::size_t numbers = piece.size / how.native_size;
+    how.decode(external, piece.is_contiguous() ? piece.base : staged.base, numbers);
+    external += numbers * how.external_size;
+    if (!piece.is_contiguous()) copy(piece, staged);
   });
 }
 

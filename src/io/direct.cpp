@@ -1,7 +1,6 @@
 #include "io/direct.hpp"
 
 #include <array>
-#include <vector>
 
 #include "coll/scratch.hpp"
 
@@ -14,74 +13,65 @@ constexpr std::size_t bounce_size = 512 << 10;
 // From this length on, the second copy costs more than the system call that it saves.
 constexpr std::size_t longest_sieved_run = 16 << 10;
 
-using RunRoom = std::array<StridedRun, 32>;
+constexpr std::size_t runs_at_once = 32;
 
-void write_packed(Storage& storage, const Piece& piece) {
-  RunRoom room;
-  for (RunCursor cursor{piece, room}; !cursor.is_at_end();) {
-    const std::byte* const from = piece.memory.base + cursor.taken();
+/// With one call for each run.
+std::size_t move_packed(Storage& storage, Direction direction, const Piece& piece) {
+  std::array<StridedRun, runs_at_once> room;
+  std::size_t done = 0;
+  for (RunCursor cursor{piece, room}; !cursor.is_at_end() && done == cursor.taken();) {
     const StridedRun block = cursor.take_block();
-    storage.write(block.offset, {from, block.length});
+    const std::span bytes{piece.memory.base + done, block.length};
+    if (direction == Direction::write) storage.write(block.offset, bytes);
+    done += direction == Direction::write ? bytes.size() : storage.read(block.offset, bytes);
   }
+  return done;
 }
 
-class Reader {
- public:
-  explicit Reader(Storage& storage) : storage_{storage} {}
-
-  std::size_t read_packed(const Piece& piece) {
-    const bool may_sieve = piece.view.usual_run() < piece.memory.size &&
-                           piece.view.is_ascending(piece.position, piece.memory.size);
-    RunRoom room;
-    std::size_t done = 0;
-    for (RunCursor cursor{piece, room}; !cursor.is_at_end() && done == cursor.taken();) {
-      std::byte* const to = piece.memory.base + done;
-      if (may_sieve && is_worth_sieving(cursor.front())) {
-        done += sieve(cursor, piece);
-      } else {
-        const StridedRun block = cursor.take_block();
-        done += storage_.read(block.offset, {to, block.length});
-      }
-    }
-    return done;
+std::size_t move_runs(Storage& storage, Direction direction, const Piece& piece, Scratch& scratch) {
+  if (piece.memory.is_contiguous()) return move_packed(storage, direction, piece);
+  for (std::size_t done = 0; done < piece.memory.size; done += bounce_size) {
+    const std::size_t bytes = std::min(bounce_size, piece.memory.size - done);
+    const View bounce = View::of(scratch.reserve(bytes), bytes);
+    if (direction == Direction::write) copy(bounce, piece.memory.part(done, bytes));
+    const std::size_t moved =
+        move_packed(storage, direction, {piece.view, piece.position + done, bounce});
+    if (direction == Direction::read) copy(piece.memory.part(done, moved), bounce.part(0, moved));
+    if (moved < bytes) return done + moved;
   }
+  return piece.memory.size;
+}
 
- private:
-  static bool is_worth_sieving(const StridedRun& run) {
-    return run.length <= longest_sieved_run &&
-           (run.count == 1 || run.stride - run.length <= longest_sieved_gap);
+/// Reads the piece's whole extent in one call.
+std::size_t sieve(Storage& storage, const Piece& piece, const Extent& extent, Scratch& scratch) {
+  std::byte* const buffer = scratch.reserve(sieve_size);
+  const Offset end = extent.begin + storage.read(extent.begin, {buffer, extent.size()});
+  std::size_t bytes = piece.memory.size;
+  if (end < extent.end) bytes = piece.view.bytes_before(end, piece.position, bytes);
+  copy(piece.memory, piece.view.in_copy(buffer, extent.begin, piece.position, bytes));
+  return bytes;
+}
+
+/// For ascending runs. It sieves those that lie close together.
+std::size_t read_short_runs(Storage& storage, const Piece& piece, Scratch& scratch) {
+  const FileView& view = piece.view;
+  for (std::size_t done = 0; done < piece.memory.size;) {
+    const std::size_t left = piece.memory.size - done;
+    const Offset position = piece.position + done;
+    std::size_t bytes = view.bytes_before(view.offset_of(position) + sieve_size, position,
+                                          std::min(left, sieve_size));
+    const Extent extent = view.extent_of(position, bytes);
+    const std::size_t gaps = (bytes - 1) / view.usual_run();
+    const bool is_dense = gaps != 0 && extent.size() - bytes <= gaps * longest_sieved_gap;
+    if (!is_dense) bytes = std::min(left, runs_at_once * view.usual_run());
+    const Piece next = part_of(piece, done, bytes);
+    const std::size_t got = is_dense ? sieve(storage, next, extent, scratch)
+                                     : move_runs(storage, Direction::read, next, scratch);
+    done += got;
+    if (got < bytes) return done;
   }
-
-  /// Reads the next runs that lie close together, in one call.
-  std::size_t sieve(RunCursor& cursor, const Piece& piece) {
-    const std::size_t first = cursor.taken();
-    Extent span{cursor.offset(), cursor.offset()};
-    const Offset limit = std::min(span.begin + sieve_size, nowhere);
-    runs_.clear();
-    while (cursor.offset() < std::min(limit, span.end + longest_sieved_gap) &&
-           is_worth_sieving(cursor.front())) {
-      span.end = end_of(runs_.emplace_back(cursor.take_before(limit)));
-    }
-    std::byte* const buffer = sieve_.reserve(sieve_size);
-    const Offset file_end = span.begin + storage_.read(span.begin, {buffer, span.size()});
-    if (file_end < span.end) list_up_to(file_end, piece, first);
-    gather_runs(piece.memory.base + first, reinterpret_cast<std::uintptr_t>(buffer) - span.begin,
-                runs_);
-    return packed_size(runs_);
-  }
-
-  /// Lists the runs again, without what lies past the end of the file.
-  void list_up_to(Offset file_end, const Piece& piece, std::size_t first) {
-    RunRoom room;
-    RunCursor cursor{rest_of(piece, first), room};
-    runs_.clear();
-    while (cursor.offset() < file_end) runs_.push_back(cursor.take_before(file_end));
-  }
-
-  Storage& storage_;
-  Scratch sieve_;
-  std::vector<StridedRun> runs_;
-};
+  return piece.memory.size;
+}
 
 }  // namespace
 
@@ -90,24 +80,12 @@ std::size_t access_directly(Storage& storage, Direction direction, const Piece& 
   if (size == 0) return 0;
   const Recorded recorded{begin_storage_event(direction, size)};
   const auto lock = storage.lock(piece.view.extent_of(piece.position, size), direction);
-  Reader reader{storage};
-  const auto move_packed = [&](const Piece& packed) -> std::size_t {
-    if (direction == Direction::read) return reader.read_packed(packed);
-    write_packed(storage, packed);
-    return packed.memory.size;
-  };
-  if (piece.memory.is_contiguous()) return move_packed(piece);
-
   Scratch scratch;
-  for (std::size_t done = 0; done < size; done += bounce_size) {
-    const std::size_t bytes = std::min(bounce_size, size - done);
-    const View bounce = View::of(scratch.reserve(bytes), bytes);
-    if (direction == Direction::write) copy(bounce, piece.memory.part(done, bytes));
-    const std::size_t moved = move_packed({piece.view, piece.position + done, bounce});
-    if (direction == Direction::read) copy(piece.memory.part(done, moved), bounce.part(0, moved));
-    if (moved < bytes) return done + moved;
+  if (direction == Direction::read && piece.view.usual_run() <= longest_sieved_run &&
+      piece.view.is_ascending(piece.position, size)) {
+    return read_short_runs(storage, piece, scratch);
   }
-  return size;
+  return move_runs(storage, direction, piece, scratch);
 }
 
 Event* begin_storage_event(Direction direction, std::size_t bytes) {

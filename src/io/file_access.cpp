@@ -7,7 +7,7 @@
 namespace weft::impl::io {
 namespace {
 
-constexpr std::size_t converted_at_once = 4 << 20;
+constexpr std::size_t converted_at_once = 512 << 10;
 
 }  // namespace
 

@@ -71,6 +71,11 @@ std::optional<Extent> FileView::extent_of_items(Offset first, Offset last) const
 
 Extent FileView::extent_of(Offset position, std::size_t bytes) const {
   const Offset last = position + bytes - 1;
+  // So far from any limit, a plain row of bytes needs none of the divisions below.
+  if (const Offset origin = displacement_ + filetype_->true_lower_bound();
+      filetype_->is_dense() && std::max({origin, position, last}) < nowhere / 4) {
+    return {origin + position, origin + last + 1};
+  }
   const std::optional<Extent> items =
       position < nowhere && last < nowhere
           ? extent_of_items(position / filetype_->size(), last / filetype_->size())
@@ -93,6 +98,11 @@ bool FileView::is_ascending(Offset position, std::size_t bytes) const {
   return within_item_ == Order::ascending &&
          (between_items_ == Order::ascending ||
           position % filetype_->size() + bytes <= filetype_->size());
+}
+
+View FileView::in_copy(std::byte* copy, Offset offset, Offset position, std::size_t bytes) const {
+  const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(copy) - offset + displacement_;
+  return filetype_->view(reinterpret_cast<void*>(origin), 0).part(position, bytes);
 }
 
 ListedRuns FileView::list(Offset position, std::size_t bytes, std::span<StridedRun> room) const {

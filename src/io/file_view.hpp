@@ -35,6 +35,9 @@ class FileView {
   /// Fails likewise.
   [[nodiscard]] Offset offset_of(Offset position) const;
   [[nodiscard]] bool is_ascending(Offset position, std::size_t bytes) const;
+  /// Where they lie in a copy of the file's bytes from `offset` on.
+  [[nodiscard]] View in_copy(std::byte* copy, Offset offset, Offset position,
+                             std::size_t bytes) const;
   /// As `list_runs`, in offsets. The bytes must have an extent.
   ListedRuns list(Offset position, std::size_t bytes, std::span<StridedRun> room) const;
 
@@ -56,8 +59,8 @@ struct Piece {
   View memory;
 };
 
-inline Piece rest_of(const Piece& piece, std::size_t done) {
-  return {piece.view, piece.position + done, piece.memory.part(done, piece.memory.size - done)};
+inline Piece part_of(const Piece& piece, std::size_t from, std::size_t bytes) {
+  return {piece.view, piece.position + from, piece.memory.part(from, bytes)};
 }
 
 /// Walks a piece's runs. It lists only as many at a time as `room` holds, so a view of any size

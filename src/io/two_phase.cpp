@@ -376,7 +376,7 @@ Piece TwoPhase::before_end_of_file(const Piece& piece) const {
   const Offset size = storage_.size();
   if (piece.view.extent_of(piece.position, piece.memory.size).end <= size) return piece;
   const std::size_t bytes = piece.view.bytes_before(size, piece.position, piece.memory.size);
-  return {piece.view, piece.position, piece.memory.part(0, bytes)};
+  return part_of(piece, 0, bytes);
 }
 
 // Aggregators can make longer pieces only where two ranks' extents touch.

@@ -399,7 +399,7 @@ TEST_F(Representations, AProgramsOwnConvertsInPieces) {
                MPI_ERR_DUP_DATAREP, "floats");
   open(read_write | MPI_MODE_DELETE_ON_CLOSE);
   set_view(0, MPI_DOUBLE, MPI_DOUBLE, "floats");
-  // The last rank has two pieces, and the others one.
+  // The last rank has several pieces, and the others one.
   const int count = rank == size - 1 ? 1'100'000 : 10;
   std::vector<double> values(count);
   std::iota(values.begin(), values.end(), 10 * rank);

@@ -20,6 +20,17 @@ Context& context_of(const Request& request) { return communicator_of(request).co
   context.requests().give_back(request);
 }
 
+// That thread may need this very core, so the caller yields it at once.
+[[gnu::noinline]] void wait_for_io_thread(const Request& request) {
+  if (is_complete(request)) return;
+  Context& context = context_of(request);
+  WaitPolicy yielding = context.all().wait_policy();
+  yielding.oversubscribed = true;
+  context.work_until(
+      Runner::caller, yielding, [&] { return is_complete(request); },
+      [&] { return awaiting(request); });
+}
+
 [[noreturn, gnu::cold]] void retire_and_throw(Request& request) {
   const std::exception_ptr error = request.error;
   retire(request);
@@ -43,6 +54,9 @@ void leave_to_engine(Request& request) {
 }
 
 void wait(const Request& request) {
+  if (request.kind == Request::Kind::file) [[unlikely]] {
+    return wait_for_io_thread(request);
+  }
   context_of(request).wait_until([&] { return is_complete(request); },
                                  [&] { return awaiting(request); });
 }
