@@ -122,8 +122,10 @@ ReachabilityProbe::ReachabilityProbe(std::string_view endpoint) {
   if (address.ss_family != AF_INET && address.ss_family != AF_INET6) return;
   socket_ =
       FileDescriptor{::socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  if (socket_ && ::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0 &&
-      errno != EINPROGRESS) {
+  if (!socket_) {
+    error_ = errno == EMFILE ? EMFILE : 0;
+  } else if (::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0 &&
+             errno != EINPROGRESS) {
     error_ = errno;
   }
 }
@@ -218,14 +220,17 @@ void FabricConnection::note_silence() {
 }
 
 // After start-up, a host that ignores the probe may be in an outage that will pass. A host that
-// accepts the probe has a rank which is busy: at start-up for a while, and later for any time.
+// accepts the probe has a rank which is busy: at start-up for a while, and later for any time. A
+// provider that has no descriptor with which to accept a connection says nothing, but the probe
+// does.
 void FabricConnection::judge_silence(int probe_error) {
   const Fabric& fabric = port_.fabric;
   const std::chrono::seconds waited = silent_rounds_ * fabric.options().connect_timeout;
   const bool is_long = waited >= fabric.options().longest_silence();
-  const bool is_lost = fabric.is_starting()
-                           ? probe_error != 0 || is_long
-                           : probe_error == ECONNREFUSED || (probe_error != 0 && is_long);
+  const bool is_lost =
+      fabric.is_starting()
+          ? probe_error != 0 || is_long
+          : probe_error == ECONNREFUSED || probe_error == EMFILE || (probe_error != 0 && is_long);
   if (is_lost) {
     fabric.give_up(fmt::format("cannot reach {} within {} s{}", description_, waited.count(),
                                probe_error != 0 ? ": " + describe_fabric_error(probe_error) : ""),
