@@ -15,15 +15,20 @@ constexpr std::size_t longest_sieved_run = 16 << 10;
 
 constexpr std::size_t runs_at_once = 32;
 
+std::size_t move_run(Storage& storage, Direction direction, Offset offset,
+                     std::span<std::byte> bytes) {
+  if (direction == Direction::read) return storage.read(offset, bytes);
+  storage.write(offset, bytes);
+  return bytes.size();
+}
+
 /// With one call for each run.
 std::size_t move_packed(Storage& storage, Direction direction, const Piece& piece) {
   std::array<StridedRun, runs_at_once> room;
   std::size_t done = 0;
   for (RunCursor cursor{piece, room}; !cursor.is_at_end() && done == cursor.taken();) {
     const StridedRun block = cursor.take_block();
-    const std::span bytes{piece.memory.base + done, block.length};
-    if (direction == Direction::write) storage.write(block.offset, bytes);
-    done += direction == Direction::write ? bytes.size() : storage.read(block.offset, bytes);
+    done += move_run(storage, direction, block.offset, {piece.memory.base + done, block.length});
   }
   return done;
 }
@@ -79,10 +84,15 @@ std::size_t access_directly(Storage& storage, Direction direction, const Piece& 
   const std::size_t size = piece.memory.size;
   if (size == 0) return 0;
   const Recorded recorded{begin_storage_event(direction, size)};
-  const auto lock = storage.lock(piece.view.extent_of(piece.position, size), direction);
+  const Extent extent = piece.view.extent_of(piece.position, size);
+  const auto lock = storage.lock(extent, direction);
+  const bool is_ascending = piece.view.is_ascending(piece.position, size);
+  if (is_ascending && extent.size() == size && piece.memory.is_contiguous()) {
+    return move_run(storage, direction, extent.begin, {piece.memory.base, size});
+  }
   Scratch scratch;
   if (direction == Direction::read && piece.view.usual_run() <= longest_sieved_run &&
-      piece.view.is_ascending(piece.position, size)) {
+      is_ascending) {
     return read_short_runs(storage, piece, scratch);
   }
   return move_runs(storage, direction, piece, scratch);
