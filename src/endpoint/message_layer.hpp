@@ -4,7 +4,7 @@
 // bulk lane, in packets whose id is its length and whose value is their offset.
 #pragma once
 
-#include <cstring>
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -33,7 +33,7 @@ class Message {
   std::byte* extend(std::size_t size) {
     if (size_ + padded(size) > capacity_) reserve(2 * size_ + padded(size));
     std::byte* const place = end();
-    std::memset(place + size, 0, padded(size) - size);
+    std::fill(place + size, place + padded(size), std::byte{});
     size_ += padded(size);
     return place;
   }
