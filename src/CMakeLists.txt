@@ -19,6 +19,7 @@ add_subdirectory(runtime)
 add_subdirectory(api)
 add_subdirectory(mpi)
 add_subdirectory(audit)
+add_subdirectory(preload)
 add_subdirectory(cli)
 
 # One library holds the core, the C++ API and the bindings of every ABI, so that a process has one

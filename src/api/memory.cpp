@@ -2,7 +2,7 @@
 #include <weft/shared_table.hpp>
 
 #include "api/edge.hpp"
-#include "zero_copy/memory_pool.hpp"
+#include "comm/memory_pool.hpp"
 #include "zero_copy/shared_table.hpp"
 
 namespace weft::detail {

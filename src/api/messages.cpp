@@ -75,10 +75,13 @@ void Communicator::run_send(const Message& message, SendMode mode) const {
 
 Request Communicator::request_send(const Message& message, SendMode mode, Form form) const {
   const char* const call = form == Form::persistent ? "persistent_send" : "isend";
-  const auto make = form == Form::persistent ? impl::persistent_send : impl::start_send;
   return as_call(call, [&] {
     const auto& [data, destination, tag] = message;
-    return wrap(make(core_of(*this), view_of(data), destination, tag, core_mode(mode)), call, form);
+    impl::Communicator& core = core_of(*this);
+    return wrap(form == Form::persistent
+                    ? impl::persistent_send(core, view_of(data), destination, tag, core_mode(mode))
+                    : impl::start_send(core, view_of(data), destination, tag, core_mode(mode)),
+                call, form);
   });
 }
 
@@ -102,9 +105,13 @@ void Communicator::receive_exactly(const Message& message) const {
 
 Request Communicator::request_receive(const Message& message, Form form) const {
   const char* const call = form == Form::persistent ? "persistent_receive" : "ireceive";
-  const auto make = form == Form::persistent ? impl::persistent_receive : impl::start_receive;
   return as_call(call, [&] {
-    return wrap(make(core_of(*this), view_of(message.data), message.peer, message.tag), call, form);
+    const auto& [data, source, tag] = message;
+    impl::Communicator& core = core_of(*this);
+    return wrap(form == Form::persistent
+                    ? impl::persistent_receive(core, view_of(data), source, tag)
+                    : impl::start_receive(core, view_of(data), source, tag),
+                call, form);
   });
 }
 

@@ -83,6 +83,15 @@ class RequestCallback final : public impl::Callback {
   Request request_;
 };
 
+/// Where to wait for these: in the context of the first that is open.
+impl::Context& context_for(std::span<Request> requests) {
+  for (const Request& request : requests) {
+    const RequestState& state = Access::state(request);
+    if (is_open(state)) return impl::context_of(*state.core);
+  }
+  return impl::world().context();
+}
+
 }  // namespace
 
 Status Request::wait() {
@@ -163,7 +172,7 @@ bool test_all(std::span<Request> requests) {
   const bool all_over = as_call("test", [&] {
     if (std::ranges::all_of(requests, is_over)) return true;
     detail::require_job();
-    impl::poll();
+    impl::poll(context_for(requests));
     return std::ranges::all_of(requests, is_over);
   });
   if (all_over) wait_all(requests);
@@ -179,15 +188,15 @@ std::optional<std::size_t> wait_any(std::span<Request> requests) {
       const RequestState& state = Access::state(request);
       if (is_open(state)) impl::lending::Dispatcher::refuse_wait_in_handler(*state.core);
     }
-    impl::wait_until([&] { return std::ranges::any_of(requests, has_news); });
+    context_for(requests).wait_until([&] { return std::ranges::any_of(requests, has_news); });
   });
   return end_first_with_news(requests);
 }
 
 std::optional<std::size_t> test_any(std::span<Request> requests) {
-  as_call("test_any", [] {
+  as_call("test_any", [&] {
     detail::require_job();
-    impl::poll();
+    impl::poll(context_for(requests));
   });
   return end_first_with_news(requests);
 }

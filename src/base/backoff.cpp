@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include <algorithm>
+#include <thread>
 #include <utility>
 
 namespace weft::impl {
@@ -18,12 +20,48 @@ constexpr auto later_sleeps = 100ms;
 // About as long as a thread on another core holds a context for a short message.
 constexpr unsigned looks_at_other_thread = 64;
 
+// A yield to a task that computes loses the core for that task's whole time slice, whereas a
+// sleeper gets it back when it is woken. So once yields have been that slow, waits sleep instead
+// for a while.
+class Yields {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  /// Says whether it has yielded.
+  bool try_yield(Clock::time_point now) {
+    if (now < shunned_until_.load(std::memory_order_relaxed)) return false;
+    ::sched_yield();
+    const Clock::time_point end = Clock::now();
+    const unsigned number = count_.load(std::memory_order_relaxed) + 1;
+    count_.store(number, std::memory_order_relaxed);
+    // One slow yield may be an accident. The pause keeps the loss to a few percent.
+    if (end - now >= slow && number - last_slow_.exchange(number) <= most_between_slow) {
+      shunned_until_ = end + std::min<Clock::duration>(64 * (end - now), 1s);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr auto slow = 1500us;
+  static constexpr unsigned most_between_slow = 8;
+
+  std::atomic<Clock::time_point> shunned_until_{};
+  std::atomic<unsigned> count_ = 2 * most_between_slow;
+  std::atomic<unsigned> last_slow_ = 0;
+};
+
+constinit Yields yields;
+
 void pause_or_yield(bool is_early) {
   if (is_early) return relax();
   ::sched_yield();
 }
 
 }  // namespace
+
+void share_core() {
+  if (!yields.try_yield(Yields::Clock::now())) std::this_thread::sleep_for(1us);
+}
 
 void spin_until(Condition done) {
   for (std::uint64_t looks = 0; !done(); ++looks) pause_or_yield(looks < looks_at_other_thread);
@@ -56,11 +94,10 @@ void Backoff::keep_polling() {
   const Clock::time_point now = Clock::now();
   note_time(now);
   const auto waited = now - since_;
-  if (waited >= wait_policy_.before_sleep) {
+  const bool should_yield = is_due || (polls == 0 && waited >= before_yield);
+  if (waited >= wait_policy_.before_sleep || (should_yield && !yields.try_yield(now))) {
     ticket_ = doorbell_.arm();
     phase_ = Phase::armed;
-  } else if (is_due || (polls == 0 && waited >= before_yield)) {
-    ::sched_yield();
   }
 }
 

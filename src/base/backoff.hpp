@@ -46,6 +46,11 @@ class Sleeper {
 };
 
 struct WaitPolicy {
+  /// Whether a wait starts with some microseconds of polling, in which a peer may well answer.
+  [[nodiscard]] bool spins() const {
+    return !oversubscribed && polls_before_yield == 0 && before_sleep != before_sleep.zero();
+  }
+
   /// How long to poll before sleeping.
   std::chrono::nanoseconds before_sleep{};
   /// Ranks outnumber cores, so the awaited rank may need this very core.
@@ -113,6 +118,10 @@ class Backoff {
   /// Set once the hook has been told of this wait.
   LongWaitHook* long_wait_hook_ = nullptr;
 };
+
+/// Lets the other threads of this core run, for a caller that polls and cannot sleep on the
+/// doorbell.
+void share_core();
 
 /// Waits for work that another thread of this process finishes soon, unless that thread has lost
 /// its core. So this yields but never sleeps.

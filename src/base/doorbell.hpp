@@ -29,7 +29,16 @@ class Doorbell {
   }
 
   /// Asks to be rung. Look for work once more between this and `sleep`.
-  Ticket arm() { return word_.fetch_or(armed) | armed; }
+  Ticket arm() {
+    const Ticket ticket = word_.fetch_or(armed) | armed;
+    if (sleepers_ != nullptr) sleepers_->fetch_or(own_bit_);
+    return ticket;
+  }
+  /// From now on `arm` sets this bit too, so that one load tells of many doorbells. For the owner.
+  void enlist(std::atomic<std::uint64_t>& sleepers, std::uint64_t bit) {
+    sleepers_ = &sleepers;
+    own_bit_ = bit;
+  }
   [[nodiscard]] bool has_rung(Ticket ticket) const {
     return word_.load(std::memory_order_acquire) != ticket;
   }
@@ -52,6 +61,9 @@ class Doorbell {
   std::atomic<std::uint32_t> word_{0};
   std::atomic<bool> misses_rings_{false};
   std::atomic<SocketName> socket_{SocketName::none};
+  /// An address in the owner's process.
+  std::atomic<std::uint64_t>* sleepers_ = nullptr;
+  std::uint64_t own_bit_ = 0;
 };
 
 }  // namespace weft::impl

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <span>
 
 namespace weft::impl {
 namespace {
@@ -44,14 +43,19 @@ bool OnlineTuner::SizeClass::deserves_trial(const Record& record, float best) co
   return since * best * trial_budget >= loss;
 }
 
-std::size_t OnlineTuner::SizeClass::choose(std::size_t ways) {
-  const std::span open{records.data(), ways};
-  Record& best = *std::ranges::min_element(open, {}, [](const Record& record) {
-    return record.cost == 0 ? std::numeric_limits<float>::max() : record.cost;
+OnlineTuner::Record& OnlineTuner::SizeClass::best_of(Ways ways) {
+  return *std::ranges::min_element(records, {}, [&](const Record& record) {
+    const bool counts = record.cost != 0 && ways[&record - records.data()];
+    return counts ? record.cost : std::numeric_limits<float>::max();
   });
+}
 
+std::size_t OnlineTuner::SizeClass::choose(Ways ways) {
+  Record& best = best_of(ways);
   ++choices;
-  for (Record& record : open) {
+  if (!ways[on_trial]) trials_left = 0;
+  for (Record& record : records) {
+    if (!ways[&record - records.data()]) continue;
     ++record.since_tried;
     if (trials_left == 0 && (&record != &best || best.cost == 0) &&
         deserves_trial(record, best.cost)) {
@@ -71,16 +75,24 @@ OnlineTuner::SizeClass& OnlineTuner::class_of(std::size_t bytes) {
   return classes_[std::min<std::size_t>(std::bit_width((bytes - 1) >> 13), classes_.size() - 1)];
 }
 
-std::size_t OnlineTuner::choose(std::size_t bytes, std::size_t ways) {
+std::size_t OnlineTuner::choose(std::size_t bytes, Ways ways) {
   const std::optional<std::size_t> pinned = choice_->pinned;
-  if (pinned) return *pinned < ways ? *pinned : 0;
+  if (pinned) return ways[*pinned] ? *pinned : 0;
   return class_of(bytes).choose(ways);
 }
 
-void OnlineTuner::record(std::size_t way, std::size_t bytes, std::chrono::nanoseconds took) {
-  if (choice_->is_counted) choice_->bytes[way] += bytes;
+std::optional<std::size_t> OnlineTuner::best(std::size_t bytes) {
+  SizeClass& size_class = class_of(bytes);
+  const Record& record = size_class.best_of(Ways{}.set());
+  if (record.cost == 0) return std::nullopt;
+  return &record - size_class.records.data();
+}
+
+void OnlineTuner::record_part(std::size_t way, std::size_t bytes, std::size_t part,
+                              std::chrono::nanoseconds took) {
+  if (choice_->is_counted) choice_->bytes[way] += part;
   float& cost = class_of(bytes).records[way].cost;
-  const float sample = static_cast<float>(took.count() + 1) / static_cast<float>(bytes);
+  const float sample = static_cast<float>(took.count() + 1) / static_cast<float>(part);
   // Noise only ever adds time, so good news counts at once and bad news must repeat.
   cost = cost == 0 || sample < cost ? sample : cost + (std::min(sample, 2 * cost) - cost) / 4;
 }

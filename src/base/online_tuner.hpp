@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -31,10 +32,19 @@ class OnlineTuner {
  public:
   explicit OnlineTuner(TimedChoice& choice) : choice_{&choice} {}
 
-  /// Chooses among the first `ways`, which are first tried in order. If a later way is pinned, the
-  /// first stands in for it.
-  std::size_t choose(std::size_t bytes, std::size_t ways);
-  void record(std::size_t way, std::size_t bytes, std::chrono::nanoseconds took);
+  /// It must include the first.
+  using Ways = std::bitset<TimedChoice::ways>;
+
+  /// The ways are first tried in order. If another way is pinned, the first stands in for it.
+  std::size_t choose(std::size_t bytes, Ways ways);
+  /// The fastest way so far, if any has been timed. Asking starts no trial.
+  std::optional<std::size_t> best(std::size_t bytes);
+  void record(std::size_t way, std::size_t bytes, std::chrono::nanoseconds took) {
+    record_part(way, bytes, bytes, took);
+  }
+  /// For `part` of the `bytes` that a way was chosen for.
+  void record_part(std::size_t way, std::size_t bytes, std::size_t part,
+                   std::chrono::nanoseconds took);
 
  private:
   struct Record {
@@ -46,7 +56,8 @@ class OnlineTuner {
   };
   struct SizeClass {
     [[nodiscard]] bool deserves_trial(const Record& record, float best) const;
-    std::size_t choose(std::size_t ways);
+    Record& best_of(Ways ways);
+    std::size_t choose(Ways ways);
 
     std::array<Record, TimedChoice::ways> records{};
     std::uint64_t choices = 0;

@@ -127,9 +127,10 @@ class Settings {
       read_.size("WEFT_REGISTERED_POOL", "16GiB", {.least = "0", .most = "1024GiB"},
                  "How much of the pool a context keeps registered with the network.");
 
-  int contexts = read_.shared(read_.integer(
-      "WEFT_CONTEXTS", 1, {.least = 1, .most = 64},
-      "How many sets of queues and endpoints a rank has, for threads on different communicators."));
+  int contexts = read_.shared(
+      read_.integer("WEFT_CONTEXTS", 0, {.least = 0, .most = 64},
+                    "How many sets of queues and endpoints a rank has, for threads on different "
+                    "communicators. With 0, up to 16 for a threaded job on one node, and else 1."));
 
   enum class ScalableEndpoints { automatic, off };
   ScalableEndpoints scalable_endpoints = read_.shared(read_.choice<ScalableEndpoints>(
@@ -159,7 +160,9 @@ class Settings {
 
   int spin_microseconds =
       read_.integer("WEFT_SPIN", 2000, {.least = 0, .most = 1'000'000'000},
-                    "How many microseconds a waiting rank polls before it sleeps.");
+                    "How many microseconds a waiting rank polls before it sleeps. Unless this is "
+                    "set, it is 10 under a CPU quota of less than a CPU for each rank.");
+  bool is_spin_fixed = read_.was_given();
 
   std::string devices = read_.text(
       "WEFT_DEVICES", "auto",

@@ -32,7 +32,8 @@ CallOptions::CallOptions(Options& options, int most_ranks) {
   options.text("--bytes", bytes_, "SIZE", "The length of one block, as in 4096, 4k or 4KiB");
   options.text("--root", root_, "RANK", "Of a collective that has one");
   options.flag("--non-commutative", is_ordered_, "The operator needs its operands in rank order");
-  options.flag("--persistent", is_persistent_, "The call is persistent, and so uses no bank");
+  options.flag("--persistent", is_persistent_,
+               "The call is a persistent one past those that get banks");
 }
 
 impl::Placement CallOptions::placement() const {
@@ -57,7 +58,7 @@ impl::SimulatedJob CallOptions::job(impl::Offload offload) const {
   const int root = parse_rank("--root", root_, *ranks_);
   impl::Call call{.kind = kind,
                   .commutative = !is_ordered_,
-                  .persistent = is_persistent_,
+                  .lacks_bank = is_persistent_,
                   .root = Rank{has_root(kind) ? root : 0},
                   .block_size = Bytes{only_synchronizes(kind) ? 0 : bytes},
                   .element_size = Bytes{std::gcd(bytes, sizeof(double))}};

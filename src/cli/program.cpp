@@ -74,6 +74,21 @@ void redirect_mpi_to_weft() {
   ::setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", 0);
 }
 
+// It goes first, in front of any allocator that the user preloads.
+void preload_shared_heap() {
+  const std::string library = impl::installation_prefix() + "/lib/libweft_heap.so";
+  if (library.find_first_of(": $") != std::string::npos) {
+    throw Failure{1, "move Weft: --shared-heap needs a path with no space, ':' or '$', unlike {}",
+                  library};
+  }
+  if (::access(library.c_str(), R_OK) != 0) impl::fail_system("cannot read {}", library);
+  std::string entries = library;
+  for (const std::string_view entry : impl::split(variable("LD_PRELOAD"), ": ")) {
+    if (!entry.ends_with("/libweft_heap.so")) entries += fmt::format(":{}", entry);
+  }
+  ::setenv("LD_PRELOAD", entries.c_str(), 1);
+}
+
 int try_to_become(const Words& program) {
   std::vector<char*> arguments;
   arguments.reserve(program.size() + 1);

@@ -13,6 +13,11 @@ using Words = std::vector<std::string>;
 /// Sets this process's environment so that the programs it starts load Weft as their MPI library.
 void redirect_mpi_to_weft();
 
+inline constexpr const char* shared_heap_help =
+    "Take the long blocks of malloc from memory that the node's other ranks can map";
+/// Likewise, so that they have a shared heap.
+void preload_shared_heap();
+
 /// Replaces this process by `program`, searching PATH. Returns only when it cannot, with `errno`.
 int try_to_become(const Words& program);
 

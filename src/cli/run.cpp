@@ -16,6 +16,7 @@ int run(Options& options) {
   std::optional<int> cores_per_rank;
   std::string bind_to = "core";
   bool shows_bindings = false;
+  bool shares_heap = false;
   JobSpec job;
   options.count("-n,--ranks", ranks, most_launched_ranks, "How many ranks to start (required)");
   options.count("--cores-per-rank", cores_per_rank, most_cores,
@@ -24,6 +25,7 @@ int run(Options& options) {
   options.flag("--report-bindings", shows_bindings, "Print each rank's CPUs before it starts");
   options.flag("--label", job.label, "Start each line of output with its rank");
   options.flag("--keep-going", job.keeps_going, "Let the other ranks go on when one is lost");
+  options.flag("--shared-heap", shares_heap, shared_heap_help);
   Words program = options.parse_up_to_program();
   if (!ranks) throw Failure{Failure::bad_usage, "say how many ranks to start, as in -n 4"};
   if (cores_per_rank && bind_to == "none") {
@@ -36,6 +38,7 @@ int run(Options& options) {
                                    : divide(available_cores(), *ranks, cores_per_rank);
   if (shows_bindings) report_bindings(job.bindings);
   redirect_mpi_to_weft();
+  if (shares_heap) preload_shared_heap();
   return launch(job);
 }
 

@@ -8,14 +8,18 @@
 namespace weft::impl {
 
 CollectiveTask::CollectiveTask(CollectiveResources& resources)
-    : resources_{resources}, context_{resources.context()}, driver_{resources} {}
+    : resources_{resources}, context_{resources.context()}, driver_{resources, *this} {}
 
-TaskPtr CollectiveTask::make(CollectiveResources& resources, const Schedule& schedule,
-                             const Operands& operands, const CallAddress& address,
-                             MappedSite* site) {
+TaskPtr CollectiveTask::make(CollectiveResources& resources, const Schedules& schedules,
+                             const Operands& operands, const CallAddress& address, MappedSite* site,
+                             std::unique_ptr<PersistentBank> own_bank) {
   CollectiveTask& task = resources.tasks().take(resources);
   TaskPtr owner{&task};
-  task.schedule_ = &schedule;
+  const Schedule& schedule = *schedules.staged;
+  task.schedule_ = schedules.staged;
+  task.staged_ = &schedule;
+  task.mapped_ = schedules.mapped;
+  task.own_bank_ = std::move(own_bank);
   task.operands_ = operands;
   task.address_ = address;
   task.site_ = site;
@@ -28,7 +32,7 @@ TaskPtr CollectiveTask::make(CollectiveResources& resources, const Schedule& sch
   task.runner = task.context_.all().engine().runner_of(task.operator_ != nullptr);
   task.weight = std::max(bytes_in(operands.input), bytes_in(operands.output));
   task.is_offloaded = schedule.has_chain();
-  if (!schedule.is_bank_only()) task.driver_.assign(schedule, task.operands_, task.address_);
+  if (!schedule.is_bank_only()) task.driver_.assign(task.schedule_, task.operands_, task.address_);
   return owner;
 }
 
@@ -47,13 +51,13 @@ void CollectiveTask::keep(BlockViews& blocks, std::vector<View>& storage) {
 void CollectiveTask::start() {
   if (operands_.reduction.op() != nullptr) float_modes_ = own_float_modes();
   if (schedule_->is_bank_only()) {
-    in_order_.emplace(*schedule_, operands_, in_order_scratch_.reserve(scratch_for(*schedule_)),
-                      BankShare{*address_.bank, *schedule_, address_.signature_hash});
+    in_order_.emplace(schedule_, operands_, in_order_scratch_.reserve(scratch_for(*schedule_)),
+                      BankShare{*address_.bank, schedule_, address_.signature_hash});
   } else {
     driver_.start();
   }
   if (schedule_->may_be_mapped)
-    mapped_run_.emplace(*schedule_, operands_, *site_, address_.signature_hash);
+    mapped_run_.emplace(mapped_.get(), operands_, *site_, address_.signature_hash);
   if (address_.open_tasks != nullptr) address_.open_tasks->begun.add(1);
 }
 
@@ -101,7 +105,7 @@ Advance CollectiveTask::advance_runs() {
   }
   std::optional<Unlocked> unlocked;
   // A long run would lock other threads out of the context for as long as its peers keep up.
-  if (operator_ || schedule_->fragments > 1) unlocked.emplace(context_.lock());
+  if (operator_ || schedule_.fragments > 1) unlocked.emplace(context_.lock());
   return in_order_->advance() ? Advance::finished : Advance::moved;
 }
 
@@ -109,7 +113,9 @@ void CollectiveTask::dispose() {
   mapped_run_.reset();
   in_order_.reset();
   driver_.release();
-  schedule_.reset();
+  staged_.reset();
+  mapped_.reset();
+  own_bank_.reset();
   types_.clear();
   if (operator_) {
     const Unlocked unlocked{context_.lock()};  // its destructor is a user's code

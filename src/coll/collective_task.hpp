@@ -11,16 +11,31 @@
 
 namespace weft::impl {
 
+/// What may run a call.
+struct Schedules {
+  SizedSchedule staged;
+  /// Null unless the staged one `may_be_mapped`, and this rank has a buffer in the pool.
+  const Schedule* mapped = nullptr;
+};
+
+/// Ranks may start persistent calls in any order, so each has slots of its own.
+struct PersistentBank {
+  Bank bank;
+  std::optional<MappedSite> mapped_site;
+};
+
 class CollectiveTask final : public Task {
  public:
   /// From the context's pool. `site` is needed only if the call may be mapped.
-  static TaskPtr make(CollectiveResources& resources, const Schedule& schedule,
-                      const Operands& operands, const CallAddress& address, MappedSite* site);
+  static TaskPtr make(CollectiveResources& resources, const Schedules& schedules,
+                      const Operands& operands, const CallAddress& address, MappedSite* site,
+                      std::unique_ptr<PersistentBank> own_bank);
   explicit CollectiveTask(CollectiveResources& resources);
 
   void start() override;
   Advance advance(Status& status) override;
   [[nodiscard]] bool needs_thread() const override { return driver_.needs_thread(); }
+  [[nodiscard]] bool may_sleep() const override { return driver_.awaits_only_messages(); }
   void dispose() override;
   /// For a task that is active, and that no thread is running.
   [[nodiscard]] WaitReason wait_reason() const;
@@ -34,7 +49,10 @@ class CollectiveTask final : public Task {
 
   CollectiveResources& resources_;
   Context& context_;
-  Ref<const Schedule> schedule_;
+  SizedSchedule schedule_;
+  Ref<const Schedule> staged_;
+  Ref<const Schedule> mapped_;
+  std::unique_ptr<PersistentBank> own_bank_;
   Operands operands_;
   CallAddress address_;
   MappedSite* site_ = nullptr;

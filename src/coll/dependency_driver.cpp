@@ -14,14 +14,15 @@ bool is_send_from_scratch(const Step& step) {
 
 }  // namespace
 
-DependencyDriver::DependencyDriver(CollectiveResources& resources)
-    : resources_{resources}, context_{resources.context()}, messages_{context_} {}
+DependencyDriver::DependencyDriver(CollectiveResources& resources, Task& task)
+    : resources_{resources}, context_{resources.context()}, task_{task}, messages_{context_} {}
 
 DependencyDriver::~DependencyDriver() = default;
 
-void DependencyDriver::assign(const Schedule& schedule, const Operands& operands,
+void DependencyDriver::assign(const SizedSchedule& sized, const Operands& operands,
                               const CallAddress& address) {
-  schedule_ = &schedule;
+  const Schedule& schedule = *sized;
+  schedule_ = sized;
   operands_ = &operands;
   address_ = &address;
   if (schedule.has_chain()) [[unlikely]] {
@@ -33,9 +34,8 @@ void DependencyDriver::assign(const Schedule& schedule, const Operands& operands
     is_remote_ = true;
   }
   needs_ = is_on_card_ ? card_->needs() : needs_of(schedule);
-  width_ = is_on_card_
-               ? card_->width()
-               : std::min(is_remote_ ? 1 : schedule.fragments_in_flight, schedule.fragments);
+  width_ = is_on_card_ ? card_->width()
+                       : std::min(is_remote_ ? 1 : schedule.fragments_in_flight, sized.fragments);
   if (lanes_.size() < width_) lanes_.resize(width_);
   const std::size_t steps = std::max(schedule.body.steps.size(), schedule.last.steps.size());
   for (Lane& lane : lanes()) {
@@ -47,8 +47,8 @@ void DependencyDriver::assign(const Schedule& schedule, const Operands& operands
 }
 
 void DependencyDriver::start() {
-  window_ = {*schedule_, width_,
-             schedule_->is_mixed ? BankShare{*address_->bank, *schedule_, address_->signature_hash}
+  window_ = {schedule_, width_,
+             schedule_->is_mixed ? BankShare{*address_->bank, schedule_, address_->signature_hash}
                                  : BankShare{}};
   messages_.start(*address_);
   if (is_on_card_) card_->start();
@@ -148,6 +148,11 @@ void DependencyDriver::stop() {
 
 bool DependencyDriver::needs_thread() const { return !is_on_card_ || card_->needs_thread(window_); }
 
+bool DependencyDriver::awaits_only_messages() const {
+  return open_messages_ != 0 && window_.is_full() && !schedule_->is_mixed && !is_remote_ &&
+         !is_on_card_;
+}
+
 // Prefers any other begun step to a send, which may merely be waiting for a late receiver.
 WaitReason DependencyDriver::wait_reason() const {
   if (is_remote_) return {};
@@ -217,7 +222,8 @@ void DependencyDriver::share_ready_steps(Lane& lane) {
     const StepIndex index = lane.ready.pop();
     const Step& step = lane.frame.plan->steps[index];
     if ((step.action == Action::copy || (step.action == Action::reduce && may_reduce)) &&
-        step.target.size >= ThreadPool::worth_sharing) {
+        lane.frame.bytes_of(step) >= ThreadPool::worth_sharing &&
+        lane.frame.bytes_of(step) <= lane.frame.view_of(step.target).size) {
       shared_steps_.push_back(index);
     } else if (perform(lane, index)) {
       lane.finish(index);
@@ -266,6 +272,7 @@ void DependencyDriver::Lane::begin() {
 
 void DependencyDriver::Lane::on_complete(const Request& request) {
   --driver->open_messages_;
+  driver->task_.wake();
   if (request.error) [[unlikely]] {
     if (!driver->error_) driver->error_ = request.error;
     // What follows this step would pass on data that never came.

@@ -19,14 +19,15 @@ class RemoteSteps;
 
 class DependencyDriver {
  public:
-  explicit DependencyDriver(CollectiveResources& resources);
+  /// The end of each message wakes `task`.
+  DependencyDriver(CollectiveResources& resources, Task& task);
   ~DependencyDriver();
   DependencyDriver(const DependencyDriver&) = delete;
   DependencyDriver& operator=(const DependencyDriver&) = delete;
 
   /// The arguments must last until `release`. Memory is taken now, while failing leaves nothing
   /// half done.
-  void assign(const Schedule& schedule, const Operands& operands, const CallAddress& address);
+  void assign(const SizedSchedule& sized, const Operands& operands, const CallAddress& address);
   /// For each run.
   void start();
   /// A step's error is thrown only at the end, so that no other rank is left waiting.
@@ -37,6 +38,8 @@ class DependencyDriver {
 
   /// Whether the run would stop short of its result, unless somebody advances it.
   [[nodiscard]] bool needs_thread() const;
+  /// For a run that has stalled: whether only the end of a message can change that.
+  [[nodiscard]] bool awaits_only_messages() const;
   [[nodiscard]] WaitReason wait_reason() const;
 
  private:
@@ -46,7 +49,7 @@ class DependencyDriver {
     void begin();
     void finish(StepIndex step);
     Recorded record(StepIndex step) {
-      return Recorded{is_recording() ? events.begin_step(step) : nullptr};
+      return Recorded{is_recording() ? events.begin_step(step, frame) : nullptr};
     }
 
     DependencyDriver* driver = nullptr;
@@ -86,7 +89,8 @@ class DependencyDriver {
 
   CollectiveResources& resources_;
   Context& context_;
-  const Schedule* schedule_ = nullptr;
+  Task& task_;
+  SizedSchedule schedule_;
   const Operands* operands_ = nullptr;
   const CallAddress* address_ = nullptr;
   FragmentWindow window_;

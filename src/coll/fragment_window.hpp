@@ -9,8 +9,8 @@ namespace weft::impl {
 class FragmentWindow {
  public:
   FragmentWindow() = default;
-  FragmentWindow(const Schedule& schedule, std::size_t width, const BankShare& share)
-      : schedule_{&schedule}, width_{width}, share_{share} {}
+  FragmentWindow(const SizedSchedule& schedule, std::size_t width, const BankShare& share)
+      : schedule_{schedule}, width_{width}, share_{share} {}
 
   [[nodiscard]] const Schedule& schedule() const { return *schedule_; }
   [[nodiscard]] const BankShare& share() const { return share_; }
@@ -18,8 +18,8 @@ class FragmentWindow {
   [[nodiscard]] std::size_t oldest() const { return ended_; }
   [[nodiscard]] std::size_t next() const { return begun_; }
   [[nodiscard]] bool is_empty() const { return begun_ == ended_; }
-  [[nodiscard]] bool has_begun_all() const { return begun_ == schedule_->fragments; }
-  [[nodiscard]] bool is_over() const { return ended_ == schedule_->fragments; }
+  [[nodiscard]] bool has_begun_all() const { return begun_ == schedule_.fragments; }
+  [[nodiscard]] bool is_over() const { return ended_ == schedule_.fragments; }
   [[nodiscard]] bool is_full() const { return has_begun_all() || begun_ == ended_ + width_; }
 
   /// This rank has finished the ring's earlier runs. All that follows needs that, if there is a
@@ -37,15 +37,16 @@ class FragmentWindow {
     frame.plan = &schedule_->plan_of(begun_);
     frame.fragment = begun_;
     frame.offset = begun_ * schedule_->fragment_size;
+    frame.length = schedule_.length - frame.offset;
     if (share_.ring != nullptr) {
-      frame.slots = share_.ring->row(share_.first + begun_, schedule_->fragment_size);
+      frame.slots = share_.ring->row(share_.first + begun_, schedule_->slot_bytes);
     }
     ++begun_;
   }
 
   void end_oldest() { end_before(ended_ + 1); }
   /// On all ranks, in place of running any fragment.
-  void skip() { end_before(begun_ = schedule_->fragments); }
+  void skip() { end_before(begun_ = schedule_.fragments); }
 
  private:
   void end_before(std::size_t fragment) {
@@ -55,7 +56,7 @@ class FragmentWindow {
     share_.bank->announce();
   }
 
-  const Schedule* schedule_ = nullptr;
+  SizedSchedule schedule_;
   std::size_t width_ = 0;
   BankShare share_;
   std::size_t begun_ = 0;

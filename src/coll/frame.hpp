@@ -22,6 +22,8 @@ struct Frame {
   std::size_t fragment = 0;
   /// Where the fragment starts in each block.
   std::size_t offset = 0;
+  /// Cuts the slices of an elastic schedule short.
+  std::size_t length = ~std::size_t{0};
   std::byte* scratch = nullptr;
   SlotRow slots;
   /// Null where all ranks share the bank.
@@ -33,18 +35,31 @@ struct Frame {
   }
 
   [[nodiscard, gnu::always_inline]] View view_of(const Slice& slice) const {
+    const std::size_t size = std::min(slice.size, length);
     if (slice.space == Space::bank) {
-      return View::of(slots.data(slot_of(slice.block)) + slice.offset, slice.size);
+      return View::of(slots.data(slot_of(slice.block)) + slice.offset, size);
     }
-    if (slice.space == Space::scratch) return View::of(scratch + slice.offset, slice.size);
+    if (slice.space == Space::scratch) return View::of(scratch + slice.offset, size);
     const BlockViews& blocks = slice.space == Space::input ? operands->input : operands->output;
-    return blocks.part(slice.block, offset + slice.offset, slice.size);
+    return blocks.part(slice.block, offset + slice.offset, size);
+  }
+  /// What a step reads or writes.
+  [[nodiscard]] std::size_t bytes_of(const Step& step) const {
+    const Slice& slice = step.action == Action::recv ? step.target : step.first;
+    return slice.size == whole_block ? view_of(slice).size : std::min(slice.size, length);
   }
 
-  /// A copy or a reduction. A user's operator may throw.
+  /// A copy or a reduction. It throws if a user's operator does, or if a block has too little room.
   [[gnu::always_inline]] void compute(const Step& step) const {
-    if (step.action == Action::copy) return copy(view_of(step.target), view_of(step.first));
-    operands->reduction.apply(view_of(step.target), view_of(step.first), view_of(step.second));
+    const View target = view_of(step.target);
+    const View first = view_of(step.first);
+    if (step.action == Action::reduce) {
+      return operands->reduction.apply(target, first, view_of(step.second));
+    }
+    if (first.size > target.size) [[unlikely]] {
+      refuse_own_block(first.size, target.size);
+    }
+    copy_inline(target, first);
   }
 };
 

@@ -10,7 +10,7 @@ namespace weft::impl {
 
 class InOrderDriver {
  public:
-  InOrderDriver(const Schedule& schedule, const Operands& operands, std::byte* scratch,
+  InOrderDriver(const SizedSchedule& schedule, const Operands& operands, std::byte* scratch,
                 const BankShare& share)
       : window_{schedule, 1, share},
         frame_{.operands = &operands, .scratch = scratch},
@@ -45,7 +45,7 @@ class InOrderDriver {
       }
       for (const Step* const end = std::to_address(frame_.plan->steps.end()); step_ != end;) {
         const Step& step = *step_++;
-        if (recorded) events_.begin_step(step, frame_.fragment);
+        if (recorded) events_.begin_step(step, frame_);
         if (!perform_in_memory(step, frame_, window_.share(), awaited_, error_)) return false;
       }
       if (recorded) events_.end_fragment();

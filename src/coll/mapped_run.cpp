@@ -13,7 +13,7 @@ Ref<Schedule> flat_schedule(const Bank& bank, const Algorithm& algorithm, std::s
   auto schedule = make_ref<Schedule>();
   schedule->algorithm = name;
   schedule->fragments = 1;
-  schedule->fragment_size = call.block_size;
+  schedule->slot_bytes = schedule->fragment_size = call.block_size;
   schedule->last = make_schedule(call, ranks, {&algorithm, Cut{BankRing::short_slots}})->last;
   return schedule;
 }
@@ -39,13 +39,15 @@ bool MappedSite::touches_pool(const Operands& operands) {
 }
 
 // The other ranks hear at once, even if the rest of the run is left to the engine.
-MappedRun::MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site,
+MappedRun::MappedRun(const Schedule* mapped, const Operands& operands, MappedSite& site,
                      SignatureHash signature_hash)
-    : mapped_{staged.mapped.get()},
+    : mapped_{mapped},
       operands_{operands},
       site_{site},
       signature_hash_{signature_hash},
       call_{site.calls++} {
+  site.bank.hold();
+  site.bank.use();
   if (mapped_ != nullptr && locate(0) && locate(1)) own_places_.form = mapped_->form;
   if (can_advance()) advance_stage();
 }
@@ -96,13 +98,14 @@ void MappedRun::begin(Stage stage, const Schedule& schedule, const Operands& ope
   stage_ = stage;
   BankShare share{site_.bank, site_.bank.mapped_ring(), schedule.fragments, signature_hash_};
   if (stage == Stage::working) share.peers = &site_.peers;
-  driver_.emplace(schedule, operands, site_.scratch.reserve(0), share);
+  driver_.emplace(SizedSchedule{schedule}, operands, site_.scratch.reserve(0), share);
 }
 
 void MappedRun::end(Stage outcome) {
   stage_ = outcome;
   if (has_served()) ++site_.runs;
   site_.scratch.trim();
+  site_.bank.let_go();
   site_.ended_calls.store(call_ + 1, std::memory_order_release);
   site_.bank.announce();
 }

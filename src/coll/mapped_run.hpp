@@ -43,8 +43,8 @@ struct MappedSite {
 
 class MappedRun {
  public:
-  /// Runs must be made in the order of their calls.
-  MappedRun(const Schedule& staged, const Operands& operands, MappedSite& site,
+  /// Runs must be made in the order of their calls. With no schedule, this rank refuses.
+  MappedRun(const Schedule* mapped, const Operands& operands, MappedSite& site,
             SignatureHash signature_hash);
   MappedRun(const MappedRun&) = delete;
   MappedRun& operator=(const MappedRun&) = delete;

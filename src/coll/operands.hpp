@@ -6,6 +6,7 @@
 
 #include "data/reduction.hpp"
 #include "data/view.hpp"
+#include "plan/ir/step.hpp"
 
 namespace weft::impl {
 
@@ -16,11 +17,16 @@ struct BlockViews {
   /// Every block, in place of `first`, where they differ in size, place or layout.
   std::span<const View> each;
 
-  [[nodiscard]] View part(std::size_t block, std::size_t offset, std::size_t bytes) const {
+  /// `bytes` may be `whole_block`.
+  [[nodiscard, gnu::always_inline]] View part(std::size_t block, std::size_t offset,
+                                              std::size_t bytes) const {
     if (each.empty()) [[likely]] {
-      return first.part(block * first.size + offset, bytes);
+      return first.part(block * first.size + offset, bytes == whole_block ? first.size : bytes);
     }
-    return each[block].part(offset, bytes);
+    return bytes == whole_block ? each[block] : each[block].part(offset, bytes);
+  }
+  [[nodiscard]] Bytes size_of(std::size_t block) const {
+    return each.empty() ? first.size : each[block].size;
   }
 };
 

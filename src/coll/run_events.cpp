@@ -5,27 +5,26 @@
 namespace weft::impl {
 namespace {
 
-Subject subject_of(const Step& step, std::size_t fragment, Activity activity) {
+Subject subject_of(const Step& step, const Frame& frame, Activity activity) {
   const auto named = [&](std::string_view name, int peer, std::int64_t bytes) {
-    return Subject{activity, name, peer, static_cast<std::int64_t>(fragment), bytes};
+    return Subject{activity, name, peer, static_cast<std::int64_t>(frame.fragment), bytes};
   };
-  const auto read = static_cast<std::int64_t>(step.first.size);
-  const auto written = static_cast<std::int64_t>(step.target.size);
+  const auto size = static_cast<std::int64_t>(frame.bytes_of(step));
   switch (step.action) {
     case Action::send:
-      return named("send", step.peer, read);
+      return named("send", step.peer, size);
     case Action::recv:
-      return named("recv", step.peer, written);
+      return named("recv", step.peer, size);
     case Action::copy:
-      return named("copy", -1, written);
+      return named("copy", -1, size);
     case Action::reduce:
-      return named("reduce", -1, written);
+      return named("reduce", -1, size);
     case Action::signal:
       return named("signal", -1, -1);
     case Action::wait:
       return named("wait", step.peer, -1);
     case Action::put:
-      return named("put", step.peer, read);
+      return named("put", step.peer, size);
     case Action::remote_signal:
       return named("remote_signal", step.peer, -1);
     case Action::remote_wait:
@@ -52,10 +51,10 @@ void SerialEvents::begin_fragment(const Schedule& schedule, std::size_t fragment
   fragment_ = begin_fragment_event(schedule, fragment);
 }
 
-void SerialEvents::begin_step(const Step& step, std::size_t fragment) {
+void SerialEvents::begin_step(const Step& step, const Frame& frame) {
   end_event(step_);
   const Activity activity = only_waits(step.action) ? Activity::in_flight : Activity::step;
-  step_ = begin_event(subject_of(step, fragment, activity));
+  step_ = begin_event(subject_of(step, frame, activity));
 }
 
 void SerialEvents::end_fragment() {
@@ -65,18 +64,17 @@ void SerialEvents::end_fragment() {
 
 void GraphEvents::begin_fragment(const Schedule& schedule, std::size_t fragment) {
   plan_ = &schedule.plan_of(fragment);
-  number_ = fragment;
   in_flight_.assign(plan_->steps.size(), nullptr);
   fragment_ = plan_->steps.empty() ? nullptr : begin_fragment_event(schedule, fragment);
 }
 
-Event* GraphEvents::begin_step(StepIndex index) {
+Event* GraphEvents::begin_step(StepIndex index, const Frame& frame) {
   if (plan_ == nullptr) return nullptr;
   const Step& step = plan_->steps[index];
   if (!stays_local(step.action)) {
-    in_flight_[index] = begin_event(subject_of(step, number_, Activity::in_flight));
+    in_flight_[index] = begin_event(subject_of(step, frame, Activity::in_flight));
   }
-  return only_waits(step.action) ? nullptr : begin_event(subject_of(step, number_, Activity::step));
+  return only_waits(step.action) ? nullptr : begin_event(subject_of(step, frame, Activity::step));
 }
 
 void GraphEvents::end_step(StepIndex index, bool is_last) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "coll/frame.hpp"
 #include "plan/select/schedule.hpp"
 #include "trace/recorder.hpp"
 
@@ -12,7 +13,7 @@ namespace weft::impl {
 class SerialEvents {
  public:
   [[gnu::cold]] void begin_fragment(const Schedule& schedule, std::size_t fragment);
-  [[gnu::cold]] void begin_step(const Step& step, std::size_t fragment);
+  [[gnu::cold]] void begin_step(const Step& step, const Frame& frame);
   [[gnu::cold]] void end_fragment();
 
  private:
@@ -26,13 +27,12 @@ class GraphEvents {
   [[gnu::cold]] void begin_fragment(const Schedule& schedule, std::size_t fragment);
   /// Returns the event of this thread's work on the step, for the caller to end. A step that
   /// involves another rank is also in flight until `end_step`.
-  [[gnu::cold]] Event* begin_step(StepIndex index);
+  [[gnu::cold]] Event* begin_step(StepIndex index, const Frame& frame);
   [[gnu::cold]] void end_step(StepIndex index, bool is_last);
 
  private:
   /// Null if the fragment began before the recording.
   const Plan* plan_ = nullptr;
-  std::size_t number_ = 0;
   Event* fragment_ = nullptr;
   std::vector<Event*> in_flight_;
 };

@@ -11,14 +11,14 @@ std::array<std::span<const Bytes>, 3> size_lists(const Call& call) {
 
 }  // namespace
 
-const Schedule& ScheduleCache::add(const Call& call, Ref<const Schedule> schedule) {
+const Schedule& ScheduleCache::add(const Call& call, Ref<const Schedule> schedule, For use) {
   if (!sets_) sets_ = std::make_unique<Sets>();
-  const Key key = key_of(call);
+  const Key key = key_of(call, use);
   auto& set = (*sets_)[set_of(key)];
   std::ranges::rotate(set, set.end() - 1);
 
   Entry& entry = set.front();
-  entry.schedule.reset();
+  last_evicted_ = std::move(entry.schedule);
   entry.sizes.clear();
   for (const auto sizes : size_lists(call)) {
     entry.sizes.insert(entry.sizes.end(), sizes.begin(), sizes.end());

@@ -13,13 +13,15 @@ namespace weft::impl {
 
 class ScheduleCache {
  public:
-  /// Null on a miss. The schedule lasts until the next `add`.
-  [[nodiscard]] const Schedule* find(const Call& call) const {
+  enum class For : bool { staged, mapped };
+
+  /// Null on a miss. The schedule outlasts the next `add`, but not the one after.
+  [[nodiscard, gnu::always_inline]] const Schedule* find(const Call& call,
+                                                         For use = For::staged) const {
     if (!sets_) return nullptr;
-    const Key key = key_of(call);
+    const Key key = key_of(call, use);
     for (const Entry& entry : (*sets_)[set_of(key)]) {
-      if (entry.key == key && entry.schedule &&
-          (has_equal_blocks(call.kind) || has_sizes(entry, call))) {
+      if (entry.key == key && entry.schedule && (has_one_size(call) || has_sizes(entry, call))) {
         return entry.schedule.get();
       }
     }
@@ -27,7 +29,7 @@ class ScheduleCache {
   }
 
   /// Evicts the oldest schedule of the call's set.
-  const Schedule& add(const Call& call, Ref<const Schedule> schedule);
+  const Schedule& add(const Call& call, Ref<const Schedule> schedule, For use = For::staged);
 
  private:
   struct Key {
@@ -48,17 +50,21 @@ class ScheduleCache {
   static constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   using Sets = std::array<std::array<Entry, 4>, 1 << set_bits>;
 
-  static Key key_of(const Call& call) {
+  static bool has_one_size(const Call& call) {
+    return call.is_elastic || has_equal_blocks(call.kind);
+  }
+  [[gnu::always_inline]] static Key key_of(const Call& call, For use) {
     const auto bits = [](auto value, int shift) {
       return static_cast<std::uint64_t>(value) << shift;
     };
     return {.form = bits(static_cast<std::uint32_t>(call.root), 0) | bits(call.kind, 32) |
                     bits(call.in_place, 40) | bits(call.commutative, 41) |
-                    bits(call.persistent, 42) | bits(call.is_inter, 43) |
+                    bits(call.lacks_bank, 42) | bits(call.is_inter, 43) |
                     bits(call.offload.is_on, 44) | bits(call.offload.atomics, 45) |
                     bits(call.offload.relays_sends, 47) |
-                    bits(call.offload.longest_atomic_log2, 48),
-            .size = has_equal_blocks(call.kind) ? call.block_size : hash_sizes(call),
+                    bits(call.offload.longest_atomic_log2, 48) | bits(call.is_elastic, 56) |
+                    bits(use, 57),
+            .size = has_one_size(call) ? call.block_size : hash_sizes(call),
             .element_size = call.element_size};
   }
   static std::size_t set_of(const Key& key) {
@@ -68,6 +74,7 @@ class ScheduleCache {
   static bool has_sizes(const Entry& entry, const Call& call);
 
   std::unique_ptr<Sets> sets_;
+  Ref<const Schedule> last_evicted_;
 };
 
 }  // namespace weft::impl

@@ -18,6 +18,7 @@
 namespace weft::impl {
 
 class ExposedSpace;
+struct Request;
 
 struct CollectiveState {
   /// Everyone who takes part. Of an intercommunicator both groups, in an order that they share.
@@ -40,7 +41,11 @@ struct CollectiveState {
   bool may_have_bank = true;
   /// The bank of this rank's node. Null if the ranks have none.
   std::unique_ptr<Bank> bank;
+  /// How much of each member's share of the range behind the bank has gone to persistent calls.
+  std::size_t persistent_bytes = 0;
   Scratch scratch;
+  /// Of a blocking exchange, the requests and their steps.
+  std::vector<std::pair<Request*, const Step*>> open_messages;
   /// From the first call on that may be mapped.
   std::unique_ptr<MappedSite> mapped_site;
   /// For plans that expose their scratch, from the first of them on. It needs the context held.

@@ -30,6 +30,10 @@ Communicator::Communicator(Context& context, Group group, Rank rank, Group remot
 
 Communicator::~Communicator() = default;
 
+std::unique_ptr<CollectiveState> Communicator::give_up_collective_state() {
+  return std::move(collective_state_);
+}
+
 void Communicator::set_id(CommunicatorId id) {
   id_ = id;
   collective_state_->context_id = Envelope::context_id_of(id, Traffic::collective);

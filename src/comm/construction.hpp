@@ -16,7 +16,7 @@ struct PendingCommunicator {
   Request* request;
 };
 
-/// A bank makes collectives faster, but takes a hundred microseconds to set up.
+/// A bank makes collectives faster, but the first of them takes some microseconds to map a new one.
 enum class Banks : bool { none, wanted };
 
 [[nodiscard]] PendingCommunicator start_duplicate(Communicator& parent);

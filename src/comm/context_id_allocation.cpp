@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "comm/banks.hpp"
 #include "comm/calls/requests.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
@@ -30,18 +32,6 @@ Placement place_on_nodes(const Group& ranks) {
   return Placement::of(nodes);
 }
 
-/// The communicator's ranks that are on this node, in rank order.
-Group neighbours_in(const CollectiveState& collective_state) {
-  const Placement& placement = collective_state.placement;
-  if (placement.nodes() == 1) return collective_state.everyone;
-  const int node = placement.node_of(collective_state.self);
-  std::vector<Process> members(placement.size_of(node));
-  for (int local_rank = 0; local_rank < std::ssize(members); ++local_rank) {
-    members[local_rank] = collective_state.everyone[placement.rank_at(node, local_rank)];
-  }
-  return Group{std::move(members)};
-}
-
 /// Adds the sockets of this rank's node. All ranks of the communicator must have joined the job.
 void add_sockets(CollectiveState& collective_state) {
   const Node& node = job_state().node;
@@ -58,24 +48,8 @@ void add_sockets(CollectiveState& collective_state) {
 
 /// Whether this rank would have the communicator's ranks share banks, one on each node.
 bool wants_bank(const CollectiveState& collective_state) {
-  return collective_state.may_have_bank && collective_state.placement.widest() > 1 &&
-         !settings().is_all_fabric() && job_state().registry.count_of_banks() < settings().banks;
-}
-
-/// The first rank of each node reserves its bank. The others get 0.
-FileOffset reserve_bank(const CollectiveState& collective_state) {
-  const Placement& placement = collective_state.placement;
-  if (placement.local_rank_of(collective_state.self) != 0) return 0;
-  const int members = placement.size_of(placement.node_of(collective_state.self));
-  return job_state().node.reserve(Bank::size_for(members, job_policy().long_ring));
-}
-
-void open_bank(CollectiveState& collective_state, FileOffset offset) {
-  collective_state.bank =
-      std::make_unique<Bank>(job_state().node, offset, neighbours_in(collective_state),
-                             Rank{collective_state.placement.local_rank_of(collective_state.self)},
-                             job_policy().long_ring);
-  job_state().registry.count_bank();
+  return collective_state.may_have_bank && suits_bank(collective_state) &&
+         job_state().registry.count_of_banks() < settings().banks;
 }
 
 /// What each rank brings to a round. All ranks get back the maximum of each field.
@@ -83,8 +57,13 @@ struct IdProposal {
   std::int64_t id;
   std::int64_t negated_id;
   std::int64_t refuses_bank;
+  /// Of a new bank, from the node's first rank unless that has a spare one.
   std::int64_t bank_offset;
+  /// `Bank::identity`, or 0.
+  std::int64_t spare_bank;
+  std::int64_t negated_spare_bank;
   std::int64_t serial;
+  std::int64_t negated_contexts;
 };
 
 /// Is kept above the serial of every communicator that this process has been in.
@@ -96,12 +75,21 @@ void raise_next_serial(std::int64_t used) {
   }
 }
 
+// Choosing and building it would take longer than all the rest.
 Ref<const Schedule> allreduce_among(int ranks, Rank self) {
-  return make_schedule({.kind = Collective::allreduce,
-                        .in_place = true,
-                        .block_size = Bytes{sizeof(IdProposal)},
-                        .element_size = Bytes{sizeof(IdProposal::id)}},
-                       {.size = ranks, .self = self});
+  constexpr std::size_t most_kept = 64;
+  static std::mutex mutex;
+  static auto& kept = *new std::map<std::pair<int, int>, Ref<const Schedule>>;
+  const std::lock_guard lock{mutex};
+  if (kept.size() == most_kept) kept.clear();
+  Ref<const Schedule>& schedule = kept[{ranks, self}];
+  if (schedule) return schedule;
+  const FloatModesScope modes{FloatModes::standard};
+  return schedule = make_schedule({.kind = Collective::allreduce,
+                                   .in_place = true,
+                                   .block_size = Bytes{sizeof(IdProposal)},
+                                   .element_size = Bytes{sizeof(IdProposal::id)}},
+                                  {.size = ranks, .self = self});
 }
 
 /// Each rank holds an id that is free on it. If they differ, all move to the highest and try again.
@@ -118,8 +106,9 @@ class ContextIdAllocation final : public Task {
         operands_{.output = {View::of(&proposal_, sizeof proposal_)},
                   .reduction = {predefined(OperatorKind::max), predefined(Element::int64)}},
         schedule_{allreduce_among(collective_state_.everyone.size(), collective_state_.self)},
-        run_{job_state().resources_of(communicator.context())} {
+        run_{job_state().resources_of(communicator.context()), *this} {
     collective_state_.placement = place_on_nodes(collective_state_.everyone);
+    if (is_for_bank()) spare_ = job_state().registry.take_spare(collective_state_.everyone);
   }
 
   void start() override {
@@ -149,14 +138,33 @@ class ContextIdAllocation final : public Task {
     if (std::exchange(is_holding_, false)) --communicator_.open_requests;
   }
 
+  [[nodiscard]] bool is_for_bank() const {
+    return !communicator_.is_inter() && wants_bank(collective_state_);
+  }
+
   void start_round() {
-    const bool is_for_bank = !communicator_.is_inter() && wants_bank(collective_state_);
-    const FileOffset offset = is_for_bank && is_one_node() ? reserve_bank(collective_state_) : 0;
     const std::int64_t id = communicator_.id();
-    proposal_ = {id, -id, is_for_bank ? 0 : 1, static_cast<std::int64_t>(offset), next_serial++};
+    proposal_ = {.id = id,
+                 .negated_id = -id,
+                 .refuses_bank = is_for_bank() ? 0 : 1,
+                 .serial = next_serial++,
+                 .negated_contexts = -job_state().usable_contexts()};
+    if (proposal_.refuses_bank == 0 && is_one_node()) propose_bank();
+    run();
+    ++rounds_;
+  }
+
+  void propose_bank() {
+    const bool is_first = collective_state_.placement.local_rank_of(collective_state_.self) == 0;
+    if (is_first && !spare_ && reserved_ == 0) reserved_ = reserve_bank(collective_state_);
+    proposal_.bank_offset = static_cast<std::int64_t>(reserved_);
+    proposal_.spare_bank = spare_ ? spare_->bank->identity() : 0;
+    proposal_.negated_spare_bank = -proposal_.spare_bank;
+  }
+
+  void run() {
     run_.assign(*schedule_, operands_, address_);
     run_.start();
-    ++rounds_;
   }
 
   // A rank may hold an id past the limit until here, so that all ranks fail together. Jumps may
@@ -183,30 +191,43 @@ class ContextIdAllocation final : public Task {
 
   [[nodiscard]] bool is_one_node() const { return collective_state_.placement.nodes() == 1; }
 
+  /// Says whether the node's ranks have agreed on one.
+  bool try_open_bank() {
+    if (proposal_.spare_bank != 0 && proposal_.spare_bank == -proposal_.negated_spare_bank) {
+      take_over_bank(collective_state_, *spare_);
+    } else if (proposal_.bank_offset != 0) {
+      open_bank(collective_state_, proposal_.bank_offset);
+    } else {
+      return false;
+    }
+    job_state().registry.count_bank();
+    return true;
+  }
+
   Advance settle() {
-    if (proposal_.refuses_bank == 0 && !is_one_node() && neighbours_.size() == 0) {
+    if (proposal_.refuses_bank == 0 && !try_open_bank()) {
+      if (is_one_node() || neighbours_.size() != 0) spare_.reset();  // not all have it
       start_node_round();
       return Advance::moved;
     }
-    if (proposal_.refuses_bank == 0) open_bank(collective_state_, proposal_.bank_offset);
     add_sockets(collective_state_);
     raise_next_serial(proposal_.serial);
     open_log(communicator_, proposal_.serial, maker_);
     let_go();
-    communicator_.move_to(job_state().contexts.of(communicator_.id()));
+    communicator_.move_to(
+        job_state().context_of(communicator_.id(), static_cast<int>(-proposal_.negated_contexts)));
     return Advance::finished;
   }
 
-  // Each node has a bank of its own, so its ranks run one more allreduce, to learn its offset.
+  // Each node has a bank of its own, so its ranks run one more allreduce to agree on it.
   void start_node_round() {
     neighbours_ = neighbours_in(collective_state_);
     address_.group = &neighbours_;
-    proposal_.bank_offset = static_cast<std::int64_t>(reserve_bank(collective_state_));
+    propose_bank();
     schedule_ =
         allreduce_among(neighbours_.size(),
                         Rank{collective_state_.placement.local_rank_of(collective_state_.self)});
-    run_.assign(*schedule_, operands_, address_);
-    run_.start();
+    run();
   }
 
   Communicator& communicator_;
@@ -221,6 +242,8 @@ class ContextIdAllocation final : public Task {
   bool has_started_over_ = false;
   /// Empty until the round within the node.
   Group neighbours_;
+  std::unique_ptr<CollectiveState> spare_;
+  FileOffset reserved_ = 0;
   bool is_holding_ = false;
 };
 

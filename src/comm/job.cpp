@@ -1,6 +1,7 @@
 #include "comm/job.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
@@ -13,14 +14,39 @@
 
 namespace weft::impl {
 
+namespace {
+
+constexpr int fewest_threaded_contexts = 4;
+constexpr int most_threaded_contexts = 16;
+
+}  // namespace
+
 JobState::JobState(Launcher& joined, SharedFile file, Group neighbours,
                    Engine::Options engine_options)
     : launcher{joined},
       self{launcher.self()},
-      node{std::move(file), std::move(neighbours), self, settings().contexts},
+      node{std::move(file), std::move(neighbours), self,
+           settings().contexts != 0 ? settings().contexts : most_threaded_contexts},
       contexts{node.member(self).doorbell, engine_options} {}
 
 JobState::~JobState() = default;
+
+// On a network a context is an endpoint, which all ranks have to open at start-up.
+int JobState::usable_contexts() const {
+  if (settings().contexts != 0 || has_network) return static_cast<int>(contexts.each().size());
+  if (!is_threaded) return 1;
+  static const auto cpus = static_cast<int>(cpus_of(::getpid()).count());
+  return std::clamp(cpus, fewest_threaded_contexts, most_threaded_contexts);
+}
+
+// Ids 0 and 1 are the world's and that of the rank alone, which needs no context of its own.
+Context& JobState::context_of(CommunicatorId id, int usable) {
+  const std::size_t index = id == 0 ? 0 : (id - 1) % usable;
+  if (index == 0) return contexts.first();
+  const std::lock_guard lock{contexts_mutex};
+  while (contexts.each().size() <= index) add_context();
+  return *contexts.each()[index];
+}
 
 bool is_in_job() { return memberships.load(std::memory_order_acquire) > 0; }
 
@@ -59,19 +85,30 @@ int own_node_in(const Communicator& communicator) {
 }
 int program_number() { return job_state().launcher.program_number(); }
 
-void poll() {
+namespace {
+
+void poll_by(const auto& look) {
   CallHistory::own().polls.add(1);
   job_state().watchdog->monitor().raise_any_verdict();
-  Contexts& contexts = job_state().contexts;
-  for (const std::unique_ptr<Context>& context : contexts.each()) {
-    context->progress_state().count_poll();
-  }
-  const Polled found = contexts.poll(Runner::caller);
+  const Polled found = look();
   // The thread that is busy may have lost its core to this one.
-  if (found == Polled::busy ||
-      (found == Polled::nothing && contexts.wait_policy().oversubscribed)) {
-    ::sched_yield();
-  }
+  if (found == Polled::busy) ::sched_yield();
+  if (found == Polled::nothing && job_state().contexts.wait_policy().oversubscribed) share_core();
+}
+
+}  // namespace
+
+void poll() {
+  poll_by([&contexts = job_state().contexts] {
+    for (const std::unique_ptr<Context>& context : contexts.each()) {
+      context->progress_state().count_poll();
+    }
+    return contexts.poll(Runner::caller);
+  });
+}
+
+void poll(Context& context) {
+  poll_by([&] { return context.test(); });
 }
 
 void wait_until(Condition done) { job_state().contexts.first().wait_until(done); }

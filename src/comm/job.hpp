@@ -7,6 +7,7 @@
 namespace weft::impl {
 
 class Communicator;
+class Context;
 
 [[nodiscard]] bool is_in_job();
 /// Whether this rank is to end the job, after a report of why.
@@ -30,6 +31,8 @@ int program_number();
 
 /// Moves all work along once, for calls that test. It gives up the core if others need it more.
 void poll();
+/// The same for a test of this context's work, which seldom disturbs the threads in the others.
+void poll(Context& context);
 /// Moves all work along until `done`, and sleeps when there is none. `done` is asked after
 /// anything has happened in the library, and runs with no context held.
 void wait_until(Condition done);

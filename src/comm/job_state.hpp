@@ -1,10 +1,11 @@
 // What a process in a job consists of. The runtime fills it in at start-up.
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <mutex>
 
 #include <memory>
-#include <vector>
 
 #include "coll/resources.hpp"
 #include "comm/registry.hpp"
@@ -26,14 +27,25 @@ struct JobState {
   CollectiveResources& resources_of(const Context& context) {
     return *collective_resources[context.index()];
   }
+  /// How many contexts this rank would spread its communicators over.
+  [[nodiscard]] int usable_contexts() const;
+  /// Ranks that agree on a communicator's id and on the count agree on its context. It is made on
+  /// first use.
+  Context& context_of(CommunicatorId id, int usable);
 
   Launcher& launcher;
   Process self;
   Node node;
   Contexts contexts;
   /// By context.
-  std::vector<std::unique_ptr<CollectiveResources>> collective_resources;
+  std::array<std::unique_ptr<CollectiveResources>, Contexts::most> collective_resources;
+  /// Adds a context and its resources. After start-up it needs the mutex.
+  void (*add_context)() = nullptr;
+  std::mutex contexts_mutex;
+  /// The program has asked to call from several threads at once.
+  std::atomic<bool> is_threaded = false;
   bool has_network = false;
+  bool has_shared_heap = false;
   std::unique_ptr<watchdog::Watchdog> watchdog;
   Registry registry;
   CommunicatorPtr world;

@@ -1,5 +1,7 @@
 #include "comm/registry.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
@@ -75,9 +77,32 @@ void Registry::destroy_retired() {
   for (const std::unique_ptr<Communicator>& communicator : ended) {
     close_log(*communicator);
     // Messages of collectives that were given up may still come.
-    if (!loss_among(communicator->collective_state().everyone)) free_id(communicator->id());
-    if (communicator->collective_state().bank) --banks_;
+    const bool is_sound = !loss_among(communicator->collective_state().everyone);
+    if (is_sound) free_id(communicator->id());
+    if (!communicator->collective_state().bank) continue;
+    --banks_;
+    if (is_sound) keep_spare(*communicator);
   }
+}
+
+void Registry::keep_spare(Communicator& ended) {
+  constexpr std::size_t most_spares = 8;
+  if (ended.collective_state().persistent_bytes != 0) return;
+  if (ended.topology) ended.collective_state().schedules = {};
+  if (spares_.size() == most_spares) spares_.erase(spares_.begin());
+  spares_.push_back(ended.give_up_collective_state());
+}
+
+// Ranks may have freed their communicators in different orders, but all have the same offsets.
+std::unique_ptr<CollectiveState> Registry::take_spare(const Group& everyone) {
+  const std::lock_guard lock{ids_mutex_};
+  const auto spare = std::ranges::max_element(spares_, {}, [&](const auto& state) {
+    return state->everyone == everyone ? state->bank->end() : 0;
+  });
+  if (spare == spares_.end() || (*spare)->everyone != everyone) return nullptr;
+  std::unique_ptr<CollectiveState> taken = std::move(*spare);
+  spares_.erase(spare);
+  return taken;
 }
 
 }  // namespace weft::impl

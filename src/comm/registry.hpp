@@ -7,7 +7,9 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <vector>
 
+#include "comm/collective_state.hpp"
 #include "comm/communicator.hpp"
 
 namespace weft::impl {
@@ -22,18 +24,23 @@ class Registry {
   /// Banks cost address space and mappings, so communicators past `WEFT_BANKS` go without.
   [[nodiscard]] int count_of_banks() const { return banks_; }
   void count_bank() { ++banks_; }
+  /// What a freed communicator of these ranks has left, with its bank. Null if there is none.
+  std::unique_ptr<CollectiveState> take_spare(const Group& everyone);
 
  private:
   CommunicatorId take_id(CommunicatorId least);
   void free_id(CommunicatorId id);
   void retire(Communicator* communicator) noexcept;
   void destroy_retired();
+  void keep_spare(Communicator& ended);
 
   std::mutex ids_mutex_;
   boost::dynamic_bitset<> free_ids_;
   /// No id below this is free.
   std::size_t search_from_ = 0;
   std::atomic<int> banks_ = 0;
+  /// The latest last. They need the same mutex.
+  std::vector<std::unique_ptr<CollectiveState>> spares_;
 
   /// Dropped by their owners, but with requests still open.
   std::mutex retired_mutex_;

@@ -101,7 +101,8 @@ void Copier::stream(const View& to, const View& from) {
 void Copier::copy_timed(std::byte* to, const std::byte* from, std::size_t size) {
   const bool fits_cache = size < beyond_private_caches;
   const bool may_stream = reader_ == For::another_core || !fits_cache;
-  const std::size_t loop = tuner_.choose(size, std::min(loops.size(), streaming + may_stream));
+  const std::size_t ways = std::min(loops.size(), streaming + may_stream);
+  const std::size_t loop = tuner_.choose(size, (1U << ways) - 1);
   const auto began = std::chrono::steady_clock::now();
   loops[loop](to, from, size);
   const auto took = std::chrono::steady_clock::now() - began;

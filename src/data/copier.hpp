@@ -21,11 +21,11 @@ class Copier {
   static Copier& of_this_thread(For reader);
 
   /// As `impl::copy`.
-  void copy(const View& to, const View& from) {
+  [[gnu::always_inline]] void copy(const View& to, const View& from) {
     if (from.size >= worth_timing && to.is_contiguous() && from.is_contiguous()) {
       copy_timed(to.base, from.base, from.size);
     } else {
-      impl::copy(to, from);
+      copy_inline(to, from);
     }
   }
   /// With streaming stores unless a loop is pinned, for a caller that times the reader's work too.

@@ -42,8 +42,11 @@ class Datatype : public Counted<Datatype> {
 
   /// An array of `count` items at `base`, which is null if the displacements are addresses.
   [[nodiscard]] View view(const void* base, std::size_t count) const {
+    // With all three signed, this is one multiplication and one branch.
+    const auto items = static_cast<std::ptrdiff_t>(count);
     std::ptrdiff_t bytes = 0;
-    if (__builtin_mul_overflow(count, size_, &bytes)) [[unlikely]] {
+    if (items < 0 || __builtin_mul_overflow(items, static_cast<std::ptrdiff_t>(size_), &bytes))
+        [[unlikely]] {
       fail(Errc::count, "count {} of a datatype of {} bytes overflows 63 bits", count, size_);
     }
     const auto address = reinterpret_cast<std::uintptr_t>(base) + view_offset_;

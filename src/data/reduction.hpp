@@ -103,12 +103,12 @@ class Reduction {
 
   /// target = a op b, over `target.size` packed bytes. `target` is exactly `a`, exactly `b`, or
   /// apart from both. Each view is in the type's layout, or is packed bytes at any alignment.
-  void apply(const View& target, const View& a, const View& b) const {
+  [[gnu::always_inline]] void apply(const View& target, const View& a, const View& b) const {
     if (kernel_ != nullptr && target.is_contiguous() && a.is_contiguous() && b.is_contiguous())
         [[likely]] {
       kernel_(target.base, a.base, b.base, target.size);
     } else {
-      apply_staged(target, a, b);
+      apply_staged(View{target}, View{a}, View{b});
     }
   }
 

@@ -49,6 +49,14 @@ inline void copy(const View& to, const View& from) {
   }
 }
 
+/// As `copy`, for the paths on which a call counts.
+[[gnu::always_inline]] inline void copy_inline(const View& to, const View& from) {
+  if (from.size <= longest_short_copy && to.is_contiguous() && from.is_contiguous()) [[likely]] {
+    return copy_short(to.base, from.base, from.size);
+  }
+  copy(View{to}, View{from});  // copies, so that the short path keeps the views in registers
+}
+
 /// Says nothing of views with a layout.
 inline bool overlap(const View& to, const View& from) {
   const auto lead =

@@ -10,11 +10,12 @@
 
 namespace weft::impl {
 
-/// The handlers' ids. p2p/packets.hpp, message_layer.hpp and rma/packets.hpp describe the
-/// protocols.
+/// The handlers' ids. p2p/packets.hpp, message_layer.hpp, assisted_copies.hpp and rma/packets.hpp
+/// describe the protocols.
 enum class PacketKind : std::uint8_t {
   // These have a message's envelope in their header.
   eager,
+  eager_sync,
   rts,
   cancel,
 
@@ -28,6 +29,10 @@ enum class PacketKind : std::uint8_t {
   payload,
 
   message,
+  copy_read,
+  copy_write,
+  copy_done,
+
   // From the origin of an RMA operation to its target.
   rma_put,
   rma_get,

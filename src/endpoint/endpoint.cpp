@@ -20,6 +20,7 @@ Sent Endpoint::send(Header header, const View& payload, Completion done) {
   if (!try_post(header, payload)) {
     if (has_failed_) return Sent::at_once;
     backlog_.add_priority(header, payload, done);
+    clear_channel_ = nullptr;
     mark_busy();
     // A long burst goes out as it grows, so that the receiver need not wait for its end.
     if (limits_.batch > 1 && backlog_.size_of(Lane::priority) == limits_.batch) flush();
@@ -43,7 +44,20 @@ void Endpoint::push() {
   if (!is_full_ && !has_failed_) flush();
 }
 
-void Endpoint::connect() { connection_ = table_.transport().connect(peer_); }
+bool Endpoint::try_connection(const Header& header, const View& payload) {
+  if (backlog_.size_of(Lane::priority) != 0 || has_failed_) return false;
+  if (is_in_node_) clear_channel_ = connection().channel();
+  return connection().post(header, payload) == Posted::done;
+}
+
+void Endpoint::connect() {
+  connection_ = table_.transport().connect(peer_);
+  if (backlog_.is_empty() && !has_failed_) clear_channel_ = connection_->channel();
+}
+
+void Endpoint::find_incoming() {
+  if (is_in_node_) incoming_ = table_.transport().channel_from(peer_);
+}
 
 void Endpoint::mark_busy() {
   if (!std::exchange(is_listed_as_busy_, true)) table_.busy_.push_back(this);
@@ -60,6 +74,7 @@ bool Endpoint::flush() {
 
 void Endpoint::fail() {
   has_failed_ = true;
+  clear_channel_ = nullptr;
   backlog_.fail();
   if (connection_) connection_->sever();
 }

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "endpoint/backlog.hpp"
+#include "transport/shm/channel.hpp"
 
 namespace weft::impl {
 
@@ -16,7 +17,7 @@ class PeerState {
   virtual ~PeerState() = default;
 };
 
-enum class ProtocolId : std::uint8_t { p2p, rma_origin, rma_target, messages };
+enum class ProtocolId : std::uint8_t { p2p, rma_origin, rma_target, messages, copies };
 
 /// How a send has ended when its call returns.
 enum class Sent : bool {
@@ -34,12 +35,23 @@ class Endpoint {
   /// Whether the peer is reached through the node's shared memory.
   [[nodiscard]] bool is_in_node() const { return is_in_node_; }
   [[nodiscard]] bool has_failed() const { return has_failed_; }
+  [[nodiscard]] bool has_backlog() const { return !backlog_.is_empty(); }
   /// Made on first use.
   Connection& connection() {
     if (!connection_) [[unlikely]] {
       connect();
     }
     return *connection_;
+  }
+
+  /// The channel to the peer in shared memory, or null: a post there overtakes nothing.
+  [[nodiscard]] ChannelWriter* clear_channel() const { return clear_channel_; }
+  /// The channel from the peer in shared memory, or null.
+  ChannelReader* incoming() {
+    if (incoming_ == nullptr) [[unlikely]] {
+      find_incoming();
+    }
+    return incoming_;
   }
 
   template <class State>
@@ -76,10 +88,14 @@ class Endpoint {
   friend EndpointTable;
 
   [[gnu::always_inline]] bool try_post(const Header& header, const View& payload) {
-    return backlog_.size_of(Lane::priority) == 0 && !has_failed_ &&
-           connection().post(header, payload) == Posted::done;
+    if (clear_channel_ != nullptr) [[likely]] {
+      return clear_channel_->post(header, payload) == Posted::done;
+    }
+    return try_connection(Header{header}, View{payload});
   }
+  bool try_connection(const Header& header, const View& payload);
   void connect();
+  void find_incoming();
   void mark_busy();
   bool flush();
   void fail();
@@ -92,8 +108,11 @@ class Endpoint {
   bool is_listed_as_busy_ = false;
   /// The last flush has left sends behind.
   bool is_full_ = false;
+  /// Null also while the priority lane has sends, and after a failure.
+  ChannelWriter* clear_channel_ = nullptr;
+  ChannelReader* incoming_ = nullptr;
   std::unique_ptr<Connection> connection_;
-  std::array<std::unique_ptr<PeerState>, 4> states_;
+  std::array<std::unique_ptr<PeerState>, 5> states_;
   Backlog backlog_;
 };
 

@@ -50,7 +50,8 @@ void EndpointTable::defer(DeferredWork& work) {
 }
 
 bool EndpointTable::catch_up() {
-  const bool moved = flush();
+  bool moved = watched_ != nullptr && watched_->watch();
+  moved |= flush();
   if (deferred_.empty()) return moved;
   while (!deferred_.empty()) {
     DeferredWork& work = *deferred_.pop();
@@ -72,9 +73,7 @@ bool EndpointTable::flush() {
   return moved;
 }
 
-bool EndpointTable::is_quiet() const {
-  return busy_.empty() && deferred_.empty() && transport_->is_quiet();
-}
+bool EndpointTable::is_quiet() const { return !has_own_work() && transport_->is_quiet(); }
 
 bool EndpointTable::has_sent_all() const {
   return std::ranges::all_of(in_use_, [](const Endpoint* endpoint) {

@@ -13,6 +13,7 @@
 
 namespace weft::impl {
 
+class AssistedCopies;
 class Node;
 class Router;
 class ThreadPool;
@@ -99,8 +100,14 @@ class EndpointTable final : public PacketSink {
   /// Says whether anything happened.
   bool poll() {
     const bool has_received = transport_->poll(*this);
-    return ((!busy_.empty() || !deferred_.empty()) && catch_up()) || has_received;
+    return (has_own_work() && catch_up()) || has_received;
   }
+  /// Whether a poll has more to do than to look for packets.
+  [[nodiscard]] bool has_own_work() const {
+    return !busy_.empty() || !deferred_.empty() || watched_ != nullptr;
+  }
+  /// Has each poll watch these open copies, or none.
+  void watch(AssistedCopies* copies) { watched_ = copies; }
   /// The work runs once, however often it is deferred before then.
   void defer(DeferredWork& work);
   /// Whether nothing more happens here unless a packet arrives.
@@ -136,7 +143,6 @@ class EndpointTable final : public PacketSink {
 
   std::unique_ptr<Transport> transport_;
   Site site_;
-  std::unique_ptr<Router> router_;
   std::vector<std::unique_ptr<Page>> pages_;
   std::vector<Endpoint*> in_use_;
   std::array<Handler, packet_kinds> handlers_;
@@ -147,6 +153,9 @@ class EndpointTable final : public PacketSink {
   Queue<DeferredWork*> deferred_;
   std::size_t losses_ = 0;
   boost::intrusive::list<FailureListener, boost::intrusive::constant_time_size<false>> listeners_;
+  AssistedCopies* watched_ = nullptr;
+  /// Last, since it sets handlers and listens.
+  std::unique_ptr<Router> router_;
 };
 
 }  // namespace weft::impl

@@ -40,6 +40,7 @@ void MessageLayer::send(Process to, Draft message) {
   if (!peer.has_failed()) peer.connection();  // it may throw, while nothing has changed
   const View bytes = View::of(message->bytes_.get(), message->size_);
   const Header header = header_of(PacketKind::message, static_cast<std::uint32_t>(bytes.size));
+  if (peer.is_in_node() && !peer.has_backlog() && peer.try_send(header, bytes)) return;
   const auto label = reinterpret_cast<std::uintptr_t>(message.release());
   ++leaving_;
   peer.add_bulk(PendingSend::stream(header, bytes, peer.limits().payload,
@@ -68,7 +69,8 @@ void MessageLayer::on_packet(Endpoint& from, const Header& header, Payload paylo
   }
   Message& message = *arrival.message;
   message.reserve(arrival.length);
-  std::ranges::copy(payload, message.end());
+  std::copy_n(payload.data(), payload.size(),
+              message.end());  // GCC 12's ranges::copy goes by bytes
   message.size_ += payload.size();
   if (message.size_ != arrival.length) return;
   arrived_.push({from.peer(), std::exchange(arrival.message, nullptr)});

@@ -52,8 +52,20 @@ Route Router::route_for(Endpoint& peer, const Transfer& transfer) {
 }
 
 Route Router::transfer(Endpoint& peer, const Transfer& transfer) {
-  const View& local = transfer.local;
   const Route route = route_for(peer, transfer);
+  if (route != Route::cma || !transfer.may_be_assisted || !assisted_.may_ask(peer)) {
+    return transfer_by(route, peer, transfer);
+  }
+  Transfer timed = transfer;
+  timed.tuner = &work_tuner(peer);
+  if (!timed.tuner->prefers_packets(transfer.local.size)) return transfer_by(route, peer, timed);
+  assisted_.start(
+      peer, {transfer.direction, transfer.local, transfer.remote.memory.address, transfer.done});
+  return route;
+}
+
+Route Router::transfer_by(Route route, Endpoint& peer, const Transfer& transfer) {
+  const View& local = transfer.local;
   if (route == Route::packets) return route;
   if (route == Route::rdma) {
     const RemoteTransfer rdma{transfer.direction,
@@ -76,12 +88,21 @@ Route Router::transfer(Endpoint& peer, const Transfer& transfer) {
     endpoints_.defer(*this);
     return route;
   }
-  if (!make(copy, transfer.direction == Direction::read ? reader_ : writer_)) return Route::packets;
-  transfer.done(true);
+  copy.has_succeeded = make(copy, transfer.direction == Direction::read ? reader_ : writer_);
+  if (!copy.has_succeeded) return Route::packets;
+  end(copy);
   return route;
 }
 
-bool Router::make(const Copy& copy, Copier& copier) const {
+void Router::end(const Copy& copy) {
+  const Transfer& transfer = copy.transfer;
+  if (transfer.tuner != nullptr && copy.has_succeeded) {
+    transfer.tuner->record_cma(transfer.local.size, copy.took);
+  }
+  transfer.done(copy.has_succeeded);
+}
+
+bool Router::make(Copy& copy, Copier& copier) const {
   const bool reads = copy.transfer.direction == Direction::read;
   const View& local = copy.transfer.local;
   const auto [address, offset] = copy.transfer.remote.memory;
@@ -96,7 +117,10 @@ bool Router::make(const Copy& copy, Copier& copier) const {
   }
   const std::span bytes{local.base, local.size};
   if (Connection* const cma = copy.connection) {
-    return reads ? cma->read(address, bytes) : cma->write(address, bytes);
+    const auto began = WorkTuner::Clock::now();
+    const bool has_succeeded = reads ? cma->read(address, bytes) : cma->write(address, bytes);
+    copy.took = WorkTuner::Clock::now() - began;
+    return has_succeeded;
   }
   const SharedFile& file = endpoints_.site().node->file();
   return reads ? file.read(offset, bytes) : file.write(offset, bytes);
@@ -110,7 +134,7 @@ void Router::run_piece(std::size_t index) noexcept {
 // The completions start no transfer.
 void Router::run_deferred() {
   endpoints_.site().thread_pool->share(*this, deferred_.size());
-  for (const Copy& copy : deferred_) copy.transfer.done(copy.has_succeeded);
+  for (const Copy& copy : deferred_) end(copy);
   deferred_.clear();
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/thread_pool.hpp"
 #include "data/copier.hpp"
+#include "endpoint/assisted_copies.hpp"
 #include "endpoint/endpoint_table.hpp"
 #include "transport/shm/mapped_memory.hpp"
 #include "transport/shm/peer_memory.hpp"
@@ -51,6 +52,11 @@ struct Transfer {
   bool may_register = true;
   /// A mapped write goes past the caches.
   bool streams = false;
+  /// The peer's polls may make the copy in place of CMA, and `done` then comes from a poll. The
+  /// remote buffer must stay until then.
+  bool may_be_assisted = false;
+  /// Hears how long a copy by CMA took. May be null.
+  WorkTuner* tuner = nullptr;
 };
 
 class Router final : DeferredWork, ThreadPool::Work {
@@ -65,6 +71,8 @@ class Router final : DeferredWork, ThreadPool::Work {
   /// Returns the route taken, and calls the completion at once or from a poll. After `packets` it
   /// does not: the caller has to send the data, of which a part may have been copied.
   Route transfer(Endpoint& peer, const Transfer& transfer);
+
+  WorkTuner& work_tuner(Endpoint& peer) { return assisted_.tuner_for(peer); }
 
   /// Where a peer's buffer lies in this process, until the next call. Null if nowhere.
   std::byte* map(const Endpoint& peer, const RemoteBuffer& buffer, std::size_t size);
@@ -83,13 +91,17 @@ class Router final : DeferredWork, ThreadPool::Work {
     /// Null where the kernel copies.
     std::byte* mapped = nullptr;
     bool has_succeeded = false;
+    WorkTuner::Clock::duration took{};
   };
 
-  bool make(const Copy& copy, Copier& copier) const;
+  Route transfer_by(Route route, Endpoint& peer, const Transfer& transfer);
+  bool make(Copy& copy, Copier& copier) const;
+  static void end(const Copy& copy);
   void run_deferred() override;
   void run_piece(std::size_t index) noexcept override;
 
   EndpointTable& endpoints_;
+  AssistedCopies assisted_{endpoints_};
   MappedRanges own_ranges_;
   std::optional<PeerMemory> peer_memory_;
   Copier reader_{Copier::For::this_core};

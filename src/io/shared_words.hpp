@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "comm/communicator.hpp"
+#include "comm/memory_pool.hpp"
 #include "progress/progress_reference.hpp"
 #include "rma/exposed.hpp"
-#include "zero_copy/memory_pool.hpp"
 
 namespace weft::impl::io {
 

@@ -37,6 +37,13 @@ class Outcomes {
     ++count_;
   }
 
+  /// For a request that has succeeded, and is finished.
+  [[gnu::always_inline]] void add(const Status& status) {
+    statuses_[count_].set(status);
+    if (first_failure_) statuses_[count_].set_error(MPI_SUCCESS);
+    ++count_;
+  }
+
   [[nodiscard]] std::size_t count() const { return count_; }
 
   void raise_any_failure() const {
@@ -70,9 +77,12 @@ std::span<Handle> requests_of(Handle* requests, int count) {
 
 using Handles = std::span<const MPI_Request>;
 
-bool is_active(MPI_Request handle) { return Request{handle}.is_active(); }
+bool is_active(MPI_Request handle) {
+  return handle != MPI_REQUEST_NULL && Request{handle}.is_active();
+}
 
 bool is_ready(MPI_Request handle) {
+  if (handle == MPI_REQUEST_NULL) return false;
   const Request request{handle};
   return request.is_active() && request.is_complete();
 }
@@ -85,43 +95,84 @@ bool has_active(Handles handles) {
 
 bool has_ready(Handles handles) { return std::ranges::any_of(handles, is_ready); }
 
+/// Where to wait for these: in the context of the first that is under way, if that has one.
+impl::Context* context_for(Handles handles) {
+  for (const MPI_Request handle : handles) {
+    const Request request{handle};
+    if (request.is_complete()) continue;
+    return request.core() != nullptr ? &impl::context_of(*request.core()) : nullptr;
+  }
+  return nullptr;
+}
+
+void poll_for(Handles handles) {
+  impl::Context* const context = context_for(handles);
+  context != nullptr ? impl::poll(*context) : impl::poll();
+}
+
 /// Whether `done`, if need be after moving work along once.
-bool test(impl::Condition done) {
+bool test(Handles handles, impl::Condition done) {
   if (done()) return true;
-  impl::poll();
+  poll_for(handles);
   return done();
 }
 
-bool wait(impl::Condition done) {
-  impl::wait_until(done);
+bool wait(Handles handles, impl::Condition done) {
+  impl::Context* const context = context_for(handles);
+  context != nullptr ? context->wait_until(done) : impl::wait_until(done);
   return true;
 }
 
-using WaitPolicy = bool (&)(impl::Condition);
+using WaitPolicy = bool (&)(Handles, impl::Condition);
 
 template <class Handle>
 void test_one(Handle& handle, int& flag, StatusOut status) {
   const Request request{handle};
-  flag = test([&] { return request.is_complete(); });
+  flag = test({&handle, 1}, [&] { return request.is_complete(); });
   if (flag) conclude(request, handle, status);
+}
+
+/// The short path of a wait for all.
+[[gnu::always_inline]] inline bool try_finish(impl::Finisher& finisher, MPI_Request& handle,
+                                              Status& status) {
+  if (handle != abi::completed_request()) {
+    impl::Request* const core = find_core_request(abi::Kind::request, abi::bits_of(handle));
+    if (core == nullptr || !finisher.try_finish(*core, status)) return false;
+  }
+  handle = MPI_REQUEST_NULL;
+  return true;
+}
+
+bool try_finish(impl::Finisher& /*finisher*/, const MPI_Request& /*handle*/, Status& /*status*/) {
+  return false;
 }
 
 template <class Handle>
 void await_all(std::span<Handle> handles, MPI_Status* statuses) {
   Outcomes outcomes{statuses, handles.size()};
   impl::Turns::of_this_thread().forget(handles);
+  impl::Finisher finisher;
   for (std::size_t i = 0; i < handles.size(); ++i) {
+    if (Status status; try_finish(finisher, handles[i], status)) {
+      outcomes.add(status);
+      continue;
+    }
+    finisher.leave();
     const Request request{handles[i]};
     request.wait();
     outcomes.add(request, handles[i], i);
   }
+  finisher.leave();
   outcomes.raise_any_failure();
 }
 
 template <class Handle>
 void test_all(std::span<Handle> handles, int& flag, MPI_Status* statuses) {
   const auto is_complete = [](MPI_Request handle) { return Request{handle}.is_complete(); };
-  flag = test([&] { return std::ranges::all_of(handles, is_complete); });
+  const auto first_open = std::ranges::find_if_not(handles, is_complete);
+  const Handles rest{first_open, handles.end()};
+  if (!rest.empty()) poll_for(rest);
+  flag = std::ranges::all_of(rest, is_complete);
   if (flag) await_all(handles, statuses);
 }
 
@@ -130,10 +181,17 @@ void await_any(WaitPolicy patience, std::span<Handle> handles, int& index, int& 
                StatusOut status) {
   index = MPI_UNDEFINED;
   flag = 1;
-  if (!has_active(handles)) return status.set_empty();
-  flag = patience([&] { return has_ready(handles); });
-  if (!flag) return;
-  index = static_cast<int>(impl::next_ready(handles, is_ready, is_active).value_or(0));
+  std::optional<std::size_t> found;
+  const auto finds = [&] {
+    if (!found) found = impl::next_ready(handles, is_ready, is_active);
+    return found.has_value();
+  };
+  if (!finds()) {
+    if (std::ranges::none_of(handles, is_active)) return status.set_empty();
+    flag = patience(handles, finds);
+  }
+  if (!found) return;
+  index = static_cast<int>(*found);
   conclude(Request{handles[index]}, handles[index], status);
 }
 
@@ -145,8 +203,8 @@ void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, i
   outcount = MPI_UNDEFINED;
   impl::Turns::of_this_thread().forget(handles);
   if (!has_active(handles)) return;
-  impl::poll();  // even if one is ready, so that a busy request cannot starve the others
-  patience([&] { return has_ready(handles); });
+  poll_for(handles);  // even if one is ready, so that a busy request cannot starve the others
+  patience(handles, [&] { return has_ready(handles); });
   for (std::size_t i = 0; i < handles.size(); ++i) {
     if (!is_ready(handles[i])) continue;
     ready[outcomes.count()] = static_cast<int>(i);

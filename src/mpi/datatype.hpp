@@ -81,7 +81,8 @@ impl::DistributedDimension distributed(std::size_t size, int distrib, int darg, 
 [[noreturn, gnu::cold]] void fail_buffer(const void* buffer, Argument argument);
 
 /// Fails with MPI_ERR_TYPE unless the datatype is ready for communication.
-inline const impl::Datatype& committed_type(MPI_Datatype datatype, Argument argument = "datatype") {
+[[gnu::always_inline]] inline const impl::Datatype& committed_type(MPI_Datatype datatype,
+                                                                   Argument argument = "datatype") {
   const Type& type = Type::table.at(datatype, argument);
   if (!type.is_committed()) [[unlikely]] {
     fail_uncommitted(datatype, argument);

@@ -11,6 +11,7 @@
 #include "base/host.hpp"
 #include "base/version.hpp"
 #include "comm/job.hpp"
+#include "comm/memory_pool.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
@@ -18,7 +19,6 @@
 #include "mpi/operator.hpp"
 #include "mpi/send_buffer.hpp"
 #include "runtime/membership.hpp"
-#include "zero_copy/memory_pool.hpp"
 
 namespace weft::detail {
 /// Tells which ABI's bindings have started. Unlike the variables below, all ABIs share it.

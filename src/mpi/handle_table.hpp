@@ -58,13 +58,14 @@ class HandleSlots {
   /// Any handle that is not in the table gives null, be it freed, of another kind or garbage.
   [[nodiscard]] void* find(abi::Kind kind, abi::HandleBits bits) const {
     const Slot* slot = &predefined_[abi::predefined_slot(bits)];
-    if (abi::is_from(abi::Origin::table, kind, bits)) {
+    if (slot->bits.load(std::memory_order_acquire) != bits) {
+      if (!abi::is_from(abi::Origin::table, kind, bits)) return nullptr;
       const abi::HandleBits index = bits % max_objects;
       const Slot* const chunk = chunks_[index / chunk_size].load(std::memory_order_acquire);
       if (chunk == nullptr) return nullptr;
       slot = &chunk[index % chunk_size];
+      if (slot->bits.load(std::memory_order_acquire) != bits) return nullptr;
     }
-    if (slot->bits.load(std::memory_order_acquire) != bits) return nullptr;
     return slot->object.load(std::memory_order_relaxed);
   }
 

@@ -70,7 +70,9 @@ WEFT_MPI_SENDS(MPI_Ssend, MPI_Issend, impl::SendMode::synchronous)
 WEFT_MPI_COUNTED(MPI_Recv, void* buf, Count count, MPI_Datatype datatype, Rank source, Tag tag,
                  Comm& comm, StatusOut status) {
   const impl::View data = view_of(buf, count, datatype);
-  status.fill([&](Status& found) { impl::receive(comm.core(), data, source, tag, found); });
+  status.fill([&](Status& found) __attribute__((always_inline)) {
+    impl::receive(comm.core(), data, source, tag, found);
+  });
 }
 
 WEFT_MPI_COUNTED(MPI_Irecv, void* buf, Count count, MPI_Datatype datatype, Rank source, Tag tag,
@@ -193,7 +195,7 @@ WEFT_MPI(MPI_Parrived, MPI_Request request, int partition, int& flag) {
   if (request == MPI_REQUEST_NULL) return;
   Request{request}.with_core([&](impl::Request& receive) {
     if (impl::has_arrived(receive, partition)) return;
-    impl::poll();
+    impl::poll(impl::context_of(receive));
     flag = impl::has_arrived(receive, partition);
   });
 }

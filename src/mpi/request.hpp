@@ -54,6 +54,9 @@ class Request {
     }
   }
 
+  /// Null unless it is one of the core's.
+  [[nodiscard]] impl::Request* core() const { return core_; }
+
   /// False if it is null, or persistent and not started.
   [[nodiscard]] bool is_active() const {
     if (core_ != nullptr) return impl::is_active(*core_);

@@ -113,13 +113,22 @@ bool SendBuffer::has_room(std::size_t bytes) const {
                        bytes_in_flight_ + bytes <= attached_->size);
 }
 
+bool SendBuffer::try_reclaim(const Message& message) {
+  if (!impl::is_complete(*message.request)) return false;
+  impl::abandon(*message.request);
+  bytes_in_flight_ -= message.size;
+  return true;
+}
+
+void SendBuffer::reclaim_oldest() {
+  while (!in_flight_.empty() && try_reclaim(in_flight_.front())) in_flight_.pop();
+}
+
 void SendBuffer::reclaim() {
-  std::erase_if(in_flight_, [&](const Message& message) {
-    if (!impl::is_complete(*message.request)) return false;
-    impl::abandon(*message.request);
-    bytes_in_flight_ -= message.size;
-    return true;
-  });
+  for (std::size_t turns = in_flight_.size(); turns > 0; --turns) {
+    Message message = in_flight_.pop();
+    if (!try_reclaim(message)) in_flight_.push(std::move(message));
+  }
   // Looking again only when the list has doubled keeps a long run of sends linear.
   reclaim_at_ = 2 * in_flight_.size();
 }
@@ -131,7 +140,8 @@ void SendBuffer::send(impl::Communicator& communicator, const impl::View& data, 
     lock.unlock();
     impl::poll();
     lock.lock();
-    reclaim();
+    reclaim_oldest();
+    if (!has_room(data.size) || in_flight_.size() >= reclaim_at_) reclaim();
   }
   if (!attached_) fail(MPI_ERR_BUFFER, "no buffer is attached for buffered sends");
   if (!has_room(data.size)) {
@@ -142,7 +152,7 @@ void SendBuffer::send(impl::Communicator& communicator, const impl::View& data, 
   const impl::View packed = impl::View::of(copy.get(), data.size);
   impl::copy(packed, data);
   if (impl::Request* const request = impl::start_send(communicator, packed, destination, tag)) {
-    in_flight_.push_back({sends_++, data.size, std::move(copy), request});
+    in_flight_.push({sends_++, data.size, std::move(copy), request});
     bytes_in_flight_ += data.size;
   }
 }
@@ -154,7 +164,7 @@ std::uint64_t SendBuffer::sends() {
 
 bool SendBuffer::has_sent(std::uint64_t sends) {
   const std::lock_guard lock{mutex_};
-  if (!in_flight_.empty() && impl::is_complete(*in_flight_.front().request)) reclaim();
+  reclaim_oldest();
   return in_flight_.empty() || in_flight_.front().ordinal >= sends;
 }
 

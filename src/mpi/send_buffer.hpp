@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <vector>
 
+#include "base/queue.hpp"
 #include "comm/calls/requests.hpp"
 #include "data/view.hpp"
 #include "mpi/failure.hpp"
@@ -47,11 +47,13 @@ class SendBuffer {
   };
 
   [[nodiscard]] bool has_room(std::size_t bytes) const;
+  bool try_reclaim(const Message& message);
+  void reclaim_oldest();
   void reclaim();
 
   std::mutex mutex_;
   std::optional<Attached> attached_;
-  std::vector<Message> in_flight_;
+  impl::Queue<Message> in_flight_;
   std::size_t bytes_in_flight_ = 0;
   std::size_t reclaim_at_ = 0;
   std::uint64_t sends_ = 0;

@@ -7,6 +7,10 @@ UnexpectedMessage* unexpected_of(Filed* entry) {
   return entry == nullptr ? nullptr : static_cast<UnexpectedMessage::Filing*>(entry)->message;
 }
 
+Envelope key_of_send(Process from, RequestId sender, bool awaits_cts) {
+  return {awaits_cts ? 1U : 0U, Rank{from}, sender};
+}
+
 }  // namespace
 
 Envelope Matcher::key_in(std::size_t shape, Envelope message) {
@@ -28,21 +32,25 @@ Request* Matcher::earliest_with_wildcards(const Envelope& message, Request* earl
 
 void Matcher::file(UnexpectedMessage& message, std::size_t shape) {
   UnexpectedMessage::Filing& filing = message.filings[shape];
-  filing.key = key_in(shape, message.envelope);
+  filing.key = shape == by_send
+                   ? key_of_send(message.from, message.rts.sender, message.awaits_cts())
+                   : key_in(shape, message.envelope);
   filing.message = &message;
   unexpected_by_shape_[shape].insert(filing);
 }
 
 void Matcher::add(UnexpectedMessage& message) {
+  ++entries_;
   unexpected_.push_back(message);
-  for (std::size_t shape = 0; shape < receive_shapes; ++shape) {
+  for (std::size_t shape = 0; shape <= by_send; ++shape) {
     if (!unexpected_by_shape_[shape].empty()) file(message, shape);
   }
 }
 
 void Matcher::remove(UnexpectedMessage& message) {
+  --entries_;
   message.unlink();
-  for (std::size_t shape = 0; shape < receive_shapes; ++shape) {
+  for (std::size_t shape = 0; shape <= by_send; ++shape) {
     if (!unexpected_by_shape_[shape].empty())
       unexpected_by_shape_[shape].erase(message.filings[shape]);
   }
@@ -62,11 +70,11 @@ UnexpectedMessage* Matcher::look_up_unexpected(const Envelope& key) {
   return unexpected_of(unexpected_by(shape).find(key));
 }
 
-UnexpectedMessage* Matcher::find_rts(const Envelope& envelope, Process from, RequestId sender) {
-  return unexpected_of(unexpected_by(exact).find_if(envelope, [&](Filed& entry) {
-    const UnexpectedMessage& message = *unexpected_of(&entry);
-    return message.is_rts && message.from == from && message.rts.sender == sender;
-  }));
+// A message whose payload has been taken in since it was filed no longer awaits a CTS.
+UnexpectedMessage* Matcher::find_by_send(Process from, RequestId sender) {
+  return unexpected_of(unexpected_by(by_send).find_if(
+      key_of_send(from, sender, true),
+      [](Filed& entry) { return unexpected_of(&entry)->awaits_cts(); }));
 }
 
 }  // namespace weft::impl

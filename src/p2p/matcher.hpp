@@ -20,12 +20,14 @@ class Matcher {
     receive.posted_at = next_post_++;
     posted_[shape].insert(receive);
     if (shape != exact) ++posted_wildcards_;
+    ++entries_;
   }
 
   void unpost(Request& receive) {
     const std::size_t shape = shape_of(receive.key);
     posted_[shape].erase(receive);
     if (shape != exact) --posted_wildcards_;
+    --entries_;
   }
 
   /// Takes out the earliest posted receive that this message matches, if there is one.
@@ -40,6 +42,9 @@ class Matcher {
     return !posted_[exact].empty() || posted_wildcards_ != 0;
   }
 
+  /// Whether there is neither a receive nor a message.
+  [[nodiscard]] bool is_empty() const { return entries_ == 0; }
+
   void add(UnexpectedMessage& message);
   void remove(UnexpectedMessage& message);
 
@@ -47,12 +52,15 @@ class Matcher {
   UnexpectedMessage* find_unexpected(const Envelope& key) {
     return unexpected_.empty() ? nullptr : look_up_unexpected(key);
   }
-  UnexpectedMessage* find_rts(const Envelope& envelope, Process from, RequestId sender);
+  /// The unexpected message of that send, if it `awaits_cts`.
+  UnexpectedMessage* find_by_send(Process from, RequestId sender);
 
  private:
   static constexpr std::size_t exact = 0;
   static constexpr std::size_t open_source = 1;
   static constexpr std::size_t open_tag = 2;
+  /// No receive has this shape.
+  static constexpr std::size_t by_send = receive_shapes;
 
   static std::size_t shape_of(const Envelope& key) {
     return (key.source == any_source ? open_source : 0) |
@@ -65,6 +73,7 @@ class Matcher {
   EnvelopeTable& unexpected_by(std::size_t shape);
   void file(UnexpectedMessage& message, std::size_t shape);
 
+  std::size_t entries_ = 0;
   std::array<EnvelopeTable, receive_shapes> posted_;
   std::size_t posted_wildcards_ = 0;
   std::uint64_t next_post_ = 0;
@@ -72,7 +81,7 @@ class Matcher {
   List<UnexpectedMessage> unexpected_;
   /// Each table holds all unexpected messages or none. It is filled when a receive of its shape
   /// first looks, and kept up until none is left, so that unused shapes cost nothing.
-  std::array<EnvelopeTable, receive_shapes> unexpected_by_shape_;
+  std::array<EnvelopeTable, receive_shapes + 1> unexpected_by_shape_;
 };
 
 }  // namespace weft::impl

@@ -2,6 +2,8 @@
 //
 //   Eager, for a short message whose sender has credit:     eager ->
 //                                                           <- credit, now and then
+//   In a node, a synchronous one too:                       eager_sync ->
+//                                                           <- cts, once it has matched
 //   Rendezvous, for any other. It waits for its receive:    rts ->
 //                                                           <- cts, one or more
 //                                                           data ->..., or fin ->
@@ -31,9 +33,14 @@ struct Rts {
   enum class Cause : std::uint16_t {
     needs_receive,  ///< it is long or synchronous
     no_credit,
-    in_pool,    ///< it would have been, from other memory
-    requested,  ///< never sent: the receiver's own mark, once it has requested the payload
+    in_pool,      ///< it would have been, from other memory
+    requested,    ///< never sent: the receiver's own mark, once it has requested the payload
+    synchronous,  ///< never sent: the receiver's mark of an `eager_sync`
   };
+
+  /// How the sender would take such a message from the receiver while both are sending. If the two
+  /// took different ways, one would make three copies and the other one.
+  enum class Advice : std::uint8_t { none, get, put };
 
   [[nodiscard]] RemoteBuffer buffer() const { return {memory, kind}; }
 
@@ -41,7 +48,7 @@ struct Rts {
   RemoteMemory memory;
   RequestId sender{};
   RemoteBuffer::Kind kind{};
-  std::uint8_t unused = 0;
+  Advice advice = Advice::none;
   Cause cause = Cause::needs_receive;
 };
 
@@ -69,6 +76,9 @@ struct Cts {
   /// As in `Transfer`.
   std::uint8_t streams = 0;
 };
+
+/// A user's tag leaves room for the id of the send above it, in the header of an `eager_sync`.
+inline constexpr int sender_shift = 32;
 
 inline RequestId request_in(const Header& header) { return RequestId{id_in(header)}; }
 

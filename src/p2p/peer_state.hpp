@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "endpoint/endpoint.hpp"
+#include "endpoint/scheme.hpp"
 #include "p2p/request_id.hpp"
-#include "p2p/scheme.hpp"
 
 namespace weft::impl {
 

@@ -47,8 +47,8 @@ PointToPoint::PointToPoint(EndpointTable& endpoints, const Options& options)
       *this, {PacketKind::eager});
   endpoints.set_handler<&PointToPoint::with_local_source<&PointToPoint::on_rts>>(*this,
                                                                                  {PacketKind::rts});
-  endpoints.set_handler<&PointToPoint::with_local_source<&PointToPoint::on_cancel>>(
-      *this, {PacketKind::cancel});
+  endpoints.set_handler<&PointToPoint::on_cancel>(*this, {PacketKind::cancel});
+  endpoints.set_handler<&PointToPoint::on_eager_sync>(*this, {PacketKind::eager_sync});
   endpoints.add_listener(*this);
   if (MatchingProvider* const provider = endpoints.transport().start_matching()) {
     provider_matcher_ = std::make_unique<ProviderMatcher>(*this, *provider);
@@ -67,6 +67,7 @@ void PointToPoint::send(Request& request) {
     return rendezvous_.send(request, to, *cause);
   }
   FlowControl::spend(P2pState::of(to), request.data.size);
+  if (request.mode == SendMode::synchronous) return rendezvous_.send_with_payload(request, to);
   requests_.send_for(request, to, {PacketKind::eager, 0, request.key}, request.data);
   requests_.settle(request, 1);
 }
@@ -74,10 +75,12 @@ void PointToPoint::send(Request& request) {
 // A receiver can copy a pool buffer by itself, so there the eager limit is lower.
 std::optional<Rts::Cause> PointToPoint::cause_of_rendezvous(Endpoint& to, const Request& send) {
   const View& data = send.data;
-  if (send.mode != SendMode::standard || data.size > to.limits().eager_unmapped) {
-    return Rts::Cause::needs_receive;
-  }
   const bool has_credit = flow_control_.allows(P2pState::of(to), data.size);
+  if (send.mode == SendMode::synchronous) {
+    const bool is_eager = has_credit && to.is_in_node() && data.size <= to.limits().eager;
+    return is_eager ? std::nullopt : std::optional{Rts::Cause::needs_receive};
+  }
+  if (data.size > to.limits().eager_unmapped) return Rts::Cause::needs_receive;
   if (has_credit && (data.size <= to.limits().eager ||
                      (!insists_on_single_copy_ &&
                       endpoints_.router().describe(data, to).kind != RemoteBuffer::Kind::mapped))) {
@@ -124,6 +127,7 @@ UnexpectedMessage* PointToPoint::claim_rts(const Envelope& key) {
 }
 
 bool PointToPoint::admits(Endpoint& from, const Header& header, Payload payload) {
+  if (header.kind == PacketKind::eager_sync) return false;
   if (header.envelope.source < 0 || header.envelope.tag == Envelope::open_tag) return false;
   return header.kind == PacketKind::eager ? payload.size() <= from.limits().eager_unmapped
                                           : payload.size() == sizeof(Rts);
@@ -140,6 +144,20 @@ void PointToPoint::on_eager(Endpoint& from, const Header& header, Payload payloa
   matcher_.add(message);
 }
 
+void PointToPoint::on_eager_sync(Endpoint& from, const Header& header, Payload payload) {
+  Envelope envelope = header.envelope;
+  const RequestId sender{static_cast<std::uint32_t>(envelope.tag >> sender_shift)};
+  envelope.tag = static_cast<std::uint32_t>(envelope.tag);
+  if (Request* const receive = matcher_.take_receive(envelope)) {
+    return receive_eager_sync(*receive, from, envelope, payload, sender);
+  }
+  UnexpectedMessage& message = unexpected_.take(
+      from.peer(), envelope,
+      {.size = payload.size(), .sender = sender, .cause = Rts::Cause::synchronous});
+  unexpected_.fill(message, payload);
+  matcher_.add(message);
+}
+
 void PointToPoint::on_rts(Endpoint& from, const Header& header, Payload payload) {
   const auto rts = body_in<Rts>(payload);
   if (Request* const receive = matcher_.take_receive(header.envelope)) {
@@ -150,13 +168,14 @@ void PointToPoint::on_rts(Endpoint& from, const Header& header, Payload payload)
   flow_control_.consider(message);
 }
 
-void PointToPoint::on_cancel(Endpoint& from, const Header& header, Payload payload) {
+void PointToPoint::on_cancel(Endpoint& from, const Header& /*header*/, Payload payload) {
   const RequestId sender = body_in<Rts>(payload).sender;
   const bool is_own = from.peer() == endpoints_.site().self && own_cancellations_ != 0;
   if (is_own) --own_cancellations_;
-  UnexpectedMessage* const message = matcher_.find_rts(header.envelope, from.peer(), sender);
+  UnexpectedMessage* const message = matcher_.find_by_send(from.peer(), sender);
   if (message == nullptr) return;  // it has matched, and a CTS will go
   matcher_.remove(*message);
+  if (!message->is_rts) flow_control_.free(from, message->payload.size());
   unexpected_.give_back(*message);
   Request* const send = is_own ? requests_.find_own(sender) : nullptr;
   if (send != nullptr && send->awaits_cts) return rendezvous_.end_cancelled(*send);
@@ -167,6 +186,8 @@ void PointToPoint::receive_unexpected(Request& request, UnexpectedMessage& messa
   Endpoint& from = endpoints_[message.from];
   if (message.is_rts) {
     receive_rts(request, from, message.envelope, message.rts);
+  } else if (message.awaits_cts()) {
+    receive_eager_sync(request, from, message.envelope, message.payload, message.rts.sender);
   } else {
     receive_eager(request, from, message.envelope, message.payload);
   }
@@ -185,9 +206,18 @@ void PointToPoint::receive_packet(Request& receive, Process from, const Header& 
 [[gnu::always_inline]] inline void PointToPoint::receive_eager(Request& receive, Endpoint& from,
                                                                const Envelope& envelope,
                                                                Payload payload) {
-  copy(receive.data, View::of(payload.data(), accept(receive, envelope, payload.size())));
+  copy_inline(receive.data, View::of(payload.data(), accept(receive, envelope, payload.size())));
   requests_.complete(receive);
   flow_control_.free(from, payload.size());
+}
+
+// The CTS goes first, since the sender waits for it.
+void PointToPoint::receive_eager_sync(Request& receive, Endpoint& from, const Envelope& envelope,
+                                      Payload payload, RequestId sender) {
+  rendezvous_.acknowledge(receive, from, sender);
+  copy_inline(receive.data, View::of(payload.data(), accept(receive, envelope, payload.size())));
+  flow_control_.free(from, payload.size());
+  requests_.settle(receive, 1);
 }
 
 void PointToPoint::receive_rts(Request& receive, Endpoint& from, const Envelope& envelope,

@@ -41,6 +41,32 @@ class PointToPoint final : public Protocol, FailureListener {
     return true;
   }
 
+  enum class Look : std::uint8_t { received, nothing_yet, needs_request };
+  /// Receives with no request, if the message is the next packet in its sender's channel and
+  /// nothing else waits to be matched. `key` names its source.
+  [[gnu::always_inline]] Look try_receive(Endpoint& from, const Envelope& key, const View& data,
+                                          Status& status) {
+    ChannelReader* const channel = from.incoming();
+    if (channel == nullptr || !matcher_.is_empty()) return Look::needs_request;
+    if (!channel->has_packet()) return Look::nothing_yet;
+    const Header& next = channel->header();
+    const Envelope& found = next.envelope;
+    if (next.kind != PacketKind::eager || found.context_id != key.context_id ||
+        (found.tag != key.tag && key.tag != Envelope::open_tag) || next.size > data.size) {
+      return Look::needs_request;
+    }
+    const Bytes size{next.size};
+    status.source = key.source;
+    status.tag = Tag{static_cast<int>(found.tag)};
+    status.bytes = size;
+    status.cancelled = false;
+    channel->take([&](const Header& /*header*/, Payload payload) __attribute__((always_inline)) {
+      copy_inline(data, View::of(payload.data(), payload.size()));
+    });
+    flow_control_.free(from, size);
+    return Look::received;
+  }
+
   // These take an active request with `key` and `data`, and for a send `peer` and `mode`.
   void send(Request& request);
   void receive(Request& request) {
@@ -89,11 +115,14 @@ class PointToPoint final : public Protocol, FailureListener {
   template <auto Handler>
   void with_local_source(Endpoint& from, const Header& header, Payload payload);
   void on_eager(Endpoint& from, const Header& header, Payload payload);
+  void on_eager_sync(Endpoint& from, const Header& header, Payload payload);
   void on_rts(Endpoint& from, const Header& header, Payload payload);
   void on_cancel(Endpoint& from, const Header& header, Payload payload);
   /// For an eager packet or an RTS that has been matched elsewhere.
   void receive_packet(Request& receive, Process from, const Header& header, Payload payload);
   void receive_eager(Request& receive, Endpoint& from, const Envelope& envelope, Payload payload);
+  void receive_eager_sync(Request& receive, Endpoint& from, const Envelope& envelope,
+                          Payload payload, RequestId sender);
   void receive_rts(Request& receive, Endpoint& from, const Envelope& envelope, const Rts& rts);
 
   // failures.cpp

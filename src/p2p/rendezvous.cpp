@@ -15,6 +15,14 @@ constexpr std::size_t least_packet_size = 4 << 10;
 // About what the receiver copies while its CTS reaches the sender and the FIN comes back.
 constexpr std::size_t head_start = 6 << 10;
 
+// Packets are of one length, since a chunk is warm only as far as its last packet reached.
+std::size_t packet_size_for(std::size_t length, std::size_t longest) {
+  const std::size_t most =
+      std::min(std::max(std::bit_ceil(length / packets_per_pipeline), least_packet_size), longest);
+  const std::size_t packets = (length + most - 1) / most;
+  return std::min(round_up((length + packets - 1) / packets, line_pair), most);
+}
+
 // Over a network a send gets one CTS, which asks for packets or for nothing.
 bool fits(const Cts& cts, const Request& send) {
   return cts.is_last == 1 && cts.kind == RemoteBuffer::Kind::none && cts.offset == 0 &&
@@ -58,10 +66,27 @@ bool Rendezvous::admits(Endpoint& from, const Header& header, Payload payload) {
 
 void Rendezvous::send(Request& send, Endpoint& to, Rts::Cause cause) {
   const auto [memory, kind] = open_to_receiver(to, send);
-  const Rts rts{
-      .size = send.data.size, .memory = memory, .sender = send.id, .kind = kind, .cause = cause};
+  const Rts rts{send.data.size, memory, send.id, kind, advice_for(to, send.data.size), cause};
   requests_.send_for(send, to, {PacketKind::rts, 0, send.key}, View::of(&rts, sizeof rts));
   send.awaits_cts = true;
+  ++open_sends_;
+}
+
+// The lower of two processes decides for both.
+Rts::Advice Rendezvous::advice_for(Endpoint& to, std::size_t size) const {
+  if (!to.is_in_node() || to.peer() <= endpoints_.site().self || size <= to.limits().eager) {
+    return Rts::Advice::none;
+  }
+  const std::optional<Scheme> best = router_.work_tuner(to).best(size);
+  return !best ? Rts::Advice::none : best == Scheme::put ? Rts::Advice::put : Rts::Advice::get;
+}
+
+void Rendezvous::send_with_payload(Request& send, Endpoint& to) {
+  Header header{PacketKind::eager_sync, 0, send.key};
+  header.envelope.tag |= std::uint64_t{send.id} << sender_shift;
+  requests_.send_for(send, to, header, send.data);
+  send.awaits_cts = true;
+  ++open_sends_;
 }
 
 RemoteBuffer Rendezvous::open_to_receiver(Endpoint& to, Request& send) {
@@ -77,8 +102,9 @@ void Rendezvous::on_cts(Endpoint& from, const Header& header, Payload payload) {
   Request& send = *RequestPool::find(request_in(header));
   WEFT_ASSERT(send.kind == Request::Kind::send && send.remaining != 0);
   const auto cts = body_in<Cts>(payload);
-  send.awaits_cts = false;
+  if (std::exchange(send.awaits_cts, false)) --open_sends_;
   send.exposure.reset();
+  if (cts.length == 0) return requests_.settle(send, 1);
   const View part = send.data.part(cts.offset, cts.length);
   const Transfer put{.direction = Direction::write,
                      .local = part,
@@ -86,11 +112,9 @@ void Rendezvous::on_cts(Endpoint& from, const Header& header, Payload payload) {
                      .streams = cts.streams != 0};
   if (router_.transfer(from, put) != Route::packets) {
     requests_.send_for(send, from, header_of(PacketKind::fin, cts.receiver, cts.length), {});
-  } else if (cts.length != 0) {
-    const std::size_t packet_size =
-        std::max(std::bit_ceil(cts.length / packets_per_pipeline), least_packet_size);
+  } else {
     from.add_bulk(PendingSend::stream(header_of(PacketKind::data, cts.receiver, cts.offset), part,
-                                      std::min(packet_size, from.limits().payload),
+                                      packet_size_for(cts.length, from.limits().payload),
                                       requests_.hold_open(send)));
   }
   if (cts.is_last != 0) requests_.settle(send, 1);
@@ -109,6 +133,7 @@ void Rendezvous::on_cancelled(Endpoint& /*from*/, const Header& header, Payload 
 void Rendezvous::end_cancelled(Request& send) {
   WEFT_ASSERT(send.awaits_cts);
   send.awaits_cts = false;
+  --open_sends_;
   send.exposure.reset();
   send.status.cancelled = true;
   requests_.settle(send, 1);
@@ -118,6 +143,7 @@ void Rendezvous::receive(Request& receive, Endpoint& from, const Rts& rts) {
   receive.peer = from.peer();
   receive.sender = rts.sender;
   receive.remaining = 1;
+  receive.work_tuner = nullptr;
   if (from.peer() == endpoints_.site().self && copy_from_self(receive, rts)) return;
 
   const std::size_t size = receive.status.bytes;
@@ -126,7 +152,8 @@ void Rendezvous::receive(Request& receive, Endpoint& from, const Rts& rts) {
   get.may_use_cma = size > from.limits().eager;
   const RemoteBuffer target = router_.describe(get.local, from);
   const bool is_in_pool = target.kind == RemoteBuffer::Kind::mapped;
-  receive.scheme = choose_scheme(receive, from, router_.route_for(from, get), is_in_pool);
+  receive.scheme =
+      choose_scheme(receive, from, router_.route_for(from, get), is_in_pool, rts.advice);
   if (receive.scheme == Scheme::put) {
     // Where the receiver could read instead, a put can win only by streaming.
     send_cts(receive, {.length = size, .streams = receive.tuner != nullptr},
@@ -136,7 +163,15 @@ void Rendezvous::receive(Request& receive, Endpoint& from, const Rts& rts) {
   const std::size_t own = own_share_of(receive);
   if (own != size) send_cts(receive, {.offset = own, .length = size - own, .is_last = 0}, target);
   get.local.size = Bytes{own};
+  get.tuner = receive.work_tuner;
   if (router_.transfer(from, get) == Route::packets) on_got(receive.id, false);
+}
+
+void Rendezvous::acknowledge(Request& receive, Endpoint& from, RequestId sender) {
+  receive.peer = from.peer();
+  receive.sender = sender;
+  receive.remaining = 1;
+  send_cts(receive, {});
 }
 
 // A message to oneself is copied at once: programs drop the receive buffer after one test.
@@ -151,21 +186,27 @@ bool Rendezvous::copy_from_self(Request& receive, const Rts& rts) {
 
 // A plain copy beats a system call, so an end that alone can map the other's buffer copies. Where
 // the two are equal, the timings tell whether the sender is there to help, and how.
-Scheme Rendezvous::choose_scheme(Request& receive, Endpoint& from, Route get,
-                                 bool is_in_pool) const {
+Scheme Rendezvous::choose_scheme(Request& receive, Endpoint& from, Route get, bool is_in_pool,
+                                 Rts::Advice advice) const {
   const std::size_t size = receive.status.bytes;
   const bool is_long = size > from.limits().eager;
   if (get == Route::mapped && !(is_in_pool && is_long)) return Scheme::get;
   if (get != Route::mapped && (get == Route::packets || is_in_pool || !is_long)) return Scheme::put;
   if (get == Route::rdma) return Scheme::get;
 
+  // A process that is sending too has no time to help, and neither, most likely, has its peer.
+  if ((open_sends_ != 0 || endpoints_.has_own_work()) && !rendezvous_schemes.pinned) {
+    if (is_in_pool || insists_on_single_copy_) return Scheme::get;
+    if (advice != Rts::Advice::none) return advice == Rts::Advice::put ? Scheme::put : Scheme::get;
+    receive.work_tuner = &router_.work_tuner(from);
+    return receive.work_tuner->prefers_packets(size) ? Scheme::put : Scheme::get;
+  }
   P2pState& sender = P2pState::of(from);
   std::unique_ptr<SchemeTuner>& schemes = is_in_pool ? sender.pool_schemes : sender.schemes;
   if (!schemes) schemes = std::make_unique<SchemeTuner>();
   receive.tuner = schemes.get();
   receive.began = SchemeTuner::Clock::now();
-  const bool may_put = is_in_pool || !insists_on_single_copy_;
-  return static_cast<Scheme>(schemes->tuner.choose(size, may_put ? 3 : 2));
+  return schemes->choose(size, is_in_pool || !insists_on_single_copy_);
 }
 
 // What could not be read is pipelined.
@@ -186,8 +227,13 @@ void Rendezvous::send_cts(Request& receive, Cts cts, const RemoteBuffer& target)
 
 void Rendezvous::on_data(Endpoint& /*from*/, const Header& header, Payload payload) {
   Request& receive = *RequestPool::find(request_in(header));
+  WorkTuner* const tuner = receive.work_tuner;
+  const auto began = tuner != nullptr ? WorkTuner::Clock::now() : WorkTuner::Clock::time_point{};
   copy(receive.data.part(value_in(header), payload.size()),
        View::of(payload.data(), payload.size()));
+  if (tuner != nullptr) {
+    tuner->record_packet(receive.status.bytes, payload.size(), WorkTuner::Clock::now() - began);
+  }
   count_delivered(receive, payload.size());
 }
 

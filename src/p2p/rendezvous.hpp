@@ -14,12 +14,16 @@ class Rendezvous final : public Protocol {
 
   /// Sends the RTS.
   void send(Request& send, Endpoint& to, Rts::Cause cause);
+  /// In its place for a short synchronous message, which then only waits for a CTS.
+  void send_with_payload(Request& send, Endpoint& to);
   /// Asks the receiver to drop the RTS, unless that has matched.
   void cancel(Request& send);
   void end_cancelled(Request& send);
 
   /// For a receive that has matched an RTS, and has its status.
   void receive(Request& receive, Endpoint& from, const Rts& rts);
+  /// For one that has matched a message with its payload. It is left with 1 to settle.
+  void acknowledge(Request& receive, Endpoint& from, RequestId sender);
 
  private:
   bool admits(Endpoint& from, const Header& header, Payload payload) override;
@@ -31,7 +35,9 @@ class Rendezvous final : public Protocol {
 
   // The receiver's side.
   bool copy_from_self(Request& receive, const Rts& rts);
-  Scheme choose_scheme(Request& receive, Endpoint& from, Route get, bool is_in_pool) const;
+  [[nodiscard]] Rts::Advice advice_for(Endpoint& to, std::size_t size) const;
+  Scheme choose_scheme(Request& receive, Endpoint& from, Route get, bool is_in_pool,
+                       Rts::Advice advice) const;
   void on_got(std::uint64_t request, bool succeeded);
   void send_cts(Request& receive, Cts cts, const RemoteBuffer& target = {});
   void on_data(Endpoint& from, const Header& header, Payload payload);
@@ -42,6 +48,8 @@ class Rendezvous final : public Protocol {
   Router& router_;
   RequestPool& requests_;
   bool insists_on_single_copy_;
+  /// Sends whose RTS has had no answer. A failed peer's stay counted, which only misleads a tuner.
+  std::size_t open_sends_ = 0;
 };
 
 }  // namespace weft::impl

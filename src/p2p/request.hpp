@@ -10,10 +10,10 @@
 #include "base/ref.hpp"
 #include "data/datatype.hpp"
 #include "data/view.hpp"
+#include "endpoint/scheme.hpp"
 #include "p2p/communicator_base.hpp"
 #include "p2p/envelope_table.hpp"
 #include "p2p/request_id.hpp"
-#include "p2p/scheme.hpp"
 #include "p2p/send_mode.hpp"
 #include "p2p/task.hpp"
 #include "process/process.hpp"
@@ -46,7 +46,7 @@ class RequestListener {
 };
 
 /// `key` is the envelope of a send, or what a receive matches.
-struct Request : Filed {
+struct alignas(cache_line) Request : Filed {
   enum class State : std::uint8_t { unused, inactive, complete, active };
   enum class Kind : std::uint8_t {
     send,
@@ -67,11 +67,11 @@ struct Request : Filed {
   bool is_async = false;
   /// A send whose RTS has had no CTS yet.
   bool awaits_cts = false;
+  /// Of a rendezvous receive.
+  Scheme scheme{};
   RequestId id{};
   /// A send's destination, or negative for nobody; a receive's source once it has matched an RTS.
   Process peer{};
-  /// For the observer to tell its requests apart.
-  std::uint32_t label = 0;
   CommunicatorBase* communicator = nullptr;
   RequestObserver* observer = nullptr;
 
@@ -85,19 +85,22 @@ struct Request : Filed {
   Ref<const Datatype> layout;
   TaskPtr task;
   std::exception_ptr error;
-  UnexpectedMessage* claimed = nullptr;
-  RequestListener* listener = nullptr;
-  const RequestPool* pool = nullptr;
 
-  /// A rendezvous send's buffer, while its receiver may read it over the network.
-  std::unique_ptr<Exposure> exposure;
+  // A short message touches nothing from here on.
+  /// For the observer to tell its requests apart.
+  std::uint32_t label = 0;
   /// The send whose RTS a receive has matched, and the bytes that CTSs asked for and are still due.
   RequestId sender{};
   std::size_t bytes_asked = 0;
+  UnexpectedMessage* claimed = nullptr;
+  RequestListener* listener = nullptr;
+  const RequestPool* pool = nullptr;
+  /// A rendezvous send's buffer, while its receiver may read it over the network.
+  std::unique_ptr<Exposure> exposure;
 
-  /// A rendezvous receive's scheme, and if that is being timed, the tuner and the start.
-  Scheme scheme{};
+  /// At most one of these times a rendezvous receive's scheme: the first, from `began`.
   SchemeTuner* tuner = nullptr;
+  WorkTuner* work_tuner = nullptr;
   std::chrono::steady_clock::time_point began;
 };
 

@@ -1,11 +1,16 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-
 #include <weft/types.hpp>
 
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "base/queue.hpp"
+
 namespace weft::impl {
+
+struct Request;
 
 enum class Advance : std::uint8_t {
   stalled,
@@ -29,11 +34,23 @@ class Task {
   virtual Advance advance(Status& status) = 0;
   /// Whether, once started, it gets no further unless it is advanced.
   [[nodiscard]] virtual bool needs_thread() const { return true; }
+  /// For a task that has stalled: whether it stays so until it calls `wake`. It is then not polled,
+  /// so any number of such tasks cost a poll nothing.
+  [[nodiscard]] virtual bool may_sleep() const { return false; }
   /// Its request is gone.
   virtual void dispose() { delete this; }
 
   [[nodiscard]] bool may_run_on(Runner thread) const {
     return runner == Runner::anyone || runner == thread;
+  }
+
+  /// `wake` will put its request back in that queue.
+  void sleep(Request& request, Queue<Request*>& queue) {
+    sleeper_ = &request;
+    queue_ = &queue;
+  }
+  void wake() {
+    if (sleeper_ != nullptr) queue_->push(std::exchange(sleeper_, nullptr));
   }
 
   Runner runner = Runner::anyone;
@@ -43,6 +60,10 @@ class Task {
   bool takes_turns = false;
   /// A NIC does its work, so its first advance is short however much it moves.
   bool is_offloaded = false;
+
+ private:
+  Request* sleeper_ = nullptr;
+  Queue<Request*>* queue_ = nullptr;
 };
 
 struct DisposeTask {

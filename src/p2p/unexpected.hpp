@@ -22,17 +22,21 @@ struct UnexpectedMessage : ListHook {
 
   static constexpr std::size_t short_size = 32;
 
+  /// Whether its send is incomplete, and may be cancelled.
+  [[nodiscard]] bool awaits_cts() const { return is_rts || rts.cause == Rts::Cause::synchronous; }
+
   Envelope envelope;
   Process from{};
   /// Its payload is still with its sender.
   bool is_rts = false;
-  /// Of an eager message, only the size.
+  /// Of an eager message, only the size, and the sender and the cause if it is synchronous.
   Rts rts;
   /// An eager message's bytes, which lie in `short_payload` if they fit, and else in `block`.
   std::span<std::byte> payload;
   std::array<std::byte, short_size> short_payload{};
   PayloadPool::Block* block = nullptr;
-  std::array<Filing, receive_shapes> filings;
+  /// For each shape of receive, and last by its send, for cancelling.
+  std::array<Filing, receive_shapes + 1> filings;
 };
 
 /// The memory of unexpected messages.

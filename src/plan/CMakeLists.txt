@@ -1,6 +1,6 @@
 weft_layer(plan
   SOURCES algorithms/allgather.cpp algorithms/allreduce.cpp algorithms/alltoall.cpp
-          algorithms/bank.cpp algorithms/barrier.cpp algorithms/bcast.cpp
+          algorithms/bank.cpp algorithms/bank_reductions.cpp algorithms/barrier.cpp algorithms/bcast.cpp
           algorithms/gather_scatter.cpp algorithms/hierarchy.cpp algorithms/intercommunicator.cpp
           algorithms/levels.cpp algorithms/mapped.cpp algorithms/neighbor.cpp algorithms/reduce.cpp
           algorithms/reduce_scatter.cpp algorithms/scan.cpp ir/arguments.cpp ir/blocks.cpp

@@ -1,5 +1,5 @@
 weft_layer(process
-  SOURCES abort.cpp configuration_check.cpp cpus.cpp group.cpp launcher.cpp output.cpp place.cpp
+  SOURCES abort.cpp configuration_check.cpp cpu_quota.cpp cpus.cpp group.cpp launcher.cpp output.cpp place.cpp
           pmi_client.cpp pmi_line.cpp process_mapping.cpp process_table.cpp python.cpp
   USES weft_base ${CMAKE_DL_LIBS})
 

@@ -56,6 +56,9 @@ class Callbacks {
   /// Runs the callbacks that are ready now, in the order in which they became so, and says how
   /// many.
   std::size_t run(CallbackPlace place);
+  /// For a callback that a peer's message has caused: more are likely to follow soon.
+  void expect_more() { expects_more_.store(true, std::memory_order_relaxed); }
+  bool take_expectation() { return expects_more_.exchange(false, std::memory_order_relaxed); }
   /// Readable while any callback is ready for `CallbackPlace::progress`.
   int descriptor();
 
@@ -77,6 +80,7 @@ class Callbacks {
   FileDescriptor event_;
   std::atomic<std::size_t> owed_ = 0;
   std::atomic<bool> are_in_use_ = false;
+  std::atomic<bool> expects_more_ = false;
   /// Not 0 while the engine is running callbacks.
   std::atomic<int> on_engine_ = 0;
 };

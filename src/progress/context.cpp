@@ -51,6 +51,11 @@ void Context::end_wait() noexcept {
   }
 }
 
+// The engine does not take a shared core by itself.
+void Context::make_way_for_callbacks() {
+  if (all_.callbacks().has_ready(CallbackPlace::engine)) all_.engine().make_way();
+}
+
 Polled Context::poll_siblings(Runner runner) { return all_.poll(runner, this); }
 
 bool Context::face_trouble(Runner runner) {

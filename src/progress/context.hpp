@@ -99,6 +99,38 @@ class Context {
     return tasks_.is_running() ? Polled::busy : Polled::nothing;
   }
 
+  /// As `poll`, for a call that tests. Every few calls it polls the other contexts too.
+  Polled test() {
+    progress_state_.count_poll();
+    const Polled found = poll(Runner::caller);
+    if (!has_siblings_.load(std::memory_order_relaxed)) return found;
+    const bool is_due = progress_state_.polls() % 8 == 0 || wait_policy_.oversubscribed;
+    return is_due ? std::max(found, poll_siblings(Runner::caller)) : found;
+  }
+
+  /// Receives a short message from a peer in the node with no request, if it is there or comes
+  /// within a microsecond or two, while this context has nothing else to do.
+  [[gnu::always_inline]] bool try_receive(Process from, const Envelope& key, const View& data,
+                                          Status& status) {
+    constexpr int most_looks = 512;
+    constexpr std::uint64_t moves_between_polls = 64;
+    for (int looks = 0; looks < most_looks; ++looks) {
+      const auto entered = enter();
+      if (failure_ || count_losses() != 0 || moves() % moves_between_polls == 0) break;
+      const PointToPoint::Look look = p2p_.try_receive(endpoints_[from], key, data, status);
+      if (look == PointToPoint::Look::received) {
+        moves_.add(1);
+        if (lock_.is_enabled()) progress_state_.count_poll();
+        return true;
+      }
+      if (look == PointToPoint::Look::needs_request || !wait_policy_.spins() ||
+          !tasks_.is_empty() || endpoints_.has_own_work()) {
+        break;
+      }
+    }
+    return false;
+  }
+
   /// `done` is not asked again once it has said yes.
   template <class Done>
   void wait_until(const Done& done, Describe describe = {}) {
@@ -116,12 +148,13 @@ class Context {
     unsigned looks = 0;
     do {
       Polled found = poll(runner);
-      if (has_siblings_ &&
+      if (has_siblings_.load(std::memory_order_relaxed) &&
           (++looks % 16 == 0 || wait_policy.oversubscribed || backoff.may_sleep())) {
         found = std::max(found, poll_siblings(runner));
       }
       if (found == Polled::moved) {
         backoff.reset();
+        if (runner == Runner::caller && lock_.is_enabled()) make_way_for_callbacks();
       } else if (found == Polled::nothing) {
         backoff.idle();
       } else {
@@ -157,6 +190,7 @@ class Context {
   };
 
   void end_wait() noexcept;
+  void make_way_for_callbacks();
   Polled poll_siblings(Runner runner);
   /// Acts on new losses, and throws any failure to a caller. For the engine, says whether the
   /// context has halted.
@@ -172,7 +206,7 @@ class Context {
   }
 
   ContextLock lock_;
-  bool has_siblings_ = false;
+  std::atomic<bool> has_siblings_ = false;
   std::size_t index_;
   std::unique_ptr<Card> card_;
   EndpointTable endpoints_;

@@ -1,9 +1,9 @@
 // All of a rank's contexts, and what they share: the wait policy, and the engine.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "progress/callbacks.hpp"
 #include "progress/context.hpp"
@@ -18,7 +18,9 @@ class Contexts final : Sleeper {
   Contexts(Doorbell& doorbell, Engine::Options engine_options)
       : doorbell_{doorbell}, engine_{*this, engine_options} {}
 
-  // For start-up.
+  static constexpr std::size_t most = 64;
+
+  /// One thread at a time may add contexts, while others use those that are there.
   Context& add(std::unique_ptr<Transport> transport, const Site& site,
                const PointToPoint::Options& options, std::unique_ptr<Card> card);
   /// For transports whose work does not ring the doorbell. `watch` must have their descriptors.
@@ -26,10 +28,10 @@ class Contexts final : Sleeper {
   /// From now on any number of threads may call at once.
   void allow_threads();
 
-  [[nodiscard]] std::span<const std::unique_ptr<Context>> each() const { return contexts_; }
+  [[nodiscard]] std::span<const std::unique_ptr<Context>> each() const {
+    return {contexts_.data(), count_.load(std::memory_order_acquire)};
+  }
   Context& first() { return *contexts_.front(); }
-  /// Ranks that agree on a communicator's id so agree on its context.
-  Context& of(CommunicatorId id);
 
   Doorbell& doorbell() { return doorbell_; }
   WaitPolicy& wait_policy() { return wait_policy_; }
@@ -39,7 +41,7 @@ class Contexts final : Sleeper {
   /// Polls each context once, except `skipped`.
   Polled poll(Runner runner, const Context* skipped = nullptr) {
     Polled found = Polled::nothing;
-    for (const std::unique_ptr<Context>& context : contexts_) {
+    for (const std::unique_ptr<Context>& context : each()) {
       if (context.get() != skipped) found = std::max(found, context->poll(runner));
     }
     return found;
@@ -48,7 +50,8 @@ class Contexts final : Sleeper {
  private:
   void sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) override;
 
-  std::vector<std::unique_ptr<Context>> contexts_;
+  std::array<std::unique_ptr<Context>, most> contexts_;
+  std::atomic<std::size_t> count_ = 0;
   Doorbell& doorbell_;
   WaitPolicy wait_policy_;
   PollSet* watch_ = nullptr;

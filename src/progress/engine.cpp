@@ -1,5 +1,6 @@
 #include "progress/engine.hpp"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -25,19 +26,16 @@ void Engine::wake_for(Context& context, Wake wake) {
     start();
   });
   context.progress_state().wake_for(wake);
-  for (const std::unique_ptr<EngineThread>& thread : threads_) {
-    if (thread->serves(context)) thread->wake();
-  }
+  threads_[context.index() % count_threads()]->wake();
+}
+
+void Engine::make_way() {
+  if (!threads_.front()->has_own_core()) ::sched_yield();
 }
 
 void Engine::start() {
-  const auto count = static_cast<std::size_t>(options_.threads);
-  for (std::size_t index = threads_.size(); index < count; ++index) {
-    std::vector<Context*> charges;
-    for (std::size_t next = index; next < contexts_.each().size(); next += count) {
-      charges.push_back(contexts_.each()[next].get());
-    }
-    threads_.push_back(std::make_unique<EngineThread>(*this, static_cast<int>(index), charges));
+  for (std::size_t index = threads_.size(); index < count_threads(); ++index) {
+    threads_.push_back(std::make_unique<EngineThread>(*this, index));
     thread_pool_.enlist(threads_.back()->bell());
   }
   process_ = ::getpid();

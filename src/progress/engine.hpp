@@ -54,6 +54,9 @@ class Engine {
   void wake_for(Context& context, Wake wake);
   /// Wakes the thread that runs callbacks. Needs an earlier `wake_for`.
   void rouse() { threads_.front()->wake(); }
+  /// Gives this core to that thread, if it has none of its own.
+  void make_way();
+  [[nodiscard]] std::size_t count_threads() const { return options_.threads; }
   /// Ends the threads for good, and leaves their work undone.
   void stop();
 

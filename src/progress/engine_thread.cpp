@@ -21,6 +21,7 @@ using namespace std::chrono_literals;
 // such tick interrupts the caller.
 constexpr auto tick_on_shared_core = 1ms;
 constexpr auto tick_on_own_core = 100us;
+constexpr auto lingering = 10us;
 constexpr int idle_ticks_before_leaving = 16;
 // A caller that polls this often in a tick moves the work well enough, and is faster alone.
 constexpr std::uint32_t frequent_polls = 16;
@@ -38,9 +39,8 @@ WaitPolicy engine_wait_policy(const WaitPolicy& callers, bool has_own_core) {
 
 }  // namespace
 
-EngineThread::EngineThread(Engine& engine, int index, std::span<Context* const> contexts)
-    : engine_{engine}, index_{index} {
-  for (Context* const context : contexts) charges_.push_back({context});
+EngineThread::EngineThread(Engine& engine, std::size_t index) : engine_{engine}, index_{index} {
+  charges_.reserve(Contexts::most);
 }
 
 void EngineThread::start() {
@@ -60,10 +60,6 @@ void EngineThread::start() {
 EngineThread::~EngineThread() {
   ask_to_stop();
   join();
-}
-
-bool EngineThread::serves(const Context& context) const {
-  return std::ranges::any_of(charges_, [&](const Charge& one) { return one.context == &context; });
 }
 
 void EngineThread::wake() {
@@ -89,7 +85,8 @@ void EngineThread::run() {
   wait_policy_ = engine_wait_policy(engine_.contexts().wait_policy(), has_own_core_);
   while (!is_stopping_) {
     engine_.thread_pool().help();
-    if (index_ == 0) engine_.contexts().callbacks().run(CallbackPlace::engine);
+    if (index_ == 0) run_callbacks();
+    take_new_contexts();
     const auto needy = std::ranges::find_if(charges_, [&](Charge& one) { return is_needed(one); });
     if (needy != charges_.end()) {
       serve(*needy);
@@ -97,6 +94,33 @@ void EngineThread::run() {
       rest();
     }
   }
+}
+
+void EngineThread::take_new_contexts() {
+  const auto contexts = engine_.contexts().each();
+  const auto next = [&] { return index_ + charges_.size() * engine_.count_threads(); };
+  while (next() < contexts.size()) charges_.push_back({contexts[next()].get()});
+}
+
+// A handler is often followed by the next within a round trip. So while the program only waits,
+// this thread polls in its place for that long, and the core need not change hands twice for each.
+void EngineThread::run_callbacks() {
+  Callbacks& callbacks = engine_.contexts().callbacks();
+  Context& home = engine_.contexts().first();
+  while (callbacks.run(CallbackPlace::engine) != 0 && callbacks.take_expectation() &&
+         home.progress_state().has_waiter() && engine_.contexts().wait_policy().spins() &&
+         wait_policy_.sleeper == nullptr) {
+    const auto end = std::chrono::steady_clock::now() + lingering;
+    work_on(home, [&] { return has_other_work() || std::chrono::steady_clock::now() > end; });
+  }
+}
+
+void EngineThread::work_on(Context& context, Condition done) try {
+  context.work_until(Runner::engine, wait_policy_, done);
+} catch (...) {
+  const auto entered = context.enter();
+  context.keep_failure(std::current_exception());
+  context.progress_state().try_to_leave(false);
 }
 
 bool EngineThread::has_other_work() const {
@@ -116,19 +140,13 @@ void EngineThread::serve(Charge& charge) {
   const Recorded recorded{Activity::engine, "serve"};
   set_prompt(true);
   charge.idle_ticks = 0;
-  try {
-    charge.context->work_until(Runner::engine, wait_policy_,
-                               [&] { return has_other_work() || !is_needed(charge); });
-  } catch (...) {
-    const auto entered = charge.context->enter();
-    charge.context->keep_failure(std::current_exception());
-    charge.context->progress_state().try_to_leave(false);
-  }
+  work_on(*charge.context, [&] { return has_other_work() || !is_needed(charge); });
 }
 
 void EngineThread::rest() {
   set_prompt(false);
   const Doorbell::Ticket ticket = bell_.arm();
+  take_new_contexts();
   if (take_wake() || has_other_work()) return;
   bool is_dozing = false;
   for (Charge& charge : charges_) {

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <chrono>
 #include <optional>
-#include <span>
 #include <thread>
 #include <vector>
 
@@ -18,12 +17,13 @@ class Engine;
 
 class EngineThread {
  public:
-  EngineThread(Engine& engine, int index, std::span<Context* const> contexts);
+  /// The contexts are dealt out among the threads, as they are made.
+  EngineThread(Engine& engine, std::size_t index);
   ~EngineThread();
   EngineThread(const EngineThread&) = delete;
   EngineThread& operator=(const EngineThread&) = delete;
 
-  [[nodiscard]] bool serves(const Context& context) const;
+  [[nodiscard]] bool has_own_core() const { return has_own_core_; }
   /// What the thread sleeps on unless it is serving.
   Doorbell& bell() { return bell_; }
   void start();
@@ -39,8 +39,11 @@ class EngineThread {
   };
 
   void run();
+  void take_new_contexts();
+  void run_callbacks();
   [[nodiscard]] bool has_other_work() const;
   [[nodiscard]] bool is_needed(const Charge& charge) const;
+  void work_on(Context& context, Condition done);
   void serve(Charge& charge);
   void rest();
   bool take_wake();
@@ -48,10 +51,10 @@ class EngineThread {
   void set_prompt(bool is_prompt);
 
   Engine& engine_;
-  int index_;
+  std::size_t index_;
   std::vector<Charge> charges_;
   WaitPolicy wait_policy_;
-  bool has_own_core_ = false;
+  std::atomic<bool> has_own_core_ = false;
   bool is_prompt_ = true;
   Doorbell bell_;
   std::atomic<bool> is_stopping_ = false;

@@ -54,7 +54,7 @@ void start_long_message(Context& context, Request& request) {
   if (request.claimed != nullptr) {
     context.tasks().add(request);
   } else {
-    start_message(context.p2p(), request);
+    start_message(context.p2p(), request, request.kind);
   }
   leave_to_engine(context, request, is_long ? Wake::now : Wake::lazily);
 }

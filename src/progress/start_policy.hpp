@@ -39,8 +39,11 @@ void leave_to_engine(Context& context, Request& request, Wake wake = Wake::lazil
 void start_task(Context& context, Request& request, Caller caller);
 void start_long_message(Context& context, Request& request);
 
-[[gnu::always_inline]] inline void start_message(PointToPoint& p2p, Request& request) {
-  if (request.kind == Request::Kind::receive) {
+// These two are given the request's kind, which most callers know as they are compiled.
+
+[[gnu::always_inline]] inline void start_message(PointToPoint& p2p, Request& request,
+                                                 Request::Kind kind) {
+  if (kind == Request::Kind::receive) {
     if (request.key.source != no_rank) return p2p.receive(request);
     request.status.source = no_rank;
   } else if (request.peer >= 0) {
@@ -49,22 +52,28 @@ void start_long_message(Context& context, Request& request);
   p2p.requests().complete(request);
 }
 
-/// Starts an inactive request.
-[[gnu::always_inline]] inline void activate(Context& context, Request& request,
-                                            Caller caller = Caller::waits) {
+[[gnu::always_inline]] inline void activate_message(Context& context, Request& request,
+                                                    Request::Kind kind, Caller caller) {
   constexpr std::size_t needs_no_help = 8 << 10;  // every transport sends this much at once
   mark_active(request);
-  if (request.kind != Request::Kind::send && request.kind != Request::Kind::receive)
-    return start_task(context, request, caller);
   if (caller == Caller::may_leave && request.data.size > needs_no_help) {
     return start_long_message(context, request);
   }
-  start_message(context.p2p(), request);
+  start_message(context.p2p(), request, kind);
   // A short send is still active only if it waits for room, for credit or for its receiver.
-  if (caller == Caller::may_leave && request.kind == Request::Kind::send &&
+  if (caller == Caller::may_leave && kind == Request::Kind::send &&
       request.state == Request::State::active) [[unlikely]] {
     leave_to_engine(context, request);
   }
+}
+
+/// Starts an inactive request.
+inline void activate(Context& context, Request& request, Caller caller = Caller::waits) {
+  if (request.kind == Request::Kind::send || request.kind == Request::Kind::receive) {
+    return activate_message(context, request, request.kind, caller);
+  }
+  mark_active(request);
+  start_task(context, request, caller);
 }
 
 }  // namespace weft::impl

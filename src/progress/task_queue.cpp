@@ -64,6 +64,8 @@ Advance TaskQueue::advance(Request& request) {
   } else if (outcome == Advance::ready && may_complete_early(request)) {
     waiting_.push(&complete_early(request));
     return Advance::moved;
+  } else if (outcome != Advance::moved && request.task->may_sleep()) {
+    request.task->sleep(request, waiting_);
   } else {
     waiting_.push(&request);
   }

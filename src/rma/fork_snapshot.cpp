@@ -109,7 +109,7 @@ class Snapshots {
 
 // Handlers that are registered later, as the program's are, run before `before_fork` and after the
 // other two. So those may use the pool's memory too.
-[[gnu::constructor]] void register_fork_handlers() {
+[[gnu::constructor(101)]] void register_fork_handlers() {
   ::pthread_atfork([] { Snapshots::get().before_fork(); }, [] { Snapshots::get().in_parent(); },
                    [] { Snapshots::get().in_child(); });
 }

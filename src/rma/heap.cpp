@@ -19,10 +19,14 @@ constexpr std::size_t most_spare_bytes = 64 << 20;
 
 }  // namespace
 
-void require_available(std::size_t size) {
+std::size_t host_memory() {
   struct sysinfo host{};
   ::sysinfo(&host);
-  const std::size_t total = (host.totalram + host.totalswap) * host.mem_unit;
+  return (host.totalram + host.totalswap) * host.mem_unit;
+}
+
+void require_available(std::size_t size) {
+  const std::size_t total = host_memory();
   if (size > total) {
     fail(Errc::memory, "{} bytes are not available: this host has {} in all", size, total);
   }

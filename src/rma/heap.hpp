@@ -15,6 +15,8 @@
 
 namespace weft::impl::rma {
 
+/// With its swap space.
+std::size_t host_memory();
 /// Fails for more than the host has. The node's file is sparse and would take any size, only for
 /// the process to be killed later.
 void require_available(std::size_t size);

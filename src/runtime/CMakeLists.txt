@@ -1,5 +1,5 @@
 weft_layer(runtime
-  SOURCES job_trace.cpp membership.cpp shut_down.cpp start_up.cpp
+  SOURCES heap_hooks.cpp job_trace.cpp membership.cpp shut_down.cpp start_up.cpp
   USES weft_io weft_window weft_zero_copy)
 if(WEFT_WITH_LIBFABRIC)
   target_sources(weft_runtime PRIVATE network.cpp)

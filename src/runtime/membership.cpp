@@ -22,6 +22,7 @@ void join_job(Callers callers) {
   }
   if (callers == Callers::concurrent) {
     job_state().contexts.allow_threads();
+    job_state().is_threaded = true;
     job_state().watchdog->monitor().allow_concurrent_calls();
     job_state().contexts.engine().allow_user_code();
   }

@@ -20,6 +20,8 @@
 #include "data/copier.hpp"
 #include "plan/select/job_policy.hpp"
 #include "process/configuration_check.hpp"
+#include "process/cpu_quota.hpp"
+#include "runtime/heap_hooks.hpp"
 #include "runtime/job_trace.hpp"
 #include "runtime/membership.hpp"
 #include "runtime/network.hpp"
@@ -149,7 +151,8 @@ void configure(TimedChoice& choice, auto setting) {
   choice.is_counted = settings().log == Settings::Log::info;
 }
 
-void open_contexts(JobState& job) {
+void add_context() {
+  JobState& job = job_state();
   const Site site{job.self, &job.node, !settings().is_all_fabric(), job.launcher.keeps_going(),
                   &job.contexts.engine().thread_pool()};
   const PointToPoint::Options options{settings().credit,
@@ -157,16 +160,20 @@ void open_contexts(JobState& job) {
   const Resources budget{.credits = static_cast<std::size_t>(settings().queue_credits),
                          .staging_bytes = settings().staging,
                          .registrations = static_cast<std::size_t>(settings().registrations)};
+  const auto index = static_cast<int>(job.contexts.each().size());
+  Context& context =
+      job.contexts.add(with_any_jitter(open_transport(job.node, index), job.self), site, options,
+                       job.has_network ? the_network->open_card() : nullptr);
+  job.collective_resources[index] = std::make_unique<CollectiveResources>(context, budget);
+}
+
+void open_contexts(JobState& job) {
   configure(copy_loops, settings().copy);
   configure(rendezvous_schemes, settings().rendezvous);
+  job.add_context = add_context;
   const SignalsBlocked blocked;  // for any threads that a provider starts
-  const int count = job.has_network ? the_network->contexts() : settings().contexts;
-  for (int index = 0; index < count; ++index) {
-    Context& context =
-        job.contexts.add(with_any_jitter(open_transport(job.node, index), job.self), site, options,
-                         job.has_network ? the_network->open_card() : nullptr);
-    job.collective_resources.push_back(std::make_unique<CollectiveResources>(context, budget));
-  }
+  const int count = job.has_network ? the_network->contexts() : std::max(settings().contexts, 1);
+  for (int index = 0; index < count; ++index) add_context();
   job.contexts.wait_policy().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
   job.contexts.wait_policy().polls_before_yield = settings().polls;
 }
@@ -182,6 +189,7 @@ void connect_ranks(Launcher& launcher) {
     job_has_cards = the_network->has_cards();
   }
   open_contexts(job);
+  job.has_shared_heap = !settings().is_all_fabric() && attach_shared_heap(job.node);
   lending::serve_third_parties();
   job.watchdog = std::make_unique<watchdog::Watchdog>(
       job.contexts, launcher, job.node.members(), job.has_network ? the_network->address() : "");
@@ -212,6 +220,10 @@ void settle_on_host(JobState& job) {
   // A caller that waits for its engine thread has to let it run.
   job.contexts.wait_policy().oversubscribed =
       std::cmp_less(taken.count(), ranks.size()) || job.contexts.engine().is_exclusive();
+  // Under a quota, polling spends the time that the awaited rank needs.
+  if (!settings().is_spin_fixed && cpu_quota().value_or(ranks.size()) < ranks.size()) {
+    job.contexts.wait_policy().before_sleep = std::chrono::microseconds{10};
+  }
   // The parent of a job of one is no launcher, and a user who bound that job meant it.
   job.contexts.engine().place_on(
       {.own = own,
@@ -238,9 +250,9 @@ void greet(const JobState& job) {
   for (const std::string& warning : settings().warnings()) log_line("{}", warning);
   if (settings().log == Settings::Log::info) {
     const int nodes = count_nodes(job.launcher);
-    log_line("version {}, {} ranks, {} node{}, transport {}, executor {}", version,
+    log_line("version {}, {} ranks, {} node{}, transport {}, executor {}{}", version,
              job.launcher.size(), nodes, nodes == 1 ? "" : "s", describe_transport(),
-             describe_executor());
+             describe_executor(), job.has_shared_heap ? ", shared heap" : "");
   }
 }
 

@@ -53,14 +53,16 @@ struct CallHistory {
   static std::vector<CallHistory*> all();
 
   [[gnu::always_inline]] void note(const CallSite& call) {
-    if (latest->address.get() == call.address && latest->name.get() == call.name) {
-      return latest->repeats.add(1);
+    Entry* entry = latest;  // a member would be loaded again after each atomic
+    if (entry->address.get() == call.address && entry->name.get() == call.name) {
+      return entry->repeats.add(1);
     }
-    latest = &entries[entry_count.get() % length];
-    entry_count.add(1);
-    latest->name.set(call.name);
-    latest->address.set(call.address);
-    latest->repeats.set(1);
+    const std::uint64_t count = entry_count.get();
+    latest = entry = &entries[count % length];
+    entry_count.set(count + 1);
+    entry->name.set(call.name);
+    entry->address.set(call.address);
+    entry->repeats.set(1);
   }
 
   std::array<Entry, length> entries;
@@ -100,17 +102,23 @@ struct CallHistory {
 class InCall {
  public:
   [[gnu::always_inline]] InCall(Activity activity, const CallSite& call)
-      : call_{call}, recorded_{activity, call.name} {
-    history_.note(call);
-    history_.current.set(&call_);
-  }
+      : InCall{CallHistory::own(), activity, call} {}
   [[gnu::always_inline]] ~InCall() { history_.current.set(outer_); }
   InCall(const InCall&) = delete;
   InCall& operator=(const InCall&) = delete;
 
  private:
-  CallHistory& history_ = CallHistory::own();
-  const CallSite* outer_ = history_.current.get();
+  [[gnu::always_inline]] InCall(CallHistory& history, Activity activity, const CallSite& call)
+      : history_{history},
+        outer_{history.current.get()},
+        call_{call},
+        recorded_{activity, call.name} {
+    history.note(call);
+    history.current.set(&call_);
+  }
+
+  CallHistory& history_;
+  const CallSite* outer_;
   CallSite call_;
   Recorded recorded_;
 };

@@ -1,5 +1,5 @@
 weft_layer(transport
-  SOURCES jittery_transport.cpp match_layout.cpp mixed_transport.cpp shm/bank.cpp shm/cma.cpp
+  SOURCES jittery_transport.cpp match_layout.cpp mixed_transport.cpp shm/bank.cpp shm/channel.cpp shm/cma.cpp shm/doorbells.cpp
           shm/mapped_memory.cpp shm/node.cpp shm/peer_memory.cpp
           shm/shared_file.cpp shm/shm_transport.cpp
   USES weft_process weft_data weft_plan weft_trace)

@@ -20,6 +20,7 @@ class MixedTransport final : public Transport {
     return to(peer).limits(peer);
   }
   std::unique_ptr<Connection> connect(Process peer) override { return to(peer).connect(peer); }
+  ChannelReader* channel_from(Process peer) override { return local_->channel_from(peer); }
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
     return network_->expose(memory, rights);
   }

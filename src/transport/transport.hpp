@@ -17,6 +17,8 @@
 namespace weft::impl {
 
 enum class PacketKind : std::uint8_t;
+class ChannelReader;
+class ChannelWriter;
 class MatchingProvider;
 
 /// Travels in front of every payload. A transport reads only `size`, unless its provider matches.
@@ -115,6 +117,9 @@ class Connection {
     return post(packets[0].header, packets[0].payload) == Posted::done ? 1 : 0;
   }
 
+  /// What `post` calls, if that is a channel in shared memory. The short paths go there directly.
+  virtual ChannelWriter* channel() { return nullptr; }
+
   /// Stands for all that has been posted so far.
   [[nodiscard]] virtual std::uint64_t mark() const { return 0; }
   /// Whether all that was posted before this mark will arrive even if this process polls no more.
@@ -149,6 +154,8 @@ class Transport {
   [[nodiscard]] virtual Connection::Limits limits(Process peer) const = 0;
   /// At most once for each peer. It does not wait for the peer.
   virtual std::unique_ptr<Connection> connect(Process peer) = 0;
+  /// The other end of the peer's `Connection::channel`, once a poll has met it.
+  virtual ChannelReader* channel_from(Process /*peer*/) { return nullptr; }
   /// As `Connection::expose`, for all peers on the network at once.
   virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Rights /*rights*/) {
     return nullptr;

@@ -72,8 +72,8 @@ void Epochs::post(const Group& origins, Checking checking) {
   if (checking == Checking::needless) return;
   for (const Rank rank : ranks) {
     if (const Target& origin = window_.target(rank); origin.control != nullptr) {
-      ++window_.segment().posts(origin.local_rank, window_.own().local_rank);
-      window_.segment().wake(origin.local_rank);
+      ++window_.controls().posts(origin.local_rank, window_.own().local_rank);
+      window_.controls().wake(origin.local_rank);
     } else {
       TargetQueue& queue = queue_to(window_, rank);
       const auto entered = window_.context().enter();
@@ -96,7 +96,7 @@ void Epochs::await_post(Rank rank) {
   Target& target = window_.target(rank);
   const std::atomic<std::uint64_t>& posts =
       target.control != nullptr
-          ? window_.segment().posts(window_.own().local_rank, target.local_rank)
+          ? window_.controls().posts(window_.own().local_rank, target.local_rank)
           : queue_to(window_, rank).posts;
   const std::uint64_t due = ++target.posts_used;
   window_.await([&] { return posts >= due; }, "to post its window", rank);
@@ -114,7 +114,7 @@ void Epochs::complete() {
     target.is_open.store(false, std::memory_order_relaxed);
     if (target.control == nullptr) continue;
     ++target.control->completions;
-    window_.segment().wake(target.local_rank);
+    window_.controls().wake(target.local_rank);
   }
   accessed_.clear();
   epoch_.store(Epoch::none, std::memory_order_relaxed);

@@ -2,11 +2,11 @@
 
 namespace weft::impl::window {
 
-AmFallback::AmFallback(Communicator& communicator, HandlerId handler, const Segment& segment,
+AmFallback::AmFallback(Communicator& communicator, HandlerId handler, const Controls& controls,
                        Control& control, std::byte* base, const Regions& regions)
     : communicator_{communicator},
       handler_{handler},
-      segment_{segment},
+      controls_{controls},
       control_{control},
       server_{base, regions, control.updates},
       admission_{new_request(communicator, Request::Kind::compound)} {
@@ -91,7 +91,7 @@ Outcome AmFallback::unlock_for(Rank origin) {
   const auto holder = holders_.extract(origin);
   if (!holder) return {Outcome::Kind::malformed};
   control_.epochs.release(holder.mapped());
-  segment_.wake_waiters_of(control_.epochs);
+  controls_.wake_waiters_of(control_.epochs);
   return {};
 }
 
@@ -103,7 +103,7 @@ Advance AmFallback::advance(Status& /*status*/) {
     queue_to(waiter.origin).notify(Verb::granted);
     return true;
   });
-  if (admitted != 0) segment_.wake_waiters_of(control_.epochs);
+  if (admitted != 0) controls_.wake_waiters_of(control_.epochs);
   if (waiters_.empty()) return Advance::finished;
   return admitted != 0 ? Advance::moved : Advance::stalled;
 }

@@ -8,7 +8,7 @@
 
 #include "comm/calls/requests.hpp"
 #include "progress/progress_reference.hpp"
-#include "window/segment.hpp"
+#include "window/controls.hpp"
 #include "window/server.hpp"
 #include "window/target_queue.hpp"
 
@@ -18,7 +18,7 @@ namespace weft::impl::window {
 class AmFallback final : MessageHandler, FailureListener, Task {
  public:
   /// All ranks give the same handler id.
-  AmFallback(Communicator& communicator, HandlerId handler, const Segment& segment,
+  AmFallback(Communicator& communicator, HandlerId handler, const Controls& controls,
              Control& control, std::byte* base, const Regions& regions);
   /// Only when `is_quiet`.
   ~AmFallback() override;
@@ -53,7 +53,7 @@ class AmFallback final : MessageHandler, FailureListener, Task {
 
   Communicator& communicator_;
   HandlerId handler_;
-  const Segment& segment_;
+  const Controls& controls_;
   Control& control_;
   Server server_;
   std::unordered_map<int, TargetQueue> queues_;

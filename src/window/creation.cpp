@@ -24,6 +24,9 @@ struct PartArguments {
   std::uint64_t allows_gaps;
   /// Where given memory lies in its node's file, or 0.
   FileOffset home;
+  RemoteAddress address;
+  /// Where its `Controls` lie in that file, or 0 if it has failed to make them.
+  FileOffset controls;
   /// Rank 0's serves for the window's active messages.
   HandlerId handler;
 };
@@ -50,7 +53,7 @@ std::vector<T> gather_from_all(Communicator& communicator, const T& own) {
 
 FileOffset home_of(const WindowArguments& arguments) {
   if (arguments.flavor != Flavor::given || arguments.size == 0) return 0;
-  return MappedRanges{}.offset_of({arguments.base, arguments.size}).value_or(0);
+  return file_offset_of({arguments.base, arguments.size}).value_or(0);
 }
 
 std::int64_t offset_from_bottom(const std::byte* address) {
@@ -63,26 +66,18 @@ std::int64_t offset_from_bottom(const std::byte* address) {
 class Window::Builder {
  public:
   Builder(Window& window, const WindowArguments& arguments)
-      : window_{window},
-        communicator_{*window.communicator_},
-        arguments_{arguments},
-        parts_{gather_from_all(
-            communicator_,
-            PartArguments{arguments.size, arguments.unit, arguments.alignment,
-                          arguments.allows_gaps, home_of(arguments), new_handler_id()})} {}
+      : window_{window}, communicator_{*window.communicator_}, arguments_{arguments} {}
 
   void build() {
-    find_neighbours();
+    std::exception_ptr failure = exchange_arguments(find_neighbours());
     const bool fits = lay_out();
-    const bool is_first = neighbours_.front() == communicator_.rank();
-    const FileOffset reserved = fits && is_first ? job_state().node.reserve(shape_.size()) : 0;
-    const FileOffset offset = gather_from_all(communicator_, reserved)[neighbours_.front()];
+    const FileOffset offset = is_allocated() ? reserve_segment(fits) : 0;
 
     Report report{};
-    std::exception_ptr failure;
     try {
+      if (failure) std::rethrow_exception(failure);
       if (!fits) fail(Errc::memory, "the window's ranks on this node ask for too much memory");
-      rma::require_available(shape_.memory_size);
+      if (is_allocated()) rma::require_available(shape_.memory_size);
       map_neighbours(offset);
       report.descriptor = open_own_memory();
     } catch (const std::exception&) {
@@ -98,19 +93,46 @@ class Window::Builder {
   }
 
   // A job that sends everything over the network shares memory only where the program asks to.
-  void find_neighbours() {
+  Group find_neighbours() {
+    std::vector<Process> processes;
     const bool shares = arguments_.flavor == Flavor::shared || !settings().is_all_fabric();
     for (int index = 0; index < communicator_.size(); ++index) {
       const Process process = communicator_.group()[Rank{index}];
       if (shares ? !job_state().node.members().contains(process) : process != own_process())
         continue;
       neighbours_.emplace_back(index);
-      shape_.processes.push_back(process);
+      processes.push_back(process);
     }
-    if (arguments_.flavor == Flavor::shared && neighbours_.size() != parts_.size()) {
+    if (arguments_.flavor == Flavor::shared && !is_on_one_node()) {
       refuse(Fault::sharing, "only {} of the communicator's {} ranks share memory with this one",
-             neighbours_.size(), parts_.size());
+             neighbours_.size(), communicator_.size());
     }
+    return Group{std::move(processes)};
+  }
+
+  /// Gives this rank's own failure, which the others have to hear of before it is thrown.
+  std::exception_ptr exchange_arguments(Group neighbours) {
+    std::exception_ptr failure;
+    try {
+      window_.controls_ = std::make_unique<Controls>(job_state().node, std::move(neighbours));
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    parts_ = gather_from_all(
+        communicator_,
+        PartArguments{arguments_.size, arguments_.unit, arguments_.alignment,
+                      arguments_.allows_gaps, home_of(arguments_),
+                      reinterpret_cast<RemoteAddress>(arguments_.base),
+                      failure ? 0 : window_.controls_->own_offset(), new_handler_id()});
+    has_gaps_ = std::ranges::all_of(parts_, &PartArguments::allows_gaps);
+    return failure;
+  }
+
+  [[nodiscard]] bool is_first() const { return neighbours_.front() == communicator_.rank(); }
+
+  FileOffset reserve_segment(bool fits) {
+    const FileOffset reserved = fits && is_first() ? job_state().node.reserve(shape_.size()) : 0;
+    return gather_from_all(communicator_, reserved)[neighbours_.front()];
   }
 
   /// Says whether the neighbours' memory could fit in an address space.
@@ -129,17 +151,18 @@ class Window::Builder {
     return shape_.size() <= largest_segment;
   }
 
-  void map_neighbours(FileOffset offset) {
-    try {
-      window_.segment_ = std::make_unique<Segment>(job_state().node, shape_, offset);
-    } catch (const Error& error) {
-      throw Error{Errc::memory, error.what()};
+  void map_neighbours(FileOffset offset) try {
+    if (is_allocated()) {
+      window_.segment_ = std::make_unique<Segment>(job_state().node, shape_, offset, is_first());
     }
     for (int local_rank = 0; std::cmp_less(local_rank, neighbours_.size()); ++local_rank) {
       const Rank rank = neighbours_[local_rank];
+      if (parts_[rank].controls == 0) fail(Errc::memory, "rank {} cannot map the window", rank);
+      window_.controls_->add(parts_[rank].controls);
       Target& target = window_.targets_[rank];
       target.local_rank = local_rank;
-      target.control = &window_.segment_->control(local_rank);
+      target.control = &window_.controls_->control(local_rank);
+      if (arguments_.flavor == Flavor::given) target.address = parts_[rank].address;
       target.is_mapped = rank == communicator_.rank() || is_mappable(parts_[rank]);
       if (is_allocated()) {
         // Where parts are in a row, programs find their neighbours' from an empty one too.
@@ -147,8 +170,7 @@ class Window::Builder {
         target.part.base = has_address ? window_.segment_->memory() + starts_[local_rank] : nullptr;
         if (rank == communicator_.rank() && arguments_.flavor != Flavor::shared &&
             arguments_.size != 0) {
-          window_.snapshot_.emplace(job_state().node.file(),
-                                    offset + shape_.memory_offset() + starts_[local_rank],
+          window_.snapshot_.emplace(job_state().node.file(), offset + starts_[local_rank],
                                     std::span{target.part.base, arguments_.size});
         }
       } else if (rank == communicator_.rank()) {
@@ -157,6 +179,8 @@ class Window::Builder {
         target.part.base = map_given(parts_[rank]);
       }
     }
+  } catch (const Error& error) {
+    throw Error{Errc::memory, error.what()};  // whichever limit of the system it was
   }
 
   [[nodiscard]] bool is_mappable(const PartArguments& part) const {
@@ -165,12 +189,13 @@ class Window::Builder {
   }
 
   std::byte* map_given(const PartArguments& part) {
-    const std::size_t lead = part.home % region_alignment;
-    window_.mappings_.push_back(job_state().node.file().map(part.home - lead, lead + part.size));
-    return window_.mappings_.back().get() + lead;
+    return window_.mappings_.emplace_back(job_state().node.spans().share(part.home, part.size))
+        .get();
   }
 
-  [[nodiscard]] bool is_on_one_node() const { return neighbours_.size() == parts_.size(); }
+  [[nodiscard]] bool is_on_one_node() const {
+    return std::cmp_equal(neighbours_.size(), communicator_.size());
+  }
 
   /// All ranks agree on this.
   [[nodiscard]] bool needs_fallback() const {
@@ -185,7 +210,7 @@ class Window::Builder {
     const Target& own = window_.own();
     const auto entered = window_.context().enter();
     window_.fallback_ =
-        std::make_unique<AmFallback>(communicator_, parts_[0].handler, *window_.segment_,
+        std::make_unique<AmFallback>(communicator_, parts_[0].handler, *window_.controls_,
                                      *own.control, own.part.base, window_.regions_);
     if (arguments_.size == 0) return {};
     rma::Exposed exposed = window_.context().rma().expose(
@@ -213,7 +238,7 @@ class Window::Builder {
   Communicator& communicator_;
   const WindowArguments& arguments_;
   std::vector<PartArguments> parts_;
-  bool has_gaps_ = std::ranges::all_of(parts_, &PartArguments::allows_gaps);
+  bool has_gaps_ = false;
   std::vector<Rank>& neighbours_ = window_.neighbours_;
   /// Where each neighbour's memory starts in the segment.
   std::vector<std::size_t> starts_;

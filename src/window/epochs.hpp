@@ -37,6 +37,8 @@ struct Target {
   /// How many of its posts this rank has used.
   std::uint64_t posts_used = 0;
   rma::Descriptor descriptor;
+  /// Where given memory starts in a process of this node, or 0.
+  RemoteAddress address = 0;
 };
 
 /// Whether the caller promises that the other side is ready, or that no lock is in the way.

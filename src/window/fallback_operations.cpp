@@ -74,7 +74,23 @@ struct Submission {
     add_commands(operation, request);
   }
 
+  [[nodiscard]] bool try_copy_in_node(const Operation& operation, Request* request) const {
+    const RemoteAddress start = window.target(queue.target()).address;
+    if (start == 0 || is_atomic(operation.verb) || !there.is_contiguous()) return false;
+    await_room();
+    const RemoteAddress address = start + reinterpret_cast<std::uintptr_t>(there.base);
+    if (const auto entered = window.context().enter();
+        !queue.try_copy(operation, address, request)) {
+      return false;
+    }
+    // Ranks that only copy by CMA would never find that they can assist each other.
+    if (queue.transfers_in_flight() == 0 && request == nullptr)
+      window.context().poll(Runner::caller);
+    return true;
+  }
+
   void submit(const Operation& operation, Request* request) const {
+    if (try_copy_in_node(operation, request)) return;
     const std::optional<rma::Descriptor> descriptor = descriptor_for(operation);
     if (!descriptor) return send_commands(operation, request);
     await_room();

@@ -54,7 +54,7 @@ void Epochs::await_lock(Rank rank) {
     const EpochLock::Ticket ticket = lock.join_queue(*kind);
     window_.await([&, wanted = *kind] { return lock.try_take_in_turn(wanted, ticket); },
                   "a lock that another rank holds");
-    if (*kind == LockKind::shared) window_.segment().wake_waiters_of(lock);
+    if (*kind == LockKind::shared) window_.controls().wake_waiters_of(lock);
   }
   if (&target == &window_.own()) order_with_server(window_);
   target.is_open.store(true, std::memory_order_release);
@@ -95,7 +95,7 @@ void Epochs::release(Rank rank) {
   target.is_claimed = false;
   if (!target.lock || target.control == nullptr) return;
   target.control->epochs.release(*target.lock);
-  window_.segment().wake_waiters_of(target.control->epochs);
+  window_.controls().wake_waiters_of(target.control->epochs);
 }
 
 // The program may load and store in this node without a call, so those ranks are locked now.

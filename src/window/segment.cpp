@@ -32,39 +32,14 @@ Mapping aligned(Mapping mapping, std::size_t alignment) {
 
 }  // namespace
 
-using Posts = std::atomic<std::uint64_t>;
-
-std::size_t Segment::Shape::posts_in_a_row() const {
-  return round_up(processes.size(), line_pair / sizeof(Posts));
-}
-
-std::size_t Segment::Shape::memory_offset() const {
-  return round_up(processes.size() * (sizeof(Control) + posts_in_a_row() * sizeof(Posts)),
-                  std::max(alignment, region_alignment));
-}
-
-// The spare byte keeps an empty part at the end inside the mapping.
-std::size_t Segment::Shape::size() const {
-  return round_up(memory_offset() + memory_size + 1, region_alignment);
-}
-
-Segment::Segment(Node& node, Shape shape, FileOffset offset)
+Segment::Segment(Node& node, const Shape& shape, FileOffset offset, bool is_owner)
     : node_{node},
-      shape_{std::move(shape)},
       offset_{offset},
-      mapping_{aligned(node.file().map(offset, shape_.size()), shape_.alignment)} {
-  for (const Process process : shape_.processes) {
-    doorbells_.push_back(&node.member(process).doorbell);
-  }
-}
+      is_owner_{is_owner},
+      mapping_{aligned(node.file().map(offset, shape.size()), shape.alignment)} {}
 
 Segment::~Segment() {
-  if (shape_.processes.front() == node_.self()) node_.file().discard(offset_, shape_.size());
-}
-
-Posts& Segment::posts(int origin_local_rank, int target_local_rank) const {
-  auto* const rows = reinterpret_cast<Posts*>(&control(0) + shape_.processes.size());
-  return rows[origin_local_rank * shape_.posts_in_a_row() + target_local_rank];
+  if (is_owner_) node_.file().discard(offset_, mapping_.get_deleter().size);
 }
 
 }  // namespace weft::impl::window

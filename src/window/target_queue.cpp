@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "progress/context.hpp"
+#include "progress/contexts.hpp"
 #include "rma/access.hpp"
 #include "window/fault.hpp"
 
@@ -29,6 +30,36 @@ bool TargetQueue::has_room() const {
   return sent_ - done.batches < most_batches && started_ - done.transfers < most_transfers;
 }
 
+// The window's memory stays until all ranks have settled their operations, so the target may
+// assist.
+bool TargetQueue::try_copy(const Operation& operation, RemoteAddress there, Request* request) {
+  Context& context = communicator_.context();
+  Endpoint& peer = context.endpoints()[communicator_.group()[target_]];
+  if (!peer.is_in_node() || peer.has_failed()) return false;
+  const bool is_put = operation.verb == Verb::put;
+  const std::uint64_t label = started_.load(std::memory_order_relaxed);
+  const Transfer copy{.direction = is_put ? Direction::write : Direction::read,
+                      .local = is_put ? operation.operand : operation.result,
+                      .remote = {{there}, RemoteBuffer::Kind::plain},
+                      .done = Completion::to<&TargetQueue::on_copied>(*this, label),
+                      .may_be_assisted = context.all().wait_policy().spins()};
+  transfers_.push({.request = request});
+  started_.store(label + 1, std::memory_order_release);
+  if (context.endpoints().router().transfer(peer, copy) != Route::packets) return true;
+  transfers_[transfers_.size() - 1].request = nullptr;
+  on_copied(label, true);
+  return false;
+}
+
+void TargetQueue::on_copied(std::uint64_t label, bool succeeded) {
+  std::exception_ptr error = succeeded ? nullptr : loss_of(communicator_.group()[target_]);
+  if (!succeeded && !error) {
+    error = std::make_exception_ptr(
+        Error{Errc::buffer, fmt::format("cannot copy to or from the window of rank {}", target_)});
+  }
+  on_ended({.label = static_cast<std::uint32_t>(label), .error = error});
+}
+
 void TargetQueue::transfer(const Operation& operation, const rma::Descriptor& there,
                            Request* request) {
   rma::Access& access = communicator_.context().rma();
@@ -48,7 +79,7 @@ void TargetQueue::on_ended(const rma::Ended& ended) {
   end(transfer.request, ended.error);
   while (!transfers_.empty() && transfers_.front().has_ended) {
     transfers_.pop();
-    ++ended_;
+    ended_.store(ended_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   }
 }
 

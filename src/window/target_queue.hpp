@@ -44,6 +44,8 @@ class TargetQueue final : rma::Observer {
 
   // The rest need the context entered. A request, if given, ends with the operation's local part.
 
+  /// Puts or gets at an address in a process of this node, if that can be done without packets.
+  bool try_copy(const Operation& operation, RemoteAddress there, Request* request);
   /// Puts or gets through `rma::Access`.
   void transfer(const Operation& operation, const rma::Descriptor& there, Request* request);
   /// Adds a command for `there` from packed byte `done` on, and says how many bytes it covers. That
@@ -87,6 +89,7 @@ class TargetQueue final : rma::Observer {
   Outcome take_result(MessageReader& reply, const View& buffer);
   [[nodiscard]] std::exception_ptr error_for(const Outcome& outcome) const;
   void end(Request* request, const std::exception_ptr& error);
+  void on_copied(std::uint64_t label, bool succeeded);
   void on_ended(const rma::Ended& ended) override;
 
   Communicator& communicator_;

@@ -11,6 +11,7 @@
 #include "comm/communicator.hpp"
 #include "progress/context.hpp"
 #include "rma/fork_snapshot.hpp"
+#include "window/controls.hpp"
 #include "window/epochs.hpp"
 #include "window/regions.hpp"
 #include "window/segment.hpp"
@@ -87,7 +88,7 @@ class Window {
   }
   [[nodiscard]] const Target& own() const { return targets_[communicator_->rank()]; }
   [[nodiscard]] std::span<const Rank> neighbours() const { return neighbours_; }
-  [[nodiscard]] const Segment& segment() const { return *segment_; }
+  [[nodiscard]] const Controls& controls() const { return *controls_; }
   /// Null if every rank maps every other.
   [[nodiscard]] AmFallback* fallback() const { return fallback_.get(); }
   /// `what` follows "waits for", after the name of `peer` unless that is `no_rank`. The wait fails
@@ -112,13 +113,15 @@ class Window {
 
   CommunicatorPtr communicator_;
   Flavor flavor_;
+  std::unique_ptr<Controls> controls_;
+  /// Null unless Weft has allocated the memory.
   std::unique_ptr<Segment> segment_;
   /// Of this rank's part, if Weft has allocated that and the window is not shared.
   std::optional<rma::CopiedAtFork> snapshot_;
-  /// The ranks that share the segment, by local rank.
+  /// The ranks that share the controls, by local rank.
   std::vector<Rank> neighbours_;
   /// Of the given memory of this node's other ranks.
-  std::vector<Mapping> mappings_;
+  std::vector<std::shared_ptr<std::byte>> mappings_;
   std::vector<Target> targets_;
   std::atomic<unsigned> calls_without_poll_ = 0;
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "base/error.hpp"
+#include "comm/memory_pool.hpp"
 #include "zero_copy/exposed_buffer.hpp"
 #include "zero_copy/home.hpp"
-#include "zero_copy/memory_pool.hpp"
 
 namespace weft::impl::lending {
 

@@ -49,6 +49,7 @@ void ReceiveState::find_handlers() {
 void ReceiveState::run_users_code(const char* role,
                                   const detail::Callable<void(const detail::Delivered&)>* code,
                                   void (ReceiveState::*next)()) {
+  job_state().contexts.callbacks().expect_more();
   dispatcher_.callbacks().add([=, this] {
     const auto fail_here = [&](std::string_view how) {
       own_error_ = std::make_exception_ptr(

@@ -8,8 +8,8 @@
 
 #include <list>
 
+#include "comm/memory_pool.hpp"
 #include "zero_copy/buffer_sender.hpp"
-#include "zero_copy/memory_pool.hpp"
 
 namespace weft::impl::lending {
 

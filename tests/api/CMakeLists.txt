@@ -21,10 +21,12 @@ foreach(choice IN ITEMS always never)
   weft_parallel_test(api_collectives_test RANKS 2 5 8 ${variant} EXHAUSTIVE)
 endforeach()
 # Forced hierarchies on uneven nodes and sockets, through few and short buffers.
-set(by_leaders barrier=hierarchical,bcast=hierarchical,reduce=hierarchical,allgather=hierarchical)
+set(by_leaders barrier bcast reduce allgather gather scatter reduce_scatter_block)
+list(TRANSFORM by_leaders APPEND =hierarchical)
+list(JOIN by_leaders , by_leaders)
 set(levels FI_PROVIDER=tcp WEFT_SOCKETS=0,0,1,1 WEFT_BANK_BUFFERS=2 WEFT_BUFFER_SIZE=20000)
 weft_parallel_test(api_collectives_test RANKS 6 VARIANT levels OWN_TRANSPORT
-                   FILTER Api.B*:*.Reduce:*.Allreduce:*Movement.Allgather/*
+                   FILTER Api.B*:*.Reduce:*.Allreduce:*.ReduceScatter:*Movement.*ather/*:*.Scatter/Equal
                    ENV ${levels} WEFT_NODES=0,1,1,1,1,0 WEFT_FRAGMENTS_IN_FLIGHT=3
                        WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical)
 weft_parallel_test(api_collectives_test RANKS 8 VARIANT shares OWN_TRANSPORT EXHAUSTIVE
@@ -56,8 +58,9 @@ foreach(algorithm IN ITEMS onesided bruck_remote)
 endforeach()
 
 weft_test_program(api_test
-  SOURCES buffers_test.cpp communicators_test.cpp errors_test.cpp messages_test.cpp
-          mpi_test.cpp operators_test.cpp outstanding_test.cpp own_collective_test.cpp
+  SOURCES buffers_test.cpp changing_counts_test.cpp communicators_test.cpp errors_test.cpp
+          messages_test.cpp mpi_test.cpp operators_test.cpp outstanding_test.cpp
+          own_collective_test.cpp
   USES weft_parallel_main)
 weft_parallel_test(api_test RANKS 1 2 3 4 7)
 weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)

@@ -64,6 +64,23 @@ TEST_F(Api, ShortCallsDoNotAllocate) {
   EXPECT_EQ(allocations, warmed_up);
 }
 
+TEST_F(Api, CountsThatChangeDoNotAllocate) {
+  Ints in(static_cast<std::size_t>(1000) * ranks, 1);
+  Ints out = in;
+  Counts counts(ranks);
+  const auto calls = [&](std::size_t length) {
+    std::ranges::fill(counts, length);
+    world.allreduce(std::span{in}.first(length), std::span{out}.first(length), sum);
+    world.bcast(std::span{out}.first(length), last);
+    world.alltoallv(blocks(in, counts), blocks(out, counts));
+  };
+  for (std::size_t length = 800; length < 810; ++length) calls(length);
+  const std::size_t warmed_up = allocations;
+  for (std::size_t length = 810; length < 1000; ++length) calls(length);
+  // Pools may still grow, for messages that come early.
+  EXPECT_LE(allocations - warmed_up, 20U);
+}
+
 /// A wait of 200 ms writes down what it awaits, as text. A busy machine can cause one at any time.
 void wait_without_report(Request& request) {
   const std::size_t before = allocations;

@@ -15,7 +15,7 @@ class Tuner : public testing::Test {
   std::array<int, 3> use(std::size_t size, Microseconds cost, int transfers, std::size_t ways = 3) {
     std::array<int, 3> taken{};
     for (int transfer = 0; transfer < transfers; ++transfer) {
-      const std::size_t way = tuner.choose(size, ways);
+      const std::size_t way = tuner.choose(size, (1U << ways) - 1);
       tuner.record(way, size, std::chrono::microseconds{cost.at(way)});
       ++taken.at(way);
     }
@@ -34,7 +34,7 @@ TEST_F(Tuner, FindsTheFastestWayInSixTransfers) {
     cost[fastest] = 10;
     tuner = OnlineTuner{choice};
     EXPECT_EQ(use(large, cost, 6), (std::array{2, 2, 2}));
-    EXPECT_EQ(tuner.choose(large, 3), fastest);
+    EXPECT_EQ(tuner.choose(large, 0b111), fastest);
   }
 }
 
@@ -60,8 +60,8 @@ TEST_F(Tuner, FollowsTheMachineBothWays) {
 TEST_F(Tuner, KeepsSizesApart) {
   use(16 << 10, {4, 3, 1}, 6);
   use(large, {10, 30, 40}, 6);
-  EXPECT_EQ(tuner.choose(16 << 10, 3), 2);
-  EXPECT_EQ(tuner.choose(large, 3), 0);
+  EXPECT_EQ(tuner.choose(16 << 10, 0b111), 2);
+  EXPECT_EQ(tuner.choose(large, 0b111), 0);
 }
 
 TEST_F(Tuner, TakesOnlyTheWaysThatAreOpen) { EXPECT_EQ(use(large, {21, 12, 1}, 1000, 2)[2], 0); }

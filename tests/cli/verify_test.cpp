@@ -13,8 +13,9 @@ TEST_F(Verify, PrintsWhatItCovered) {
   // 3 + 4 roots, 4 radices and 2 lengths.
   EXPECT_THAT(output_of("weft verify --ranks 3,4 --only bcast=knomial"),
               testing::ContainsRegex("\nbcast +knomial +2-5 +56\n\nProved 56 calls on 3,4 ranks"));
-  EXPECT_THAT(output_of("weft verify --ranks 2 --only scan"),
-              testing::ContainsRegex("\nscan +chain +4\nscan +\\(as selected\\) +[1-9]"));
+  EXPECT_THAT(
+      output_of("weft verify --ranks 2 --only scan"),
+      testing::ContainsRegex("\nscan +bank_chain +[1-9][0-9]*\nscan +\\(as selected\\) +[1-9]"));
 }
 
 TEST_F(Verify, CoversUnevenPlacements) {

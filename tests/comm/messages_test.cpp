@@ -33,7 +33,7 @@ class Messages : public testing::Test {
 TEST_F(Messages, ArriveWholeOnBothSidesOfEveryThresholdAndByEveryRoute) {
   constexpr std::size_t eager = 8192;
   for (const std::size_t edge : {std::size_t{1}, std::size_t{32}, eager, 4 * eager,
-                                 std::size_t{ChannelMemory::ring_size}, std::size_t{3 << 20}}) {
+                                 std::size_t{ChannelMemory::longest_ring}, std::size_t{3 << 20}}) {
     // The first six long messages of a size try the three routes.
     for (int round = 0; round < 9; ++round) {
       const std::size_t size = edge - 1 + round % 3;

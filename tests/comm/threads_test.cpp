@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "comm/construction.hpp"
 #include "comm/fixtures.hpp"
+#include "comm/job_state.hpp"
 
 namespace weft::impl {
 namespace {
@@ -48,7 +49,7 @@ TEST(Threads, CommunicatorsHaveAContextEachUpToTheCount) {
   for (CommunicatorPtr& own : owns) own = duplicate(world());
   std::set<const Context*> contexts;
   for (const CommunicatorPtr& own : owns) contexts.insert(&own->context());
-  EXPECT_EQ(contexts.size(), std::min(settings().contexts, thread_count));
+  EXPECT_EQ(contexts.size(), std::min(job_state().usable_contexts(), thread_count));
   on_threads([&](int thread) {
     Communicator& own = *owns[thread];
     for (const int length : {3, 20'000, 300'000}) {

@@ -140,9 +140,10 @@ class Attempt {
 
 class PoolCollectives : public testing::Test {
  protected:
-  [[nodiscard]] std::uint64_t mapped_runs() const {
+  [[nodiscard]] std::uint64_t runs_on_bank() const {
     return all.collective_state().mapped_site ? all.collective_state().mapped_site->runs : 0;
   }
+  [[nodiscard]] std::uint64_t mapped_runs() const { return runs_on_bank() - inherited_runs; }
   /// So many calls on pool buffers are mapped, where the placement allows it.
   [[nodiscard]] std::uint64_t if_on_one_node(std::uint64_t calls) const {
     return all.collective_state().bank && all.collective_state().placement.nodes() == 1 ? calls : 0;
@@ -171,6 +172,8 @@ class PoolCollectives : public testing::Test {
   CommunicatorPtr owner = duplicate(world());
   Communicator& all = *owner;
   bool is_last = all.rank() + 1 == all.size();
+  /// The bank may be that of an earlier test.
+  std::uint64_t inherited_runs = runs_on_bank();
   int turn = 0;
 };
 
@@ -190,7 +193,7 @@ TEST_F(PoolCollectives, TheRootHelpsWithALongBroadcast) {
 }
 
 TEST_F(PoolCollectives, AreStagedIfShortOrIfAnyRankCannotOpenItsBuffers) {
-  run_each_kind(least_count - 1, Home::pool);
+  run_each_kind(least_count / 4 * 3, Home::pool);  // the size class below
   run_each_kind(least_count + 1, Home::heap);
   run_each_kind(least_count + 1, is_last ? Home::heap : Home::pool);
   run_each_kind(least_count + 1, is_last ? Home::pool : Home::heap_with_gaps);

@@ -14,7 +14,7 @@
 #include "comm/construction.hpp"
 #include "comm/fixtures.hpp"
 #include "comm/job_state.hpp"
-#include "zero_copy/memory_pool.hpp"
+#include "comm/memory_pool.hpp"
 
 namespace weft::impl {
 

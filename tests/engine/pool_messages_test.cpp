@@ -68,14 +68,28 @@ TEST_F(PoolMessages, TheSenderCopiesIntoThePool) {
 TEST_F(PoolMessages, BothEndsShareTheWorkBetweenPoolBuffers) {
   constexpr int rounds = 6;  // each route is tried twice at first
   constexpr std::size_t count = 70'001;
-  Copied all;
-  for (int round = 0; round < rounds; ++round) {
-    const Copied once = pass_on(Home::pool, Home::pool, count);
-    all = {all.first + once.first, all.second + once.second};
+  Words sent{count, Home::pool};
+  const Words received{count, Home::pool};
+  sent.fill(words_of(0));
+  const Copied before = copied();
+  const Rank last{ring.size() - 1};
+  for (int round = 0; round < rounds && last != 0; ++round) {
+    if (ring.rank() == 0) send(ring, sent.view(), last, Tag{1});
+    if (ring.rank() != last) continue;
+    complete(start_receive(ring, received.view(), Rank{0}, Tag{1}));
+    EXPECT_TRUE(received.holds(words_of(0)));
   }
-  EXPECT_EQ(all.second > 0, is_neighbour(next_in(ring)));
-  const auto straight = static_cast<int>(rounds * where_near(count, 0).first);
-  EXPECT_EQ(sum_all(ring, static_cast<int>(all.first + all.second)), sum_all(ring, straight));
+  const Copied all{copied().first - before.first, copied().second - before.second};
+  const bool sends_straight = ring.rank() == 0 && is_neighbour(last);
+  EXPECT_EQ(all.second > 0, sends_straight);
+  EXPECT_EQ(sum_all(ring, static_cast<int>(all.first + all.second)),
+            sum_all(ring, sends_straight ? static_cast<int>(rounds * count) : 0));
+}
+
+TEST_F(PoolMessages, EachByteIsCopiedOnceWhileBothEndsSend) {
+  const Copied once = pass_on(Home::pool, Home::pool);
+  EXPECT_EQ(sum_all(ring, static_cast<int>(once.first + once.second)),
+            sum_all(ring, static_cast<int>(where_near(long_message, 0).first)));
 }
 
 TEST_F(PoolMessages, OtherBuffersAreLeftToTheOtherRoutes) {
@@ -83,8 +97,8 @@ TEST_F(PoolMessages, OtherBuffersAreLeftToTheOtherRoutes) {
   EXPECT_EQ(pass_on(Home::pool_with_gaps, Home::pool_with_gaps), Copied{});
 }
 
-TEST_F(PoolMessages, AShortOneIsCopiedStraightIfItIsOffered) {
-  EXPECT_EQ(pass_on(Home::pool, Home::pool, 300, SendMode::synchronous), where_near(300, 0));
+TEST_F(PoolMessages, AShortOneGoesEagerlyEvenIfSynchronous) {
+  EXPECT_EQ(pass_on(Home::pool, Home::pool, 300, SendMode::synchronous), Copied{});
   EXPECT_EQ(pass_on(Home::pool, Home::pool, 0, SendMode::synchronous), Copied{});
   EXPECT_EQ(pass_on(Home::pool, Home::pool, 300), Copied{});
 }
@@ -115,9 +129,13 @@ TEST_F(PoolMessages, APersistentCollectivesMessagesAreCopiedStraight) {
   const Words received{long_message * ring.size(), Home::heap};
   sent.fill(words_of(ring.rank()));
   const Copied before = copied();
+  std::vector<View> blocks(ring.size());
+  const std::size_t size = sent.view().size;
+  for (int rank = 0; rank < ring.size(); ++rank)
+    blocks[rank] = received.view().part(rank * size, size);
   Request* const request = persistent_collective(
-      ring, {.kind = Collective::gather,
-             .operands = {.input = {sent.view()}, .output = {received.view(long_message)}}});
+      ring, {.kind = Collective::gatherv,
+             .operands = {.input = {sent.view()}, .output = {.each = blocks}}});
   start(*request);
   complete(request);
   abandon(*request);

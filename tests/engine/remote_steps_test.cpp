@@ -13,6 +13,7 @@
 #include "comm/construction.hpp"
 #include "comm/fixtures.hpp"
 #include "plan/select/selection.hpp"
+#include "plan/select/size_class.hpp"
 #include "progress/context.hpp"
 
 namespace weft::impl {
@@ -22,6 +23,13 @@ using Numbers = std::vector<int>;
 
 // Too long for one packet.
 constexpr std::size_t long_count = 6'001;
+
+/// A duplicate of the world that has taken over none.
+CommunicatorPtr without_schedules() {
+  CommunicatorPtr made = duplicate(world());
+  made->collective_state().schedules = {};
+  return made;
+}
 
 /// One all-to-all's buffers. No two of its numbers are equal, nor are any in different rounds.
 struct Swap {
@@ -66,14 +74,15 @@ struct Swap {
   }
 
   /// Makes calls of this shape run that way, unless the communicator has already made one.
-  void prescribe(const Selection& selection, bool persistent = false) const {
-    const Call shape{.kind = Collective::alltoall,
-                     .in_place = in_place,
-                     .persistent = persistent,
-                     .block_size = block_size()};
+  void prescribe(const Selection& selection) const {
+    Call shape{.kind = Collective::alltoall, .in_place = in_place, .block_size = block_size()};
     const TeamInfo team_info{.size = communicator.size(), .self = communicator.rank()};
     ScheduleCache& schedules = communicator.collective_state().schedules;
     if (!schedules.find(shape)) schedules.add(shape, make_schedule(shape, team_info, selection));
+    // An empty schedule says that the size class has no elastic one.
+    shape.is_elastic = true;
+    shape.block_size = Bytes{size_class_of(block_size())};
+    if (count != 0 && !schedules.find(shape)) schedules.add(shape, make_ref<Schedule>());
   }
 
   Communicator& communicator;
@@ -98,7 +107,7 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
   }
 
   [[nodiscard]] Request* make_persistent(const Swap& swap) const {
-    swap.prescribe(selection(), true);
+    swap.prescribe(selection());
     return persistent_collective(all, swap.call());
   }
 
@@ -135,7 +144,7 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
                                                                               : Route::cma;
   }
 
-  CommunicatorPtr owner = duplicate(world());
+  CommunicatorPtr owner = without_schedules();
   Communicator& all = *owner;
 };
 
@@ -271,7 +280,7 @@ INSTANTIATE_TEST_SUITE_P(, RemoteAlltoall, testing::Values("onesided", "bruck_re
 
 TEST(OneSided, WritesNothingWhereBlocksDifferInSize) {
   if (world().size() == 1) return;
-  const CommunicatorPtr all = duplicate(world());
+  const CommunicatorPtr all = without_schedules();
   all->collective_state().log = nullptr;  // as with WEFT_CHECKS=off
   const bool is_odd_one = all->rank() == 0;
   const Swap swap{*all, is_odd_one ? 4U : 5U};
@@ -288,7 +297,7 @@ TEST(OneSided, WritesNothingWhereBlocksDifferInSize) {
 
 TEST(ExposedBank, IsKeptForShortCallsAlone) {
   if (world().size() == 1) return;
-  const CommunicatorPtr all = duplicate(world());
+  const CommunicatorPtr all = without_schedules();
   const auto bank_after = [&](std::size_t count) {
     const Swap swap{*all, count};
     swap.prescribe({&find_algorithm(Collective::alltoall, "bruck_remote")});

@@ -84,11 +84,46 @@ TEST_F(Programs, ShortCallsStayWithinTheirInstructionBudgets) {
         sed -n "/Client Request: $call/,/^totals:/s/^totals: //p" counts | sort -n | sed -n 1p
       done)")};
   for (const auto& [call, budget] :
-       {std::pair{"send", 380}, {"receive", 780}, {"allreduce", 1020}}) {
+       {std::pair{"send", 275}, {"receive", 310}, {"allreduce", 1020}}) {
     int count = 0;
     counts >> count;
     EXPECT_THAT(count, testing::AllOf(testing::Gt(100), testing::Le(budget))) << call;
   }
+}
+
+TEST_F(Programs, ReductionsGiveTheSameBitsByEveryWay) {
+  EXPECT_EQ(with_programs(R"(
+      weftcc $flags -O2 "$programs/same_bits.c" -lm -o app
+      for job in '3 0' '6 0' '5 0,0,1,1,1'; do
+        for setting in WEFT_BANKS=128 WEFT_BANKS=0 WEFT_EXECUTOR=threads; do
+          env $setting WEFT_NODES=${job#* } FI_PROVIDER=tcp timeout 100 weft run -n ${job% *} ./app
+        done | uniq -c | awk '{ print $1 }'
+      done)"),
+            "3\n3\n3\n");
+}
+
+TEST_F(Programs, ALargeNodeTakesLittleSharedMemoryForEachRank) {
+  const int kib_per_rank = std::stoi(with_programs(R"(
+      weftcc $flags -O2 "$programs/large_node.c" -o app
+      timeout 200 weft run -n 40 ./app)"));
+  EXPECT_LE(kib_per_rank, 4096);
+}
+
+TEST_F(Programs, IdleCommunicatorsGiveTheirPagesBack) {
+  EXPECT_EQ(with_programs(R"(
+      weftcc $flags -O2 "$programs/idle_communicators.c" -o app
+      for ranks in 2 3; do timeout 100 weft run -n $ranks ./app; echo $?; done)"),
+            "0\n0\n");
+}
+
+TEST_F(Programs, TheSharedHeapBehavesAsMallocDoes) {
+  if (!sanitizers.empty()) GTEST_SKIP() << "a sanitizer has an allocator of its own";
+  EXPECT_EQ(with_programs(R"(
+      weftcc -O1 -fno-builtin -pthread "$programs/shared_heap.c" -o app
+      timeout 100 weft run -n 2 --shared-heap ./app
+      timeout 100 weft run -n 2 weft exec --shared-heap ./app
+      weft exec --shared-heap sh -c 'seq 100000 | sort -rn | sed -n 1p')"),
+            "kept\nkept\nkept\nkept\n100000\n");
 }
 
 TEST_F(Programs, FortranBuiltForMpichRunsInEachBinding) {

@@ -14,6 +14,25 @@ using testing::Each;
 
 WINDOW_SUITE(WindowOperations);
 
+// A target that polls makes the copies, and the origin takes them back from one that leaves.
+TEST_P(WindowOperations, PutsAndGetsAreWholeWhileTheirTargetComesAndGoes) {
+  EXPECT_OK(MPI_Win_lock_all(0, win));
+  for (int round = 0; round < 600; ++round) {
+    if ((round + rank) % 7 == 0) ::usleep(round % 5 * 20);
+    const int count = std::array{1, 9, 700, 5000, length}[round / 3 % 5];
+    const std::vector<int> sent = counting_from(round, count);
+    std::vector<int> fetched(count);
+    EXPECT_OK(MPI_Put(sent.data(), count, MPI_INT, next, at(next, 0), count, MPI_INT, win));
+    EXPECT_OK(MPI_Win_flush(next, win));
+    EXPECT_OK(MPI_Get(fetched.data(), count, MPI_INT, next, at(next, 0), count, MPI_INT, win));
+    EXPECT_OK(MPI_Win_flush(next, win));
+    EXPECT_TRUE(fetched == sent) << round;
+  }
+  settle();
+  EXPECT_TRUE(own_values(0, length) == counting_from(599, length));
+  EXPECT_OK(MPI_Win_unlock_all(win));
+}
+
 TEST_P(WindowOperations, AnAccumulateRoundsAsItsOriginDoes) {
   constexpr float tiny = 0x1p-60F;
   const int one = std::bit_cast<int>(1.0F);

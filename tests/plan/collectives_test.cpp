@@ -128,17 +128,20 @@ TEST(Mapped, ReplacesOnlyLongCallsOnOneNodeThatNobodyHasForced) {
   EXPECT_TRUE(may_be_mapped(call, team_info));
   EXPECT_FALSE(may_be_mapped({.kind = allreduce, .block_size = Bytes{mapped_from - 1}}, team_info));
   EXPECT_FALSE(may_be_mapped({.kind = scan, .block_size = call.block_size}, team_info));
-  EXPECT_FALSE(may_be_mapped({.kind = allreduce, .persistent = true, .block_size = call.block_size},
+  EXPECT_FALSE(may_be_mapped({.kind = allreduce, .lacks_bank = true, .block_size = call.block_size},
                              team_info));
   EXPECT_FALSE(may_be_mapped(call, {.size = 4}));
   const Placement two_nodes = Placement::in_blocks(4, 2);
   EXPECT_FALSE(may_be_mapped(call, {.size = 4, .has_bank = true, .placement = &two_nodes}));
 
-  Policy policy{.rules = parse_forced("allreduce=ring")};
+  Policy policy{.rules = parse_forced("allreduce=recursive_king:2")};
   team_info.policy = &policy;
   EXPECT_FALSE(may_be_mapped(call, team_info));
   policy.rules[0].line = 1;  // of a tuning file
   EXPECT_TRUE(may_be_mapped(call, team_info));
+  policy.rules = parse_forced("allreduce=ring");
+  policy.rules[0].line = 1;
+  EXPECT_FALSE(may_be_mapped(call, team_info)) << "it would give other bits";
 }
 
 TEST(Reductions, KeepElementsWholeWhateverTheirSize) {

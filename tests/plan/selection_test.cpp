@@ -51,18 +51,19 @@ TEST(Selection, TwoRanksOfANodeUseTheBankDirectly) {
       return select({.kind = kind, .ranks = 2, .bytes = bytes, .may_use_bank = true})
           .algorithm->name;
     };
-    for (const C kind : {C::bcast, C::allreduce, C::allgather, C::alltoall}) {
+    for (const C kind : {C::bcast, C::allreduce, C::allgather, C::alltoall, C::gather, C::scatter,
+                         C::reduce_scatter_block}) {
       EXPECT_EQ(chosen(kind), "bank_flat") << name_of(kind) << " of " << bytes;
     }
     EXPECT_EQ(chosen(C::reduce), "bank_tree") << bytes;
-    for (const C kind : {C::gather, C::scatter, C::reduce_scatter_block, C::reduce_scatter,
-                         C::allgatherv, C::alltoallv}) {
+    EXPECT_EQ(chosen(C::reduce_scatter), bytes <= 128 << 10 ? "bank_flat" : "direct") << bytes;
+    for (const C kind : {C::allgatherv, C::alltoallv}) {
       EXPECT_EQ(chosen(kind), "direct") << name_of(kind) << " of " << bytes;
     }
   }
 }
 
-TEST(Selection, BankPlansHaveNoMessagesOrScratchButPersistentCallsAvoidThem) {
+TEST(Selection, BankPlansHaveNoMessagesAndOnlyReductionsNeedScratch) {
   using C = Collective;
   for (const C kind : {C::barrier, C::bcast, C::reduce, C::allreduce, C::allgather, C::alltoall}) {
     for (const std::size_t bytes : {std::size_t{8}, mib}) {
@@ -71,9 +72,11 @@ TEST(Selection, BankPlansHaveNoMessagesOrScratchButPersistentCallsAvoidThem) {
       for (const Participant& rank : cast.ranks) {
         EXPECT_NE(rank.schedule->ring, BankRing::none);
         EXPECT_FALSE(rank.schedule->last.has_messages);
-        EXPECT_EQ(rank.schedule->last.scratch_size, 0U);
+        // A tree of sums holds one partial result for each level.
+        EXPECT_LE(rank.schedule->last.scratch_size,
+                  is_reduction(kind) ? 4 * (rank.schedule->fragment_size + 64) : 0);
       }
-      scenario.persistent = true;
+      scenario.lacks_bank = true;
       EXPECT_EQ(schedule_of(scenario)->ring, BankRing::none);
     }
   }

@@ -114,7 +114,8 @@ TEST(ClosedForms, OfEveryLinearAlgorithmAreWithinAFactorOfTwo) {
       for (const int width : {1, 4}) {
         const auto places =
             Placement::in_blocks(ranks, algorithm.traits.needs_bank() ? ranks : width);
-        for (const std::size_t bytes : {8, 128 << 10}) {
+        const bool must_fit_slot = algorithm.traits.needs_bank() && algorithm.traits.is_whole;
+        for (const std::size_t bytes : {8, must_fit_slot ? 2 << 10 : 128 << 10}) {
           expect_near_plans(choice, only_synchronizes(algorithm.kind) ? 0 : bytes, places, 2);
         }
       }

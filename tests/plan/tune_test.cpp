@@ -31,9 +31,14 @@ TEST_F(Tune, RefusesABusyMachineAndKeepsTheOldFile) {
   write_file("t.toml", "mine");
   const Outcome outcome = shell(R"sh(
     taskset -cp "$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')" $$
-    for hog in 1 2; do timeout 60 bash -c 'while :; do :; done' & hogs+=($!); done
+    # These take the core many times in each batch. A hog that only computed would leave whole ones.
+    for hog in 1 2; do
+      timeout 60 bash -c 'exec 3<> <(:)
+        while :; do read -t 0.0005 -u 3; for ((i = 0; i < 200; ++i)); do :; done; done' &
+      hogs+=($!)
+    done
     trap 'kill "${hogs[@]}"' EXIT
-    weft tune -n 2 --max-bytes 0 -o t.toml --force)sh");
+    chrt --idle 0 weft tune -n 2 --max-bytes 0 -o t.toml --force)sh");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("too busy to measure"));
   EXPECT_EQ(output_of("cat t.toml*"), "mine");

@@ -1,4 +1,5 @@
-weft_unit_test(process_test SOURCES group_test.cpp pmi_test.cpp process_table_test.cpp
+weft_unit_test(process_test SOURCES cpu_quota_test.cpp group_test.cpp pmi_test.cpp
+                                    process_table_test.cpp
                USES weft_process)
 
 if(NOT runs_jobs)

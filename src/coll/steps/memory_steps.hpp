@@ -15,8 +15,10 @@ struct BankShare {
   /// Takes the ring's sequence numbers, so shares must be made in the order of their calls.
   BankShare(Bank& own, SlotRing& slots, std::size_t fragments, SignatureHash hash)
       : bank{&own}, ring{&slots}, first{slots.take(fragments)}, signature_hash{hash} {}
-  BankShare(Bank& own, const Schedule& schedule, SignatureHash hash)
-      : BankShare{own, own.ring(schedule.ring), schedule.fragments, hash} {}
+  BankShare(Bank& own, const SizedSchedule& schedule, SignatureHash hash)
+      : BankShare{own, own.ring(schedule->ring), schedule.fragments, hash} {
+    own.use();
+  }
 
   Bank* bank = nullptr;
   SlotRing* ring = nullptr;
@@ -44,7 +46,7 @@ struct BankShare {
                       share.first + frame.fragment, share.signature_hash);
     share.bank->announce();
   } else if (step.action == Action::copy && step.target.space == Space::bank) {
-    share.bank->copier().copy(frame.view_of(step.target), frame.view_of(step.first));
+    share.ring->copier().copy(frame.view_of(step.target), frame.view_of(step.first));
   } else if (share.peers != nullptr) {
     share.peers->perform(step, frame);
   } else {

@@ -3,8 +3,8 @@
 namespace weft::impl {
 
 bool MessageSteps::perform(const Step& step, const Frame& frame, MessageOwner owner) {
-  // Fragment numbers wrap around, which is safe because equal envelopes match in order.
-  const auto detail = static_cast<std::uint32_t>((frame.fragment & 0x7f) << 16 | step.index);
+  if (is_void(step, frame)) return true;
+  const std::uint32_t detail = detail_of(step, frame);
   if (step.action == Action::recv) {
     receive(step.peer, detail, frame.view_of(step.target), owner);
     return false;
@@ -14,7 +14,8 @@ bool MessageSteps::perform(const Step& step, const Frame& frame, MessageOwner ow
     data = data.part(0, data.size - spare_room_[step.first.block]);
   }
   const Process destination = (*address_->group)[step.peer];
-  if (context_.p2p().try_send(destination, envelope_of(address_->self, detail), data)) return true;
+  if (context_.p2p().try_send(destination, address_->envelope_of(address_->self, detail), data))
+    return true;
   send(step.peer, detail, data, owner);
   return false;
 }
@@ -24,21 +25,22 @@ bool MessageSteps::perform(const Step& step, const Frame& frame, MessageOwner ow
 void MessageSteps::on_ended(const Step& step, const Frame& frame, const Request& request) {
   const Slice& room = step.target;
   const std::span<const View> blocks = frame.operands->output.each;
-  if (room.space != Space::output || blocks.empty() || request.status.bytes == room.size) return;
+  const std::size_t spare = request.data.size - request.status.bytes;
+  if (room.space != Space::output || blocks.empty() || spare == 0) return;
   spare_room_.resize(blocks.size());
-  spare_room_[room.block] = room.size - request.status.bytes;
+  spare_room_[room.block] = spare;
 }
 
 void MessageSteps::send(Rank to, std::uint32_t detail, const View& data, MessageOwner owner) {
   Request& request = new_request(Request::Kind::send, data, owner);
-  request.key = envelope_of(address_->self, detail);
+  request.key = address_->envelope_of(address_->self, detail);
   request.peer = (*address_->group)[to];
   context_.p2p().send(request);
 }
 
 void MessageSteps::receive(Rank from, std::uint32_t detail, const View& data, MessageOwner owner) {
   Request& request = new_request(Request::Kind::receive, data, owner);
-  request.key = envelope_of((*address_->group)[from], detail);
+  request.key = address_->envelope_of((*address_->group)[from], detail);
   context_.p2p().receive(request);
 }
 

@@ -19,6 +19,9 @@ struct CallAddress {
   [[nodiscard]] std::uint64_t tag_for(std::uint32_t detail) const {
     return (std::uint64_t{call} << 32 | detail) ^ (signature_hash & 0xff00'0000'7f80'0000);
   }
+  [[nodiscard]] Envelope envelope_of(Process sender, std::uint32_t detail) const {
+    return {context_id, Rank{sender}, tag_for(detail)};
+  }
 
   const Group* group = nullptr;
   Process self{};
@@ -36,6 +39,18 @@ struct CallAddress {
   Bank* bank = nullptr;
   const Placement* placement = nullptr;
 };
+
+/// Sets a step's message apart from its call's others. Fragment numbers wrap around, which is safe
+/// because equal envelopes match in order.
+inline std::uint32_t detail_of(const Step& step, const Frame& frame) {
+  return static_cast<std::uint32_t>((frame.fragment & 0x7f) << 16 | step.index);
+}
+
+/// Whether a message's block is empty in this call, so that neither end makes that step.
+inline bool is_void(const Step& step, const Frame& frame) {
+  return (step.first.size == whole_block || step.target.size == whole_block) &&
+         frame.bytes_of(step) == 0;
+}
 
 /// Who hears of a message's end.
 struct MessageOwner {
@@ -62,9 +77,6 @@ class MessageSteps {
   void receive(Rank from, std::uint32_t detail, const View& data, MessageOwner owner);
 
  private:
-  [[nodiscard]] Envelope envelope_of(Process sender, std::uint32_t detail) const {
-    return {address_->context_id, Rank{sender}, address_->tag_for(detail)};
-  }
   Request& new_request(Request::Kind kind, const View& data, MessageOwner owner);
 
   Context& context_;

@@ -34,7 +34,8 @@ inline bool is_tag(Tag tag) {
        envelope_limits.greatest_tag);
 }
 
-inline Destination address_send(const Communicator& communicator, Rank destination, Tag tag) {
+[[gnu::always_inline]] inline Destination address_send(const Communicator& communicator,
+                                                       Rank destination, Tag tag) {
   if (!is_tag(tag)) refuse_tag(tag);
   const Envelope envelope{Envelope::context_id_of(communicator.id(), Traffic::user),
                           communicator.rank(), static_cast<std::uint64_t>(tag)};
@@ -45,7 +46,8 @@ inline Destination address_send(const Communicator& communicator, Rank destinati
   return {Process{-1}, envelope};
 }
 
-inline Envelope address_receive(const Communicator& communicator, Rank source, Tag tag) {
+[[gnu::always_inline]] inline Envelope address_receive(const Communicator& communicator,
+                                                       Rank source, Tag tag) {
   if (!is_tag(tag) && tag != any_tag) refuse_tag(tag);
   if (!is_peer(communicator, source) && source != any_source && source != no_rank) {
     refuse_rank(Errc::rank, "source", source, communicator);
@@ -72,7 +74,8 @@ inline Request& new_send(Communicator& communicator, const View& data, const Des
   return request;
 }
 
-inline Request& new_receive(Communicator& communicator, const View& data, const Envelope& key) {
+[[gnu::always_inline]] inline Request& new_receive(Communicator& communicator, const View& data,
+                                                   const Envelope& key) {
   Request& request = new_request(communicator, Request::Kind::receive);
   request.key = key;
   attach(request, data);

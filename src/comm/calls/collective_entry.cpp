@@ -10,6 +10,7 @@
 #include "base/float_modes.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
+#include "comm/banks.hpp"
 #include "comm/collective_state.hpp"
 #include "comm/job_state.hpp"
 #include "plan/lower/lowering.hpp"
@@ -38,16 +39,69 @@ Sizes sizes_of(const BlockViews& blocks, std::size_t equal_count) {
 }
 
 /// The block that a rank hands to itself is only copied, so nobody else would notice a misfit.
-void check_own_block(const Call& call, Rank self, bool allows_spare_room) {
+void check_own_block(const CollectiveCall& call, Rank self) {
   const CollectiveRecord& record = record_of(call.kind);
   if (call.in_place || is_reduction(call.kind) || is_with_neighbours(call.kind)) return;
   if (has_root(call.kind) && call.root != self) return;
-  const Bytes sent = call.input_sizes[record.input == BlockCount::one ? 0 : self];
-  const Bytes room = call.output_sizes[record.output == BlockCount::one ? 0 : self];
-  if (sent > room || (sent < room && !allows_spare_room)) {
+  const Bytes sent = call.operands.input.size_of(record.input == BlockCount::one ? 0 : self);
+  const Bytes room = call.operands.output.size_of(record.output == BlockCount::one ? 0 : self);
+  if (sent > room || (sent < room && !call.allows_spare_room)) {
     fail(sent > room ? Errc::truncated : Errc::count,
          "this rank sends itself {} bytes, but receives {} from itself", sent, room);
   }
+}
+
+/// How many blocks each buffer has, if they are equal. Only between neighbours is that not one.
+std::pair<std::size_t, std::size_t> equal_blocks_in(const Communicator& communicator,
+                                                    Collective kind) {
+  const Topology* const topology = communicator.topology.get();
+  if (!is_with_neighbours(kind) || topology == nullptr) return {1, 1};
+  const bool has_each = record_of(kind).input == BlockCount::per_destination;
+  return {has_each ? topology->destinations.size() : 1, topology->sources.size()};
+}
+
+/// A call with the lists of sizes that it points to.
+struct CallWithSizes : Call {
+  CallWithSizes(const Communicator& communicator, const CollectiveCall& given, const Call& call)
+      : Call{call} {
+    const auto [input_count, output_count] = equal_blocks_in(communicator, call.kind);
+    inputs = sizes_of(given.operands.input, input_count);
+    outputs = sizes_of(given.operands.output, output_count);
+    input_sizes = {inputs.data(), inputs.size()};
+    output_sizes = {outputs.data(), outputs.size()};
+    shares = given.shares;
+  }
+  CallWithSizes(const CallWithSizes&) = delete;
+
+  Sizes inputs;
+  Sizes outputs;
+};
+
+// A reduce-scatter's plan depends on its shares, and the scratch of an all-to-all in place on its
+// longest block.
+bool has_elastic_schedule(const Call& call) {
+  return !is_reduction(call.kind) && (call.kind != Collective::alltoallv || !call.in_place);
+}
+
+/// The schedule of a v form for blocks of any sizes. Only an allgather's depends on their mean.
+const Schedule& look_up_elastic(Communicator& communicator, const CollectiveCall& given,
+                                Call call) {
+  CollectiveState& state = communicator.collective_state();
+  const bool is_gathered = call.kind == Collective::allgatherv;
+  const std::size_t mean =
+      is_gathered ? bytes_in(given.operands.output) / state.everyone.size() : 0;
+  const Bytes typical{size_class_of(std::max<std::size_t>(mean, 1))};
+  // The others wait for this rank's block if they have room for it, even if it is empty.
+  const bool gives_nothing = is_gathered && !call.in_place &&
+                             given.operands.input.first.size == 0 &&
+                             given.operands.output.size_of(state.self) != 0;
+  call.is_elastic = true;
+  call.block_size = Bytes{typical + (gives_nothing ? 1 : 0)};  // only the cache reads it
+  if (const Schedule* const cached = state.schedules.find(call)) return *cached;
+  CallWithSizes alike{communicator, given, call};
+  std::ranges::fill(alike.inputs, gives_nothing ? Bytes{} : typical);
+  std::ranges::fill(alike.outputs, typical);
+  return add_schedule(communicator, alike);
 }
 
 void log_left_to_threads(Collective kind) {
@@ -65,6 +119,7 @@ TeamInfo team_info_of(const Communicator& communicator) {
   TeamInfo team_info{.size = collective_state.everyone.size(),
                      .self = collective_state.self,
                      .has_bank = collective_state.bank != nullptr,
+                     .may_have_bank = !communicator.is_inter() && suits_bank(collective_state),
                      .prefers_single_copy = settings().single_copy == Settings::SingleCopy::always,
                      .expects_losses = job_state().launcher.keeps_going(),
                      .placement = &collective_state.placement,
@@ -95,42 +150,48 @@ const Schedule& add_schedule(Communicator& communicator, const Call& call) {
     // The root leads every level, so it sees each stage.
     if (decision.refused != nullptr && team_info.self == call.root) log_refusal(decision);
   }
-  return communicator.collective_state().schedules.add(call, std::move(schedule));
+  CollectiveState& state = communicator.collective_state();
+  if (schedule->needs_bank()) state.bank->map();
+  return state.schedules.add(call, std::move(schedule));
 }
 
-void prepare_mapping(Communicator& communicator, const Call& call, const Operands& operands,
-                     const Schedule& staged) {
-  CollectiveState& collective_state = communicator.collective_state();
-  if (!collective_state.mapped_site) {
-    collective_state.mapped_site =
-        std::make_unique<MappedSite>(job_state().node, *collective_state.bank);
+const Schedule* look_up_mapped(Communicator& communicator, const Call& call,
+                               const Operands& operands) {
+  CollectiveState& state = communicator.collective_state();
+  if (!state.mapped_site) {
+    state.mapped_site = std::make_unique<MappedSite>(job_state().node, *state.bank);
   }
-  if (!staged.mapped && collective_state.mapped_site->touches_pool(operands)) {
-    staged.mapped = make_schedule(call, team_info_of(communicator), Family::mapped);
-  }
+  if (!state.mapped_site->touches_pool(operands)) return nullptr;
+  constexpr auto mapped = ScheduleCache::For::mapped;
+  if (const Schedule* const cached = state.schedules.find(call, mapped)) return cached;
+  const FloatModesScope modes{FloatModes::standard};
+  return &state.schedules.add(call, make_schedule(call, team_info_of(communicator), Family::mapped),
+                              mapped);
+}
+
+const Schedule& look_up_exact(Communicator& communicator, const Call& call) {
+  const Schedule* const cached = communicator.collective_state().schedules.find(call);
+  return cached != nullptr ? *cached : add_schedule(communicator, call);
+}
+
+Schedules look_up_persistent(Communicator& communicator, Call call, const Operands& operands) {
+  const Schedules with_bank = look_up(communicator, call, operands);
+  if (has_room_for_persistent(communicator.collective_state(), *with_bank.staged)) return with_bank;
+  call.lacks_bank = true;
+  return look_up(communicator, call, operands);
 }
 
 // What one rank sends to its neighbours need not be as long as what it gets from them, so those
 // calls are always planned as their v forms.
-const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall& given,
-                                Call call) {
-  std::size_t inputs = 1;
-  std::size_t outputs = 1;
-  if (is_with_neighbours(call.kind) && communicator.topology) {
-    call.kind = record_of(call.kind).v_form;
-    outputs = communicator.topology->sources.size();
-    if (record_of(call.kind).input == BlockCount::per_destination) {
-      inputs = communicator.topology->destinations.size();
-    }
-  }
-  const Sizes input_sizes = sizes_of(given.operands.input, inputs);
-  const Sizes output_sizes = sizes_of(given.operands.output, outputs);
-  call.input_sizes = {input_sizes.data(), input_sizes.size()};
-  call.output_sizes = {output_sizes.data(), output_sizes.size()};
-  call.shares = given.shares;
-  check_own_block(call, communicator.collective_state().self, given.allows_spare_room);
+Schedules look_up_unequal(Communicator& communicator, const CollectiveCall& given, Call call,
+                          Lifetime lifetime) {
+  call.kind = record_of(call.kind).v_form;
+  check_own_block(given, communicator.collective_state().self);
   if (job_has_cards) call.offload = offload_for(communicator, given, call);
-  return look_up(communicator, call, given.operands);
+  if (has_elastic_schedule(call)) return {look_up_elastic(communicator, given, call)};
+  const CallWithSizes sized{communicator, given, call};
+  return lifetime == Lifetime::persistent ? look_up_persistent(communicator, sized, given.operands)
+                                          : look_up(communicator, sized, given.operands);
 }
 
 watchdog::Signature sign_unequal(watchdog::Signature signature, const CollectiveCall& call,
@@ -149,7 +210,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
 Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime) {
   communicator.failure.require_none();
   count_operation(0);
-  return {schedule,
+  return {{schedule},
           enter_in_log(communicator.collective_state(),
                        watchdog::Signature{.other = watchdog::Signature::Other::own_plan,
                                            .is_persistent = lifetime == Lifetime::persistent})};
@@ -187,7 +248,7 @@ Entered enter_inter(Communicator& communicator, const CollectiveCall& given, Lif
         call, make_schedule(call, team_info_of(communicator), Family::intercommunicator));
   }
   count_operation(bytes_in(input));
-  return {*schedule, enter_in_log(collective_state, signature)};
+  return {{*schedule}, enter_in_log(collective_state, signature)};
 }
 
 Offload offload_for(const Communicator& communicator, const CollectiveCall& given,

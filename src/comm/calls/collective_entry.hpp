@@ -1,10 +1,12 @@
 // The start of every collective: its checks, its schedule and its entry in the collective log.
 #pragma once
 
+#include "coll/collective_task.hpp"
 #include "comm/calls/addressing.hpp"
 #include "comm/calls/collectives.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
+#include "plan/select/size_class.hpp"
 #include "process/process_table.hpp"
 
 namespace weft::impl {
@@ -13,7 +15,7 @@ enum class Lifetime : bool { one_run, persistent };
 
 /// A call that has been checked, and entered in its communicator's collective log.
 struct Entered {
-  const Schedule& schedule;
+  Schedules schedules;
   SignatureHash signature_hash;
 };
 
@@ -31,10 +33,14 @@ Offload offload_for(const Communicator& communicator, const CollectiveCall& give
 
 // The rare paths of `enter_call`.
 const Schedule& add_schedule(Communicator& communicator, const Call& call);
-/// A rank makes the mapped schedule only once it may need it.
-void prepare_mapping(Communicator& communicator, const Call& call, const Operands& operands,
-                     const Schedule& staged);
-const Schedule& look_up_unequal(Communicator& communicator, const CollectiveCall& given, Call call);
+/// A rank makes the mapped schedule only once it may need it. Else this is null.
+const Schedule* look_up_mapped(Communicator& communicator, const Call& call,
+                               const Operands& operands);
+const Schedule& look_up_exact(Communicator& communicator, const Call& call);
+Schedules look_up_unequal(Communicator& communicator, const CollectiveCall& given, Call call,
+                          Lifetime lifetime);
+/// Falls back on messages if the call has no room for a bank of its own.
+Schedules look_up_persistent(Communicator& communicator, Call call, const Operands& operands);
 /// For a call whose blocks differ in size, adds what every rank knows of them.
 watchdog::Signature sign_unequal(watchdog::Signature signature, const CollectiveCall& call,
                                  const Schedule& schedule);
@@ -56,12 +62,27 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
   return input;
 }
 
-[[gnu::always_inline]] inline const Schedule& look_up(Communicator& communicator, const Call& call,
-                                                      const Operands& operands) {
-  const Schedule* const cached = communicator.collective_state().schedules.find(call);
-  const Schedule& schedule = cached != nullptr ? *cached : add_schedule(communicator, call);
-  if (schedule.may_be_mapped) prepare_mapping(communicator, call, operands, schedule);
-  return schedule;
+/// The schedule for the call's size class if there is one, and else for its very size.
+[[gnu::always_inline]] inline Schedules look_up(Communicator& communicator, const Call& call,
+                                                const Operands& operands) {
+  Schedules found;
+  const Schedule* shared = nullptr;
+  if (has_equal_blocks(call.kind)) {
+    Call typical = call;
+    typical.block_size = Bytes{size_class_of(call.block_size)};
+    typical.is_elastic = call.block_size != 0;
+    shared = communicator.collective_state().schedules.find(typical);
+    if (shared == nullptr) shared = &add_schedule(communicator, Call{typical});
+  }
+  if (shared != nullptr && shared->is_elastic) [[likely]] {
+    found.staged = {*shared, call.block_size};
+  } else {
+    const bool is_empty = shared != nullptr && call.block_size == 0;
+    found.staged = is_empty ? *shared : look_up_exact(communicator, Call{call});
+  }
+  if (found.staged->may_be_mapped)
+    found.mapped = look_up_mapped(communicator, Call{call}, operands);
+  return found;
 }
 
 [[gnu::always_inline]] inline Entered enter_call(Communicator& communicator,
@@ -71,9 +92,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
       .other = given.is_last ? watchdog::Signature::Other::leave : watchdog::Signature::Other::none,
       .kind = given.kind,
       .is_persistent = lifetime == Lifetime::persistent};
-  Call call{.kind = given.kind,
-            .in_place = given.in_place,
-            .persistent = lifetime == Lifetime::persistent};
+  Call call{.kind = given.kind, .in_place = given.in_place};
   if (has_root(given.kind)) {
     if (!is_peer(communicator, given.root)) {
       refuse_rank(Errc::root, "root", given.root, communicator);
@@ -85,21 +104,23 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
     call.commutative = reduction.is_commutative();
     call.element_size = reduction.element_size();
   }
-  const Schedule* schedule = nullptr;
+  Schedules schedules;
   if (!has_common_size(given.kind)) {
-    schedule = &look_up_unequal(communicator, given, call);
-    signature = sign_unequal(signature, given, *schedule);
+    schedules = look_up_unequal(communicator, given, call, lifetime);
+    signature = sign_unequal(signature, given, *schedules.staged);
     count_operation(bytes_in(given.in_place ? given.operands.output : given.operands.input));
   } else {
     call.block_size = block_size_of(given, given.root == communicator.rank());
     if (job_has_cards) [[unlikely]] {
-      call.offload = offload_for(communicator, given, call);
+      call.offload = offload_for(communicator, given, Call{call});
     }
-    schedule = &look_up(communicator, call, given.operands);
+    schedules = lifetime == Lifetime::persistent
+                    ? look_up_persistent(communicator, call, given.operands)
+                    : look_up(communicator, call, given.operands);
     if (!only_synchronizes(given.kind)) signature.bytes = call.block_size;
     count_operation(call.block_size);
   }
-  return {*schedule, enter_in_log(communicator.collective_state(), signature)};
+  return {schedules, enter_in_log(communicator.collective_state(), signature)};
 }
 
 }  // namespace weft::impl

@@ -1,5 +1,7 @@
 #include "comm/calls/collectives.hpp"
 
+#include "comm/banks.hpp"
+#include "comm/calls/blocking_exchange.hpp"
 #include "comm/calls/collective_entry.hpp"
 #include "comm/calls/requests.hpp"
 #include "comm/calls/wait_reasons.hpp"
@@ -27,17 +29,24 @@ Request& submit(Communicator& communicator, const Entered& call, const Operands&
                 Lifetime lifetime, Caller caller = Caller::may_leave) {
   // Calls on the bank take the bank's sequence numbers in place of call numbers, which lets
   // blocking calls skip all this.
-  const Schedule& schedule = call.schedule;
-  const CollectiveState& collective_state = communicator.collective_state();
+  const Schedule& schedule = *call.schedules.staged;
+  CollectiveState& collective_state = communicator.collective_state();
   CallAddress address = schedule.is_bank_only() ? CallAddress{.communicator = &communicator,
                                                               .bank = collective_state.bank.get()}
                                                 : next_address(communicator, lifetime);
   address.signature_hash = call.signature_hash;
   if (collective_state.log != nullptr) address.open_tasks = &collective_state.log->tasks;
+  MappedSite* site = collective_state.mapped_site.get();
+  auto own_bank =
+      lifetime == Lifetime::persistent ? open_persistent_bank(collective_state, schedule) : nullptr;
+  if (own_bank) {
+    address.bank = &own_bank->bank;
+    site = own_bank->mapped_site ? &*own_bank->mapped_site : nullptr;
+  }
   Context& context = communicator.context();
   const auto entered = context.enter();
-  TaskPtr task = CollectiveTask::make(job_state().resources_of(context), schedule, operands,
-                                      address, collective_state.mapped_site.get());
+  TaskPtr task = CollectiveTask::make(job_state().resources_of(context), call.schedules, operands,
+                                      address, site, std::move(own_bank));
   task->takes_turns = lifetime == Lifetime::one_run;
   Request& request = new_request(communicator, Request::Kind::collective);
   request.task = std::move(task);
@@ -65,7 +74,7 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
 /// Says whether the call has run between the ranks' buffers, in place of `staged`.
 [[gnu::noinline]] bool run_mapped(Communicator& communicator, const Entered& call,
                                   const Operands& operands, InOrderDriver& staged) {
-  MappedRun run{call.schedule, operands, *communicator.collective_state().mapped_site,
+  MappedRun run{call.schedules.mapped, operands, *communicator.collective_state().mapped_site,
                 call.signature_hash};
   while (!run.is_over()) {
     wait_for(communicator, run);
@@ -78,18 +87,31 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
   return true;
 }
 
+/// For a blocking call that the in-order driver cannot run.
+[[gnu::noinline]] void run_in_context(Communicator& communicator, const Entered& call,
+                                      const Operands& operands) {
+  const SizedSchedule& schedule = call.schedules.staged;
+  if (!schedule->is_exchange || schedule->may_be_mapped || is_recording() ||
+      !may_run_on_stack(job_state().contexts)) {
+    return wait_and_finish(submit(communicator, call, operands, Lifetime::one_run, Caller::waits));
+  }
+  CallAddress address = next_address(communicator, Lifetime::one_run);
+  address.signature_hash = call.signature_hash;
+  run_exchange(communicator, schedule, operands, address);
+}
+
 [[gnu::always_inline]] inline void run_to_end(Communicator& communicator, const Entered& call,
                                               const Operands& operands) {
-  const Schedule& schedule = call.schedule;
-  if (!schedule.is_bank_only() || !may_run_on_stack(job_state().contexts)) {
-    return wait_and_finish(submit(communicator, call, operands, Lifetime::one_run, Caller::waits));
+  const SizedSchedule& schedule = call.schedules.staged;
+  if (!schedule->is_bank_only() || !may_run_on_stack(job_state().contexts)) {
+    return run_in_context(communicator, call, operands);
   }
   CollectiveState& collective_state = communicator.collective_state();
   InOrderDriver driver{schedule,
                        operands,
-                       collective_state.scratch.reserve(scratch_for(schedule)),
+                       collective_state.scratch.reserve(scratch_for(*schedule)),
                        {*collective_state.bank, schedule, call.signature_hash}};
-  if (schedule.may_be_mapped && run_mapped(communicator, call, operands, driver)) return;
+  if (schedule->may_be_mapped && run_mapped(communicator, call, operands, driver)) return;
   do {
     wait_for(communicator, driver);
   } while (!driver.advance());
@@ -98,6 +120,7 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
 }  // namespace
 
 void run_schedule(Communicator& communicator, const Schedule& schedule, const Operands& operands) {
+  if (schedule.needs_bank()) communicator.collective_state().bank->map();
   run_to_end(communicator, enter_own_plan(communicator, schedule, Lifetime::one_run), operands);
 }
 

@@ -43,11 +43,13 @@ class ExchangeTask final : public Task, RequestObserver {
     return Advance::finished;
   }
 
+  [[nodiscard]] bool may_sleep() const override { return true; }
+
  private:
   void on_complete(const Request& half) override {
     if (half.kind == Request::Kind::receive) received_ = half.status;
     if (half.error) error_ = half.error;
-    --unfinished_;
+    if (--unfinished_ == 0) wake();
   }
 
   Communicator& communicator_;
@@ -70,7 +72,10 @@ void exchange(Communicator& communicator, const Exchange& both, Status& status) 
       begin_send(communicator, safe_to_send(both, spare), both.destination, both.send_tag);
   std::exception_ptr failure;
   try {
-    receive(communicator, both.incoming, both.source, both.receive_tag, status);
+    if (sending == nullptr) {
+      return receive(communicator, both.incoming, both.source, both.receive_tag, status);
+    }
+    receive_by_request(communicator, both.incoming, both.source, both.receive_tag, status);
   } catch (...) {
     failure = std::current_exception();  // the send's buffer is still in use
   }

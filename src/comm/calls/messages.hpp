@@ -5,30 +5,76 @@
 
 #include <optional>
 
+#include "comm/calls/addressing.hpp"
 #include "comm/calls/requests.hpp"
 #include "data/view.hpp"
 #include "p2p/send_mode.hpp"
+#include "progress/start_policy.hpp"
+#include "trace/call_history.hpp"
 
 namespace weft::impl {
 
-void send(Communicator& communicator, const View& data, Rank destination, Tag tag,
-          SendMode mode = SendMode::standard);
+/// The long path of a send: an active request.
+Request& send_by_request(Communicator& communicator, const View& data, const Destination& to,
+                         SendMode mode, Caller caller);
+
 /// Null if the message has gone already, as short ones usually have.
-[[nodiscard]] Request* start_send(Communicator& communicator, const View& data, Rank destination,
-                                  Tag tag, SendMode mode = SendMode::standard);
+[[nodiscard, gnu::always_inline]] inline Request* start_send(Communicator& communicator,
+                                                             const View& data, Rank destination,
+                                                             Tag tag,
+                                                             SendMode mode = SendMode::standard,
+                                                             Caller caller = Caller::may_leave) {
+  const Destination to = address_send(communicator, destination, tag);
+  if (to.process < 0) return nullptr;
+  count_operation(data.size);
+  Context& context = communicator.context();
+  const auto entered = context.enter();
+  if (mode == SendMode::standard && context.p2p().try_send(to.process, to.envelope, data)) {
+    return nullptr;
+  }
+  // Copies, so that the short path keeps these in registers.
+  return &send_by_request(communicator, View{data}, Destination{to}, mode, caller);
+}
 /// As `start_send`, for a caller that stays in the library until it has ended.
-[[nodiscard]] Request* begin_send(Communicator& communicator, const View& data, Rank destination,
-                                  Tag tag);
+[[nodiscard]] inline Request* begin_send(Communicator& communicator, const View& data,
+                                         Rank destination, Tag tag) {
+  return start_send(communicator, data, destination, tag, SendMode::standard, Caller::waits);
+}
+[[gnu::always_inline]] inline void send(Communicator& communicator, const View& data,
+                                        Rank destination, Tag tag,
+                                        SendMode mode = SendMode::standard) {
+  Request* const request = start_send(communicator, data, destination, tag, mode, Caller::waits);
+  if (request != nullptr) wait_and_finish(*request);
+}
 [[nodiscard]] Request* persistent_send(Communicator& communicator, const View& data,
                                        Rank destination, Tag tag,
                                        SendMode mode = SendMode::standard);
 
-void receive(Communicator& communicator, const View& data, Rank source, Tag tag, Status& status);
-[[nodiscard]] Request* start_receive(Communicator& communicator, const View& data, Rank source,
-                                     Tag tag);
+[[nodiscard, gnu::always_inline]] inline Request* start_receive(Communicator& communicator,
+                                                                const View& data, Rank source,
+                                                                Tag tag,
+                                                                Caller caller = Caller::may_leave) {
+  const Envelope key = address_receive(communicator, source, tag);
+  Context& context = communicator.context();
+  const auto entered = context.enter();
+  Request& request = new_receive(communicator, data, key);
+  activate_message(context, request, Request::Kind::receive, caller);
+  return &request;
+}
 /// As `start_receive`, for a caller that stays in the library until it has ended.
 [[nodiscard]] Request* begin_receive(Communicator& communicator, const View& data, Rank source,
                                      Tag tag);
+/// The long path of `receive`, which moves all other work along from the start.
+void receive_by_request(Communicator& communicator, const View& data, Rank source, Tag tag,
+                        Status& status);
+[[gnu::always_inline]] inline void receive(Communicator& communicator, const View& data,
+                                           Rank source, Tag tag, Status& status) {
+  const Envelope key = address_receive(communicator, source, tag);
+  if (!is_peer(communicator, source) ||
+      !communicator.context().try_receive(communicator.peers()[source], key, data, status)) {
+    receive_by_request(communicator, View{data}, source, tag, status);
+  }
+}
 [[nodiscard]] Request* persistent_receive(Communicator& communicator, const View& data, Rank source,
                                           Tag tag);
 

@@ -39,6 +39,8 @@ class PartitionedEnd : public Task, RequestObserver {
     if (open_messages_ == 0) delete this;
   }
 
+  [[nodiscard]] bool may_sleep() const override { return true; }
+
  protected:
   virtual void on_message(const Request& message) = 0;
 
@@ -88,6 +90,7 @@ class PartitionedEnd : public Task, RequestObserver {
   void on_complete(const Request& message) override {
     --open_messages_;
     if (is_disposed_) return dispose();
+    if (is_idle()) wake();
     if (message.label == of_pairing) {
       pairing_error_ = message.error;
       return;
@@ -132,6 +135,7 @@ class PartitionedSend final : public PartitionedEnd {
       --unready_;
       if (has_peer()) post_partition(Request::Kind::send, index);
     }
+    if (unready_ == 0) wake();
   }
 
  private:

@@ -48,7 +48,7 @@ std::optional<Status> try_probe(Communicator& communicator, Rank source, Tag tag
   const Envelope key = address_receive(communicator, source, tag);
   Status status;
   if (look(communicator, key, status)) return status;
-  poll();
+  poll(communicator.context());
   return look(communicator, key, status) ? std::optional{status} : std::nullopt;
 }
 
@@ -63,7 +63,7 @@ Status probe(Communicator& communicator, Rank source, Tag tag) {
 Request* try_claim(Communicator& communicator, Rank source, Tag tag, Status& status) {
   const Envelope key = address_receive(communicator, source, tag);
   if (Request* const request = look_and_claim(communicator, key, status)) return request;
-  poll();
+  poll(communicator.context());
   return look_and_claim(communicator, key, status);
 }
 

@@ -6,8 +6,6 @@
 namespace weft::impl {
 namespace {
 
-Context& context_of(const Request& request) { return communicator_of(request).context(); }
-
 [[gnu::always_inline]] inline void retire(Request& request) {
   if (request.is_persistent) {
     request.error = nullptr;
@@ -45,6 +43,10 @@ void start(Request& request) {
   count_operation(request.kind == Request::Kind::receive ? 0 : weight_of(request));
   Context& context = context_of(request);
   const auto entered = context.enter();
+  if (request.kind == Request::Kind::send && request.mode == SendMode::standard &&
+      request.peer >= 0 && context.p2p().try_send(request.peer, request.key, request.data)) {
+    return request.state.store(Request::State::complete, std::memory_order_relaxed);
+  }
   activate(context, request, Caller::may_leave);
 }
 

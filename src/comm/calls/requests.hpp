@@ -29,6 +29,8 @@ inline Communicator& communicator_of(const Request& request) {
   return static_cast<Communicator&>(*request.communicator);
 }
 
+inline Context& context_of(const Request& request) { return communicator_of(request).context(); }
+
 inline bool is_persistent(const Request& request) { return request.is_persistent; }
 inline bool is_collective(const Request& request) {
   return request.kind == Request::Kind::collective;
@@ -56,6 +58,39 @@ inline void wait_and_finish(Request& request) {
   wait(request);
   finish(request, ignored);
 }
+
+/// Finishes a run of requests, and enters each context once for all that are complete together.
+class Finisher {
+ public:
+  /// Waits for the request. If it is a plain message that has succeeded, finishes it and says so.
+  [[gnu::always_inline]] bool try_finish(Request& request, Status& status) {
+    if (!is_complete(request)) {
+      leave();
+      wait(request);
+    }
+    if (request.is_persistent || request.error || request.task || request.layout) return false;
+    if (Context& context = context_of(request); &context != context_) {
+      leave();
+      context.lock().lock();
+      context_ = &context;
+    }
+    status = request.status;
+    context_->requests().give_back(request);
+    return true;
+  }
+  /// Must come before any other call of the core.
+  void leave() {
+    if (context_ != nullptr) std::exchange(context_, nullptr)->lock().unlock();
+  }
+
+  Finisher() = default;
+  ~Finisher() { leave(); }
+  Finisher(const Finisher&) = delete;
+  Finisher& operator=(const Finisher&) = delete;
+
+ private:
+  Context* context_ = nullptr;
+};
 
 /// Cancels a send or receive that is not yet matched. It still has to complete and be finished.
 void cancel(Request& request);

@@ -21,7 +21,8 @@ namespace weft::impl {
 extern const std::span<const Algorithm> barrier_algorithms, bcast_algorithms, reduce_algorithms,
     allreduce_algorithms, scan_algorithms, reduce_scatter_algorithms, gather_scatter_algorithms,
     allgather_algorithms, alltoall_algorithms, neighbor_algorithms, bank_algorithms,
-    hierarchy_algorithms, mapped_algorithms, intercommunicator_algorithms;
+    bank_reduction_algorithms, hierarchy_algorithms, mapped_algorithms,
+    intercommunicator_algorithms;
 
 using Use = CostSum::Use;
 using Trend = CostSum::Trend;

@@ -72,7 +72,7 @@ constexpr auto allgather_records = std::to_array<Algorithm>({
      }},
     {Collective::allgather,
      "ring",
-     {.is_linear = true, .serves_v_form = true, .most_ranks = most_on_ring},
+     {.is_linear = true, .serves_v_form = true, .is_elastic = true, .most_ranks = most_on_ring},
      [](auto& plan, auto& call) { allgather_ring(plan, call.team, call.in(), call.outputs()); },
      [](auto& cost, auto& call) {
        cost.ring(call.bytes, Use::keep);
@@ -80,7 +80,7 @@ constexpr auto allgather_records = std::to_array<Algorithm>({
      }},
     {Collective::allgather,
      "direct",
-     {.is_linear = true, .serves_v_form = true},
+     {.is_linear = true, .serves_v_form = true, .is_elastic = true},
      [](auto& plan, auto& call) { allgather_direct(plan, call.team, call.in(), call.outputs()); },
      [](auto& cost, auto& call) { cost.swap_blocks(call.ranks, call.bytes); }},
 });

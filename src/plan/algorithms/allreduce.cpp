@@ -103,7 +103,7 @@ Cut cut_for_ring(const Traits&, const SelectionKey& key) {
 constexpr auto allreduce_records = std::to_array<Algorithm>({
     {Collective::allreduce,
      "fanin_fanout",
-     {.radices = 2, .brackets = Brackets::binomial, .is_pipelined = true},
+     {.radices = 2, .brackets = Brackets::binomial, .is_pipelined = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        allreduce_fanin_fanout(plan, call.team, call.in(), call.out(), call.radix,
                               call.second_radix);
@@ -114,7 +114,7 @@ constexpr auto allreduce_records = std::to_array<Algorithm>({
      }},
     {Collective::allreduce,
      "recursive_king",
-     {.radices = 1, .brackets = Brackets::recursive_doubling},
+     {.radices = 1, .brackets = Brackets::recursive_doubling, .is_elastic = true},
      [](auto& plan, auto& call) {
        allreduce_recursive(plan, call.team, call.in(), call.out(), call.radix);
      },

@@ -151,21 +151,21 @@ constexpr auto alltoall_records = std::to_array<Algorithm>({
      }},
     {Collective::alltoall,
      "pairwise",
-     {.is_linear = true, .serves_v_form = true},
+     {.is_linear = true, .serves_v_form = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        alltoall_pairwise(plan, call.team, call.inputs(), call.outputs(), 1);
      },
      [](auto& cost, auto& call) { cost.swap_blocks(1, call.bytes); }},
     {Collective::alltoall,
      "throttled",
-     {.radices = 1, .usual_radix = 8, .is_linear = true, .serves_v_form = true},
+     {.radices = 1, .usual_radix = 8, .is_linear = true, .serves_v_form = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        alltoall_pairwise(plan, call.team, call.inputs(), call.outputs(), call.radix);
      },
      [](auto& cost, auto& call) { cost.swap_blocks(call.radix, call.bytes); }},
     {Collective::alltoall,
      "direct",
-     {.is_linear = true, .serves_v_form = true},
+     {.is_linear = true, .serves_v_form = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        if (!call.in_place) return alltoall_direct(plan, call.team, call.inputs(), call.outputs());
        alltoall_pairwise(plan, call.team, call.inputs(), call.outputs(), call.team.size());

@@ -1,96 +1,36 @@
-// The algorithms on a node's shared bank, for two members or more. They run in the order written,
-// so each publishes before it waits.
-#include <array>
-#include <vector>
+// The algorithms on a node's shared bank that synchronise, or move data as it is.
+#include "plan/algorithms/bank.hpp"
 
-#include "plan/algorithms/algorithms.hpp"
-#include "plan/patterns/accumulator.hpp"
 #include "plan/patterns/ring.hpp"
 #include "plan/patterns/trees.hpp"
 
 namespace weft::impl {
-namespace {
+namespace on_bank {
 
-// The counters of a slot.
-constexpr std::uint16_t filled = 0;
-constexpr std::uint16_t share_reduced = 1;
-
-Slice slot(const Team& team, int member, std::size_t size) {
-  return {Space::bank, static_cast<std::uint32_t>(team[member]), 0, size};
-}
-
-void publish(PlanBuilder& plan, const Team& team, Slice data) {
-  const Slice own = slot(team, team.self(), data.size);
-  plan.copy(own, data);
+void publish_blocks(PlanBuilder& plan, const Team& team, const Blocks& in) {
+  const Ring ring{team};
+  const std::size_t size = in[0].size;
+  const Slice own = slot(team, team.self(), (team.size() - 1) * size);
+  for (int turn = 1; turn < team.size(); ++turn) {
+    plan.copy(own.part((turn - 1) * size, size), in[ring.ahead(turn)]);
+  }
   plan.signal(filled, {own});
 }
 
-// Returns `shared`, which its owner has filled by the time that any step reads it.
-Slice await(PlanBuilder& plan, Slice shared, std::uint16_t counter = filled) {
-  plan.wait(Rank{static_cast<int>(shared.block)}, counter, {shared});
-  return shared;
+Slice await_block(PlanBuilder& plan, const Team& team, int owner, std::size_t size) {
+  const int turn = (team.self() - owner + team.size()) % team.size();
+  return await(plan, slot(team, owner, turn * size).part((turn - 1) * size, size));
 }
 
-// Data cut into one share for each member, at the same offsets in every buffer and slot.
-class Shares {
- public:
-  Shares(PlanBuilder& plan, const Team& team, std::size_t size)
-      : plan_{plan},
-        team_{team},
-        size_{size},
-        shares_{Blocks::split({.size = size}, team.size(), plan.element_size())} {}
-
-  [[nodiscard]] Slice in_buffer(Slice buffer, int member) const {
-    return part(buffer, {member, 1});
+void bcast_flat(PlanBuilder& plan, const Team& team, Slice data, int root) {
+  if (team.self() == root) {
+    publish(plan, team, data);
+  } else {
+    plan.copy(data, await(plan, slot(team, root, data.size)));
   }
-  [[nodiscard]] Slice in_slot(int owner, int member) const {
-    return in_buffer(slot(team_, owner, size_), member);
-  }
+}
 
-  // Publishes the others' shares of `in`, and reduces this member's into `target`.
-  void reduce(Slice in, Slice target) {
-    const int self = team_.self();
-    const Slice own_slot = slot(team_, self, size_);
-    const Members below{0, self};
-    const Members above{self + 1, team_.size() - self - 1};
-    plan_.copy(part(own_slot, below), part(in, below));
-    plan_.copy(part(own_slot, above), part(in, above));
-    plan_.signal(filled, {part(own_slot, below), part(own_slot, above)});
-
-    Accumulator sum{plan_, team_, in_buffer(in, self), target};
-    for (int turn = 0; turn + 1 < team_.size(); ++turn) {
-      const int member = outward_from(self, turn);
-      sum.add(await(plan_, in_slot(member, self)), member);
-    }
-  }
-
-  // Reduces this member's share into the gap that it left in its slot, for others to collect.
-  Slice reduce_and_publish(Slice in) {
-    const Slice reduced = in_slot(team_.self(), team_.self());
-    reduce(in, reduced);
-    plan_.signal(share_reduced, {reduced});
-    return reduced;
-  }
-
-  void collect_others(Slice out) {
-    const Ring ring{team_};
-    for (int turn = 1; turn < team_.size(); ++turn) {
-      const int member = ring.ahead(turn);
-      plan_.copy(in_buffer(out, member), await(plan_, in_slot(member, member), share_reduced));
-    }
-  }
-
- private:
-  [[nodiscard]] Slice part(Slice buffer, Members members) const {
-    const Slice run = shares_.run(members);
-    return buffer.part(run.offset, run.size);
-  }
-
-  PlanBuilder& plan_;
-  const Team& team_;
-  std::size_t size_;
-  Blocks shares_;
-};
+namespace {
 
 void barrier_bank_flat(PlanBuilder& plan, const Team& team) {
   const Ring ring{team};
@@ -121,61 +61,19 @@ void fanout_bank_flat(PlanBuilder& plan, const Team& team, int root) {
   }
 }
 
-void bcast_bank_flat(PlanBuilder& plan, const Team& team, Slice data, int root) {
-  if (team.self() == root) {
-    publish(plan, team, data);
-  } else {
-    plan.copy(data, await(plan, slot(team, root, data.size)));
+void gather_bank_flat(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out, int root) {
+  if (team.self() != root) return publish(plan, team, in);
+  const Ring ring{team};
+  plan.copy(out[root], in);
+  for (int turn = 1; turn < team.size(); ++turn) {
+    const int member = ring.ahead(turn);
+    plan.copy(out[member], await(plan, slot(team, member, in.size)));
   }
 }
 
-// The root leaves its slot unused.
-void reduce_bank_tree(PlanBuilder& plan, const Team& team, Slice in, Slice out, int root,
-                      int radix) {
-  const KnomialTree tree{team, root, radix};
-  Accumulator sum{plan, team, in, tree.parent() ? slot(team, team.self(), in.size) : out};
-  for (const Members child : tree.children()) {
-    sum.add(await(plan, slot(team, child.first, in.size)), child.first);
-  }
-  if (tree.parent()) publish(plan, team, sum.value());
-}
-
-void reduce_bank_shares(PlanBuilder& plan, const Team& team, Slice in, Slice out, int root) {
-  Shares shares{plan, team, in.size};
-  if (team.self() == root) {
-    shares.reduce(in, shares.in_buffer(out, root));
-    shares.collect_others(out);
-  } else {
-    shares.reduce_and_publish(in);
-  }
-}
-
-// One hop. Every member reduces all operands from left to right, and so gets the same bits.
-void allreduce_bank_flat(PlanBuilder& plan, const Team& team, Slice in, Slice out) {
-  publish(plan, team, in);
-  const auto operand = [&](int member) {
-    const Slice shared = slot(team, member, in.size);
-    if (member != team.self()) return await(plan, shared);
-    // Others are pulling the slot's lines away, so read it only if `in` is overwritten by now.
-    return in == out && member > 1 ? shared : in;
-  };
-  Slice sum = operand(0);
-  for (int member = 1; member < team.size(); ++member) {
-    plan.reduce(out, sum, operand(member));
-    sum = out;
-  }
-}
-
-void allreduce_bank_tree(PlanBuilder& plan, const Team& team, Slice in, Slice out, int radix) {
-  reduce_bank_tree(plan, team, in, out, 0, radix);
-  bcast_bank_flat(plan, team, out, 0);
-}
-
-// Each member handles the data three times, however many members there are.
-void allreduce_bank_shares(PlanBuilder& plan, const Team& team, Slice in, Slice out) {
-  Shares shares{plan, team, in.size};
-  plan.copy(shares.in_buffer(out, team.self()), shares.reduce_and_publish(in));
-  shares.collect_others(out);
+void scatter_bank_flat(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out, int root) {
+  if (team.self() == root) publish_blocks(plan, team, in);
+  plan.copy(out, team.self() == root ? in[root] : await_block(plan, team, root, out.size));
 }
 
 void allgather_bank_flat(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out) {
@@ -214,60 +112,28 @@ void allgather_bank_tree(PlanBuilder& plan, const Team& team, Slice in, const Bl
             result.part(own_end, all.size - own_end));
 }
 
-// A slot holds the blocks for the members ahead of its owner, the nearest first.
 void alltoall_bank_flat(PlanBuilder& plan, const Team& team, const Blocks& in, const Blocks& out) {
   const Ring ring{team};
-  const std::size_t size = in[0].size;
-  const auto slot_of = [&](int member) { return slot(team, member, (team.size() - 1) * size); };
-  const auto block = [&](int owner, int turn) {
-    return slot_of(owner).part((turn - 1) * size, size);
-  };
-  for (int turn = 1; turn < team.size(); ++turn) {
-    plan.copy(block(team.self(), turn), in[ring.ahead(turn)]);
-  }
-  plan.signal(filled, {slot_of(team.self())});
+  publish_blocks(plan, team, in);
   plan.copy(out[team.self()], in[team.self()]);
   for (int turn = 1; turn < team.size(); ++turn) {
-    plan.copy(out[ring.behind(turn)], await(plan, block(ring.behind(turn), turn)));
+    plan.copy(out[ring.behind(turn)], await_block(plan, team, ring.behind(turn), in[0].size));
   }
 }
 
-// One member fills its slot, and the others read it.
-void add_reading_cost(CostSum& cost, double bytes) {
-  cost.touch(bytes);
-  cost.await(1);
-  cost.touch_elsewhere(bytes);
+std::string_view penalty_for_long_scatter(const SelectionKey& key) {
+  if (key.ranks == 2 || key.bytes <= threshold::bank_scatter_up_to) return {};
+  return "leaves the root to copy every block";
 }
 
-// Publishing the others' shares, reducing one's own, and collecting so many bytes of the result.
-void add_shares_cost(CostSum& cost, const CostTerms& call, double collected) {
-  cost.touch(call.bytes - call.piece());
-  cost.await(call.ranks - 1);
-  cost.touch(call.bytes - call.piece());
-  cost.await(call.ranks - 1);
-  cost.touch(collected);
-}
+constexpr Traits flat_on_bank{
+    .is_linear = true, .is_elastic = true, .slot_use = SlotUse::one_block};
+constexpr Traits signal_tree{.radices = 1, .usual_radix = 4, .slot_use = SlotUse::one_block};
 
-std::string_view penalty_for_few_shares(const SelectionKey& key) {
-  if (key.ranks >= threshold::bank_shared_reduce_ranks_from) return {};
-  return "holds ranks that a tree would let run ahead";
-}
-
-Cut cut_rooted_on_bank(const Traits& traits, const SelectionKey& key) {
-  return in_slots(traits, key, threshold::bank_rooted_fragment_from);
-}
-
-constexpr Traits flat_on_bank{.is_linear = true, .slot_use = SlotUse::one_block};
-constexpr Traits tree_on_bank{
-    .radices = 1, .usual_radix = 4, .brackets = Brackets::binomial, .slot_use = SlotUse::one_block};
-
-}  // namespace
-
-constexpr Algorithm flat_bank_barrier{
-    Collective::barrier, "bank_flat", flat_on_bank,
-    [](auto& plan, auto& call) { barrier_bank_flat(plan, call.team); },
-    [](auto& cost, auto& call) { cost.await(call.ranks - 1); }};
-constexpr Algorithm flat_bank_allgather{
+constexpr Algorithm flat_barrier{Collective::barrier, "bank_flat", flat_on_bank,
+                                 [](auto& plan, auto& call) { barrier_bank_flat(plan, call.team); },
+                                 [](auto& cost, auto& call) { cost.await(call.ranks - 1); }};
+constexpr Algorithm flat_allgather{
     Collective::allgather, "bank_flat", flat_on_bank,
     [](auto& plan, auto& call) { allgather_bank_flat(plan, call.team, call.in(), call.outputs()); },
     [](auto& cost, auto& call) {
@@ -275,17 +141,15 @@ constexpr Algorithm flat_bank_allgather{
       cost.touch((call.ranks + 1) * call.bytes);
     }};
 
-namespace {
-
 constexpr auto bank_records = std::to_array<Algorithm>({
-    flat_bank_barrier,
-    {Collective::barrier, "bank_tree", tree_on_bank,
+    flat_barrier,
+    {Collective::barrier, "bank_tree", signal_tree,
      [](auto& plan, auto& call) { barrier_bank_tree(plan, call.team, call.radix); },
      [](auto& cost, auto& call) {
        cost.bank_tree(call.radix, 0);
        cost.await(1);
      }},
-    {Collective::fanin, "bank_tree", tree_on_bank,
+    {Collective::fanin, "bank_tree", signal_tree,
      [](auto& plan, auto& call) { fanin_bank_tree(plan, call.team, call.root, call.radix); },
      [](auto& cost, auto& call) { cost.bank_tree(call.radix, 0); }},
     {Collective::fanout,
@@ -295,46 +159,34 @@ constexpr auto bank_records = std::to_array<Algorithm>({
      [](auto& cost, auto&) { cost.await(1); }},
     {Collective::bcast,
      "bank_flat",
-     {.slot_use = SlotUse::one_block},
-     [](auto& plan, auto& call) { bcast_bank_flat(plan, call.team, call.out(), call.root); },
+     {.is_elastic = true, .slot_use = SlotUse::one_block},
+     [](auto& plan, auto& call) { bcast_flat(plan, call.team, call.out(), call.root); },
      [](auto& cost, auto& call) { add_reading_cost(cost, call.bytes); },
-     cut_rooted_on_bank},
-    {Collective::reduce, "bank_tree", tree_on_bank,
+     cut_one_way},
+    {Collective::gather, "bank_flat", flat_on_bank,
      [](auto& plan, auto& call) {
-       reduce_bank_tree(plan, call.team, call.in(), call.out(), call.root, call.radix);
+       gather_bank_flat(plan, call.team, call.in(), call.outputs(), call.root);
      },
-     [](auto& cost, auto& call) { cost.bank_tree(call.radix, call.bytes); }, cut_rooted_on_bank},
-    {Collective::reduce,
-     "bank_shares",
-     {.is_linear = true,
-      .slot_use = SlotUse::one_block,
-      .needs_whole_slot = true,
-      .penalty = penalty_for_few_shares},
-     [](auto& plan, auto& call) {
-       reduce_bank_shares(plan, call.team, call.in(), call.out(), call.root);
-     },
-     [](auto& cost, auto& call) { add_shares_cost(cost, call, call.bytes - call.piece()); }},
-    {Collective::allreduce, "bank_flat", flat_on_bank,
-     [](auto& plan, auto& call) { allreduce_bank_flat(plan, call.team, call.in(), call.out()); },
      [](auto& cost, auto& call) {
        cost.await(call.ranks - 1);
        cost.touch(call.ranks * call.bytes);
-     }},
-    {Collective::allreduce, "bank_tree", tree_on_bank,
+     },
+     cut_one_way},
+    {Collective::scatter,
+     "bank_flat",
+     {.is_linear = true,
+      .is_elastic = true,
+      .slot_use = SlotUse::block_per_peer,
+      .penalty = penalty_for_long_scatter},
      [](auto& plan, auto& call) {
-       allreduce_bank_tree(plan, call.team, call.in(), call.out(), call.radix);
+       scatter_bank_flat(plan, call.team, call.inputs(), call.out(), call.root);
      },
      [](auto& cost, auto& call) {
-       cost.bank_tree(call.radix, call.bytes);
-       add_reading_cost(cost, call.bytes);
+       cost.touch(call.ranks * call.bytes);
+       cost.await(1);
      },
-     cut_rooted_on_bank},
-    {Collective::allreduce,
-     "bank_shares",
-     {.is_linear = true, .slot_use = SlotUse::one_block, .needs_whole_slot = true},
-     [](auto& plan, auto& call) { allreduce_bank_shares(plan, call.team, call.in(), call.out()); },
-     [](auto& cost, auto& call) { add_shares_cost(cost, call, call.bytes); }},
-    flat_bank_allgather,
+     cut_one_way},
+    flat_allgather,
     {Collective::allgather,
      "bank_tree",
      {.radices = 1, .usual_radix = 4, .is_whole = true, .slot_use = SlotUse::block_per_rank},
@@ -347,7 +199,7 @@ constexpr auto bank_records = std::to_array<Algorithm>({
      }},
     {Collective::alltoall,
      "bank_flat",
-     {.is_linear = true, .slot_use = SlotUse::block_per_peer},
+     {.is_linear = true, .is_elastic = true, .slot_use = SlotUse::block_per_peer},
      [](auto& plan, auto& call) {
        alltoall_bank_flat(plan, call.team, call.inputs(), call.outputs());
      },
@@ -358,7 +210,10 @@ constexpr auto bank_records = std::to_array<Algorithm>({
 });
 
 }  // namespace
+}  // namespace on_bank
 
-constinit const std::span<const Algorithm> bank_algorithms = bank_records;
+constinit const Algorithm flat_bank_barrier = on_bank::flat_barrier;
+constinit const Algorithm flat_bank_allgather = on_bank::flat_allgather;
+constinit const std::span<const Algorithm> bank_algorithms = on_bank::bank_records;
 
 }  // namespace weft::impl

@@ -55,14 +55,14 @@ void bcast_nary_scatter_allgather(PlanBuilder& plan, const Team& team, Slice dat
 constexpr auto bcast_records = std::to_array<Algorithm>({
     {Collective::bcast,
      "knomial",
-     {.radices = 1},
+     {.radices = 1, .is_elastic = true},
      [](auto& plan, auto& call) {
        bcast_knomial(plan, call.team, call.out(), call.root, call.radix);
      },
      [](auto& cost, auto& call) { cost.knomial_tree(call.radix, call.bytes, Use::keep); }},
     {Collective::bcast,
      "nary",
-     {.radices = 1, .is_pipelined = true},
+     {.radices = 1, .is_pipelined = true, .is_elastic = true},
      [](auto& plan, auto& call) { bcast_nary(plan, call.team, call.out(), call.root, call.radix); },
      [](auto& cost, auto& call) { cost.nary_tree(call.radix, call.bytes, Use::keep); }},
     {Collective::bcast,
@@ -99,7 +99,7 @@ constexpr auto bcast_records = std::to_array<Algorithm>({
      }},
     {Collective::bcast,
      "chain",
-     {.is_pipelined = true, .is_linear = true},
+     {.is_pipelined = true, .is_linear = true, .is_elastic = true},
      [](auto& plan, auto& call) { bcast_chain(plan, call.team, call.out(), call.root); },
      [](auto& cost, auto& call) { cost.chain(call.bytes, Use::keep); }},
 });

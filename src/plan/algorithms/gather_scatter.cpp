@@ -11,25 +11,22 @@ namespace {
 // own block, and any other in scratch.
 class Holding {
  public:
-  Holding(PlanBuilder& plan, const KnomialTree& tree, const Blocks& at_root, Slice own)
-      : first_{tree.subtree().first}, block_size_{own.size}, all_{own} {
-    if (!tree.parent()) {
-      at_root_ = &at_root;
-    } else if (!tree.children().empty()) {
-      all_ = plan.scratch(tree.subtree().count * block_size_);
-    }
+  /// Away from the root, `blocks` gives only sizes. In a stage of a hierarchy they may differ.
+  Holding(PlanBuilder& plan, const KnomialTree& tree, const Blocks& blocks, Slice own)
+      : blocks_{blocks}, is_root_{!tree.parent()}, first_{tree.subtree().first}, all_{own} {
+    if (!is_root_ && !tree.children().empty()) all_ = plan.scratch(blocks.run(tree.subtree()).size);
   }
 
   [[nodiscard]] Slice of(Members members) const {
-    if (at_root_ != nullptr) return at_root_->run(members);
-    return all_.part((members.first - first_) * block_size_, members.count * block_size_);
+    const Slice run = blocks_.run(members);
+    return is_root_ ? run : all_.part(blocks_.run({first_, members.first - first_}).size, run.size);
   }
 
  private:
+  const Blocks& blocks_;
+  bool is_root_;
   int first_;
-  std::size_t block_size_;
   Slice all_;
-  const Blocks* at_root_ = nullptr;
 };
 
 void gather_direct(PlanBuilder& plan, const Team& team, Slice in, const Blocks& out, int root) {
@@ -82,7 +79,7 @@ constexpr auto gather_scatter_records = std::to_array<Algorithm>({
      add_subtrees_cost},
     {Collective::gather,
      "direct",
-     {.is_linear = true, .serves_v_form = true},
+     {.is_linear = true, .serves_v_form = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        gather_direct(plan, call.team, call.in(), call.outputs(), call.root);
      },
@@ -94,7 +91,7 @@ constexpr auto gather_scatter_records = std::to_array<Algorithm>({
      add_subtrees_cost},
     {Collective::scatter,
      "direct",
-     {.is_linear = true, .serves_v_form = true},
+     {.is_linear = true, .serves_v_form = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        scatter_direct(plan, call.team, call.inputs(), call.out(), call.root);
      },

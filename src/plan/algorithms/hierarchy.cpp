@@ -24,11 +24,14 @@ struct Stage {
 SelectionKey selection_key_of(const Stage& stage, const SelectionKey& call,
                               const Selection& selection) {
   const bool is_across_nodes = stage.level == Level::leaders;
+  const bool may_use_bank = !is_across_nodes && selection.cut.ring != BankRing::none &&
+                            (is_reduction(stage.kind) || !call.lacks_bank);
   return {.kind = stage.kind,
           .ranks = stage.ranks,
           .bytes = stage.bytes,
           .element = is_reduction(stage.kind) ? call.element : 1,
-          .may_use_bank = !is_across_nodes && selection.cut.ring != BankRing::none,
+          .may_use_bank = may_use_bank,
+          .lacks_bank = may_use_bank && call.lacks_bank,
           .commutative = call.commutative,
           .is_triggered = call.is_triggered,
           .layout = {.nodes = is_across_nodes ? stage.ranks : 1, .teams = stage.teams},
@@ -45,7 +48,7 @@ class Composer {
         call_{call},
         key_{call.stages->key},
         placement_{*call.team_info.placement},
-        length_{call.in().size},
+        length_{call.inputs()[0].size},
         levels_{placement_, call.team, has_root(key_.kind) ? call.root : 0, !key_.commutative} {}
 
   // A broadcast only goes down, and a reduce only up.
@@ -88,51 +91,142 @@ class Composer {
     }
   }
 
-  // Blocks travel ordered by node, which is through scratch unless the output has that order.
   void allgather() {
-    const int ranks = key_.ranks;
-    const bool is_one_run = placement_.is_consecutive() && length_ == key_.bytes;
-    const bool is_direct = is_one_run && !call_.in_place;
     const Blocks out = call_.outputs();
-    const Slice all = is_direct ? out.run({0, ranks}) : plan_.scratch(ranks * length_);
-    std::vector<std::size_t> starts{0};
-    for (int node = 0; node < placement_.nodes(); ++node) {
-      starts.push_back(starts.back() + placement_.size_of(node) * length_);
-    }
-    const Blocks by_node = Blocks::cut(all, starts);
-    const int self = call_.team.self();
-    const Slice local = by_node[placement_.node_of(self)];
-
-    if (const LevelTeam node = levels_.node(); node.team.size() > 1) {
-      run(Collective::gather, node, length_,
-          {.in = call_.in(), .outputs = Blocks::split(local, node.team.size(), length_)});
-    } else {
-      plan_.copy(local, call_.in());
-    }
+    const bool is_direct = is_one_run() && !call_.in_place;
+    const Slice all = is_direct ? out.run({0, key_.ranks}) : plan_.scratch(key_.ranks * length_);
+    const Blocks by_node = cut_by_node(all);
+    const Slice local = by_node[placement_.node_of(self())];
+    gather_in_node(local);
     if (const auto leaders = levels_.leaders()) {
       run(Collective::allgather, *leaders, key_.layout.widest * length_,
           {.in = local, .outputs = by_node});
     }
     go_down(all);
-    if (is_direct) return;
+    if (!is_direct) unpack(out, by_node);
+  }
 
-    const auto deliver = [&](Members blocks) {
-      if (blocks.count == 0) return;
-      const Slice target = out.run(blocks);
-      const Slice node = by_node[placement_.node_of(blocks.first)];
-      plan_.copy(target, node.part(placement_.local_rank_of(blocks.first) * length_, target.size));
-    };
-    if (is_one_run) {
-      deliver({0, self});
-      deliver({self + 1, ranks - self - 1});
-      return;
+  void gather() {
+    const Blocks out = call_.outputs();
+    const auto [by_node, local] = lay_out_for_root(out);
+    gather_in_node(local);
+    if (const auto leaders = levels_.leaders()) {
+      run(Collective::gather, *leaders, key_.layout.widest * length_,
+          {.in = local, .outputs = by_node});
     }
-    for (int rank = 0; rank < ranks; ++rank) {
-      if (rank != self || !call_.in_place) deliver({rank, 1});
+    if (self() == call_.root && !is_one_run()) unpack(out, by_node);
+  }
+
+  void scatter() {
+    const Blocks in = call_.inputs();
+    const auto [by_node, local] = lay_out_for_root(in);
+    if (self() == call_.root && !is_one_run()) pack(by_node, in);
+    if (const auto leaders = levels_.leaders()) {
+      run(Collective::scatter, *leaders, key_.layout.widest * length_,
+          {.out = local, .inputs = by_node});
     }
+    scatter_in_node(local);
+  }
+
+  // Each node's leader gets the sum of the node's vectors, and then the result for the node's
+  // ranks.
+  void reduce_scatter() {
+    const Blocks in = call_.inputs();
+    const std::size_t size = key_.ranks * length_;
+    const Slice own = is_one_run() ? in.run({0, key_.ranks}) : plan_.scratch(size);
+    if (!is_one_run()) pack(cut_by_node(own), in);
+    const LevelTeam node = levels_.node();
+    const bool has_sum = node.leads() && node.team.size() > 1;
+    const Slice sum = has_sum && own.space != Space::scratch ? plan_.scratch(size) : own;
+    run(Collective::reduce, node, size, {own, sum});
+    const Slice local = node_scratch();
+    if (const auto leaders = levels_.leaders()) {
+      run(Collective::reduce_scatter, *leaders, size, {.out = local, .inputs = cut_by_node(sum)});
+    }
+    scatter_in_node(local);
   }
 
  private:
+  [[nodiscard]] int self() const { return call_.team.self(); }
+
+  // Blocks travel ordered by node, which is through scratch unless the call's buffer has that
+  // order.
+  [[nodiscard]] bool is_one_run() const {
+    return placement_.is_consecutive() && length_ == key_.bytes;
+  }
+
+  Blocks cut_by_node(Slice all) {
+    if (node_starts_.empty()) {
+      node_starts_.push_back(0);
+      for (int node = 0; node < placement_.nodes(); ++node) {
+        node_starts_.push_back(node_starts_.back() + placement_.size_of(node) * length_);
+      }
+    }
+    return Blocks::cut(all, node_starts_);
+  }
+
+  /// Room for the node's blocks at its leader. The other ranks get only their size.
+  Slice node_scratch() {
+    const std::size_t size = levels_.node().team.size() * length_;
+    return levels_.node().leads() ? plan_.scratch(size) : Slice{.size = size};
+  }
+
+  /// All blocks, which only the root has, and those of this node.
+  std::pair<Blocks, Slice> lay_out_for_root(const Blocks& buffer) {
+    const std::size_t size = key_.ranks * length_;
+    if (self() != call_.root) return {cut_by_node({.size = size}), node_scratch()};
+    const Blocks by_node =
+        cut_by_node(is_one_run() ? buffer.run({0, key_.ranks}) : plan_.scratch(size));
+    return {by_node, by_node[placement_.node_of(self())]};
+  }
+
+  /// The node's blocks as a stage takes them. In place, the root's has to be the very same slice.
+  [[nodiscard]] std::pair<Blocks, Slice> in_node(Slice local, Slice own) const {
+    const Team node = levels_.node().team;
+    const Blocks blocks = Blocks::split(local, node.size(), length_);
+    const bool is_there = call_.in_place && local.space == own.space;
+    return {blocks, is_there ? blocks[node.self()] : own};
+  }
+
+  void gather_in_node(Slice local) {
+    const auto [blocks, own] = in_node(local, call_.in());
+    if (levels_.node().team.size() == 1) plan_.copy(local, own);
+    run(Collective::gather, levels_.node(), length_, {.in = own, .outputs = blocks});
+  }
+
+  void scatter_in_node(Slice local) {
+    // In place, the root's block stays where it is.
+    const bool stays = call_.in_place && key_.kind == Collective::scatter;
+    const auto [blocks, own] = in_node(local, call_.out());
+    const Slice target = stays ? blocks[levels_.node().team.self()] : own;
+    if (levels_.node().team.size() == 1) plan_.copy(target, local);
+    run(Collective::scatter, levels_.node(), length_, {.out = target, .inputs = blocks}, down_node);
+  }
+
+  [[nodiscard]] Slice place_of(Members blocks, const Blocks& by_node) const {
+    return by_node[placement_.node_of(blocks.first)].part(
+        placement_.local_rank_of(blocks.first) * length_, blocks.count * length_);
+  }
+
+  void pack(const Blocks& by_node, const Blocks& in) {
+    for (int rank = 0; rank < key_.ranks; ++rank)
+      plan_.copy(place_of({rank, 1}, by_node), in[rank]);
+  }
+
+  void unpack(const Blocks& out, const Blocks& by_node) {
+    const auto deliver = [&](Members blocks) {
+      if (blocks.count != 0) plan_.copy(out.run(blocks), place_of(blocks, by_node));
+    };
+    if (is_one_run()) {
+      deliver({0, self()});
+      deliver({self() + 1, key_.ranks - self() - 1});
+      return;
+    }
+    for (int rank = 0; rank < key_.ranks; ++rank) {
+      if (rank != self() || !call_.in_place) deliver({rank, 1});
+    }
+  }
+
   // A rank that leads several levels signals once for each, so each has its own counter.
   enum Counter : std::uint16_t { up_node, up_socket, down_node, down_socket };
   static_assert(down_socket < counters_per_slot);
@@ -198,13 +292,19 @@ class Composer {
   const Placement& placement_;
   std::size_t length_;
   Levels levels_;
+  std::vector<std::size_t> node_starts_;
   int teams_ = 1;
   bool has_published_ = false;
 };
 
-/// Whether an allgather's blocks go from scratch to the output one by one.
+bool has_block_for_each_rank(Collective kind) {
+  return record_of(kind).input == BlockCount::per_rank ||
+         record_of(kind).output == BlockCount::per_rank;
+}
+
+/// Whether blocks go between scratch and the call's buffer one by one.
 bool copies_each_block(const SelectionKey& key, const Selection& selection) {
-  return key.kind == Collective::allgather &&
+  return has_block_for_each_rank(key.kind) &&
          (selection.cut.length(key.bytes) < key.bytes || !key.layout.is_consecutive);
 }
 
@@ -219,10 +319,17 @@ std::vector<Stage> by_leaders(const SelectionKey& key, std::size_t length) {
   const Stage down{key.kind == barrier ? fanout : bcast, Level::node, width, length};
   if (key.kind == bcast) return {across, down};
   if (key.kind == reduce) return {up, across};
-  if (key.kind != allgather) return {up, across, down};
-  return {{gather, Level::node, width, length},
-          {allgather, Level::leaders, key.layout.nodes, width * length},
-          {bcast, Level::node, width, key.ranks * length}};
+  if (!has_block_for_each_rank(key.kind)) return {up, across, down};
+  const Stage collect{gather, Level::node, width, length};
+  const Stage deal{scatter, Level::node, width, length};
+  const Stage by_node{key.kind, Level::leaders, key.layout.nodes, width * length};
+  const std::size_t all = key.ranks * length;
+  if (key.kind == gather) return {collect, by_node};
+  if (key.kind == scatter) return {by_node, deal};
+  if (key.kind == allgather) return {collect, by_node, {bcast, Level::node, width, all}};
+  return {{reduce, Level::node, width, all},
+          {reduce_scatter, Level::leaders, key.layout.nodes, all},
+          deal};
 }
 
 std::vector<Stage> by_shares(const SelectionKey& key, std::size_t length) {
@@ -273,12 +380,17 @@ std::string_view why_not_by_leaders(const SelectionKey& key) {
   return {};
 }
 
+std::string_view why_not_by_nodes(const SelectionKey& key) {
+  return shares_nodes(key) ? why_not_by_leaders(key)
+                           : "needs several nodes, one with several ranks";
+}
+
 std::string_view why_not_by_shares(const SelectionKey& key) {
-  if (!shares_nodes(key)) return "needs several nodes, one with several ranks";
-  if (key.is_triggered && key.layout.widest > threshold::linear_chain_ranks_up_to) {
+  if (shares_nodes(key) && key.is_triggered &&
+      key.layout.widest > threshold::linear_chain_ranks_up_to) {
     return "has a plan too long for a card";
   }
-  return why_not_by_leaders(key);
+  return why_not_by_nodes(key);
 }
 
 std::string_view penalty_in_one_node(const SelectionKey& key) {
@@ -288,11 +400,14 @@ std::string_view penalty_in_one_node(const SelectionKey& key) {
 
 Cut cut_by_leaders(const Traits&, const SelectionKey& key) {
   using namespace threshold;
-  const bool gathers = key.kind == Collective::allgather;
+  const bool has_blocks = has_block_for_each_rank(key.kind);
   const std::size_t room = key.may_use_bank ? key.policy->long_ring.slot_size : pipeline_fragment;
-  Cut cut = in_fragments(key, gathers ? std::max(reduction_fragment / key.ranks, kib) : room);
-  if (key.may_use_bank) cut.ring = ring_for(key, cut.length(key.bytes) * (gathers ? key.ranks : 1));
-  return cut;
+  const Cut cut =
+      in_fragments(key, has_blocks ? std::max(reduction_fragment / key.ranks, kib) : room);
+  if (!key.may_use_bank) return cut;
+  // With a root, no slot holds more than its node's blocks.
+  const std::size_t blocks = has_root(key.kind) ? key.layout.widest : key.ranks;
+  return on_ring(key, cut.fragment_size, cut.length(key.bytes) * (has_blocks ? blocks : 1));
 }
 
 Cut cut_by_shares(const Traits&, const SelectionKey& key) {
@@ -302,11 +417,12 @@ Cut cut_by_shares(const Traits&, const SelectionKey& key) {
 
 /// Up to a leader on each node, across the leaders, and down again.
 template <void (Composer::*write)() = &Composer::up_across_and_down>
-constexpr Algorithm through_leaders(Collective kind) {
+constexpr Algorithm through_leaders(Collective kind,
+                                    decltype(&why_not_by_leaders) why_not = why_not_by_leaders) {
   return {kind,
           "hierarchical",
           {.family = Family::hierarchical,
-           .why_unsupported = why_not_by_leaders,
+           .why_unsupported = why_not,
            .penalty = penalty_in_one_node,
            .widest_linear_stage = widest_linear_stage<by_leaders>},
           [](auto& plan, auto& call) { (Composer{plan, call}.*write)(); },
@@ -328,6 +444,9 @@ constexpr auto hierarchy_records = std::to_array<Algorithm>({
      add_stages_cost<by_shares>,
      cut_by_shares},
     through_leaders<&Composer::allgather>(Collective::allgather),
+    through_leaders<&Composer::gather>(Collective::gather, why_not_by_nodes),
+    through_leaders<&Composer::scatter>(Collective::scatter, why_not_by_nodes),
+    through_leaders<&Composer::reduce_scatter>(Collective::reduce_scatter_block, why_not_by_nodes),
 });
 
 }  // namespace

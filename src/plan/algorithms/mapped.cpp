@@ -7,11 +7,11 @@
 // copy, which may go past the caches.
 #include <algorithm>
 #include <array>
-#include <vector>
 
 #include "plan/algorithms/algorithms.hpp"
-#include "plan/patterns/recursive_exchange.hpp"
+#include "plan/patterns/accumulator.hpp"
 #include "plan/patterns/ring.hpp"
+#include "plan/patterns/tree_sum.hpp"
 
 namespace weft::impl {
 namespace {
@@ -45,59 +45,34 @@ void collect(PlanBuilder& plan, const Team& team, Slice own, const Blocks& out) 
   }
 }
 
-// Reduces one range of all members' inputs, with the brackets that `WEFT_REPRODUCIBLE` asks for.
-class PeerSum {
- public:
-  PeerSum(PlanBuilder& plan, const Team& team, Slice own)
-      : plan_{plan}, team_{team}, folding_{team, 2}, own_{own} {}
+// Each of these reduces the range of all members' inputs that `own` is of this member's.
+using Reducer = void (*)(PlanBuilder& plan, const Team& team, Slice own, Slice target);
 
-  /// Only the last step writes `target`, which may therefore be any member's operand.
-  void into(Slice target) { combine({0, folding_.proxy_count()}, target, 0); }
+void reduce_inputs(PlanBuilder& plan, const Team& team, Slice own, Slice target) {
+  reduce_as_doubling(plan, team, target, [&](int member) {
+    return member == team.self() ? own : at_peer(Space::peer_input, team, member, own);
+  });
+}
 
- private:
-  [[nodiscard]] Slice operand(int member) const {
-    return member == team_.self() ? own_ : at_peer(Space::peer_input, team_, member, own_);
+void reduce_inputs_outward(PlanBuilder& plan, const Team& team, Slice own, Slice target) {
+  Accumulator sum{plan, team, own, target};
+  for (int turn = 0; turn + 1 < team.size(); ++turn) {
+    const int member = outward_from(team.self(), turn);
+    sum.add(at_peer(Space::peer_input, team, member, own), member);
   }
-
-  // The scratch from `depth` on is free.
-  void combine(Members proxies, Slice target, std::size_t depth) {
-    if (proxies.count == 1) {
-      const int first = folding_.members_of(proxies).first;
-      plan_.reduce(target, operand(first), operand(first + 1));
-      return;
-    }
-    const int half = proxies.count / 2;
-    // A user's function works in place on its second operand.
-    const Slice second = sum_of({proxies.first + half, half}, depth);
-    plan_.reduce(target, sum_of({proxies.first, half}, depth + 1), second);
-  }
-
-  Slice sum_of(Members proxies, std::size_t depth) {
-    const Members members = folding_.members_of(proxies);
-    if (members.count == 1) return operand(members.first);
-    while (partials_.size() <= depth) partials_.push_back(plan_.scratch(own_.size));
-    const Slice partial = partials_[depth];
-    combine(proxies, partial, depth);
-    return partial;
-  }
-
-  PlanBuilder& plan_;
-  const Team& team_;
-  Folding folding_;
-  Slice own_;
-  std::vector<Slice> partials_;
-};
+}
 
 Slice own_share_of(const PlanBuilder& plan, const Team& team, Slice whole) {
   return Blocks::split(whole, team.size(), plan.element_size())[team.self()];
 }
 
 // In place, the result waits in scratch for the members who read the bytes that it replaces.
-void reduce_own_block(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out) {
+void reduce_own_block(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out,
+                      Reducer reduce) {
   const Slice own = in[team.self()];
-  if (own.space != out.space) return PeerSum{plan, team, own}.into(out);
+  if (own.space != out.space) return reduce(plan, team, own, out);
   const Slice result = own == out ? out : plan.scratch(out.size);
-  PeerSum{plan, team, own}.into(result);
+  reduce(plan, team, own, result);
   plan.signal(0, {result});
   for (int member = 0; member < team.self(); ++member) {
     if (in[member].block == out.block && in[member].offset < out.size) {
@@ -161,10 +136,10 @@ void reduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out, int
   plan.open(Space::peer_input, {in});
   if (team.self() == root) {
     plan.open(Space::peer_output, {out});
-    return PeerSum{plan, team, share}.into(own_share_of(plan, team, out));
+    return reduce_inputs(plan, team, share, own_share_of(plan, team, out));
   }
   const Slice result = plan.scratch(share.size);
-  PeerSum{plan, team, share}.into(result);
+  reduce_inputs(plan, team, share, result);
   plan.copy(at_peer(Space::peer_output, team, root, share), result);
 }
 
@@ -174,20 +149,22 @@ void allreduce_mapped(PlanBuilder& plan, const Team& team, Slice in, Slice out) 
   const Slice result = own_share_of(plan, team, out);
   plan.open(Space::peer_input, {in});
   plan.open(Space::peer_output, {out});
-  PeerSum{plan, team, own_share_of(plan, team, in)}.into(result);
+  reduce_inputs(plan, team, own_share_of(plan, team, in), result);
   for (int turn = 1; turn < team.size(); ++turn) {
     plan.copy(at_peer(Space::peer_output, team, ring.ahead(turn), result), result);
   }
 }
 
-void reduce_scatter_block_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out) {
-  plan.open(Space::peer_input, {in[0], true});
-  reduce_own_block(plan, team, in, out);
+template <Reducer reduce>
+void reduce_scatter_block_mapped(PlanBuilder& plan, const Arguments& call) {
+  plan.open(Space::peer_input, {call.inputs()[0], true});
+  reduce_own_block(plan, call.team, call.inputs(), call.out(), reduce);
 }
 
-void reduce_scatter_mapped(PlanBuilder& plan, const Team& team, const Blocks& in, Slice out) {
-  plan.open(Space::peer_input, {in.run({0, team.size()})});
-  reduce_own_block(plan, team, in, out);
+template <Reducer reduce>
+void reduce_scatter_mapped(PlanBuilder& plan, const Arguments& call) {
+  plan.open(Space::peer_input, {call.inputs().run({0, call.team.size()})});
+  reduce_own_block(plan, call.team, call.inputs(), call.out(), reduce);
 }
 
 Cut in_pieces(const SelectionKey& key, std::size_t pieces) {
@@ -202,9 +179,16 @@ Cut piece_for_each_rank(const Traits&, const SelectionKey& key) {
   return in_pieces(key, key.ranks);
 }
 
-constexpr Traits between_pools{.family = Family::mapped, .is_linear = true};
-constexpr Traits all_in_place_or_none{
-    .family = Family::mapped, .is_linear = true, .has_own_plan_in_place = true};
+Cut piece_by_piece(const Traits&, const SelectionKey& key) { return in_pieces(key, 1); }
+
+constexpr Traits between_pools{
+    .family = Family::mapped, .brackets = Brackets::recursive_doubling, .is_linear = true};
+constexpr Traits all_in_place_or_none(Brackets brackets = Brackets::recursive_doubling) {
+  return {.family = Family::mapped,
+          .brackets = brackets,
+          .is_linear = true,
+          .has_own_plan_in_place = true};
+}
 
 constexpr auto mapped_records = std::to_array<Algorithm>({
     {Collective::bcast, "mapped", between_pools,
@@ -218,16 +202,14 @@ constexpr auto mapped_records = std::to_array<Algorithm>({
     {Collective::allreduce, "mapped", between_pools,
      [](auto& plan, auto& call) { allreduce_mapped(plan, call.team, call.in(), call.out()); },
      Algorithm::unrivalled, piece_for_each_rank},
-    {Collective::reduce_scatter_block, "mapped", all_in_place_or_none,
-     [](auto& plan, auto& call) {
-       reduce_scatter_block_mapped(plan, call.team, call.inputs(), call.out());
-     },
-     Algorithm::unrivalled, [](auto&, auto& key) { return in_pieces(key, 1); }},
-    {Collective::reduce_scatter, "mapped", all_in_place_or_none,
-     [](auto& plan, auto& call) {
-       reduce_scatter_mapped(plan, call.team, call.inputs(), call.out());
-     },
-     Algorithm::unrivalled, uncut},
+    {Collective::reduce_scatter_block, "mapped", all_in_place_or_none(),
+     reduce_scatter_block_mapped<reduce_inputs>, Algorithm::unrivalled, piece_by_piece},
+    {Collective::reduce_scatter_block, "mapped_outward", all_in_place_or_none(Brackets::outward),
+     reduce_scatter_block_mapped<reduce_inputs_outward>, Algorithm::unrivalled, piece_by_piece},
+    {Collective::reduce_scatter, "mapped", all_in_place_or_none(),
+     reduce_scatter_mapped<reduce_inputs>, Algorithm::unrivalled, uncut},
+    {Collective::reduce_scatter, "mapped_outward", all_in_place_or_none(Brackets::outward),
+     reduce_scatter_mapped<reduce_inputs_outward>, Algorithm::unrivalled, uncut},
     {Collective::gather, "mapped", between_pools,
      [](auto& plan, auto& call) {
        gather_mapped(plan, call.team, call.in(), call.outputs(), call.root);
@@ -241,7 +223,7 @@ constexpr auto mapped_records = std::to_array<Algorithm>({
     {Collective::allgather, "mapped", between_pools,
      [](auto& plan, auto& call) { allgather_mapped(plan, call.team, call.in(), call.outputs()); },
      Algorithm::unrivalled, uncut},
-    {Collective::alltoall, "mapped", all_in_place_or_none,
+    {Collective::alltoall, "mapped", all_in_place_or_none(),
      [](auto& plan, auto& call) {
        alltoall_mapped(plan, call.team, call.inputs(), call.outputs());
      },

@@ -48,12 +48,12 @@ void neighbor_alltoall_direct(PlanBuilder& plan, const Arguments& call) {
 constexpr auto neighbor_records = std::to_array<Algorithm>({
     {Collective::neighbor_allgather,
      "direct",
-     {.serves_v_form = true},
+     {.serves_v_form = true, .is_elastic = true},
      neighbor_allgather_direct,
      Algorithm::unrivalled},
     {Collective::neighbor_alltoall,
      "direct",
-     {.serves_v_form = true},
+     {.serves_v_form = true, .is_elastic = true},
      neighbor_alltoall_direct,
      Algorithm::unrivalled},
 });

@@ -36,7 +36,7 @@ void reduce_halving(PlanBuilder& plan, const Team& team, Slice in, Slice out, in
 constexpr auto reduce_records = std::to_array<Algorithm>({
     {Collective::reduce,
      "fanin",
-     {.radices = 1, .brackets = Brackets::binomial, .is_pipelined = true},
+     {.radices = 1, .brackets = Brackets::binomial, .is_pipelined = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        reduce_knomial(plan, call.team, call.in(), call.out(), call.root, call.radix);
      },

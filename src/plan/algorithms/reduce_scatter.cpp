@@ -88,14 +88,18 @@ constexpr auto reduce_scatter_records = std::to_array<Algorithm>({
      [](auto& cost, auto& call) { cost.recursive_reduction(call.radix, call.ranks * call.bytes); }},
     {Collective::reduce_scatter_block,
      "ring",
-     {.keeps_order = false, .is_linear = true, .serves_v_form = true, .most_ranks = most_on_ring},
+     {.keeps_order = false,
+      .is_linear = true,
+      .serves_v_form = true,
+      .is_elastic = true,
+      .most_ranks = most_on_ring},
      [](auto& plan, auto& call) {
        reduce_scatter_ring(plan, call.team, call.inputs(), call.out());
      },
      [](auto& cost, auto& call) { cost.ring(call.bytes, Use::reduce); }},
     {Collective::reduce_scatter_block,
      "direct",
-     {.is_linear = true, .serves_v_form = true},
+     {.brackets = Brackets::outward, .is_linear = true, .serves_v_form = true, .is_elastic = true},
      [](auto& plan, auto& call) {
        reduce_scatter_direct(plan, call.team, call.inputs(), call.out());
      },

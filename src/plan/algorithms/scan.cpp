@@ -60,28 +60,27 @@ void exscan_chain(PlanBuilder& plan, const Team& team, Slice in, Slice out) {
   }
 }
 
+constexpr Traits by_doubling{
+    .brackets = Brackets::recursive_doubling, .is_pipelined = true, .is_elastic = true};
+constexpr Traits down_a_chain{.brackets = Brackets::left_to_right,
+                              .is_pipelined = true,
+                              .is_linear = true,
+                              .is_elastic = true};
+
 constexpr auto scan_records = std::to_array<Algorithm>({
-    {Collective::scan,
-     "recursive_doubling",
-     {.brackets = Brackets::recursive_doubling, .is_pipelined = true},
+    {Collective::scan, "recursive_doubling", by_doubling,
      [](auto& plan, auto& call) { scan_doubling(plan, call.team, call.in(), call.out()); },
      [](auto& cost, auto& call) { cost.shifts(2, call.bytes, Use::reduce); }},
-    {Collective::scan,
-     "chain",
-     {.is_pipelined = true, .is_linear = true},
+    {Collective::scan, "chain", down_a_chain,
      [](auto& plan, auto& call) { scan_chain(plan, call.team, call.in(), call.out()); },
      [](auto& cost, auto& call) { cost.chain(call.bytes, Use::reduce); }},
-    {Collective::exscan,
-     "recursive_doubling",
-     {.brackets = Brackets::recursive_doubling, .is_pipelined = true},
+    {Collective::exscan, "recursive_doubling", by_doubling,
      [](auto& plan, auto& call) { exscan_doubling(plan, call.team, call.in(), call.out()); },
      [](auto& cost, auto& call) {
        cost.shifts(2, call.bytes, Use::reduce);
        cost.touch(call.bytes);
      }},
-    {Collective::exscan,
-     "chain",
-     {.is_pipelined = true, .is_linear = true},
+    {Collective::exscan, "chain", down_a_chain,
      [](auto& plan, auto& call) { exscan_chain(plan, call.team, call.in(), call.out()); },
      [](auto& cost, auto& call) { cost.chain(call.bytes, Use::reduce); }},
 });

@@ -18,6 +18,10 @@ void check_counter(std::uint16_t counter) {
 
 }  // namespace
 
+void refuse_own_block(std::size_t size, std::size_t room) {
+  fail(Errc::truncated, "this rank gives itself {} bytes but has room for {}", size, room);
+}
+
 PlanBuilder::PlanBuilder(Bytes block_size, Bytes element_size)
     : element_size_{element_size}, hazards_{block_size, &memory_} {}
 
@@ -40,10 +44,7 @@ StepIndex PlanBuilder::recv_token(Rank from) {
 }
 
 StepIndex PlanBuilder::copy(Slice target, Slice source) {
-  if (source.size > target.size) {
-    fail(Errc::truncated, "this rank gives itself {} bytes but has room for {}", source.size,
-         target.size);
-  }
+  if (source.size > target.size) refuse_own_block(source.size, target.size);
   target.size = source.size;
   if (source.size == 0 || source == target) return no_step;
   return add({.action = Action::copy, .target = target, .first = source});

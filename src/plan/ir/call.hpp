@@ -23,6 +23,11 @@ constexpr bool is_reduction(Collective kind) {
   return record_of(kind).reduces != CollectiveRecord::Reduces::nothing;
 }
 
+/// Data flows one way, so some ranks can be fragments ahead of others.
+constexpr bool is_one_way(Collective kind) {
+  return has_root(kind) || record_of(kind).reduces > CollectiveRecord::Reduces::all_ranks;
+}
+
 constexpr bool only_synchronizes(Collective kind) {
   return record_of(kind).output == BlockCount::none;
 }
@@ -65,8 +70,11 @@ struct Call {
   bool is_inter = false;
   bool in_place = false;
   bool commutative = true;
-  /// A persistent call may start in any order with others, so it cannot use the rotating bank.
-  bool persistent = false;
+  /// Such as a persistent call that has found no room for a bank of its own.
+  bool lacks_bank = false;
+  /// Asks for a schedule that serves all calls of this one's size class: see
+  /// `Schedule::is_elastic`.
+  bool is_elastic = false;
   Offload offload;
   Rank root{};
   /// The size of each block, where they are equal.
@@ -89,6 +97,8 @@ struct TeamInfo {
   Rank self{};
   /// The ranks of each node share a bank. Plans name its slots by their owners' ranks.
   bool has_bank = false;
+  /// Other communicators of the same ranks may have one, and reductions must give their bits.
+  bool may_have_bank = false;
   /// A long message, copied once, beats two copies through the bank. All ranks agree on this.
   bool prefers_single_copy = false;
   /// A call may have to be given up halfway, so no rank may reach into another's buffers.

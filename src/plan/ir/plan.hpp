@@ -12,6 +12,9 @@ namespace weft::impl {
 
 using StepIndex = std::uint32_t;
 
+/// For a copy whose target is too short.
+[[noreturn, gnu::cold]] void refuse_own_block(std::size_t size, std::size_t room);
+
 /// What a mapped plan lets the other ranks reach of one of this rank's buffers.
 struct SharedBlock {
   /// Of `input` or `output`. It is empty where nothing is open.

@@ -42,6 +42,9 @@ struct Slice {
   bool operator==(const Slice&) const = default;
 };
 
+/// As the size of a slice in an elastic schedule of a v form: all of its block in the running call.
+inline constexpr std::size_t whole_block = std::size_t{1} << 62;
+
 enum class Action : std::uint8_t {
   send,    ///< `first` goes to `peer`
   recv,    ///< `target` comes from `peer`

@@ -22,6 +22,11 @@ class Folding {
   [[nodiscard]] Members members_of(Members proxies) const {
     return {proxies_[proxies.first], proxies_[proxies.end()] - proxies_[proxies.first]};
   }
+  /// The proxies that stand for any of these members.
+  [[nodiscard]] Members proxies_of(Members members) const {
+    const int first = proxy_number(members.first);
+    return {first, proxy_number(members.end() - 1) - first + 1};
+  }
   /// This member's proxy, and then the others that it stands for.
   [[nodiscard]] Members run() const { return run_; }
   /// For a proxy to call.

@@ -20,8 +20,8 @@ Catalog make_catalog() {
   for (const std::span<const Algorithm> list :
        {barrier_algorithms, bcast_algorithms, reduce_algorithms, allreduce_algorithms,
         scan_algorithms, reduce_scatter_algorithms, gather_scatter_algorithms, allgather_algorithms,
-        alltoall_algorithms, neighbor_algorithms, bank_algorithms, hierarchy_algorithms,
-        mapped_algorithms, intercommunicator_algorithms}) {
+        alltoall_algorithms, neighbor_algorithms, bank_algorithms, bank_reduction_algorithms,
+        hierarchy_algorithms, mapped_algorithms, intercommunicator_algorithms}) {
     for (Algorithm algorithm : list) {
       catalog[static_cast<std::size_t>(algorithm.kind)].push_back(algorithm);
       if (!algorithm.traits.serves_v_form) continue;

@@ -33,7 +33,13 @@ enum class Family : std::uint8_t {
 /// The order in which a reduction combines its operands at radix 2. Reproducible reductions all
 /// bracket them as recursive doubling does: neighbours pair up until a power of two is left, and
 /// those combine in a perfect binary tree. A binomial tree does so only on a power of two of ranks.
-enum class Brackets : std::uint8_t { other, binomial, recursive_doubling };
+enum class Brackets : std::uint8_t {
+  other,
+  binomial,
+  recursive_doubling,
+  left_to_right,
+  outward,  ///< from the rank that gets the result: first downwards, then upwards
+};
 
 /// How many of a fragment's blocks an algorithm puts in one slot of the bank.
 enum class SlotUse : std::uint8_t { no_bank, one_block, block_per_peer, block_per_rank };
@@ -61,6 +67,8 @@ struct Traits {
   bool stages_all_blocks = false;
   /// It takes blocks that differ in size, and so is an algorithm of the collective's v form too.
   bool serves_v_form = false;
+  /// Every slice is one whole block, so its plan for long blocks serves shorter ones too.
+  bool is_elastic = false;
   /// Of a mapped algorithm: all ranks must be in place, or none.
   bool has_own_plan_in_place = false;
   SlotUse slot_use = SlotUse::no_bank;

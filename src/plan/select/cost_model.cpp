@@ -244,7 +244,7 @@ double in_pipeline(const Cost& first, const SelectionKey& key, const Selection& 
   std::size_t window = key.policy->fragments_in_flight;
   if (selection.cut.ring != BankRing::none && selection.algorithm->traits.family == Family::flat) {
     // A rank runs such fragments one by one, so only where data flows one way do they overlap.
-    window = has_root(key.kind) ? key.policy->long_ring.slots : 1;
+    window = is_one_way(key.kind) ? key.policy->long_ring.slots : 1;
   }
   return first.in_pipeline(key.repeats * selection.cut.portions(key.bytes), window);
 }

@@ -96,7 +96,7 @@ struct Policy {
   RingShape long_ring = shape_of(BankRing::long_slots);
 
   [[nodiscard]] std::size_t slot_size(BankRing ring) const {
-    return (ring == BankRing::long_slots ? long_ring : shape_of(ring)).slot_size;
+    return (ring == BankRing::short_slots ? shape_of(ring) : long_ring).slot_size;
   }
 };
 

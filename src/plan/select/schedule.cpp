@@ -9,6 +9,7 @@
 #include "plan/ir/placement.hpp"
 #include "plan/lower/lowering.hpp"
 #include "plan/select/selection.hpp"
+#include "plan/select/size_class.hpp"
 #include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
@@ -52,17 +53,69 @@ Extents extents_of(const Call& call, const TeamInfo& team_info) {
           call.in_place};
 }
 
+/// The key of a mapped schedule that gives the same bits as this decision does.
+SelectionKey mapped_key_for(const Decision& decision) {
+  SelectionKey key = decision.key;
+  const Selection& staged = decision.selection;
+  if (is_reduction(key.kind)) {
+    key.brackets = brackets_of(staged.algorithm->traits, staged.radix, key.ranks);
+  }
+  return key;
+}
+
 // Whether a mapped schedule would serve the call better, given buffers in the pool. A tuning file
 // was measured on private buffers, so only `WEFT_ALGORITHM` has the last word.
 bool is_worth_mapping(const Decision& decision) {
   const SelectionKey& key = decision.key;
   const std::size_t block =
       key.kind == Collective::reduce_scatter ? key.bytes / key.ranks : key.bytes;
-  return block >= threshold::mapped_from && key.may_use_bank && key.layout.nodes == 1 &&
-         !key.expects_losses && !key.is_triggered &&
-         !algorithms_of(key.kind, Family::mapped).empty() &&
+  return block >= threshold::mapped_from && key.may_use_bank && !key.lacks_bank &&
+         key.layout.nodes == 1 && !key.expects_losses && !key.is_triggered &&
+         find_in(Family::mapped, mapped_key_for(decision)) != nullptr &&
          decision.selection.algorithm->traits.family == Family::flat &&
          (decision.rule == nullptr || !decision.rule->is_forced());
+}
+
+// A rule that begins or ends within a size class holds for only some of its calls.
+bool may_be_elastic(const Decision& decision) {
+  const SelectionKey& key = decision.key;
+  if (!decision.selection.algorithm->traits.is_elastic) return false;
+  if (!has_equal_blocks(key.kind)) return true;
+  const auto splits_class = [&](std::size_t last_before) {
+    return last_before < key.bytes && size_class_of(last_before) == key.bytes;
+  };
+  return key.bytes != 0 && !key.is_triggered &&
+         std::ranges::none_of(key.policy->rules, [&](const Rule& rule) {
+           return rule.algorithm->kind == key.kind &&
+                  (splits_class(rule.bytes.least - 1) || splits_class(rule.bytes.most));
+         });
+}
+
+void make_elastic(Schedule& schedule, Collective kind) {
+  schedule.is_elastic = true;
+  if (std::exchange(schedule.fragments, 1) > 1) schedule.last = std::exchange(schedule.body, {});
+  if (has_equal_blocks(kind)) return;
+  for (Step& step : schedule.last.steps) {
+    for (Slice* const slice : {&step.target, &step.first}) {
+      if (slice->size != 0) slice->size = whole_block;
+    }
+  }
+}
+
+bool is_exchange(const Schedule& schedule) {
+  const Plan& plan = schedule.last;
+  return schedule.fragments == 1 && schedule.ring == BankRing::none && !schedule.is_mapped() &&
+         !schedule.has_chain() && !plan.exposed && plan.scratch_size == 0 &&
+         plan.dependent_lists.empty() &&
+         std::ranges::count(plan.steps, Action::reduce, &Step::action) == 0;
+}
+
+BankRing ring_of(const SelectionKey& key, const Selection& selection) {
+  if (key.lacks_bank) return BankRing::none;
+  const bool is_in_lockstep =
+      selection.algorithm->traits.family == Family::flat && !is_one_way(key.kind);
+  const BankRing ring = selection.cut.ring;
+  return ring == BankRing::long_slots && is_in_lockstep ? BankRing::paired_slots : ring;
 }
 
 // The hash also keeps most mismatched calls, which are a program's error, out of peers' memory.
@@ -97,7 +150,8 @@ Ref<Schedule> build(const Call& call, const TeamInfo& team_info, const Selection
   if (is_idle(call, team_info)) return schedule;
 
   const std::size_t total = has_equal_blocks(call.kind) ? call.block_size : Bytes{};
-  schedule->ring = selection.cut.ring;
+  schedule->ring = ring_of(key, selection);
+  schedule->slot_bytes = selection.cut.slot_bytes;
   schedule->is_mixed = traits.family == Family::hierarchical && schedule->ring != BankRing::none;
   schedule->fragments = selection.cut.count(total);
   schedule->fragment_size = Bytes{selection.cut.length(total)};
@@ -116,15 +170,19 @@ Ref<Schedule> build(const Call& call, const TeamInfo& team_info, const Selection
   }
   schedule->last = plan_for(total - (schedule->fragments - 1) * schedule->fragment_size, trace);
   if (key.is_triggered) add_chains(*schedule, call, team_info);
+  schedule->is_exchange = is_exchange(*schedule);
   return schedule;
 }
 
 }  // namespace
 
 SelectionKey selection_key_of(const Call& call, const TeamInfo& team_info) {
+  const bool has_bank = team_info.has_bank && !call.lacks_bank;
+  const bool follows_bank =
+      is_reduction(call.kind) && (team_info.has_bank || team_info.may_have_bank);
   SelectionKey key{.kind = call.kind,
                    .ranks = team_info.size,
-                   .may_use_bank = team_info.has_bank && !call.persistent && team_info.size > 1,
+                   .may_use_bank = (has_bank || follows_bank) && team_info.size > 1,
                    .prefers_single_copy = team_info.prefers_single_copy,
                    .expects_losses = team_info.expects_losses,
                    .commutative = call.commutative || !is_reduction(call.kind),
@@ -137,6 +195,7 @@ SelectionKey selection_key_of(const Call& call, const TeamInfo& team_info) {
   if (team_info.policy != nullptr) key.policy = team_info.policy;
   // A card cannot use the bank, so the bank serves only the nodes' stages of a hierarchy.
   if (key.is_triggered && key.layout.nodes == 1) key.may_use_bank = false;
+  key.lacks_bank = key.may_use_bank && !has_bank;
   return key;
 }
 
@@ -149,9 +208,13 @@ Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info,
                                   SelectionTrace& trace) {
   const SelectionKey key = selection_key_of(call, team_info);
   const Decision decision = decide(key);
+  if (call.is_elastic && (is_idle(call, team_info) || !may_be_elastic(decision))) {
+    return make_ref<Schedule>();
+  }
   if (!is_idle(call, team_info)) trace.push_back(decision);
   const Ref<Schedule> schedule = build(call, team_info, key, decision.selection, &trace);
   schedule->may_be_mapped = is_worth_mapping(decision);
+  if (call.is_elastic) make_elastic(*schedule, call.kind);
   return schedule;
 }
 
@@ -161,7 +224,8 @@ Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info) {
 }
 
 Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info, Family family) {
-  const SelectionKey key = selection_key_of(call, team_info);
+  SelectionKey key = selection_key_of(call, team_info);
+  if (family == Family::mapped && is_reduction(call.kind)) key = mapped_key_for(decide(key));
   return build(call, team_info, key, select_in(family, call, key), nullptr);
 }
 

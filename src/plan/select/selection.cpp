@@ -8,18 +8,11 @@
 #include "base/error.hpp"
 #include "plan/ir/blocks.hpp"
 #include "plan/select/cost_model.hpp"
+#include "plan/select/size_class.hpp"
 #include "plan/select/thresholds.hpp"
 
 namespace weft::impl {
 namespace {
-
-bool has_standard_brackets(const Traits& traits, int radix, int ranks) {
-  if (ranks <= 2) return traits.keeps_order;
-  if (traits.radices > 0 && radix != 2) return false;
-  return traits.brackets == Brackets::recursive_doubling ||
-         (traits.brackets == Brackets::binomial &&
-          std::has_single_bit(static_cast<unsigned>(ranks)));
-}
 
 bool is_single_copy(const SelectionKey& key) {
   if (!key.prefers_single_copy || key.bytes < threshold::single_copy_from) return false;
@@ -57,6 +50,13 @@ Candidate assess(const Algorithm& algorithm, const SelectionKey& key) {
     best.selection.radix = radix;
   }
   return best;
+}
+
+// The model judges a call by its size class, so that an elastic schedule is the choice for them
+// all.
+SelectionKey typical_of(SelectionKey key) {
+  if (key.level == Level::all) key.bytes = size_class_of(key.bytes);
+  return key;
 }
 
 // Of equally quick algorithms, the catalog lists the plainer one later.
@@ -97,69 +97,7 @@ std::size_t unless_set(const SelectionKey& key, std::size_t usual) {
   return key.policy->fragment_size != 0 ? key.policy->fragment_size : usual;
 }
 
-}  // namespace
-
-std::string spell(const Selection& selection) {
-  return spell_choice(*selection.algorithm, selection.radix, selection.second_radix);
-}
-
-std::string_view why_unsupported(const Algorithm& algorithm, int radix, const SelectionKey& key) {
-  const Traits& traits = algorithm.traits;
-  if (key.policy->reproducible && is_reduction(key.kind) &&
-      !has_standard_brackets(traits, radix, key.ranks)) {
-    return "would give other bits than WEFT_REPRODUCIBLE promises";
-  }
-  if (key.expects_losses && traits.is_one_sided) return "cannot outlive a lost rank";
-  if (key.is_triggered && traits.is_one_sided) return "has steps that no chain has";
-  if (key.is_triggered && traits.is_linear && !traits.needs_bank() &&
-      key.ranks > threshold::linear_chain_ranks_up_to) {
-    return "has a plan too long for a card";
-  }
-  if (key.level != Level::all) {
-    if (traits.family == Family::hierarchical) return "cannot be a stage of itself";
-    if (traits.needs_whole_slot || traits.is_one_sided) return "cannot be one stage of several";
-  }
-  if (!traits.keeps_order && !key.commutative) return "needs a commutative operator";
-  if (key.ranks > traits.most_ranks) return "cannot serve so many ranks";
-  if (traits.needs_bank()) {
-    if (!key.may_use_bank || key.layout.nodes > 1 || key.ranks < 2)
-      return "needs ranks that share a bank";
-    const std::size_t room = key.policy->long_ring.slot_size / traits.blocks_in_slot(key.ranks);
-    if ((traits.is_whole ? key.bytes : key.element) > room)
-      return "needs more room than a slot of the bank has";
-  }
-  return traits.why_unsupported != nullptr ? traits.why_unsupported(key) : std::string_view{};
-}
-
-int linear_extent(const SelectionKey& key, const Selection& selection) {
-  const Traits& traits = selection.algorithm->traits;
-  if (traits.widest_linear_stage != nullptr) return traits.widest_linear_stage(key, selection);
-  // A pipeline's hops grow with the rank count, but its plans do not.
-  return traits.is_linear && !traits.is_pipelined ? key.ranks : 0;
-}
-
-Selection select_in(Family family, const Call& call, SelectionKey key) {
-  const std::span<const Algorithm> algorithms = algorithms_of(call.kind, family);
-  if (algorithms.empty())
-    fail(Errc::argument, "{} cannot run on this communicator", name_of(call.kind));
-  key.in_place = call.in_place;
-  return {&algorithms.front(), cut_for(algorithms.front(), key)};
-}
-
-std::span<const int> radices_to_try(const Traits& traits, int ranks) {
-  static constexpr std::array radices{2, 3, 4, 8};
-  return {radices.begin(),
-          std::ranges::upper_bound(radices, traits.radices == 0 ? 2 : std::max(ranks, 2))};
-}
-
-std::vector<Candidate> candidates(const SelectionKey& key) {
-  std::vector<Candidate> all;
-  for (const Algorithm& algorithm : algorithms_of(key.kind)) all.push_back(assess(algorithm, key));
-  std::ranges::sort(all, is_better);
-  return all;
-}
-
-Decision decide(const SelectionKey& key) {
+Decision choose(const SelectionKey& key) {
   Decision decision{.key = key};
   for (const Rule& rule : key.policy->rules) {
     if (key.ranks == 1 || !matches(rule, key)) continue;
@@ -175,11 +113,117 @@ Decision decide(const SelectionKey& key) {
     decision.why_unsupported = why_not;
   }
   Candidate best;
+  const SelectionKey typical = typical_of(key);
   for (const Algorithm& algorithm : algorithms_of(key.kind)) {
-    const Candidate candidate = assess(algorithm, key);
+    const Candidate candidate = assess(algorithm, typical);
     if (best.selection.algorithm == nullptr || is_better(candidate, best)) best = candidate;
   }
   decision.selection = best.selection;
+  decision.selection.cut = cut_for(*best.selection.algorithm, key);
+  return decision;
+}
+
+}  // namespace
+
+// On the bank the radix changes only who combines what.
+Brackets brackets_of(const Traits& traits, int radix, int ranks) {
+  if (ranks <= 2 && traits.keeps_order) return Brackets::recursive_doubling;
+  if (traits.radices > 0 && radix != 2 && !traits.needs_bank()) return Brackets::other;
+  if (traits.brackets != Brackets::binomial) return traits.brackets;
+  return std::has_single_bit(static_cast<unsigned>(ranks)) ? Brackets::recursive_doubling
+                                                           : Brackets::other;
+}
+
+std::string spell(const Selection& selection) {
+  return spell_choice(*selection.algorithm, selection.radix, selection.second_radix);
+}
+
+std::string_view why_unsupported(const Algorithm& algorithm, int radix, const SelectionKey& key) {
+  const Traits& traits = algorithm.traits;
+  const Brackets brackets = brackets_of(traits, radix, key.ranks);
+  if (key.policy->reproducible && is_reduction(key.kind) &&
+      brackets != Brackets::recursive_doubling) {
+    return "would give other bits than WEFT_REPRODUCIBLE promises";
+  }
+  if (key.brackets.value_or(brackets) != brackets)
+    return "would give other bits than the bank does";
+  if (key.expects_losses && traits.is_one_sided) return "cannot outlive a lost rank";
+  if (key.is_triggered && traits.is_one_sided) return "has steps that no chain has";
+  if (key.is_triggered && traits.is_linear && !traits.needs_bank() &&
+      key.ranks > threshold::linear_chain_ranks_up_to) {
+    return "has a plan too long for a card";
+  }
+  if (key.level != Level::all) {
+    if (traits.family == Family::hierarchical) return "cannot be a stage of itself";
+    if (traits.needs_whole_slot || traits.is_one_sided) return "cannot be one stage of several";
+  }
+  if (!traits.keeps_order && !key.commutative) return "needs a commutative operator";
+  if (key.ranks > traits.most_ranks) return "cannot serve so many ranks";
+  if (traits.needs_bank()) {
+    if (!key.may_use_bank || key.lacks_bank || key.layout.nodes > 1 || key.ranks < 2)
+      return "needs ranks that share a bank";
+    const std::size_t room = key.policy->long_ring.slot_size / traits.blocks_in_slot(key.ranks);
+    if ((traits.is_whole ? key.bytes : key.element) > room)
+      return "needs more room than a slot of the bank has";
+  }
+  return traits.why_unsupported != nullptr ? traits.why_unsupported(key) : std::string_view{};
+}
+
+int linear_extent(const SelectionKey& key, const Selection& selection) {
+  const Traits& traits = selection.algorithm->traits;
+  if (traits.widest_linear_stage != nullptr) return traits.widest_linear_stage(key, selection);
+  // A pipeline's hops grow with the rank count, but its plans do not.
+  return traits.is_linear && !traits.is_pipelined ? key.ranks : 0;
+}
+
+const Algorithm* find_in(Family family, const SelectionKey& key) {
+  for (const Algorithm& algorithm : algorithms_of(key.kind, family)) {
+    if (!key.brackets || key.brackets == algorithm.traits.brackets) return &algorithm;
+  }
+  return nullptr;
+}
+
+Selection select_in(Family family, const Call& call, SelectionKey key) {
+  const Algorithm* const algorithm = find_in(family, key);
+  if (algorithm == nullptr) {
+    fail(Errc::argument, "{} cannot run on this communicator", name_of(call.kind));
+  }
+  key.in_place = call.in_place;
+  return {algorithm, cut_for(*algorithm, key)};
+}
+
+std::span<const int> radices_to_try(const Traits& traits, int ranks) {
+  static constexpr std::array radices{2, 3, 4, 8};
+  return {radices.begin(),
+          std::ranges::upper_bound(radices, traits.radices == 0 ? 2 : std::max(ranks, 2))};
+}
+
+std::vector<Candidate> candidates(const SelectionKey& key) {
+  std::vector<Candidate> all;
+  for (const Algorithm& algorithm : algorithms_of(key.kind)) {
+    all.push_back(assess(algorithm, typical_of(key)));
+  }
+  std::ranges::sort(all, is_better);
+  for (auto& [selection, time, why_not, penalty] : all) {
+    if (!why_not.empty()) continue;
+    selection.cut = cut_for(*selection.algorithm, key);
+    time = predict(key, selection);
+  }
+  return all;
+}
+
+// The brackets are chosen first. Messages then stand in for the bank, in a whole call or a stage.
+Decision decide(const SelectionKey& key) {
+  SelectionKey with_bank = key;
+  with_bank.lacks_bank = false;
+  Decision decision = choose(with_bank);
+  const Selection first = decision.selection;
+  if (key.lacks_bank && first.algorithm->traits.needs_bank()) {
+    SelectionKey alike = key;
+    alike.brackets = brackets_of(first.algorithm->traits, first.radix, key.ranks);
+    decision = choose(alike);
+  }
+  decision.key = key;
   return decision;
 }
 
@@ -188,18 +232,20 @@ Cut in_fragments(const SelectionKey& key, std::size_t usual) {
   return {BankRing::none, size == 0 ? 0 : fragment_of(key, size, size)};
 }
 
-BankRing ring_for(const SelectionKey& key, std::size_t bytes) {
-  if (bytes <= key.policy->slot_size(BankRing::short_slots)) return BankRing::short_slots;
-  return bytes <= key.policy->long_ring.slot_size ? BankRing::long_slots : BankRing::none;
+Cut on_ring(const SelectionKey& key, std::size_t fragment_size, std::size_t slot_bytes) {
+  for (const BankRing ring : {BankRing::short_slots, BankRing::long_slots}) {
+    if (slot_bytes <= key.policy->slot_size(ring)) return {ring, fragment_size, slot_bytes};
+  }
+  return {BankRing::none, fragment_size};
 }
 
 Cut in_slots(const Traits& traits, const SelectionKey& key, std::size_t least) {
   const std::size_t blocks = traits.blocks_in_slot(key.ranks);
-  if (traits.is_whole) return {ring_for(key, key.bytes * blocks), key.bytes};
+  if (traits.is_whole) return on_ring(key, key.bytes, key.bytes * blocks);
   const std::size_t even = (key.bytes + threshold::bank_fragments - 1) / threshold::bank_fragments;
   const std::size_t size = fragment_of(key, unless_set(key, std::max(even, least)),
                                        key.policy->long_ring.slot_size / blocks);
-  return {ring_for(key, size * blocks), size};
+  return on_ring(key, size, size * blocks);
 }
 
 Cut usual_cut(const Traits& traits, const SelectionKey& key) {

@@ -35,6 +35,8 @@ struct SelectionKey {
   std::size_t bytes = 0;
   std::size_t element = 1;
   bool may_use_bank = false;
+  /// Of a reduction: the ranks have no bank after all. It is chosen as if they had, for its bits.
+  bool lacks_bank = false;
   bool prefers_single_copy = false;
   bool expects_losses = false;
   bool commutative = true;
@@ -47,6 +49,8 @@ struct SelectionKey {
   double repeats = 1;
   /// Set only for a mapped algorithm, which runs only if the ranks turn out to agree on it.
   bool in_place = false;
+  /// Set where a reduction has to give the bits of another algorithm.
+  std::optional<Brackets> brackets;
 };
 
 SelectionKey selection_key_of(const Call& call, const TeamInfo& team_info);
@@ -56,6 +60,8 @@ struct Cut {
   BankRing ring = BankRing::none;
   /// 0 leaves the call in one fragment.
   std::size_t fragment_size = 0;
+  /// The most that a fragment puts in a slot of that ring.
+  std::size_t slot_bytes = 0;
 
   /// The length of the first fragment of so many bytes.
   [[nodiscard]] std::size_t length(std::size_t bytes) const {
@@ -78,7 +84,8 @@ Cut cut_for(const Algorithm& algorithm, const SelectionKey& key);
 Cut in_fragments(const SelectionKey& key, std::size_t usual);
 /// Fragments that fit a slot of the bank, of `least` bytes or more if they can be.
 Cut in_slots(const Traits& traits, const SelectionKey& key, std::size_t least);
-BankRing ring_for(const SelectionKey& key, std::size_t bytes);
+/// Fragments that put `slot_bytes` in a slot of the ring that suits them, if any does.
+Cut on_ring(const SelectionKey& key, std::size_t fragment_size, std::size_t slot_bytes);
 
 struct Selection {
   const Algorithm* algorithm = nullptr;
@@ -87,6 +94,9 @@ struct Selection {
   /// Of an algorithm's second phase; 0 for the same as the first.
   int second_radix = 0;
 };
+
+/// Never `binomial`, which is either as recursive doubling or like nothing else.
+Brackets brackets_of(const Traits& traits, int radix, int ranks);
 
 /// As `WEFT_ALGORITHM` has it, such as `knomial:4`.
 std::string spell(const Selection& selection);
@@ -138,15 +148,18 @@ struct StageSelection {
 /// where all plans grow more slowly than the rank count. It builds no plan.
 int linear_extent(const SelectionKey& key, const Selection& selection);
 
-/// For a family that has one algorithm for the call's collective: mapped or intercommunicator.
+/// For a family that leaves no choice: mapped or intercommunicator. Null if it has no algorithm for
+/// the collective with the key's brackets.
+const Algorithm* find_in(Family family, const SelectionKey& key);
 Selection select_in(Family family, const Call& call, SelectionKey key);
 
+/// If the call asks for an elastic schedule and its algorithm has none, the result is an empty one.
 Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info,
                                   SelectionTrace& trace);
 /// The schedule of a given selection, which must be able to serve the call.
 Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info,
                                   const Selection& selection);
-/// The same for what `select_in` gives.
+/// The same for what `select_in` gives. A mapped reduction has the brackets of the usual choice.
 Ref<const Schedule> make_schedule(const Call& call, const TeamInfo& team_info, Family family);
 
 }  // namespace weft::impl

@@ -14,6 +14,9 @@ inline constexpr std::size_t kib = 1024;
 /// With fewer ranks a reduce is better off in a tree, whose leaves can run ahead of the root.
 inline constexpr int bank_shared_reduce_ranks_from = 9;
 
+/// The readers of longer blocks copy them from a scatter's root all at once, if there are several.
+inline constexpr std::size_t bank_scatter_up_to = 64 * kib;
+
 /// A long call is cut into this many fragments, if they are neither too short nor over a slot.
 inline constexpr std::size_t bank_fragments = 8;
 inline constexpr std::size_t bank_rooted_fragment_from = 8 * kib;

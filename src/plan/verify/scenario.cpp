@@ -114,7 +114,7 @@ Cast::Cast(Scenario scenario)
         .kind = scenario_.kind,
         .in_place = scenario_.in_place && (!has_root(scenario_.kind) || rank == scenario_.root),
         .commutative = scenario_.commutative,
-        .persistent = scenario_.persistent,
+        .lacks_bank = scenario_.lacks_bank,
         .offload = scenario_.offload,
         .root = Rank{scenario_.root},
         .block_size = Bytes{has_equal_blocks(scenario_.kind) ? scenario_.bytes : 0},

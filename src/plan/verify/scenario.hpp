@@ -35,7 +35,7 @@ struct Scenario {
   /// Only the root is told, where there is one.
   bool in_place = false;
   bool commutative = false;
-  bool persistent = false;
+  bool lacks_bank = false;
   std::size_t element = 1;
   Neighborhoods topology;
   std::optional<Selection> forced;

@@ -168,7 +168,7 @@ void check_schedules(std::span<const Participant> ranks) {
              first);
     }
     if ((schedule->ring != BankRing::none || schedule->is_mapped()) &&
-        (!team_info.has_bank || call.persistent)) {
+        (!team_info.has_bank || call.lacks_bank)) {
       report(Flaw::Kind::malformed, "rank {} runs {}, but may not use a bank", team_info.self,
              first);
     }

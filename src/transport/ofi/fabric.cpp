@@ -74,7 +74,7 @@ Fabric::Options Fabric::Options::from_settings() {
           std::chrono::seconds{settings().host_seconds},
           settings().matching == Settings::Matching::provider,
           wanted_layout(),
-          settings().contexts,
+          std::max(settings().contexts, 1),
           settings().scalable_endpoints == Settings::ScalableEndpoints::automatic};
 }
 

@@ -31,7 +31,9 @@ RegistrationCache::Held RegistrationCache::find(std::span<std::byte> memory, std
 
 RegistrationCache::Held RegistrationCache::find_mapped(std::span<std::byte> memory) {
   const MappedRange* const found = ranges_.find(memory);
-  if (found == nullptr || found->size > capacity_) return nullptr;
+  if (found == nullptr || found->size > capacity_ || found->pages != MappedMemory::Pages::stay) {
+    return nullptr;
+  }
   const MappedRange range = *found;
   auto kept = mapped_.find(range.offset);
   if (kept == mapped_.end()) {

@@ -1,136 +1,146 @@
 // The two ends of a channel: a one-way queue of packets in shared memory.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-
 #include "base/doorbell.hpp"
 #include "data/copier.hpp"
 #include "transport/shm/channel_memory.hpp"
 #include "transport/shm/chunk_stock.hpp"
+#include "transport/shm/doorbells.hpp"
+#include "transport/shm/mailroom.hpp"
 
 namespace weft::impl {
 
-class ChannelWriter {
- public:
-  ChannelWriter(ChannelMemory& memory, ChunkStock& chunks, Doorbell& reader)
-      : memory_{memory}, chunks_{chunks}, reader_{reader} {
-    memory.consumed.store(consumed_, std::memory_order_relaxed);
+/// A receiver's `Mailroom`, as one process has mapped it.
+struct MappedMailroom : Mailroom {
+  [[nodiscard]] std::byte* memory_of(ChunkId chunk) const {
+    const std::size_t index = chunk - ChannelMemory::first_shared_chunk;
+    return chunks_memory.get() + index * ChannelMemory::chunk_size;
   }
 
-  Posted post(const Header& header, const View& payload) {
-    ChannelMemory::Position next{written_.cells + 1, written_.bytes};
-    if (!has_room_up_to(next)) return blocked();
-    ChannelMemory::Cell& cell = memory_.cell_at(written_);
-    ChunkId chunk = ChannelMemory::no_chunk;
-    if (ChannelMemory::fits_in_cell(header.size)) {
-      copy(View::of(cell.payload.data(), header.size), payload);
-    } else if (!write_outside_cell(payload, next, chunk)) {
-      return blocked();
+  /// Null where channels have chunks of their own.
+  Mapping chunks_memory;
+};
+
+class ChannelWriter {
+ public:
+  /// The reading process.
+  struct Receiver {
+    Doorbell& doorbell;
+    MappedMailroom mailroom;
+  };
+
+  /// Announces the channel, which lies at `offset` in the node's file. `self` is a local rank.
+  ChannelWriter(ChannelMemory& memory, FileOffset offset, const ChannelShape& shape,
+                ChunkStock& chunks, Rank self, Receiver receiver);
+
+  [[gnu::always_inline]] Posted post(const Header& header, const View& payload) {
+    if (!ChannelMemory::fits_in_cell(payload.size) || !payload.is_contiguous() ||
+        written_.cells - consumed_.cells == shape_.cells) [[unlikely]] {
+      return post_any(Header{header}, View{payload});
     }
-    cell.chunk = chunk;
-    cell.header = header;
-    cell.stamp.store(next.cells, std::memory_order_release);
-    written_ = next;
-    reader_.ring();
-    if (is_blocked_) [[unlikely]] {
-      set_blocked(false);
-    }
+    ChannelMemory::Cell& cell = shape_.cell_at(memory_, written_);
+    copy_short(cell.payload.data(), payload.base, payload.size);
+    publish(cell, header, ChannelMemory::no_chunk);
     return Posted::done;
   }
 
+  [[nodiscard]] ChannelMemory& memory() const { return memory_; }
+  /// Stands for the packets so far.
+  [[nodiscard]] std::uint32_t mark() const { return written_.cells; }
+  [[nodiscard]] bool has_been_read(std::uint32_t mark) const {
+    const std::uint32_t read = memory_.consumed.load(std::memory_order_relaxed).cells;
+    return written_.cells - read <= written_.cells - mark;
+  }
+
  private:
-  static constexpr std::size_t chunk_worthy_from = 512;
-  /// When all chunks are in flight, longer payloads wait for one: the ring would be slower.
-  static constexpr std::size_t overflow_up_to = 8 << 10;
-
-  [[gnu::noinline]] bool write_outside_cell(const View& payload, ChannelMemory::Position& next,
-                                            ChunkId& chunk) {
-    if (payload.size >= chunk_worthy_from && chunks_.is_open()) {
-      chunks_.prepare_for(payload.size);
-      const bool is_warm = chunks_.has_warm();
-      chunk = chunks_.take();
-      if (is_warm) {
-        copy(View::of(chunks_.memory_of(chunk), payload.size), payload);
-        return true;
-      }
-      if (chunk != ChannelMemory::no_chunk) {
-        copier_.copy(View::of(chunks_.memory_of(chunk), payload.size), payload);
-        return true;
-      }
-      if (payload.size > overflow_up_to) return false;
+  [[gnu::always_inline]] void publish(ChannelMemory::Cell& cell, const Header& header,
+                                      ChunkId chunk) {
+    cell.chunk = chunk;
+    cell.header.kind = header.kind;
+    cell.header.size = header.size;
+    cell.header.envelope = header.envelope;
+    cell.stamp.store(++written_.cells, std::memory_order_release);
+    // A real fence would stall each send. Instead a reader that parks a channel polls it once more,
+    // long after this store has left the processor.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (memory_.is_parked.load(std::memory_order_relaxed)) [[unlikely]] {
+      announce();
     }
-    std::byte* const place = memory_.pass(next, static_cast<std::uint32_t>(payload.size));
-    if (!has_room_up_to(next)) return false;
-    copy(View::of(place, payload.size), payload);
-    return true;
+    receiver_.doorbell.ring();
   }
 
-  // The reader's position is read only when the last one seen is not enough, so that its cache
-  // line stays with the reader.
-  bool has_room_up_to(ChannelMemory::Position end) {
-    const auto fits = [&] {
-      return end.cells - consumed_.cells <= ChannelMemory::cell_count &&
-             end.bytes - consumed_.bytes <= ChannelMemory::ring_size;
-    };
-    if (fits()) [[likely]] {
-      return true;
-    }
-    consumed_ = memory_.consumed.load(std::memory_order_acquire);
-    return fits();
-  }
-
-  Posted blocked() {
-    if (!is_blocked_) set_blocked(true);
-    return Posted::retry;
-  }
-  void set_blocked(bool blocked) {
-    is_blocked_ = blocked;
-    memory_.writer_is_blocked.store(blocked, std::memory_order_relaxed);
-  }
+  Posted post_any(const Header& header, const View& payload);
+  bool write_outside_cell(const View& payload, ChunkId& chunk);
+  bool has_room_up_to(ChannelMemory::Position end);
+  void set_blocked(bool blocked);
+  void announce();
 
   ChannelMemory& memory_;
-  ChunkStock& chunks_;
-  Doorbell& reader_;
   ChannelMemory::Position written_;
   ChannelMemory::Position consumed_;
-  bool is_blocked_ = false;
+  ChannelShape shape_;
+  Rank self_;
+  Receiver receiver_;
+  ChunkStock& chunks_;
   Copier copier_{Copier::For::another_core};
 };
 
 class ChannelReader {
  public:
-  ChannelReader(ChannelMemory& memory, ChunkStock& chunks, Doorbell& writer)
-      : memory_{&memory}, writer_{memory.writer}, chunks_{&chunks}, doorbell_{&writer} {}
+  /// What a context's readers share.
+  struct Home {
+    MappedMailroom mailroom;
+    Doorbells senders;
+  };
 
+  ChannelReader(ChannelMemory& memory, const ChannelShape& shape, ChunkStock& chunks,
+                Doorbell& writer, const Home& home)
+      : memory_{memory},
+        next_{&shape.cell_at(memory, read_)},
+        shape_{shape},
+        writer_{memory.writer},
+        chunks_{chunks},
+        doorbell_{writer},
+        home_{home} {}
+
+  [[nodiscard]] ChannelMemory& memory() const { return memory_; }
+  /// Stands for the packets that have been taken.
+  [[nodiscard]] std::uint32_t mark() const { return read_.cells; }
   [[nodiscard]] bool has_packet() const {
-    return memory_->cell_at(read_).stamp.load(std::memory_order_acquire) == read_.cells + 1;
+    return next_->stamp.load(std::memory_order_acquire) == read_.cells + 1;
   }
 
-  /// Needs `has_packet()`.
-  [[gnu::always_inline]] void deliver(PacketSink& sink) {
-    const ChannelMemory::Cell& cell = memory_->cell_at(read_);
+  // These need `has_packet()`.
+  [[nodiscard]] const Header& header() const { return next_->header; }
+
+  /// Calls `use(header, payload)`, and then frees the packet's room.
+  [[gnu::always_inline]] void take(const auto& use) {
+    const ChannelMemory::Cell& cell = *next_;
     const std::uint32_t size = cell.header.size;
-    const std::byte* payload = cell.payload.data();
-    if (cell.chunk != ChannelMemory::no_chunk) {
-      chunks_->prepare_for(size);
-      payload = chunks_->memory_of(cell.chunk);
-    } else if (!ChannelMemory::fits_in_cell(size)) {
-      payload = memory_->pass(read_, size);
-    }
+    const bool is_in_cell = ChannelMemory::fits_in_cell(size);
+    use(cell.header, std::span{is_in_cell ? cell.payload.data() : find_payload(cell), size});
+    if (!is_in_cell && cell.chunk != ChannelMemory::no_chunk) free_chunk(cell.chunk);
     ++read_.cells;
-    sink.deliver(writer_, cell.header, {payload, size});
-    if (cell.chunk != ChannelMemory::no_chunk) chunks_->keep(cell.chunk);
-    memory_->consumed.store(read_, std::memory_order_release);
-    if (memory_->writer_is_blocked.load(std::memory_order_relaxed)) doorbell_->ring();
+    next_ = &shape_.cell_at(memory_, read_);
+    memory_.consumed.store(read_, std::memory_order_release);
+    if (memory_.writer_is_blocked.load(std::memory_order_relaxed)) doorbell_.ring();
+  }
+  [[gnu::always_inline]] void deliver(PacketSink& sink) {
+    take([&](const Header& header, auto payload) { sink.deliver(writer_, header, payload); });
   }
 
  private:
-  ChannelMemory* memory_;
+  const std::byte* find_payload(const ChannelMemory::Cell& cell);
+  void free_chunk(ChunkId chunk);
+
+  ChannelMemory& memory_;
   ChannelMemory::Position read_;
+  const ChannelMemory::Cell* next_;
+  ChannelShape shape_;
   Process writer_;
-  ChunkStock* chunks_;
-  Doorbell* doorbell_;
+  ChunkStock& chunks_;
+  Doorbell& doorbell_;
+  const Home& home_;
 };
 
 }  // namespace weft::impl

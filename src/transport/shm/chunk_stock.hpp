@@ -17,30 +17,30 @@ namespace weft::impl {
 class ChunkStock {
  public:
   /// Starts with the chunks of this process's own channel.
-  void open(ChannelMemory& outgoing, ChannelMemory& incoming, std::uint32_t chunks_each) {
+  void open(ChannelMemory& outgoing, ChannelMemory& incoming, const ChannelShape& shape) {
     outgoing_ = &outgoing;
     incoming_ = &incoming;
-    chunks_each_ = chunks_each;
+    chunks_each_ = shape.chunks;
     const bool is_first = outgoing.writer <= incoming.writer;
-    channels_ = is_first ? std::array{outgoing_, incoming_} : std::array{incoming_, outgoing_};
-    for (std::uint32_t index = 0; index < chunks_each; ++index) {
+    starts_[is_first ? 0 : 1] = reinterpret_cast<std::byte*>(outgoing_) + shape.chunks_start();
+    starts_[is_first ? 1 : 0] = reinterpret_cast<std::byte*>(incoming_) + shape.chunks_start();
+    for (std::uint32_t index = 0; index < shape.chunks; ++index) {
       at(coldest_++) = static_cast<ChunkId>(index + (is_first ? 0 : capacity));
     }
   }
   [[nodiscard]] bool is_open() const { return outgoing_ != nullptr; }
 
   [[nodiscard]] std::byte* memory_of(ChunkId chunk) const {
-    return channels_[chunk / capacity]->chunk(chunk % capacity);
+    return starts_[chunk / capacity] + std::size_t{chunk % capacity} * ChannelMemory::chunk_size;
   }
 
-  /// Call for each payload. The first payload that fills a chunk shows that the pair streams, and
+  /// Call for each payload. The first long one shows that the pair streams, and
   /// faulting all chunks in at once is then much cheaper than page by page.
   void prepare_for(std::size_t size) {
-    if (size == ChannelMemory::chunk_size && !is_populated_) [[unlikely]] {
+    if (size > ChannelMemory::chunk_size / 4 && !is_populated_) [[unlikely]] {
       is_populated_ = true;
-      for (ChannelMemory* const channel : channels_) {
-        populate({channel->chunk(0), channel->chunk(chunks_each_)});
-      }
+      for (std::byte* const start : starts_)
+        populate({start, std::size_t{chunks_each_} * ChannelMemory::chunk_size});
     }
   }
 
@@ -79,7 +79,7 @@ class ChunkStock {
 
   ChannelMemory* outgoing_ = nullptr;
   ChannelMemory* incoming_ = nullptr;
-  std::array<ChannelMemory*, 2> channels_{};
+  std::array<std::byte*, 2> starts_{};
   std::uint32_t chunks_each_ = 0;
   bool is_populated_ = false;
   std::array<ChunkId, capacity> held_{};

@@ -34,6 +34,11 @@ Cma::Cma(const Node& node, bool enabled) : node_{node}, access_(node.members().s
   if (enabled && node.members().size() > 1) ::prctl(PR_SET_PTRACER, ::getppid());
 }
 
+bool Cma::is_allowed(Process peer) {
+  const Access& access = access_[node_.index_of(peer)];
+  return access.verified_until.load() != Clock::time_point{} ? !access.is_denied : reaches(peer);
+}
+
 bool Cma::reaches(Process peer) {
   Access& access = access_[node_.index_of(peer)];
   if (access.is_denied) return false;

@@ -17,8 +17,8 @@ class Cma {
 
   /// The peer must have joined the node. Containers often deny access, and in another PID namespace
   /// the peer's process id names a stranger, or this very process.
-  bool reaches(Process peer);
-  // These touch no process that `reaches` has not found to be the peer.
+  bool is_allowed(Process peer);
+  // These touch no process that has not just been found to be the peer.
   bool read(Process peer, RemoteAddress from, std::span<std::byte> to);
   bool write(Process peer, RemoteAddress to, std::span<const std::byte> from);
 
@@ -30,6 +30,7 @@ class Cma {
     std::atomic<Clock::time_point> verified_until{};
   };
 
+  bool reaches(Process peer);
   bool note(Process peer, bool succeeded);
 
   const Node& node_;

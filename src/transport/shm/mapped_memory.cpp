@@ -32,6 +32,19 @@ auto first_after(std::vector<MappedRange>& ranges, const void* address) {
                                   &MappedRange::address);
 }
 
+const MappedRange* find_among(std::vector<MappedRange>& ranges, std::span<const std::byte> memory) {
+  const auto next = first_after(ranges, memory.data());
+  if (next == ranges.begin()) return nullptr;
+  const MappedRange& range = next[-1];
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) - range.address;
+  return offset <= range.size && memory.size() <= range.size - offset ? &range : nullptr;
+}
+
+std::optional<FileOffset> offset_in(const MappedRange* range, std::span<const std::byte> memory) {
+  if (range == nullptr) return std::nullopt;
+  return range->offset + (reinterpret_cast<std::uintptr_t>(memory.data()) - range->address);
+}
+
 std::size_t whole_regions(std::size_t size) {
   if (size > largest_mapping) fail(Errc::memory, "cannot map {} bytes of shared memory", size);
   return round_up(std::max<std::size_t>(size, 1), region_alignment);
@@ -39,16 +52,16 @@ std::size_t whole_regions(std::size_t size) {
 
 }  // namespace
 
-MappedMemory::MappedMemory(Node& node, std::size_t size)
-    : file_{&node.file()},
+MappedMemory::MappedMemory(Node& node, std::size_t size, Pages pages)
+    : node_{&node},
       size_{size},
       reserved_{whole_regions(size)},
       offset_{node.reserve(reserved_)},
-      mapping_{file_->map(offset_, reserved_)} {
+      mapping_{node.file().map(offset_, reserved_)} {
   RangeList& list = range_list();
   const std::lock_guard lock{list.mutex};
   list.ranges.insert(first_after(list.ranges, mapping_.get()),
-                     {reinterpret_cast<std::uintptr_t>(mapping_.get()), reserved_, offset_});
+                     {reinterpret_cast<std::uintptr_t>(mapping_.get()), reserved_, offset_, pages});
   ++list.version;
 }
 
@@ -61,8 +74,8 @@ MappedMemory::MappedMemory(std::size_t size) : size_{size}, reserved_{whole_regi
 
 MappedMemory::~MappedMemory() {
   // In a child of `fork`, the list's lock may belong to a thread that is not there.
-  if (file_ == nullptr || file_->is_inherited()) return;
-  file_->discard(offset_, reserved_);
+  if (node_ == nullptr || node_->file().is_inherited()) return;
+  node_->spans().free(offset_, reserved_);
   RangeList& list = range_list();
   const std::lock_guard lock{list.mutex};
   list.ranges.erase(first_after(list.ranges, mapping_.get()) - 1);
@@ -77,11 +90,17 @@ const MappedRange* MappedRanges::find(std::span<const std::byte> memory) {
     ranges_ = list.ranges;
     version_ = list.version;
   }
-  const auto next = first_after(ranges_, memory.data());
-  if (next == ranges_.begin()) return nullptr;
-  const MappedRange& range = next[-1];
-  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) - range.address;
-  return offset <= range.size && memory.size() <= range.size - offset ? &range : nullptr;
+  return find_among(ranges_, memory);
+}
+
+std::optional<FileOffset> MappedRanges::offset_of(std::span<const std::byte> memory) {
+  return offset_in(find(memory), memory);
+}
+
+std::optional<FileOffset> file_offset_of(std::span<const std::byte> memory) {
+  RangeList& list = range_list();
+  const std::lock_guard lock{list.mutex};
+  return offset_in(find_among(list.ranges, memory), memory);
 }
 
 }  // namespace weft::impl

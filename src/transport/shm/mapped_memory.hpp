@@ -15,7 +15,10 @@ namespace weft::impl {
 /// It starts as zeros. Any thread may make or drop one.
 class MappedMemory {
  public:
-  MappedMemory(Node& node, std::size_t size);
+  /// A network's registration of pages that are given back and come again would go stale.
+  enum class Pages : bool { stay, come_and_go };
+
+  MappedMemory(Node& node, std::size_t size, Pages pages = Pages::stay);
   /// Private memory in its place, for a child of `fork`.
   explicit MappedMemory(std::size_t size);
   ~MappedMemory();
@@ -26,7 +29,7 @@ class MappedMemory {
   [[nodiscard]] FileOffset offset() const { return offset_; }
 
  private:
-  const SharedFile* file_ = nullptr;
+  const Node* node_ = nullptr;
   std::size_t size_;
   std::size_t reserved_;
   FileOffset offset_ = 0;
@@ -37,7 +40,11 @@ struct MappedRange {
   std::uintptr_t address = 0;
   std::size_t size = 0;
   FileOffset offset = 0;
+  MappedMemory::Pages pages{};
 };
+
+/// Where in the node's file `memory` starts, if one `MappedMemory` holds it all. It takes a lock.
+std::optional<FileOffset> file_offset_of(std::span<const std::byte> memory);
 
 /// One context's copy of the list of this process's `MappedMemory`, so that a search takes no lock.
 class MappedRanges {
@@ -47,11 +54,7 @@ class MappedRanges {
   /// The range that holds all of `memory`, or null.
   const MappedRange* find(std::span<const std::byte> memory);
   /// Where in the node's file `memory` starts, if one range holds it all.
-  std::optional<FileOffset> offset_of(std::span<const std::byte> memory) {
-    const MappedRange* const range = find(memory);
-    if (range == nullptr) return std::nullopt;
-    return range->offset + (reinterpret_cast<std::uintptr_t>(memory.data()) - range->address);
-  }
+  std::optional<FileOffset> offset_of(std::span<const std::byte> memory);
 
  private:
   std::vector<MappedRange> ranges_;

@@ -19,29 +19,32 @@ using CpuWords = std::array<std::uint64_t, sizeof(CpuSet) / sizeof(std::uint64_t
 struct alignas(line_pair) Node::Head {
   std::atomic<std::uint64_t> reserved;
   std::atomic<int> joined;
+  alignas(line_pair) std::atomic<std::uint64_t> freed_ranges;
   /// Every core that some member may run on.
-  std::array<std::atomic<std::uint64_t>, CpuWords{}.size()> cores;
+  alignas(line_pair) std::array<std::atomic<std::uint64_t>, CpuWords{}.size()> cores;
 };
 
 Node::Node(SharedFile file, Group members, Process self, int contexts)
     : file_{std::move(file)},
       members_{std::move(members)},
       self_{self},
-      inbox_length_{round_up(members_.size() + 2, line_pair / sizeof(FileOffset))},
-      contexts_(contexts),
+      mailrooms_start_{sizeof(Head) + members_.size() * sizeof(Member) +
+                       round_up(words_for_bits(members_.size()) * 8, line_pair)},
       table_size_{round_up(
-          sizeof(Head) +
-              members_.size() * (sizeof(Member) + contexts_ * inbox_length_ * sizeof(FileOffset)),
+          mailrooms_start_ + Mailroom::size_for(members_.size()) * members_.size() * contexts,
           region_alignment)},
       table_{file_.map(0, table_size_)},
       head_{reinterpret_cast<Head*>(table_.get())},
       entries_{reinterpret_cast<Member*>(head_ + 1)},
-      token_{random_word()} {
+      token_{random_word()},
+      spans_{std::make_unique<SpanStock>(file_, head_->freed_ranges)} {
   introduce_self();
 }
 
 void Node::introduce_self() {
   Member& entry = member(self_);
+  const std::size_t index = index_of(self_);
+  entry.doorbell.enlist(sleepers()[index / 64], std::uint64_t{1} << index % 64);
   entry.pid = ::getpid();
   entry.socket = own_socket();
   entry.token = token_;
@@ -62,9 +65,14 @@ Rank Node::index_of(Process process) const {
   return *index;
 }
 
-Node::Inbox Node::inbox(Process process, int context) const {
-  auto* const inboxes = reinterpret_cast<std::atomic<FileOffset>*>(entries_ + members_.size());
-  return Inbox{inboxes + (index_of(process) * contexts_ + context) * inbox_length_};
+Mailroom Node::mailroom(Process process, int context) const {
+  const std::size_t members = members_.size();
+  const std::size_t index = context * members + index_of(process);
+  return {table_.get() + mailrooms_start_ + index * Mailroom::size_for(members), members};
+}
+
+std::atomic<std::uint64_t>* Node::sleepers() const {
+  return reinterpret_cast<std::atomic<std::uint64_t>*>(entries_ + members_.size());
 }
 
 FileOffset Node::reserve(std::size_t size) {

@@ -9,6 +9,7 @@
 #include "base/doorbell.hpp"
 #include "process/cpus.hpp"
 #include "process/group.hpp"
+#include "transport/shm/mailroom.hpp"
 #include "transport/shm/peer_memory.hpp"
 #include "transport/shm/shared_file.hpp"
 
@@ -26,18 +27,6 @@ class Node {
     std::uint64_t token_address;
   };
 
-  /// Where the senders to one context of a process list their channels. A zero ends the list.
-  class Inbox {
-   public:
-    explicit Inbox(std::atomic<FileOffset>* words) : words_{words} {}
-    void add(FileOffset channel) { words_[++words_[0]] = channel; }
-    [[nodiscard]] const std::atomic<FileOffset>* begin() const { return words_ + 1; }
-
-   private:
-    /// The first word counts the entries that senders have taken.
-    std::atomic<FileOffset>* words_;
-  };
-
   /// All members must give the same number of contexts.
   Node(SharedFile file, Group members, Process self, int contexts = 1);
 
@@ -49,7 +38,9 @@ class Node {
   /// A process's local rank: its index among the members.
   [[nodiscard]] Rank index_of(Process process) const;
   [[nodiscard]] Member& member(Process process) const { return entries_[index_of(process)]; }
-  [[nodiscard]] Inbox inbox(Process process, int context) const;
+  [[nodiscard]] Mailroom mailroom(Process process, int context) const;
+  /// A bit for each member, by local rank, that is set while it may be asleep.
+  [[nodiscard]] std::atomic<std::uint64_t>* sleepers() const;
 
   /// A range of the file that nobody has used or will be given again, so it starts as zeros.
   FileOffset reserve(std::size_t size);
@@ -67,16 +58,16 @@ class Node {
   void introduce_self();
 
   SharedFile file_;
-  std::unique_ptr<SpanStock> spans_ = std::make_unique<SpanStock>(file_);
   Group members_;
   Process self_;
-  std::size_t inbox_length_;
-  std::size_t contexts_;
+  /// The table has the head, the members' entries, the sleepers' bits, and the mailrooms from here.
+  std::size_t mailrooms_start_;
   std::size_t table_size_;
   Mapping table_;
   Head* head_;
   Member* entries_;
   std::uint64_t token_;
+  std::unique_ptr<SpanStock> spans_;
 };
 
 }  // namespace weft::impl

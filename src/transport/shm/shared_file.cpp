@@ -14,6 +14,8 @@
 namespace weft::impl {
 namespace {
 
+constexpr FileOffset beyond_every_range = std::numeric_limits<FileOffset>::max();
+
 // One call moves at most 2 GiB.
 template <class Byte>
 bool copy_all(const auto& call, int file, FileOffset offset, std::span<Byte> memory) {
@@ -72,14 +74,19 @@ bool SharedFile::write(FileOffset to, std::span<const std::byte> from) const {
   return copy_all(::pwrite, file_.get(), to, from);
 }
 
-FileExtent SharedFile::touched_from(FileOffset offset) const {
-  constexpr FileOffset beyond = std::numeric_limits<FileOffset>::max();
+FileOffset SharedFile::first_touched(FileOffset offset) const {
   const off_t start = ::lseek(file_.get(), static_cast<off_t>(offset), SEEK_DATA);
   // On any other failure all counts as data, and reading it tells.
-  if (start < 0) return {errno == ENXIO ? beyond : offset, beyond};
-  const off_t end = ::lseek(file_.get(), start, SEEK_HOLE);
+  if (start < 0) return errno == ENXIO ? beyond_every_range : offset;
+  return start;
+}
+
+FileExtent SharedFile::touched_from(FileOffset offset) const {
+  const FileOffset start = first_touched(offset);
+  if (start == beyond_every_range) return {start, start};
+  const off_t end = ::lseek(file_.get(), static_cast<off_t>(start), SEEK_HOLE);
   // Another rank may have freed that page meanwhile.
-  return {static_cast<FileOffset>(start), end < 0 ? beyond : std::max(end, start + 1)};
+  return {start, end < 0 ? beyond_every_range : std::max<FileOffset>(end, start + 1)};
 }
 
 void SharedFile::discard(FileOffset offset, std::size_t size) const {

@@ -56,6 +56,8 @@ class SharedFile {
   // Copies that need no mapping. One that fails may have copied a part.
   [[nodiscard]] bool read(FileOffset from, std::span<std::byte> to) const;
   [[nodiscard]] bool write(FileOffset to, std::span<const std::byte> from) const;
+  /// The first byte from `offset` on whose page holds data, or one beyond every range.
+  [[nodiscard]] FileOffset first_touched(FileOffset offset) const;
   /// The next run of pages that hold data. Without one, the extent is empty and lies beyond every
   /// range.
   [[nodiscard]] FileExtent touched_from(FileOffset offset) const;

@@ -8,8 +8,10 @@ namespace {
 // Bounds one poll, so that a busy sender starves neither the others nor the caller.
 constexpr int packets_per_poll = 64;
 
-// A process that streams to all others on its node ends up with about this many chunks in all.
-constexpr std::uint32_t chunks_for_all_peers = 512;
+// So few channels cost less to poll than their announcements would.
+constexpr std::size_t never_parked = 4;
+// Some tens of microseconds of polling.
+constexpr std::size_t looks_between_sweeps = 1 << 15;
 
 ChannelMemory& memory_in(const Mapping& mapping) {
   return *reinterpret_cast<ChannelMemory*>(mapping.get());
@@ -17,13 +19,14 @@ ChannelMemory& memory_in(const Mapping& mapping) {
 
 class ShmConnection final : public Connection {
  public:
-  ShmConnection(const ChannelWriter& writer, Cma& use_cma, Process peer)
-      : writer_{writer}, cma_{use_cma}, peer_{peer} {}
+  ShmConnection(ChannelWriter writer, Cma& use_cma, Process peer)
+      : writer_{std::move(writer)}, cma_{use_cma}, peer_{peer} {}
 
   Posted post(const Header& header, const View& payload) override {
     return writer_.post(header, payload);
   }
-  bool allows_cma() override { return cma_.reaches(peer_); }
+  ChannelWriter* channel() override { return &writer_; }
+  bool allows_cma() override { return cma_.is_allowed(peer_); }
   bool read(RemoteAddress from, std::span<std::byte> to) override {
     return cma_.read(peer_, from, to);
   }
@@ -42,10 +45,9 @@ class ShmConnection final : public Connection {
 ShmTransport::ShmTransport(Node& node, int context, bool use_cma)
     : node_{node},
       context_{context},
-      cma_{node, use_cma},
-      chunks_each_{
-          std::clamp(chunks_for_all_peers / node.members().size(), 4U, ChannelMemory::max_chunks)},
-      next_in_inbox_{node.inbox(node.self(), context).begin()} {}
+      shape_{node.members().size()},
+      home_{map_mailroom(node.self()), {node, node.members()}},
+      cma_{node, use_cma} {}
 
 Connection::Limits ShmTransport::limits(Process /*peer*/) const {
   // Up to a chunk, two copies cost less than a handshake and a system call.
@@ -55,31 +57,37 @@ Connection::Limits ShmTransport::limits(Process /*peer*/) const {
 }
 
 std::unique_ptr<Connection> ShmTransport::connect(Process peer) {
-  Node::Member& member = node_.member(peer);
-  const FileOffset offset = node_.reserve(ChannelMemory::size_with(chunks_each_));
+  ChannelWriter::Receiver receiver{node_.member(peer).doorbell, map_mailroom(peer)};
+  const FileOffset offset = node_.reserve(shape_.size());
   Pair& pair = pairs_[peer];
-  pair.outgoing = map_channel(offset);
+  pair.outgoing = node_.file().map(offset, shape_.size());
   ChannelMemory& memory = memory_in(pair.outgoing);
   memory.writer = node_.self();
   open_chunks(pair);
-  auto connection = std::make_unique<ShmConnection>(
-      ChannelWriter{memory, pair.chunks, member.doorbell}, cma_, peer);
-  node_.inbox(peer, context_).add(offset);
-  // An inbox entry that is still being filled hides later entries, whose senders may already have
-  // rung the doorbell.
-  member.doorbell.ring();
-  return connection;
+  return std::make_unique<ShmConnection>(
+      ChannelWriter{memory, offset, shape_, pair.chunks, node_.index_of(node_.self()),
+                    std::move(receiver)},
+      cma_, peer);
+}
+
+ChannelReader* ShmTransport::channel_from(Process peer) {
+  const auto pair = pairs_.find(peer);
+  if (pair == pairs_.end()) return nullptr;
+  std::optional<ChannelReader>& reader = pair->second.reader;
+  return reader ? &*reader : nullptr;
 }
 
 bool ShmTransport::poll(PacketSink& sink) {
-  bool found = false;
-  if (const FileOffset offset = next_in_inbox_->load(std::memory_order_acquire)) [[unlikely]] {
-    accept_channel(offset);
-    found = true;
+  if (home_.mailroom.has_news()) [[unlikely]] {
+    home_.mailroom.take_news([&](std::size_t sender) { poll_channel_of(sender); });
   }
-  for (std::size_t turns = readers_.size(); turns > 0; --turns) {
-    ChannelReader& reader = readers_[next_reader_];
-    if (++next_reader_ == readers_.size()) next_reader_ = 0;
+  if (polled_.size() > never_parked) [[unlikely]] {
+    park_idle_channels();
+  }
+  bool found = false;
+  for (std::size_t turns = polled_.size(); turns > 0; --turns) {
+    if (next_polled_ >= polled_.size()) next_polled_ = 0;
+    ChannelReader& reader = *polled_[next_polled_++].reader;
     for (int budget = packets_per_poll; budget > 0 && reader.has_packet(); --budget) {
       sink.has_served_last_receive = false;
       reader.deliver(sink);
@@ -90,25 +98,49 @@ bool ShmTransport::poll(PacketSink& sink) {
   return found;
 }
 
-Mapping ShmTransport::map_channel(FileOffset offset) const {
-  return node_.file().map(offset, ChannelMemory::size_with(chunks_each_));
-}
-
-void ShmTransport::accept_channel(FileOffset offset) {
-  Mapping mapping = map_channel(offset);
-  ChannelMemory& memory = memory_in(mapping);
-  Pair& pair = pairs_[memory.writer];
-  pair.incoming = std::move(mapping);
-  open_chunks(pair);
-  readers_.emplace_back(memory, pair.chunks, node_.member(memory.writer).doorbell);
-  ++next_in_inbox_;
+// Whoever needs the chunks first reserves them.
+MappedMailroom ShmTransport::map_mailroom(Process receiver) {
+  const Mailroom mailroom = node_.mailroom(receiver, context_);
+  if (shape_.chunks != 0) return {mailroom, nullptr};
+  constexpr std::size_t size = std::size_t{Mailroom::chunks} * ChannelMemory::chunk_size;
+  if (FileOffset none = 0; mailroom.chunks_offset() == none) {
+    mailroom.chunks_offset().compare_exchange_strong(none, node_.reserve(size));
+  }
+  return {mailroom, node_.file().map(mailroom.chunks_offset(), size)};
 }
 
 // A channel's writer maps it before its reader can, so by the time that either process reads a
 // chunk it has both channels.
 void ShmTransport::open_chunks(Pair& pair) const {
-  if (!pair.outgoing || !pair.incoming) return;
-  pair.chunks.open(memory_in(pair.outgoing), memory_in(pair.incoming), chunks_each_);
+  if (shape_.chunks == 0 || !pair.outgoing || !pair.incoming) return;
+  pair.chunks.open(memory_in(pair.outgoing), memory_in(pair.incoming), shape_);
+}
+
+void ShmTransport::poll_channel_of(std::size_t sender) {
+  const Process peer = node_.members()[Rank{static_cast<int>(sender)}];
+  Pair& pair = pairs_[peer];
+  if (!pair.reader) {
+    pair.incoming = node_.file().map(home_.mailroom.channel_of(sender), shape_.size());
+    open_chunks(pair);
+    pair.reader.emplace(memory_in(pair.incoming), shape_, pair.chunks, node_.member(peer).doorbell,
+                        home_);
+  }
+  if (!std::exchange(pair.is_polled, true)) polled_.push_back({&*pair.reader, &pair});
+}
+
+// A sweep marks an idle channel as parked, and only the next drops it. By then a packet whose
+// writer has missed the mark has arrived. A writer that has seen the mark has cleared it.
+void ShmTransport::park_idle_channels() {
+  looks_since_sweep_ += polled_.size();
+  if (looks_since_sweep_ < looks_between_sweeps) return;
+  looks_since_sweep_ = 0;
+  std::erase_if(polled_, [](const Polled& polled) {
+    const auto [reader, pair] = polled;
+    const bool is_idle =
+        std::exchange(pair->swept_at, reader->mark()) == reader->mark() && !reader->has_packet();
+    pair->is_polled = !is_idle || !reader->memory().is_parked.exchange(true);
+    return !pair->is_polled;
+  });
 }
 
 }  // namespace weft::impl

@@ -1,8 +1,12 @@
 // Packets between the processes of one node. A channel is made when its first packet is sent.
+//
+// A poll looks only at the channels that have lately had packets. The others are parked, and their
+// writers announce the next packet in the receiver's mailroom.
 #pragma once
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "transport/shm/channel.hpp"
@@ -19,7 +23,11 @@ class ShmTransport final : public Transport {
 
   [[nodiscard]] Connection::Limits limits(Process peer) const override;
   std::unique_ptr<Connection> connect(Process peer) override;
+  ChannelReader* channel_from(Process peer) override;
   bool poll(PacketSink& sink) override;
+
+  /// How many channels a poll looks at.
+  [[nodiscard]] std::size_t polled_channels() const { return polled_.size(); }
 
  private:
   /// The channels to and from one peer. Chunks are in use once there are both.
@@ -27,21 +35,31 @@ class ShmTransport final : public Transport {
     Mapping outgoing;
     Mapping incoming;
     ChunkStock chunks;
+    std::optional<ChannelReader> reader;
+    bool is_polled = false;
+    /// The reader's mark at the last sweep.
+    std::uint32_t swept_at = 0;
+  };
+  struct Polled {
+    ChannelReader* reader;
+    Pair* pair;
   };
 
-  Mapping map_channel(FileOffset offset) const;
-  void accept_channel(FileOffset offset);
+  MappedMailroom map_mailroom(Process receiver);
   void open_chunks(Pair& pair) const;
+  void poll_channel_of(std::size_t sender);
+  void park_idle_channels();
 
   Node& node_;
   int context_;
-  Cma cma_;
-  std::uint32_t chunks_each_;
-  std::map<int, Pair> pairs_;
-  const std::atomic<FileOffset>* next_in_inbox_;
-  std::vector<ChannelReader> readers_;
+  ChannelShape shape_;
+  ChannelReader::Home home_;
+  std::vector<Polled> polled_;
   /// A poll goes on where the last one stopped, so that wildcard receives serve senders in turn.
-  std::size_t next_reader_ = 0;
+  std::size_t next_polled_ = 0;
+  std::size_t looks_since_sweep_ = 0;
+  Cma cma_;
+  std::map<int, Pair> pairs_;
 };
 
 }  // namespace weft::impl

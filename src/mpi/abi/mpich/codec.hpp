@@ -1,6 +1,7 @@
 // What the MPICH ABI fixes beyond the constants of mpi.h.
 #pragma once
 
+#include <bit>
 #include <optional>
 
 #include "mpi/abi/integer_codec.hpp"
@@ -19,7 +20,9 @@ namespace weft::mpi::abi {
 inline constexpr int major_version = -1;
 inline constexpr int minor_version = -1;
 
-constexpr HandleBits predefined_slot(HandleBits bits) { return (bits & 0x7f) | (bits >> 31 << 7); }
+constexpr HandleBits predefined_slot(HandleBits bits) {
+  return std::rotl(bits, 1) % predefined_slots;
+}
 
 static_assert(MPI_PROC_NULL == no_rank && MPI_ANY_SOURCE == any_source && MPI_ANY_TAG == any_tag);
 

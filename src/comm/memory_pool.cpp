@@ -1,4 +1,4 @@
-#include "zero_copy/memory_pool.hpp"
+#include "comm/memory_pool.hpp"
 
 #include <pthread.h>
 
