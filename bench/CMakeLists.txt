@@ -16,9 +16,12 @@ endfunction()
 weft_benchmark(plan_building SOURCES plan_building.cpp USES weft_plan benchmark::benchmark)
 weft_benchmark(building_blocks SOURCES kernels.cpp matching.cpp packing.cpp
                USES weft_rma weft_p2p benchmark::benchmark_main)
+weft_benchmark(api_times SOURCES api_times.cpp USES weft)
 weft_benchmark(collective_time SOURCES collective_time.cpp USES weft)
 weft_benchmark(persistent_start SOURCES persistent_start.cpp USES weft)
 
 # bench/compare builds these with each library's own wrappers.
-weft_benchmark(mpi_times SOURCES libraries/cases.cpp libraries/mpi_times.cpp USES weft_mpi)
+weft_benchmark(mpi_times USES weft_mpi
+               SOURCES libraries/collective_cases.cpp libraries/message_cases.cpp
+                       libraries/window_cases.cpp libraries/mpi_times.cpp)
 weft_benchmark(only_start SOURCES libraries/only_start.c USES weft_mpi)

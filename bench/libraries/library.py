@@ -48,7 +48,8 @@ class Library:
 
     def build(self) -> None:
         self.programs.mkdir(parents=True, exist_ok=True)
-        self.compile("mpicxx", "g++", ["-std=c++20", "mpi_times.cpp", "cases.cpp"], "mpi_times")
+        sources = sorted(source.name for source in HERE.glob("*.cpp"))
+        self.compile("mpicxx", "g++", ["-std=c++20", *sources], "mpi_times")
         self.compile("mpicc", "gcc", ["only_start.c"], "only_start")
 
     def run(self, job: Job) -> Figures:

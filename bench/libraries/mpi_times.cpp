@@ -1,4 +1,5 @@
-// A plain MPI program that times messages and collectives, and checks all that they deliver.
+// A plain MPI program that times messages, collectives and one-sided calls, and checks all that
+// they deliver.
 //
 //   mpiexec -n 2 mpi_times heap|alloc_mem MOST_CALLS CASE... BYTES...
 //
@@ -94,14 +95,24 @@ double median_time(const Case& timed, long bytes, long most_calls, bool from_mpi
   batch.sent = sent.values();
   batch.received = received.values();
 
+  if (timed.begin != nullptr) timed.begin(batch);
   std::vector<double> times;
   for (batch.round = 0; batch.round < warm_up_rounds + timed_rounds; ++batch.round) {
     const double time = time_batch(timed, batch);
     if (batch.round >= warm_up_rounds) times.push_back(time);
     check(timed, batch);
   }
+  if (timed.end != nullptr) timed.end(batch);
   std::ranges::sort(times);
   return times[times.size() / 2];
+}
+
+const Case* find_case(std::string_view name) {
+  for (const std::span<const Case> cases : {message_cases(), collective_cases(), window_cases()}) {
+    const auto found = std::ranges::find(cases, name, &Case::name);
+    if (found != cases.end()) return &*found;
+  }
+  return nullptr;
 }
 
 void time_all(std::span<char*> words) {
@@ -113,8 +124,8 @@ void time_all(std::span<char*> words) {
   std::vector<const Case*> chosen;
   std::vector<long> sizes;
   for (const char* word : words.subspan(2)) {
-    if (const auto found = std::ranges::find(cases(), word, &Case::name); found != cases().end()) {
-      chosen.push_back(&*found);
+    if (const Case* const found = find_case(word)) {
+      chosen.push_back(found);
     } else if (const long bytes = std::atol(word); bytes >= 8 && bytes <= 1 << 30) {
       sizes.push_back(bytes);
     } else {

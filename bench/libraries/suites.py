@@ -7,6 +7,14 @@ CORES = len(os.sched_getaffinity(0))
 POWERS_OF_TWO = [2**power for power in range(3, 23)]
 MESSAGES = ["pingpong", "strided", "exchange", "stream"]
 COLLECTIVES = ["barrier", "bcast", "reduce", "allreduce", "allreduce_in_place", "allgather", "alltoall"]
+OTHER_MESSAGES = """ssend bsend any_source probe mprobe replace waitany testsome isendrecv
+    partitioned""".split()
+OTHER_COLLECTIVES = """ibarrier ibcast ireduce changing_allreduce inter_allreduce scan exscan
+    reduce_scatter_block reduce_scatter gather gatherv scatter scatterv iallgather ialltoall
+    alltoall_in_place alltoallv ialltoallv alltoallw neighbor_allgather ineighbor_alltoallv idup
+    cart_create create_group""".split()
+ONE_SIDED = """pscw_put lock_put strided_put put_stream dynamic_put rget accumulate get_accumulate
+    compare_and_swap win_allocate""".split()
 
 # Every library gets all of these, and ignores the others' variables.
 ON_THIS_HOST = {
@@ -70,11 +78,20 @@ def under(settings: dict[str, str], job: Job) -> Job:
 
 
 ALL_COLUMNS = [8, 1 << 10, 32 << 10, 256 << 10, 4 << 20]
+SHORT_AND_LONG = [24, 3000, 200_000]
 JOB_SIZES = [2, 4, 8, 16, 32, 64]
 SUITES = {
     "messages": Suite("Messages in shared memory", [timing(MESSAGES, POWERS_OF_TWO)], ALL_COLUMNS),
     "collectives": Suite(
         "Collectives in shared memory", [timing(COLLECTIVES, POWERS_OF_TWO)], ALL_COLUMNS
+    ),
+    "others": Suite(
+        "The other calls in shared memory",
+        [
+            timing(cases, SHORT_AND_LONG, most_calls=64)
+            for cases in (OTHER_MESSAGES, OTHER_COLLECTIVES, ONE_SIDED)
+        ],
+        SHORT_AND_LONG,
     ),
     "allocated": Suite(
         "Buffers from MPI_Alloc_mem",
