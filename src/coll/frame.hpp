@@ -51,8 +51,9 @@ struct Frame {
 
   /// A copy or a reduction. It throws if a user's operator does, or if a block has too little room.
   [[gnu::always_inline]] void compute(const Step& step) const {
-    const View target = view_of(step.target);
-    const View first = view_of(step.first);
+    // GCC keeps a const aggregate in memory, and stalls on reading it back.
+    View target = view_of(step.target);
+    View first = view_of(step.first);
     if (step.action == Action::reduce) {
       return operands->reduction.apply(target, first, view_of(step.second));
     }

@@ -20,10 +20,9 @@ struct BlockViews {
   /// `bytes` may be `whole_block`.
   [[nodiscard, gnu::always_inline]] View part(std::size_t block, std::size_t offset,
                                               std::size_t bytes) const {
-    if (each.empty()) [[likely]] {
-      return first.part(block * first.size + offset, bytes == whole_block ? first.size : bytes);
-    }
-    return bytes == whole_block ? each[block] : each[block].part(offset, bytes);
+    const View& whole = each.empty() ? first : each[block];
+    const std::size_t start = each.empty() ? block * first.size : 0;
+    return whole.part(start + offset, bytes == whole_block ? whole.size : bytes);
   }
   [[nodiscard]] Bytes size_of(std::size_t block) const {
     return each.empty() ? first.size : each[block].size;

@@ -13,7 +13,7 @@ std::array<std::span<const Bytes>, 3> size_lists(const Call& call) {
 
 const Schedule& ScheduleCache::add(const Call& call, Ref<const Schedule> schedule, For use) {
   if (!sets_) sets_ = std::make_unique<Sets>();
-  const Key key = key_of(call, use);
+  const Key key = key_of(call, use, size_in_key(call));
   auto& set = (*sets_)[set_of(key)];
   std::ranges::rotate(set, set.end() - 1);
 

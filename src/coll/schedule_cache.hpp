@@ -8,8 +8,16 @@
 #include <vector>
 
 #include "plan/select/schedule.hpp"
+#include "plan/select/size_class.hpp"
 
 namespace weft::impl {
+
+/// For equal blocks: the call that stands for its size class.
+inline Call typical_of(Call call) {
+  call.is_elastic = call.block_size != 0;
+  call.block_size = Bytes{size_class_of(call.block_size)};
+  return call;
+}
 
 class ScheduleCache {
  public:
@@ -18,14 +26,14 @@ class ScheduleCache {
   /// Null on a miss. The schedule outlasts the next `add`, but not the one after.
   [[nodiscard, gnu::always_inline]] const Schedule* find(const Call& call,
                                                          For use = For::staged) const {
-    if (!sets_) return nullptr;
-    const Key key = key_of(call, use);
-    for (const Entry& entry : (*sets_)[set_of(key)]) {
-      if (entry.key == key && entry.schedule && (has_one_size(call) || has_sizes(entry, call))) {
-        return entry.schedule.get();
-      }
-    }
-    return nullptr;
+    return find(key_of(call, use, size_in_key(call)),
+                [&](const Entry& entry) { return has_one_size(call) || has_sizes(entry, call); });
+  }
+  /// As `find(typical_of(call))`. Copying the call would take as long as all the rest.
+  [[nodiscard, gnu::always_inline]] const Schedule* find_typical(const Call& call) const {
+    Key key = key_of(call, For::staged, size_class_of(call.block_size));
+    if (call.block_size != 0) key.form |= std::uint64_t{1} << elastic_bit;
+    return find(key, [](const Entry&) { return true; });
   }
 
   /// Evicts the oldest schedule of the call's set.
@@ -47,13 +55,24 @@ class ScheduleCache {
   };
 
   static constexpr int set_bits = 6;
+  static constexpr int elastic_bit = 56;
   static constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   using Sets = std::array<std::array<Entry, 4>, 1 << set_bits>;
 
+  [[gnu::always_inline]] const Schedule* find(const Key& key, const auto& fits) const {
+    if (!sets_) return nullptr;
+    for (const Entry& entry : (*sets_)[set_of(key)]) {
+      if (entry.key == key && entry.schedule && fits(entry)) return entry.schedule.get();
+    }
+    return nullptr;
+  }
+  [[gnu::always_inline]] static std::uint64_t size_in_key(const Call& call) {
+    return has_one_size(call) ? call.block_size : hash_sizes(call);
+  }
   static bool has_one_size(const Call& call) {
     return call.is_elastic || has_equal_blocks(call.kind);
   }
-  [[gnu::always_inline]] static Key key_of(const Call& call, For use) {
+  [[gnu::always_inline]] static Key key_of(const Call& call, For use, std::uint64_t size) {
     const auto bits = [](auto value, int shift) {
       return static_cast<std::uint64_t>(value) << shift;
     };
@@ -62,9 +81,9 @@ class ScheduleCache {
                     bits(call.lacks_bank, 42) | bits(call.is_inter, 43) |
                     bits(call.offload.is_on, 44) | bits(call.offload.atomics, 45) |
                     bits(call.offload.relays_sends, 47) |
-                    bits(call.offload.longest_atomic_log2, 48) | bits(call.is_elastic, 56) |
-                    bits(use, 57),
-            .size = has_one_size(call) ? call.block_size : hash_sizes(call),
+                    bits(call.offload.longest_atomic_log2, 48) |
+                    bits(call.is_elastic, elastic_bit) | bits(use, 57),
+            .size = size,
             .element_size = call.element_size};
   }
   static std::size_t set_of(const Key& key) {

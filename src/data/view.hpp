@@ -51,10 +51,11 @@ inline void copy(const View& to, const View& from) {
 
 /// As `copy`, for the paths on which a call counts.
 [[gnu::always_inline]] inline void copy_inline(const View& to, const View& from) {
-  if (from.size <= longest_short_copy && to.is_contiguous() && from.is_contiguous()) [[likely]] {
-    return copy_short(to.base, from.base, from.size);
+  if (!to.is_contiguous() || !from.is_contiguous()) [[unlikely]] {
+    return copy(View{to}, View{from});  // copies, so that the short path keeps them in registers
   }
-  copy(View{to}, View{from});  // copies, so that the short path keeps the views in registers
+  if (from.size > longest_short_copy) return copy_bytes(to.base, from.base, from.size);
+  copy_short(to.base, from.base, from.size);
 }
 
 /// Says nothing of views with a layout.

@@ -17,13 +17,8 @@ std::size_t piece_at(const AssistedCopies::Copy& copy, std::size_t offset) {
   return std::min(longest_piece, copy.local.size - offset);
 }
 
-/// Runs `work`, which copies one packet, and tells the tuner its time if the copy is a long one.
-bool timed(WorkTuner& tuner, const AssistedCopies::Copy& copy, std::size_t packet, auto work) {
-  if (copy.local.size <= WorkTuner::untimed_up_to) return work();
-  const auto began = WorkTuner::Clock::now();
-  if (!work()) return false;
-  tuner.record_packet(copy.local.size, packet, WorkTuner::Clock::now() - began);
-  return true;
+bool is_timed(const AssistedCopies::Copy& copy) {
+  return copy.local.size > WorkTuner::untimed_up_to;
 }
 
 }  // namespace
@@ -49,7 +44,12 @@ void AssistedCopies::start(Endpoint& peer, const Copy& copy) {
   state.is_watched = true;
   endpoints_.watch(this);
   state.open.push(copy);
+  if (state.open.size() == 1) time_first(state);
   ask(state);
+}
+
+void AssistedCopies::time_first(State& state) {
+  if (!state.open.empty() && is_timed(state.open.front())) state.first_began = Clock::now();
 }
 
 void AssistedCopies::ask(State& state) {
@@ -67,8 +67,7 @@ void AssistedCopies::ask(State& state) {
       if (!post({})) return;
     } else {
       header.kind = PacketKind::copy_write;
-      const View piece = copy.local.part(copy.asked, size);
-      if (!timed(state.tuner, copy, size, [&] { return post(piece); })) return;
+      if (!post(copy.local.part(copy.asked, size))) return;
     }
     ++state.last_asked;
     state.bytes_in_flight += size;
@@ -96,18 +95,18 @@ void AssistedCopies::on_done(Endpoint& from, const Header& header, Payload paylo
   Copy& copy = state.open.front();
   const std::size_t size = piece_at(copy, copy.made);
   if (copy.direction == Direction::read) {
-    timed(state.tuner, copy, size, [&] {
-      copy_inline(copy.local.part(copy.made, size), View::of(payload.data(), size));
-      return true;
-    });
+    copy_inline(copy.local.part(copy.made, size), View::of(payload.data(), size));
   }
   state.last_answered = id_in(header);
   state.bytes_in_flight -= size;
   state.polls = 0;
   copy.made += size;
   if (copy.made != copy.local.size) return;
+  if (is_timed(copy)) state.tuner.record_packets(copy.local.size, Clock::now() - state.first_began);
   --state.fully_asked;
-  state.open.pop().done(true);
+  const Completion done = state.open.pop().done;
+  time_first(state);
+  done(true);
 }
 
 bool AssistedCopies::watch() {

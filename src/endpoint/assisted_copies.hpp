@@ -53,6 +53,8 @@ class AssistedCopies final : public Protocol, FailureListener {
     /// The peer answers in order. The first `fully_asked` need no further packets.
     Queue<Copy> open;
     std::size_t fully_asked = 0;
+    /// When the first of them came to the front.
+    Clock::time_point first_began;
     std::size_t bytes_in_flight = 0;
     std::uint32_t last_asked = 0;
     std::uint32_t last_answered = 0;
@@ -66,6 +68,7 @@ class AssistedCopies final : public Protocol, FailureListener {
   };
 
   static State& state_of(Endpoint& peer) { return peer.state<State>(peer); }
+  static void time_first(State& state);
   static void ask(State& state);
   static bool is_overdue(State& state);
   static bool take_back(State& state);

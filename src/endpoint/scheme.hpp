@@ -61,6 +61,10 @@ class WorkTuner {
   void record_cma(std::size_t size, Clock::duration took) {
     tuner_.record(static_cast<std::size_t>(Scheme::get), size, took);
   }
+  /// For an assisted copy. One that its peer has no time for is taken back, and does not count.
+  void record_packets(std::size_t size, Clock::duration took) {
+    tuner_.record(static_cast<std::size_t>(Scheme::put), size, took);
+  }
   /// For this end's copy of one packet of a transfer of `size` bytes. Single packets vary too much
   /// to be compared, so they are added up.
   void record_packet(std::size_t size, std::size_t packet, Clock::duration took) {

@@ -13,7 +13,6 @@
 #include "comm/construction.hpp"
 #include "comm/fixtures.hpp"
 #include "plan/select/selection.hpp"
-#include "plan/select/size_class.hpp"
 #include "progress/context.hpp"
 
 namespace weft::impl {
@@ -75,14 +74,13 @@ struct Swap {
 
   /// Makes calls of this shape run that way, unless the communicator has already made one.
   void prescribe(const Selection& selection) const {
-    Call shape{.kind = Collective::alltoall, .in_place = in_place, .block_size = block_size()};
+    const Call shape{
+        .kind = Collective::alltoall, .in_place = in_place, .block_size = block_size()};
     const TeamInfo team_info{.size = communicator.size(), .self = communicator.rank()};
     ScheduleCache& schedules = communicator.collective_state().schedules;
     if (!schedules.find(shape)) schedules.add(shape, make_schedule(shape, team_info, selection));
     // An empty schedule says that the size class has no elastic one.
-    shape.is_elastic = true;
-    shape.block_size = Bytes{size_class_of(block_size())};
-    if (count != 0 && !schedules.find(shape)) schedules.add(shape, make_ref<Schedule>());
+    if (!schedules.find_typical(shape)) schedules.add(typical_of(shape), make_ref<Schedule>());
   }
 
   Communicator& communicator;

@@ -68,11 +68,10 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
   Schedules found;
   const Schedule* shared = nullptr;
   if (has_equal_blocks(call.kind)) {
-    Call typical = call;
-    typical.block_size = Bytes{size_class_of(call.block_size)};
-    typical.is_elastic = call.block_size != 0;
-    shared = communicator.collective_state().schedules.find(typical);
-    if (shared == nullptr) shared = &add_schedule(communicator, Call{typical});
+    shared = communicator.collective_state().schedules.find_typical(call);
+    if (shared == nullptr) [[unlikely]] {
+      shared = &add_schedule(communicator, typical_of(call));
+    }
   }
   if (shared != nullptr && shared->is_elastic) [[likely]] {
     found.staged = {*shared, call.block_size};

@@ -54,9 +54,9 @@ enum class Atomics : std::uint8_t {
 /// Whether a network card is to run the call, and with what means.
 struct Offload {
   /// The same on all ranks.
-  bool is_on : 1 = false;
+  bool is_on = false;
   /// The card cannot start a send upon the end of another.
-  bool relays_sends : 1 = false;
+  bool relays_sends = false;
   Atomics atomics = Atomics::none;
   std::uint8_t longest_atomic_log2 = 12;
 
