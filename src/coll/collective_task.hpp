@@ -21,7 +21,7 @@ struct Schedules {
 /// Ranks may start persistent calls in any order, so each has slots of its own.
 struct PersistentBank {
   Bank bank;
-  std::optional<MappedSite> mapped_site;
+  std::unique_ptr<MappedSite> mapped_site;
 };
 
 class CollectiveTask final : public Task {

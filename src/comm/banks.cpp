@@ -82,7 +82,9 @@ std::unique_ptr<PersistentBank> open_persistent_bank(CollectiveState& state,
   std::unique_ptr<PersistentBank> own{new PersistentBank{
       {job_state().node, offset, bank.members(), bank.self(), persistent_bank_shape(schedule)}}};
   own->bank.map();
-  if (schedule.may_be_mapped) own->mapped_site.emplace(job_state().node, own->bank);
+  if (schedule.may_be_mapped) {
+    own->mapped_site = std::make_unique<MappedSite>(job_state().node, own->bank);
+  }
   return own;
 }
 

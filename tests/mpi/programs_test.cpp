@@ -84,7 +84,7 @@ TEST_F(Programs, ShortCallsStayWithinTheirInstructionBudgets) {
         sed -n "/Client Request: $call/,/^totals:/s/^totals: //p" counts | sort -n | sed -n 1p
       done)")};
   for (const auto& [call, budget] :
-       {std::pair{"send", 275}, {"receive", 310}, {"allreduce", 1020}}) {
+       {std::pair{"send", 275}, {"receive", 310}, {"allreduce", 1000}}) {
     int count = 0;
     counts >> count;
     EXPECT_THAT(count, testing::AllOf(testing::Gt(100), testing::Le(budget))) << call;

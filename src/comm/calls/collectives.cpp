@@ -41,7 +41,7 @@ Request& submit(Communicator& communicator, const Entered& call, const Operands&
       lifetime == Lifetime::persistent ? open_persistent_bank(collective_state, schedule) : nullptr;
   if (own_bank) {
     address.bank = &own_bank->bank;
-    site = own_bank->mapped_site ? &*own_bank->mapped_site : nullptr;
+    site = own_bank->mapped_site.get();
   }
   Context& context = communicator.context();
   const auto entered = context.enter();

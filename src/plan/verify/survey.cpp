@@ -42,8 +42,8 @@ void add_lengths(std::vector<Scenario>& calls, const Algorithm& algorithm, Scena
     const bool is_short = elements == short_call;
     const BankRing ring = is_short ? BankRing::short_slots : BankRing::long_slots;
     // The whole vector of a v form is up to three times as long for each rank.
-    const std::size_t blocks =
-        has_equal_blocks(call.kind) ? traits.blocks_in_slot(call.ranks) : 3 * call.ranks;
+    const std::size_t blocks = has_equal_blocks(call.kind) ? traits.blocks_in_slot(call.ranks)
+                                                           : std::size_t{3} * call.ranks;
     const std::size_t room = shape_of(ring).slot_size / blocks;
     const std::size_t most = traits.needs_bank() ? room / call.element : elements;
     call.bytes = (traits.is_whole ? std::min(elements, most) : elements) * call.element;

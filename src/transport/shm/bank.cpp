@@ -165,10 +165,8 @@ void Bank::enter() {
 
 // A member that is behind the others has yet to enter, and to read what they have left it.
 void Bank::leave() {
-  int nobody = 0;
-  if (--head().entered != 0 || !head().entered.compare_exchange_strong(nobody, Head::releasing)) {
-    return;
-  }
+  if (--head().entered != 0) return;
+  if (int nobody = 0; !head().entered.compare_exchange_strong(nobody, Head::releasing)) return;
   bool is_idle = true;
   for (int member = 0; member < size(); ++member) is_idle &= has_finished(Rank{member});
   const FileOffset slots = offset_ + start_of_slots(size());

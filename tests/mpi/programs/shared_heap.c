@@ -26,11 +26,25 @@ static int is_shared(const void* block) {
   return found;
 }
 
+static int is_in_core_dumps(const void* block) {
+  FILE* maps = fopen("/proc/self/smaps", "r");
+  int is_inside = 0, found = 0;
+  for (char line[512]; fgets(line, sizeof line, maps);) {
+    uintptr_t start = 0, end = 0;
+    if (sscanf(line, "%lx-%lx ", &start, &end) == 2)
+      is_inside = (uintptr_t)block - start < end - start;
+    if (is_inside && strncmp(line, "VmFlags:", 8) == 0) found = strstr(line, " dd") == NULL;
+  }
+  fclose(maps);
+  return found;
+}
+
 static void check_homes(void* from_before) {
   void* small = malloc(1000);
   void* large = malloc(mib);
   REQUIRE(!is_shared(small) && is_shared(large) && !is_shared(from_before));
   REQUIRE(is_shared(small = realloc(small, mib)) && malloc_usable_size(large) >= mib);
+  REQUIRE(is_in_core_dumps(large));
   free(small);
   free(large);
   free(realloc(from_before, 2 * mib));
