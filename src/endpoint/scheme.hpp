@@ -65,14 +65,14 @@ class WorkTuner {
   void record_packets(std::size_t size, Clock::duration took) {
     tuner_.record(static_cast<std::size_t>(Scheme::put), size, took);
   }
-  /// For this end's copy of one packet of a transfer of `size` bytes. Single packets vary too much
-  /// to be compared, so they are added up.
+  /// For the reading of one packet of a transfer of `size` bytes. Single packets vary too much to
+  /// be compared, so they are added up. Writing them, into warm chunks, takes about half as long.
   void record_packet(std::size_t size, std::size_t packet, Clock::duration took) {
     packet_bytes_ += packet;
     packet_time_ += took;
     if (packet_bytes_ < size) return;
     tuner_.record_part(static_cast<std::size_t>(Scheme::put), size, std::exchange(packet_bytes_, 0),
-                       2 * std::exchange(packet_time_, {}));
+                       std::exchange(packet_time_, {}) * 3 / 2);
   }
 
  private:
