@@ -97,7 +97,8 @@ TEST_F(Package, TheLibraryOfAnAbiExportsOnlyMpiNames) {
     const std::vector<std::string> symbols =
         sorted_lines(output_of("nm -D --defined-only \"$build\"/lib/" + library + " | cut -c20-"));
     EXPECT_THAT(symbols, testing::Contains("MPI_Init"));
-    EXPECT_THAT(symbols, testing::Each(testing::ContainsRegex("^P?MPI[IRLX]?_")));
+    // AddressSanitizer adds a marker for each variable.
+    EXPECT_THAT(symbols, testing::Each(testing::ContainsRegex("^(__odr_asan.)?P?MPI[IRLX]?_")));
   }
 }
 
