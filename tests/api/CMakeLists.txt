@@ -89,6 +89,14 @@ weft_parallel_test(api_zero_copy_test RANKS 3 VARIANT inline EXHAUSTIVE ENV WEFT
 weft_parallel_test(api_zero_copy_test RANKS 3 VARIANT threads EXHAUSTIVE
                    ENV WEFT_EXECUTOR=threads WEFT_CONTEXTS=3 WEFT_ENGINE_THREADS=2 WEFT_SPIN=0)
 weft_test_without_cross_memory(api_zero_copy_test 3)
+# A message on one context is ordered with a transfer on another only by way of the peer, which
+# ThreadSanitizer cannot follow.
+if(WEFT_SANITIZE STREQUAL thread)
+  get_directory_property(zero_copy_tests TESTS)
+  list(FILTER zero_copy_tests INCLUDE REGEX "^api_zero_copy_test")
+  list(FILTER zero_copy_tests EXCLUDE REGEX threads)
+  set_property(TEST ${zero_copy_tests} APPEND PROPERTY ENVIRONMENT WEFT_CONTEXTS=1)
+endif()
 
 weft_test_program(api_footprint_test SOURCES footprint_test.cpp USES weft_parallel_main)
 target_compile_options(api_footprint_test PRIVATE -O1)
