@@ -26,9 +26,6 @@ class ShmTransport final : public Transport {
   ChannelReader* channel_from(Process peer) override;
   bool poll(PacketSink& sink) override;
 
-  /// How many channels a poll looks at.
-  [[nodiscard]] std::size_t polled_channels() const { return polled_.size(); }
-
  private:
   /// The channels to and from one peer. Chunks are in use once there are both.
   struct Pair {
