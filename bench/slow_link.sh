@@ -16,7 +16,6 @@ tc qdisc add dev lo root tbf rate "$rate" burst 20kb limit 32mb
 build=${BUILD:-$(dirname "$0")/../build}
 weft=$build/bin/weft
 cmake --build "$build" --target weft_command "${program:-collective_time}" >&2
-export FI_PROVIDER=tcp
 
 # measure RANKS COLLECTIVE BYTES prints microseconds.
 measure() { "$weft" run -n "$1" "$build/bench/collective_time" "$2" "$3"; }

@@ -22,5 +22,5 @@ macro(weft_optional option package purpose)
   endif()
 endmacro()
 
-weft_optional(WEFT_WITH_LIBFABRIC libfabric "jobs on several hosts")
+weft_optional(WEFT_WITH_LIBFABRIC libfabric "RDMA cards")
 weft_optional(WEFT_WITH_PMIX pmix "prterun and srun --mpi=pmix")

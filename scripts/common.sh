@@ -10,7 +10,7 @@ build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-de
 # bindings for Fortran.
 # shellcheck disable=SC2034
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev gdb valgrind
-  libmpich-dev mpich gfortran bsdutils dpkg-dev file)
+  libmpich-dev mpich gfortran bsdutils dpkg-dev file iproute2)
 
 is_debian_12() {
   grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release

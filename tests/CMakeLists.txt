@@ -46,26 +46,32 @@ function(add_parallel_run name program ranks filter environment exhaustive)
 endfunction()
 
 # weft_parallel_test(PROGRAM RANKS n... [VARIANT name] [ENV VAR=value...] [FILTER pattern]
-# [EXHAUSTIVE] [OWN_TRANSPORT]) runs a test program under `weft run`, once for each rank count.
-# Unless it has its OWN_TRANSPORT, each run is repeated over TCP, and from 3 ranks also on two nodes.
-# Only `scripts/test --all` runs the EXHAUSTIVE ones, which include all but one repeat of each kind.
+# [EXHAUSTIVE] [OWN_TRANSPORT] [USES_RDMA]) runs a program under `weft run` for each rank count.
+# Unless it has its OWN_TRANSPORT, each run is repeated over Weft's TCP and libfabric's, and from 3
+# ranks also on two nodes. Only `scripts/test --all` runs the EXHAUSTIVE ones, which include all but
+# one repeat of each kind, and all on libfabric unless the program USES_RDMA.
 function(weft_parallel_test program)
-  cmake_parse_arguments(PARSE_ARGV 1 test "EXHAUSTIVE;OWN_TRANSPORT" "VARIANT;FILTER" "RANKS;ENV")
+  cmake_parse_arguments(PARSE_ARGV 1 test "EXHAUSTIVE;OWN_TRANSPORT;USES_RDMA" "VARIANT;FILTER" "RANKS;ENV")
   if(NOT test_FILTER)
     set(test_FILTER "*")
   endif()
-  set(fabric_environment WEFT_TRANSPORT=fabric)
+  set(tcp_environment WEFT_TRANSPORT=tcp)
+  set(fabric_environment WEFT_TRANSPORT=fabric FI_PROVIDER=tcp)
   set(mixed_environment WEFT_NODES=0,1,1)
-  set(fabric_is_extra ${test_EXHAUSTIVE})
+  set(tcp_is_extra ${test_EXHAUSTIVE})
+  set(fabric_is_extra TRUE)
+  if(test_USES_RDMA)
+    set(fabric_is_extra ${test_EXHAUSTIVE})
+  endif()
   set(mixed_is_extra ${test_EXHAUSTIVE})
   foreach(ranks IN LISTS test_RANKS)
     string(JOIN "." name ${program} ${test_VARIANT} ${ranks})
     add_parallel_run(${name} ${program} ${ranks} ${test_FILTER} "${test_ENV}" ${test_EXHAUSTIVE})
-    foreach(kind IN ITEMS fabric mixed)
+    foreach(kind IN ITEMS tcp fabric mixed)
       if(test_OWN_TRANSPORT OR (kind STREQUAL "mixed" AND ranks LESS 3))
         continue()
       endif()
-      set(environment ${test_ENV} ${${kind}_environment} FI_PROVIDER=tcp)
+      set(environment ${test_ENV} ${${kind}_environment})
       set(is_extra TRUE)
       if(ranks GREATER 1 AND NOT test_VARIANT)
         set(is_extra ${${kind}_is_extra})

@@ -42,7 +42,7 @@ OVER_TCP = {
     "MPIR_CVAR_CH4_NETMOD": "ofi",
     "MPIR_CVAR_NOLOCAL": "1",
     "OMPI_MCA_btl": "self,tcp",
-    "WEFT_TRANSPORT": "fabric",
+    "WEFT_TRANSPORT": "tcp",
 }
 
 

@@ -1,6 +1,6 @@
 weft_layer(base
   SOURCES backoff.cpp doorbell.cpp error.cpp file_descriptor.cpp file_offer.cpp installation.cpp
-          local_socket.cpp log.cpp online_tuner.cpp setting_reader.cpp
+          local_socket.cpp log.cpp online_tuner.cpp setting_reader.cpp socket.cpp
   USES fmt::fmt Boost::headers Threads::Threads tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS}
        nlohmann_json::nlohmann_json)
 # Newer versions of fmt leave fmt::format out of fmt/core.h otherwise. In older ones, fmt/format.h

@@ -37,7 +37,11 @@ void Doorbell::wake() {
   const SocketName name = socket_.load(std::memory_order_acquire);
   if (name == SocketName::none) {
     ::syscall(SYS_futex, &word_, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
-  } else if (const FileDescriptor socket = connect_to(name)) {
+    return;
+  }
+  // A thread that the network has woken leaves the bell armed.
+  if (!is_polled_.load()) return;
+  if (const FileDescriptor socket = connect_to(name)) {
     // Unread datagrams count against their sender's buffer, so each ring has a socket of its own.
     // That costs less than the wake-up does. A queue that is full has rung already.
     ::send(socket.get(), "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -63,11 +67,13 @@ void PollSet::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
   if (!poller_returned_.wait_until(lock, deadline, [&] { return !is_polled_ || has_rung(); })) {
     return;
   }
-  // Only the poller empties the socket, so a ring after this look cannot be missed.
   if (has_rung()) return;
   is_polled_ = true;
   lock.unlock();
-  poll(std::max(deadline - std::chrono::steady_clock::now(), limit.zero()));
+  doorbell_.set_polled(true);
+  // Only the poller empties the socket, so a ring after this look cannot be missed.
+  if (!has_rung()) poll(std::max(deadline - std::chrono::steady_clock::now(), limit.zero()));
+  doorbell_.set_polled(false);
   lock.lock();
   is_polled_ = false;
   poller_returned_.notify_all();

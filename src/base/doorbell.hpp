@@ -39,15 +39,15 @@ class Doorbell {
     sleepers_ = &sleepers;
     own_bit_ = bit;
   }
-  [[nodiscard]] bool has_rung(Ticket ticket) const {
-    return word_.load(std::memory_order_acquire) != ticket;
-  }
+  [[nodiscard]] bool has_rung(Ticket ticket) const { return word_.load() != ticket; }
   /// Returns once the bell has rung since `arm`, or after `limit`.
   void sleep(Ticket ticket, std::chrono::nanoseconds limit);
 
   /// From now on a ring sends to this socket, for a sleeper that has other descriptors to poll.
   /// `sleep` no longer serves. Called by the owner while it is awake.
   void divert_to(SocketName socket) { socket_.store(socket, std::memory_order_release); }
+  /// Only while the socket is polled does a ring send to it. Ask `has_rung` after turning this on.
+  void set_polled(bool is_polled) { is_polled_.store(is_polled); }
   /// Whether some ringer has failed to reach that socket, as one in another network namespace does.
   [[nodiscard]] bool misses_rings() const { return misses_rings_.load(std::memory_order_relaxed); }
 
@@ -59,6 +59,7 @@ class Doorbell {
   void wake();
 
   std::atomic<std::uint32_t> word_{0};
+  std::atomic<bool> is_polled_{false};
   std::atomic<bool> misses_rings_{false};
   std::atomic<SocketName> socket_{SocketName::none};
   /// An address in the owner's process.

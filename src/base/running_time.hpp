@@ -13,7 +13,8 @@ class RunningTime {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds longest_step{250};
 
-  explicit RunningTime(Clock::time_point start = Clock::now()) : last_reading_{start} {}
+  RunningTime() = default;
+  explicit RunningTime(Clock::time_point start) : last_reading_{start} {}
 
   Clock::duration elapsed(Clock::time_point now = Clock::now()) {
     elapsed_ += std::min<Clock::duration>(now - last_reading_, longest_step);
@@ -22,7 +23,7 @@ class RunningTime {
   }
 
  private:
-  Clock::time_point last_reading_;
+  Clock::time_point last_reading_ = Clock::now();
   Clock::duration elapsed_{};
 };
 

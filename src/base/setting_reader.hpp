@@ -64,6 +64,9 @@ class SettingReader {
   /// Whole numbers with commas between. The default, `auto`, gives none.
   std::vector<int> list(std::string_view name, std::string_view meaning);
 
+  /// Two TCP ports with a dash between. The default, `auto`, gives 0 for both.
+  Range<int> ports(std::string_view name, std::string_view meaning);
+
   /// Wraps the reading of a setting that all ranks of a job must give the same value.
   template <class Value>
   Value shared(Value value) {

@@ -53,10 +53,11 @@ class Settings {
       read_.integer("WEFT_TRACE_EVENTS", 1'000'000, {.least = 1, .most = 1'000'000'000},
                     "How many events each rank keeps for the trace. Later ones are only counted."));
 
-  enum class Transport { automatic, shm, fabric };
+  enum class Transport { automatic, shm, tcp, fabric };
   Transport transport = read_.shared(read_.choice<Transport>(
-      "WEFT_TRANSPORT", "auto|shm|fabric",
-      "How bytes travel. With auto, by shared memory in a node and libfabric between nodes."));
+      "WEFT_TRANSPORT", "auto|shm|tcp|fabric",
+      "How bytes travel. With auto, by shared memory in a node, and between nodes by libfabric on "
+      "RDMA cards and else by TCP."));
 
   std::vector<int> nodes = read_.shared(
       read_.list("WEFT_NODES", "Treats the ranks as placed on these nodes. A short list repeats."));
@@ -168,6 +169,10 @@ class Settings {
       "WEFT_DEVICES", "auto",
       "The network devices to spread the ranks over, with commas between. weft info lists them.");
 
+  SettingReader::Range<int> ports = read_.ports(
+      "WEFT_PORTS",
+      "The TCP ports on which a host's ranks listen, two for each. With auto, the kernel picks.");
+
   enum class Matching { weft, provider };
   Matching matching = read_.shared(read_.choice<Matching>(
       "WEFT_MATCHING", "weft|provider",
@@ -198,10 +203,11 @@ class Settings {
       read_.text("WEFT_MPIFORT", "auto",
                  "The mpifort of MPICH that weftfort runs. With auto, the first on PATH.");
 
-  /// Whether ranks of one node, too, talk through libfabric. They must where the provider matches,
-  /// since a wildcard receive cannot wait there and in shared memory at once.
-  [[nodiscard]] bool is_all_fabric() const {
-    return transport == Transport::fabric || matching == Matching::provider;
+  /// Whether ranks of one node, too, talk through the network. They must where the provider
+  /// matches, since a wildcard receive cannot wait there and in shared memory at once.
+  [[nodiscard]] bool is_all_network() const {
+    return transport == Transport::tcp || transport == Transport::fabric ||
+           matching == Matching::provider;
   }
 
   /// Every entry above, in order.

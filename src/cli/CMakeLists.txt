@@ -1,13 +1,13 @@
 weft_layer(cli
-  SOURCES exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
+  SOURCES devices.cpp exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
           bench.cpp call_options.cpp launch/binding.cpp launch/launch.cpp launch/line_merger.cpp
-          launch/output.cpp launch/pmi_server.cpp launch/processes.cpp plan.cpp simulate.cpp
-          tune.cpp tune/measurements.cpp verify.cpp
+          launch/output.cpp launch/pmi_server.cpp launch/processes.cpp launch/streams.cpp
+          plan.cpp simulate.cpp tune.cpp tune/measurements.cpp verify.cpp
   USES weft_runtime weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
 if(WEFT_WITH_LIBFABRIC)
-  target_sources(weft_cli PRIVATE devices.cpp)
+  target_sources(weft_cli PRIVATE fabric_devices.cpp)
 else()
-  target_sources(weft_cli PRIVATE without_devices.cpp)
+  target_sources(weft_cli PRIVATE without_fabric.cpp)
 endif()
 
 weft_layer(bench
@@ -29,7 +29,8 @@ weft_program(weft_command bin main.cpp)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
 add_dependencies(weft_command weft_audit weft_heap weft-bench)
 
-weft_program(weft-mpiexec libexec mpiexec.cpp)
+weft_program(weft-mpiexec libexec mpiexec/main.cpp mpiexec/cluster.cpp mpiexec/flags.cpp
+             mpiexec/hosts.cpp mpiexec/values.cpp)
 foreach(wrapper IN ITEMS weftcc weftc++ weftfort weft-mpicxx)
   weft_program(${wrapper} bin wrappers/wrapper.cpp)
   target_compile_definitions(${wrapper} PRIVATE WEFT_WRAPPER="${wrapper}")

@@ -69,7 +69,7 @@ impl::SimulatedJob CallOptions::job(impl::Offload offload) const {
   impl::Policy policy = impl::job_policy();
   if (ranks_per_node_) policy.model.is_network_shared = false;
   const impl::TeamInfo medium{
-      .has_bank = places.widest() > 1 && given.banks > 0 && !given.is_all_fabric(),
+      .has_bank = places.widest() > 1 && given.banks > 0 && !given.is_all_network(),
       .prefers_single_copy = given.single_copy == Settings::SingleCopy::always};
   return {call, std::move(places), std::move(policy), medium};
 }

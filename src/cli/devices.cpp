@@ -2,52 +2,32 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
 #include "base/backoff.hpp"
 #include "base/error.hpp"
-#include "transport/ofi/choice.hpp"
-#include "transport/ofi/device.hpp"
-#include "transport/ofi/fabric_transport.hpp"
-#include "transport/ofi/library.hpp"
-#include "transport/ofi/tagged_port.hpp"
+#include "base/settings.hpp"
+#include "base/text.hpp"
+#include "runtime/network.hpp"
 
 namespace weft::cli {
 namespace {
 
 using namespace impl;
 
-constexpr std::string_view device_row = "  {:16} {:10} {:26} {:14} {:14} {}\n";
-constexpr std::string_view layout_row = "  {:18} {:<14} {:<11} {}\n";
-
-const char* yes_or_no(bool has) { return has ? "yes" : "no"; }
-
-void print_layouts(const Device& device) {
-  const MatchSupport support = match_support_of(with_directed_receives(device).value_or(device));
-  fmt::print("{:11}with WEFT_MATCHING=provider, {} matches {} bits; best layout first\n",
-             "matching:", device.provider, support.bits);
-  fmt::print(layout_row, "layout", "communicators", "ranks", "greatest tag");
-  for (const MatchLayout::Kind kind : MatchLayout::kinds) {
-    try {
-      const MatchLayout layout = MatchLayout::choose(kind, support);
-      fmt::print(layout_row, MatchLayout::name_of(kind), layout.communicators(), layout.ranks(),
-                 layout.greatest_tag());
-    } catch (const Error&) {
-      fmt::print("  {:18} does not fit this provider\n", MatchLayout::name_of(kind));
-    }
-  }
-}
-
 /// Each rank tells the next where a pattern lies, and reads the pattern of the one before it.
 class RingTest final : PacketSink {
  public:
-  explicit RingTest(Fabric& fabric) : fabric_{fabric}, transport_{fabric, 0} {
+  RingTest(Network& network, Doorbell& doorbell)
+      : network_{network}, transport_{network.open_transport()}, doorbell_{doorbell} {
     std::iota(pattern_.begin(), pattern_.end(), 1U);
   }
 
   Finding run() {
-    Launcher& launcher = fabric_.launcher();
+    JoinedNetwork& joined = network_.joined();
+    Launcher& launcher = joined.launcher();
     launcher.fence();
     const Process next{(launcher.self() + 1) % launcher.size()};
     const Process previous{(launcher.self() + launcher.size() - 1) % launcher.size()};
@@ -56,7 +36,7 @@ class RingTest final : PacketSink {
     exposure_ = to_next.expose(as_writable_bytes(std::span{pattern_}), Direction::read);
     const Notice own{exposure_ ? exposure_->where() : RemoteMemory{}, exposure_ ? 1U : 0U};
 
-    fabric_.begin_start_up();
+    joined.begin_start_up();
     wait_until([&] {
       return to_next.post({.size = sizeof own}, View::of(&own, sizeof own)) == Posted::done;
     });
@@ -67,13 +47,15 @@ class RingTest final : PacketSink {
         to_previous.start({Direction::read, theirs.memory, as_writable_bytes(std::span{copy_}),
                            Completion::to<&RingTest::on_transferred>(*this)});
     if (reads) wait_until([&] { return has_read_; });
-    fabric_.end_start_up();
-    fabric_.leave(doorbell_, [&](Condition done) { wait_until(done); });
+    joined.end_start_up();
+    network_.leave([&](Condition done) { wait_until(done); });
 
+    const std::string arrival =
+        fmt::format("{}: a message from rank {} arrived", network_.describe(), previous);
+    if (!joined.device().has_remote_memory) return {false, arrival};
     const bool is_right = reads && copy_ == pattern_;
-    return {fabric_.device().has_remote_memory && !is_right,
-            fmt::format("{}: a message from rank {} arrived, and its memory {} be read",
-                        describe(fabric_.device()), previous, is_right ? "could" : "could not")};
+    return {!is_right, fmt::format("{}, and its memory {} be read", arrival,
+                                   is_right ? "could" : "could not")};
   }
 
  private:
@@ -83,12 +65,12 @@ class RingTest final : PacketSink {
   };
 
   Connection& connect_to(Process peer) {
-    return *connections_.emplace_back(transport_.connect(peer));
+    return *connections_.emplace_back(transport_->connect(peer));
   }
 
   void wait_until(Condition done) {
     constexpr WaitPolicy endless{.before_sleep = std::chrono::nanoseconds::max()};
-    for (Backoff backoff{doorbell_, endless}; !done(); backoff.idle()) transport_.poll(*this);
+    for (Backoff backoff{doorbell_, endless}; !done(); backoff.idle()) transport_->poll(*this);
   }
 
   bool admits(Process /*from*/, const Header& header,
@@ -105,13 +87,13 @@ class RingTest final : PacketSink {
 
   static constexpr std::size_t pattern_length = 1 << 18;
 
-  Fabric& fabric_;
+  Network& network_;
   std::vector<std::uint32_t> pattern_ = std::vector<std::uint32_t>(pattern_length);
   std::vector<std::uint32_t> copy_ = std::vector<std::uint32_t>(pattern_length);
-  FabricTransport transport_;
+  std::unique_ptr<Transport> transport_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::unique_ptr<Exposure> exposure_;
-  Doorbell doorbell_;
+  Doorbell& doorbell_;
   std::optional<Notice> notice_;
   bool has_read_ = false;
 };
@@ -123,37 +105,41 @@ Finding check_locked_memory(const Device& device) {
   const bool matters = device.kind == Device::Kind::card;
   return {matters, fmt::format("{} KiB, {}", limit.rlim_cur >> 10,
                                matters ? "but the card needs `ulimit -l unlimited`"
-                                       : "which this provider does not use")};
+                                       : "which this device does not use")};
 }
 
 }  // namespace
 
 void print_devices() {
-  try {
-    const std::uint32_t version = libfabric().version();
-    const std::vector<Device> devices = find_devices();
-    fmt::print("{:11}libfabric {}.{}, best device first\n", "network:", FI_MAJOR(version),
-               FI_MINOR(version));
-    fmt::print(device_row, "provider", "device", "network", "remote memory", "deferred work",
-               "scalable endpoints");
-    for (const Device& device : devices) {
-      fmt::print(device_row, device.provider, device.name, device.network,
-                 yes_or_no(device.has_remote_memory), yes_or_no(device.has_deferred_work),
-                 yes_or_no(device.has_scalable_endpoints));
-    }
-    print_layouts(devices.front());
-  } catch (const Error& error) {
-    fmt::print("{:11}none: {}\n", "network:", error.what());
+  fmt::print("{:11}for hosts without an RDMA card, best interface first\n", "tcp:");
+  for (const Device& device : list_interfaces()) {
+    fmt::print("  {:16} {:26} {}\n", device.name, device.address, device.network);
   }
+  print_fabric_devices();
 }
 
-void require_devices(const std::string& names) { named_devices(find_devices(), names); }
+void require_devices(const std::string& names) {
+  std::vector<Device> devices = list_interfaces();
+  std::ranges::move(list_fabric_devices(), std::back_inserter(devices));
+  named_devices(devices, names);
+}
+
+bool are_interfaces(const std::string& names) {
+  const std::vector<Device> interfaces = list_interfaces();
+  return std::ranges::all_of(split(names, ","), [&](std::string_view name) {
+    return std::ranges::count(interfaces, name, &Device::name) != 0;
+  });
+}
 
 void check_network(Launcher& launcher, std::uint64_t job_key, const ReportFinding& report) {
+  if (settings().transport == Settings::Transport::shm && launcher.nodes().count_hosts() == 1) {
+    return report("transport", {false, "shared memory only, since WEFT_TRANSPORT is shm"});
+  }
   processes().add(JobInfo::of(launcher, job_key));
-  Fabric fabric{launcher, processes(), Fabric::Options::from_settings()};
-  report("locked memory", check_locked_memory(fabric.device()));
-  report("transport", RingTest{fabric}.run());
+  Doorbell doorbell;
+  const std::unique_ptr<Network> network = open_network(launcher, doorbell);
+  report("locked memory", check_locked_memory(network->joined().device()));
+  report("transport", RingTest{*network, doorbell}.run());
 }
 
 }  // namespace weft::cli

@@ -10,6 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/devices.hpp"
 #include "process/configuration_check.hpp"
+#include "runtime/network.hpp"
 
 namespace weft::cli {
 namespace {
@@ -40,6 +41,7 @@ int check_host() {
   const Finding cma = check_cma();
   const std::unique_ptr<impl::Launcher> launcher = impl::join_launcher();
   publish_configuration(*launcher);
+  publish_host(*launcher);
   launcher->fence();
   const std::uint64_t job_key = check_configuration(*launcher);
 

@@ -25,11 +25,6 @@ void require_loadable(const std::string& audit) {
   if (::access(audit.c_str(), R_OK) != 0) impl::fail_system("cannot read {}", audit);
 }
 
-std::string_view variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 /// Under any auditor, the clean-up that valgrind asks of glibc at exit frees blocks that malloc
 /// never gave out, and valgrind would blame the program. The user's own options still win.
 void spare_valgrind() {
@@ -55,6 +50,10 @@ std::string shell_word(std::string_view word) {
 }
 
 }  // namespace
+
+void set_variables(const Environment& environment) {
+  for (const auto& [name, value] : environment) ::setenv(name.c_str(), value.c_str(), 1);
+}
 
 std::string as_command_line(const Words& words) {
   std::string line;

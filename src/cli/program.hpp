@@ -4,11 +4,17 @@
 #include <string>
 #include <vector>
 
+#include <utility>
+#include "base/environment.hpp"
 #include "cli/failure.hpp"
 
 namespace weft::cli {
 
 using Words = std::vector<std::string>;
+using Environment = std::vector<std::pair<std::string, std::string>>;
+
+using impl::variable;
+void set_variables(const Environment& environment);
 
 /// Sets this process's environment so that the programs it starts load Weft as their MPI library.
 void redirect_mpi_to_weft();

@@ -17,13 +17,14 @@ int run(Options& options) {
   std::string bind_to = "core";
   bool shows_bindings = false;
   bool shares_heap = false;
+  bool labels = false;
   JobSpec job;
   options.count("-n,--ranks", ranks, most_launched_ranks, "How many ranks to start (required)");
   options.count("--cores-per-rank", cores_per_rank, most_cores,
                 "Give each rank this many cores, instead of a share of all");
   options.choice("--bind-to", bind_to, {"core", "none"}, "Whether a rank stays on its cores");
   options.flag("--report-bindings", shows_bindings, "Print each rank's CPUs before it starts");
-  options.flag("--label", job.label, "Start each line of output with its rank");
+  options.flag("--label", labels, "Start each line of output with its rank");
   options.flag("--keep-going", job.keeps_going, "Let the other ranks go on when one is lost");
   options.flag("--shared-heap", shares_heap, shared_heap_help);
   Words program = options.parse_up_to_program();
@@ -33,6 +34,7 @@ int run(Options& options) {
   }
 
   impl::job_policy();  // a bad setting is reported here once, rather than by every rank
+  if (labels) job.streams.label = Streams::usual_label;
   job.apps = {{std::move(program), *ranks}};
   job.bindings = bind_to == "none" ? std::vector<Binding>(*ranks)
                                    : divide(available_cores(), *ranks, cores_per_rank);

@@ -67,8 +67,8 @@ std::string describe_bytes(std::uint64_t bytes) {
 // The others wait for the straggler, so it is the one that waits least.
 void print_straggler(const watchdog::Snapshot& snapshot) {
   std::vector<const watchdog::RankState*> by_wait;
-  by_wait.reserve(snapshot.states.size());
-  for (const watchdog::RankState& state : snapshot.states) by_wait.push_back(&state);
+  by_wait.reserve(snapshot.summary.states.size());
+  for (const watchdog::RankState& state : snapshot.summary.states) by_wait.push_back(&state);
   std::ranges::sort(by_wait, {}, &watchdog::RankState::waited_seconds);
   const double least = by_wait.front()->waited_seconds;
   const double median = by_wait[by_wait.size() / 2]->waited_seconds;
@@ -80,7 +80,7 @@ void print_straggler(const watchdog::Snapshot& snapshot) {
 void print_ranks(const watchdog::Snapshot& snapshot, bool with_calls) {
   fmt::print("{:>6} {:>8} {:>10} {:>10} {:>8}  {}\n", "rank", "process", "moved", "waited", "for",
              "now");
-  for (const watchdog::RankState& state : snapshot.states) {
+  for (const watchdog::RankState& state : snapshot.summary.states) {
     const double seconds = !state.waits.empty()        ? state.waits.front().seconds
                            : state.polling_seconds > 0 ? state.polling_seconds
                                                        : state.unchanged_seconds;
@@ -101,13 +101,14 @@ bool show_job(const std::string& job, int rank, bool with_calls) {
   std::optional<watchdog::Answer> answer = ask_for_status(watchdog::local_address(job, rank), 0);
   if (answer && !answer->elsewhere.empty())
     answer = ask_for_status(answer->elsewhere, answer->job_key);
-  if (!answer || answer->snapshot.states.empty()) {
+  if (!answer || answer->snapshot.summary.states.empty()) {
     impl::log_line("the first rank of job {} does not answer: it is stopped, or cannot be reached",
                    job);
     return false;
   }
-  const watchdog::Snapshot& snapshot = answer->snapshot;
-  print_line(fmt::format("job {}: {}, {} rank{}", job, snapshot.states.front().program,
+  watchdog::Snapshot& snapshot = answer->snapshot;
+  std::ranges::sort(snapshot.summary.states, {}, &watchdog::RankState::rank);
+  print_line(fmt::format("job {}: {}, {} rank{}", job, snapshot.summary.states.front().program,
                          snapshot.ranks, snapshot.ranks == 1 ? "" : "s"));
   print_ranks(snapshot, with_calls);
   return true;

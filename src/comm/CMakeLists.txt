@@ -1,5 +1,5 @@
 weft_layer(comm
-  SOURCES banks.cpp calls/blocking_exchange.cpp calls/callbacks.cpp calls/collective_entry.cpp calls/collectives.cpp calls/exchange.cpp
+  SOURCES agreement_plan.cpp banks.cpp calls/blocking_exchange.cpp calls/callbacks.cpp calls/collective_entry.cpp calls/collectives.cpp calls/exchange.cpp
           calls/messages.cpp calls/partitioned.cpp calls/probe.cpp calls/requests.cpp
           calls/wait_reasons.cpp communicator.cpp construction.cpp context_id_allocation.cpp job.cpp memory_pool.cpp
           registry.cpp topologies.cpp

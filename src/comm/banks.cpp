@@ -47,7 +47,7 @@ Group neighbours_in(const CollectiveState& state) {
 }
 
 bool suits_bank(const CollectiveState& state) {
-  return state.placement.widest() > 1 && !settings().is_all_fabric();
+  return state.placement.widest() > 1 && !settings().is_all_network();
 }
 
 FileOffset reserve_bank(const CollectiveState& state) {

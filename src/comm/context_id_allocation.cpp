@@ -1,36 +1,19 @@
 #include "comm/context_id_allocation.hpp"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "comm/agreement_plan.hpp"
 #include "comm/banks.hpp"
 #include "comm/calls/requests.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
 #include "comm/communicator.hpp"
 #include "comm/job_state.hpp"
-#include "plan/select/job_policy.hpp"
-#include "process/process_table.hpp"
 
 namespace weft::impl {
 namespace {
-
-/// Without sockets, which are known only once the ranks have met.
-Placement place_on_nodes(const Group& ranks) {
-  if (job_state().node.members().size() == processes().size()) {
-    return Placement::in_blocks(ranks.size(), ranks.size());
-  }
-  std::map<std::pair<JobKey, int>, int> first_on_node;
-  std::vector<int> nodes(ranks.size());
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    nodes[rank] =
-        first_on_node.try_emplace(processes().node_of(ranks[Rank{rank}]), rank).first->second;
-  }
-  return Placement::of(nodes);
-}
 
 /// Adds the sockets of this rank's node. All ranks of the communicator must have joined the job.
 void add_sockets(CollectiveState& collective_state) {
@@ -75,23 +58,6 @@ void raise_next_serial(std::int64_t used) {
   }
 }
 
-// Choosing and building it would take longer than all the rest.
-Ref<const Schedule> allreduce_among(int ranks, Rank self) {
-  constexpr std::size_t most_kept = 64;
-  static std::mutex mutex;
-  static auto& kept = *new std::map<std::pair<int, int>, Ref<const Schedule>>;
-  const std::lock_guard lock{mutex};
-  if (kept.size() == most_kept) kept.clear();
-  Ref<const Schedule>& schedule = kept[{ranks, self}];
-  if (schedule) return schedule;
-  const FloatModesScope modes{FloatModes::standard};
-  return schedule = make_schedule({.kind = Collective::allreduce,
-                                   .in_place = true,
-                                   .block_size = Bytes{sizeof(IdProposal)},
-                                   .element_size = Bytes{sizeof(IdProposal::id)}},
-                                  {.size = ranks, .self = self});
-}
-
 /// Each rank holds an id that is free on it. If they differ, all move to the highest and try again.
 class ContextIdAllocation final : public Task {
  public:
@@ -105,9 +71,8 @@ class ContextIdAllocation final : public Task {
                  .communicator = &communicator},
         operands_{.output = {View::of(&proposal_, sizeof proposal_)},
                   .reduction = {predefined(OperatorKind::max), predefined(Element::int64)}},
-        schedule_{allreduce_among(collective_state_.everyone.size(), collective_state_.self)},
         run_{job_state().resources_of(communicator.context()), *this} {
-    collective_state_.placement = place_on_nodes(collective_state_.everyone);
+    collective_state_.placement = plan_among(collective_state_.everyone, collective_state_.self);
     if (is_for_bank()) spare_ = job_state().registry.take_spare(collective_state_.everyone);
   }
 
@@ -136,6 +101,12 @@ class ContextIdAllocation final : public Task {
  private:
   void let_go() {
     if (std::exchange(is_holding_, false)) --communicator_.open_requests;
+  }
+
+  Placement plan_among(const Group& ranks, Rank self) {
+    AgreementPlan plan = plan_agreement(ranks, self, Bytes{sizeof proposal_});
+    schedule_ = std::move(plan.schedule);
+    return std::move(plan.placement);
   }
 
   [[nodiscard]] bool is_for_bank() const {
@@ -224,9 +195,8 @@ class ContextIdAllocation final : public Task {
     neighbours_ = neighbours_in(collective_state_);
     address_.group = &neighbours_;
     propose_bank();
-    schedule_ =
-        allreduce_among(neighbours_.size(),
-                        Rank{collective_state_.placement.local_rank_of(collective_state_.self)});
+    plan_among(neighbours_,
+               Rank{collective_state_.placement.local_rank_of(collective_state_.self)});
     run();
   }
 

@@ -16,10 +16,12 @@ enum class PacketKind : std::uint8_t {
   // These have a message's envelope in their header.
   eager,
   eager_sync,
+  eager_head,
   rts,
   cancel,
 
   // All others have an id and a value there.
+  eager_data,
   cts,
   data,
   fin,
@@ -65,6 +67,12 @@ inline std::uint64_t value_in(const Header& header) { return header.envelope.tag
 
 /// What an arriving packet carries. It lasts until its handler returns.
 using Payload = std::span<const std::byte>;
+
+/// Copies a payload, unless the transport has put it in its place.
+inline void store(const View& place, Payload payload) {
+  if (place.is_contiguous() && place.base == payload.data()) return;
+  copy(place, View::of(payload.data(), payload.size()));
+}
 
 /// A payload that is shorter than `Body` leaves the rest at its defaults.
 template <class Body>

@@ -90,7 +90,7 @@ void Backlog::fill_batch(Lane lane, const Connection::Limits& limits, std::vecto
   for (std::size_t index = 0; index < sends.size(); ++index) {
     std::size_t offset = sends[index].posted;
     do {
-      if (batch.size() == limits.batch || bytes >= limits.payload) return;
+      if (batch.size() == limits.batch || bytes >= limits.batch_bytes) return;
       batch.push_back(packet_at(sends[index], offset));
       offset += batch.back().header.size;
       bytes += batch.back().header.size;
@@ -103,7 +103,7 @@ void Backlog::fill_batch(Lane lane, const Connection::Limits& limits, std::vecto
 void Backlog::end_first(Lane lane, const Connection& connection, const Connection::Limits& limits) {
   const PendingSend send = lanes_[index_of(lane)].pop();
   if (!send.done) return;
-  if (send.posted > limits.inject || (lane == Lane::bulk && !draining_.empty())) {
+  if (send.posted >= limits.inject_below || (lane == Lane::bulk && !draining_.empty())) {
     add_draining(connection, send.done);
   } else {
     send.done(true);

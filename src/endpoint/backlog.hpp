@@ -55,6 +55,7 @@ class Backlog {
   void add_priority(const Header& header, const View& payload, Completion done) {
     lanes_[index_of(Lane::priority)].push_slot().assign(header, payload, done);
   }
+  void add_priority(const PendingSend& send) { lanes_[index_of(Lane::priority)].push(send); }
   Number add_bulk(const PendingSend& send);
   /// For a send that skipped the queue: calls `done` once all posted so far is locally complete.
   void add_draining(const Connection& connection, Completion done);

@@ -7,6 +7,9 @@
 namespace weft::impl {
 namespace {
 
+// A longer stream is left to the next poll, which may be the engine's.
+constexpr std::size_t streamed_in_call = 256 << 10;
+
 struct ClearOnExit {
   ~ClearOnExit() { flag = false; }
 
@@ -26,12 +29,25 @@ Sent Endpoint::send(Header header, const View& payload, Completion done) {
     if (limits_.batch > 1 && backlog_.size_of(Lane::priority) == limits_.batch) flush();
     return Sent::later;
   }
-  if (payload.size <= limits_.inject || connection_->is_locally_complete(connection_->mark())) {
+  if (payload.size < limits_.inject_below ||
+      connection_->is_locally_complete(connection_->mark())) {
     return Sent::at_once;
   }
   backlog_.add_draining(*connection_, done);
   mark_busy();
   return Sent::later;
+}
+
+void Endpoint::send_with_stream(const Header& header, const View& payload,
+                                const PendingSend& stream) {
+  const std::size_t size = stream.borrowed.size;
+  const bool goes_now =
+      !is_held_back(size) && backlog_.size_of(Lane::priority) == 0 && size < streamed_in_call;
+  backlog_.add_priority(header, payload, {});
+  backlog_.add_priority(stream);
+  clear_channel_ = nullptr;
+  has_failed_ ? backlog_.fail() : mark_busy();
+  if (goes_now) push();
 }
 
 Backlog::Number Endpoint::add_bulk(const PendingSend& send) {
@@ -45,9 +61,16 @@ void Endpoint::push() {
 }
 
 bool Endpoint::try_connection(const Header& header, const View& payload) {
-  if (backlog_.size_of(Lane::priority) != 0 || has_failed_) return false;
+  if (is_held_back(payload.size) || backlog_.size_of(Lane::priority) != 0 || has_failed_)
+    return false;
   if (is_in_node_) clear_channel_ = connection().channel();
   return connection().post(header, payload) == Posted::done;
+}
+
+// A send that is held back waits in the backlog. Its request stays incomplete until the next poll,
+// so nothing is left behind by a sender that goes away.
+bool Endpoint::is_held_back(std::size_t size) {
+  return limits_.batch > 1 && size <= limits_.held_back && burst_.holds_back(table_.polls_);
 }
 
 void Endpoint::connect() {
@@ -67,6 +90,7 @@ void Endpoint::mark_busy() {
 bool Endpoint::flush() {
   if (backlog_.is_empty() || std::exchange(table_.is_flushing_, true)) return false;
   const ClearOnExit flushing{table_.is_flushing_};
+  burst_.note_flush();
   const bool moved = backlog_.flush(connection(), limits_, table_.batch_);
   is_full_ = backlog_.size_of(Lane::priority) + backlog_.size_of(Lane::bulk) != 0;
   return moved;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "endpoint/backlog.hpp"
+#include "endpoint/burst.hpp"
 #include "transport/shm/channel.hpp"
 
 namespace weft::impl {
@@ -71,10 +72,13 @@ class Endpoint {
   /// Sends a packet in the priority lane, but only if the send completes at once.
   [[gnu::always_inline]] bool try_send(Header header, const View& payload) {
     header.size = static_cast<std::uint32_t>(payload.size);
-    return payload.size <= limits_.inject && try_post(header, payload);
+    return payload.size < limits_.inject_below && try_post(header, payload);
   }
   /// Sends a packet in the priority lane. To a failed peer, it is dropped at once.
   Sent send(Header header, const View& payload, Completion done = {});
+  /// Sends a short packet and the stream that follows it, in the priority lane and together if the
+  /// connection can. The stream's completion is always called.
+  void send_with_stream(const Header& header, const View& payload, const PendingSend& stream);
 
   /// Adds to the bulk lane. It goes with the next `push` or poll, and its completion is always
   /// called.
@@ -94,6 +98,7 @@ class Endpoint {
     return try_connection(Header{header}, View{payload});
   }
   bool try_connection(const Header& header, const View& payload);
+  bool is_held_back(std::size_t size);
   void connect();
   void find_incoming();
   void mark_busy();
@@ -114,6 +119,7 @@ class Endpoint {
   std::unique_ptr<Connection> connection_;
   std::array<std::unique_ptr<PeerState>, 5> states_;
   Backlog backlog_;
+  Burst burst_;
 };
 
 }  // namespace weft::impl

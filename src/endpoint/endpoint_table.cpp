@@ -29,6 +29,20 @@ Endpoint& EndpointTable::add(Process peer) {
   return *((*page)[peer % page_size] = std::move(endpoint));
 }
 
+bool EndpointTable::may_cut(const Header& header) const {
+  const auto kind = static_cast<std::size_t>(header.kind);
+  return kind < handlers_.size() && handlers_[kind].is_stream;
+}
+
+std::span<std::byte> EndpointTable::place_for(Process from, const Header& header) {
+  Endpoint& endpoint = (*this)[from];
+  if (endpoint.has_failed()) return {};
+  const View place =
+      handlers_[static_cast<std::size_t>(header.kind)].owner->place_for(endpoint, header);
+  if (!place.is_contiguous()) return {};
+  return {place.base, place.size};
+}
+
 bool EndpointTable::admits(Process from, const Header& header, Payload payload) {
   const auto kind = static_cast<std::size_t>(header.kind);
   return kind < handlers_.size() && handlers_[kind].owner != nullptr &&
@@ -79,8 +93,7 @@ bool EndpointTable::has_sent_all() const {
   return std::ranges::all_of(in_use_, [](const Endpoint* endpoint) {
     const Connection* const connection = endpoint->connection_.get();
     return processes().is_gone(endpoint->peer()) ||
-           (endpoint->backlog_.is_empty() &&
-            (connection == nullptr || connection->is_locally_complete(connection->mark())));
+           (endpoint->backlog_.is_empty() && (connection == nullptr || connection->is_delivered()));
   });
 }
 

@@ -48,6 +48,9 @@ class Protocol {
   /// Whether the protocol could have sent this packet just now. Only one that passes gets from a
   /// network to its handler, which can so trust ids, lengths and offsets.
   virtual bool admits(Endpoint& from, const Header& header, Payload payload) = 0;
+  /// Where a stream's handler would store that packet's payload, or its start. Empty for a packet
+  /// that would not be admitted.
+  virtual View place_for(Endpoint& /*from*/, const Header& /*header*/) { return {}; }
 
  protected:
   ~Protocol() = default;
@@ -94,11 +97,21 @@ class EndpointTable final : public PacketSink {
     for (const PacketKind kind : kinds)
       handlers_[static_cast<std::size_t>(kind)] = {call, &protocol};
   }
+  /// The same for the packets of `PendingSend::stream`, which may arrive in other pieces than they
+  /// were sent in. The handler must `store` them.
+  template <auto Method, class Owner>
+  void set_stream_handler(Owner& protocol, PacketKind kind) {
+    set_handler<Method>(protocol, {kind});
+    handlers_[static_cast<std::size_t>(kind)].is_stream = true;
+  }
+  [[nodiscard]] bool may_cut(const Header& header) const override;
+  std::span<std::byte> place_for(Process from, const Header& header) override;
   bool admits(Process from, const Header& header, Payload payload) override;
   void deliver(Process from, const Header& header, Payload payload) override;
 
   /// Says whether anything happened.
   bool poll() {
+    ++polls_;
     const bool has_received = transport_->poll(*this);
     return (has_own_work() && catch_up()) || has_received;
   }
@@ -112,7 +125,8 @@ class EndpointTable final : public PacketSink {
   void defer(DeferredWork& work);
   /// Whether nothing more happens here unless a packet arrives.
   [[nodiscard]] bool is_quiet() const;
-  /// Whether all that was sent to peers that are still there will arrive without further polls.
+  /// Whether all that was sent to peers that are still there will arrive even if this process
+  /// exits.
   [[nodiscard]] bool has_sent_all() const;
 
   /// The latest listener hears first, so upper layers hear before lower ones.
@@ -135,6 +149,7 @@ class EndpointTable final : public PacketSink {
   struct Handler {
     void (*call)(Protocol&, Endpoint&, const Header&, Payload) = nullptr;
     Protocol* owner = nullptr;
+    bool is_stream = false;
   };
 
   Endpoint& add(Process peer);
@@ -150,6 +165,7 @@ class EndpointTable final : public PacketSink {
   std::vector<Endpoint*> busy_;
   std::vector<Packet> batch_;
   bool is_flushing_ = false;
+  std::uint32_t polls_ = 0;
   Queue<DeferredWork*> deferred_;
   std::size_t losses_ = 0;
   boost::intrusive::list<FailureListener, boost::intrusive::constant_time_size<false>> listeners_;

@@ -25,7 +25,7 @@ void MessageLayer::GiveBack::operator()(Message* message) const {
 }
 
 MessageLayer::MessageLayer(EndpointTable& endpoints) : endpoints_{endpoints} {
-  endpoints.set_handler<&MessageLayer::on_packet>(*this, {PacketKind::message});
+  endpoints.set_stream_handler<&MessageLayer::on_packet>(*this, PacketKind::message);
 }
 
 MessageLayer::Draft MessageLayer::new_message(HandlerId handler) {
@@ -53,12 +53,21 @@ void MessageLayer::on_sent(std::uint64_t message, bool /*succeeded*/) {
   --leaving_;
 }
 
-bool MessageLayer::admits(Endpoint& from, const Header& header, Payload payload) {
+bool MessageLayer::Arrival::continues(const Header& header) const {
+  const std::size_t whole = id_in(header);
+  const std::size_t offset = message != nullptr ? message->size_ : 0;
+  return (offset == 0 ? whole <= Message::longest : whole == length) &&
+         value_in(header) == offset && header.size != 0 && header.size <= whole - offset;
+}
+
+bool MessageLayer::admits(Endpoint& from, const Header& header, Payload /*payload*/) {
+  return from.state<Arrival>().continues(header);
+}
+
+View MessageLayer::place_for(Endpoint& from, const Header& header) {
   const auto& arrival = from.state<Arrival>();
-  const std::size_t length = id_in(header);
-  const std::size_t offset = arrival.message != nullptr ? arrival.message->size_ : 0;
-  return (offset == 0 ? length <= Message::longest : length == arrival.length) &&
-         value_in(header) == offset && !payload.empty() && payload.size() <= length - offset;
+  if (arrival.message == nullptr || !arrival.continues(header)) return {};
+  return View::of(arrival.message->end(), header.size);
 }
 
 void MessageLayer::on_packet(Endpoint& from, const Header& header, Payload payload) {
@@ -69,8 +78,7 @@ void MessageLayer::on_packet(Endpoint& from, const Header& header, Payload paylo
   }
   Message& message = *arrival.message;
   message.reserve(arrival.length);
-  std::copy_n(payload.data(), payload.size(),
-              message.end());  // GCC 12's ranges::copy goes by bytes
+  store(View::of(message.end(), payload.size()), payload);
   message.size_ += payload.size();
   if (message.size_ != arrival.length) return;
   arrived_.push({from.peer(), std::exchange(arrival.message, nullptr)});

@@ -105,12 +105,15 @@ class MessageLayer final : public Protocol, DeferredWork {
   struct Arrival final : PeerState {
     static constexpr ProtocolId protocol = ProtocolId::messages;
 
+    [[nodiscard]] bool continues(const Header& header) const;
+
     /// Null between two messages.
     Message* message = nullptr;
     std::size_t length = 0;
   };
 
   bool admits(Endpoint& from, const Header& header, Payload payload) override;
+  View place_for(Endpoint& from, const Header& header) override;
   void on_packet(Endpoint& from, const Header& header, Payload payload);
   void on_sent(std::uint64_t message, bool succeeded);
   void run_deferred() override;

@@ -18,7 +18,7 @@ void end_quietly(Request& request) noexcept {
 
 bool has_network(const Communicator& communicator) {
   return communicator.collective_state().placement.nodes() > 1 ||
-         (communicator.size() > 1 && settings().is_all_fabric());
+         (communicator.size() > 1 && settings().is_all_network());
 }
 
 PackedError PackedError::of(const std::exception_ptr& error) {

@@ -12,7 +12,7 @@ bool is_message_under_way(const Request& request) {
          (request.state == Request::State::active || request.observer != nullptr);
 }
 
-/// True for a send, and for a receive that has matched an RTS.
+/// True for a send, and for a receive that has matched an RTS or the head of a stream.
 bool has_peer(const Request& request) { return request.remaining != 0; }
 
 }  // namespace

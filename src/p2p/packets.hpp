@@ -2,8 +2,9 @@
 //
 //   Eager, for a short message whose sender has credit:     eager ->
 //                                                           <- credit, now and then
-//   In a node, a synchronous one too:                       eager_sync ->
+//   A synchronous one too:                                  eager_sync ->
 //                                                           <- cts, once it has matched
+//   On a network, a medium one too:                         eager_head ->, eager_data ->...
 //   Rendezvous, for any other. It waits for its receive:    rts ->
 //                                                           <- cts, one or more
 //                                                           data ->..., or fin ->
@@ -15,8 +16,8 @@
 //
 // The receiver of a rendezvous chooses the scheme, and asks only for what it does not read itself.
 // A header's id names a request of the process that the packet goes to, and in `payload` one of its
-// sender's. Its value is the payload's offset in `data`, the bytes that the sender has written in
-// `fin`, and an amount of credit in `credit` and `payload_request`.
+// sender's. Its value is the payload's offset in `data` and `eager_data`, the bytes that the sender
+// has written in `fin`, and an amount of credit in `credit` and `payload_request`.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +27,10 @@
 #include "p2p/request_id.hpp"
 
 namespace weft::impl {
+
+struct EagerHead {
+  std::uint64_t size = 0;
+};
 
 /// Request to send.
 struct Rts {

@@ -9,6 +9,7 @@
 
 namespace weft::impl {
 
+struct Request;
 struct UnexpectedMessage;
 
 struct P2pState final : PeerState {
@@ -23,6 +24,16 @@ struct P2pState final : PeerState {
     std::size_t size = 0;
   };
 
+  /// The eager message whose data is arriving. It has a receive, or is an unexpected message.
+  struct Inflow {
+    Request* receive = nullptr;
+    UnexpectedMessage* message = nullptr;
+    /// Shorter than the message if that is truncated.
+    View target;
+    std::size_t size = 0;
+    std::size_t arrived = 0;
+  };
+
   static P2pState& of(Endpoint& peer) { return peer.state<P2pState>(); }
 
   /// What this process's eager messages have taken, less what the peer has returned or lent.
@@ -35,6 +46,7 @@ struct P2pState final : PeerState {
   std::size_t credit_borrowed = 0;
   /// In the order in which the payloads will come.
   Queue<RequestedPayload> requested;
+  Inflow inflow;
 
   /// For messages between private buffers, and for those between two in the pool.
   std::unique_ptr<SchemeTuner> schemes;

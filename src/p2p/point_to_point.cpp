@@ -47,6 +47,8 @@ PointToPoint::PointToPoint(EndpointTable& endpoints, const Options& options)
       *this, {PacketKind::eager});
   endpoints.set_handler<&PointToPoint::with_local_source<&PointToPoint::on_rts>>(*this,
                                                                                  {PacketKind::rts});
+  endpoints.set_handler<&PointToPoint::with_local_source<&PointToPoint::on_eager_head>>(
+      *this, {PacketKind::eager_head});
   endpoints.set_handler<&PointToPoint::on_cancel>(*this, {PacketKind::cancel});
   endpoints.set_handler<&PointToPoint::on_eager_sync>(*this, {PacketKind::eager_sync});
   endpoints.add_listener(*this);
@@ -68,7 +70,11 @@ void PointToPoint::send(Request& request) {
   }
   FlowControl::spend(P2pState::of(to), request.data.size);
   if (request.mode == SendMode::synchronous) return rendezvous_.send_with_payload(request, to);
-  requests_.send_for(request, to, {PacketKind::eager, 0, request.key}, request.data);
+  if (request.data.size > to.limits().eager_unmapped) [[unlikely]] {
+    streams_.send(request, to);
+  } else {
+    requests_.send_for(request, to, {PacketKind::eager, 0, request.key}, request.data);
+  }
   requests_.settle(request, 1);
 }
 
@@ -77,10 +83,15 @@ std::optional<Rts::Cause> PointToPoint::cause_of_rendezvous(Endpoint& to, const 
   const View& data = send.data;
   const bool has_credit = flow_control_.allows(P2pState::of(to), data.size);
   if (send.mode == SendMode::synchronous) {
-    const bool is_eager = has_credit && to.is_in_node() && data.size <= to.limits().eager;
+    const bool is_eager = has_credit && !provider_matcher_ && data.size <= to.limits().eager;
     return is_eager ? std::nullopt : std::optional{Rts::Cause::needs_receive};
   }
-  if (data.size > to.limits().eager_unmapped) return Rts::Cause::needs_receive;
+  if (has_credit && data.size <= to.limits().streamed) return std::nullopt;
+  // A payload that is requested later must fit in one packet.
+  if (data.size > to.limits().payload) return Rts::Cause::needs_receive;
+  if (data.size > std::max(to.limits().eager_unmapped, to.limits().streamed)) {
+    return Rts::Cause::needs_receive;
+  }
   if (has_credit && (data.size <= to.limits().eager ||
                      (!insists_on_single_copy_ &&
                       endpoints_.router().describe(data, to).kind != RemoteBuffer::Kind::mapped))) {
@@ -127,8 +138,14 @@ UnexpectedMessage* PointToPoint::claim_rts(const Envelope& key) {
 }
 
 bool PointToPoint::admits(Endpoint& from, const Header& header, Payload payload) {
-  if (header.kind == PacketKind::eager_sync) return false;
-  if (header.envelope.source < 0 || header.envelope.tag == Envelope::open_tag) return false;
+  const Envelope& envelope = header.envelope;
+  if (envelope.source < 0 || envelope.tag == Envelope::open_tag) return false;
+  if (header.kind == PacketKind::eager_head) {
+    return !provider_matcher_ && EagerStreams::admits_head(from, payload);
+  }
+  if (header.kind == PacketKind::eager_sync) {
+    return !provider_matcher_ && payload.size() <= from.limits().eager;
+  }
   return header.kind == PacketKind::eager ? payload.size() <= from.limits().eager_unmapped
                                           : payload.size() == sizeof(Rts);
 }
@@ -155,6 +172,18 @@ void PointToPoint::on_eager_sync(Endpoint& from, const Header& header, Payload p
       from.peer(), envelope,
       {.size = payload.size(), .sender = sender, .cause = Rts::Cause::synchronous});
   unexpected_.fill(message, payload);
+  matcher_.add(message);
+}
+
+void PointToPoint::on_eager_head(Endpoint& from, const Header& header, Payload payload) {
+  const std::size_t size = body_in<EagerHead>(payload).size;
+  if (Request* const receive = matcher_.take_receive(header.envelope)) {
+    accept(*receive, header.envelope, size);
+    return EagerStreams::receive(*receive, from, size);
+  }
+  UnexpectedMessage& message = unexpected_.take(from.peer(), header.envelope, {.size = size});
+  unexpected_.make_room(message, size);
+  EagerStreams::keep(message, from);
   matcher_.add(message);
 }
 
@@ -188,6 +217,8 @@ void PointToPoint::receive_unexpected(Request& request, UnexpectedMessage& messa
     receive_rts(request, from, message.envelope, message.rts);
   } else if (message.awaits_cts()) {
     receive_eager_sync(request, from, message.envelope, message.payload, message.rts.sender);
+  } else if (EagerStreams::is_arriving(message, from)) [[unlikely]] {
+    receive_arriving(request, from, message);
   } else {
     receive_eager(request, from, message.envelope, message.payload);
   }
@@ -218,6 +249,13 @@ void PointToPoint::receive_eager_sync(Request& receive, Endpoint& from, const En
   copy_inline(receive.data, View::of(payload.data(), accept(receive, envelope, payload.size())));
   flow_control_.free(from, payload.size());
   requests_.settle(receive, 1);
+}
+
+void PointToPoint::receive_arriving(Request& receive, Endpoint& from,
+                                    const UnexpectedMessage& message) {
+  accept(receive, message.envelope, message.payload.size());
+  EagerStreams::take_over(receive, from);
+  if (from.has_failed()) requests_.fail_request(receive, loss_of(from.peer()));
 }
 
 void PointToPoint::receive_rts(Request& receive, Endpoint& from, const Envelope& envelope,

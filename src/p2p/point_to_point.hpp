@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "endpoint/endpoint_table.hpp"
+#include "p2p/eager_streams.hpp"
 #include "p2p/flow_control.hpp"
 #include "p2p/matcher.hpp"
 #include "p2p/provider_matcher.hpp"
@@ -116,6 +117,7 @@ class PointToPoint final : public Protocol, FailureListener {
   void with_local_source(Endpoint& from, const Header& header, Payload payload);
   void on_eager(Endpoint& from, const Header& header, Payload payload);
   void on_eager_sync(Endpoint& from, const Header& header, Payload payload);
+  void on_eager_head(Endpoint& from, const Header& header, Payload payload);
   void on_rts(Endpoint& from, const Header& header, Payload payload);
   void on_cancel(Endpoint& from, const Header& header, Payload payload);
   /// For an eager packet or an RTS that has been matched elsewhere.
@@ -123,6 +125,7 @@ class PointToPoint final : public Protocol, FailureListener {
   void receive_eager(Request& receive, Endpoint& from, const Envelope& envelope, Payload payload);
   void receive_eager_sync(Request& receive, Endpoint& from, const Envelope& envelope,
                           Payload payload, RequestId sender);
+  void receive_arriving(Request& receive, Endpoint& from, const UnexpectedMessage& message);
   void receive_rts(Request& receive, Endpoint& from, const Envelope& envelope, const Rts& rts);
 
   // failures.cpp
@@ -140,6 +143,7 @@ class PointToPoint final : public Protocol, FailureListener {
   UnexpectedPool unexpected_;
   Matcher matcher_;
   FlowControl flow_control_;
+  EagerStreams streams_{endpoints_, requests_, flow_control_};
   Rendezvous rendezvous_;
   /// Null where Weft matches.
   std::unique_ptr<ProviderMatcher> provider_matcher_;

@@ -16,7 +16,9 @@ constexpr std::size_t least_packet_size = 4 << 10;
 constexpr std::size_t head_start = 6 << 10;
 
 // Packets are of one length, since a chunk is warm only as far as its last packet reached.
-std::size_t packet_size_for(std::size_t length, std::size_t longest) {
+std::size_t packet_size_for(std::size_t length, const Endpoint& to) {
+  const std::size_t longest = to.limits().payload;
+  if (!to.is_in_node()) return longest;  // a network is a pipeline by itself
   const std::size_t most =
       std::min(std::max(std::bit_ceil(length / packets_per_pipeline), least_packet_size), longest);
   const std::size_t packets = (length + most - 1) / most;
@@ -50,7 +52,7 @@ Rendezvous::Rendezvous(EndpointTable& endpoints, RequestPool& requests, bool ins
       insists_on_single_copy_{insists_on_single_copy} {
   endpoints.set_handler<&Rendezvous::on_cts>(*this, {PacketKind::cts});
   endpoints.set_handler<&Rendezvous::on_cancelled>(*this, {PacketKind::cancelled});
-  endpoints.set_handler<&Rendezvous::on_data>(*this, {PacketKind::data});
+  endpoints.set_stream_handler<&Rendezvous::on_data>(*this, PacketKind::data);
   endpoints.set_handler<&Rendezvous::on_fin>(*this, {PacketKind::fin});
 }
 
@@ -62,6 +64,13 @@ bool Rendezvous::admits(Endpoint& from, const Header& header, Payload payload) {
   if (header.kind == PacketKind::cancelled) return request->awaits_cts;
   return header.kind == PacketKind::cts && request->awaits_cts && payload.size() == sizeof(Cts) &&
          fits(body_in<Cts>(payload), *request);
+}
+
+View Rendezvous::place_for(Endpoint& from, const Header& header) {
+  const Request* const receive = requests_.find_own(request_in(header));
+  const bool is_due = receive != nullptr && receive->peer == from.peer() &&
+                      continues(*receive, value_in(header), header.size);
+  return is_due ? receive->data.part(value_in(header), header.size) : View{};
 }
 
 void Rendezvous::send(Request& send, Endpoint& to, Rts::Cause cause) {
@@ -114,7 +123,7 @@ void Rendezvous::on_cts(Endpoint& from, const Header& header, Payload payload) {
     requests_.send_for(send, from, header_of(PacketKind::fin, cts.receiver, cts.length), {});
   } else {
     from.add_bulk(PendingSend::stream(header_of(PacketKind::data, cts.receiver, cts.offset), part,
-                                      packet_size_for(cts.length, from.limits().payload),
+                                      packet_size_for(cts.length, from),
                                       requests_.hold_open(send)));
   }
   if (cts.is_last != 0) requests_.settle(send, 1);
@@ -229,8 +238,7 @@ void Rendezvous::on_data(Endpoint& /*from*/, const Header& header, Payload paylo
   Request& receive = *RequestPool::find(request_in(header));
   WorkTuner* const tuner = receive.work_tuner;
   const auto began = tuner != nullptr ? WorkTuner::Clock::now() : WorkTuner::Clock::time_point{};
-  copy(receive.data.part(value_in(header), payload.size()),
-       View::of(payload.data(), payload.size()));
+  store(receive.data.part(value_in(header), payload.size()), payload);
   if (tuner != nullptr) {
     tuner->record_packet(receive.status.bytes, payload.size(), WorkTuner::Clock::now() - began);
   }

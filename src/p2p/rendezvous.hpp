@@ -27,6 +27,7 @@ class Rendezvous final : public Protocol {
 
  private:
   bool admits(Endpoint& from, const Header& header, Payload payload) override;
+  View place_for(Endpoint& from, const Header& header) override;
 
   // The sender's side.
   RemoteBuffer open_to_receiver(Endpoint& to, Request& send);

@@ -51,14 +51,16 @@ class UnexpectedPool {
     return message;
   }
 
-  /// Stores the payload, which makes the message an eager one.
-  void fill(UnexpectedMessage& message, Payload payload) {
-    const std::size_t size = payload.size();
+  /// Gives the message room for its payload, which makes it an eager one.
+  View make_room(UnexpectedMessage& message, std::size_t size) {
     message.block = size > UnexpectedMessage::short_size ? &payloads_.take(size) : nullptr;
     message.payload = {
         message.block != nullptr ? message.block->data() : message.short_payload.data(), size};
     message.is_rts = false;
-    copy(View::of(message.payload.data(), size), View::of(payload.data(), size));
+    return View::of(message.payload.data(), size);
+  }
+  void fill(UnexpectedMessage& message, Payload payload) {
+    copy(make_room(message, payload.size()), View::of(payload.data(), payload.size()));
   }
 
   void give_back(UnexpectedMessage& message) {

@@ -4,10 +4,13 @@
 
 #include <map>
 #include <thread>
+#include <vector>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/own_thread.hpp"
 #include "base/settings.hpp"
+#include "base/text.hpp"
 #include "process/output.hpp"
 #include "process/place.hpp"
 
@@ -44,24 +47,7 @@ std::unique_ptr<Launcher> join(const Place& place) {
   return launcher;
 }
 
-Group those_below(int size, const auto& is_member) {
-  std::vector<Process> members;
-  for (int process = 0; process < size; ++process) {
-    if (is_member(Process{process})) members.emplace_back(process);
-  }
-  return Group{std::move(members)};
-}
-
 }  // namespace
-
-Group Launcher::on_own_node() const {
-  return those_below(size(), [&](Process other) { return host_of(other) == host_of(self()); });
-}
-
-Group Launcher::on_real_host_of(Process process) const {
-  const int host = real_host_of(process);
-  return those_below(size(), [&](Process other) { return real_host_of(other) == host; });
-}
 
 std::string Launcher::broadcast(std::string_view name, const std::function<std::string()>& make) {
   if (self() == 0) publish(name, make());
@@ -69,7 +55,35 @@ std::string Launcher::broadcast(std::string_view name, const std::function<std::
   return lookup(Process{0}, name);
 }
 
-void Launcher::fence_while(Doorbell& doorbell, const std::function<void(Condition)>& serve) {
+std::string Launcher::merge_over_hosts(std::string name, const Merge& merge) {
+  constexpr int read_by_all = 8;
+  constexpr int fan_in = 64;
+  const std::int64_t hosts = hosts_.count_hosts();
+  const std::int64_t own = hosts_.host_of(self());
+  std::int64_t stride = 1;
+  const auto merge_from = [&](std::int64_t first) {
+    std::vector<std::string> values;
+    for (std::int64_t host = first; host < hosts && values.size() < fan_in; host += stride) {
+      values.push_back(lookup(hosts_.first_on(static_cast<int>(host)), name));
+    }
+    return merge(values);
+  };
+  for (; stride * read_by_all < hosts; stride *= fan_in, name += '_') {
+    if (is_first_on_host() && own % (stride * fan_in) == 0) publish(name + '_', merge_from(own));
+    fence();
+  }
+  return merge_from(0);
+}
+
+ProcessMapping Launcher::map_by_names(const std::function<std::string(Process)>& host_name) {
+  const std::string text =
+      broadcast("hosts", [&] { return ProcessMapping::from_names(size(), host_name).spell(); });
+  std::optional<ProcessMapping> mapping = ProcessMapping::parse(text, size());
+  if (!mapping) fail(Errc::system, "rank 0 published a damaged list of hosts");
+  return *std::move(mapping);
+}
+
+void Launcher::barrier_while(Doorbell& doorbell, const std::function<void(Condition)>& serve) {
   struct Outcome {
     std::atomic<bool> is_over = false;
     std::exception_ptr failure;
@@ -77,7 +91,7 @@ void Launcher::fence_while(Doorbell& doorbell, const std::function<void(Conditio
   const auto outcome = std::make_shared<Outcome>();
   std::thread waiter = start_own_thread("to wait for the launcher", [this, outcome, &doorbell] {
     try {
-      fence();
+      barrier();
     } catch (...) {
       outcome->failure = std::current_exception();
     }
@@ -94,16 +108,16 @@ void Launcher::fence_while(Doorbell& doorbell, const std::function<void(Conditio
   if (outcome->failure) std::rethrow_exception(outcome->failure);
 }
 
-void Launcher::place_on(std::vector<int> nodes) {
-  std::map<int, Process> first_on_node;
-  for (int rank = 0; !nodes.empty() && rank < size(); ++rank) {
-    const int node = nodes[rank % nodes.size()];
-    const Process first = first_on_node.try_emplace(node, rank).first->second;
-    if (real_host_of(first) == real_host_of(Process{rank})) continue;
+void Launcher::place_on(std::span<const int> nodes) {
+  if (nodes.empty()) return;
+  nodes_ = ProcessMapping::from_list(nodes, size());
+  const Group neighbours = on_own_node();
+  const Process first = neighbours[Rank{0}];
+  for (const Process other : neighbours.members()) {
+    if (hosts_.host_of(other) == hosts_.host_of(first)) continue;
     fail(Errc::setting, "WEFT_NODES puts ranks {} and {} on node {}, but their hosts differ", first,
-         rank, node);
+         other, nodes[first % nodes.size()]);
   }
-  nodes_ = std::move(nodes);
 }
 
 std::unique_ptr<Launcher> join_launcher() {
@@ -112,6 +126,9 @@ std::unique_ptr<Launcher> join_launcher() {
   static const Place place = find_place();
   static const pid_t holder = ::getpid();
   std::unique_ptr<Launcher> launcher = join(holder == ::getpid() ? place : NoPlace{});
+  static const auto program_number = parse_integer<int>(variable(program_number_variable));
+  if (launcher->size() > 1 && program_number) launcher->program_number_ = *program_number;
+  ::unsetenv(program_number_variable);
   keep_from_children(place);
   launcher->place_on(settings().nodes);
   return launcher;

@@ -3,9 +3,10 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/backoff.hpp"
 #include "base/doorbell.hpp"
@@ -19,24 +20,30 @@ namespace weft::impl {
 /// then a loss ends the job, since the others may not be able to hear of it.
 inline constexpr std::string_view started_key = "started";
 
+/// Where `mpiexec` says which program a rank runs, since srun cannot.
+inline constexpr const char* program_number_variable = "MPIEXEC_APPNUM";
+
 class Launcher {
  public:
   virtual ~Launcher() = default;
 
   [[nodiscard]] Process self() const { return self_; }
   [[nodiscard]] int size() const { return size_; }
-  /// The node that a process is treated as running on: its real host, unless `WEFT_NODES` says
-  /// otherwise. Processes of one node share a real host. The numbers may have gaps.
-  [[nodiscard]] int host_of(Process process) const {
-    return nodes_.empty() ? real_host_of(process) : nodes_[process % std::ssize(nodes_)];
+  /// The hosts that the launcher put the processes on, whose cores and interfaces they share.
+  [[nodiscard]] const ProcessMapping& hosts() const { return hosts_; }
+  /// The nodes that they are treated as running on: those hosts, unless `WEFT_NODES` says
+  /// otherwise. Processes of one node share a host.
+  [[nodiscard]] const ProcessMapping& nodes() const { return nodes_ ? *nodes_ : hosts_; }
+  [[nodiscard]] int own_node() const { return nodes().host_of(self()); }
+  [[nodiscard]] Group on_own_node() const { return nodes().on_host(own_node()); }
+  [[nodiscard]] Group on_host_of(Process process) const {
+    return hosts_.on_host(hosts_.host_of(process));
   }
-  /// The host that the launcher put a process on, whose cores and loopback interface it shares.
-  [[nodiscard]] int real_host_of(Process process) const { return hosts_.host_of(process); }
-  // These two groups are in ascending order. Finding one looks at every process of the job.
-  [[nodiscard]] Group on_own_node() const;
-  [[nodiscard]] Group on_real_host_of(Process process) const;
-  [[nodiscard]] bool shares_real_host_with(Process process) const {
-    return real_host_of(process) == real_host_of(self());
+  [[nodiscard]] bool is_first_on_host() const {
+    return hosts_.first_on(hosts_.host_of(self())) == self();
+  }
+  [[nodiscard]] bool shares_host_with(Process process) const {
+    return hosts_.host_of(process) == hosts_.host_of(self());
   }
   /// Which of the job's programs this process runs, from 0.
   [[nodiscard]] int program_number() const { return program_number_; }
@@ -49,10 +56,17 @@ class Launcher {
   virtual void publish(std::string_view name, std::string_view bytes) = 0;
   /// Returns when every process of the job has called it.
   virtual void fence() = 0;
+  /// A fence after which nothing new is looked up, so the launcher need move no values.
+  virtual void barrier() { fence(); }
   /// A fence that brings every process the value which `make` gives on rank 0.
   std::string broadcast(std::string_view name, const std::function<std::string()>& make);
-  /// As `fence`, while `serve` works until its condition holds, which the doorbell announces.
-  void fence_while(Doorbell& doorbell, const std::function<void(Condition)>& serve);
+  using Merge = std::function<std::string(std::span<const std::string>)>;
+  /// Gives every process the merge of what each host's first process has published under `name`,
+  /// before the last fence. Every process must call it: past 8 hosts it merges up a tree, with a
+  /// fence for each level.
+  std::string merge_over_hosts(std::string name, const Merge& merge);
+  /// As `barrier`, while `serve` works until its condition holds, which the doorbell announces.
+  void barrier_while(Doorbell& doorbell, const std::function<void(Condition)>& serve);
   /// Any thread may call this, at any time from that fence until `leave`.
   [[nodiscard]] virtual std::string lookup(Process owner, std::string_view name) = 0;
 
@@ -65,20 +79,26 @@ class Launcher {
   /// For a caller that says why first: the job ends within seconds, even if that blocks.
   virtual void announce_abort(int status) { start_abort_deadline(status); }
 
-  /// Has `host_of` answer from this list, which repeats or is cut to fit the job. Throws
-  /// `Errc::setting` for a list that joins real hosts in one node.
-  void place_on(std::vector<int> nodes);
+  /// Has `nodes` answer from this list, which repeats or is cut to fit the job. Throws
+  /// `Errc::setting` for a list that joins hosts in this process's node.
+  void place_on(std::span<const int> nodes);
 
  protected:
+  friend std::unique_ptr<Launcher> join_launcher();
+
   // A launcher sets these as it joins. They start as those of a job of one.
   Process self_{0};
   int size_ = 1;
   int program_number_ = 0;
   bool keeps_going_ = false;
-  ProcessMapping hosts_ = ProcessMapping::from_names(1, [](Process) { return ""; });
+  ProcessMapping hosts_;
+
+  /// For a launcher that has no compact map of the job. Only rank 0 asks for the hosts' names, or
+  /// the launcher would serve a request for each pair of processes. It fences.
+  ProcessMapping map_by_names(const std::function<std::string(Process)>& host_name);
 
  private:
-  std::vector<int> nodes_;
+  std::optional<ProcessMapping> nodes_;
 };
 
 /// Joins the launcher that the environment shows. Without one the process is a job of one.

@@ -9,6 +9,7 @@
 #include <functional>
 #include <string>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "process/python.hpp"
@@ -26,11 +27,6 @@ constexpr const char* parent_launch = "_WEFT_PARENT_LAUNCH";
 
 constexpr std::string_view remedy =
     "start the job with srun --mpi=pmix (or --mpi=pmi2), prterun, Hydra's mpiexec or weft run";
-
-std::string_view variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 bool is_set(const char* name) { return !variable(name).empty(); }
 

@@ -24,27 +24,6 @@ std::string host_identity() {
   return host_name() + ' ' + boot_id;
 }
 
-std::string describe_hosts(Launcher& launcher) {
-  const ProcessMapping mapping = ProcessMapping::from_names(
-      launcher.size(), [&](Process process) { return launcher.lookup(process, "host"); });
-  std::string text = "(vector";
-  for (int process = 0; process < launcher.size(); ++process) {
-    text += fmt::format(",{}", mapping.host_of(Process{process}));
-  }
-  return text + ')';
-}
-
-/// Finds the hosts by their names, for a launcher that does not say where it put the processes.
-/// Only rank 0 reads the names, or the launcher would serve a lookup for each pair of processes.
-ProcessMapping map_by_host_names(Launcher& launcher) {
-  launcher.publish("host", host_identity());
-  launcher.fence();
-  const std::string hosts = launcher.broadcast("hosts", [&] { return describe_hosts(launcher); });
-  auto mapping = ProcessMapping::parse(hosts, launcher.size());
-  if (!mapping) fail(Errc::system, "rank 0 published a damaged list of hosts");
-  return *std::move(mapping);
-}
-
 // A value is short text without spaces. So bytes travel in hexadecimal, in as many parts as they
 // need, and the last letter of a part says whether another follows.
 constexpr char more_follows = '+';
@@ -209,7 +188,10 @@ class PmiClient final : public Launcher {
     const PmiLine reply = connection_.exchange(request_for(pmi_mapping_key));
     auto mapping =
         ProcessMapping::parse(is_refusal(reply) ? "" : reply.find("value").value_or(""), size_);
-    return mapping ? *std::move(mapping) : map_by_host_names(*this);
+    if (mapping) return *std::move(mapping);
+    publish("host", host_identity());
+    fence();
+    return map_by_names([&](Process process) { return lookup(process, "host"); });
   }
 
   Connection connection_;

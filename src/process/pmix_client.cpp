@@ -96,7 +96,7 @@ class PmixClient final : public Launcher {
     if (size_ <= 0) fail(Errc::system, "the launcher's PMIx server does not give the job's size");
     program_number_ = number_in(get(name_.rank, PMIX_APPNUM)).value_or(0);
     self_ = Process{static_cast<int>(name_.rank)};
-    hosts_ = ProcessMapping::from_names(size_, [&](Process rank) { return host_name_of(rank); });
+    hosts_ = map_hosts();
   }
 
   void publish(std::string_view name, std::string_view bytes) override {
@@ -112,6 +112,8 @@ class PmixClient final : public Launcher {
     const pmix_info_t collect = flag(PMIX_COLLECT_DATA);
     require(pmix_.fence(nullptr, 0, &collect, 1), "meet the other ranks");
   }
+
+  void barrier() override { require(pmix_.fence(nullptr, 0, nullptr, 0), "meet the other ranks"); }
 
   [[nodiscard]] std::string lookup(Process owner, std::string_view name) override {
     // A server waits for a missing value to be published. With PMIX_IMMEDIATE it would not, but
@@ -152,6 +154,19 @@ class PmixClient final : public Launcher {
     }
     if (status != PMIX_ERR_NOT_FOUND) require(status, fmt::format("look up {}", key));
     return Value{answer};
+  }
+
+  /// Slurm has PMI's compact map. PRRTE shows its clients none, and a small job is quicker to ask
+  /// about each rank than to fence.
+  ProcessMapping map_hosts() {
+    constexpr int most_asked_by_all = 256;
+    const Value map = get(PMIX_RANK_WILDCARD, PMIX_ANL_MAP, flag(PMIX_OPTIONAL));
+    if (map && map->type == PMIX_STRING && map->data.string != nullptr) {
+      if (auto mapping = ProcessMapping::parse(map->data.string, size_)) return *std::move(mapping);
+    }
+    const auto name_of = [&](Process rank) { return host_name_of(rank); };
+    return size_ <= most_asked_by_all ? ProcessMapping::from_names(size_, name_of)
+                                      : map_by_names(name_of);
   }
 
   /// This host's server has the names at hand. PMIX_NODEID would be shorter, but under Slurm it is

@@ -10,7 +10,7 @@ namespace weft::impl {
 
 JobInfo JobInfo::of(Launcher& launcher, JobKey key) {
   return {
-      key, launcher.size(), [&](Rank rank) { return launcher.host_of(Process{int{rank}}); },
+      key, launcher.size(), [&](Rank rank) { return launcher.nodes().host_of(Process{int{rank}}); },
       [&](Rank rank, std::string_view name) { return launcher.lookup(Process{int{rank}}, name); }};
 }
 

@@ -126,7 +126,8 @@ Started Access::transfer(Permission use, const Descriptor& there, const Local& h
                    .registered = there.registered,
                    .local = here};
   // One packet that needs no reply costs less than a system call or a network's acknowledgement.
-  const bool is_short = notification.until == Until::sent && memory.size <= target.limits().inject;
+  const bool is_short =
+      notification.until == Until::sent && memory.size < target.limits().inject_below;
   bool must_tell = false;
   with_shared_region(target, use, there, [&](SharedRegion& region) {
     wanted.route = endpoints_.router().transfer(

@@ -12,7 +12,7 @@ Origin::Origin(EndpointTable& endpoints, RegionTable& regions, DeferredWork& rep
     : endpoints_{endpoints}, regions_{regions}, reporter_{reporter} {
   endpoints.set_handler<&Origin::on_key>(*this, {rma_key});
   endpoints.set_handler<&Origin::on_get_reply>(*this, {rma_get_reply});
-  endpoints.set_handler<&Origin::on_get_data>(*this, {rma_get_data});
+  endpoints.set_stream_handler<&Origin::on_get_data>(*this, rma_get_data);
   endpoints.set_handler<&Origin::on_atomic_reply>(*this, {rma_atomic_reply});
   endpoints.set_handler<&Origin::on_ack>(*this, {rma_ack});
   endpoints.add_listener(*this);
@@ -139,7 +139,7 @@ void Origin::on_sent(std::uint64_t id, bool succeeded) {
 
 bool Origin::admits(Endpoint& from, const Header& header, Payload payload) {
   const Inflow& inflow = from.state<TargetState>().inflow;
-  if (header.kind == rma_get_data) return inflow.admits(header, payload);
+  if (header.kind == rma_get_data) return inflow.admits(header);
   return payload.size() == body_size_of(header.kind) &&
          (header.kind == rma_ack || inflow.left == 0) && expects(from, header);
 }
@@ -178,9 +178,14 @@ void Origin::on_get_reply(Endpoint& from, const Header& header, Payload /*payloa
   if (memory.size == 0) end(operation, Ack::granted);
 }
 
+View Origin::place_for(Endpoint& from, const Header& header) {
+  const Inflow& inflow = from.state<TargetState>().inflow;
+  return inflow.admits(header) ? inflow.next(header.size) : View{};
+}
+
 void Origin::on_get_data(Endpoint& from, const Header& header, Payload payload) {
   Inflow& inflow = from.state<TargetState>().inflow;
-  WEFT_ASSERT(inflow.admits(header, payload));
+  WEFT_ASSERT(inflow.admits(header));
   if (inflow.take(payload)) end(operations_[id_in(header)], Ack::granted);
 }
 

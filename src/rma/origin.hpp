@@ -42,6 +42,7 @@ class Origin final : public Protocol, FailureListener {
   };
 
   bool admits(Endpoint& from, const Header& header, Payload payload) override;
+  View place_for(Endpoint& from, const Header& header) override;
   [[nodiscard]] bool expects(const Endpoint& from, const Header& header) const;
   void on_peer_failed(Process peer, const std::exception_ptr& error) override;
 

@@ -72,15 +72,16 @@ inline Backlog::Number send_to(Endpoint& peer, const Outgoing& packet, Completio
 
 /// The data that follows a packet, as it arrives.
 struct Inflow {
-  [[nodiscard]] bool admits(const Header& header, Payload payload) const {
-    return !payload.empty() && payload.size() <= left && id_in(header) == id_in(first);
+  [[nodiscard]] bool admits(const Header& header) const {
+    return header.size != 0 && header.size <= left && id_in(header) == id_in(first);
+  }
+  /// Empty without a target.
+  [[nodiscard]] View next(std::size_t size) const {
+    return target.size != 0 ? target.part(target.size - left, size) : View{};
   }
   /// Says whether that was the last of it. Without a target, it is discarded.
   bool take(Payload payload) {
-    if (target.size != 0) {
-      copy(target.part(target.size - left, payload.size()),
-           View::of(payload.data(), payload.size()));
-    }
+    if (target.size != 0) store(next(payload.size()), payload);
     left -= payload.size();
     return left == 0;
   }

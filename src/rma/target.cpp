@@ -27,7 +27,7 @@ Target::Target(EndpointTable& endpoints, RegionTable& regions)
       *this, {rma_get, rma_get_by_write, rma_signal, rma_atomic, rma_read_key_request,
               rma_write_key_request});
   endpoints.set_handler<&Target::on_copied>(*this, {rma_was_read, rma_was_written});
-  endpoints.set_handler<&Target::on_data>(*this, {rma_data});
+  endpoints.set_stream_handler<&Target::on_data>(*this, rma_data);
   endpoints.set_handler<&Target::on_key_release>(*this, {rma_key_release});
   endpoints.add_listener(*this);
 }
@@ -42,7 +42,7 @@ Target::OriginState& Target::state_of(Endpoint& origin) {
 // A range is admitted whatever it says, so that its origin hears why it is refused.
 bool Target::admits(Endpoint& from, const Header& header, Payload payload) {
   const OriginState& origin = state_of(from);
-  if (header.kind == rma_data) return origin.inflow.admits(header, payload);
+  if (header.kind == rma_data) return origin.inflow.admits(header);
   if (origin.inflow.left != 0 || payload.size() != body_size_of(header.kind)) return false;
   if (header.kind == rma_key_release) {
     return std::ranges::count(origin.key_holders, id_in(header), &Use::operation) != 0;
@@ -50,6 +50,13 @@ bool Target::admits(Endpoint& from, const Header& header, Payload payload) {
   const auto [range, operand] = body_in<Body>(payload);
   if (header.kind == rma_atomic) return std::bit_cast<Update>(operand).suits(range.length);
   return header.kind != rma_was_read && header.kind != rma_was_written;  // those stay in a node
+}
+
+View Target::place_for(Endpoint& from, const Header& header) {
+  const OriginState& origin = state_of(from);
+  const Region* const region = origin.put.region;
+  const bool is_open = region != nullptr && region->state != Region::State::dropped;
+  return is_open && origin.inflow.admits(header) ? origin.inflow.next(header.size) : View{};
 }
 
 void Target::on_peer_failed(Process peer, const std::exception_ptr& /*error*/) {
@@ -107,7 +114,7 @@ void Target::on_copied(Endpoint& /*from*/, const Header& header, Payload payload
 
 void Target::on_data(Endpoint& from, const Header& header, Payload payload) {
   OriginState& origin = state_of(from);
-  WEFT_ASSERT(origin.inflow.admits(header, payload));
+  WEFT_ASSERT(origin.inflow.admits(header));
   const Region* const region = origin.put.region;
   if (region != nullptr && region->state == Region::State::dropped) origin.inflow.target = {};
   if (origin.inflow.take(payload)) end_put(from);

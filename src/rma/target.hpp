@@ -46,6 +46,7 @@ class Target final : public Protocol, FailureListener {
 
   OriginState& state_of(Endpoint& origin);
   bool admits(Endpoint& from, const Header& header, Payload payload) override;
+  View place_for(Endpoint& from, const Header& header) override;
   void on_peer_failed(Process peer, const std::exception_ptr& error) override;
 
   void on_put(Endpoint& from, const Header& header, Payload payload);

@@ -83,7 +83,7 @@ ClockReading JobTrace::ask_time() {
     most = std::min(most, told.now - asked);
   }
   // Containers on one host can have clocks of their own, so even there the bounds have to agree.
-  const bool shares_host = job_state().launcher.shares_real_host_with(Process{0});
+  const bool shares_host = job_state().launcher.shares_host_with(Process{0});
   if (shares_host && least <= 0 && most >= 0) return {answered, answered - told.origin};
   return {answered, answered + (least + most) / 2 - told.origin, std::abs(most - least) / 2};
 }

@@ -1,111 +1,124 @@
 #include "runtime/network.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
-#include "comm/communicator.hpp"
-#include "progress/contexts.hpp"
-#include "transport/ofi/fabric_card.hpp"
-#include "transport/ofi/fabric_transport.hpp"
+#include "base/text.hpp"
+#include "transport/tcp/tcp_transport.hpp"
 
 namespace weft::impl {
 namespace {
 
-std::optional<SharedCard> choose_card(const Fabric& fabric) {
-  if (settings().executor != Settings::Executor::triggered) return {};
-  SharedCard card = agree_on_card(fabric);
-  if (!fabric.launcher().keeps_going()) return card;
-  if (fabric.launcher().self() == 0) {
-    log_line(
-        "a card cannot give up one collective for a lost rank, so under --keep-going all go to the "
-        "engine threads");
-  }
-  return {};
+constexpr const char* host_key = "interfaces";
+
+/// What only libfabric can do, if a setting asks for that.
+const char* setting_for_fabric() {
+  if (settings().executor == Settings::Executor::triggered) return "WEFT_EXECUTOR=triggered";
+  if (settings().matching == Settings::Matching::provider) return "WEFT_MATCHING=provider";
+  return nullptr;
 }
 
-class FabricNetwork final : public Network {
+/// Job scripts for libfabric's TCP name their interface in `FI_TCP_IFACE`.
+std::vector<Device> own_interfaces() {
+  std::vector<Device> devices = list_interfaces();
+  const char* const name = std::getenv("FI_TCP_IFACE");
+  if (name != nullptr && settings().devices == "auto" &&
+      std::ranges::count(devices, name, &Device::name) != 0) {
+    std::erase_if(devices, [&](const Device& device) { return device.name != name; });
+  }
+  return devices;
+}
+
+/// A guess at libfabric's provider, which has to be made before libfabric is loaded.
+bool will_use_tcp() {
+  const char* const asked = std::getenv("FI_PROVIDER");
+  const std::string_view provider = asked != nullptr ? asked : "";
+  return provider.starts_with("tcp") || provider.starts_with("net") || !has_rdma_card();
+}
+
+class TcpNetwork final : public Network {
  public:
-  FabricNetwork(Launcher& launcher, Doorbell& doorbell)
-      : fabric_{launcher, processes(), Fabric::Options::from_settings()},
-        shared_card_{choose_card(fabric_)},
-        doorbell_{doorbell},
-        watch_{doorbell} {
-    if (const std::optional<MatchLayout>& layout = fabric_.layout()) {
-      envelope_limits = {layout->greatest_tag(), layout->communicators()};
-    }
+  TcpNetwork(Launcher& launcher, Doorbell& doorbell, const Host& all)
+      : Network{doorbell},
+        joined_{launcher, processes(), JoinedNetwork::Timeouts::from_settings()} {
+    joined_.choose(own_interfaces(), settings().devices, all);
   }
 
-  [[nodiscard]] int contexts() const override { return fabric_.contexts(); }
-  [[nodiscard]] std::string address() const override { return fabric_.device().address; }
-  PollSet& watch() override { return watch_; }
-
-  [[nodiscard]] std::string describe() const override {
-    const std::optional<MatchLayout>& layout = fabric_.layout();
-    return fmt::format("{}{}{}", impl::describe(fabric_.device()),
-                       fabric_.is_scalable() ? " on a scalable endpoint" : "",
-                       layout ? " matching in layout " + layout->describe() : "");
-  }
+  JoinedNetwork& joined() override { return joined_; }
+  [[nodiscard]] int contexts() const override { return std::max(settings().contexts, 1); }
+  [[nodiscard]] std::string describe() const override { return impl::describe(joined_.device()); }
 
   std::unique_ptr<Transport> open_transport() override {
-    auto transport =
-        std::make_unique<FabricTransport>(fabric_, static_cast<int>(transports_.size()));
-    watch_.add(transport->endpoint().wait_descriptor());
+    auto transport = std::make_unique<TcpTransport>(joined_, static_cast<int>(transports_.size()));
+    watch().add(transport->wait_descriptor());
     transports_.push_back(transport.get());
     return transport;
   }
 
-  [[nodiscard]] bool has_cards() const override { return shared_card_.has_value(); }
-  std::unique_ptr<Card> open_card() override {
-    if (!shared_card_) return nullptr;
-    auto card = std::make_unique<FabricCard>(
-        fabric_, *shared_card_, static_cast<int>(cards_.size()), !settings().reproducible);
-    cards_.push_back(card.get());
-    return card;
-  }
-
-  void begin_start_up() override { fabric_.begin_start_up(); }
-  void end_start_up() override { fabric_.end_start_up(); }
-
-  void leave(Context& context) override {
-    finish_transfers(context);
-    fabric_.leave(doorbell_, [&](Condition done) { context.wait_until(done); });
-    for (FabricTransport* const transport : transports_) transport->endpoint().close();
-    for (Card* const card : cards_) {
-      card->shut(
-          std::make_exception_ptr(Error{Errc::unsupported, "this process has left its job"}));
-    }
-    if (const std::uint64_t dropped = fabric_.dropped; dropped != 0) {
-      log_line("rank {}: dropped {} messages from the network in all", fabric_.launcher().self(),
-               dropped);
-    }
-  }
-
  private:
-  // A provider may crash when an endpoint is closed under a remote read or write.
-  void finish_transfers(Context& waiter) {
-    fabric_.refuse_transfers();
-    waiter.wait_until([&] {
-      return std::ranges::all_of(waiter.all().each(), [](const std::unique_ptr<Context>& context) {
-        const auto entered = context->enter();
-        return context->endpoints().transport().is_quiet();
-      });
-    });
+  void close() override {
+    for (TcpTransport* const transport : transports_) transport->close();
   }
 
-  Fabric fabric_;
-  std::optional<SharedCard> shared_card_;
-  Doorbell& doorbell_;
-  PollSet watch_;
-  std::vector<FabricTransport*> transports_;
-  std::vector<Card*> cards_;
+  JoinedNetwork joined_;
+  std::vector<TcpTransport*> transports_;
 };
 
 }  // namespace
 
+// No message can say that the last one has arrived, and a peer may need this rank's polls until
+// then. So the launcher's barrier says so, and another thread waits in the barrier.
+void Network::leave(const Serve& serve) {
+  finish_transfers(serve);
+  JoinedNetwork& network = joined();
+  network.begin_leaving();
+  network.launcher().barrier_while(doorbell_, serve);
+  close();
+  if (network.dropped() != 0) {
+    log_line("rank {}: dropped {} messages or connections from the network in all",
+             network.launcher().self(), network.dropped());
+  }
+}
+
+// Where `WEFT_DEVICES` names cards, no interface is left.
+void publish_host(Launcher& launcher) {
+  if (!launcher.is_first_on_host()) return;
+  Host host = describe_own_host(launcher, own_interfaces());
+  if (settings().devices != "auto") {
+    const std::vector<std::string_view> names = split(settings().devices, ",");
+    std::erase_if(host.devices,
+                  [&](auto& one) { return std::ranges::count(names, one.name) == 0; });
+  }
+  const bool is_open = settings().transport == Settings::Transport::automatic &&
+                       setting_for_fabric() == nullptr && !host.names_provider;
+  host.offers_card = is_open && host.beside_card && fabric_offers_card(launcher.size());
+  launcher.publish(host_key, encode(host));
+  if (launcher.self() == 0) launcher.publish("tuned_for", will_use_tcp() ? "tcp" : "cards");
+}
+
 std::unique_ptr<Network> open_network(Launcher& launcher, Doorbell& doorbell) {
-  return std::make_unique<FabricNetwork>(launcher, doorbell);
+  const Settings::Transport asked = settings().transport;
+  const char* const setting = setting_for_fabric();
+  const bool is_tcp_asked = asked == Settings::Transport::tcp;
+  if (setting != nullptr && (is_tcp_asked || asked == Settings::Transport::shm)) {
+    fail(Errc::setting, "{} needs libfabric, but WEFT_TRANSPORT is {}", setting,
+         is_tcp_asked ? "tcp" : "shm");
+  }
+  if (asked == Settings::Transport::shm) {
+    fail(Errc::setting,
+         "WEFT_TRANSPORT is shm, but the job's ranks are on {} nodes, which share no memory",
+         launcher.nodes().count_hosts());
+  }
+  const Host all = merge_published_hosts(launcher, host_key);
+  if (is_tcp_asked || (asked == Settings::Transport::automatic && setting == nullptr &&
+                       !all.names_provider && !all.offers_card)) {
+    return std::make_unique<TcpNetwork>(launcher, doorbell, all);
+  }
+  return open_fabric(launcher, doorbell, launcher.lookup(Process{0}, "tuned_for") == "tcp");
 }
 
 }  // namespace weft::impl

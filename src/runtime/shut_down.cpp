@@ -157,9 +157,13 @@ void log_timed_choice(const char* setting, const TimedChoice& choice) {
 void leave_together(JobState& job) {
   if (the_network) {
     job.watchdog->monitor().park_other_threads();
-    the_network->leave(job.contexts.first());
+    // Entering a context orders what those threads did in it before what follows.
+    for (const std::unique_ptr<Context>& context : job.contexts.each()) {
+      const auto entered = context->enter();
+    }
+    the_network->leave(wait_until);
   } else if (job.launcher.keeps_going()) {
-    job.launcher.fence_while(job.contexts.doorbell(), wait_until);
+    job.launcher.barrier_while(job.contexts.doorbell(), wait_until);
   }
 }
 

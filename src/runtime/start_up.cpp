@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/file_descriptor.hpp"
@@ -59,23 +58,21 @@ void publish_cores(Launcher& launcher) {
   launcher.publish("cores", bits.substr(std::min(bits.find('1'), bits.size() - 1)));
 }
 
-int count_nodes(const Launcher& launcher) {
-  std::set<int> nodes;
-  for (int process = 0; process < launcher.size(); ++process) {
-    nodes.insert(launcher.host_of(Process{process}));
-  }
-  return static_cast<int>(nodes.size());
-}
-
 Engine::Mode engine_mode() {
   if (settings().executor == Settings::Executor::threads) return Engine::Mode::exclusive;
   return settings().executor == Settings::Executor::inline_ ? Engine::Mode::on_request
                                                             : Engine::Mode::background;
 }
 
+bool needs_network(const Launcher& launcher) {
+  return launcher.nodes().count_hosts() > 1 || settings().is_all_network() ||
+         settings().executor == Settings::Executor::triggered;
+}
+
 /// Start-up's first fence. It enters the job in the process table.
 void check_all_ranks(Launcher& launcher) {
   publish_cores(launcher);
+  if (needs_network(launcher)) publish_host(launcher);
   watchdog::publish_job_name(launcher);
   const std::vector<SharedValue> selection{
       {"WEFT_TRACE", "WEFT_TRACE", is_trace_wanted() ? "set" : "unset"},
@@ -114,24 +111,8 @@ void join_node(Launcher& launcher) {
   offer.reset();
 }
 
-bool needs_network(const JobState& job) {
-  const bool is_one_node = job.node.members().size() == job.launcher.size();
-  const bool is_triggered = settings().executor == Settings::Executor::triggered;
-  if (is_one_node && !settings().is_all_fabric() && !is_triggered) return false;
-  if (settings().transport != Settings::Transport::shm) return true;
-  if (is_triggered) {
-    fail(Errc::setting, "WEFT_EXECUTOR=triggered needs libfabric, but WEFT_TRANSPORT is shm");
-  }
-  if (settings().matching == Settings::Matching::provider) {
-    fail(Errc::setting, "WEFT_MATCHING=provider needs libfabric, but WEFT_TRANSPORT is shm");
-  }
-  fail(Errc::setting,
-       "WEFT_TRANSPORT is shm, but the job's ranks are on {} nodes, which share no memory",
-       count_nodes(job.launcher));
-}
-
 std::unique_ptr<Transport> open_transport(Node& node, int context) {
-  if (settings().is_all_fabric()) return the_network->open_transport();
+  if (settings().is_all_network()) return the_network->open_transport();
   auto local = std::make_unique<ShmTransport>(
       node, context, settings().single_copy != Settings::SingleCopy::never);
   if (the_network == nullptr) return local;
@@ -153,7 +134,7 @@ void configure(TimedChoice& choice, auto setting) {
 
 void add_context() {
   JobState& job = job_state();
-  const Site site{job.self, &job.node, !settings().is_all_fabric(), job.launcher.keeps_going(),
+  const Site site{job.self, &job.node, !settings().is_all_network(), job.launcher.keeps_going(),
                   &job.contexts.engine().thread_pool()};
   const PointToPoint::Options options{settings().credit,
                                       settings().single_copy == Settings::SingleCopy::always};
@@ -183,36 +164,36 @@ void connect_ranks(Launcher& launcher) {
   if (is_trace_wanted()) the_trace = new JobTrace{launcher.self()};
   join_node(launcher);
   JobState& job = job_state();
-  job.has_network = needs_network(job);
+  job.has_network = needs_network(launcher);
   if (job.has_network) {
     the_network = open_network(launcher, job.contexts.doorbell()).release();
     job_has_cards = the_network->has_cards();
   }
   open_contexts(job);
-  job.has_shared_heap = !settings().is_all_fabric() && attach_shared_heap(job.node);
+  job.has_shared_heap = !settings().is_all_network() && attach_shared_heap(job.node);
   lending::serve_third_parties();
   job.watchdog = std::make_unique<watchdog::Watchdog>(
-      job.contexts, launcher, job.node.members(), job.has_network ? the_network->address() : "");
+      job.contexts, launcher, job.has_network ? the_network->joined().device().address : "");
   if (!job.has_network) return;
   job.contexts.sleep_on(the_network->watch());
-  launcher.fence();  // for the endpoints' names
+  launcher.fence();  // for the addresses
 }
 
 void make_world(JobState& job) {
-  if (job.has_network) the_network->begin_start_up();
+  if (job.has_network) the_network->joined().begin_start_up();
   const AllocationTag genesis{
       .parent_id = CommunicatorId{0}, .traffic = Traffic::setup, .number = ~0U};
   job.world = allocate_communicator(genesis, Group::range(Process{0}, job.launcher.size()));
   job.alone = allocate_communicator(genesis, Group::range(job.self, 1));
-  if (job.has_network) the_network->end_start_up();
+  if (job.has_network) the_network->joined().end_start_up();
   name_communicator(*job.world, "the world");
   name_communicator(*job.alone, "this rank alone");
 }
 
-/// Fits the wait policy and the engine to the cores of this real host. All ranks must have started.
+/// Fits the wait policy and the engine to the cores of this host. All ranks must have started.
 void settle_on_host(JobState& job) {
   require_usable(settings().engine_cores);
-  const Group ranks = job.launcher.on_real_host_of(job.self);
+  const Group ranks = job.launcher.on_host_of(job.self);
   const CpuSet own = cpus_of(0);
   const CpuSet taken =
       settings().nodes.empty() ? job.node.cpus() : look_up_cores(job.launcher, ranks);
@@ -236,8 +217,7 @@ void settle_on_host(JobState& job) {
 
 std::string describe_transport() {
   if (the_network == nullptr) return "shm";
-  return fmt::format("{} with {}", settings().is_all_fabric() ? "fabric" : "shm and fabric",
-                     the_network->describe());
+  return (settings().is_all_network() ? "" : "shm and ") + the_network->describe();
 }
 
 const char* describe_executor() {
@@ -249,7 +229,7 @@ const char* describe_executor() {
 void greet(const JobState& job) {
   for (const std::string& warning : settings().warnings()) log_line("{}", warning);
   if (settings().log == Settings::Log::info) {
-    const int nodes = count_nodes(job.launcher);
+    const int nodes = job.launcher.nodes().count_hosts();
     log_line("version {}, {} ranks, {} node{}, transport {}, executor {}{}", version,
              job.launcher.size(), nodes, nodes == 1 ? "" : "s", describe_transport(),
              describe_executor(), job.has_shared_heap ? ", shared heap" : "");
@@ -280,7 +260,7 @@ void start_up() {
   job.watchdog->start();
   if (job.launcher.keeps_going()) {
     job.launcher.publish(started_key, "");
-    job.launcher.fence_while(job.contexts.doorbell(), wait_until);
+    job.launcher.barrier_while(job.contexts.doorbell(), wait_until);
   }
   if (job.self == 0) greet(job);
   if (the_trace != nullptr) the_trace->begin(*job.world);

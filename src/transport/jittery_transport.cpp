@@ -22,6 +22,7 @@ class JitteryTransport::JitteryConnection final : public Connection {
   [[nodiscard]] bool is_locally_complete(std::uint64_t mark) const override {
     return real_->is_locally_complete(mark);
   }
+  [[nodiscard]] bool is_delivered() const override { return real_->is_delivered(); }
 
   bool allows_cma() override { return real_->allows_cma(); }
   bool read(RemoteAddress from, std::span<std::byte> to) override {

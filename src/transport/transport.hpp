@@ -1,6 +1,7 @@
 // What the endpoint layer needs of any way to reach other processes.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -44,6 +45,13 @@ class PacketSink {
   virtual bool admits(Process from, const Header& header, std::span<const std::byte> payload) = 0;
   /// The payload lasts until this returns. The sink may post, and must not poll.
   virtual void deliver(Process from, const Header& header, std::span<const std::byte> payload) = 0;
+
+  /// Whether the packet is part of a stream, with its offset where an envelope has its tag. A
+  /// transport may deliver such a packet as several, each with its own offset and size.
+  [[nodiscard]] virtual bool may_cut(const Header& /*header*/) const { return false; }
+  /// Where the start of such a packet's payload is bound, until the next delivery. A transport may
+  /// put it there and deliver it from there, which saves a copy. Empty where that is not known.
+  virtual std::span<std::byte> place_for(Process /*from*/, const Header& /*header*/) { return {}; }
 
   /// Set by an eager message that ends the last posted receive. If it can, the transport then
   /// leaves further packets in place until the next poll: their receives may be about to come,
@@ -90,6 +98,14 @@ struct RemoteTransfer {
   bool may_register = true;
 };
 
+/// No transport streams a longer message without asking its receiver.
+inline constexpr std::size_t longest_streamed = 1 << 20;
+
+/// Every rank of a job may stream to one receiver that is not ready, so large jobs stream less.
+constexpr std::size_t streamed_limit(int ranks, std::size_t wanted = longest_streamed) {
+  return std::min(wanted, std::max(256 * longest_streamed / ranks, longest_streamed / 8));
+}
+
 /// The way to one process. It carries packets reliably and in order.
 class Connection {
  public:
@@ -99,10 +115,16 @@ class Connection {
     std::size_t eager = 0;
     /// The longest payload of a packet.
     std::size_t payload = 0;
-    /// The longest payload whose sender need not stay until `is_locally_complete`. At most `eager`.
-    std::size_t inject = eager;
+    /// The sender of a shorter payload need not stay until `is_locally_complete`.
+    std::size_t inject_below = eager + 1;
     /// How many packets are worth handing to `post_some` at once.
     std::size_t batch = 1;
+    /// And how many bytes.
+    std::size_t batch_bytes = payload;
+    /// The longest payload that waits for a batch, in a burst of sends.
+    std::size_t held_back = 0;
+    /// The longest message that is sent without asking, in several packets. 0 for none.
+    std::size_t streamed = 0;
     /// In place of `eager` for a buffer that the receiver cannot map. At most `payload`.
     std::size_t eager_unmapped = eager;
   };
@@ -124,6 +146,9 @@ class Connection {
   [[nodiscard]] virtual std::uint64_t mark() const { return 0; }
   /// Whether all that was posted before this mark will arrive even if this process polls no more.
   [[nodiscard]] virtual bool is_locally_complete(std::uint64_t /*mark*/) const { return true; }
+
+  /// Whether all that was posted will arrive even if this process exits.
+  [[nodiscard]] virtual bool is_delivered() const { return is_locally_complete(mark()); }
 
   // CMA: copies between the two processes' own memory, at once and without the peer's help. A copy
   // that fails may have moved a part, and the caller falls back on packets.

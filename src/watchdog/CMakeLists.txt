@@ -1,5 +1,6 @@
 weft_layer(watchdog
-  SOURCES clock.cpp collective_log.cpp diagnosis.cpp failure_detector.cpp local_monitor.cpp
-          out_of_band.cpp report.cpp sockets.cpp watchdog.cpp wire.cpp
+  SOURCES clock.cpp collective_log.cpp deadlock.cpp diagnosis.cpp directory.cpp failure_detector.cpp
+          local_monitor.cpp mismatch.cpp node_tree.cpp out_of_band.cpp rank_set.cpp report.cpp
+          sockets.cpp summary.cpp watchdog.cpp wire.cpp
   USES weft_coll)
 set_source_files_properties(wire.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -8,6 +8,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -161,11 +162,5 @@ class CollectiveLogs {
   /// The sum of the shares of logs that are no longer kept.
   std::uint64_t forgotten_shares_ = 0;
 };
-
-/// The first collective on which the ranks of a communicator disagree, if any. Ranks that are
-/// behind the others do not count.
-std::optional<Report> find_mismatch(const Snapshot& snapshot, LogKey log);
-/// The collective logs in an audit whose ranks have ended on different counts or hashes.
-std::vector<LogKey> find_unbalanced(const Snapshot& audit);
 
 }  // namespace weft::impl::watchdog

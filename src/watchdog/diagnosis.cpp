@@ -3,233 +3,238 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/settings.hpp"
 #include "p2p/credit_reserve.hpp"
-#include "watchdog/collective_log.hpp"
+#include "watchdog/mismatch.hpp"
 #include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
 
-// Two reports of a wait after the earlier snapshot prove that a whole poll began after it.
-constexpr std::uint64_t reports_between = 2;
+using namespace std::chrono_literals;
 
-using Suspects = std::map<int, const RankState*>;
-
-bool has_stood_still(const RankState& before, const RankState& after) {
-  const auto goes_on = [](const Wait& earlier, const Wait& later) {
-    return earlier.id == later.id && later.reports >= earlier.reports + reports_between;
-  };
-  return before.moves == after.moves && before.packets == after.packets &&
-         std::ranges::equal(before.waits, after.waits, goes_on);
-}
-
-/// Summed over all contexts.
-PacketCount packets_with(const RankState& state, int peer) {
-  const auto found = std::ranges::lower_bound(state.packets, peer, {}, &PacketCount::peer);
-  return found != state.packets.end() && found->peer == peer ? *found : PacketCount{peer};
-}
-
-/// Removes the sender and the receiver of each packet that is still in flight.
-void clear_those_with_packets(Suspects& suspects) {
-  std::vector<int> cleared;
-  for (const auto& [rank, state] : suspects) {
-    for (const PacketCount& count : state->packets) {
-      const auto peer = suspects.find(count.peer);
-      if (peer == suspects.end() || packets_with(*peer->second, rank).received == count.sent)
-        continue;
-      cleared.insert(cleared.end(), {rank, count.peer});
-    }
-  }
-  for (const int rank : cleared) suspects.erase(rank);
-}
-
-bool may_be_helped(const RankState& state, const Suspects& suspects, const Snapshot& snapshot) {
-  const auto is_no_help = [&](int peer) {
-    return suspects.contains(peer) || std::ranges::binary_search(snapshot.departed, peer);
-  };
-  const auto ranks = snapshot.ranks - std::ssize(snapshot.lost) - std::ssize(snapshot.departed);
-  return std::ranges::any_of(state.waits, [&](const Wait& wait) {
-    if (wait.is_on_anyone) return std::ssize(suspects) < ranks;
-    return !std::ranges::all_of(wait.waits_for, is_no_help);
-  });
-}
-
-/// `is_passive` says which ranks are taken to do nothing by themselves.
-Suspects find_stuck(const Snapshot& earlier, const Snapshot& later, bool RankState::* is_passive) {
-  Suspects suspects;
-  for (const RankState& after : later.states) {
-    const auto before = std::ranges::lower_bound(earlier.states, after.rank, {}, &RankState::rank);
-    if (before != earlier.states.end() && before->rank == after.rank && (*before).*is_passive &&
-        after.*is_passive && has_stood_still(*before, after)) {
-      suspects.emplace(after.rank, &after);
-    }
-  }
-  clear_those_with_packets(suspects);
-  while (std::erase_if(suspects, [&](const auto& suspect) {
-           return may_be_helped(*suspect.second, suspects, later);
-         }) != 0) {
-  }
-  const bool are_all_leaving =
-      std::ranges::all_of(suspects, [](const auto& suspect) { return suspect.second->is_leaving; });
-  return are_all_leaving ? Suspects{} : suspects;
-}
-
+// A round wakes a thread of every rank, so large jobs have fewer.
+constexpr auto pause_per_rank = 100us;
+constexpr int most_backoff = 16;
 // A rank answers only for the logs that it has, but every rank is sent the list.
 constexpr std::size_t most_logs_at_once = 1024;
+constexpr std::size_t most_notable = 4;
 // A scheduler stops a job's ranks one by one, and resumes them likewise. Meanwhile some wait.
 constexpr int seconds_of_suspending = 10;
 
-/// Whether some rank is stopped, or has been within so many seconds.
-bool shows_stop(const Snapshot& snapshot, double seconds) {
-  return !list_silent(snapshot).empty() ||
-         std::ranges::any_of(snapshot.states, [&](const RankState& state) {
-           return state.resumed_seconds >= 0 && state.resumed_seconds <= seconds;
-         });
+/// Testing in vain counts if no rank does anything else.
+bool is_polling_longest(const Summary& summary) {
+  return summary.busy.empty() && summary.longest_polling > summary.longest_wait;
 }
 
-std::vector<LogKey> open_logs_in(const Snapshot& snapshot) {
-  std::set<LogKey> keys;
-  for (const RankState& state : snapshot.states) {
-    if (keys.size() < most_logs_at_once) {
-      keys.insert(state.open_logs.begin(), state.open_logs.end());
-    }
+double longest_in(const Summary& summary) {
+  return is_polling_longest(summary) ? summary.longest_polling : summary.longest_wait;
+}
+
+/// A pause ends when the longest wait reaches a limit.
+std::chrono::milliseconds until_next_limit(const Summary& summary, std::chrono::milliseconds most) {
+  for (const int limit : {settings().stall_seconds, settings().timeout_seconds,
+                          settings().timeout_seconds + seconds_of_suspending}) {
+    const std::chrono::duration<double> left{limit - longest_in(summary)};
+    if (left > 0s) most = std::min(most, std::chrono::ceil<std::chrono::milliseconds>(left));
   }
-  return {keys.begin(), keys.end()};
+  return most;
 }
 
 }  // namespace
 
-// It never names a rank that could go on.
-std::vector<int> find_deadlock(const Snapshot& earlier, const Snapshot& later) {
-  std::vector<int> ranks;
-  for (const auto& [rank, state] : find_stuck(earlier, later, &RankState::is_helpless)) {
-    ranks.push_back(rank);
-  }
-  return ranks;
-}
+Diagnosis::Diagnosis(int ranks, Survey survey, Inquire inquire)
+    : survey_{std::move(survey)},
+      inquire_{std::move(inquire)},
+      shortest_pause_{1s + std::chrono::floor<std::chrono::milliseconds>(ranks * pause_per_rank)} {}
 
-std::vector<int> find_credit_shortage(const Snapshot& earlier, const Snapshot& later) {
-  std::vector<int> ranks;
-  for (const auto& [rank, state] : find_stuck(earlier, later, &RankState::is_quiet)) {
-    if (state->can_raise_credit) ranks.push_back(rank);
+Snapshot Diagnosis::snapshot(Question question) {
+  question.logs = open_logs_;
+  Snapshot found = survey_(question);
+  open_logs_ = found.summary.open_logs;
+  std::ranges::sort(open_logs_);
+  if (!std::ranges::includes(question.logs, open_logs_)) {
+    found.summary.logs = survey_({.logs = open_logs_}).summary.logs;
   }
-  return ranks;
-}
-
-Snapshot Diagnosis::snapshot() {
-  Snapshot found = ask_({open_logs_});
-  const std::vector<LogKey> asked = std::exchange(open_logs_, open_logs_in(found));
-  if (!std::ranges::includes(asked, open_logs_)) found = ask_({open_logs_});
   return found;
 }
 
 Findings Diagnosis::run_round() {
-  Snapshot now = snapshot();
-  Findings findings{.goes_on = std::ranges::any_of(now.states, &RankState::is_uneasy)};
+  const std::chrono::milliseconds longer = std::min(2 * pause_, most_backoff * shortest_pause_);
+  const Snapshot now =
+      snapshot({.round = ++round_, .milliseconds_to_next = static_cast<int>(longer.count())});
+  const Summary& summary = now.summary;
+  const std::uint64_t fingerprint = summary.fingerprint + silent_before_.count + now.count_live();
+  const bool has_changed = std::exchange(fingerprint_, fingerprint) != fingerprint;
+
+  Findings findings;
   // Survivors hear of a loss at different calls, and may skip different ones.
-  if (settings().checks != Settings::Checks::off && now.lost.empty())
-    check_logs(now, open_logs_, findings);
-  if (findings.verdict == Errc::none) check_credit(now, findings);
-  if (findings.verdict == Errc::none && findings.creditors.empty()) check_waits(now, findings);
-  earlier_ = findings.goes_on && findings.creditors.empty() ? std::move(now) : Snapshot{};
+  if (settings().checks != Settings::Checks::off && now.lost.empty()) check_logs(now, findings);
+  if (findings.verdict == Errc::none && has_changed) check_stuck(now, findings);
+  if (auto due = findings.verdict == Errc::none ? judge_time(summary) : std::nullopt) {
+    conclude(due->first, describe_job(std::move(due->second), {}), summary, findings);
+  }
+  silent_before_ = summary.silent;
+  pause_ = has_changed ? shortest_pause_ : longer;
+  if (summary.is_uneasy) findings.pause = until_next_limit(summary, pause_);
   return findings;
 }
 
 Findings Diagnosis::audit() {
-  std::vector<LogKey> unbalanced = find_unbalanced(ask_({.is_audit = true}));
+  std::vector<LogKey> unbalanced = find_unbalanced(survey_({.is_audit = true}).summary.logs);
   if (unbalanced.size() > most_logs_at_once) unbalanced.resize(most_logs_at_once);
-  const Snapshot now = ask_({unbalanced});
+  const Snapshot now = survey_({.logs = unbalanced});
   Findings findings;
-  check_logs(now, unbalanced, findings);
+  check_logs(now, findings);
   if (findings.reports.empty() && warned_of_.empty()) {
-    convict(
+    conclude(
         Errc::mismatch,
         {{"the ranks of a communicator did not call the same collectives; it was freed too long "
           "ago, or they differ by too many calls, to say which"}},
-        now, findings);
+        now.summary, findings);
   }
   if (findings.verdict != Errc::none) findings.raiser = 0;  // it waits for this audit
   return findings;
 }
 
-Findings Diagnosis::judge_alone(const RankState& own, int coordinator, double silent_seconds) {
+Findings Diagnosis::judge_alone(RankState own, int coordinator, double silent_seconds) {
   // What came before the silence was the coordinator's to report.
-  RankState since_silence = own;
-  for (Wait& wait : since_silence.waits) wait.seconds = std::min(wait.seconds, silent_seconds);
-  since_silence.polling_seconds = std::min(own.polling_seconds, silent_seconds);
+  for (Wait& wait : own.waits) wait.seconds = std::min(wait.seconds, silent_seconds);
+  own.polling_seconds = std::min(own.polling_seconds, silent_seconds);
+  own.unchanged_seconds = std::min(own.unchanged_seconds, silent_seconds);
+  own.resumed_seconds = 0;  // the coordinator is stopped
+  const Snapshot alone{1, Respondent{}.summarize(std::move(own), {.wants_activities = true})};
   Findings findings;
-  since_silence.resumed_seconds = 0;  // the coordinator is stopped
-  check_waits({.states = {since_silence}}, findings);
-  for (Report& report : findings.reports) {
+  if (auto due = judge_time(alone.summary)) {
+    Report report = describe_stall(std::move(due->second), alone, {});
     report.lines.push_back(fmt::format(
         "  no answer from rank {}, which would ask the others: stopped, or out of reach",
         coordinator));
+    conclude(due->first, std::move(report), alone.summary, findings);
   }
   return findings;
 }
 
-void Diagnosis::check_logs(const Snapshot& snapshot, const std::vector<LogKey>& keys,
-                           Findings& findings) {
-  for (const LogKey key : keys) {
-    if (findings.verdict != Errc::none || warned_of_.contains(key)) continue;
-    if (std::optional<Report> report = find_mismatch(snapshot, key)) {
-      warned_of_.insert(key);
-      convict(Errc::mismatch, std::move(*report), snapshot, findings);
+void Diagnosis::check_logs(const Snapshot& snapshot, Findings& findings) {
+  std::map<LogKey, std::uint64_t> before = std::exchange(compared_, {});
+  for (const std::span<const LogGroup> groups : by_communicator(snapshot.summary.logs)) {
+    const LogKey key = groups.front().log.key;
+    if (findings.verdict != Errc::none || warned_of_.contains(key) || are_level(groups)) continue;
+    std::uint64_t likeness = 0;
+    for (const LogGroup& group : groups) likeness += group.likeness;
+    if (before[key] != likeness) {
+      const std::vector<LogGroup> whole = in_detail(groups);
+      if (std::optional<Report> report = find_mismatch(whole)) {
+        warned_of_.insert(key);
+        conclude(Errc::mismatch, std::move(*report), snapshot.summary, findings);
+      }
+      if (whole.size() != groups.size()) continue;
     }
+    compared_[key] = likeness;
   }
 }
 
-void Diagnosis::check_credit(const Snapshot& snapshot, Findings& findings) {
-  findings.creditors = find_credit_shortage(earlier_, snapshot);
-  if (findings.creditors.empty() || std::exchange(has_raised_credit_, true)) return;
+// Each group's first rank gives its whole log. If that has gone on since, it stands for no other.
+std::vector<LogGroup> Diagnosis::in_detail(std::span<const LogGroup> groups) {
+  const LogKey key = groups.front().log.key;
+  std::map<int, const LogGroup*> by_rank;
+  std::vector<int> ranks;
+  for (const LogGroup& group : groups) by_rank[ranks.emplace_back(group.ranks.first())] = &group;
+  std::vector<LogGroup> whole;
+  for (const RankState& state : inquire_(ranks, {.logs = {key}})) {
+    const CollectiveLogCopy* const log = log_in(state, key);
+    if (log == nullptr) continue;
+    const LogGroup& group = *by_rank.at(state.rank);
+    const bool has_stayed = log->count == group.log.count;
+    whole.push_back({*log, group.likeness, has_stayed ? group.ranks : RankSet::of(state.rank)});
+  }
+  std::ranges::sort(whole, {}, [](const LogGroup& group) { return group.ranks.first(); });
+  return whole;
+}
+
+void Diagnosis::check_stuck(const Snapshot& snapshot, Findings& findings) {
+  const auto [deadlocked, creditors] = find_any_impasse(snapshot);
+  if (!creditors.empty()) return raise_credit(creditors, findings);
+  if (deadlocked.empty() || settings().checks == Settings::Checks::off) return;
+  std::string headline = fmt::format("deadlock: {} can never go on", name_ranks(deadlocked));
+  conclude(Errc::deadlock, describe_job(std::move(headline), deadlocked), snapshot.summary,
+           findings);
+}
+
+// Where many are stuck and some are not, only those that wait for a few ranks can be in a cycle.
+Impasse Diagnosis::find_any_impasse(const Snapshot& snapshot) {
+  const Summary& summary = snapshot.summary;
+  const auto are_few = [](const RankSet& ranks) {
+    return std::cmp_less_equal(ranks.count, RankSet::most_ranges);
+  };
+  if (!are_few(summary.stuck) && summary.stuck.count == snapshot.count_live()) {
+    return silent_before_.empty() ? find_impasse_of_all(snapshot) : Impasse{};
+  }
+  const RankSet& suspects =
+      summary.stuck.count == snapshot.count_live() ? summary.stuck : summary.stuck_on_few;
+  if (suspects.empty() || !are_few(suspects) || !are_few(silent_before_)) return {};
+  std::vector<int> ranks = suspects.list();
+  std::erase_if(ranks, [&](int rank) { return silent_before_.lists(rank); });
+  const std::vector<RankState> states = inquire_(ranks, {.suspects = suspects});
+  if (states.size() != ranks.size()) fingerprint_ = 0;
+  return find_impasse(states, snapshot);
+}
+
+void Diagnosis::raise_credit(const RankSet& creditors, Findings& findings) {
+  survey_({.creditors = creditors});
+  ++round_;  // so that no rank has stood still at the next
+  fingerprint_ = 0;
+  if (std::exchange(has_raised_credit_, true)) return;
   findings.reports.push_back({{fmt::format(
       "raising credit: sends to {} wait for receives that come later, so a rank now buffers up to "
       "{} MiB more. Post the receives first, or set WEFT_CREDIT",
-      name_ranks(findings.creditors), CreditReserve::total >> 20)}});
+      name_ranks(creditors), CreditReserve::total >> 20)}});
 }
 
-void Diagnosis::check_waits(const Snapshot& snapshot, Findings& findings) {
-  const std::vector<int> stuck = settings().checks != Settings::Checks::off
-                                     ? find_deadlock(earlier_, snapshot)
-                                     : std::vector<int>{};
-  if (!stuck.empty()) {
-    std::string headline = fmt::format("deadlock: {} can never go on", name_ranks(stuck));
-    return convict(Errc::deadlock, describe_stall(std::move(headline), snapshot, stuck), snapshot,
-                   findings);
+// The workers of a task farm wait long in one call, time after time, while their job goes on.
+std::optional<std::pair<Errc, std::string>> Diagnosis::judge_time(const Summary& summary) {
+  const double longest = longest_in(summary);
+  const bool shows_stop = !summary.silent.empty() ||
+                          (summary.resumed_seconds >= 0 && summary.resumed_seconds <= longest);
+  const int timeout = settings().timeout_seconds;
+  if (timeout != 0 && longest >= timeout + (shows_stop ? seconds_of_suspending : 0)) {
+    return {{Errc::timeout, fmt::format("timeout: a rank has waited for {}, and WEFT_TIMEOUT is {}",
+                                        describe_duration(longest), timeout)}};
   }
-  const double longest = longest_wait(snapshot);
-  const int excused = shows_stop(snapshot, longest) ? seconds_of_suspending : 0;
-  if (settings().timeout_seconds != 0 && longest >= settings().timeout_seconds + excused) {
-    std::string headline = fmt::format("timeout: a rank has waited for {}, and WEFT_TIMEOUT is {}",
-                                       describe_duration(longest), settings().timeout_seconds);
-    return convict(Errc::timeout, describe_stall(std::move(headline), snapshot), snapshot,
-                   findings);
-  }
-  if (longest < settings().stall_seconds) next_stall_ = 0;
-  if (settings().stall_seconds == 0 ||
-      longest < std::max<double>(next_stall_, settings().stall_seconds)) {
-    return;
-  }
-  next_stall_ = 2 * longest;
-  findings.reports.push_back(describe_stall(
-      fmt::format("stall: a rank has waited for {}; the job goes on", describe_duration(longest)),
-      snapshot));
+  const int stall = settings().stall_seconds;
+  if (stall == 0 || longest < stall) return {};
+  const std::string& call =
+      is_polling_longest(summary) ? summary.polling_call : summary.waiting_call;
+  if (!stalled_calls_.insert(call).second && summary.unchanged_seconds < next_standstill_)
+    return {};
+  next_standstill_ =
+      std::max(next_standstill_, 4 * std::max<double>(summary.unchanged_seconds, stall));
+  return {{Errc::none, fmt::format("stall: a rank has waited for {}; the job goes on",
+                                   describe_duration(longest))}};
 }
 
-void Diagnosis::convict(Errc verdict, Report report, const Snapshot& snapshot, Findings& findings) {
+// Without notable ranks, those that do not wait are the likeliest to hold the others up.
+Report Diagnosis::describe_job(std::string headline, const RankSet& notable) {
+  const Snapshot now = snapshot({.wants_activities = true});
+  const std::vector<int> ranks = (notable.empty() ? now.summary.busy : notable).list(most_notable);
+  std::vector<RankState> states = inquire_(ranks, {});
+  std::ranges::sort(states, {}, &RankState::rank);
+  return describe_stall(std::move(headline), now, states);
+}
+
+void Diagnosis::conclude(Errc verdict, Report report, const Summary& summary, Findings& findings) {
   if (verdict == Errc::mismatch && settings().checks == Settings::Checks::warn) {
     report.lines.front() += "; the job goes on, since WEFT_CHECKS is warn";
-  } else {
+  } else if (verdict != Errc::none) {
     findings.verdict = verdict;
-    std::vector<int> candidates = report.ranks;
-    for (const RankState& state : snapshot.states) candidates.push_back(state.rank);
-    const auto raiser = std::ranges::find_if(candidates, [&](int rank) {
-      return is_waiting(*std::ranges::lower_bound(snapshot.states, rank, {}, &RankState::rank));
-    });
-    if (raiser != candidates.end()) findings.raiser = *raiser;
+    const auto raiser =
+        std::ranges::find_if(report.ranks, [&](int rank) { return summary.waiting.lists(rank); });
+    if (raiser != report.ranks.end()) {
+      findings.raiser = *raiser;
+    } else if (!summary.waiting.empty()) {
+      findings.raiser = summary.waiting.first();
+    }
   }
   findings.reports.push_back(std::move(report));
 }

@@ -3,21 +3,17 @@
 
 #include <weft/error.hpp>
 
+#include <chrono>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
+#include <span>
 
-#include "watchdog/rank_state.hpp"
+#include "base/integers.hpp"
+#include "watchdog/deadlock.hpp"
 
 namespace weft::impl::watchdog {
-
-/// The ranks that only a peer could unblock in both snapshots, with no progress in between, that
-/// wait only for each other, and with no packet in flight between them. Empty if all are leaving.
-std::vector<int> find_deadlock(const Snapshot& earlier, const Snapshot& later);
-
-/// The ranks that should raise their senders' credit: they hold up a send, and are in a deadlock
-/// unless a thread that is not waiting ends it.
-std::vector<int> find_credit_shortage(const Snapshot& earlier, const Snapshot& later);
 
 struct Findings {
   /// To be printed, in this order.
@@ -26,41 +22,60 @@ struct Findings {
   Errc verdict = Errc::none;
   /// The rank that is to raise the verdict as an error. None if no rank is in a call that could.
   std::optional<int> raiser;
-  /// The ranks that are to raise their senders' credit.
-  std::vector<int> creditors;
-  /// Some rank is still waiting, so another round is due.
-  bool goes_on = false;
+  /// If some rank is still waiting, another round is due after this time.
+  std::optional<std::chrono::milliseconds> pause;
 };
 
 class Diagnosis {
  public:
-  using Ask = std::function<Snapshot(const Question&)>;
+  /// Asks all ranks, down the tree.
+  using Survey = std::function<Snapshot(const Question&)>;
+  /// Asks a few ranks for their states. Those that do not answer are missing.
+  using Inquire = std::function<std::vector<RankState>(std::span<const int>, const Question&)>;
 
-  explicit Diagnosis(Ask ask) : ask_{std::move(ask)} {}
+  Diagnosis(int ranks, Survey survey, Inquire inquire);
 
+  /// Rounds are at least so far apart, whatever happens.
+  [[nodiscard]] std::chrono::milliseconds shortest_pause() const { return shortest_pause_; }
   Findings run_round();
   /// For a job whose ranks are all leaving, and have found that some collective did not match.
   Findings audit();
-  /// For the rank after the coordinator, when its alerts have brought no snapshot query
-  /// for `silent_seconds`.
-  Findings judge_alone(const RankState& own, int coordinator, double silent_seconds);
+  /// For the rank after the coordinator, when its alerts have brought no survey for
+  /// `silent_seconds`.
+  Findings judge_alone(RankState own, int coordinator, double silent_seconds);
   /// Includes the collective logs of the communicators on which ranks wait.
-  Snapshot snapshot();
+  Snapshot snapshot(Question question);
 
  private:
-  void check_logs(const Snapshot& snapshot, const std::vector<LogKey>& keys, Findings& findings);
-  void check_credit(const Snapshot& snapshot, Findings& findings);
-  void check_waits(const Snapshot& snapshot, Findings& findings);
-  static void convict(Errc verdict, Report report, const Snapshot& snapshot, Findings& findings);
+  void check_logs(const Snapshot& snapshot, Findings& findings);
+  std::vector<LogGroup> in_detail(std::span<const LogGroup> groups);
+  void check_stuck(const Snapshot& snapshot, Findings& findings);
+  Impasse find_any_impasse(const Snapshot& snapshot);
+  void raise_credit(const RankSet& creditors, Findings& findings);
+  /// The headline of a report on the longest wait, if one is due, and its verdict.
+  std::optional<std::pair<Errc, std::string>> judge_time(const Summary& summary);
+  Report describe_job(std::string headline, const RankSet& notable);
+  static void conclude(Errc verdict, Report report, const Summary& summary, Findings& findings);
 
-  Ask ask_;
+  Survey survey_;
+  Inquire inquire_;
+  std::chrono::milliseconds shortest_pause_;
+  std::chrono::milliseconds pause_ = shortest_pause_;
+  /// No earlier coordinator has used these numbers.
+  std::uint64_t round_ = random_word() >> 1;
+  /// Of the last round, or 0 if that has left something open.
+  std::uint64_t fingerprint_ = 0;
+  /// A rank that answered the last round late may seem to have stood still through it.
+  RankSet silent_before_;
   std::vector<LogKey> open_logs_;
-  Snapshot earlier_;
+  /// Of the open logs that agreed when they were last compared, a hash of their groups.
+  std::map<LogKey, std::uint64_t> compared_;
   /// A communicator gets one warning, since all its later hashes differ too.
   std::set<LogKey> warned_of_;
-  /// The seconds of waiting at which the next stall report is due. It doubles while the stall
-  /// lasts.
-  double next_stall_ = 0;
+  /// The calls in which stalls have been reported. For those, it takes a whole job that has stood
+  /// still for so many seconds.
+  std::set<std::string> stalled_calls_;
+  double next_standstill_ = 0;
   bool has_raised_credit_ = false;
 };
 

@@ -9,7 +9,6 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
-#include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
@@ -43,20 +42,16 @@ Query query_for_state(bool is_idle) {
 }  // namespace
 
 std::optional<Process> FailureDetector::next_in_ring() const {
-  const auto place_of = [&](Process process) {
-    return std::pair{launcher_.host_of(process), process};
-  };
-  const auto own = place_of(launcher_.self());
-  const auto distance_to = [&](Process process) {
-    return std::pair{place_of(process) < own, place_of(process)};
-  };
-  std::optional<Process> next;
-  for (int rank = 0; rank < launcher_.size(); ++rank) {
-    const Process process{rank};
-    if (rank == launcher_.self() || gone_.contains(rank)) continue;
-    if (!next || distance_to(process) < distance_to(*next)) next = process;
+  const ProcessMapping& nodes = launcher_.nodes();
+  const int count = nodes.count_hosts();
+  // The own node comes first for its later processes, and last for its earlier ones.
+  for (int step = 0; step <= count; ++step) {
+    for (const Process process : nodes.on_host((launcher_.own_node() + step) % count).members()) {
+      const bool is_next = step == 0 ? process > launcher_.self() : process != launcher_.self();
+      if (is_next && !gone_.contains(process)) return process;
+    }
   }
-  return next;
+  return std::nullopt;
 }
 
 void FailureDetector::join_ring() {
@@ -204,14 +199,14 @@ void FailureDetector::note_break(const KeepAlive& keep_alive, int error) {
     return spread({.ranks = {rank}, .is_departure = true});
   }
   News news{{rank}, "its process has ended", keep_alive.is_to_next};
-  if (!is_end_of_process(error) && !launcher_.shares_real_host_with(Process{rank})) {
+  if (!is_end_of_process(error) && !launcher_.shares_host_with(Process{rank})) {
     // The two connections to that host may time out seconds apart, and the job ends at the first.
     news.is_own = true;
-    const std::vector<Process> on_host = launcher_.on_real_host_of(Process{rank}).members();
+    const std::vector<Process> on_host = launcher_.on_host_of(Process{rank}).members();
     news.ranks.assign(on_host.begin(), on_host.end());
     news.text = fmt::format("{} no longer answers rank {}", describe_host(rank), launcher_.self());
   }
-  news.text = fmt::format("{} {} lost: {}", name_ranks(news.ranks),
+  news.text = fmt::format("{} {} lost: {}", name_ranks(RankSet::of(news.ranks)),
                           news.ranks.size() == 1 ? "is" : "are", news.text);
   spread(std::move(news));
 }

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/host.hpp"
@@ -20,7 +21,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto worth_a_snapshot = 1s;
+constexpr auto worth_a_survey = 1s;
 // Polls in one period that show a busy loop. A program that computes between its tests makes fewer.
 constexpr std::uint64_t polls_of_a_loop = 50;
 constexpr std::uint64_t reports_between_probes = 32;
@@ -51,7 +52,7 @@ std::vector<PastCall> calls_in(const CallHistory& history) {
   return calls;
 }
 
-/// One for each peer, in order.
+/// One for each peer that is still there, in order.
 std::vector<PacketCount> merged(const std::vector<PacketCount>& counts) {
   std::map<int, PacketCount> by_peer;
   for (const auto& [peer, sent, received] : counts) {
@@ -60,11 +61,13 @@ std::vector<PacketCount> merged(const std::vector<PacketCount>& counts) {
   }
   std::vector<PacketCount> sums;
   sums.reserve(by_peer.size());
-  for (const auto& [peer, sum] : by_peer) sums.push_back(sum);
+  for (const auto& [peer, sum] : by_peer) {
+    if (!processes().is_gone(Process{peer})) sums.push_back(sum);
+  }
   return sums;
 }
 
-/// A snapshot covers one job, so a wait that another job could end is not quiet.
+/// A survey covers one job, so a wait that another job could end is not quiet.
 void leave_out_other_jobs(LongWait& wait, int own_size) {
   if (processes().size() <= own_size) return;
   std::optional<std::vector<int>>& peers = wait.awaited.waits_for;
@@ -220,7 +223,7 @@ LocalMonitor::Totals LocalMonitor::totals() const {
   return sums;
 }
 
-bool LocalMonitor::look() {
+void LocalMonitor::look() {
   const Clock::time_point now = Clock::now();
   const Totals before = std::exchange(totals_, totals());
   if (totals_.calls != before.calls) last_call_ = now;
@@ -230,18 +233,21 @@ bool LocalMonitor::look() {
     polling_since_ = last_look_;
   }
   last_look_ = now;
-  idle_logs_ = logs_.look_for_idle(worth_a_snapshot / period);
+  idle_logs_ = logs_.look_for_idle(worth_a_survey / period);
   if (idle_logs_.size() > most_open_logs) idle_logs_.resize(most_open_logs);
 
-  is_uneasy_ = !idle_logs_.empty() || (polling_since_ && now - *polling_since_ >= worth_a_snapshot);
+  unease_ = std::accumulate(idle_logs_.begin(), idle_logs_.end(), std::uint64_t{0});
+  const auto note = [&](Clock::time_point since) {
+    if (now - since >= worth_a_survey) unease_ += since.time_since_epoch().count() | 1;
+  };
+  if (polling_since_) note(*polling_since_);
   for (CallHistory* const history : CallHistory::all()) {
     const std::lock_guard lock{history->mutex};
     const std::optional<LongWait>& wait = history->long_wait;
     // An I/O thread that waits on no communicator only waits for work.
     if (!wait || (history->is_io_thread.get() && wait->awaited.log == 0)) continue;
-    is_uneasy_ |= now - start_of(*wait) >= worth_a_snapshot;
+    note(start_of(*wait));
   }
-  return is_uneasy_;
 }
 
 RankState LocalMonitor::answer(const Question& question) {
@@ -251,7 +257,7 @@ RankState LocalMonitor::answer(const Question& question) {
                   .program = program_invocation_short_name,
                   .unchanged_seconds = seconds_since(last_call_),
                   .polling_seconds = polling_since_ ? seconds_since(*polling_since_) : 0,
-                  .is_uneasy = is_uneasy_,
+                  .is_uneasy = unease_ != 0,
                   .is_leaving = is_leaving_,
                   .open_logs = idle_logs_};
   if (const auto resumed = Clock::last_resumption()) {

@@ -47,8 +47,10 @@ class LocalMonitor final : public LongWaitHook {
   void on_wait_over() noexcept override;
 
   // For the watchdog thread.
-  /// Says whether the process has waited long enough for a snapshot of the job.
-  bool look();
+  void look();
+  /// 0 unless, at the last look, the process had waited long enough for a survey of the job.
+  /// Another wait gives another value.
+  [[nodiscard]] std::uint64_t unease() const { return unease_; }
   RankState answer(const Question& question);
   /// Only the first verdict counts.
   void set_verdict(const Error& verdict);
@@ -92,7 +94,7 @@ class LocalMonitor final : public LongWaitHook {
   Clock::time_point last_look_ = last_call_;
   std::optional<Clock::time_point> polling_since_;
   std::vector<LogKey> idle_logs_;
-  bool is_uneasy_ = false;
+  std::uint64_t unease_ = 0;
 };
 
 }  // namespace weft::impl::watchdog

@@ -1,4 +1,4 @@
-// What a process reports of itself for a snapshot of the job. Ranks are those of the job's world.
+// What a process reports of itself to the watchdog. Ranks are those of the job's world.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/long_wait.hpp"
+#include "watchdog/rank_set.hpp"
 
 namespace weft::impl::watchdog {
 
@@ -67,7 +68,7 @@ struct RankState {
   /// Since the process last resumed after being stopped. Negative if it never was.
   double resumed_seconds = -1;
 
-  /// The process has waited long enough for a snapshot of the job.
+  /// The process has waited long enough for a survey of the job.
   bool is_uneasy = false;
   /// The process waits, and has no callback or transfer of its own under way.
   bool is_quiet = false;
@@ -76,6 +77,8 @@ struct RankState {
   /// The process holds up a peer's send for want of credit, and has credit in reserve.
   bool can_raise_credit = false;
   bool is_leaving = false;
+  /// The process has been in the same waits, and looked for work in vain, through two surveys.
+  bool has_stood_still = false;
   std::uint64_t moves = 0;
   std::vector<PacketCount> packets;
 
@@ -85,20 +88,26 @@ struct RankState {
   std::vector<CollectiveLogCopy> logs;
 };
 
-/// The answers of a job's ranks, in order. Those that did not answer are missing.
-struct Snapshot {
-  int ranks = 0;
-  std::vector<RankState> states;
-  /// Both ascending.
-  std::vector<int> lost;
-  std::vector<int> departed;
-};
-
 struct Question {
+  /// Counts the coordinator's rounds. It is 0 in all but the first survey of each.
+  std::uint64_t round = 0;
+  /// While some rank waits, the next round comes within this time.
+  int milliseconds_to_next = 0;
   std::vector<LogKey> logs;
   /// Every collective log is wanted, without its stretches.
   bool is_audit = false;
+  bool wants_activities = false;
+  /// For `weft status`. Only this makes a summary grow with the job.
+  bool wants_states = false;
+  /// These ranks are to raise their senders' credit.
+  RankSet creditors;
+  /// If there are any, a state is to have only its waits, and its packets with these ranks.
+  RankSet suspects;
 };
+
+inline bool is_waiting(const RankState& state) {
+  return !state.waits.empty() || state.polling_seconds > 0;
+}
 
 inline const CollectiveLogCopy* log_in(const RankState& state, LogKey key) {
   const auto found = std::ranges::find(state.logs, key, &CollectiveLogCopy::key);

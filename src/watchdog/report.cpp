@@ -7,9 +7,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
-#include <map>
 #include <span>
 #include <string_view>
+
+#include "watchdog/mismatch.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
@@ -40,35 +41,24 @@ Module module_of(const void* address) {
   return module;
 }
 
-constexpr std::size_t most_ranges = 8;
 constexpr std::size_t most_rows = 32;
-
-constexpr std::size_t most_notable = 4;
 constexpr std::size_t calls_of_notable = 6;
 
-/// For each communicator on which some rank has waited, who has not called its latest collective.
-void list_latecomers(const Snapshot& snapshot, std::vector<std::string>& lines) {
-  std::map<LogKey, const CollectiveLogCopy*> foremost;
-  for (const RankState& state : snapshot.states) {
-    for (const LogKey key : state.open_logs) {
-      const CollectiveLogCopy* const own = log_in(state, key);
-      if (own == nullptr) continue;
-      const CollectiveLogCopy*& ahead = foremost[key];
-      if (ahead == nullptr || own->count > ahead->count) ahead = own;
-    }
+/// Who has not called the latest collective of a communicator on which some rank has waited.
+void list_latecomers(std::span<const LogGroup> groups, std::vector<std::string>& lines) {
+  const CollectiveLogCopy* ahead = nullptr;
+  for (const LogGroup& group : groups) {
+    if (group.is_open && (ahead == nullptr || group.log.count > ahead->count)) ahead = &group.log;
   }
-  for (const auto& [key, ahead] : foremost) {
-    std::vector<int> late;
-    for (const RankState& state : snapshot.states) {
-      const CollectiveLogCopy* const own = log_in(state, key);
-      if (own != nullptr && own->count < ahead->count) late.push_back(state.rank);
-    }
-    const auto call = std::ranges::find(ahead->stretches, ahead->count, &Stretch::last);
-    if (late.empty() || call == ahead->stretches.end()) continue;
-    lines.push_back(fmt::format("{} {} not arrived at collective {} on {}, {}", name_ranks(late),
-                                late.size() == 1 ? "has" : "have", ahead->count, ahead->name,
-                                call->call));
+  if (ahead == nullptr || ahead->stretches.empty()) return;
+  RankSet late;
+  for (const LogGroup& group : groups) {
+    if (group.log.count < ahead->count) late.add(group.ranks);
   }
+  if (late.empty()) return;
+  lines.push_back(fmt::format("{} {} not arrived at collective {} on {}, {}", name_ranks(late),
+                              late.count == 1 ? "has" : "have", ahead->count, ahead->name,
+                              ahead->stretches.front().call));
 }
 
 }  // namespace
@@ -91,31 +81,18 @@ std::string describe_site(const void* return_address) {
       module.address - module.base - 1);
 }
 
-std::string name_ranks(std::span<const int> ranks) {
-  std::vector<std::string> ranges;
-  for (std::size_t first = 0, end = 0; first < ranks.size(); first = end) {
-    if (ranges.size() == most_ranges) {
-      return fmt::format("ranks {},... ({} in all)", fmt::join(ranges, ","), ranks.size());
-    }
-    for (end = first + 1; end < ranks.size() && ranks[end] == ranks[end - 1] + 1;) ++end;
-    ranges.push_back(end - first == 1 ? fmt::format("{}", ranks[first])
-                                      : fmt::format("{}-{}", ranks[first], ranks[end - 1]));
-  }
-  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", fmt::join(ranges, ","));
-}
-
 std::string call_from(const std::string& call, const std::string& site) {
   return site.empty() ? call : fmt::format("{} from {}", call, site);
 }
 
-void RankTable::add(int rank, std::vector<std::string> cells) {
+void RankTable::add(const RankSet& ranks, std::vector<std::string> cells) {
   const auto row = std::ranges::find(rows_, cells, &Row::cells);
   if (row != rows_.end()) {
-    if (row->ranks.back() != rank) row->ranks.push_back(rank);
+    row->ranks.add(ranks);
   } else if (rows_.size() < most_rows) {
-    rows_.push_back({std::move(cells), {rank}});
+    rows_.push_back({std::move(cells), ranks});
   } else {
-    ++left_out_;
+    left_out_ += ranks.count;
   }
 }
 
@@ -172,59 +149,38 @@ std::string describe_last_calls(const RankState& state, std::size_t most) {
   return fmt::format("{}", fmt::join(calls, ", "));
 }
 
-std::vector<int> list_silent(const Snapshot& snapshot) {
-  std::vector<int> silent;
-  for (int rank = 0; rank < snapshot.ranks; ++rank) {
-    if (!std::ranges::binary_search(snapshot.states, rank, {}, &RankState::rank) &&
-        !std::ranges::binary_search(snapshot.lost, rank) &&
-        !std::ranges::binary_search(snapshot.departed, rank))
-      silent.push_back(rank);
-  }
-  return silent;
-}
-
 std::vector<std::string> describe_absences(const Snapshot& snapshot) {
-  const std::vector<int> silent = list_silent(snapshot);
   std::vector<std::string> lines;
-  if (!silent.empty()) {
+  if (const RankSet& silent = snapshot.summary.silent; !silent.empty()) {
     lines.push_back(fmt::format("no answer from {}: stopped, or out of reach", name_ranks(silent)));
   }
-  if (!snapshot.lost.empty()) lines.push_back("lost: " + name_ranks(snapshot.lost));
+  if (!snapshot.lost.empty()) lines.push_back("lost: " + name_ranks(RankSet::of(snapshot.lost)));
   if (!snapshot.departed.empty()) {
-    lines.push_back("exited after the last session: " + name_ranks(snapshot.departed));
+    lines.push_back("exited after the last session: " + name_ranks(RankSet::of(snapshot.departed)));
   }
-  list_latecomers(snapshot, lines);
+  for (const std::span<const LogGroup> groups : by_communicator(snapshot.summary.logs)) {
+    list_latecomers(groups, lines);
+  }
   return lines;
 }
 
-Report describe_stall(std::string headline, const Snapshot& snapshot, std::vector<int> notable) {
-  Report report{{std::move(headline)}, std::move(notable)};
-  const bool has_notable = !report.ranks.empty();
+Report describe_stall(std::string headline, const Snapshot& snapshot,
+                      std::span<const RankState> notable) {
+  Report report{{std::move(headline)}};
+  std::vector<RankActivity> activities = snapshot.summary.activities;
+  std::ranges::stable_sort(activities, {}, [](const auto& one) { return one.ranks.first(); });
   RankTable table;
-  for (const RankState& state : snapshot.states) {
-    for (std::string& line : describe_activity(state)) table.add(state.rank, {std::move(line)});
-    if (!has_notable && !is_waiting(state)) report.ranks.push_back(state.rank);
-  }
+  for (const RankActivity& activity : activities) table.add(activity.ranks, {activity.text});
+  table.count_left_out(snapshot.summary.other_activities);
   table.append_to(report.lines);
   for (const std::string& line : describe_absences(snapshot)) report.lines.push_back("  " + line);
-  for (const int rank :
-       std::span{report.ranks}.first(std::min(most_notable, report.ranks.size()))) {
-    const RankState& one = *std::ranges::lower_bound(snapshot.states, rank, {}, &RankState::rank);
-    report.lines.push_back(fmt::format("  rank {} is process {} on {}; its last calls: {}", rank,
-                                       one.pid, one.host,
+  for (const RankState& one : notable) {
+    report.ranks.push_back(one.rank);
+    report.lines.push_back(fmt::format("  rank {} is process {} on {}; its last calls: {}",
+                                       one.rank, one.pid, one.host,
                                        describe_last_calls(one, calls_of_notable)));
   }
   return report;
-}
-
-double longest_wait(const Snapshot& snapshot) {
-  const bool do_all_wait = std::ranges::all_of(snapshot.states, is_waiting);
-  double longest = 0;
-  for (const RankState& state : snapshot.states) {
-    for (const Wait& wait : state.waits) longest = std::max(longest, wait.seconds);
-    if (do_all_wait) longest = std::max(longest, state.polling_seconds);
-  }
-  return longest;
 }
 
 }  // namespace weft::impl::watchdog

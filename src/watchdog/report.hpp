@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "watchdog/rank_state.hpp"
+#include "watchdog/summary.hpp"
 
 namespace weft::impl::watchdog {
 
@@ -15,50 +15,38 @@ std::string call_name(const char* name);
 /// As "solver+0x1a2f", which addr2line takes. Empty for null, and for an address in Weft itself.
 std::string describe_site(const void* return_address);
 
-/// As "rank 2" or "ranks 0-1,3", from ascending numbers. A long list is cut, and says how long it
-/// is.
-std::string name_ranks(std::span<const int> ranks);
 /// As "MPI_Recv from solver+0x1a2f", or without the site if that is empty.
 std::string call_from(const std::string& call, const std::string& site);
 
 /// The lines of a report that say the same of several ranks.
 class RankTable {
  public:
-  /// Ranks with equal cells share a row, and must come in ascending order.
-  void add(int rank, std::vector<std::string> cells);
+  /// Ranks with equal cells share a row.
+  void add(const RankSet& ranks, std::vector<std::string> cells);
+  void count_left_out(int ranks) { left_out_ += ranks; }
   /// Indented and aligned. Rows past the first few dozen are only counted.
   void append_to(std::vector<std::string>& lines) const;
 
  private:
   struct Row {
     std::vector<std::string> cells;
-    std::vector<int> ranks;
+    RankSet ranks;
   };
 
   std::vector<Row> rows_;
-  std::size_t left_out_ = 0;
+  int left_out_ = 0;
 };
-
-inline bool is_waiting(const RankState& state) {
-  return !state.waits.empty() || state.polling_seconds > 0;
-}
 
 /// What one rank is doing, in a line for each of its waits.
 std::vector<std::string> describe_activity(const RankState& state);
-/// The ranks that are still in the job and did not answer.
-std::vector<int> list_silent(const Snapshot& snapshot);
 /// The ranks that did not answer, and those that have not arrived at a collective.
 std::vector<std::string> describe_absences(const Snapshot& snapshot);
-/// All ranks' activities and absences, followed by the last calls of a few: `notable`, or else
-/// those that the others may be waiting for.
+/// The ranks' activities and absences, followed by the last calls of a notable few.
 Report describe_stall(std::string headline, const Snapshot& snapshot,
-                      std::vector<int> notable = {});
+                      std::span<const RankState> notable);
 /// As "MPI_Send, MPI_Test x 1000".
 std::string describe_last_calls(const RankState& state, std::size_t most);
 /// As "2 min".
 std::string describe_duration(double seconds);
-
-/// The longest that a rank has waited. Testing in vain counts if no rank does anything else.
-double longest_wait(const Snapshot& snapshot);
 
 }  // namespace weft::impl::watchdog

@@ -1,103 +1,25 @@
 #include "watchdog/sockets.hpp"
 
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <pthread.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <limits>
-#include <mutex>
-#include <set>
 #include <thread>
 #include <utility>
 
-#include "base/error.hpp"
-
 namespace weft::impl::watchdog {
-namespace {
-
-struct OpenSockets {
-  std::mutex mutex;
-  std::set<int> descriptors;
-};
-
-// Never destroyed, since the watchdog thread may run while the process exits.
-OpenSockets& open_sockets() {
-  static OpenSockets& sockets = *[] {
-    ::pthread_atfork([] { open_sockets().mutex.lock(); }, [] { open_sockets().mutex.unlock(); },
-                     [] {
-                       for (const int descriptor : open_sockets().descriptors) ::close(descriptor);
-                       open_sockets().descriptors.clear();
-                       open_sockets().mutex.unlock();
-                     });
-    return new OpenSockets;
-  }();
-  return sockets;
-}
-
-struct SocketAddress {
-  [[nodiscard]] sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
-  [[nodiscard]] Socket open() const {
-    return Socket{::socket(storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  }
-
-  sockaddr_storage storage{};
-  socklen_t size = sizeof storage;
-};
-
-/// The result has no family if `address` is malformed. No name is looked up.
-SocketAddress resolve(const Address& address) {
-  SocketAddress resolved;
-  if (address.starts_with('@')) {
-    sockaddr_un local{.sun_family = AF_UNIX};
-    const std::size_t length = address.copy(local.sun_path + 1, sizeof local.sun_path - 1, 1);
-    resolved.size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
-    std::memcpy(&resolved.storage, &local, sizeof local);
-    return resolved;
-  }
-  const std::size_t space = address.rfind(' ');
-  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (::getaddrinfo(address.substr(0, space).c_str(), address.substr(space + 1).c_str(), &hints,
-                    &found) == 0) {
-    resolved.size = found->ai_addrlen;
-    std::memcpy(&resolved.storage, found->ai_addr, found->ai_addrlen);
-    ::freeaddrinfo(found);
-  }
-  return resolved;
-}
-
-}  // namespace
-
-Socket::Socket(int descriptor) : descriptor_{descriptor} {
-  if (descriptor < 0) return;
-  const std::lock_guard lock{open_sockets().mutex};
-  open_sockets().descriptors.insert(descriptor);
-}
-
-Socket::~Socket() {
-  if (!descriptor_) return;
-  const std::lock_guard lock{open_sockets().mutex};
-  open_sockets().descriptors.erase(descriptor_.get());
-  descriptor_ = {};
-}
 
 Connection Connection::to(const Address& address, Clock::time_point deadline, Owner owner) {
-  SocketAddress resolved = resolve(address);
+  const SocketAddress resolved{address};
   Connection connection{resolved.open()};
-  const int socket = connection.descriptor();
-  int error = socket >= 0 && ::connect(socket, resolved.get(), resolved.size) == 0 ? 0 : errno;
-  if (socklen_t size = sizeof error; error == EINPROGRESS) {
-    error = ETIMEDOUT;
-    if (connection.wait_for(POLLOUT, deadline))
-      ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size);
+  int error = connection ? resolved.connect(connection.socket_) : errno;
+  if (error == EINPROGRESS) {
+    error = connection.wait_for(POLLOUT, deadline) ? connection.socket_.take_error() : ETIMEDOUT;
   }
   if (error == 0 && address.starts_with('@') && owner == Owner::trusted &&
       !connection.is_trusted()) {
@@ -113,15 +35,12 @@ Connection Connection::failed(int error) {
 }
 
 void Connection::keep_alive(std::chrono::seconds between_probes) const {
-  const auto set = [&](int level, int option, int value) {
-    ::setsockopt(socket_.get(), level, option, &value, sizeof value);
-  };
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, static_cast<int>(between_probes.count()));
-  set(IPPROTO_TCP, TCP_KEEPINTVL, static_cast<int>(between_probes.count()));
+  socket_.set_option(SOL_SOCKET, SO_KEEPALIVE, 1);
+  socket_.set_option(IPPROTO_TCP, TCP_KEEPIDLE, static_cast<int>(between_probes.count()));
+  socket_.set_option(IPPROTO_TCP, TCP_KEEPINTVL, static_cast<int>(between_probes.count()));
   // This overrules the count of probes. The kernel's timers would run on while the job is
   // suspended.
-  set(IPPROTO_TCP, TCP_USER_TIMEOUT, std::numeric_limits<int>::max() / 2);
+  socket_.set_option(IPPROTO_TCP, TCP_USER_TIMEOUT, std::numeric_limits<int>::max() / 2);
 }
 
 std::chrono::milliseconds Connection::silence() const {
@@ -174,31 +93,8 @@ std::optional<std::string> Connection::hear(std::size_t most, Clock::time_point 
   return std::nullopt;
 }
 
-Listener::Listener(const Address& address) {
-  SocketAddress resolved = resolve(address);
-  socket_ = resolved.open();
-  if (const int no = 0; resolved.storage.ss_family == AF_INET6 && socket_) {
-    ::setsockopt(socket_.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
-  }
-  if (!socket_ || ::bind(socket_.get(), resolved.get(), resolved.size) != 0 ||
-      ::listen(socket_.get(), SOMAXCONN) != 0) {
-    fail_system("cannot listen at {}", address);
-  }
-}
-
-int Listener::port() const {
-  SocketAddress bound;
-  std::array<char, NI_MAXSERV> port{};
-  if (::getsockname(socket_.get(), bound.get(), &bound.size) != 0 ||
-      ::getnameinfo(bound.get(), bound.size, nullptr, 0, port.data(), port.size(),
-                    NI_NUMERICSERV) != 0) {
-    fail_system("cannot read a socket's port");
-  }
-  return std::stoi(port.data());
-}
-
-std::optional<Connection> Listener::accept() {
-  Socket socket{::accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+std::optional<Connection> Connection::accept(const Socket& listener) {
+  Socket socket = listener.accept();
   // The connection stays in the listen queue, so the next poll would return at once.
   if (!socket && errno != EAGAIN) std::this_thread::sleep_for(std::chrono::milliseconds{100});
   return socket ? std::optional{Connection{std::move(socket)}} : std::nullopt;

@@ -7,33 +7,13 @@
 #include <string>
 #include <string_view>
 
-#include "base/file_descriptor.hpp"
+#include "base/socket.hpp"
 #include "watchdog/clock.hpp"
 
 namespace weft::impl::watchdog {
 
-/// "@name" for an abstract socket, and else "host port", both in numbers.
+/// As `SocketAddress` reads it.
 using Address = std::string;
-
-/// A child of `fork` closes the socket, or the peer would not see this process end.
-class Socket {
- public:
-  Socket() = default;
-  /// Takes any result of `socket` or `accept`.
-  explicit Socket(int descriptor);
-  Socket(Socket&& other) noexcept = default;
-  Socket& operator=(Socket&& other) noexcept {
-    std::swap(descriptor_, other.descriptor_);
-    return *this;
-  }
-  ~Socket();
-
-  explicit operator bool() const { return static_cast<bool>(descriptor_); }
-  [[nodiscard]] int get() const { return descriptor_.get(); }
-
- private:
-  FileDescriptor descriptor_;
-};
 
 class Connection {
  public:
@@ -43,6 +23,8 @@ class Connection {
   /// Does not throw: a connection that cannot be made has its `failure()` set.
   static Connection to(const Address& address, Clock::time_point deadline,
                        Owner owner = Owner::trusted);
+  /// Does not wait.
+  static std::optional<Connection> accept(const Socket& listener);
   static Connection failed(int error);
   explicit Connection(Socket socket) : socket_{std::move(socket)} {}
 
@@ -71,21 +53,6 @@ class Connection {
   Socket socket_;
   int failure_ = 0;
   std::string heard_;
-};
-
-class Listener {
- public:
-  /// For TCP, port 0 picks a free one, and the host "::" also takes IPv4.
-  explicit Listener(const Address& address);
-
-  [[nodiscard]] int descriptor() const { return socket_.get(); }
-  /// Only for TCP.
-  [[nodiscard]] int port() const;
-  /// Does not wait.
-  std::optional<Connection> accept();
-
- private:
-  Socket socket_;
 };
 
 }  // namespace weft::impl::watchdog

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <functional>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -19,11 +20,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Clock::time_point never = Clock::time_point::max();
-constexpr auto between_rounds = 1s;
-// So that snapshots of a large job take only a small part of the coordinator's time.
+// So that surveys of a large job take only a small part of the coordinator's time.
 constexpr int rest_per_round = 4;
-constexpr auto between_alerts = 2s;
-constexpr auto time_for_snapshot = 3s;
+constexpr auto between_alerts = 1s;
+constexpr auto time_for_survey = 3s;
 // What a leader keeps of its time, to send its answer up.
 constexpr auto time_for_answer = 400ms;
 constexpr auto time_to_be_heard = 5s;
@@ -53,15 +53,13 @@ std::string in_one_line(const Report& report) {
 
 }  // namespace
 
-Watchdog::Watchdog(Contexts& contexts, Launcher& launcher, const Group& node,
-                   const std::string& device_address)
+Watchdog::Watchdog(Contexts& contexts, Launcher& launcher, const std::string& device_address)
     : contexts_{contexts},
       launcher_{launcher},
       monitor_{contexts, logs_, launcher.self(), launcher.size()},
-      out_of_band_{launcher, node, processes().name_of(launcher.self()).job, device_address},
-      diagnosis_{[this](const Question& question) {
-        return snapshot(question, out_of_band_.count_nodes(), Clock::now() + time_for_snapshot);
-      }},
+      out_of_band_{launcher, processes().name_of(launcher.self()).job, device_address},
+      diagnosis_{launcher.size(), std::bind_front(&Watchdog::survey_job, this),
+                 std::bind_front(&Watchdog::inquire, this)},
       alarm_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
   if (!alarm_) fail_system("cannot make a descriptor for the watchdog");
 }
@@ -123,9 +121,9 @@ void Watchdog::run() {
       announce_idleness();
       if (now >= next_look) {
         next_look = now + LocalMonitor::period;
-        const bool is_uneasy = monitor_.look();
-        if (is_uneasy) alert_coordinator();
-        stand_in_for_coordinator(is_uneasy);
+        monitor_.look();
+        if (needs_survey()) alert_coordinator();
+        stand_in_for_coordinator();
       }
       if (end_of_job_ == never) diagnose();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -193,8 +191,6 @@ void Watchdog::accept_losses() {
 void Watchdog::serve(OutOfBand::Call call) {
   const Query& query = call.query;
   Answer answer;
-  if (query.kind == Query::Kind::state || query.kind == Query::Kind::snapshot)
-    unheard_since_ = Clock::now();
   switch (query.kind) {
     case Query::Kind::alert:
       return alert_coordinator();
@@ -202,17 +198,20 @@ void Watchdog::serve(OutOfBand::Call call) {
       return accept_verdict({query.code, query.text});
     case Query::Kind::keep_alive:
       return detector_.accept(query.rank, std::move(call.connection));
-    case Query::Kind::credit:
-      return monitor_.raise_credit();
     case Query::Kind::state:
-      answer.snapshot.states = {monitor_.answer(query.question)};
+      answer.snapshot.summary.states = {
+          respondent_.detail(monitor_.answer(query.question), query.question)};
       break;
-    case Query::Kind::snapshot:
-      answer.snapshot = snapshot(query.question, query.end_node, call.deadline - time_for_answer);
+    case Query::Kind::summary:
+      answer.snapshot.summary = summarize(query.question);
+      break;
+    case Query::Kind::survey:
+      answer.snapshot.summary =
+          survey(query.question, query.end_node, call.deadline - time_for_answer);
       break;
     case Query::Kind::status:
       if (out_of_band_.self() == out_of_band_.coordinator()) {
-        answer.snapshot = diagnosis_.snapshot();
+        answer.snapshot = diagnosis_.snapshot({.wants_states = true});
       } else {
         Directory& directory = out_of_band_.directory();
         directory.connect(out_of_band_.coordinator(),
@@ -226,14 +225,43 @@ void Watchdog::serve(OutOfBand::Call call) {
   call.connection.say(encode(answer), call.deadline);
 }
 
-Snapshot Watchdog::snapshot(const Question& question, int end_node, Clock::time_point deadline) {
-  Snapshot found{launcher_.size(), out_of_band_.gather(question, end_node, deadline)};
-  found.states.push_back(monitor_.answer(question));
-  std::ranges::sort(found.states, {}, &RankState::rank);
+Summary Watchdog::summarize(const Question& question) {
+  if (question.round != 0) {
+    surveyed_unease_ = monitor_.unease();
+    unheard_since_ = Clock::now();
+    survey_due_ = unheard_since_ + question.milliseconds_to_next * 1ms + between_alerts;
+  }
+  if (question.creditors.lists(launcher_.self())) monitor_.raise_credit();
+  return respondent_.summarize(monitor_.answer(question), question);
+}
+
+Summary Watchdog::survey(const Question& question, int end_node, Clock::time_point deadline) {
+  Summary summary = out_of_band_.gather(question, end_node, deadline);
+  summary.add(summarize(question), question);
+  return summary;
+}
+
+std::vector<RankState> Watchdog::inquire(std::span<const int> ranks, const Question& question) {
+  std::vector others(ranks.begin(), ranks.end());
+  const bool is_among = std::erase(others, int{launcher_.self()}) != 0;
+  std::vector states = out_of_band_.inquire(others, question, Clock::now() + time_for_survey);
+  if (is_among) states.push_back(respondent_.detail(monitor_.answer(question), question));
+  return states;
+}
+
+Snapshot Watchdog::survey_job(const Question& question) {
+  Snapshot found{launcher_.size(),
+                 survey(question, launcher_.nodes().count_hosts(), Clock::now() + time_for_survey)};
   for (const Loss& loss : list_losses()) found.lost.push_back(loss.process);
   std::ranges::sort(found.lost);
   found.departed = processes().list_departures();
   return found;
+}
+
+// Once the coordinator has seen a wait, it comes back at its own pace.
+bool Watchdog::needs_survey() const {
+  return monitor_.unease() != 0 &&
+         (monitor_.unease() != surveyed_unease_ || Clock::now() >= survey_due_);
 }
 
 void Watchdog::alert_coordinator() {
@@ -246,9 +274,9 @@ void Watchdog::alert_coordinator() {
   }
 }
 
-// A stopped coordinator takes no snapshots. The next live rank then diagnoses its own waits.
-void Watchdog::stand_in_for_coordinator(bool is_uneasy) {
-  if (!is_uneasy) unheard_since_ = Clock::now();
+// A stopped coordinator takes no surveys. The next live rank then diagnoses its own waits.
+void Watchdog::stand_in_for_coordinator() {
+  if (!needs_survey()) unheard_since_ = Clock::now();
   if (Clock::now() - unheard_since_ < time_to_be_heard || end_of_job_ != never ||
       !out_of_band_.is_deputy()) {
     return;
@@ -267,18 +295,15 @@ void Watchdog::diagnose() {
     const Clock::duration worked_before = time_worked();
     const Findings findings = diagnosis_.run_round();
     earliest_round_ =
-        Clock::now() +
-        std::max<Clock::duration>(between_rounds, rest_per_round * (time_worked() - worked_before));
-    if (findings.goes_on) next_round_ = earliest_round_;
+        Clock::now() + std::max<Clock::duration>(diagnosis_.shortest_pause(),
+                                                 rest_per_round * (time_worked() - worked_before));
+    if (findings.pause) next_round_ = std::max(earliest_round_, Clock::now() + *findings.pause);
     act_on(findings);
   }
 }
 
 void Watchdog::act_on(const Findings& findings) {
   for (const Report& report : findings.reports) log_lines(report.lines);
-  for (const int rank : findings.creditors) {
-    out_of_band_.tell(Process{rank}, {.kind = Query::Kind::credit});
-  }
   if (findings.verdict == Errc::none) return;
   next_round_ = never;
   // This is in case the verdict does not arrive.

@@ -1,6 +1,6 @@
 // The thread that every rank has so that its job never hangs in silence. It checks its process
-// twice a second, answers queries about it, and hears of lost ranks. On the coordinator it takes
-// snapshots of the job while any rank waits long.
+// twice a second, answers queries about it, and hears of lost ranks. On the coordinator it surveys
+// the job while any rank waits long.
 #pragma once
 
 #include <atomic>
@@ -17,8 +17,7 @@ namespace weft::impl::watchdog {
 class Watchdog {
  public:
   /// The arguments are those of `OutOfBand`.
-  Watchdog(Contexts& contexts, Launcher& launcher, const Group& node,
-           const std::string& device_address);
+  Watchdog(Contexts& contexts, Launcher& launcher, const std::string& device_address);
   ~Watchdog() { stop(); }
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
@@ -44,9 +43,13 @@ class Watchdog {
   void wake() const;
   void wait_for_work(Clock::time_point until);
   void serve(OutOfBand::Call call);
-  Snapshot snapshot(const Question& question, int end_node, Clock::time_point deadline);
+  Summary summarize(const Question& question);
+  Summary survey(const Question& question, int end_node, Clock::time_point deadline);
+  Snapshot survey_job(const Question& question);
+  std::vector<RankState> inquire(std::span<const int> ranks, const Question& question);
+  [[nodiscard]] bool needs_survey() const;
   void alert_coordinator();
-  void stand_in_for_coordinator(bool is_uneasy);
+  void stand_in_for_coordinator();
   void diagnose();
   void act_on(const Findings& findings);
   void accept_verdict(const Error& verdict);
@@ -61,6 +64,7 @@ class Watchdog {
   LocalMonitor monitor_;
   OutOfBand out_of_band_;
   FailureDetector detector_{launcher_, out_of_band_};
+  Respondent respondent_;
   Diagnosis diagnosis_;
   FileDescriptor alarm_;
   std::atomic<bool> is_stopping_ = false;
@@ -74,7 +78,10 @@ class Watchdog {
   // Only for the watchdog thread.
   /// Until then the coordinator need not be told again that this process is stalled.
   Clock::time_point next_alert_;
-  /// Since then this process has been stalled, and no snapshot has asked for its state.
+  /// What the coordinator's last round has seen of this process, and when the next is due.
+  std::uint64_t surveyed_unease_ = 0;
+  Clock::time_point survey_due_;
+  /// Since then this process has needed a survey.
   Clock::time_point unheard_since_ = Clock::now();
   /// The previous rank in the ring starts at about the same time, and has connected by then.
   Clock::time_point ring_due_;

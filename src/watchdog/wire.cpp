@@ -17,9 +17,19 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CollectiveLogCopy, key, name, count, hash, st
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, pid, host, program, calls, is_inside,
                                    unchanged_seconds, polling_seconds, waits, bytes, waited_seconds,
                                    is_uneasy, is_quiet, is_helpless, can_raise_credit, is_leaving,
-                                   resumed_seconds, moves, packets, open_logs, logs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, ranks, states, lost, departed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, logs, is_audit)
+                                   has_stood_still, resumed_seconds, moves, packets, open_logs,
+                                   logs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankSet, ranges, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LogGroup, log, likeness, ranks, is_open)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankActivity, text, is_waiting, ranks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, waiting, busy, silent, is_uneasy, stuck, stuck_on_few,
+                                   can_raise_credit, helpless, leaving, packets_in_flight,
+                                   fingerprint, longest_wait, longest_polling, waiting_call,
+                                   polling_call, unchanged_seconds, resumed_seconds, open_logs,
+                                   logs, activities, other_activities, states)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, ranks, summary, lost, departed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, round, milliseconds_to_next, logs, is_audit,
+                                   wants_activities, wants_states, creditors, suspects)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, job_key, milliseconds, question, end_node, rank,
                                    code, text, lost)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, snapshot, elsewhere, job_key)

@@ -7,18 +7,18 @@
 
 #include <weft/error.hpp>
 
-#include "watchdog/rank_state.hpp"
 #include "watchdog/sockets.hpp"
+#include "watchdog/summary.hpp"
 
 namespace weft::impl::watchdog {
 
 struct Query {
   enum class Kind : std::uint8_t {
     state,       ///< asks for the process's own state
-    snapshot,    ///< asks for the states of its node, and of the later nodes up to `end_node`
-    alert,       ///< some process has waited for a while; passed on to the coordinator
+    summary,     ///< asks for its summary
+    survey,      ///< asks for that of its node, and of the later nodes up to `end_node`
+    alert,       ///< some process has waited for a while; passed up to the coordinator
     verdict,     ///< the process is to raise this error and end the job
-    credit,      ///< the process is to raise its senders' credit
     status,      ///< asks for a snapshot; other ranks answer with the coordinator's address
     keep_alive,  ///< `rank` keeps this connection open. Only the later kinds come on it
     loss,        ///< the processes in `lost` are lost, for the reason in `text`
@@ -42,6 +42,7 @@ struct Query {
 };
 
 struct Answer {
+  /// Only a status has more than the summary. A state is the summary's only one.
   Snapshot snapshot;
   /// The coordinator's address, if a status query went to another rank.
   Address elsewhere;

@@ -95,7 +95,7 @@ class Window::Builder {
   // A job that sends everything over the network shares memory only where the program asks to.
   Group find_neighbours() {
     std::vector<Process> processes;
-    const bool shares = arguments_.flavor == Flavor::shared || !settings().is_all_fabric();
+    const bool shares = arguments_.flavor == Flavor::shared || !settings().is_all_network();
     for (int index = 0; index < communicator_.size(); ++index) {
       const Process process = communicator_.group()[Rank{index}];
       if (shares ? !job_state().node.members().contains(process) : process != own_process())

@@ -24,7 +24,7 @@ endforeach()
 set(by_leaders barrier bcast reduce allgather gather scatter reduce_scatter_block)
 list(TRANSFORM by_leaders APPEND =hierarchical)
 list(JOIN by_leaders , by_leaders)
-set(levels FI_PROVIDER=tcp WEFT_SOCKETS=0,0,1,1 WEFT_BANK_BUFFERS=2 WEFT_BUFFER_SIZE=20000)
+set(levels WEFT_SOCKETS=0,0,1,1 WEFT_BANK_BUFFERS=2 WEFT_BUFFER_SIZE=20000)
 weft_parallel_test(api_collectives_test RANKS 6 VARIANT levels OWN_TRANSPORT
                    FILTER Api.B*:*.Reduce:*.Allreduce:*.ReduceScatter:*Movement.*ather/*:*.Scatter/Equal
                    ENV ${levels} WEFT_NODES=0,1,1,1,1,0 WEFT_FRAGMENTS_IN_FLIGHT=3
@@ -66,7 +66,7 @@ weft_parallel_test(api_test RANKS 1 2 3 4 7)
 weft_parallel_test(api_test RANKS 5 6 8 9 EXHAUSTIVE)
 # Calls in flight together, which must take turns in a bank of one buffer.
 weft_parallel_test(api_test RANKS 5 VARIANT levels OWN_TRANSPORT
-                   ENV FI_PROVIDER=tcp WEFT_NODES=0,1 WEFT_SOCKETS=0,0,1 WEFT_BANK_BUFFERS=1
+                   ENV WEFT_NODES=0,1 WEFT_SOCKETS=0,0,1 WEFT_BANK_BUFFERS=1
                        WEFT_ALGORITHM=${by_leaders},allreduce=hierarchical)
 weft_parallel_test(api_test RANKS 3 VARIANT threads ENV WEFT_EXECUTOR=threads)
 weft_parallel_test(api_test RANKS 3 VARIANT inline ENV WEFT_EXECUTOR=inline)
@@ -80,11 +80,11 @@ weft_test_program(api_zero_copy_test
   SOURCES atomics_test.cpp dispatcher_test.cpp fork_test.cpp memory_test.cpp
           registration_test.cpp transfer_test.cpp
   USES weft_parallel_main)
-weft_parallel_test(api_zero_copy_test RANKS 1 3)
+weft_parallel_test(api_zero_copy_test RANKS 1 3 USES_RDMA)
 weft_parallel_test(api_zero_copy_test RANKS 2 5 EXHAUSTIVE)
 # A broadcast's tree has nodes in its middle from four on.
 weft_parallel_test(api_zero_copy_test RANKS 7 VARIANT tree OWN_TRANSPORT FILTER Actions.*:Tables.*
-                   ENV FI_PROVIDER=tcp WEFT_NODES=0,1,2,3,4,1,3)
+                   ENV WEFT_NODES=0,1,2,3,4,1,3)
 weft_parallel_test(api_zero_copy_test RANKS 3 VARIANT inline EXHAUSTIVE ENV WEFT_EXECUTOR=inline)
 weft_parallel_test(api_zero_copy_test RANKS 3 VARIANT threads EXHAUSTIVE
                    ENV WEFT_EXECUTOR=threads WEFT_CONTEXTS=3 WEFT_ENGINE_THREADS=2 WEFT_SPIN=0)

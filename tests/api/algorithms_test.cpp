@@ -36,8 +36,8 @@ const std::map<std::string, std::string> tests_of{
     {"neighbor_alltoallv", "Neighbors.Alltoall/Uneven"}};
 
 const std::string shared_memory = "WEFT_TRANSPORT=shm";
-const std::string tcp = "WEFT_TRANSPORT=fabric FI_PROVIDER=tcp";
-const std::string mixed = "WEFT_NODES=0,1,1,0,1,2,2 FI_PROVIDER=tcp";
+const std::string tcp = "WEFT_TRANSPORT=tcp";
+const std::string mixed = "WEFT_NODES=0,1,1,0,1,2,2";
 
 /// The algorithms that one job forces: at most one of each collective.
 using Round = std::vector<const impl::Algorithm*>;

@@ -45,9 +45,9 @@ class Modes : public Lending {
 TEST_F(Modes, Now) {
   const Exposure exposure =
       expose(own, Permission::read_write, {.registration = Registration::now});
-  EXPECT_EQ(exposure.is_registered(), has_network());
+  EXPECT_EQ(exposure.is_registered(), can_register());
   EXPECT_EQ(round_trip(exposure, own), usual_routes());
-  EXPECT_EQ(exposure.is_registered(), has_network());
+  EXPECT_EQ(exposure.is_registered(), can_register());
 }
 
 TEST_F(Modes, OnFirstUse) {
@@ -62,7 +62,7 @@ TEST_F(Modes, Pooled) {
   EXPECT_ERROR(buffer, "needs memory from weft::Buffer", expose(own, Permission::read, pooled));
   Buffer<int> buffer(many);
   const Exposure exposure = expose(buffer, Permission::read_write, pooled);
-  EXPECT_EQ(exposure.is_registered(), has_network());
+  EXPECT_EQ(exposure.is_registered(), can_register());
   const Route route = next != me && shares_memory(me, next) ? Route::mapped : usual_route();
   EXPECT_EQ(round_trip(exposure, buffer), std::pair(route, route));
 }
@@ -81,7 +81,7 @@ TEST_F(Modes, DeregisterAfterTransfer) {
     for (int round = 0; round < 2; ++round) {
       EXPECT_EQ(round_trip(exposure, own), usual_routes());
       EXPECT_EQ(exposure.is_registered(),
-                mode == Registration::now && has_network() && !is_used_by_network());
+                mode == Registration::now && can_register() && !is_used_by_network());
     }
   }
 }
@@ -89,13 +89,13 @@ TEST_F(Modes, DeregisterAfterTransfer) {
 TEST_F(Modes, TheOwnerChangesThemLater) {
   Exposure exposure = expose(own, Permission::read_write, {.registration = Registration::never});
   exposure.register_now();
-  EXPECT_EQ(exposure.is_registered(), has_network());
+  EXPECT_EQ(exposure.is_registered(), can_register());
   EXPECT_EQ(round_trip(exposure, own), usual_routes());
   exposure.deregister();
   EXPECT_FALSE(exposure.is_registered());
   EXPECT_EQ(round_trip(exposure, own), routes_to_unregistered());
   exposure.set_mode(Registration::now);
-  EXPECT_EQ(exposure.is_registered(), has_network());
+  EXPECT_EQ(exposure.is_registered(), can_register());
   EXPECT_ERROR(buffer, "needs memory from weft::Buffer", exposure.set_mode(Registration::pooled));
   EXPECT_EQ(round_trip(exposure, own), usual_routes());
   exposure.set_mode(Registration::never);

@@ -70,17 +70,20 @@ class Lending : public Api {
     return all;
   }
 
-  [[nodiscard]] bool has_network() const {
-    return is_set("WEFT_TRANSPORT", "fabric") || std::ssize(ranks_beside(me, ranks)) != ranks;
+  static bool is_all_network() {
+    return is_set("WEFT_TRANSPORT", "tcp") || is_set("WEFT_TRANSPORT", "fabric");
   }
+  [[nodiscard]] bool has_network() const {
+    return is_all_network() || std::ssize(ranks_beside(me, ranks)) != ranks;
+  }
+  [[nodiscard]] bool can_register() const { return has_network() && is_on_libfabric(); }
   [[nodiscard]] bool shares_memory(int one, int other) const {
-    return !is_set("WEFT_TRANSPORT", "fabric") &&
-           std::ranges::count(ranks_beside(one, ranks), other) != 0;
+    return !is_all_network() && std::ranges::count(ranks_beside(one, ranks), other) != 0;
   }
   /// Of a long transfer that `maker` makes with private memory of `owner`.
   [[nodiscard]] Route route_between(int maker, int owner) const {
     if (maker == owner) return Route::own_process;
-    if (!shares_memory(maker, owner)) return Route::network;
+    if (!shares_memory(maker, owner)) return is_on_libfabric() ? Route::network : Route::packets;
     const bool is_denied = ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) != 0;
     return is_denied || is_set("WEFT_SINGLE_COPY", "never") ? Route::packets : Route::cross_memory;
   }

@@ -47,16 +47,17 @@ TEST_F(Bench, AddsEachTypeInPersistentRequests) {
 }
 
 TEST_F(Bench, HandsTheDeviceAndTheExecutorToItsRanks) {
-  const json report =
-      report_of("FI_PROVIDER=tcp weft bench --sizes 8 --device lo --executor inline");
+  const json report = report_of("weft bench --sizes 8 --device lo --executor inline");
+  EXPECT_EQ(report["settings"],
+            (json{{"WEFT_TRANSPORT", "tcp"}, {"WEFT_DEVICES", "lo"}, {"WEFT_EXECUTOR", "inline"}}));
   EXPECT_EQ(
-      report["settings"],
-      (json{{"WEFT_TRANSPORT", "fabric"}, {"WEFT_DEVICES", "lo"}, {"WEFT_EXECUTOR", "inline"}}));
+      report_of("FI_PROVIDER=tcp weft bench --sizes 8 --device lo")["settings"]["WEFT_TRANSPORT"],
+      "fabric");
 }
 
 TEST_F(Bench, IsOneRankUnderAnotherLauncher) {
   const std::string table = output_of(
-      "FI_PROVIDER=tcp WEFT_NODES=0,1,1 mpiexec.mpich -n 3 weft bench --sizes 32,8-20 --iterations "
+      "WEFT_NODES=0,1,1 mpiexec.mpich -n 3 weft bench --sizes 32,8-20 --iterations "
       "1");
   EXPECT_THAT(table, ContainsRegex("^3 ranks on 2 nodes, double[^\n]*\ncollective [^\n]*\n"
                                    "allreduce +8 [^\n]*%\nallreduce +16 [^\n]*%\n"

@@ -22,6 +22,10 @@ class Network : public ShellTest {
 };
 
 TEST_F(Network, TheGreetingNamesNodesAndTransport) {
+  EXPECT_THAT(job("WEFT_LOG=info WEFT_NODES=0,7,7").err,
+              HasSubstr("3 ranks, 2 nodes, transport shm and tcp on lo (127.0.0.1)"));
+  EXPECT_THAT(job("WEFT_LOG=info WEFT_TRANSPORT=tcp FI_PROVIDER=sockets").err,
+              HasSubstr("1 node, transport tcp on lo "));
   EXPECT_THAT(job("WEFT_LOG=info WEFT_NODES=0,7,7 FI_PROVIDER=tcp").err,
               ContainsRegex("3 ranks, 2 nodes, transport shm and fabric with tcp.* on lo "));
   EXPECT_THAT(job("WEFT_LOG=info WEFT_TRANSPORT=fabric FI_PROVIDER=sockets").err,
@@ -39,9 +43,40 @@ TEST_F(Network, ContextsShareAScalableEndpointAsFarAsItGoes) {
               AllOf(HasSubstr("with sockets"), Not(HasSubstr("scalable"))));
 }
 
-TEST_F(Network, AJobOnOneNodeDoesNotLoadLibfabric) {
+TEST_F(Network, AJobWithoutCardsLoadsLibfabricOnlyWhenAsked) {
   EXPECT_THAT(job("LD_DEBUG=files").err, Not(HasSubstr("libfabric")));
-  EXPECT_THAT(job("LD_DEBUG=files WEFT_NODES=0,1").err, HasSubstr("libfabric"));
+  EXPECT_THAT(job("LD_DEBUG=files WEFT_NODES=0,1").err, Not(HasSubstr("libfabric")));
+  EXPECT_THAT(job("LD_DEBUG=files WEFT_NODES=0,1 FI_PROVIDER=tcp").err, HasSubstr("libfabric"));
+}
+
+TEST_F(Network, RanksListenOnlyAtThePortsThatAreSet) {
+  if (shell("unshare -rn true").status != 0) GTEST_SKIP() << "there are no network namespaces here";
+  const std::string alone =
+      "unshare -rn bash -ec 'ip link set lo up; \"$@\"' - env WEFT_NODES=0,1 ";
+  write_file("app.c", R"sh(#include <mpi.h>
+    #include <stdlib.h>
+    int main(void) {
+      int rank;
+      MPI_Init(0, 0);
+      MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+      if (rank == 0 && system("ss -Hltn | grep -o ':[0-9][0-9]*'") != 0) return 1;
+      return MPI_Finalize();
+    })sh");
+  output_of("weftcc app.c " + sanitizer_flags());
+  EXPECT_THAT(sorted_lines(output_of(alone + "WEFT_PORTS=7000-7003 weft run -n 2 ./a.out")),
+              testing::ElementsAre(":7000", ":7001", ":7002", ":7003"));
+  EXPECT_THAT(refusal(alone + "WEFT_PORTS=7000-7001"),
+              HasSubstr("WEFT_PORTS is 7000-7001, and none of those is free"));
+}
+
+TEST_F(Network, HostsThatHaveOnlyIpv6Meet) {
+  const std::string alone =
+      "unshare -rn bash -ec 'ip link set lo up; ip address delete 127.0.0.1/8 dev lo; "
+      "grep -q lo /proc/net/if_inet6; \"$@\"' - env ";
+  if (shell(alone + "true").status != 0) GTEST_SKIP() << "there is no namespace with IPv6 here";
+  const Outcome outcome = job(alone + "WEFT_NODES=0,1 WEFT_LOG=info");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("tcp on lo (::1)"));
 }
 
 TEST_F(Network, WhatCannotWorkIsRefusedWithWhatExists) {

@@ -50,7 +50,7 @@ void crash() {
 void take_step(Launcher& launcher, const std::string& step, const std::string& value) {
   if (step == "who") {
     fmt::print("{} of {}, host {}, program {}\n", launcher.self(), launcher.size(),
-               launcher.host_of(launcher.self()), launcher.program_number());
+               launcher.nodes().host_of(launcher.self()), launcher.program_number());
   } else if (step == "exchange") {
     exchange(launcher, "bytes", value);
   } else if (step == "more") {

@@ -37,7 +37,7 @@ TEST_F(Choosing, PlanShowsWhatACardIsGiven) {
 }
 
 TEST_F(Choosing, PlanAssumesNoBankWhereAllTrafficTakesTheNetwork) {
-  for (const std::string setting : {"WEFT_TRANSPORT=fabric", "WEFT_MATCHING=provider"}) {
+  for (const std::string setting : {"WEFT_TRANSPORT=tcp", "WEFT_MATCHING=provider"}) {
     EXPECT_THAT(output_of(setting + " weft plan barrier -n 2"),
                 HasSubstr("Chosen: barrier=dissemination"));
   }
@@ -115,7 +115,7 @@ TEST_F(Choosing, SimulateLabelsClosedForms) {
 }
 
 TEST_F(Choosing, BadUsageNamesTheLimit) {
-  expect_failure("weft simulate allreduce --ranks 250001", 2, "from 1 to 250000");
+  expect_failure("weft simulate allreduce --ranks 1000001", 2, "from 1 to 1000000");
   expect_failure("weft simulate sum --ranks 4", 2, "they are barrier");
   expect_failure("weft plan bcast", 2, "--ranks 6");
   expect_failure("weft plan --ranks 2", 2, "collective");

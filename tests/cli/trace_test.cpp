@@ -58,8 +58,8 @@ std::vector<Bar> named(std::vector<Bar> bars, int rank, const std::string& categ
 class JobTrace : public ShellTest {
  protected:
   [[nodiscard]] json trace_of(const std::string& command) const {
-    return json::parse(output_of("export FI_PROVIDER=tcp WEFT_TRACE='a \"trace\".json'\n" +
-                                 command + " && cat \"$WEFT_TRACE\""));
+    return json::parse(
+        output_of("export WEFT_TRACE='a \"trace\".json'\n" + command + " && cat \"$WEFT_TRACE\""));
   }
 };
 

@@ -2,13 +2,13 @@ weft_test_program(comm_test
                   SOURCES construction_test.cpp matching_test.cpp messages_test.cpp threads_test.cpp
                           window_server_test.cpp
                   USES weft_core_main)
-weft_parallel_test(comm_test RANKS 1 2 5)
+weft_parallel_test(comm_test RANKS 1 2 5 USES_RDMA)
 weft_parallel_test(comm_test RANKS 3 8 EXHAUSTIVE)
 weft_parallel_test(comm_test RANKS 2 VARIANT single_copy ENV WEFT_SINGLE_COPY=always
                    FILTER Messages.*)
 weft_parallel_test(comm_test RANKS 2 VARIANT sleepy ENV WEFT_SPIN=0 WEFT_CREDIT=64k)
 weft_parallel_test(comm_test RANKS 3 VARIANT sleepy_nodes OWN_TRANSPORT
-                   ENV WEFT_SPIN=0 WEFT_CREDIT=64k WEFT_NODES=0,1,1 FI_PROVIDER=tcp)
+                   ENV WEFT_SPIN=0 WEFT_CREDIT=64k WEFT_NODES=0,1,1)
 # That provider works in a thread of its own, which a spinning rank keeps from its core.
 weft_parallel_test(comm_test RANKS 2 VARIANT sockets OWN_TRANSPORT FILTER Messages.*
                    ENV WEFT_TRANSPORT=fabric FI_PROVIDER=sockets WEFT_SPIN=0)

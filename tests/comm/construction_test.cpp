@@ -73,7 +73,7 @@ bool deserves_bank(const Communicator& communicator) {
   std::set<std::pair<JobKey, int>> nodes;
   for (const Process member : communicator.group().members())
     nodes.insert(processes().node_of(member));
-  return std::ssize(nodes) < communicator.size() && !settings().is_all_fabric();
+  return std::ssize(nodes) < communicator.size() && !settings().is_all_network();
 }
 
 TEST(Construction, OnlyCommunicatorsWithRanksThatShareANodeGetBanks) {
@@ -85,7 +85,8 @@ TEST(Construction, OnlyCommunicatorsWithRanksThatShareANodeGetBanks) {
 TEST(Construction, CrowdingCountsTheWholeHostHoweverItIsSplit) {
   cpu_set_t own{};
   ::sched_getaffinity(0, sizeof own, &own);
-  const CommunicatorPtr host = split(world(), job_state().launcher.real_host_of(own_process()), 0);
+  const CommunicatorPtr host =
+      split(world(), job_state().launcher.hosts().host_of(own_process()), 0);
   int cores = 0;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (sum_all(*host, CPU_ISSET(core, &own) ? 1 : 0) > 0) ++cores;

@@ -1,5 +1,5 @@
 weft_test_program(remote_steps_test SOURCES remote_steps_test.cpp USES weft_core_main)
-weft_parallel_test(remote_steps_test RANKS 1 3)
+weft_parallel_test(remote_steps_test RANKS 1 3 USES_RDMA)
 weft_parallel_test(remote_steps_test RANKS 2 5 8 EXHAUSTIVE)
 weft_parallel_test(remote_steps_test RANKS 70 FILTER *Repeats* OWN_TRANSPORT EXHAUSTIVE)
 weft_parallel_test(remote_steps_test RANKS 4 VARIANT two_copies OWN_TRANSPORT
@@ -55,7 +55,7 @@ set(least WEFT_QUEUE_CREDITS=0 WEFT_STAGING=0 WEFT_REGISTRATIONS=0 WEFT_CREDIT=6
     WEFT_BANK_BUFFERS=1 WEFT_BUFFER_SIZE=4k WEFT_FRAGMENT_SIZE=64k)
 weft_parallel_test(engine_test RANKS 3 VARIANT least ENV ${least})
 weft_parallel_test(engine_test RANKS 3 VARIANT least_on_nodes OWN_TRANSPORT
-                   ENV ${least} WEFT_NODES=0,1,1 FI_PROVIDER=tcp)
+                   ENV ${least} WEFT_NODES=0,1,1)
 weft_parallel_test(engine_test RANKS 4 VARIANT scarce
                    ENV WEFT_QUEUE_CREDITS=16 WEFT_BANKS=0 WEFT_FRAGMENT_SIZE=64k)
 weft_parallel_test(engine_test RANKS 2 VARIANT inline ENV WEFT_EXECUTOR=inline FILTER Callbacks.*)
@@ -65,6 +65,7 @@ target_link_libraries(engine_endings PRIVATE weft)
 function(expect_promise promise status text)
   set(command ${PROJECT_BINARY_DIR}/bin/weft run -n 3 $<TARGET_FILE:engine_endings> ${promise})
   expect_ending(engine.${promise} ${status} "${text}" ${command})
+  expect_ending(engine.${promise}.tcp ${status} "${text}" env WEFT_TRANSPORT=tcp ${command})
   expect_ending(engine.${promise}.fabric ${status} "${text}" env WEFT_TRANSPORT=fabric
                 FI_PROVIDER=tcp ${command})
 endfunction()

@@ -16,7 +16,9 @@ class Fairness : public Api {
   static constexpr int messages_each = 200;
 
   void SetUp() override {
-    if (std::getenv("FI_PROVIDER") != nullptr) GTEST_SKIP() << "a network takes its own time";
+    if (std::getenv("WEFT_TRANSPORT") != nullptr || std::getenv("WEFT_NODES") != nullptr) {
+      GTEST_SKIP() << "a network takes its own time";
+    }
   }
 
   /// `receive` gives the source. The first half of the messages must come about evenly.

@@ -116,7 +116,7 @@ class AddressShortage {
 };
 
 inline bool shares_memory_with(Process peer) {
-  return !settings().is_all_fabric() && job_state().node.members().contains(peer);
+  return !settings().is_all_network() && job_state().node.members().contains(peer);
 }
 
 }  // namespace weft::impl

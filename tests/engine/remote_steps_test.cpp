@@ -14,6 +14,7 @@
 #include "comm/fixtures.hpp"
 #include "plan/select/selection.hpp"
 #include "progress/context.hpp"
+#include "support/placement.hpp"
 
 namespace weft::impl {
 namespace {
@@ -132,9 +133,9 @@ class RemoteAlltoall : public testing::TestWithParam<std::string_view> {
   }
 
   static Route route_to(Process peer, bool is_mapped) {
-    if (settings().is_all_fabric() ||
+    if (settings().is_all_network() ||
         processes().node_of(peer) != processes().node_of(own_process())) {
-      return Route::rdma;
+      return test::is_on_libfabric() ? Route::rdma : Route::packets;
     }
     if (is_mapped || GetParam() == "bruck_remote") return Route::mapped;
     const bool is_denied = ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) != 0;

@@ -1,9 +1,11 @@
-// Frames from a network, at a process that has something of every protocol under way.
+// libfabric's frames and TCP's stream of bytes, at a process that has something of every protocol
+// under way.
 #include "endpoint/message_layer.hpp"
 #include "fuzz/input.hpp"
 #include "p2p/point_to_point.hpp"
 #include "rma/access.hpp"
 #include "transport/ofi/frame.hpp"
+#include "transport/tcp/framing.hpp"
 
 namespace weft::impl {
 namespace {
@@ -11,17 +13,33 @@ namespace {
 constexpr std::uint64_t job_key = 1;
 constexpr Process peer{1};
 
-/// Swallows what is posted, and delivers the frame that it has been given.
+struct Arrival {
+  std::vector<std::byte> bytes;
+  /// How many bytes a read from a socket gives, or 0 for a frame.
+  std::size_t at_once = 0;
+};
+
+/// Swallows what is posted, and delivers what it has been given.
 class Wire final : public Transport {
  public:
-  explicit Wire(std::vector<std::byte>& frame) : frame_{frame} {}
+  explicit Wire(Arrival& arrival) : arrival_{arrival} {}
 
   [[nodiscard]] Connection::Limits limits(Process /*peer*/) const override { return {64, 256}; }
   std::unique_ptr<Connection> connect(Process /*peer*/) override {
     return std::make_unique<Drain>();
   }
   bool poll(PacketSink& sink) override {
-    inbox_.accept(std::exchange(frame_, {}), sink);
+    const auto [bytes, at_once] = std::exchange(arrival_, {});
+    if (at_once == 0) inbox_.accept(bytes, sink);
+    for (std::span rest{bytes}; at_once != 0 && !is_broken_ && !rest.empty();) {
+      std::span piece = rest.first(std::min(at_once, rest.size()));
+      if (const std::span place = reader_.place(sink); !place.empty()) {
+        piece = {place.begin(),
+                 std::copy_n(piece.begin(), std::min(piece.size(), place.size()), place.begin())};
+      }
+      is_broken_ = !reader_.take(piece, sink);
+      rest = rest.subspan(piece.size());
+    }
     return true;
   }
 
@@ -35,13 +53,17 @@ class Wire final : public Transport {
     }
   };
 
-  std::vector<std::byte>& frame_;
+  Arrival& arrival_;
   Inbox inbox_{processes()};
+  Pool<tcp::Spare> spares_;
+  tcp::PacketReader reader_{peer, spares_};
+  bool is_broken_ = false;
 };
 
 class Victim final : rma::Observer, MessageHandler {
  public:
-  Victim() {
+  /// `at_once` is as in `Arrival`.
+  explicit Victim(std::size_t at_once) : at_once_{at_once} {
     processes().add({.key = job_key, .size = 3});
     Request& send = start(Request::Kind::send);
     first_id_ = send.id;
@@ -61,7 +83,7 @@ class Victim final : rma::Observer, MessageHandler {
     std::vector<std::byte> bytes(text.size());
     std::ranges::copy(as_bytes(std::span{text}), bytes.begin());
     if (choice == 0) {
-      frame_ = std::move(bytes);
+      arrival_ = {std::move(bytes), at_once_};
     } else {
       frame_packet(input, bytes, choice);
     }
@@ -77,8 +99,15 @@ class Victim final : rma::Observer, MessageHandler {
     const rma::ExposureId id = exposed_.descriptor().id;
     if (choice >= 4 && payload.size() >= sizeof id) std::memcpy(payload.data(), &id, sizeof id);
     const Packet packet{header, View::of(payload.data(), payload.size())};
-    frame_.resize(sizeof head_ + framed_size(payload.size()));
-    write_frame(frame_.data(), head_, {&packet, 1});
+    arrival_.at_once = at_once_;
+    std::vector<std::byte>& bytes = arrival_.bytes;
+    if (at_once_ != 0) {
+      std::ranges::copy(as_bytes(std::span{&header, 1}), std::back_inserter(bytes));
+      std::ranges::copy(payload, std::back_inserter(bytes));
+      return;
+    }
+    bytes.resize(sizeof head_ + framed_size(payload.size()));
+    write_frame(bytes.data(), head_, {&packet, 1});
     ++head_.sequence;
   }
 
@@ -99,10 +128,11 @@ class Victim final : rma::Observer, MessageHandler {
 
   std::vector<std::vector<std::byte>> buffers_;
   std::array<rma::Counter, 1> counters_{};
-  std::vector<std::byte> frame_;
+  std::size_t at_once_;
+  Arrival arrival_;
   FrameHead head_{job_key, Rank{1}};
   CommunicatorBase communicator_;
-  EndpointTable endpoints_{std::make_unique<Wire>(frame_), {}};
+  EndpointTable endpoints_{std::make_unique<Wire>(arrival_), {}};
   PointToPoint p2p_{endpoints_, {.credit = 4096}};
   MessageLayer messages_{endpoints_};
   rma::Access access_{endpoints_};
@@ -114,7 +144,9 @@ class Victim final : rma::Observer, MessageHandler {
 }  // namespace weft::impl
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  weft::impl::Victim victim;
-  for (weft::fuzz::Input input{bytes, size}; !input.is_empty();) victim.hear(input);
+  for (const std::size_t at_once : {std::size_t{0}, 1 + size % 61}) {
+    weft::impl::Victim victim{at_once};
+    for (weft::fuzz::Input input{bytes, size}; !input.is_empty();) victim.hear(input);
+  }
   return 0;
 }

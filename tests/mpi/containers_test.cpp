@@ -30,7 +30,7 @@ class Containers : public ShellTest {
 TEST_F(Containers, RanksRunInTheirOwnUserAndPidNamespacesAndChangeNoFile) {
   expect_success(job("", own_users + "./app input"));
   expect_success(job("", own_pids + "./app input"));
-  expect_success(job("WEFT_NODES=0,0,1 FI_PROVIDER=tcp", own_pids + "./app input"));
+  expect_success(job("WEFT_NODES=0,0,1", own_pids + "./app input"));
 }
 
 TEST_F(Containers, RanksNeedNotBeDumpable) { expect_success(job("", "./app input hidden")); }

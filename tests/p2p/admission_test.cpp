@@ -103,6 +103,28 @@ TEST_F(Admission, DataMustBeTheNextThatWasAskedFor) {
   EXPECT_TRUE(admits(data(60), 40));
 }
 
+TEST_F(Admission, AStreamMustFollowItsHead) {
+  const auto admits_head = [&](const EagerHead& head) {
+    return endpoints.admits(peer, {PacketKind::eager_head, sizeof head, some_envelope},
+                            as_bytes(std::span{&head, 1}));
+  };
+  const auto data = [](std::uint64_t offset) {
+    return header_of(PacketKind::eager_data, 0, offset);
+  };
+  EXPECT_FALSE(admits(data(0), 8));
+  EXPECT_FALSE(admits_head({0}));
+  EXPECT_FALSE(admits_head({longest_streamed + 1}));
+  const EagerHead head{100};
+  EXPECT_TRUE(admits_head(head));
+  endpoints.deliver(peer, {PacketKind::eager_head, sizeof head, some_envelope},
+                    as_bytes(std::span{&head, 1}));
+  EXPECT_FALSE(admits_head(head));
+  EXPECT_TRUE(admits(data(0), 100));
+  EXPECT_FALSE(admits(data(0), 101));
+  EXPECT_FALSE(admits(data(1), 8));
+  EXPECT_FALSE(admits(data(0), 8, stranger));
+}
+
 TEST_F(Admission, APlansMessageIsFromItsSendersIndexHere) {
   constexpr Process of_another_job{70'000};
   const std::uint32_t context_id = Envelope::context_id_of(CommunicatorId{0}, Traffic::collective);

@@ -36,8 +36,8 @@ class ActiveMessages : public testing::Test, protected MessageHandler {
 
   /// Delivers the packet if it is admitted, as a network's inbox does.
   bool arrive(std::size_t length, std::uint64_t offset, std::size_t size) {
-    const Header header =
-        header_of(PacketKind::message, static_cast<std::uint32_t>(length), offset);
+    Header header = header_of(PacketKind::message, static_cast<std::uint32_t>(length), offset);
+    header.size = static_cast<std::uint32_t>(size);
     const std::vector<std::byte> payload(size);
     if (!receiver.endpoints.admits(Process{0}, header, payload)) return false;
     receiver.endpoints.deliver(Process{0}, header, payload);

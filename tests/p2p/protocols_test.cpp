@@ -22,7 +22,7 @@ struct Transfer {
 
 class Job {
  public:
-  Job(int size, unsigned seed) : network{seed} {
+  Job(int size, unsigned seed, bool is_like_tcp = false) : network{seed, is_like_tcp} {
     for (int rank = 0; rank < size; ++rank) {
       ranks.emplace_back(network.attach(Process{rank}), Site{Process{rank}});
     }
@@ -81,13 +81,13 @@ void expect_delivered(const Transfer& sent, const Transfer& received) {
 }
 
 TEST(PointToPoint, DeliversEveryMessageInOrderWhateverTheNetworkDoes) {
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 120; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random{seed};
     const auto below = [&](int bound) { return static_cast<int>(random() % bound); };
     const auto some_size = [&] { return below(2) == 0 ? below(70) : below(3000); };
     const int ranks = 1 + below(4);
-    Job job{ranks, seed};
+    Job job{ranks, seed, seed % 2 == 1};
 
     using Stream = std::array<int, 3>;  // from, to and tag
     std::map<Stream, std::vector<Transfer*>> sends;
@@ -188,6 +188,20 @@ TEST(PointToPoint, CreditIsRaisedOnlyAsFarAsTheReserveGoes) {
     expect_delivered(*send, receive);
   }
   EXPECT_TRUE(reserve.has(10 * credit_for(0)));
+}
+
+TEST(PointToPoint, AStreamedMessageNeedsNoReceiveAndMayGetOneAtAnyMoment) {
+  for (int polls = 0; polls < 40; ++polls) {
+    SCOPED_TRACE(polls);
+    Job job{2, static_cast<unsigned>(polls), true};
+    const Transfer& sent = job.send(0, 1, 0, 1500);
+    for (int count = 0; count < 100; ++count) job.ranks[0].poll();
+    EXPECT_TRUE(sent.is_complete());
+    for (int count = 0; count < polls / 2; ++count) job.ranks[1].poll();
+    const Transfer& received = job.receive(1, 0, 0, polls % 2 == 0 ? 2000 : 700);
+    job.settle();
+    expect_delivered(sent, received);
+  }
 }
 
 TEST(PointToPoint, SynchronousSendWaitsForItsReceive) {

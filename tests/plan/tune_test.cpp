@@ -14,7 +14,7 @@ const std::string allreduces =
     " $build/tests/bin/api_collectives_test --gtest_filter=Reduction.Allreduce";
 
 TEST_F(Tune, WritesAFileThatJobsFollowAndReplacesNoneUnasked) {
-  const std::string nodes = "export FI_PROVIDER=tcp WEFT_NODES=0,0,1; ";
+  const std::string nodes = "export WEFT_NODES=0,0,1; ";
   write_file("t.toml", "mine");
   expect_failure("weft tune -n 3 -o t.toml", 1, "--force");
   EXPECT_EQ(output_of("cat t.toml"), "mine");

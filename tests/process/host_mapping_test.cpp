@@ -22,7 +22,7 @@ std::string hosts_seen_by(int socket, int self) {
   const std::unique_ptr<Launcher> launcher = join_pmi(socket, Process{self}, ranks);
   std::string hosts;
   for (int rank = 0; rank < ranks; ++rank)
-    hosts += std::to_string(launcher->host_of(Process{rank}));
+    hosts += std::to_string(launcher->hosts().host_of(Process{rank}));
   launcher->leave();
   return hosts;
 }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <map>
 #include "base/error.hpp"
 #include "process/pmi_line.hpp"
 #include "process/process_mapping.hpp"
@@ -54,8 +55,8 @@ TEST(ProcessMapping, RepeatsItsBlocks) {
   EXPECT_EQ(hosts("(vector,(0,1,1))", 3), "000");
   EXPECT_EQ(hosts("(vector,(0,3,1))", 7), "0120120");
   EXPECT_EQ(hosts("(vector,(0,2,2),(2,1,3),(0,1,1))", 11), "00112220001");
-  EXPECT_EQ(hosts("(vector,(1,2,1),(0,3,1))", 9), "120120120");
-  EXPECT_EQ(hosts("(vector,(2,1,1),(0,2,1))", 7), "2010101");
+  EXPECT_EQ(hosts("(vector,(1,2,1),(0,3,1))", 9), "012012012");
+  EXPECT_EQ(hosts("(vector,(2,1,1),(0,2,1))", 7), "0121212");
   const auto huge = ProcessMapping::parse("(vector,(0,1000000,128))", 128'000'000);
   EXPECT_EQ(huge ? huge->host_of(Process{127'999'999}) : -1, 999'999);
 }
@@ -65,7 +66,7 @@ TEST(ProcessMapping, ReadsSingleHostsAndBrackets) {
   EXPECT_EQ(hosts("(vector,(0,2,1),0)", 3), "010");
   EXPECT_EQ(hosts("(vector,0,(1,1,3))", 4), "0111");
   EXPECT_EQ(hosts("(vector,[(0,2,1)]x2)", 4), "0101");
-  EXPECT_EQ(hosts("(vector,3,[(0,2,2),5]x2,4,[1,0]x3,2)", 19), "3001150011541010102");
+  EXPECT_EQ(hosts("(vector,3,[(0,2,2),5]x2,4,[1,0]x3,2)", 19), "0112231122342121215");
   EXPECT_EQ(hosts("(vector,[0,1]x2147483647)", 3), "010");
 }
 
@@ -73,15 +74,34 @@ TEST(ProcessMapping, DoesNotGuessAtProcessesThatBracketsLeaveOut) {
   EXPECT_EQ(hosts("(vector,[(0,2,1)]x2)", 5), "unreadable");
 }
 
-TEST(ProcessMapping, GivesBackAnyPlacementThatIsAppended) {
-  constexpr int processes = 8;  // each on one of four hosts, which takes two bits
+TEST(ProcessMapping, AnswersAsAListWouldWhateverThePlacement) {
+  constexpr int processes = 7;  // each on one of four hosts, which takes two bits
   for (int placement = 0; placement < 1 << 2 * processes; ++placement) {
-    ProcessMapping mapping;
-    int found = 0;
-    for (int i = 0; i < processes; ++i) mapping.append(placement >> 2 * i & 3);
-    for (int i = 0; i < processes; ++i) found += mapping.host_of(Process{i}) << 2 * i;
-    ASSERT_EQ(found, placement);
+    const auto name_of = [&](int process) { return std::to_string(placement >> 2 * process & 3); };
+    const std::string text = ProcessMapping::from_names(processes, name_of).spell();
+    const ProcessMapping mapping =
+        ProcessMapping::parse(text, processes).value_or(ProcessMapping{});
+    std::map<std::string, int> numbers;
+    std::vector<std::vector<Process>> members;
+    for (int process = 0; process < processes; ++process) {
+      const int host = numbers.try_emplace(name_of(process), numbers.size()).first->second;
+      ASSERT_EQ(mapping.host_of(Process{process}), host) << text;
+      members.resize(numbers.size());
+      members[host].emplace_back(process);
+    }
+    ASSERT_EQ(mapping.count_hosts(), members.size()) << text;
+    for (int host = 0; host < mapping.count_hosts(); ++host) {
+      ASSERT_EQ(mapping.first_on(host), members[host].front()) << text;
+      ASSERT_TRUE(std::ranges::equal(mapping.on_host(host).members(), members[host])) << text;
+    }
   }
+}
+
+TEST(ProcessMapping, AHostOfARepeatingMappingHasAProcessOfEachTurn) {
+  const auto mapping = ProcessMapping::parse("(vector,(0,3,2))", 15).value_or(ProcessMapping{});
+  EXPECT_TRUE(std::ranges::equal(mapping.on_host(1).members(), std::vector{2, 3, 8, 9, 14}));
+  EXPECT_TRUE(mapping.as_consecutive().empty());
+  EXPECT_FALSE(mapping.is_round_robin());
 }
 
 TEST(ProcessMapping, RefusesOtherText) {

@@ -73,13 +73,13 @@ TEST_F(Places, UnderTorchrunARanksChildIsAloneUnlessItIsAWorkerAgain) {
 
 TEST_F(Nodes, AShortListRepeats) {
   EXPECT_THAT(sorted_lines(output_of("WEFT_NODES=0,5,5 weft run -n 4 rank_program who")),
-              ElementsAre("0 of 4, host 0, program 0", "1 of 4, host 5, program 0",
-                          "2 of 4, host 5, program 0", "3 of 4, host 0, program 0"));
+              ElementsAre("0 of 4, host 0, program 0", "1 of 4, host 1, program 0",
+                          "2 of 4, host 1, program 0", "3 of 4, host 0, program 0"));
 }
 
 TEST_F(Nodes, ALongListGivesItsFirstEntries) {
-  EXPECT_THAT(sorted_lines(output_of("WEFT_NODES=3,1,1,0 weft run -n 2 rank_program who")),
-              ElementsAre("0 of 2, host 3, program 0", "1 of 2, host 1, program 0"));
+  EXPECT_THAT(sorted_lines(output_of("WEFT_NODES=3,1,3,3 weft run -n 2 rank_program who")),
+              ElementsAre("0 of 2, host 0, program 0", "1 of 2, host 1, program 0"));
   EXPECT_EQ(output_of("WEFT_NODES=0,1 rank_program who"), alone);
 }
 

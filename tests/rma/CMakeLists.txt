@@ -5,7 +5,7 @@ if(NOT runs_jobs)
   return()
 endif()
 weft_test_program(rma_test SOURCES access_test.cpp USES weft_core_main)
-weft_parallel_test(rma_test RANKS 1 3)
+weft_parallel_test(rma_test RANKS 1 3 USES_RDMA)
 weft_parallel_test(rma_test RANKS 2 5 EXHAUSTIVE)
 weft_parallel_test(rma_test RANKS 3 VARIANT two_copies OWN_TRANSPORT
                    ENV WEFT_SINGLE_COPY=never WEFT_SPIN=0)

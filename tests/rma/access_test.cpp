@@ -11,6 +11,7 @@
 #include "comm/fixtures.hpp"
 #include "progress/context.hpp"
 #include "rma/support.hpp"
+#include "support/placement.hpp"
 
 namespace weft::impl::rma {
 namespace {
@@ -81,14 +82,16 @@ Outcome signal(const Descriptor& to, std::size_t counter, std::uint64_t value) {
   });
 }
 
+bool is_over_network(Process peer) {
+  return settings().is_all_network() ||
+         processes().node_of(peer) != processes().node_of(own_process());
+}
+
 /// The route of a long transfer between private buffers that are in one piece.
 Route usual_route() {
   const Process next{next_in(world())};
   if (next == own_process()) return Route::own_process;
-  if (settings().is_all_fabric() ||
-      processes().node_of(next) != processes().node_of(own_process())) {
-    return Route::rdma;
-  }
+  if (is_over_network(next)) return test::is_on_libfabric() ? Route::rdma : Route::packets;
   const bool is_denied = ::process_vm_readv(::getpid(), nullptr, 0, nullptr, 0, 0) != 0;
   return is_denied || settings().single_copy == Settings::SingleCopy::never ? Route::packets
                                                                             : Route::cma;
@@ -143,7 +146,8 @@ TEST(Remote, MapsMemoryOfTheNodesFile) {
   const MappedMemory memory{*with_access([](Access& access) { return access.site().node; }),
                             long_size + 1000};
   const Route usual = usual_route();
-  const bool is_in_node = usual == Route::cma || usual == Route::packets;
+  const bool is_in_node =
+      usual != Route::own_process && !is_over_network(Process{next_in(world())});
   expect_round_trip(memory.bytes().subspan(1000), {}, is_in_node ? Route::mapped : usual);
 }
 

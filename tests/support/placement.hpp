@@ -20,4 +20,7 @@ inline std::vector<int> ranks_beside(int rank, int size) {
   return ranks;
 }
 
+/// Whether the job's network, if it has one, is libfabric's. Weft's own TCP has no remote memory.
+inline bool is_on_libfabric() { return std::getenv("FI_PROVIDER") != nullptr; }
+
 }  // namespace weft::test

@@ -49,7 +49,13 @@ class SimulatedNetwork::Port final : public Transport {
   Port(SimulatedNetwork& network, Process self) : network_{network}, self_{self} {}
 
   [[nodiscard]] Connection::Limits limits(Process /*peer*/) const override {
-    return SimulatedNetwork::limits;
+    if (!network_.is_like_tcp_) return SimulatedNetwork::limits;
+    return {.eager = 64,
+            .payload = 256,
+            .batch = 8,
+            .batch_bytes = 1024,
+            .held_back = 128,
+            .streamed = 1500};
   }
 
   std::unique_ptr<Connection> connect(Process peer) override {
@@ -60,9 +66,7 @@ class SimulatedNetwork::Port final : public Transport {
     bool found = false;
     for (auto& [sender, queue] : network_.in_flight_[self_]) {
       while (!queue.empty() && !network_.one_in(3)) {
-        const Packet packet = std::move(queue.front());
-        queue.pop_front();
-        sink.deliver(Process{sender}, packet.header, packet.payload);
+        deliver_next(Process{sender}, queue, sink);
         found = true;
       }
     }
@@ -70,6 +74,26 @@ class SimulatedNetwork::Port final : public Transport {
   }
 
  private:
+  void deliver_next(Process sender, std::deque<Packet>& queue, PacketSink& sink) {
+    Packet packet = std::move(queue.front());
+    queue.pop_front();
+    Header& header = packet.header;
+    std::span<std::byte> payload = packet.payload;
+    if (network_.is_like_tcp_ && header.size != 0 && sink.may_cut(header)) {
+      if (const std::span place = sink.place_for(sender, header); !place.empty()) {
+        payload = place.first(1 + network_.random_() % place.size());
+        std::copy_n(packet.payload.begin(), payload.size(), payload.begin());
+      }
+      Header rest = header;
+      header.size = static_cast<std::uint32_t>(payload.size());
+      rest.size -= header.size;
+      rest.envelope.tag += header.size;
+      if (rest.size != 0)
+        queue.push_front({rest, {packet.payload.begin() + header.size, packet.payload.end()}});
+    }
+    sink.deliver(sender, header, payload);
+  }
+
   SimulatedNetwork& network_;
   Process self_;
 };

@@ -16,7 +16,9 @@ class SimulatedNetwork {
  public:
   static constexpr impl::Connection::Limits limits{.eager = 64, .payload = 256};
 
-  explicit SimulatedNetwork(unsigned seed) : random_{seed} {}
+  /// With `is_like_tcp` it streams medium messages, sends in batches and cuts packets.
+  explicit SimulatedNetwork(unsigned seed, bool is_like_tcp = false)
+      : random_{seed}, is_like_tcp_{is_like_tcp} {}
 
   std::unique_ptr<impl::Transport> attach(impl::Process self);
 
@@ -35,6 +37,7 @@ class SimulatedNetwork {
   bool one_in(unsigned times) { return random_() % times == 0; }
 
   std::mt19937 random_;
+  bool is_like_tcp_;
   /// By receiver, and then by sender.
   std::map<int, std::map<int, std::deque<Packet>>> in_flight_;
   std::size_t eager_bytes_ = 0;

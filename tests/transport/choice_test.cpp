@@ -1,4 +1,4 @@
-#include "transport/ofi/choice.hpp"
+#include "transport/choice.hpp"
 
 #include <gmock/gmock.h>
 
@@ -29,9 +29,21 @@ const Device second_port = tcp("eth0", "10.0.0.0/24", "10.0.0.2");
 
 NetworkChoice between(const std::vector<Device>& one, const std::vector<Device>& other,
                       const std::string& other_stack = "b") {
-  const std::vector hosts{decode_host(Process{0}, encode(Host{{}, "a", one})),
-                          decode_host(Process{4}, encode(Host{{}, other_stack, other}))};
-  return decode_choice(encode(choose_network(hosts)));
+  const std::vector hosts{decode_host(encode(Host{Process{0}, "a", one})),
+                          decode_host(encode(Host{Process{4}, other_stack, other}))};
+  return choose_network(decode_host(encode(merge(hosts))));
+}
+
+TEST(Choice, HostsMayBeMergedInGroups) {
+  const Device private_port = tcp("eth1", "10.9.0.0/24", "10.9.0.1");
+  const Device third_port = tcp("eth0", "10.0.0.0/24", "10.0.0.3");
+  const std::vector<Host> hosts{{Process{0}, "a", {loopback, bridge, private_port, first_port}},
+                                {Process{1}, "a", {loopback, bridge, private_port, first_port}},
+                                {Process{2}, "b", {loopback, bridge, second_port}},
+                                {Process{3}, "c", {loopback, bridge, third_port}}};
+  const std::vector groups{merge(std::span{hosts}.first(2)), merge(std::span{hosts}.last(2))};
+  EXPECT_EQ(choose_network(groups[0]).network, loopback.network);
+  EXPECT_EQ(choose_network(merge(groups)).network, first_port.network);
 }
 
 TEST(Choice, HostsMeetOnTheSubnetThatJoinsThem) {

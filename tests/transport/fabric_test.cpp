@@ -50,7 +50,7 @@ class Loopback : public testing::Test {
   void on_transferred(std::uint64_t /*label*/, bool succeeded) { outcome = succeeded; }
 
   Stage launcher{own_key};
-  Fabric fabric{launcher, launcher.table, {.completion_batch = 3, .connect_timeout = 1s}};
+  Fabric fabric{launcher, launcher.table, {.completion_batch = 3, .timeouts = {1s}}};
   FabricTransport transport{with_short_messages(fabric), 0};
   std::unique_ptr<Connection> connection = transport.connect(Process{0});
   Recorder sink;
@@ -123,7 +123,7 @@ TEST_F(Loopback, DropsAndCountsFramesOfAnotherJobOrOfNone) {
   }
   poll_until([&] { return !sink.payloads.empty(); });
   EXPECT_THAT(sink.payloads, ElementsAre("genuine"));
-  EXPECT_EQ(fabric.dropped, 2);
+  EXPECT_EQ(fabric.dropped(), 2);
 }
 
 /// Rank 0 of a job of two, with a table and a device of its own.
@@ -169,19 +169,19 @@ TEST(Jobs, ExchangePacketsOnceTheyHaveAddedEachOtherAndNoSooner) {
   send(*to_parent, "reply");
   poll_until([&] {
     return child.sink.payloads.size() == 2 && !parent.sink.payloads.empty() &&
-           parent.fabric.dropped != 0;
+           parent.fabric.dropped() != 0;
   });
   EXPECT_THAT(child.sink.payloads, ElementsAre("hello", long_text));
   EXPECT_THAT(child.sink.senders, ElementsAre(4, 4));
   EXPECT_THAT(parent.sink.payloads, ElementsAre("reply"));
   EXPECT_THAT(parent.sink.senders, ElementsAre(2));
-  EXPECT_EQ(parent.fabric.dropped, 1);
-  EXPECT_EQ(child.fabric.dropped, 0);
+  EXPECT_EQ(parent.fabric.dropped(), 1);
+  EXPECT_EQ(child.fabric.dropped(), 0);
 }
 
 TEST(StartUp, EndsWhenAPeerDoesNotAnswerAndNamesIt) {
   Stage launcher{own_key};
-  Fabric fabric{launcher, launcher.table, {.connect_timeout = 1s}};
+  Fabric fabric{launcher, launcher.table, {.timeouts = {1s}}};
   FabricTransport transport{fabric, 0};
   const FabricTransport never_polled{fabric, 0};
   const std::unique_ptr<Connection> connection = transport.connect(Process{1});
@@ -228,7 +228,7 @@ class SilentPeer : public testing::Test {
   }
 
   Stage launcher{own_key};
-  Fabric fabric{launcher, launcher.table, {.connect_timeout = 1s, .host_timeout = 2s}};
+  Fabric fabric{launcher, launcher.table, {.timeouts = {1s, 2s}}};
   FabricTransport transport{fabric, 0};
   std::unique_ptr<FabricTransport> peer = std::make_unique<FabricTransport>(fabric, 0);
   std::unique_ptr<Connection> connection = transport.connect(Process{1});

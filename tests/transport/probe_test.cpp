@@ -15,7 +15,7 @@ TEST(ReachabilityProbes, OneWithNoDescriptorSaysSo) {
   ::setrlimit(RLIMIT_NOFILE, &none);
   const ReachabilityProbe probe{{reinterpret_cast<const char*>(&address), sizeof address}};
   ::setrlimit(RLIMIT_NOFILE, &before);
-  EXPECT_EQ(probe.failure(1), EMFILE);
+  EXPECT_EQ(probe.failure(), EMFILE);
 }
 
 }  // namespace

@@ -110,11 +110,11 @@ TEST_P(TaggedLoopback, WhatIsForeignOrMalformedIsDroppedAndItsReceiveReturned) {
   inject({job_key}, sizeof(TaggedHead) - 1);
   inject({job_key}, sizeof(TaggedHead));
   EXPECT_THAT(events, ElementsAre("7 returned", "7 returned", "7 returned", "7 got "));
-  EXPECT_EQ(fabric.dropped, 3);
+  EXPECT_EQ(fabric.dropped(), 3);
 
   const std::vector<std::byte> frame = frame_of({job_key}, {"a user's"});
   poll_until([&] { return ::fi_inject(endpoint, frame.data(), frame.size(), self) == 0; });
-  poll_until([&] { return fabric.dropped == 4; });
+  poll_until([&] { return fabric.dropped() == 4; });
   EXPECT_THAT(untagged.payloads, ElementsAre());
 }
 

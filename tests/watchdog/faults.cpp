@@ -217,8 +217,8 @@ const Scenarios deadlocks{
     {"pair", [] { rank < 2 ? receive_from(1 - rank) : static_cast<void>(::pause()); }},
     {"sends",
      [] {
-       const std::vector<char> large(1 << 20);
-       if (rank < 2) MPI_Send(large.data(), 1 << 20, MPI_CHAR, 1 - rank, 5, MPI_COMM_WORLD);
+       const std::vector<char> large(2 << 20);
+       if (rank < 2) MPI_Send(large.data(), 2 << 20, MPI_CHAR, 1 - rank, 5, MPI_COMM_WORLD);
      }},
     {"wrong_tag",
      [] {

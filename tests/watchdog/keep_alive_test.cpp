@@ -12,6 +12,7 @@ class Half final : public Launcher {
   explicit Half(int rank) {
     self_ = Process{rank};
     size_ = 2;
+    hosts_ = ProcessMapping::from_list(std::array{0}, size_);
   }
 
   void publish(std::string_view /*name*/, std::string_view /*bytes*/) override {}
@@ -25,11 +26,10 @@ class Half final : public Launcher {
 
 TEST(KeepAlive, APeerThatDropsItIsLostOnlyIfItHasGone) {
   const std::uint64_t job_key = 7;
-  const Group node = Group::range(Process{0}, 2);
   Half first{0};
   Half second{1};
-  OutOfBand own{first, node, job_key, ""};
-  auto peer = std::make_unique<OutOfBand>(second, node, job_key, "");
+  OutOfBand own{first, job_key, ""};
+  auto peer = std::make_unique<OutOfBand>(second, job_key, "");
   FailureDetector detector{first, own};
   detector.join_ring();
 
@@ -43,11 +43,10 @@ TEST(KeepAlive, APeerThatDropsItIsLostOnlyIfItHasGone) {
 
 TEST(OutOfBand, AnIdleCallerHoldsUpNobodyAndTheNameIsNotTheKey) {
   const std::uint64_t job_key = 0xabcdef12'abcdef12;
-  const Group node = Group::range(Process{0}, 2);
   Half first{0};
   Half second{1};
-  OutOfBand own{first, node, job_key, ""};
-  OutOfBand peer{second, node, job_key, ""};
+  OutOfBand own{first, job_key, ""};
+  OutOfBand peer{second, job_key, ""};
   const Address address = own.directory().address_of(Process{1});
   EXPECT_THAT(address, testing::Not(testing::HasSubstr("abcdef")));
 
@@ -62,8 +61,8 @@ TEST(OutOfBand, AnIdleCallerHoldsUpNobodyAndTheNameIsNotTheKey) {
   };
   EXPECT_EQ(next_kind(), Query::Kind::alert);
   EXPECT_EQ(next_kind(), std::nullopt);
-  idle.say(encode(Query{.kind = Query::Kind::credit, .job_key = job_key}), deadline);
-  EXPECT_EQ(next_kind(), Query::Kind::credit);
+  idle.say(encode(Query{.kind = Query::Kind::summary, .job_key = job_key}), deadline);
+  EXPECT_EQ(next_kind(), Query::Kind::summary);
 }
 
 }  // namespace

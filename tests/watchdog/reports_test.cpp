@@ -106,7 +106,7 @@ TEST_F(Reports, DeadlocksSayWhoWaitsForWhom) {
           {waits("0", "MPI_Recv", message("rank 1")), waits("3", "MPI_Recv", message("rank 0"))}),
       deadlock("pair", "0-1", {row("2-3", "outside Weft, after MPI_Comm_rank")}),
       deadlock("sends", "0-3",
-               {waits("0", "MPI_Send", "rank 1 to receive 1048576 bytes with tag 5 on .*")}),
+               {waits("0", "MPI_Send", "rank 1 to receive 2097152 bytes with tag 5 on .*")}),
       deadlock("wrong_tag", "0-3",
                {waits("3", "MPI_Recv", message("rank 0")),
                 "  rank 0 is process [0-9]+ on .*; its last calls: .*MPI_Send, MPI_Finalize"}),

@@ -42,7 +42,7 @@ void run() {
   HostForEach launcher;
   publish_job_name(launcher);
   launcher.fence();
-  OutOfBand out_of_band{launcher, Group::range(launcher.self(), 1), 7, ""};
+  OutOfBand out_of_band{launcher, 7, ""};
   launcher.fence();
   FailureDetector detector{launcher, out_of_band};
   detector.join_ring();

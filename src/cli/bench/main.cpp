@@ -120,7 +120,8 @@ void apply_settings(const BenchFlags& flags) {
   if (!flags.executor.empty()) ::setenv("WEFT_EXECUTOR", flags.executor.c_str(), 1);
   if (flags.device == "shm") ::setenv("WEFT_TRANSPORT", "shm", 1);
   if (flags.names_network()) {
-    ::setenv("WEFT_TRANSPORT", "fabric", 1);
+    const bool is_tcp = std::getenv("FI_PROVIDER") == nullptr && are_interfaces(flags.device);
+    ::setenv("WEFT_TRANSPORT", is_tcp ? "tcp" : "fabric", 1);
     ::setenv("WEFT_DEVICES", flags.device.c_str(), 1);
   }
   impl::job_policy();  // a bad one is reported here once, rather than by every rank

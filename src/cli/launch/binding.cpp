@@ -42,31 +42,38 @@ Topology load_topology() {
   return topology;
 }
 
-}  // namespace
-
-std::vector<Cpus> available_cores() {
+/// The CPUs that this process may use, grouped by their ancestor of this type.
+std::vector<Cpus> available_cpus_by(hwloc_obj_type_t type) {
   const Topology topology = load_topology();
   const Bitmap given{hwloc_bitmap_alloc(), hwloc_bitmap_free};
   if (hwloc_get_cpubind(topology.get(), given.get(), HWLOC_CPUBIND_THREAD) != 0) {
     impl::fail_system("cannot tell which CPUs this process may use");
   }
-  std::vector<Cpus> cores;
-  hwloc_obj_t last_core = nullptr;
+  std::vector<Cpus> groups;
+  hwloc_obj_t last_group = nullptr;
   hwloc_obj_t cpu = nullptr;
   while ((cpu = hwloc_get_next_obj_by_type(topology.get(), HWLOC_OBJ_PU, cpu)) != nullptr) {
     if (hwloc_bitmap_isset(given.get(), cpu->os_index) == 0) continue;
-    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology.get(), HWLOC_OBJ_CORE, cpu);
-    if (core == nullptr || core != last_core) cores.emplace_back();
-    cores.back().push_back(static_cast<int>(cpu->os_index));
-    last_core = core;
+    hwloc_obj_t group = hwloc_get_ancestor_obj_by_type(topology.get(), type, cpu);
+    if (group == nullptr || group != last_group) groups.emplace_back();
+    groups.back().push_back(static_cast<int>(cpu->os_index));
+    last_group = group;
   }
-  return cores;
+  return groups;
+}
+
+}  // namespace
+
+std::vector<Cpus> available_cores() { return available_cpus_by(HWLOC_OBJ_CORE); }
+
+int count_available_sockets() {
+  return static_cast<int>(available_cpus_by(HWLOC_OBJ_PACKAGE).size());
 }
 
 std::vector<Binding> divide(const std::vector<Cpus>& cores, int ranks,
                             std::optional<int> cores_per_rank) {
   const int available = static_cast<int>(cores.size());
-  const int used = cores_per_rank ? ranks * *cores_per_rank : available;
+  const auto used = cores_per_rank ? std::int64_t{ranks} * *cores_per_rank : available;
   if (cores_per_rank && used > available) {
     throw Failure{Failure::bad_usage,
                   "-n {} with --cores-per-rank {} needs {} cores, but has {}",
@@ -80,9 +87,9 @@ std::vector<Binding> divide(const std::vector<Cpus>& cores, int ranks,
   if (is_oversubscribed && ranks % used != 0) return bindings;
   for (int rank = 0; rank < ranks; ++rank) {
     Binding& binding = bindings[rank];
-    const int first = is_oversubscribed ? rank % used : rank * used / ranks;
-    const int end = is_oversubscribed ? first + 1 : (rank + 1) * used / ranks;
-    for (int core = first; core < end; ++core) {
+    const auto first = is_oversubscribed ? rank % used : rank * used / ranks;
+    const auto end = is_oversubscribed ? first + 1 : (rank + 1) * used / ranks;
+    for (auto core = first; core < end; ++core) {
       ++binding.cores;
       binding.cpus.insert(binding.cpus.end(), cores[core].begin(), cores[core].end());
     }

@@ -19,6 +19,9 @@ struct Binding {
 /// The CPUs that this process may use, core by core, with neighbouring cores next to each other.
 std::vector<Cpus> available_cores();
 
+/// How many sockets have any of those.
+int count_available_sockets();
+
 /// Gives each rank a run of cores: `cores_per_rank` of them, or else its share of all. Ranks that
 /// outnumber the cores are dealt out to them if each core gets as many, since the kernel is slow to
 /// even out processes that keep yielding. Else they are not bound.

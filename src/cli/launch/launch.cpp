@@ -11,6 +11,7 @@
 #include <optional>
 #include <utility>
 
+#include <fmt/ranges.h>
 #include "cli/launch/output.hpp"
 #include "cli/launch/pmi_server.hpp"
 #include "cli/launch/processes.hpp"
@@ -65,7 +66,8 @@ class Supervisor {
         server_{job.app_numbers(),
                 [this](int rank, const std::string& line) { reply(rank, line + '\n'); },
                 job.keeps_going},
-        time_is_up_at_{job.time_limit ? clock_.now() + *job.time_limit : never} {}
+        time_is_up_at_{job.time_limit ? clock_.now() + *job.time_limit : never},
+        statuses_(job.shows_statuses ? ranks_.size() : 0, 128 + SIGKILL) {}
 
   /// Returns when no process is left, or those that are left should be killed.
   int run() {
@@ -80,6 +82,7 @@ class Supervisor {
       if (now >= terminate_at_) terminate(now);
       wait_and_serve();
     }
+    if (!statuses_.empty()) impl::log_line("exit statuses: {}", fmt::join(statuses_, ","));
     return status_.value_or(0);
   }
 
@@ -154,6 +157,7 @@ class Supervisor {
     const Failure failure = WIFSIGNALED(status) ? killed(fmt::format("rank {}", rank), status)
                             : code != 0 ? Failure{code, "rank {} exited with status {}", rank, code}
                                         : Failure{1, "rank {} exited without finalizing", rank};
+    if (!statuses_.empty()) statuses_[rank] = WIFSIGNALED(status) ? failure.status() : code;
     // After finalizing it holds nobody up, and the others may still be writing their results.
     const bool is_missed = WIFSIGNALED(status) || !server_.is_locally_complete(rank);
     if (is_missed && server_.can_lose(rank) && !ending_) {
@@ -230,6 +234,8 @@ class Supervisor {
   impl::FileDescriptor exits_ = watch_children();
   PmiServer server_;
   Time time_is_up_at_;
+  /// By rank, if they are to be shown.
+  std::vector<int> statuses_;
   std::optional<int> status_;
   bool ending_ = false;
   Time terminate_at_ = never;
@@ -316,7 +322,7 @@ int launch(const JobSpec& job) {
   const bool all_descendants_are_ours = !has_children();
   adopt_orphans();
   Output output;
-  OutputEnds ends = output.connect(job.ranks(), job.label);
+  OutputEnds ends = output.connect(job.ranks(), job.streams);
   Channel control = make_socket_pair();
 
   const pid_t supervisor = ::fork();

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "cli/launch/binding.hpp"
+#include "cli/launch/streams.hpp"
 #include "cli/program.hpp"
 
 namespace weft::cli {
@@ -21,7 +22,7 @@ namespace weft::cli {
 struct App {
   Words program;
   int ranks = 0;
-  std::vector<std::pair<std::string, std::string>> environment;
+  Environment environment;
   /// Empty for the launcher's own.
   std::string folder;
 };
@@ -29,8 +30,9 @@ struct App {
 struct JobSpec {
   std::vector<App> apps;
   std::vector<Binding> bindings;  ///< one for each rank
-  bool label = false;
+  Streams streams;
   bool keeps_going = false;
+  bool shows_statuses = false;
   std::optional<std::chrono::seconds> time_limit;
 
   /// A rank for each binding.

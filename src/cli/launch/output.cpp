@@ -12,6 +12,7 @@
 #include <cstring>
 #include <utility>
 
+#include <filesystem>
 #include "base/log.hpp"
 
 namespace weft::cli {
@@ -56,21 +57,39 @@ void on_tick(int signal) {
 
 }  // namespace
 
-OutputEnds Output::connect(int ranks, bool label) {
+OutputEnds Output::connect(int ranks, const Streams& streams) {
   using Kind = LineMerger::Kind;
-  // When both lead to one file, a rank gets one channel for both, which keeps their order.
-  const bool apart = !same_file(STDOUT_FILENO, STDERR_FILENO);
-  destinations_.push_back({STDOUT_FILENO});
-  if (apart) destinations_.push_back({STDERR_FILENO});
+  Destination& own_out = destinations_.emplace_back(Destination{STDOUT_FILENO});
+  Destination& own_err = same_file(STDOUT_FILENO, STDERR_FILENO)
+                             ? own_out
+                             : destinations_.emplace_back(Destination{STDERR_FILENO});
   OutputEnds ends;
   for (int rank = 0; rank < ranks; ++rank) {
-    const std::string prefix = label ? fmt::format("[{}] ", rank) : "";
-    const Kind kind = rank == 0 ? Kind::prompting : Kind::plain;
-    ends.out.push_back(add_source(destinations_.front(), prefix, kind));
-    if (apart) ends.err.push_back(add_source(destinations_.back(), prefix, kind));
+    const std::string label = expand_pattern(streams.label, rank);
+    const Kind kind = rank == streams.reader ? Kind::prompting : Kind::plain;
+    Destination& out = destination_of(streams.out_file, rank, own_out);
+    Destination& err = streams.is_merged ? out : destination_of(streams.err_file, rank, own_err);
+    ends.out.push_back(add_source(out, label, kind));
+    // When both lead to one file, a rank gets one channel for both, which keeps their order.
+    ends.err.push_back(&err != &out ? add_source(err, label, kind) : FileDescriptor{});
   }
-  ends.supervisor = add_source(destinations_.back(), "", Kind::urgent);
+  ends.supervisor = add_source(own_err, "", Kind::urgent);
   return ends;
+}
+
+Output::Destination& Output::destination_of(std::string_view pattern, int rank,
+                                            Destination& usual) {
+  if (pattern.empty()) return usual;
+  const std::filesystem::path path = expand_pattern(pattern, rank);
+  Destination*& destination = by_path_[path];
+  if (destination != nullptr) return *destination;
+  std::error_code ignored;  // opening the file then says what is wrong
+  create_directories(path.parent_path(), ignored);
+  FileDescriptor file{::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
+  if (!file) impl::fail_system("cannot write the output of rank {} to {}", rank, path.native());
+  destination =
+      &destinations_.emplace_back(Destination{.descriptor = file.get(), .file = std::move(file)});
+  return *destination;
 }
 
 FileDescriptor Output::add_source(Destination& to, std::string label, LineMerger::Kind kind) {

@@ -3,22 +3,26 @@
 
 #include <vector>
 
+#include <deque>
+#include <map>
+#include <string>
 #include "base/file_descriptor.hpp"
 #include "cli/launch/line_merger.hpp"
+#include "cli/launch/streams.hpp"
 
 namespace weft::cli {
 
 /// The ends that the job writes to.
 struct OutputEnds {
   std::vector<impl::FileDescriptor> out;  ///< by rank
-  std::vector<impl::FileDescriptor> err;  ///< by rank; none when stderr is the same file as stdout
+  std::vector<impl::FileDescriptor> err;  ///< by rank; closed where it is the same file as stdout
   impl::FileDescriptor supervisor;
 };
 
 class Output {
  public:
   /// Opens a channel for each stream of the job.
-  OutputEnds connect(int ranks, bool label);
+  OutputEnds connect(int ranks, const Streams& streams);
 
   /// Forwards until `supervisor` hangs up. Calls `on_broken_pipe` when a reader has left.
   void forward_while_open(int supervisor, void (*on_broken_pipe)());
@@ -33,13 +37,18 @@ class Output {
     int descriptor;
     LineMerger merger;
     std::vector<impl::FileDescriptor> sources;
+    /// Of a file that was opened for the job.
+    impl::FileDescriptor file;
   };
+
+  Destination& destination_of(std::string_view pattern, int rank, Destination& usual);
 
   static impl::FileDescriptor add_source(Destination& to, std::string label, LineMerger::Kind kind);
   bool read(Destination& to, std::size_t source);
   bool write(Destination& to);
 
-  std::vector<Destination> destinations_;
+  std::deque<Destination> destinations_;
+  std::map<std::string, Destination*> by_path_;
   Clock clock_;
   bool lost_any_ = false;
 };

@@ -23,10 +23,10 @@ namespace {
 
 void set_variable(const char* name, int value) { ::setenv(name, std::to_string(value).c_str(), 1); }
 
-void connect_streams(int rank, const OutputEnds& ends) {
-  if (rank != 0) ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+void connect_streams(int rank, const OutputEnds& ends, const Streams& streams) {
+  if (rank != streams.reader) ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   ::dup2(ends.out[rank].get(), STDOUT_FILENO);
-  ::dup2((ends.err.empty() ? ends.out : ends.err)[rank].get(), STDERR_FILENO);
+  ::dup2((ends.err[rank] ? ends.err : ends.out)[rank].get(), STDERR_FILENO);
   // For what Python prints before it loads Weft. It then writes a line in pieces, which this
   // launcher joins again and others do not.
   ::setenv("PYTHONUNBUFFERED", "1", 0);
@@ -48,7 +48,7 @@ void connect_pmi(int rank, int ranks, int socket) {
 }
 
 void enter_surroundings(const App& app) {
-  for (const auto& [name, value] : app.environment) ::setenv(name.c_str(), value.c_str(), 1);
+  set_variables(app.environment);
   if (app.folder.empty()) return;
   if (::chdir(app.folder.c_str()) != 0) impl::fail_system("cannot enter {}", app.folder);
   ::setenv("PWD", app.folder.c_str(), 1);
@@ -139,7 +139,7 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
         ::prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (::getppid() != supervisor) return 1;
         const App& app = job.apps[app_numbers[rank]];
-        connect_streams(rank, ends);
+        connect_streams(rank, ends, job.streams);
         enter_surroundings(app);
         connect_pmi(rank, job.ranks(), pmi.child.get());
         bind_to(job.bindings[rank]);
@@ -151,7 +151,7 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
     }
     processes.push_back({pid, std::move(pmi.parent)});
     ends.out[rank] = {};
-    if (!ends.err.empty()) ends.err[rank] = {};
+    ends.err[rank] = {};
   }
   errors.child = {};
   if (Refusal refusal{}; ::read(errors.parent.get(), &refusal, sizeof refusal) > 0) {

@@ -277,7 +277,7 @@ std::string told_by_first(Communicator& team, std::string text) {
 
 Model calibrate(Communicator& world) {
   const Placement& placement = *team_info_of(world).placement;
-  const bool is_all_network = settings().is_all_fabric();
+  const bool is_all_network = settings().is_all_network();
   Model model;
   with_rank(world, Rank{0}, [&](Communicator& alone) {
     model.memory_per_byte = rounded(time_memory(alone) / long_probe);

@@ -9,7 +9,7 @@
 namespace weft::impl {
 namespace {
 
-// Each rank would list as many in every snapshot. A wait on a larger group counts as one on any
+// Each rank would list as many for the coordinator. A wait on a larger group counts as one on any
 // rank.
 constexpr int most_listed = 256;
 

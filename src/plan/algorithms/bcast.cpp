@@ -52,6 +52,10 @@ void bcast_nary_scatter_allgather(PlanBuilder& plan, const Team& team, Slice dat
   allgather_recursive(plan, from_root, pieces[from_root.self()], pieces, second_radix, 0);
 }
 
+std::string_view unless_others_share(const SelectionKey& key) {
+  return key.ranks == 2 ? "has no rank to share the root's sending" : "";
+}
+
 constexpr auto bcast_records = std::to_array<Algorithm>({
     {Collective::bcast,
      "knomial",
@@ -67,7 +71,7 @@ constexpr auto bcast_records = std::to_array<Algorithm>({
      [](auto& cost, auto& call) { cost.nary_tree(call.radix, call.bytes, Use::keep); }},
     {Collective::bcast,
      "scatter_allgather",
-     {.radices = 2},
+     {.radices = 2, .penalty = unless_others_share},
      [](auto& plan, auto& call) {
        bcast_scatter_allgather(plan, call.team, call.out(), call.root, call.radix,
                                call.second_radix);
@@ -78,7 +82,7 @@ constexpr auto bcast_records = std::to_array<Algorithm>({
      }},
     {Collective::bcast,
      "nary_scatter_allgather",
-     {.radices = 2},
+     {.radices = 2, .penalty = unless_others_share},
      [](auto& plan, auto& call) {
        bcast_nary_scatter_allgather(plan, call.team, call.out(), call.root, call.radix,
                                     call.second_radix);
@@ -89,7 +93,7 @@ constexpr auto bcast_records = std::to_array<Algorithm>({
      }},
     {Collective::bcast,
      "scatter_ring",
-     {.radices = 1, .is_linear = true, .most_ranks = most_on_ring},
+     {.radices = 1, .is_linear = true, .most_ranks = most_on_ring, .penalty = unless_others_share},
      [](auto& plan, auto& call) {
        bcast_scatter_ring(plan, call.team, call.out(), call.root, call.radix);
      },

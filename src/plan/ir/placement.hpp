@@ -11,7 +11,8 @@
 namespace weft::impl {
 
 /// Nodes are numbered in the order of their first ranks. A rank's *local rank* is its place among
-/// the ranks of its node. Ranks in blocks or dealt round-robin take constant space.
+/// the ranks of its node. Ranks in blocks, in a few runs of blocks or dealt round-robin take
+/// constant space.
 class Placement {
  public:
   /// One rank alone.
@@ -19,6 +20,14 @@ class Placement {
   /// The last node may have fewer.
   static Placement in_blocks(int ranks, int ranks_per_node);
   static Placement round_robin(int ranks, int nodes);
+  /// Nodes of one width.
+  struct Run {
+    int first_rank;
+    int first_node;
+    int width;
+  };
+  /// Each node's ranks follow one another. A run ends where the next begins.
+  static Placement in_runs(int ranks, std::vector<Run> runs);
   /// Ranks with equal entries share a node.
   static Placement of(std::span<const int> hosts);
 
@@ -26,7 +35,7 @@ class Placement {
   [[nodiscard]] int nodes() const { return nodes_; }
   /// The most ranks that a node has.
   [[nodiscard]] int widest() const { return widest_; }
-  [[nodiscard]] int narrowest() const { return table_ ? table_->narrowest : size_of(nodes_ - 1); }
+  [[nodiscard]] int narrowest() const { return narrowest_ != 0 ? narrowest_ : size_of(nodes_ - 1); }
   /// Whether each node's ranks follow one another.
   [[nodiscard]] bool is_consecutive() const { return is_consecutive_; }
 
@@ -51,13 +60,17 @@ class Placement {
     std::vector<int> node_of;
     std::vector<int> local_rank_of;
     std::vector<std::vector<Rank>> members;
-    int narrowest = 1;
   };
+
+  [[nodiscard]] const Run& run_with(int Run::* first, int value) const;
 
   int ranks_ = 1;
   int nodes_ = 1;
   int widest_ = 1;
   bool is_consecutive_ = true;
+  /// 0 unless the placement is irregular. It then has one of the two lists.
+  int narrowest_ = 0;
+  std::shared_ptr<const std::vector<Run>> runs_;
   std::shared_ptr<const Table> table_;
 };
 

@@ -18,7 +18,7 @@ Policy policy_from(const Settings& given, const Tuning& tuning) {
   policy.model = tuning.model;
   policy.rules.insert(policy.rules.end(), tuning.rules.begin(), tuning.rules.end());
   policy.model.is_network_shared = !given.nodes.empty();
-  if (given.is_all_fabric()) policy.model.node = policy.model.network;
+  if (given.is_all_network()) policy.model.node = policy.model.network;
   return policy;
 }
 

@@ -97,6 +97,18 @@ std::size_t unless_set(const SelectionKey& key, std::size_t usual) {
   return key.policy->fragment_size != 0 ? key.policy->fragment_size : usual;
 }
 
+// It follows the size class, as an elastic schedule does.
+std::size_t pipeline_fragment(const Traits& traits, const SelectionKey& key) {
+  if (key.layout.nodes == 1) return threshold::pipeline_fragment;
+  const auto ranks = static_cast<std::size_t>(key.ranks);
+  const std::size_t relays = traits.is_linear ? ranks - 2 : std::bit_width(ranks - 1) - 1;
+  if (relays == 0) return threshold::network_fragment_up_to;
+  const std::size_t even =
+      size_class_of(key.bytes) / threshold::network_fragments_per_relay / relays;
+  return std::clamp(std::bit_floor(even), threshold::pipeline_fragment,
+                    threshold::network_fragment_up_to);
+}
+
 Decision choose(const SelectionKey& key) {
   Decision decision{.key = key};
   for (const Rule& rule : key.policy->rules) {
@@ -251,7 +263,7 @@ Cut in_slots(const Traits& traits, const SelectionKey& key, std::size_t least) {
 Cut usual_cut(const Traits& traits, const SelectionKey& key) {
   if (traits.needs_bank()) return in_slots(traits, key, threshold::bank_symmetric_fragment_from);
   if (traits.is_whole || !has_common_size(key.kind)) return {};
-  if (traits.is_pipelined) return in_fragments(key, threshold::pipeline_fragment);
+  if (traits.is_pipelined) return in_fragments(key, pipeline_fragment(traits, key));
   return in_fragments(key, is_reduction(key.kind) ? threshold::reduction_fragment : 0);
 }
 

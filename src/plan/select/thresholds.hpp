@@ -48,6 +48,10 @@ inline constexpr std::size_t whole_scratch_up_to = 512 * kib;
 inline constexpr std::size_t reduction_fragment = 512 * kib;
 /// Shorter where fragments pass through rank after rank.
 inline constexpr std::size_t pipeline_fragment = 128 * kib;
+/// Across nodes each costs system calls, so they grow up to this length while a call still has so
+/// many for each rank that passes them on. Filling the pipeline then takes 3% of its time.
+inline constexpr std::size_t network_fragment_up_to = 1024 * kib;
+inline constexpr std::size_t network_fragments_per_relay = 32;
 /// For each rank of a node that takes a share across the network, and for all of them together.
 inline constexpr std::size_t share_fragment = 128 * kib;
 inline constexpr std::size_t longest_fragment = 8192 * kib;

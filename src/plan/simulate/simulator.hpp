@@ -43,7 +43,7 @@ class SimulatedJob {
   SelectionKey key_;
 };
 
-inline constexpr int most_simulated_ranks = 250'000;
+inline constexpr int most_simulated_ranks = 1'000'000;
 /// Past this, an algorithm whose steps grow with the rank count gets its closed form.
 inline constexpr int linear_plans_simulated_up_to = 1024;
 

@@ -1,16 +1,11 @@
 #include "transport/ofi/device.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
-#include <ifaddrs.h>
 #include <netdb.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 #include <map>
 #include <memory>
 #include <set>
@@ -18,53 +13,16 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
-#include "process/cpus.hpp"
 #include "transport/ofi/library.hpp"
 
 namespace weft::impl {
 namespace {
 
-using IpBytes = std::array<unsigned char, sizeof(in6_addr)>;
-
-IpBytes bytes_of(const sockaddr& address, int family) {
-  IpBytes bytes{};
-  if (family == AF_INET) {
-    std::memcpy(bytes.data(), &reinterpret_cast<const sockaddr_in&>(address).sin_addr,
-                sizeof(in_addr));
-  } else {
-    std::memcpy(bytes.data(), &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr,
-                sizeof(in6_addr));
-  }
-  return bytes;
-}
-
-std::string spell_subnet(int family, IpBytes address, const IpBytes& mask) {
-  int prefix_length = 0;
-  for (std::size_t index = 0; index < mask.size(); ++index) {
-    address[index] &= mask[index];
-    prefix_length += std::popcount(mask[index]);
-  }
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  ::inet_ntop(family, address.data(), text.data(), text.size());
-  return fmt::format("{}/{}", text.data(), prefix_length);
-}
-
 /// The subnet of the interface that has this numeric address, as "10.1.0.0/16". Empty for none.
 std::string subnet_of(const std::string& address) {
-  const int family = address.find(':') == std::string::npos ? AF_INET : AF_INET6;
-  IpBytes wanted{};
-  ifaddrs* first = nullptr;
-  if (::inet_pton(family, address.c_str(), wanted.data()) != 1 || ::getifaddrs(&first) != 0)
-    return {};
-  const std::unique_ptr<ifaddrs, decltype(&::freeifaddrs)> owner{first, ::freeifaddrs};
-  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
-    if (each->ifa_addr != nullptr && each->ifa_addr->sa_family == family &&
-        each->ifa_netmask != nullptr && bytes_of(*each->ifa_addr, family) == wanted) {
-      return spell_subnet(family, wanted, bytes_of(*each->ifa_netmask, family));
-    }
-  }
-  return {};
+  const std::vector<Device> interfaces = list_interfaces();
+  const auto found = std::ranges::find(interfaces, address, &Device::address);
+  return found != interfaces.end() ? found->network : "";
 }
 
 std::shared_ptr<fi_info> own(fi_info* info) { return {info, libfabric().freeinfo}; }
@@ -153,15 +111,6 @@ std::string network_of(const fi_info& info, Device::Kind kind) {
                      name.ends_with("-xrc") ? " XRC" : "", subnet);
 }
 
-bool has_default_route(std::string_view interface) {
-  std::ifstream routes{"/proc/self/net/route"};
-  for (std::string line; std::getline(routes, line);) {
-    const std::vector<std::string_view> fields = split(line, "\t ");
-    if (fields.size() > 1 && fields[0] == interface && fields[1] == "00000000") return true;
-  }
-  return false;
-}
-
 std::string sysfs_folder(const fi_info& info) {
   if (info.nic == nullptr || info.nic->bus_attr == nullptr ||
       info.nic->bus_attr->bus_type != FI_BUS_PCI) {
@@ -172,21 +121,6 @@ std::string sysfs_folder(const fi_info& info) {
   const fi_pci_attr& pci = info.nic->bus_attr->attr.pci;
   return fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.{:x}", pci.domain_id, pci.bus_id,
                      pci.device_id, pci.function_id);
-}
-
-bool is_near(const fi_info& info) {
-  std::string list;  // as "0-15,32-47"
-  std::getline(std::ifstream{sysfs_folder(info) + "/local_cpulist"}, list);
-  const CpuSet own_cores = cpus_of(0);
-  for (const std::string_view range : split(list, ",")) {
-    const std::size_t dash = range.find('-');
-    const int first = parse_integer<int>(range.substr(0, dash)).value_or(0);
-    const int last = parse_integer<int>(range.substr(dash + 1)).value_or(-1);
-    for (int core = first; core <= last; ++core) {
-      if (std::cmp_less(core, own_cores.size()) && own_cores[core]) return true;
-    }
-  }
-  return false;
 }
 
 Device device_of(const fi_info& info, bool host_has_card) {
@@ -201,7 +135,7 @@ Device device_of(const fi_info& info, bool host_has_card) {
           .kind = kind,
           .is_loopback = address.starts_with("127.") || address == "::1",
           .has_default_route = has_default_route(info.domain_attr->name),
-          .is_near = is_near(info),
+          .is_near = is_near(sysfs_folder(info)),
           .speed = kind == Device::Kind::card && link != nullptr ? link->speed : 0,
           .signals_descriptor = signals_descriptor(provider),
           .has_remote_memory = (info.caps & FI_RMA) != 0,
@@ -295,17 +229,6 @@ std::optional<Device> with_scalable_endpoint(const Device& device, int contexts)
   std::optional<Device> scalable = find_again(device, device.info->caps & FI_DIRECTED_RECV, count);
   if (scalable) scalable->contexts = static_cast<int>(count);
   return scalable;
-}
-
-std::string describe(const Device& device) {
-  return fmt::format("{} on {} ({})", device.provider, device.name,
-                     device.address.empty() ? device.network : device.address);
-}
-
-std::string describe(std::span<const Device> devices) {
-  std::string text;
-  for (const Device& device : devices) text += (text.empty() ? "" : ", ") + describe(device);
-  return text;
 }
 
 }  // namespace weft::impl

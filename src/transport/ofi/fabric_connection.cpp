@@ -7,27 +7,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <fstream>
 
 #include "base/error.hpp"
-#include "base/log.hpp"
 
 namespace weft::impl {
 namespace {
 
 // For each peer, so that a peer which has stopped reading holds up no other.
 constexpr std::uint64_t buffers_in_flight = 16;
-
-/// The peer's host is assumed to have the same limit as this host.
-int longest_listen_queue() {
-  int most = 0;
-  std::ifstream{"/proc/sys/net/core/somaxconn"} >> most;
-  return std::min(most, SOMAXCONN);
-}
-
-// A frame costs about the same whatever it holds up to this size.
-constexpr std::size_t short_payload = 1 << 10;
-constexpr int longest_burst = 8;
 
 }  // namespace
 
@@ -130,11 +117,10 @@ ReachabilityProbe::ReachabilityProbe(std::string_view endpoint) {
   }
 }
 
-int ReachabilityProbe::failure(int callers) const {
+int ReachabilityProbe::failure() const {
   if (!socket_ || error_ != 0) return error_;
   pollfd watched{socket_.get(), POLLOUT, 0};
-  // Each caller may have its provider's connection and a probe waiting there.
-  if (::poll(&watched, 1, 0) == 0) return callers <= longest_listen_queue() / 2 ? ETIMEDOUT : 0;
+  if (::poll(&watched, 1, 0) == 0) return ETIMEDOUT;
   int error = 0;
   socklen_t size = sizeof error;
   ::getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
@@ -148,18 +134,9 @@ FabricConnection::FabricConnection(FabricPort& port, Process peer)
       peer_{peer},
       count_{port.sent.emplace_back(PacketCount{peer})} {}
 
-// The tail of a burst is refused, so that it waits in the backlog and is posted in one batch. Its
-// requests stay incomplete until then, so nothing is left behind by a sender that goes away.
 Posted FabricConnection::post(const Header& header, const View& payload) {
-  if (std::exchange(burst_began_, port_.polls) != port_.polls) burst_ = 0;
-  if (header.size <= short_payload && burst_ == longest_burst) {
-    port_.has_sent = true;
-    return Posted::retry;
-  }
   const Packet packet{header, payload};
-  if (post_some({&packet, 1}) == 0) return Posted::retry;
-  if (header.size <= short_payload) ++burst_;
-  return Posted::done;
+  return post_some({&packet, 1}) != 0 ? Posted::done : Posted::retry;
 }
 
 std::size_t FabricConnection::post_some(std::span<const Packet> packets) {
@@ -206,38 +183,17 @@ bool FabricConnection::resolve() {
 // judged in rounds of the connect timeout. Over TCP, a reachability probe runs in each round's
 // second half.
 void FabricConnection::note_silence() {
-  const Fabric& fabric = port_.fabric;
-  const std::chrono::milliseconds round = fabric.options().connect_timeout;
+  Fabric& fabric = port_.fabric;
+  const std::chrono::milliseconds round = fabric.timeouts().connect;
   if (!silence_) silence_.emplace();
   const auto into_round = silence_->elapsed() - silent_rounds_ * round;
   if (into_round >= round) {
     ++silent_rounds_;
-    judge_silence(probe_ ? probe_->failure(fabric.processes().size()) : 0);
+    fabric.judge({peer_, description_, silent_rounds_ * fabric.timeouts().connect,
+                  probe_ ? probe_->failure() : 0});
     probe_.reset();
   } else if (into_round >= round / 2 && !probe_ && fabric.device().kind == Device::Kind::tcp) {
     probe_.emplace(endpoint_name_);
-  }
-}
-
-// After start-up, a host that ignores the probe may be in an outage that will pass. A host that
-// accepts the probe has a rank which is busy: at start-up for a while, and later for any time. A
-// provider that has no descriptor with which to accept a connection says nothing, but the probe
-// does.
-void FabricConnection::judge_silence(int probe_error) {
-  const Fabric& fabric = port_.fabric;
-  const std::chrono::seconds waited = silent_rounds_ * fabric.options().connect_timeout;
-  const bool is_long = waited >= fabric.options().longest_silence();
-  const bool is_lost =
-      fabric.is_starting()
-          ? probe_error != 0 || is_long
-          : probe_error == ECONNREFUSED || probe_error == EMFILE || (probe_error != 0 && is_long);
-  if (is_lost) {
-    fabric.give_up(fmt::format("cannot reach {} within {} s{}", description_, waited.count(),
-                               probe_error != 0 ? ": " + describe_fabric_error(probe_error) : ""),
-                   peer_);
-  } else if (!std::exchange(port_.has_warned_of_silence, true)) {
-    log_line("rank {}: still waiting after {} s for {}, which is busy or cannot be reached",
-             fabric.launcher().self(), waited.count(), description_);
   }
 }
 

@@ -76,9 +76,8 @@ class ReachabilityProbe {
   /// Starts to connect to an endpoint whose name is a socket address, and sends nothing.
   explicit ReachabilityProbe(std::string_view endpoint);
 
-  /// The `errno` that shows the endpoint to be out of reach, or 0. No answer so far is `ETIMEDOUT`,
-  /// unless so many `callers` could have filled its queue of connections.
-  [[nodiscard]] int failure(int callers) const;
+  /// The `errno` that shows the endpoint to be out of reach, or 0. No answer so far is `ETIMEDOUT`.
+  [[nodiscard]] int failure() const;
 
  private:
   FileDescriptor socket_;
@@ -92,10 +91,8 @@ struct FabricPort {
   Domain& domain;
   Outbox& outbox;
   Transfers& transfers;
-  std::uint64_t polls = 0;
   /// Something was sent since the last poll.
   bool has_sent = false;
-  bool has_warned_of_silence = false;
   /// One for each connection.
   std::deque<PacketCount> sent;
 };
@@ -125,7 +122,6 @@ class FabricConnection : public Connection, protected Addressee {
  private:
   void on_lost(int error) override;
   void note_silence();
-  void judge_silence(int probe_error);
 
   Process peer_;
   PacketCount& count_;
@@ -136,9 +132,6 @@ class FabricConnection : public Connection, protected Addressee {
   std::optional<RunningTime> silence_;
   int silent_rounds_ = 0;
   std::optional<ReachabilityProbe> probe_;
-  /// How many short packets have gone one by one since the poll with this number.
-  int burst_ = 0;
-  std::uint64_t burst_began_ = 0;
 };
 
 }  // namespace weft::impl

@@ -9,10 +9,10 @@
 namespace weft::impl {
 namespace {
 
-using namespace std::chrono_literals;
-
 // Cards are fast at reading long messages, and their providers' own buffers are of this size.
 constexpr std::size_t card_frame_size = 16 << 10;
+// A frame costs about the same whatever it holds up to this size.
+constexpr std::size_t short_payload = 1 << 10;
 // What is posted for arriving frames. The provider holds any beyond that.
 constexpr std::size_t receive_memory = 1 << 20;
 
@@ -45,10 +45,14 @@ FabricTransport::FabricTransport(Fabric& fabric, int context)
 
 Connection::Limits FabricTransport::limits(Process /*peer*/) const {
   const std::size_t payload = (frame_size_ - sizeof(FrameHead) - sizeof(Header)) / 64 * 64;
+  // A card reads a long message sooner than the processors could copy it.
+  const bool has_slow_reads = fabric_.device().kind != Device::Kind::card && !fabric_.layout();
   return {.eager = payload,
           .payload = payload,
-          .inject = std::min<std::size_t>(payload, 8 << 10),
-          .batch = 128};
+          .inject_below = std::min<std::size_t>(payload, 8 << 10) + 1,
+          .batch = 128,
+          .held_back = short_payload,
+          .streamed = has_slow_reads ? streamed_limit(fabric_.launcher().size(), 4 * payload) : 0};
 }
 
 std::unique_ptr<Connection> FabricTransport::connect(Process peer) {
@@ -65,14 +69,13 @@ MatchingProvider* FabricTransport::start_matching() {
 
 bool FabricTransport::poll(PacketSink& sink) {
   sink_ = tagged_ ? tagged_.get() : &sink;
-  ++port_.polls;
   // A send counts as work, so that whoever waits for its reply keeps polling here.
   bool moved = std::exchange(port_.has_sent, false);
   moved |= tagged_ ? tagged_->poll(sink) : endpoint_.poll();
   moved |= transfers_.poll();
   post_receives();
   if (inbox_.dropped() != reported_drops_) report_drops();
-  if (fabric_.is_starting()) limit_start_up(moved);
+  start_up_limit_.after_poll(fabric_, moved);
   return moved;
 }
 
@@ -97,9 +100,7 @@ void FabricTransport::post_receives() {
 
 void FabricTransport::report_drops() {
   const std::uint64_t more = inbox_.dropped() - std::exchange(reported_drops_, inbox_.dropped());
-  if (fabric_.dropped.fetch_add(more) != 0) return;
-  log_line("rank {}: dropped a message from the network that is malformed or not of this job",
-           fabric_.launcher().self());
+  fabric_.count_dropped(more, "a message");
 }
 
 // A connection on which a copy has failed has lost bytes, so nothing more on it can be trusted.
@@ -109,15 +110,6 @@ void FabricTransport::end_if_buffer_is_bad() {
     fabric_.launcher().announce_abort(1);
     log_line("rank {}: {}, and the network is using it", fabric_.launcher().self(), *fault);
     fabric_.launcher().abort(1);
-  }
-}
-
-void FabricTransport::limit_start_up(bool has_moved) {
-  if (has_moved || !start_up_silence_) start_up_silence_.emplace();
-  const std::chrono::seconds limit = fabric_.options().longest_silence();
-  // The delay lets a rank that knows which peer is silent speak first.
-  if (start_up_silence_->elapsed() > limit + 4s) {
-    fabric_.give_up(fmt::format("its peers have not answered within {} s", limit.count()));
   }
 }
 

@@ -49,7 +49,6 @@ class FabricTransport final : public Transport {
   void post_receives();
   void report_drops();
   void end_if_buffer_is_bad();
-  void limit_start_up(bool has_moved);
 
   Fabric& fabric_;
   Domain domain_;
@@ -66,7 +65,7 @@ class FabricTransport final : public Transport {
   /// The sink of the poll that is running.
   PacketSink* sink_ = nullptr;
   std::uint64_t reported_drops_ = 0;
-  std::optional<RunningTime> start_up_silence_;
+  StartUpLimit start_up_limit_;
 };
 
 }  // namespace weft::impl

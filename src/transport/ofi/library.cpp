@@ -1,18 +1,16 @@
 #include "transport/ofi/library.hpp"
 
 #include <dlfcn.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <span>
 #include <string>
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 
 namespace weft::impl {
 namespace {
@@ -52,6 +50,10 @@ void tune_providers() {
   set_unless_given("FI_SOCKETS_PE_WAITTIME", "0");
   // By default a new connection waits up to 10 ms for a rank that is polling.
   set_unless_given("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "500");
+  if (const auto [least, most] = settings().ports; least != 0) {
+    set_unless_given("FI_TCP_PORT_LOW_RANGE", std::to_string(least));
+    set_unless_given("FI_TCP_PORT_HIGH_RANGE", std::to_string(most));
+  }
 }
 
 template <class Function>
@@ -101,34 +103,19 @@ std::uint32_t api_version_for(std::uint32_t library_version) {
   return std::min(library_version, newest);
 }
 
-bool will_use_tcp() {
-  const char* const asked = std::getenv("FI_PROVIDER");
-  const std::string_view provider = asked != nullptr ? asked : "";
-  return provider.starts_with("tcp") || provider.starts_with("net") || !has_rdma_card();
-}
-
 // Over TCP, frames go straight into Weft's buffers. rxm's own would take 100 MB and more.
 void tune_for_tcp() {
   set_unless_given("FI_OFI_RXM_BUFFER_SIZE", "1024");
   set_unless_given("FI_OFI_RXM_EAGER_LIMIT", std::to_string(tcp_frame_size));
 }
 
+void tune_for_size(int ranks) {
+  if (ranks < 1024) set_unless_given("FI_UNIVERSE_SIZE", std::to_string(std::max(ranks, 16)));
+}
+
 const Libfabric& libfabric() {
   static const Libfabric functions = load();
   return functions;
-}
-
-bool has_rdma_card() {
-  glob_t ports{};
-  ::glob("/sys/class/infiniband/*/ports/*/state", 0, nullptr, &ports);
-  bool found = false;
-  for (const char* const path : std::span{ports.gl_pathv, ports.gl_pathc}) {
-    std::string state;
-    std::getline(std::ifstream{path}, state);
-    found |= state.ends_with("ACTIVE");
-  }
-  ::globfree(&ports);
-  return found;
 }
 
 std::string describe_fabric_error(long error) {

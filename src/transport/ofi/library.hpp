@@ -28,17 +28,15 @@ std::uint32_t api_version_for(std::uint32_t library_version);
 /// The longest frame over TCP: 64 KiB of payload and its headers.
 inline constexpr std::size_t tcp_frame_size = (64 << 10) + 64;
 
-/// A guess that needs no library.
-bool will_use_tcp();
 /// Has effect only before the library is loaded. A job must call it on all ranks or on none, since
 /// ranks that are tuned differently never connect.
 void tune_for_tcp();
 
+/// Likewise. Providers size their queues for 1024 peers, which some cards cannot give.
+void tune_for_size(int ranks);
+
 /// Fails where the library is not installed.
 const Libfabric& libfabric();
-
-/// Whether this host has an RDMA card with a link, whatever libfabric makes of it.
-bool has_rdma_card();
 
 /// With the limit to raise, if one may be the cause.
 std::string describe_fabric_error(long error);

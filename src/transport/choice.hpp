@@ -1,28 +1,32 @@
 // Which network a job uses, and which device each rank. These functions do no I/O.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "process/process.hpp"
-#include "transport/ofi/device.hpp"
+#include "transport/device.hpp"
 
 namespace weft::impl {
 
-/// What the first rank of a host tells rank 0.
+/// What the first rank of a host tells the others, or what several hosts have in common.
 struct Host {
   Process first_rank{};
   /// Equal for hosts that have one loopback interface, as when a launcher gives one several names.
   std::string network_stack;
   /// Best first.
   std::vector<Device> devices;
-  /// The host has an RDMA card, whether or not that is among the devices.
-  bool has_card = false;
+  /// The first rank of a host that has an RDMA card, whether or not that is among the devices.
+  std::optional<Process> beside_card;
+  /// libfabric offers a card on every host.
+  bool offers_card = false;
+  /// Some host's environment names a provider of libfabric.
+  bool names_provider = false;
 };
 
-/// What rank 0 then tells everyone.
 struct NetworkChoice {
   std::string provider;
   /// Empty where the hosts share none, and traffic is routed.
@@ -32,15 +36,17 @@ struct NetworkChoice {
 };
 
 std::string encode(const Host& host);
-Host decode_host(Process first_rank, std::string_view text);
-std::string encode(const NetworkChoice& choice);
-NetworkChoice decode_choice(std::string_view text);
+Host decode_host(std::string_view text);
+
+/// Keeps the providers that all the hosts have, and the networks that join them. Hosts may be
+/// merged in groups, and then the groups. Fails where hosts have providers, but none in common.
+Host merge(std::span<const Host> hosts);
 
 /// The devices that `WEFT_DEVICES` names. Fails for a name that no device has.
 std::vector<Device> named_devices(const std::vector<Device>& devices, std::string_view names);
 
-/// The best provider that all hosts have, and its first network that joins them. Fails for none.
-NetworkChoice choose_network(std::span<const Host> hosts);
+/// The best provider of the merged hosts, and its best network. Fails for none.
+NetworkChoice choose_network(const Host& all);
 
 /// Takes the network's fastest devices, then the nearest, and spreads a host's ranks over them by
 /// `turn`. Devices that the user has named count whatever their network and speed.

@@ -1,4 +1,4 @@
-#include "transport/ofi/choice.hpp"
+#include "transport/choice.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -42,17 +42,38 @@ bool joins(std::span<const Host> hosts, const Device& candidate) {
   });
 }
 
-std::string network_for(std::span<const Host> hosts, const std::string& provider) {
-  const bool is_one_host = std::ranges::all_of(
-      hosts, [&](const Host& host) { return host.network_stack == hosts[0].network_stack; });
-  std::vector<Device> candidates = hosts[0].devices;
-  std::erase_if(candidates, [&](const Device& device) { return device.provider != provider; });
-  if (is_one_host) std::ranges::stable_partition(candidates, &Device::is_loopback);
-  for (const Device& candidate : candidates) {
-    if (joins(hosts, candidate)) return candidate.network;
+/// The first host's devices of that provider which join the hosts. A last one with no network
+/// stands for the hosts' routes.
+void add_joining(std::span<const Host> hosts, const std::string& provider, Host& all) {
+  for (const Device& device : hosts[0].devices) {
+    if (device.provider == provider && !device.network.empty() && joins(hosts, device)) {
+      all.devices.push_back(device);
+    }
   }
-  return {};
+  all.devices.push_back({.provider = provider});
 }
+
+void add_common_providers(std::span<const Host> hosts, Host& all) {
+  std::set<std::string_view> seen;
+  const Host* lacking = nullptr;
+  for (const Device& device : hosts[0].devices) {
+    if (!seen.insert(device.provider).second) continue;
+    const auto found = std::ranges::find_if(
+        hosts, [&](const Host& host) { return find_on(host, device.provider, {}) == nullptr; });
+    if (found == hosts.end()) {
+      add_joining(hosts, device.provider, all);
+    } else {
+      lacking = &*found;
+    }
+  }
+  if (!all.devices.empty() || lacking == nullptr || lacking->devices.empty()) return;
+  fail(Errc::system, "the hosts have no provider in common: rank {} has {}, and rank {} has {}",
+       hosts[0].first_rank, describe(hosts[0].devices), lacking->first_rank,
+       describe(lacking->devices));
+}
+
+/// The network stack of hosts that have several.
+std::string stack_of_several(const Host& first) { return fmt::format("+{}", first.first_rank); }
 
 /// Keeps the devices that pass, unless none does.
 template <class Test>
@@ -64,7 +85,9 @@ void prefer(std::vector<Device>& devices, const Test& test) {
 }  // namespace
 
 std::string encode(const Host& host) {
-  std::string text = fmt::format("{}\t{:d}\t", host.network_stack, host.has_card);
+  std::string text =
+      fmt::format("{}\t{}\t{}\t{:d}\t{:d}\t", host.first_rank, host.network_stack,
+                  host.beside_card.value_or(Process{-1}), host.offers_card, host.names_provider);
   for (const Device& device : host.devices) {
     text += fmt::format("{}\t{}\t{}\t{}\t{:d}\t", device.provider, device.name, device.network,
                         device.address, device.is_loopback);
@@ -72,9 +95,12 @@ std::string encode(const Host& host) {
   return text;
 }
 
-Host decode_host(Process first_rank, std::string_view text) {
-  Host host{first_rank, take_field(text)};
-  host.has_card = take_field(text) == "1";
+Host decode_host(std::string_view text) {
+  const auto take_rank = [&] { return Process{parse_integer<int>(take_field(text)).value_or(-1)}; };
+  Host host{take_rank(), take_field(text)};
+  if (const Process rank = take_rank(); rank >= 0) host.beside_card = rank;
+  host.offers_card = take_field(text) == "1";
+  host.names_provider = take_field(text) == "1";
   while (!text.empty()) {
     host.devices.push_back({.provider = take_field(text),
                             .name = take_field(text),
@@ -85,11 +111,17 @@ Host decode_host(Process first_rank, std::string_view text) {
   return host;
 }
 
-std::string encode(const NetworkChoice& choice) {
-  return fmt::format("{}\t{}\t", choice.provider, choice.network);
+Host merge(std::span<const Host> hosts) {
+  Host all{hosts[0].first_rank, hosts[0].network_stack};
+  all.offers_card = std::ranges::all_of(hosts, &Host::offers_card);
+  all.names_provider = std::ranges::any_of(hosts, &Host::names_provider);
+  for (const Host& host : hosts) {
+    if (host.network_stack != hosts[0].network_stack) all.network_stack = stack_of_several(all);
+    if (!all.beside_card) all.beside_card = host.beside_card;
+  }
+  add_common_providers(hosts, all);
+  return all;
 }
-
-NetworkChoice decode_choice(std::string_view text) { return {take_field(text), take_field(text)}; }
 
 std::vector<Device> named_devices(const std::vector<Device>& devices, std::string_view names) {
   const std::vector<std::string_view> wanted = split(names, ",");
@@ -109,28 +141,29 @@ std::vector<Device> named_devices(const std::vector<Device>& devices, std::strin
   return named;
 }
 
-NetworkChoice choose_network(std::span<const Host> hosts) {
-  const Host* lacking = nullptr;
-  for (const Device& device : hosts[0].devices) {
-    const auto found = std::ranges::find_if(
-        hosts, [&](const Host& host) { return find_on(host, device.provider, {}) == nullptr; });
-    if (found == hosts.end()) return {device.provider, network_for(hosts, device.provider)};
-    lacking = &*found;
-  }
-  if (lacking == nullptr) fail(Errc::system, "rank 0 has no network device");
-  fail(Errc::system, "the hosts have no provider in common: rank 0 has {}, and rank {} has {}",
-       describe(hosts[0].devices), lacking->first_rank, describe(lacking->devices));
+NetworkChoice choose_network(const Host& all) {
+  if (all.devices.empty()) fail(Errc::system, "some host has no network device");
+  const std::string& provider = all.devices.front().provider;
+  const auto loopback = std::ranges::find_if(all.devices, [&](const Device& device) {
+    return device.provider == provider && device.is_loopback;
+  });
+  const bool is_one_host = all.network_stack != stack_of_several(all);
+  const bool stays_here = is_one_host && loopback != all.devices.end();
+  return {provider, stays_here ? loopback->network : all.devices.front().network};
 }
 
 Device choose_device(std::span<const Device> devices, const NetworkChoice& choice, bool are_named,
                      int turn) {
   std::vector<Device> fit;
-  std::set<std::string_view> names;  // an interface may have several addresses
   for (const Device& device : devices) {
     const bool is_on_network = choice.network.empty() || device.network == choice.network;
-    if (device.provider == choice.provider && (are_named || is_on_network) &&
-        names.insert(device.name).second) {
+    if (device.provider != choice.provider || !(are_named || is_on_network)) continue;
+    // An interface may have several addresses.
+    const auto same = std::ranges::find(fit, device.name, &Device::name);
+    if (same == fit.end()) {
       fit.push_back(device);
+    } else if (device.network == choice.network && same->network != choice.network) {
+      *same = device;
     }
   }
   if (fit.empty()) {
