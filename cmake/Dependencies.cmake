@@ -9,6 +9,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
+pkg_check_modules(libdw REQUIRED libdw)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # weft_optional(OPTION PACKAGE PURPOSE). Only the headers are used: a job that needs the library
 # loads it, from the folder found here unless the loader knows of another.

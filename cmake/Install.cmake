@@ -32,10 +32,9 @@ if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 endif()
 
-install(TARGETS weft_core weft weft_audit weft_heap weft_command weftcc weftc++ weftfort
+install(TARGETS weft_core weft_audit weft_heap weft_command weftcc weftc++ weftfort
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS weft-bench weft-mpicxx weft-mpiexec RUNTIME DESTINATION libexec)
-install(TARGETS weft_mpi_abi LIBRARY DESTINATION ${WEFT_MPI_HOME}/lib)
 install(DIRECTORY ${mpi_commands} DESTINATION ${WEFT_MPI_HOME})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/weft DESTINATION include)
 install(DIRECTORY ${package} DESTINATION lib/cmake)

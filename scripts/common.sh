@@ -4,13 +4,14 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # shellcheck disable=SC2034  # the scripts that source this use it
-build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfabric-dev
-  libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev nlohmann-json3-dev)
-# MPICH is there to be compared with: its header for the ABI, its launcher for start-up, and its
-# bindings for Fortran.
+build_packages=(g++ gfortran cmake ninja-build ccache pkg-config python3 libboost-dev libcli11-dev
+  libdw-dev libfabric-dev libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev
+  nlohmann-json3-dev)
+# MPICH and Open MPI are there to be compared with: their headers for the ABIs, their bindings for
+# Fortran, and MPICH's launcher for start-up.
 # shellcheck disable=SC2034
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev gdb valgrind
-  libmpich-dev mpich gfortran bsdutils dpkg-dev file iproute2)
+  libmpich-dev mpich libopenmpi-dev bsdutils dpkg-dev file iproute2)
 
 is_debian_12() {
   grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release

@@ -26,7 +26,8 @@ add_subdirectory(cli)
 # of each object, and the bindings can inline the core. It has no MPI name.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(weft_core SHARED)
-target_link_libraries(weft_core PRIVATE weft_api weft_mpich_bindings weft_standard_bindings)
+target_link_libraries(weft_core PRIVATE weft_api weft_mpich_bindings weft_open_mpi_bindings
+                                        weft_standard_bindings)
 target_include_directories(weft_core INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(weft_core INTERFACE cxx_std_20)
 # With DT_RUNPATH in place of DT_RPATH, the program's own search path would not apply to this
@@ -34,40 +35,60 @@ target_compile_features(weft_core INTERFACE cxx_std_20)
 target_link_options(weft_core PRIVATE LINKER:--version-script=${exports} LINKER:--disable-new-dtags)
 set_target_properties(weft_core PROPERTIES LINK_DEPENDS ${exports})
 
-# weft_abi_library(NAME ABI FOLDER) has one ABI's MPI names, which jump into the core library.
-function(weft_abi_library name abi folder)
+# weft_library_in(NAME FOLDER) puts a library there, from where it finds the core library.
+function(weft_library_in name folder)
+  # The last path serves a link to this library from another folder. As DT_RUNPATH, none applies to
+  # the core library's dependencies.
+  file(RELATIVE_PATH to_core /${folder} /lib)
+  target_link_options(${name} PRIVATE LINKER:--enable-new-dtags)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+                        BUILD_RPATH "$ORIGIN;$ORIGIN/${to_core}"
+                        INSTALL_RPATH "$ORIGIN;$ORIGIN/${to_core};${CMAKE_INSTALL_PREFIX}/lib")
+  install(TARGETS ${name} LIBRARY DESTINATION ${folder})
+endfunction()
+
+# weft_abi_library(NAME ABI FOLDER TITLE) has one ABI's MPI names, which jump into the core library.
+function(weft_abi_library name abi folder title)
   set(names ${CMAKE_CURRENT_BINARY_DIR}/${abi}/function_names.hpp)
   set(script ${PROJECT_SOURCE_DIR}/cmake/ListFunctions.cmake)
   add_custom_command(OUTPUT ${names} DEPENDS weft_core ${script} VERBATIM
     COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DCORE=$<TARGET_FILE:weft_core> -DPREFIX=weft_${abi}_
             -DOUTPUT=${names} -P ${script})
   add_library(${name} SHARED mpi/abi/stubs.cpp ${names})
-  target_compile_definitions(${name} PRIVATE WEFT_ABI_PREFIX=weft_${abi}_)
+  target_compile_definitions(${name} PRIVATE WEFT_ABI_PREFIX=weft_${abi}_ WEFT_ABI_NAME="${title}")
   target_compile_options(${name} PRIVATE -fno-lto)  # which would not see the assembly's symbols
   target_include_directories(${name} PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/${abi}
     PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/weft/mpi)
   # For C as well, so it does not pass on the demand for C++20.
   target_link_libraries(${name} PRIVATE weft_core Boost::boost INTERFACE $<LINK_ONLY:weft_core>)
-  # The second path serves a link to this library from another folder. As DT_RUNPATH, neither
-  # applies to the core library's dependencies.
-  file(RELATIVE_PATH to_core /${folder} /lib)
-  target_link_options(${name} PRIVATE LINKER:--enable-new-dtags)
-  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
-                        BUILD_RPATH $ORIGIN/${to_core}
-                        INSTALL_RPATH "$ORIGIN/${to_core};${CMAKE_INSTALL_PREFIX}/lib")
+  weft_library_in(${name} ${folder})
 endfunction()
 
-weft_abi_library(weft mpich lib)
+weft_abi_library(weft mpich lib MPICH)
 target_sources(weft PRIVATE mpi/abi/mpich/symbols.cpp)
 set_target_properties(weft weft_core PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
 
-# Other MPI libraries have this name too, so it stays out of the loader's usual folders.
-weft_abi_library(weft_mpi_abi standard ${WEFT_MPI_HOME}/lib)
+# Other MPI libraries have the names of these two, so they stay out of the loader's usual folders.
+weft_abi_library(weft_mpi_abi standard ${WEFT_MPI_HOME}/lib "the standard ABI")
 set_target_properties(weft_mpi_abi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1)
 target_compile_definitions(weft_mpi_abi INTERFACE WEFT_STANDARD_ABI)
 
-foreach(library IN ITEMS weft_core weft weft_mpi_abi)
+weft_abi_library(weft_open_mpi open_mpi ${WEFT_MPI_HOME}/open_mpi "Open MPI")
+set_target_properties(weft_open_mpi PROPERTIES OUTPUT_NAME mpi SOVERSION 40)
+target_compile_definitions(weft_open_mpi PUBLIC WEFT_OPEN_MPI_ABI)
+target_sources(weft_open_mpi PRIVATE mpi/abi/open_mpi/symbols.cpp)
+set(header ${PROJECT_SOURCE_DIR}/include/weft/mpi/weft_mpi_abi_open_mpi.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(READ ${header} text)
+string(REGEX MATCHALL "OBJECT\\(MPI_[^)]+\\)" objects "${text}")
+list(REMOVE_DUPLICATES objects)
+list(JOIN objects "\n" objects)
+file(CONFIGURE OUTPUT open_mpi/open_mpi_objects.def CONTENT "${objects}\n")
+
+add_subdirectory(mpi/fortran)
+
+foreach(library IN ITEMS weft_core weft weft_mpi_abi weft_open_mpi)
   target_link_options(${library} PRIVATE LINKER:--as-needed LINKER:-z,nodelete)
   if(NOT WEFT_SANITIZE)  # a sanitizer's run time may come with the program
     target_link_options(${library} PRIVATE LINKER:--no-undefined)

@@ -53,7 +53,7 @@ class Library:
         self.compile("mpicc", "gcc", ["only_start.c"], "only_start")
 
     def run(self, job: Job) -> Figures:
-        launch = [self.prefix / "bin/mpiexec", "-n", str(job.ranks), self.programs / job.program]
+        launch = [f"{self.prefix}/bin/mpiexec", "-n", str(job.ranks), f"{self.programs}/{job.program}"]
         begin = time.perf_counter()
         ended = subprocess.run(
             ["timeout", "--kill-after=5", str(TIME_LIMIT), *launch, *job.arguments],
@@ -67,7 +67,9 @@ class Library:
         if seconds >= TIME_LIMIT:
             raise Failure(f"{job.ranks} ranks took more than {TIME_LIMIT} s")
         if ended.returncode != 0:
-            raise Failure(f"{job.ranks} ranks ended with {ended.returncode}: {ended.stderr.strip()}")
+            raise Failure(
+                f"{job.ranks} ranks ended with {ended.returncode}: {ended.stderr.strip()}"
+            )
         rows = (line.split() for line in ended.stdout.splitlines())
         figures = {(row[0], int(row[1])): float(row[2]) for row in rows if is_figure(row)}
         if job.program == "only_start":
@@ -88,5 +90,7 @@ def prefix_on_path() -> Path | None:
 def install(name: str, prefix: Path) -> Path:
     if not (prefix / "bin/mpiexec").exists():
         create = ["micromamba", "create", "--quiet", "--yes", "--channel", "conda-forge"]
-        subprocess.run([*create, "--prefix", str(prefix), PACKAGES[name]], stdout=sys.stderr, check=True)
+        subprocess.run(
+            [*create, "--prefix", str(prefix), PACKAGES[name]], stdout=sys.stderr, check=True
+        )
     return prefix

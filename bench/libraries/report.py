@@ -104,7 +104,8 @@ def plot(suite: Suite, results: Results, path: Path) -> None:
     down = -(-len(cases) // across)
     ticks = ", ".join(f"{quoted(label(suite, size))} {size}" for size in suite.columns)
     script = [
-        f"set terminal svg size 1020,{310 * down} font 'sans-serif,12' noenhanced background 'white'",
+        f"set terminal svg size 1020,{310 * down} font 'sans-serif,12' noenhanced"
+        " background 'white'",
         f"set output {quoted(str(path))}",
         f"set multiplot layout {down},{across}",
         f"set logscale xy; set autoscale xfix; set grid; set key top left; set xtics ({ticks})",

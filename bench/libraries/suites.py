@@ -6,7 +6,15 @@ from dataclasses import dataclass, field
 CORES = len(os.sched_getaffinity(0))
 POWERS_OF_TWO = [2**power for power in range(3, 23)]
 MESSAGES = ["pingpong", "strided", "exchange", "stream"]
-COLLECTIVES = ["barrier", "bcast", "reduce", "allreduce", "allreduce_in_place", "allgather", "alltoall"]
+COLLECTIVES = [
+    "barrier",
+    "bcast",
+    "reduce",
+    "allreduce",
+    "allreduce_in_place",
+    "allgather",
+    "alltoall",
+]
 OTHER_MESSAGES = """ssend bsend any_source probe mprobe replace waitany testsome isendrecv
     partitioned""".split()
 OTHER_COLLECTIVES = """ibarrier ibcast ireduce changing_allreduce inter_allreduce scan exscan
@@ -98,14 +106,23 @@ SUITES = {
         [
             under(
                 {"I_MPI_SHM_HEAP": "1"},
-                timing(["pingpong", "allreduce", "alltoall"], POWERS_OF_TWO[12:], memory="alloc_mem"),
+                timing(
+                    ["pingpong", "allreduce", "alltoall"], POWERS_OF_TWO[12:], memory="alloc_mem"
+                ),
             )
         ],
         ALL_COLUMNS[2:],
     ),
     "crowded": Suite(
         "Four ranks to a core",
-        [timing(["barrier", "bcast", "allreduce", "alltoall"], ALL_COLUMNS[:4], 4 * CORES, most_calls=8)],
+        [
+            timing(
+                ["barrier", "bcast", "allreduce", "alltoall"],
+                ALL_COLUMNS[:4],
+                4 * CORES,
+                most_calls=8,
+            )
+        ],
         ALL_COLUMNS[:4],
     ),
     "tcp": Suite(
@@ -113,5 +130,7 @@ SUITES = {
         [under(OVER_TCP, timing(["pingpong", "exchange", "stream"], POWERS_OF_TWO, most_calls=64))],
         ALL_COLUMNS,
     ),
-    "start": Suite("Starting", [Job(ranks, "only_start") for ranks in JOB_SIZES], JOB_SIZES, "ranks"),
+    "start": Suite(
+        "Starting", [Job(ranks, "only_start") for ranks in JOB_SIZES], JOB_SIZES, "ranks"
+    ),
 }

@@ -15,9 +15,11 @@ namespace weft {
 // The names of the symbols say which ABI the handles are of.
 #ifdef MPI_ABI_VERSION
 inline namespace standard_abi {
+#elif defined(OPEN_MPI)
+inline namespace open_mpi_abi {
 #else
 static_assert(std::is_same_v<MPI_Comm, int>,
-              "weft: <mpi.h> must be Weft's, or of MPICH's or the standard ABI");
+              "weft: <mpi.h> must be Weft's, or of MPICH's, Open MPI's or the standard ABI");
 inline namespace mpich_abi {
 #endif
 

@@ -15,10 +15,24 @@
 namespace weft::audit {
 namespace {
 
-// For each ABI. They are empty until found.
-char mpich_library[PATH_MAX];
-char standard_library[PATH_MAX];
-/// What both of those load.
+struct Replacement {
+  /// What a program asks for. The MPICH ABI goes by three names.
+  const char* sonames[3];
+  /// From the folder of this library.
+  const char* file;
+  /// Empty until that folder is known.
+  char path[PATH_MAX];
+};
+
+Replacement replacements[] = {
+    {{"libmpi.so.12", "libmpich.so.12", "libmpi.so.0"}, "/libweft.so.0"},
+    {{"libmpi_abi.so.1"}, "/weft/lib/libmpi_abi.so.1"},
+    {{"libmpi.so.40"}, "/weft/open_mpi/libmpi.so.40"},
+    // Unlike the others' Fortran bindings, these look inside their library's objects.
+    {{"libmpi_mpifh.so.40"}, "/weft/open_mpi/libmpi_mpifh.so.40"},
+};
+char* const mpich_library = replacements[0].path;
+/// What all of those load.
 char core_library[PATH_MAX];
 const char* program = "this program";
 bool first_rank = true;
@@ -63,8 +77,7 @@ void find_weft(const char* entries) {
     const auto name = [&](char* path, const char* file) {
       append(append(path, path + (at - entry), entry), path + PATH_MAX - 1, file);
     };
-    name(mpich_library, "/libweft.so.0");
-    name(standard_library, "/weft/lib/libmpi_abi.so.1");
+    for (Replacement& replacement : replacements) name(replacement.path, replacement.file);
     name(core_library, "/libweft_core.so.0");
     return;
   }
@@ -83,7 +96,7 @@ void find_weft(const char* entries) {
   add("weft: ");
   add(program);
   for (const char* const part : cause) add(part);
-  add(": rebuild it with weftcc, or use a build for MPICH\n");
+  add(": rebuild it with weftcc, or use a build for MPICH or Open MPI\n");
   system_call(SYS_write, 2, reinterpret_cast<long>(line), out - line);
   while (true) system_call(SYS_exit_group, 1);
 }
@@ -98,11 +111,19 @@ void find_weft(const char* entries) {
 /// Weft's library with the ABI that this name stands for, or null.
 char* replacement_by_name(const char* library) {
   if (mpich_library[0] == '\0') return nullptr;
-  // The MPICH ABI goes by these three names.
-  for (const char* const soname : {"libmpi.so.12", "libmpich.so.12", "libmpi.so.0"}) {
-    if (names(library, soname)) return mpich_library;
+  for (Replacement& replacement : replacements) {
+    for (const char* const soname : replacement.sonames) {
+      if (soname != nullptr && names(library, soname)) return replacement.path;
+    }
   }
-  return names(library, "libmpi_abi.so.1") ? standard_library : nullptr;
+  return nullptr;
+}
+
+bool is_wefts(const char* path) {
+  for (const Replacement& replacement : replacements) {
+    if (same(path, replacement.path)) return true;
+  }
+  return false;
 }
 
 /// A name such as plain libmpi.so does not tell the ABI, but the soname in the file does.
@@ -117,8 +138,6 @@ const char* redirect(const char* library, bool is_given_name, const link_map* as
   // The $ORIGIN of a renamed library is still the folder of the file that the loader tried.
   if (asker == renamed && same(library, "libweft_core.so.0")) return core_library;
   if (is_given_name) {
-    if (names(library, "libmpi.so.40"))
-      refuse({" is built for Open MPI (libmpi.so.40), whose ABI Weft does not provide"});
     if (const char* const weft = replacement_by_name(library)) return weft;
     if (file_name(library) == library) return library;
   }
@@ -138,14 +157,11 @@ void take_wefts_name(link_map& library, char* name) {
 /// Comes before any code of the library runs.
 void admit(link_map& library) {
   const char* const path = library.l_name;
-  if (mpich_library[0] == '\0' || !may_be_mpi(path) || same(path, standard_library)) return;
+  if (mpich_library[0] == '\0' || !may_be_mpi(path) || is_wefts(path)) return;
   if (char* const weft = replacement_by_soname(path); weft != nullptr && weft == last_answer) {
     return take_wefts_name(library, weft);
   }
-  const ElfFile file{path};
-  if (names(file.soname().text, "libmpi.so.40"))
-    refuse({" loads Open MPI (", path, "), whose ABI Weft does not provide"});
-  if (same(file_name(path), "libmpi.so") || file.defines("PMPI_Init")) {
+  if (same(file_name(path), "libmpi.so") || ElfFile{path}.defines("PMPI_Init")) {
     refuse({" loads ", path, ", an MPI library that Weft cannot replace"});
   }
 }

@@ -199,9 +199,13 @@ class Settings {
 
   std::string cxx_compiler = read_.text("WEFT_CXX", "c++", "The command that weftc++ runs.");
 
-  std::string mpifort =
-      read_.text("WEFT_MPIFORT", "auto",
-                 "The mpifort of MPICH that weftfort runs. With auto, the first on PATH.");
+  std::string fortran_compiler =
+      read_.text("WEFT_FC", "auto",
+                 "The compiler that weftfort runs. With auto, the one that built Weft's modules.");
+
+  std::string mpifort = read_.text(
+      "WEFT_MPIFORT", "auto",
+      "An mpifort of MPICH for weftfort to run, with its bindings. With auto, Weft has its own.");
 
   /// Whether ranks of one node, too, talk through the network. They must where the provider
   /// matches, since a wildcard receive cannot wait there and in shared memory at once.

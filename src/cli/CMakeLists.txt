@@ -27,7 +27,7 @@ set_target_properties(weft-bench PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 
 weft_program(weft_command bin main.cpp)
 set_target_properties(weft_command PROPERTIES OUTPUT_NAME weft)
-add_dependencies(weft_command weft_audit weft_heap weft-bench)
+add_dependencies(weft_command weft_audit weft_heap weft-bench weft_fortran_open_mpi)
 
 weft_program(weft-mpiexec libexec mpiexec/main.cpp mpiexec/cluster.cpp mpiexec/flags.cpp
              mpiexec/hosts.cpp mpiexec/values.cpp)

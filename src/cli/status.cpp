@@ -80,19 +80,21 @@ void print_straggler(const watchdog::Snapshot& snapshot) {
 void print_ranks(const watchdog::Snapshot& snapshot, bool with_calls) {
   fmt::print("{:>6} {:>8} {:>10} {:>10} {:>8}  {}\n", "rank", "process", "moved", "waited", "for",
              "now");
+  std::vector<std::string> lines;
   for (const watchdog::RankState& state : snapshot.summary.states) {
     const double seconds = !state.waits.empty()        ? state.waits.front().seconds
                            : state.polling_seconds > 0 ? state.polling_seconds
                                                        : state.unchanged_seconds;
-    print_line(fmt::format("{:>6} {:>8} {:>10} {:>8.1f} s {:>8}  {}", state.rank, state.pid,
-                           describe_bytes(state.bytes), state.waited_seconds,
-                           watchdog::describe_duration(seconds),
-                           fmt::join(watchdog::describe_activity(state), "; ")));
+    lines.push_back(fmt::format("{:>6} {:>8} {:>10} {:>8.1f} s {:>8}  {}", state.rank, state.pid,
+                                describe_bytes(state.bytes), state.waited_seconds,
+                                watchdog::describe_duration(seconds),
+                                fmt::join(watchdog::describe_activity(state), "; ")));
     if (with_calls)
-      print_line(
+      lines.push_back(
           fmt::format("{:48}{}", "", watchdog::describe_last_calls(state, state.calls.size())));
   }
-  for (const std::string& line : watchdog::describe_absences(snapshot)) print_line(line);
+  std::ranges::move(watchdog::describe_absences(snapshot), std::back_inserter(lines));
+  for (const std::string& line : watchdog::with_source_lines(std::move(lines))) print_line(line);
   print_straggler(snapshot);
 }
 

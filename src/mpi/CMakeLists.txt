@@ -20,8 +20,11 @@ set(sources
   generalized_request.cpp
   group.cpp
   handle_table.cpp
+  hardware.cpp
   info.cpp
+  language_hooks.cpp
   messages.cpp
+  observed_request.cpp
   operator.cpp
   pack.cpp
   representation.cpp
@@ -38,13 +41,15 @@ set(sources
 
 # The same sources give the bindings of each ABI. All go into the core library, so each has its own
 # name for the namespace weft::mpi, and its own prefix for the functions.
-foreach(abi IN ITEMS mpich standard)
+foreach(abi IN ITEMS mpich open_mpi standard)
   set(bindings weft_${abi}_bindings)
   add_library(${bindings} OBJECT ${sources})
   target_compile_definitions(${bindings} PRIVATE mpi=${abi}_bindings WEFT_ABI_PREFIX=weft_${abi}_)
   target_include_directories(${bindings} PRIVATE abi/${abi} ${PROJECT_SOURCE_DIR}/include/weft/mpi)
   target_link_libraries(${bindings} PUBLIC weft_runtime weft_base)
-  set_target_properties(${bindings} PROPERTIES UNITY_BUILD_BATCH_SIZE 18)
+  set_target_properties(${bindings} PROPERTIES UNITY_BUILD_BATCH_SIZE 21)
 endforeach()
-target_sources(weft_mpich_bindings PRIVATE abi/mpich/extensions.cpp)
+target_sources(weft_mpich_bindings PRIVATE abi/common_extensions.cpp abi/mpich/extensions.cpp)
+target_sources(weft_open_mpi_bindings PRIVATE abi/common_extensions.cpp abi/open_mpi/extensions.cpp)
+target_compile_definitions(weft_open_mpi_bindings PRIVATE WEFT_OPEN_MPI_ABI)
 target_compile_definitions(weft_standard_bindings PRIVATE WEFT_STANDARD_ABI)

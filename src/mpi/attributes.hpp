@@ -5,23 +5,15 @@
 #include <vector>
 
 #include "mpi/handle_table.hpp"
+#include "mpi/language_hooks.hpp"
 
 namespace weft::mpi {
-
-/// The language that sets or reads a value. C reads a Fortran integer through a pointer to it.
-/// The numbers are those of MPICH's bindings.
-enum class AttributeFlavour { pointer = 0, fortran_address = 1, fortran_int = 3 };
 
 struct Keyval {
   static inline constinit HandleTable<Keyval, int, abi::Kind::keyval> table;
 
   using Copy = MPI_Comm_copy_attr_function;
   using Delete = MPI_Comm_delete_attr_function;
-  /// The bindings of another language call its callbacks through these.
-  using CopyProxy = int(Copy* copy, abi::AnyHandle owner, int keyval, void* extra_state,
-                        int flavour, void* in, void** out, int* flag);
-  using DeleteProxy = int(Delete* erase, abi::AnyHandle owner, int keyval, int flavour, void* value,
-                          void* extra_state);
 
   abi::Kind owner_kind;
   Copy* copy;

@@ -9,14 +9,9 @@
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
 #include "mpi/request.hpp"
-#include "process/process_table.hpp"
 
 namespace weft::mpi {
 namespace {
-
-constexpr const char* resource_key = "mpi_hw_resource_type";
-/// The one kind of hardware resource that communicators can be split by.
-constexpr const char* shared_memory = "mpi_shared_memory";
 
 /// Gives a duplicate its handle and its attributes. If a callback fails, none is left behind.
 void adopt_duplicate(const Comm& comm, const impl::CommunicatorPtr& duplicate, const Info* hints,
@@ -42,37 +37,6 @@ void start_duplicate(const Comm& comm, const Info* hints, MPI_Comm& newcomm, MPI
     throw;
   }
   request = handle_of(pending.request);
-}
-
-bool spans_nodes(const impl::Communicator& communicator) {
-  const auto node = impl::processes().node_of(impl::own_process());
-  return std::ranges::any_of(communicator.group().members(), [&](impl::Process member) {
-    return impl::processes().node_of(member) != node;
-  });
-}
-
-std::optional<int> colour_by_type(const Comm& comm, int split_type, const Info* info) {
-  const auto has_hint = [&](const char* key, const char* value) {
-    return info != nullptr && info->get(key) == value;
-  };
-  const auto node_if = [&](bool splits) {
-    return splits ? std::optional{impl::own_node_in(comm.core())} : std::nullopt;
-  };
-  switch (split_type) {
-    case MPI_COMM_TYPE_SHARED:
-      return node_if(true);
-    case MPI_COMM_TYPE_RESOURCE_GUIDED:
-      if (comm.session && has_hint("mpi_pset_name", world_set)) return 0;
-      if (comm.session && has_hint("mpi_pset_name", self_set)) return comm.core().rank();
-      [[fallthrough]];
-    case MPI_COMM_TYPE_HW_GUIDED:
-      return node_if(has_hint(resource_key, shared_memory));
-    case MPI_COMM_TYPE_HW_UNGUIDED:
-      return node_if(spans_nodes(comm.core()));
-    default:
-      if (split_type == MPI_UNDEFINED || abi::is_foreign_split(split_type)) return std::nullopt;
-      fail(MPI_ERR_ARG, "split_type is {}, which is no kind of split", split_type);
-  }
 }
 
 /// The same on every rank, by FNV-1a.
@@ -148,18 +112,6 @@ WEFT_MPI(MPI_Comm_split, const Comm& comm, int color, int key, MPI_Comm& newcomm
   std::optional<int> colour;
   if (color != MPI_UNDEFINED) colour = static_cast<int>(not_negative(color, "color", MPI_ERR_ARG));
   newcomm = comm.adopt_child(impl::split(comm.core(), colour, key));
-}
-
-WEFT_MPI(MPI_Comm_split_type, const Comm& comm, int split_type, int key, Info* info,
-         MPI_Comm& newcomm) {
-  const std::optional<int> colour = colour_by_type(comm, split_type, info);
-  newcomm = comm.adopt_child(impl::split(comm.core(), colour, key), info);
-  if (colour && split_type == MPI_COMM_TYPE_HW_UNGUIDED && info != nullptr)
-    info->set(resource_key, shared_memory);
-}
-
-WEFT_MPI(MPI_Get_hw_resource_info, MPI_Info& info) {
-  info = create_info({{shared_memory, "true"}});
 }
 
 WEFT_MPI(MPI_Intercomm_create, const Comm& local_comm, Rank local_leader, MPI_Comm peer_comm,

@@ -100,6 +100,8 @@ static void predefine_c_datatypes() {
   WEFT_NAMED(MPI_UINT64_T, uint64);
 #ifdef MPIX_C_FLOAT16
   WEFT_NAMED(MPIX_C_FLOAT16, float16);
+#endif
+#ifdef MPIX_BFLOAT16
   WEFT_NAMED(MPIX_BFLOAT16, bfloat16);
 #endif
   WEFT_NAMED(MPI_FLOAT, float32);

@@ -34,6 +34,7 @@
 #include "mpi/abi/abi.hpp"
 #include "mpi/failure.hpp"
 #include "trace/call_history.hpp"
+#include "trace/caller.hpp"
 
 namespace weft::mpi {
 
@@ -59,7 +60,8 @@ enum class When : bool { running, any_time };
 template <When when = When::running, class Work, class FindTarget>
 [[gnu::always_inline]] inline int guard(const char* call, Work work, FindTarget find_target) {
   try {
-    const impl::InCall in_call{impl::Activity::mpi_call, {call, __builtin_return_address(0)}};
+    const impl::InCall in_call{impl::Activity::mpi_call,
+                               {call, impl::take_caller(__builtin_return_address(0))}};
     if (when == When::running && !is_running()) [[unlikely]] {
       fail_not_running();
     }
@@ -181,13 +183,9 @@ std::tuple_element_t<index, std::tuple<Parameters...>> parameter_of(int (*)(Para
   extern "C" WEFT_EXPORT decltype(::name) WEFT_MPI_PRIVATE(name) \
       __attribute__((alias(BOOST_PP_STRINGIZE(WEFT_MPI_PRIVATE(current)))))
 
-#define WEFT_MPI_HANDLE_AS_INTEGER(prefix, Handle, to, from) \
-  WEFT_MPI_PLAIN(int, prefix##to, Handle handle) {           \
-    return static_cast<int>(abi::bits_of(handle));           \
-  }                                                          \
-  WEFT_MPI_PLAIN(Handle, prefix##from, int handle) {         \
-    return abi::handle_from<Handle>(abi::bits_of(handle));   \
-  }
+#define WEFT_MPI_HANDLE_AS_INTEGER(prefix, Handle, to, from)                         \
+  WEFT_MPI_PLAIN(int, prefix##to, Handle handle) { return abi::to_integer(handle); } \
+  WEFT_MPI_PLAIN(Handle, prefix##from, int handle) { return abi::from_integer<Handle>(handle); }
 
 /// Defines the conversions of each kind of handle to `int` and back, with these suffixes.
 #define WEFT_MPI_HANDLES_AS_INTEGERS(to, from)                         \

@@ -178,7 +178,7 @@ WEFT_MPI_ANY_TIME(MPI_Get_version, int& version, int& subversion) {
 }
 
 WEFT_MPI_ANY_TIME(MPI_Get_library_version, char* version, int& length) {
-  length = write_text(fmt::format("Weft {}", impl::version), version,
+  length = write_text(fmt::format(abi::version_format, impl::version), version,
                       MPI_MAX_LIBRARY_VERSION_STRING, "version");
 }
 

@@ -83,6 +83,11 @@ constexpr std::array predefined_classes{
     WEFT_CLASS(MPI_ERR_VALUE_TOO_LARGE, "value too large for its argument"),
     WEFT_CLASS(MPI_ERR_ERRHANDLER, "invalid error handler"),
     WEFT_CLASS(MPI_ERR_ABI, "the binary interface is fixed otherwise"),
+#ifdef MPIX_ERR_REVOKED
+    WEFT_CLASS(MPIX_ERR_PROC_FAILED, "a process has failed"),
+    WEFT_CLASS(MPIX_ERR_PROC_FAILED_PENDING, "a process that might have sent has failed"),
+    WEFT_CLASS(MPIX_ERR_REVOKED, "the communicator has been revoked"),
+#endif
     WEFT_CLASS(MPI_T_ERR_NOT_INITIALIZED, "the tools interface is not initialised"),
     WEFT_CLASS(MPI_T_ERR_INVALID_NAME, "no such variable, event or category"),
     WEFT_CLASS(MPI_T_ERR_INVALID, "invalid use of the tools interface"),
@@ -91,6 +96,9 @@ constexpr std::array predefined_classes{
 
 /// A code with text is its class plus a multiple of this. The program's are past MPI_ERR_LASTCODE.
 constexpr int class_limit = 128;
+/// Open MPI has no room for those, and its programs compare codes with classes. There a class has
+/// the text of its latest error.
+constexpr bool are_codes_classes = MPI_ERR_LASTCODE < class_limit;
 
 struct Codes {
   std::mutex mutex;
@@ -100,7 +108,9 @@ struct Codes {
   int last_added = MPI_ERR_LASTCODE;
   int last_class = MPI_ERR_LASTCODE;
 
-  auto& recent_slot(int code) { return recent[code / class_limit % recent.size()]; }
+  auto& recent_slot(int code) {
+    return recent[(are_codes_classes ? code : code / class_limit) % recent.size()];
+  }
 
   int add(std::optional<int> error_class) {
     if (last_added == std::numeric_limits<int>::max()) fail(MPI_ERR_OTHER, "no error code is left");
@@ -144,7 +154,8 @@ Described describe_valid(int code) {
 
 int code_with_text(int error_class, std::string text) {
   const std::lock_guard lock{codes().mutex};
-  codes().serial = codes().serial % (MPI_ERR_LASTCODE / class_limit - 1) + 1;
+  if (!are_codes_classes)
+    codes().serial = codes().serial % (MPI_ERR_LASTCODE / class_limit - 1) + 1;
   const int code = codes().serial * class_limit + error_class;
   codes().recent_slot(code) = {code, std::move(text)};
   return code;
@@ -155,9 +166,9 @@ std::optional<Described> describe(int code) {
   if (const auto found = codes().added.find(code); found != codes().added.end())
     return found->second;
   if (code == MPI_ERR_LASTCODE) return Described{code, "the last predefined error code"};
-  if (const PredefinedClass* const plain = find_predefined(code)) {
+  const PredefinedClass* const plain = find_predefined(code);
+  if (plain != nullptr && (!are_codes_classes || code == MPI_SUCCESS))
     return Described{code, plain->meaning};
-  }
   const PredefinedClass* const known = find_predefined(code % class_limit);
   if (code < 0 || code > MPI_ERR_LASTCODE || known == nullptr) return std::nullopt;
   if (known->number == MPI_SUCCESS) return std::nullopt;

@@ -335,10 +335,12 @@ WEFT_MPI(MPI_File_seek, File& file, MPI_Offset offset, int whence) {
 }
 
 WEFT_MPI(MPI_File_seek_shared, File& file, MPI_Offset offset, int whence) {
+  // Ranks of other ABIs have other numbers for it.
+  const int origin = whence == MPI_SEEK_SET ? 0 : whence == MPI_SEEK_CUR ? 1 : 2;
   file.core.move_shared_pointer(
       [&](io::Offset current) { return sought(file, current, offset, whence); },
       io::attempt([&] { check_seek(file, whence); }),
-      static_cast<std::int64_t>(impl::scramble(offset) + whence), "offset and whence");
+      static_cast<std::int64_t>(impl::scramble(offset) + origin), "offset and whence");
 }
 
 WEFT_MPI(MPI_File_get_position, File& file, MPI_Offset& offset) {

@@ -9,17 +9,14 @@
 namespace weft::mpi {
 namespace {
 
-// MPI_MAX_INFO_KEY counts the terminator in the standard ABI, but not in MPICH's.
-constexpr std::size_t longest_key = 255;
-
 class Key : public std::string_view {
  public:
   Key(const char* text, Argument argument) {
     if (text == nullptr) fail(MPI_ERR_INFO_KEY, "{} is a null pointer", argument);
     std::string_view::operator=(text);
-    if (empty() || size() > longest_key) {
+    if (empty() || size() > abi::longest_info_key) {
       fail(MPI_ERR_INFO_KEY, "{} has {} characters, but must have 1 to {}", argument, size(),
-           longest_key);
+           abi::longest_info_key);
     }
   }
 };
@@ -67,6 +64,9 @@ std::size_t wanted_alignment(const Info* info) {
 }
 
 MPI_Info create_info(Info::Entries entries) {
+  // Some of MPI's own keys are too long for the buffers of Open MPI's programs.
+  std::erase_if(entries,
+                [](const auto& entry) { return entry.first.size() > abi::longest_info_key; });
   return Info::table.add(std::make_shared<Info>(std::move(entries)));
 }
 
@@ -127,7 +127,7 @@ WEFT_MPI_ANY_TIME(MPI_Info_get_nthkey, const Info& info, int n, char* key) {
   const Info::Entries entries = info.entries();
   if (n < 0 || n >= std::ssize(entries))
     fail(MPI_ERR_ARG, "n is {}, but there are {} keys", n, entries.size());
-  write_text(entries[n].first, key, longest_key + 1, "key");
+  write_text(entries[n].first, key, abi::longest_info_key + 1, "key");
 }
 
 }  // namespace weft::mpi

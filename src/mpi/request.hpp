@@ -57,6 +57,11 @@ class Request {
   /// Null unless it is one of the core's.
   [[nodiscard]] impl::Request* core() const { return core_; }
 
+  [[nodiscard]] bool is_persistent() const {
+    if (core_ != nullptr) return impl::is_persistent(*core_);
+    return special_ != nullptr && special_->is_persistent();
+  }
+
   /// False if it is null, or persistent and not started.
   [[nodiscard]] bool is_active() const {
     if (core_ != nullptr) return impl::is_active(*core_);

@@ -1,35 +1,20 @@
 #include "progress/engine_cores.hpp"
 
-#include <dlfcn.h>
 #include <hwloc.h>
 
 #include <span>
 
+#include "process/machine.hpp"
+
 namespace weft::impl {
 namespace {
 
-CpuSet cpus_under(const hwloc_obj& part) {
-  CpuSet cpus;
-  if (part.type == HWLOC_OBJ_PU) cpus.set(part.os_index);
-  for (const hwloc_obj* child : std::span{part.children, part.arity}) cpus |= cpus_under(*child);
-  return cpus;
-}
-
 // Only a rank with spare CPUs to choose from loads hwloc, and on the engine's own thread.
 CpuSet nearest_here(const CpuSet& own, const CpuSet& spare) {
-  void* const library = spare.count() > 1 ? ::dlopen("libhwloc.so.15", RTLD_NOW) : nullptr;
-  if (library == nullptr) return spare;
-#define WEFT_HWLOC(name) reinterpret_cast<decltype(&hwloc_##name)>(::dlsym(library, "hwloc_" #name))
-  hwloc_topology_t machine = nullptr;
-  if (WEFT_HWLOC(topology_init)(&machine) != 0) return spare;
-  // This component moves the thread to every CPU in turn, to learn what Linux has already said.
-  WEFT_HWLOC(topology_set_components)(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-  const CpuSet nearest =
-      WEFT_HWLOC(topology_load)(machine) == 0
-          ? nearest_cpus(*WEFT_HWLOC(get_obj_by_depth)(machine, 0, 0), own, spare)
-          : spare;
-  WEFT_HWLOC(topology_destroy)(machine);
-#undef WEFT_HWLOC
+  CpuSet nearest = spare;
+  if (spare.count() > 1) {
+    with_machine([&](const hwloc_obj& machine) { nearest = nearest_cpus(machine, own, spare); });
+  }
   return nearest;
 }
 

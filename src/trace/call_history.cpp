@@ -3,6 +3,9 @@
 #include <pthread.h>
 
 #include "base/pool.hpp"
+#include "trace/caller.hpp"
+
+constinit thread_local const void* weft_caller [[gnu::tls_model("initial-exec")]] = nullptr;
 
 namespace weft::impl {
 namespace {

@@ -71,6 +71,11 @@ void CollectiveLog::begin_stretch(const Words& words, const CallSite& call, std:
   digest_ = digest_of(words);
 }
 
+void CollectiveLog::relocate(const CallSite& call, const void* site) {
+  Entry& latest = entries_[(entry_count_.load() - 1) & (entries_.size() - 1)];
+  if (CallSite{latest.name, latest.address} == call) latest.address = site;
+}
+
 void CollectiveLog::close(const CallSite& call) {
   const std::lock_guard lock{mutex_};
   if (!ending_) ending_ = call;
@@ -140,6 +145,12 @@ CollectiveLog& CollectiveLogs::open(LogKey key, const CallSite& maker, int size,
   Kept made{std::make_unique<CollectiveLog>(key, maker, capacity),
             static_cast<std::uint64_t>(is_first ? 1 - size : 1)};
   return *kept_.emplace(key, std::move(made)).first->second.log;
+}
+
+void CollectiveLogs::relocate(LogKey key, const CallSite& call, const void* site) {
+  const std::lock_guard lock{mutex_};
+  if (const auto kept = kept_.find(key); kept != kept_.end())
+    kept->second.log->relocate(call, site);
 }
 
 void CollectiveLogs::retire(CollectiveLog& log) {

@@ -67,6 +67,8 @@ class CollectiveLog {
     hash_ += digest_ * (2 * number - 1);
     return hash_ | std::uint64_t{1} << 32;
   }
+  /// If the latest collective was this call, it gets that site.
+  void relocate(const CallSite& call, const void* site);
   /// The process will call no more collectives here. Later calls change nothing.
   void close(const CallSite& call);
 
@@ -138,6 +140,9 @@ class CollectiveLogs {
   /// Closes all but `spared`, and returns this process's share of a sum that is 0 over the job if
   /// all ranks have agreed on every collective of every communicator.
   std::uint64_t close_all(const CollectiveLog& spared, const CallSite& call);
+
+  /// For a thread that waits in a call through other bindings, and has found its real site.
+  void relocate(LogKey key, const CallSite& call, const void* site);
 
   [[nodiscard]] std::vector<CollectiveLogCopy> answer(const Question& question) const;
   /// The logs with a collective open behind a request, and none ended in the last `looks` calls.

@@ -150,10 +150,14 @@ void LocalMonitor::on_long_wait(std::chrono::steady_clock::time_point began, Des
   if (const CallHistory* const parker = parker_; parker != nullptr && parker != &history) park();
   const CallSite* const call = history.current.get();
   LongWait wait{.began = began, .awaited = describe()};
-  if (call != nullptr) std::tie(wait.call, wait.address) = std::pair{call->name, call->address};
   if (is_leaving_) wait.awaited.waits_for.emplace();
 
   const std::optional<LongWait>& previous = history.long_wait;  // only this thread writes it
+  if (call != nullptr) {
+    wait.call = call->name;
+    wait.address = previous ? previous->address : skip_bindings(call->address);
+    if (wait.address != call->address) logs_.relocate(wait.awaited.log, *call, wait.address);
+  }
   wait.reports = previous ? previous->reports + 1 : 1;
   wait.began_running =
       previous ? previous->began_running : (Clock::now() - long_enough).time_since_epoch();

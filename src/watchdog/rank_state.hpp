@@ -13,7 +13,7 @@ namespace weft::impl::watchdog {
 
 struct PastCall {
   std::string name;
-  /// As "solver+0x1a2f"; empty if it is not known.
+  /// From `describe_site`; empty if it is not known.
   std::string site;
   std::uint64_t repeats = 1;
 };

@@ -6,16 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "watchdog/sites.hpp"
 #include "watchdog/summary.hpp"
 
 namespace weft::impl::watchdog {
 
 /// A call of the C++ API gets its namespace. Takes null too.
 std::string call_name(const char* name);
-/// As "solver+0x1a2f", which addr2line takes. Empty for null, and for an address in Weft itself.
-std::string describe_site(const void* return_address);
 
-/// As "MPI_Recv from solver+0x1a2f", or without the site if that is empty.
+/// As "MPI_Recv from" and the site, or the call alone if that is empty.
 std::string call_from(const std::string& call, const std::string& site);
 
 /// The lines of a report that say the same of several ranks.

@@ -13,6 +13,7 @@
 #include "base/own_thread.hpp"
 #include "base/text.hpp"
 #include "process/process_table.hpp"
+#include "watchdog/sites.hpp"
 
 namespace weft::impl::watchdog {
 namespace {
@@ -302,8 +303,11 @@ void Watchdog::diagnose() {
   }
 }
 
-void Watchdog::act_on(const Findings& findings) {
-  for (const Report& report : findings.reports) log_lines(report.lines);
+void Watchdog::act_on(Findings findings) {
+  for (Report& report : findings.reports) {
+    report.lines = with_source_lines(std::move(report.lines));
+    log_lines(report.lines);
+  }
   if (findings.verdict == Errc::none) return;
   next_round_ = never;
   // This is in case the verdict does not arrive.

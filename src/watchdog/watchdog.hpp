@@ -51,7 +51,7 @@ class Watchdog {
   void alert_coordinator();
   void stand_in_for_coordinator();
   void diagnose();
-  void act_on(const Findings& findings);
+  void act_on(Findings findings);
   void accept_verdict(const Error& verdict);
   void announce_idleness();
   void accept_news();

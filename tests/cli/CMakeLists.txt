@@ -8,7 +8,7 @@ target_compile_options(shell_test PRIVATE -O0)
 target_compile_definitions(shell_test PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}"
                                       PUBLIC SANITIZERS="${WEFT_SANITIZE}")
 add_dependencies(shell_test rank_program weft_command weftcc weftc++ weftfort weft-mpicxx
-                 weft-mpiexec)
+                 weft-mpiexec weft_fortran)
 
 weft_unit_test(cli_test
   SOURCES command_test.cpp ending_test.cpp join_test.cpp launch_parts_test.cpp mpiexec_test.cpp

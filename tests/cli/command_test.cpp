@@ -78,7 +78,7 @@ TEST_F(Command, LongOnesShowProgressOnlyOnATerminal) {
 
 TEST_F(Command, OnlyThreeAreasOfMpiAreUnsupported) {
   const std::string others = R"(weft info --unsupported | grep '^  MPI' |
-      grep -Ev 'MPI_(File|T)_|datarep|_(port|name|spawn.*|accept|connect|join)$' || true)";
+      grep -Ev 'MPI_T_|MPIX_Comm_|_(port|name|spawn.*|accept|connect|join)$' || true)";
   EXPECT_EQ(output_of(others), "");
   EXPECT_THAT(output_of("weft info --unsupported"),
               HasSubstr("Process spawning and ports:\n  MPI_Close_port"));

@@ -100,6 +100,16 @@ TEST_F(Ending, SignalsReachEveryRank) {
   EXPECT_EQ(out, "saved\nsaved\n");
 }
 
+TEST_F(Ending, SigtstpSuspendsTheRanksUntilSigcont) {
+  // With no terminal, as under a scheduler.
+  const std::string out = output_of(R"sh(
+    is() { for pid in $(<up); do grep -q "^State:.$1" /proc/$pid/status || return; done; }
+    setsid weft run -n 2 bash -c 'echo $$ >>up; while test ! -e go; do :; done; echo done' &
+    await lines 2 up; kill -TSTP $!; await is T; touch go; is T && echo suspended
+    kill -CONT $!; wait $!)sh");
+  EXPECT_EQ(out, "suspended\ndone\ndone\n");
+}
+
 TEST_F(Ending, ATerminatedJobFails) {
   expect_failure(
       "weft run -n 2 sh -c 'echo >>up; exec sleep 300' & await lines 2 up; kill $!; wait $!", 143,

@@ -90,8 +90,8 @@ TEST_F(Moved, AWeftThatFailsToLoadUnderAPlainNameIsAnErrorOfDlopen) {
 TEST_F(Moved, AnMpiThatWeftCannotReplaceStopsTheJob) {
   const std::string open = "bin/weft exec ./open ";
   const std::string refusal = ", an MPI library that Weft cannot replace";
-  expect_failure(with_library("libmpi.so", "-Wl,-soname,libmpi.so.40") + open + "libmpi.so", 1,
-                 "./open loads Open MPI (other/libmpi.so)");
+  expect_failure(with_library("libmpi.so.20", "-Dname=PMPI_Init") + open + "libmpi.so.20", 1,
+                 refusal);
   expect_failure(with_library("libmpi.so", "") + open + "other/libmpi.so", 1,
                  "./open loads other/libmpi.so" + refusal);
   expect_failure(
@@ -102,13 +102,15 @@ TEST_F(Moved, AnMpiThatWeftCannotReplaceStopsTheJob) {
   EXPECT_EQ(output_of(with_library("libmpi_tools.so", "") + open + "libmpi_tools.so"), "other\n");
 }
 
-TEST_F(Moved, OpenMpiIsRefused) {
-  link_against("libmpi.so.40");
-  expect_failure("bin/weft exec ./app", 1, "./app is built for Open MPI");
-  const Outcome outcome = shell("bin/weft run -n 3 ./app");
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("built for Open MPI"));
-  EXPECT_EQ(outcome.out, "");
+TEST_F(Moved, OpenMpisNamesLeadToTheirStandIns) {
+  for (const std::string soname : {"libmpi.so.40", "libmpi_mpifh.so.40"}) {
+    link_against(soname);
+    EXPECT_EQ(
+        output_of("soname=" + soname + R"(; folder='my, weft/lib/weft/open_mpi'; mkdir -p "$folder"
+        cc -shared -fPIC -DNAME='"weft"' -Wl,-soname,$soname library.c -o "$folder/$soname"
+        ./app; bin/weft exec ./app)"),
+        "other\nweft\n");
+  }
 }
 
 TEST_F(Moved, TheUsersAuditorsStayAndWeftsComesOnce) {

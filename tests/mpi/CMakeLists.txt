@@ -4,15 +4,8 @@ target_include_directories(mpi_datatype_test PRIVATE ${PROJECT_SOURCE_DIR}/inclu
 weft_parallel_test(mpi_datatype_test RANKS 2)
 
 include(abi.cmake)
-weft_unit_test(mpi_library_test SOURCES abi_test.cpp lifetime_test.cpp
-               USES weft weft_abi_facts mpich_abi_facts ${CMAKE_DL_LIBS})
-target_include_directories(mpi_library_test PRIVATE ${PROJECT_SOURCE_DIR}/include/weft/mpi)
-
-weft_unit_test(mpi_internals_test
-  SOURCES codec_test.cpp rotation_test.cpp ${PROJECT_SOURCE_DIR}/src/mpi/failure.cpp
-          ${PROJECT_SOURCE_DIR}/src/mpi/handle_table.cpp
-  USES weft_base)
-target_include_directories(mpi_internals_test PRIVATE pointer_abi)
+weft_unit_test(mpi_library_test SOURCES lifetime_test.cpp USES weft)
+weft_unit_test(mpi_internals_test SOURCES rotation_test.cpp USES weft_base)
 
 set(bindings_tests bad_input_test.cpp communicators_test.cpp intercommunicators_test.cpp
     messages_test.cpp objects_test.cpp partitioned_test.cpp session_test.cpp spare_room_test.cpp)
@@ -27,11 +20,17 @@ weft_test_program(mpi_standard_abi_test EXHAUSTIVE
   SOURCES ${bindings_tests} ../support/parallel_main.cpp USES weft_mpi_abi weft_rank_runner)
 weft_parallel_test(mpi_standard_abi_test RANKS 1 4 EXHAUSTIVE)
 
-weft_unit_test(mpi_programs_test SOURCES containers_test.cpp programs_test.cpp USES shell_test)
+weft_test_program(mpi_open_mpi_abi_test EXHAUSTIVE
+  SOURCES ${bindings_tests} ../support/parallel_main.cpp USES weft_open_mpi weft_rank_runner)
+weft_parallel_test(mpi_open_mpi_abi_test RANKS 1 4 EXHAUSTIVE OWN_TRANSPORT)
+
+weft_unit_test(mpi_programs_test
+  SOURCES containers_test.cpp fortran_test.cpp open_mpi_test.cpp programs_test.cpp USES shell_test)
 set(is_tuned $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>,$<NOT:$<BOOL:${WEFT_ASSERTIONS}>>,$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>>)
 target_compile_definitions(mpi_programs_test PRIVATE PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs"
-                           IS_TUNED_BUILD=${is_tuned})
-add_dependencies(mpi_programs_test weft_mpi_abi)
+                           IS_TUNED_BUILD=${is_tuned} MPICH_HEADERS="${WEFT_MPICH_INCLUDE_DIR}"
+                           OPEN_MPI_HEADERS="${WEFT_OPEN_MPI_INCLUDE_DIR}")
+add_dependencies(mpi_programs_test weft_fortran weft_fortran_abi)
 
 weft_test_program(mpi_window_test
   SOURCES window_bad_input_test.cpp window_epochs_test.cpp window_objects_test.cpp

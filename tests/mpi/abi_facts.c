@@ -1,4 +1,4 @@
-/* Compiled against Weft's mpi.h and against MPICH's, with FACTS as the name of its function. */
+/* Compiled against Weft's mpi.h and against another's, with FACTS as the name of its function. */
 #include "abi_facts.h"
 
 #include <mpi.h>
@@ -8,12 +8,9 @@
 #define FACT(expression) {#expression, (long long)(expression)},
 #define CONSTANT(name) {#name, (long long)(name)},
 #define TYPE(type) FACT(sizeof(type)) FACT(_Alignof(type))
-
-#if REFERENCE_VERSION >= 5
-#define NEWER_CONSTANT(name) {#name, (long long)(name)},
-#else
-#define NEWER_CONSTANT(name)
-#endif
+#define STATUS(type) \
+  TYPE(type)         \
+  FACT(offsetof(type, MPI_SOURCE)) FACT(offsetof(type, MPI_TAG)) FACT(offsetof(type, MPI_ERROR))
 
 size_t FACTS(struct AbiFact* out) {
   /* clang-format off */
@@ -21,11 +18,11 @@ size_t FACTS(struct AbiFact* out) {
 #include "abi_constants.inc"
     TYPE(MPI_Aint) TYPE(MPI_Count) TYPE(MPI_Offset) TYPE(MPI_Fint)
     TYPE(MPI_Comm) TYPE(MPI_Datatype) TYPE(MPI_Errhandler) TYPE(MPI_File) TYPE(MPI_Group)
-    TYPE(MPI_Info) TYPE(MPI_Message) TYPE(MPI_Op) TYPE(MPI_Request) TYPE(MPI_Session) TYPE(MPI_Win)
-    TYPE(MPI_Status) TYPE(MPI_F08_status)
-    FACT(offsetof(MPI_Status, MPI_SOURCE)) FACT(offsetof(MPI_F08_status, MPI_SOURCE))
-    FACT(offsetof(MPI_Status, MPI_TAG)) FACT(offsetof(MPI_F08_status, MPI_TAG))
-    FACT(offsetof(MPI_Status, MPI_ERROR)) FACT(offsetof(MPI_F08_status, MPI_ERROR))
+    TYPE(MPI_Info) TYPE(MPI_Message) TYPE(MPI_Op) TYPE(MPI_Request) TYPE(MPI_Win)
+    STATUS(MPI_Status)
+#if IS_RECENT || defined(MPICH)
+    TYPE(MPI_Session) STATUS(MPI_F08_status)
+#endif
   };
   /* clang-format on */
   memcpy(out, facts, sizeof facts);

@@ -1,9 +1,18 @@
-/* Declares Weft's functions after MPICH's, so that a prototype which differs does not compile. */
+/* Declares Weft's functions after another library's, so that a prototype which differs does not
+ * compile. */
 #include <mpi.h>
 
-/* MPICH 4.0 leaves the `const` off its array. */
-#if REFERENCE_VERSION < 5
+/* These leave the `const` off its array. */
+#if !IS_RECENT || defined(OPEN_MPI)
 #define MPI_Pready_list not_compared
+#endif
+
+/* What Open MPI lacks. */
+#ifdef OPEN_MPI
+typedef void MPI_User_function_c(void), MPI_Datarep_conversion_function_c(void);
+#if !IS_RECENT
+typedef void *MPI_Session, *MPI_F08_status, MPI_Session_errhandler_function(void);
+#endif
 #endif
 
 #define WEFT_MPI_RETURNS(type, name, parameters) type(name) parameters

@@ -1,4 +1,4 @@
-// Weft's header against MPICH's, and the library against Weft's header.
+// Weft's header against that of the ABI's own library, and the library against Weft's header.
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <mpi.h>
@@ -8,18 +8,18 @@
 
 #include "abi_facts.h"
 
-extern "C" std::size_t weft_facts(AbiFact* out);
-extern "C" std::size_t mpich_facts(AbiFact* out);
+extern "C" std::size_t own_facts(AbiFact* out);
+extern "C" std::size_t reference_facts(AbiFact* out);
 
 namespace {
 
-TEST(Abi, EveryConstantAndLayoutIsThatOfMpich) {
+TEST(Abi, EveryConstantAndLayoutIsThatOfTheReference) {
   std::vector<AbiFact> ours(1000);
   std::vector<AbiFact> theirs(ours.size());
-  ours.resize(weft_facts(ours.data()));
-  theirs.resize(mpich_facts(theirs.data()));
+  ours.resize(own_facts(ours.data()));
+  theirs.resize(reference_facts(theirs.data()));
   ASSERT_EQ(ours.size(), theirs.size());
-  EXPECT_GT(ours.size(), 300U);
+  EXPECT_GT(ours.size(), 280U);
   for (std::size_t i = 0; i < ours.size(); ++i) {
     EXPECT_EQ(ours[i].value, theirs[i].value) << ours[i].name;
   }

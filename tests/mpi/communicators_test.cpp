@@ -1,4 +1,7 @@
 // Groups, communicators, topologies, and the arguments of collectives.
+#include <sched.h>
+
+#include <algorithm>
 #include <vector>
 
 #include "mpi/bindings.hpp"
@@ -43,6 +46,29 @@ TEST_F(Communicators, SplitsLeaveOutTheUndefinedAndInheritTheHandler) {
   EXPECT_EQ(ask(MPI_Comm_size, node), beside);
   EXPECT_EQ(ask(MPI_Comm_compare, comm, node), beside == size ? MPI_CONGRUENT : MPI_UNEQUAL);
   EXPECT_EQ(ask<MPI_Errhandler>(MPI_Comm_get_errhandler, node), MPI_ERRORS_RETURN);
+}
+
+TEST_F(Communicators, AHardwareSplitJoinsTheRanksThatAreBoundWithinOnePart) {
+  cpu_set_t own{};
+  ::sched_getaffinity(0, sizeof own, &own);
+  const int cpu = CPU_COUNT(&own) == 1 ? ::sched_getcpu() : -1;
+  std::vector<int> cpus(size);
+  MPI_Allgather(&cpu, 1, MPI_INT, cpus.data(), 1, MPI_INT, comm);
+  auto hints = ask<MPI_Info>(MPI_Info_create);
+  const auto split_by = [&](const char* resource) {
+    MPI_Info_set(hints, "mpi_hw_resource_type", resource);
+    auto part = ask<MPI_Comm>(MPI_Comm_split_type, comm, MPI_COMM_TYPE_HW_GUIDED, 0, hints);
+    const int members = part == MPI_COMM_NULL ? 0 : ask(MPI_Comm_size, part);
+    if (part != MPI_COMM_NULL) MPI_Comm_free(&part);
+    return members;
+  };
+  const auto beside = ranks_beside(rank, size);
+  const auto sharing = std::ranges::count_if(beside, [&](int other) { return cpus[other] == cpu; });
+  EXPECT_EQ(split_by("hwloc://PU"), cpu < 0 ? 0 : sharing);
+  EXPECT_EQ(split_by("hwloc://Machine"), std::ssize(beside));
+  EXPECT_EQ(split_by("mpi_shared_memory"), std::ssize(beside));
+  EXPECT_EQ(split_by("teapot"), 0);
+  MPI_Info_free(&hints);
 }
 
 TEST_F(Communicators, IdupKeepsOnlyKnownHints) {

@@ -97,7 +97,8 @@ TEST(Lifetime, InquiriesWorkBeforeInit) {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
   int number = -1;
   MPI_Get_library_version(version.data(), &number);
-  EXPECT_THAT(version.data(), testing::StartsWith("Weft "));
+  EXPECT_THAT(version.data(), testing::AllOf(testing::StartsWith("MPICH Version: 4."),
+                                             testing::HasSubstr("Weft ")));
   MPI_Initialized(&number);
   EXPECT_EQ(number, 0);
 }

@@ -1,18 +1,10 @@
 // Whole programs, built as their users build them.
 #include <sstream>
 
-#include "cli/shell.hpp"
+#include "mpi/programs.hpp"
 
 namespace weft::test {
 namespace {
-
-class Programs : public ShellTest {
- protected:
-  /// The script also has `$programs`, and `$flags`, which they need.
-  std::string with_programs(const std::string& script) const {
-    return output_of("programs='" PROGRAMS "' flags='" + sanitizer_flags() + "'\n" + script);
-  }
-};
 
 TEST_F(Programs, OneBuiltForAnotherLibraryOfTheStandardAbiRunsOnWeft) {
   EXPECT_EQ(with_programs(R"(
@@ -24,28 +16,28 @@ TEST_F(Programs, OneBuiltForAnotherLibraryOfTheStandardAbiRunsOnWeft) {
             "Weft\nWeft\nWeft\n");
 }
 
-TEST_F(Programs, APreloadedToolSeesEachCallOnceInEitherAbi) {
+TEST_F(Programs, APreloadedToolSeesEachCallOnceInEachAbi) {
   if (!sanitizers.empty()) GTEST_SKIP() << "a sanitizer's run time must be loaded first";
   EXPECT_EQ(with_programs(R"(
-      for abi in '' -mpi-abi; do
+      for abi in '' -mpi-abi -open-mpi-abi; do
         weftcc $abi -shared -fPIC "$programs/counting_tool.c" -o tool.so
         weftcc $abi "$programs/profiled.c" -o app
         weft run -n 2 env LD_PRELOAD=./tool.so ./app | uniq
       done)"),
-            "1 1 1 1 1\n1 1 1 1 1\n");
+            "1 1 1 1 1\n1 1 1 1 1\n1 1 1 1 1\n");
 }
 
-TEST_F(Programs, APlugInOnTheCxxApiSharesTheJobOfEitherAbi) {
+TEST_F(Programs, APlugInOnTheCxxApiSharesTheJobOfEachAbi) {
   EXPECT_EQ(with_programs(R"(
       export PKG_CONFIG_PATH=$build/lib/pkgconfig
       c++ $flags -std=c++20 -shared -fPIC "$programs/plug_in.cpp" -o plug_in.so \
         -Wl,--no-undefined,--no-as-needed $(pkg-config --cflags --libs weft)
       ldd plug_in.so | grep -o '^\slib\(weft\|mpi\)[a-z_]*' | xargs
-      for abi in '' -mpi-abi; do
+      for abi in '' -mpi-abi -open-mpi-abi; do
         weftcc $flags $abi "$programs/plug_in_host.c" -ldl -o host
         echo $(timeout 60 weft run -n 2 ./host) $(timeout 60 weft run -n 2 ./host plug-in-first)
       done)"),
-            "libweft_core\n21 21 21 21\n21 21 21 21\n");
+            "libweft_core\n21 21 21 21\n21 21 21 21\n21 21 21 21\n");
 }
 
 TEST_F(Programs, ASecondAbiInOneProcessIsRefused) {
@@ -96,7 +88,7 @@ TEST_F(Programs, ReductionsGiveTheSameBitsByEveryWay) {
       weftcc $flags -O2 "$programs/same_bits.c" -lm -o app
       for job in '3 0' '6 0' '5 0,0,1,1,1'; do
         for setting in WEFT_BANKS=128 WEFT_BANKS=0 WEFT_EXECUTOR=threads; do
-          env $setting WEFT_NODES=${job#* } FI_PROVIDER=tcp timeout 100 weft run -n ${job% *} ./app
+          env $setting WEFT_NODES=${job#* } timeout 100 weft run -n ${job% *} ./app
         done | uniq -c | awk '{ print $1 }'
       done)"),
             "3\n3\n3\n");
@@ -126,15 +118,6 @@ TEST_F(Programs, TheSharedHeapBehavesAsMallocDoes) {
             "kept\nkept\nkept\nkept\n100000\n");
 }
 
-TEST_F(Programs, FortranBuiltForMpichRunsInEachBinding) {
-  EXPECT_EQ(with_programs(R"(
-      for binding in 77 90 2008; do
-        mpifort.mpich $flags -O0 -w -DBINDING=$binding "$programs/bindings.F90" -o app
-        weft run -n 3 ./app
-      done)"),
-            "Weft 3\nWeft 3\nWeft 3\n");
-}
-
 TEST_F(Programs, OutputToAClosedStreamLandsInNoFileOfWefts) {
   write_file("closed.c", R"(
       #include <mpi.h>
@@ -146,17 +129,6 @@ TEST_F(Programs, OutputToAClosedStreamLandsInNoFileOfWefts) {
       })");
   output_of("weftcc " + sanitizer_flags() +
             " closed.c -o closed; timeout 60 weft run -n 2 ./closed");
-}
-
-TEST_F(Programs, MpifortLinksWeftOrSaysThatItHasNoBindings) {
-  EXPECT_EQ(with_programs(R"(
-      PATH=$build/lib/weft/bin:$PATH
-      # MPICH's bindings load UCX, whose hooks crash ThreadSanitizer as a thread ends.
-      if [ -n "$flags" ]; then export UCX_MEM_EVENTS=no; fi
-      mpifort $flags -O0 -w -DBINDING=2008 "$programs/bindings.F90" -o app
-      ./app; mpiexec -n 2 ./app)"),
-            "Weft 1\nWeft 2\n");
-  expect_failure("PATH=$build/lib/weft/bin; mpifort a.f90", 127, "bindings of an installed MPICH");
 }
 
 }  // namespace

@@ -54,6 +54,40 @@ TEST_F(Package, AMovedInstallServesPkgConfigAndFindMpi) {
             "3 3 libweft.so.0 libweft_core.so.0\nweft: version\n");
 }
 
+TEST_F(Package, BuildsFindWeftAloneForThreeLanguages) {
+  write_file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18)
+    project(UsesMpi C CXX Fortran)
+    find_package(MPI REQUIRED)
+    add_executable(app ${SOURCE})
+    target_link_libraries(app PRIVATE MPI::MPI_Fortran MPI::MPI_CXX))");
+  EXPECT_EQ(with_consumer(R"(
+      PATH=$build/lib/weft/bin:$PATH
+      CFLAGS=$flags CXXFLAGS=$flags FFLAGS=$flags cmake -S . -B out -G Ninja \
+        -DSOURCE="$consumer/../../../examples/heat.f90" >&2
+      cmake --build out >&2
+      mpiexec -n 1 out/app >one; mpiexec -n 3 out/app | cmp one - && grep -c 'mean temperature' one
+      ldd out/app | grep -c libmpi || true)"),
+            "1\n0\n");
+}
+
+TEST_F(Package, TheWrappersAnswerTheQueriesOfMpichAndOpenMpi) {
+  const auto answer = [&](const std::string& call) {
+    return output_of("cd $build/lib/weft/bin; ./" + call + " | sed \"s|$build||g\"");
+  };
+  const std::string compile = "-I/include/weft/mpi -I/include";
+  const std::string link = "-L/lib -Wl,-rpath,/lib -lweft -lweft_core";
+  EXPECT_EQ(answer("mpicc --showme:compile"), compile + '\n');
+  EXPECT_EQ(answer("mpicxx -showme:link"), link + '\n');
+  EXPECT_EQ(answer("mpicc -cc=other -compile_info"), "other " + compile + '\n');
+  EXPECT_EQ(answer("mpicc -link-info a.o"), "cc " + compile + " a.o " + link + '\n');
+  EXPECT_EQ(answer("mpifort --showme:libs"), "weft_fortran weft weft_core\n");
+  EXPECT_EQ(answer("mpifort -fc=other -show -c a.f"), "other -I/lib/weft/fortran/mpich -c a.f\n");
+  write_file("version.c",
+             "#include <mpio.h>\nWeft WEFT_VERSION_MAJOR WEFT_VERSION_MINOR WEFT_VERSION_PATCH");
+  EXPECT_EQ(output_of("weftcc -E version.c | tail -n 1 | sed 's/ /./2g'"),
+            answer("mpicc --showme:version"));
+}
+
 TEST_F(Package, TheDebianPackageWorksAndShadowsNoOtherMpi) {
   if (!sanitizers.empty()) GTEST_SKIP() << "it would only take longer";
   EXPECT_EQ(with_consumer(R"(
@@ -84,10 +118,10 @@ TEST_F(Package, TheCoreLibraryExportsTheCxxApiAndNoMpiName) {
   const std::vector<std::string> symbols =
       sorted_lines(output_of(R"(nm -DC --defined-only "$build/lib/libweft_core.so" | cut -c20-)"));
   EXPECT_THAT(symbols, testing::Contains("weft::Job::abort(int)"));
-  const auto bindings = testing::ContainsRegex("^weft_(mpich|standard)_");
+  const auto bindings = testing::ContainsRegex("^weft_(mpich_|open_mpi_|standard_|caller$)");
   const auto cxx =
       testing::AllOf(testing::ContainsRegex("^([a-z ]+ for )?weft::"),
-                     testing::Not(testing::ContainsRegex("^[^(]*weft::(impl|[a-z]+_bindings)::")));
+                     testing::Not(testing::ContainsRegex("^[^(]*weft::(impl|[a-z_]+_bindings)::")));
   for (const std::string& symbol : symbols) EXPECT_THAT(symbol, testing::AnyOf(bindings, cxx));
   EXPECT_THAT(output_of(R"(nm -Du "$build/lib/libweft_core.so")"), testing::Not(HasSubstr("MPI")));
 }
@@ -98,7 +132,9 @@ TEST_F(Package, TheLibraryOfAnAbiExportsOnlyMpiNames) {
         sorted_lines(output_of("nm -D --defined-only \"$build\"/lib/" + library + " | cut -c20-"));
     EXPECT_THAT(symbols, testing::Contains("MPI_Init"));
     // AddressSanitizer adds a marker for each variable.
-    EXPECT_THAT(symbols, testing::Each(testing::ContainsRegex("^(__odr_asan.)?P?MPI[IRLX]?_")));
+    EXPECT_THAT(
+        symbols,
+        testing::Each(testing::ContainsRegex("^(__odr_asan.)?(P?MPI[IRLX]?_|weft_abi_name)")));
   }
 }
 

@@ -10,7 +10,7 @@ weft_unit_test(diagnosis_test SOURCES diagnosis_test.cpp USES weft_watchdog)
 weft_test_program(ring SOURCES ring.cpp USES weft_watchdog)
 weft_test_program(watchdog_test
   SOURCES endings_test.cpp jobs.cpp losses_test.cpp time_limits_test.cpp
-          reports_test.cpp surroundings_test.cpp keep_alive_test.cpp
+          reports_test.cpp sites_test.cpp surroundings_test.cpp keep_alive_test.cpp
   USES shell_test weft_watchdog GTest::gtest_main)
 add_dependencies(watchdog_test endings famine faults losses ring stress without_cross_memory)
 

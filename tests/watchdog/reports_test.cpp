@@ -12,7 +12,7 @@ using testing::HasSubstr;
 
 using Reports = JobsTest;
 
-const std::string site = " +from faults\\+0x[0-9a-f]+";
+const std::string site = " +from [^ ]+ \\(faults(\\+0x[0-9a-f]+|.cpp:[0-9]+)\\)";
 
 std::string run(const std::string& scenario, const std::string& settings = "") {
   return fmt::format("env $JOB_SETTINGS {} weft run -n 4 faults {}", settings, scenario);

@@ -1,7 +1,12 @@
-/* Weft's MPI interface, for C and C++. Its binary interface is that of MPICH or, with
- * WEFT_STANDARD_ABI defined, the standard one of MPI 5. */
+/* Weft's MPI interface, for C and C++. Its binary interface is that of MPICH. With
+ * WEFT_STANDARD_ABI defined it is the standard one of MPI 5, and with WEFT_OPEN_MPI_ABI Open MPI's.
+ */
 #ifndef WEFT_MPI_H
 #define WEFT_MPI_H
+
+#define WEFT_VERSION_MAJOR 0
+#define WEFT_VERSION_MINOR 1
+#define WEFT_VERSION_PATCH 0
 
 #include <stdint.h>
 
@@ -12,6 +17,8 @@ extern "C" {
 
 #ifdef WEFT_STANDARD_ABI
 #include "weft_mpi_abi_standard.h"
+#elif defined(WEFT_OPEN_MPI_ABI)
+#include "weft_mpi_abi_open_mpi.h"
 #else
 #include "weft_mpi_abi_mpich.h"
 #endif

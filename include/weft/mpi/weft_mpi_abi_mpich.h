@@ -3,6 +3,18 @@
 #define MPI_VERSION 4
 #define MPI_SUBVERSION 1
 
+/* By these, builds tell the binary interface. */
+#define MPICH 1
+#define MPICH_NAME 4
+#define MPICH_VERSION "4.3.0"
+#define MPICH_NUMVERSION 40300300
+#define MPICH_RELEASE_TYPE_ALPHA 0
+#define MPICH_RELEASE_TYPE_BETA 1
+#define MPICH_RELEASE_TYPE_RC 2
+#define MPICH_RELEASE_TYPE_PATCH 3
+#define MPICH_CALC_VERSION(major, minor, revision, type, patch) \
+  (10000000 * (major) + 100000 * (minor) + 1000 * (revision) + 100 * (type) + (patch))
+
 typedef long MPI_Aint;
 typedef long long MPI_Count;
 typedef long long MPI_Offset;
@@ -371,6 +383,9 @@ int MPIR_Dup_fn(MPI_Comm comm, int keyval, void* extra_state, void* in, void* ou
 #define MPI_ERR_VALUE_TOO_LARGE 77
 #define MPI_ERR_ERRHANDLER 80
 #define MPI_ERR_ABI 81
+#define MPIX_ERR_PROC_FAILED 101
+#define MPIX_ERR_PROC_FAILED_PENDING 102
+#define MPIX_ERR_REVOKED 103
 #define MPI_T_ERR_NOT_INITIALIZED 60
 #define MPI_T_ERR_INVALID_NAME 73
 #define MPI_T_ERR_INVALID 74

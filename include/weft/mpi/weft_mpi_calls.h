@@ -10,9 +10,9 @@ WEFT_MPI_CALL(MPI_Is_thread_main, (int* flag));
 WEFT_MPI_CALL(MPI_Query_thread, (int* provided));
 WEFT_MPI_CALL(MPI_Abort, (MPI_Comm comm, int errorcode));
 WEFT_MPI_CALL(MPI_Get_version, (int* version, int* subversion));
-WEFT_MPI_CALL(MPI_Get_library_version, (char* version, int* length));
-WEFT_MPI_CALL(MPI_Get_processor_name, (char* name, int* length));
-WEFT_MPI_CALL(MPI_Get_hw_resource_info, (MPI_Info * info));
+WEFT_MPI_CALL(MPI_Get_library_version, (char* version, int* resultlen));
+WEFT_MPI_CALL(MPI_Get_processor_name, (char* name, int* resultlen));
+WEFT_MPI_CALL(MPI_Get_hw_resource_info, (MPI_Info * hw_info));
 WEFT_MPI_CALL(MPI_Alloc_mem, (MPI_Aint size, MPI_Info info, void* baseptr));
 WEFT_MPI_CALL(MPI_Free_mem, (void* base));
 WEFT_MPI_CALL(MPI_Pcontrol, (int level, ...));
@@ -39,17 +39,17 @@ WEFT_MPI_CALL(MPI_Precv_init,
               (void* buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source,
                int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
 WEFT_MPI_CALL(MPI_Pready, (int partition, MPI_Request request));
-WEFT_MPI_CALL(MPI_Pready_range, (int low, int high, MPI_Request request));
-WEFT_MPI_CALL(MPI_Pready_list, (int length, const int partitions[], MPI_Request request));
+WEFT_MPI_CALL(MPI_Pready_range, (int partition_low, int partition_high, MPI_Request request));
+WEFT_MPI_CALL(MPI_Pready_list, (int length, const int array_of_partitions[], MPI_Request request));
 WEFT_MPI_CALL(MPI_Parrived, (MPI_Request request, int partition, int* flag));
 
 /* Sessions */
 WEFT_MPI_CALL(MPI_Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session));
 WEFT_MPI_CALL(MPI_Session_finalize, (MPI_Session * session));
-WEFT_MPI_CALL(MPI_Session_get_info, (MPI_Session session, MPI_Info* info));
-WEFT_MPI_CALL(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int* npsets));
+WEFT_MPI_CALL(MPI_Session_get_info, (MPI_Session session, MPI_Info* info_used));
+WEFT_MPI_CALL(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int* npset_names));
 WEFT_MPI_CALL(MPI_Session_get_nth_pset,
-              (MPI_Session session, MPI_Info info, int n, int* length, char* pset_name));
+              (MPI_Session session, MPI_Info info, int n, int* pset_len, char* pset_name));
 WEFT_MPI_CALL(MPI_Session_get_pset_info,
               (MPI_Session session, const char* pset_name, MPI_Info* info));
 WEFT_MPI_CALL(MPI_Group_from_session_pset,
@@ -57,7 +57,8 @@ WEFT_MPI_CALL(MPI_Group_from_session_pset,
 WEFT_MPI_CALL(MPI_Session_flush_buffer, (MPI_Session session));
 WEFT_MPI_CALL(MPI_Session_iflush_buffer, (MPI_Session session, MPI_Request* request));
 WEFT_MPI_CALL(MPI_Session_create_errhandler,
-              (MPI_Session_errhandler_function * function, MPI_Errhandler* errhandler));
+              (MPI_Session_errhandler_function * session_errhandler_fn,
+               MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Session_set_errhandler, (MPI_Session session, MPI_Errhandler errhandler));
 WEFT_MPI_CALL(MPI_Session_get_errhandler, (MPI_Session session, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Session_call_errhandler, (MPI_Session session, int errorcode));
@@ -66,25 +67,29 @@ WEFT_MPI_CALL(MPI_Session_call_errhandler, (MPI_Session session, int errorcode))
 WEFT_MPI_CALL(MPI_Start, (MPI_Request * request));
 WEFT_MPI_CALL(MPI_Cancel, (MPI_Request * request));
 WEFT_MPI_CALL(MPI_Request_free, (MPI_Request * request));
-WEFT_MPI_CALL(MPI_Startall, (int count, MPI_Request requests[]));
+WEFT_MPI_CALL(MPI_Startall, (int count, MPI_Request array_of_requests[]));
 WEFT_MPI_CALL(MPI_Wait, (MPI_Request * request, MPI_Status* status));
-WEFT_MPI_CALL(MPI_Waitall, (int count, MPI_Request requests[], MPI_Status* statuses));
-WEFT_MPI_CALL(MPI_Waitany, (int count, MPI_Request requests[], int* index, MPI_Status* status));
-WEFT_MPI_CALL(MPI_Waitsome, (int incount, MPI_Request requests[], int* outcount, int indices[],
-                             MPI_Status* statuses));
-WEFT_MPI_CALL(MPI_Testsome, (int incount, MPI_Request requests[], int* outcount, int indices[],
-                             MPI_Status* statuses));
+WEFT_MPI_CALL(MPI_Waitall,
+              (int count, MPI_Request array_of_requests[], MPI_Status* array_of_statuses));
+WEFT_MPI_CALL(MPI_Waitany,
+              (int count, MPI_Request array_of_requests[], int* index, MPI_Status* status));
+WEFT_MPI_CALL(MPI_Waitsome, (int incount, MPI_Request array_of_requests[], int* outcount,
+                             int array_of_indices[], MPI_Status* array_of_statuses));
+WEFT_MPI_CALL(MPI_Testsome, (int incount, MPI_Request array_of_requests[], int* outcount,
+                             int array_of_indices[], MPI_Status* array_of_statuses));
 WEFT_MPI_CALL(MPI_Test, (MPI_Request * request, int* flag, MPI_Status* status));
-WEFT_MPI_CALL(MPI_Testall, (int count, MPI_Request requests[], int* flag, MPI_Status* statuses));
-WEFT_MPI_CALL(MPI_Testany,
-              (int count, MPI_Request requests[], int* index, int* flag, MPI_Status* status));
+WEFT_MPI_CALL(MPI_Testall, (int count, MPI_Request array_of_requests[], int* flag,
+                            MPI_Status* array_of_statuses));
+WEFT_MPI_CALL(MPI_Testany, (int count, MPI_Request array_of_requests[], int* index, int* flag,
+                            MPI_Status* status));
 WEFT_MPI_CALL(MPI_Request_get_status, (MPI_Request request, int* flag, MPI_Status* status));
-WEFT_MPI_CALL(MPI_Request_get_status_all,
-              (int count, const MPI_Request requests[], int* flag, MPI_Status* statuses));
-WEFT_MPI_CALL(MPI_Request_get_status_any,
-              (int count, const MPI_Request requests[], int* index, int* flag, MPI_Status* status));
-WEFT_MPI_CALL(MPI_Request_get_status_some, (int incount, const MPI_Request requests[],
-                                            int* outcount, int indices[], MPI_Status* statuses));
+WEFT_MPI_CALL(MPI_Request_get_status_all, (int count, const MPI_Request array_of_requests[],
+                                           int* flag, MPI_Status* array_of_statuses));
+WEFT_MPI_CALL(MPI_Request_get_status_any, (int count, const MPI_Request array_of_requests[],
+                                           int* index, int* flag, MPI_Status* status));
+WEFT_MPI_CALL(MPI_Request_get_status_some,
+              (int incount, const MPI_Request array_of_requests[], int* outcount,
+               int array_of_indices[], MPI_Status* array_of_statuses));
 WEFT_MPI_CALL(MPI_Grequest_start,
               (MPI_Grequest_query_function * query_fn, MPI_Grequest_free_function* free_fn,
                MPI_Grequest_cancel_function* cancel_fn, void* extra_state, MPI_Request* request));
@@ -111,7 +116,7 @@ WEFT_MPI_CALL(MPI_Type_dup, (MPI_Datatype oldtype, MPI_Datatype* newtype));
 WEFT_MPI_CALL(MPI_Type_size_x, (MPI_Datatype datatype, MPI_Count* size));
 WEFT_MPI_CALL(MPI_Type_get_extent_x, (MPI_Datatype datatype, MPI_Count* lb, MPI_Count* extent));
 WEFT_MPI_CALL(MPI_Type_get_true_extent_x,
-              (MPI_Datatype datatype, MPI_Count* lb, MPI_Count* extent));
+              (MPI_Datatype datatype, MPI_Count* true_lb, MPI_Count* true_extent));
 WEFT_MPI_CALL(MPI_Type_get_envelope, (MPI_Datatype datatype, int* num_integers, int* num_addresses,
                                       int* num_datatypes, int* combiner));
 WEFT_MPI_CALL(MPI_Type_get_envelope_c,
@@ -119,11 +124,13 @@ WEFT_MPI_CALL(MPI_Type_get_envelope_c,
                MPI_Count* num_large_counts, MPI_Count* num_datatypes, int* combiner));
 WEFT_MPI_CALL(MPI_Type_get_contents,
               (MPI_Datatype datatype, int max_integers, int max_addresses, int max_datatypes,
-               int integers[], MPI_Aint addresses[], MPI_Datatype datatypes[]));
+               int array_of_integers[], MPI_Aint array_of_addresses[],
+               MPI_Datatype array_of_datatypes[]));
 WEFT_MPI_CALL(MPI_Type_get_contents_c,
               (MPI_Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses,
-               MPI_Count max_large_counts, MPI_Count max_datatypes, int integers[],
-               MPI_Aint addresses[], MPI_Count large_counts[], MPI_Datatype datatypes[]));
+               MPI_Count max_large_counts, MPI_Count max_datatypes, int array_of_integers[],
+               MPI_Aint array_of_addresses[], MPI_Count array_of_large_counts[],
+               MPI_Datatype array_of_datatypes[]));
 WEFT_MPI_CALL(MPI_Type_get_value_index,
               (MPI_Datatype value_type, MPI_Datatype index_type, MPI_Datatype* pair_type));
 WEFT_MPI_CALL(MPI_Type_match_size, (int typeclass, int size, MPI_Datatype* datatype));
@@ -133,8 +140,8 @@ WEFT_MPI_CALL(MPI_Type_create_f90_complex, (int p, int r, MPI_Datatype* newtype)
 WEFT_MPI_CALL(MPI_Get_address, (const void* location, MPI_Aint* address));
 WEFT_MPI_RETURNS(MPI_Aint, MPI_Aint_add, (MPI_Aint base, MPI_Aint disp));
 WEFT_MPI_RETURNS(MPI_Aint, MPI_Aint_diff, (MPI_Aint addr1, MPI_Aint addr2));
-WEFT_MPI_CALL(MPI_Op_create, (MPI_User_function * function, int commute, MPI_Op* op));
-WEFT_MPI_CALL(MPI_Op_create_c, (MPI_User_function_c * function, int commute, MPI_Op* op));
+WEFT_MPI_CALL(MPI_Op_create, (MPI_User_function * user_fn, int commute, MPI_Op* op));
+WEFT_MPI_CALL(MPI_Op_create_c, (MPI_User_function_c * user_fn, int commute, MPI_Op* op));
 WEFT_MPI_CALL(MPI_Op_commutative, (MPI_Op op, int* commute));
 WEFT_MPI_CALL(MPI_Op_free, (MPI_Op * op));
 
@@ -163,7 +170,7 @@ WEFT_MPI_CALL(MPI_Comm_size, (MPI_Comm comm, int* size));
 WEFT_MPI_CALL(MPI_Comm_remote_size, (MPI_Comm comm, int* size));
 WEFT_MPI_CALL(MPI_Comm_rank, (MPI_Comm comm, int* rank));
 WEFT_MPI_CALL(MPI_Comm_group, (MPI_Comm comm, MPI_Group* group));
-WEFT_MPI_CALL(MPIX_Comm_get_failed, (MPI_Comm comm, MPI_Group* failed));
+WEFT_MPI_CALL(MPIX_Comm_get_failed, (MPI_Comm comm, MPI_Group* failedgrp));
 WEFT_MPI_CALL(MPI_Comm_remote_group, (MPI_Comm comm, MPI_Group* group));
 WEFT_MPI_CALL(MPI_Comm_test_inter, (MPI_Comm comm, int* flag));
 WEFT_MPI_CALL(MPI_Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int* result));
@@ -180,42 +187,44 @@ WEFT_MPI_CALL(MPI_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm* newc
 WEFT_MPI_CALL(MPI_Comm_split_type,
               (MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm));
 WEFT_MPI_CALL(MPI_Intercomm_create, (MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm,
-                                     int remote_leader, int tag, MPI_Comm* newcomm));
+                                     int remote_leader, int tag, MPI_Comm* newintercomm));
 WEFT_MPI_CALL(MPI_Intercomm_create_from_groups,
               (MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader,
-               const char* stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* newcomm));
-WEFT_MPI_CALL(MPI_Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm* newcomm));
+               const char* stringtag, MPI_Info info, MPI_Errhandler errhandler,
+               MPI_Comm* newintercomm));
+WEFT_MPI_CALL(MPI_Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm* newintracomm));
 WEFT_MPI_CALL(MPI_Comm_free, (MPI_Comm * comm));
 WEFT_MPI_CALL(MPI_Comm_disconnect, (MPI_Comm * comm));
 WEFT_MPI_CALL(MPI_Comm_get_parent, (MPI_Comm * parent));
 WEFT_MPI_CALL(MPI_Comm_set_info, (MPI_Comm comm, MPI_Info info));
-WEFT_MPI_CALL(MPI_Comm_get_info, (MPI_Comm comm, MPI_Info* info));
+WEFT_MPI_CALL(MPI_Comm_get_info, (MPI_Comm comm, MPI_Info* info_used));
 
 /* Attributes and names */
-WEFT_MPI_CALL(MPI_Comm_create_keyval,
-              (MPI_Comm_copy_attr_function * copy_fn, MPI_Comm_delete_attr_function* delete_fn,
-               int* keyval, void* extra_state));
-WEFT_MPI_CALL(MPI_Comm_free_keyval, (int* keyval));
-WEFT_MPI_CALL(MPI_Comm_set_attr, (MPI_Comm comm, int keyval, void* value));
-WEFT_MPI_CALL(MPI_Comm_get_attr, (MPI_Comm comm, int keyval, void* value, int* flag));
-WEFT_MPI_CALL(MPI_Comm_delete_attr, (MPI_Comm comm, int keyval));
-WEFT_MPI_CALL(MPI_Comm_set_name, (MPI_Comm comm, const char* name));
-WEFT_MPI_CALL(MPI_Comm_get_name, (MPI_Comm comm, char* name, int* length));
-WEFT_MPI_CALL(MPI_Type_create_keyval,
-              (MPI_Type_copy_attr_function * copy_fn, MPI_Type_delete_attr_function* delete_fn,
-               int* keyval, void* extra_state));
-WEFT_MPI_CALL(MPI_Type_free_keyval, (int* keyval));
-WEFT_MPI_CALL(MPI_Type_set_attr, (MPI_Datatype datatype, int keyval, void* value));
-WEFT_MPI_CALL(MPI_Type_get_attr, (MPI_Datatype datatype, int keyval, void* value, int* flag));
-WEFT_MPI_CALL(MPI_Type_delete_attr, (MPI_Datatype datatype, int keyval));
-WEFT_MPI_CALL(MPI_Type_set_name, (MPI_Datatype datatype, const char* name));
-WEFT_MPI_CALL(MPI_Type_get_name, (MPI_Datatype datatype, char* name, int* length));
+WEFT_MPI_CALL(MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function * comm_copy_attr_fn,
+                                       MPI_Comm_delete_attr_function* comm_delete_attr_fn,
+                                       int* comm_keyval, void* extra_state));
+WEFT_MPI_CALL(MPI_Comm_free_keyval, (int* comm_keyval));
+WEFT_MPI_CALL(MPI_Comm_set_attr, (MPI_Comm comm, int comm_keyval, void* attribute_val));
+WEFT_MPI_CALL(MPI_Comm_get_attr, (MPI_Comm comm, int comm_keyval, void* attribute_val, int* flag));
+WEFT_MPI_CALL(MPI_Comm_delete_attr, (MPI_Comm comm, int comm_keyval));
+WEFT_MPI_CALL(MPI_Comm_set_name, (MPI_Comm comm, const char* comm_name));
+WEFT_MPI_CALL(MPI_Comm_get_name, (MPI_Comm comm, char* comm_name, int* resultlen));
+WEFT_MPI_CALL(MPI_Type_create_keyval, (MPI_Type_copy_attr_function * type_copy_attr_fn,
+                                       MPI_Type_delete_attr_function* type_delete_attr_fn,
+                                       int* type_keyval, void* extra_state));
+WEFT_MPI_CALL(MPI_Type_free_keyval, (int* type_keyval));
+WEFT_MPI_CALL(MPI_Type_set_attr, (MPI_Datatype datatype, int type_keyval, void* attribute_val));
+WEFT_MPI_CALL(MPI_Type_get_attr,
+              (MPI_Datatype datatype, int type_keyval, void* attribute_val, int* flag));
+WEFT_MPI_CALL(MPI_Type_delete_attr, (MPI_Datatype datatype, int type_keyval));
+WEFT_MPI_CALL(MPI_Type_set_name, (MPI_Datatype datatype, const char* type_name));
+WEFT_MPI_CALL(MPI_Type_get_name, (MPI_Datatype datatype, char* type_name, int* resultlen));
 
 /* Topologies */
-WEFT_MPI_CALL(MPI_Topo_test, (MPI_Comm comm, int* kind));
+WEFT_MPI_CALL(MPI_Topo_test, (MPI_Comm comm, int* status));
 WEFT_MPI_CALL(MPI_Dims_create, (int nnodes, int ndims, int dims[]));
-WEFT_MPI_CALL(MPI_Cart_create, (MPI_Comm comm, int ndims, const int dims[], const int periods[],
-                                int reorder, MPI_Comm* newcomm));
+WEFT_MPI_CALL(MPI_Cart_create, (MPI_Comm comm_old, int ndims, const int dims[], const int periods[],
+                                int reorder, MPI_Comm* comm_cart));
 WEFT_MPI_CALL(MPI_Cart_sub, (MPI_Comm comm, const int remain_dims[], MPI_Comm* newcomm));
 WEFT_MPI_CALL(MPI_Cart_map,
               (MPI_Comm comm, int ndims, const int dims[], const int periods[], int* newrank));
@@ -223,9 +232,10 @@ WEFT_MPI_CALL(MPI_Cartdim_get, (MPI_Comm comm, int* ndims));
 WEFT_MPI_CALL(MPI_Cart_get, (MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]));
 WEFT_MPI_CALL(MPI_Cart_rank, (MPI_Comm comm, const int coords[], int* rank));
 WEFT_MPI_CALL(MPI_Cart_coords, (MPI_Comm comm, int rank, int maxdims, int coords[]));
-WEFT_MPI_CALL(MPI_Cart_shift, (MPI_Comm comm, int direction, int disp, int* source, int* dest));
-WEFT_MPI_CALL(MPI_Graph_create, (MPI_Comm comm, int nnodes, const int index[], const int edges[],
-                                 int reorder, MPI_Comm* newcomm));
+WEFT_MPI_CALL(MPI_Cart_shift,
+              (MPI_Comm comm, int direction, int disp, int* rank_source, int* rank_dest));
+WEFT_MPI_CALL(MPI_Graph_create, (MPI_Comm comm_old, int nnodes, const int index[],
+                                 const int edges[], int reorder, MPI_Comm* comm_graph));
 WEFT_MPI_CALL(MPI_Graph_map,
               (MPI_Comm comm, int nnodes, const int index[], const int edges[], int* newrank));
 WEFT_MPI_CALL(MPI_Graphdims_get, (MPI_Comm comm, int* nnodes, int* nedges));
@@ -233,13 +243,13 @@ WEFT_MPI_CALL(MPI_Graph_get, (MPI_Comm comm, int maxindex, int maxedges, int ind
 WEFT_MPI_CALL(MPI_Graph_neighbors_count, (MPI_Comm comm, int rank, int* nneighbors));
 WEFT_MPI_CALL(MPI_Graph_neighbors, (MPI_Comm comm, int rank, int maxneighbors, int neighbors[]));
 WEFT_MPI_CALL(MPI_Dist_graph_create,
-              (MPI_Comm comm, int n, const int sources[], const int degrees[],
+              (MPI_Comm comm_old, int n, const int sources[], const int degrees[],
                const int destinations[], const int* weights, MPI_Info info, int reorder,
-               MPI_Comm* newcomm));
+               MPI_Comm* comm_dist_graph));
 WEFT_MPI_CALL(MPI_Dist_graph_create_adjacent,
-              (MPI_Comm comm, int indegree, const int sources[], const int* sourceweights,
+              (MPI_Comm comm_old, int indegree, const int sources[], const int* sourceweights,
                int outdegree, const int destinations[], const int* destweights, MPI_Info info,
-               int reorder, MPI_Comm* newcomm));
+               int reorder, MPI_Comm* comm_dist_graph));
 WEFT_MPI_CALL(MPI_Dist_graph_neighbors_count,
               (MPI_Comm comm, int* indegree, int* outdegree, int* weighted));
 WEFT_MPI_CALL(MPI_Dist_graph_neighbors,
@@ -253,16 +263,16 @@ WEFT_MPI_CALL(MPI_Win_detach, (MPI_Win win, const void* base));
 WEFT_MPI_CALL(MPI_Win_free, (MPI_Win * win));
 WEFT_MPI_CALL(MPI_Win_get_group, (MPI_Win win, MPI_Group* group));
 WEFT_MPI_CALL(MPI_Win_set_info, (MPI_Win win, MPI_Info info));
-WEFT_MPI_CALL(MPI_Win_get_info, (MPI_Win win, MPI_Info* info));
-WEFT_MPI_CALL(MPI_Fetch_and_op, (const void* origin, void* result, MPI_Datatype datatype,
+WEFT_MPI_CALL(MPI_Win_get_info, (MPI_Win win, MPI_Info* info_used));
+WEFT_MPI_CALL(MPI_Fetch_and_op, (const void* origin_addr, void* result_addr, MPI_Datatype datatype,
                                  int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win));
 WEFT_MPI_CALL(MPI_Compare_and_swap,
-              (const void* origin, const void* compare, void* result, MPI_Datatype datatype,
-               int target_rank, MPI_Aint target_disp, MPI_Win win));
-WEFT_MPI_CALL(MPI_Win_fence, (int assertions, MPI_Win win));
-WEFT_MPI_CALL(MPI_Win_lock_all, (int assertions, MPI_Win win));
-WEFT_MPI_CALL(MPI_Win_start, (MPI_Group group, int assertions, MPI_Win win));
-WEFT_MPI_CALL(MPI_Win_post, (MPI_Group group, int assertions, MPI_Win win));
+              (const void* origin_addr, const void* compare_addr, void* result_addr,
+               MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_fence, (int assert, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_lock_all, (int assert, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_start, (MPI_Group group, int assert, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_post, (MPI_Group group, int assert, MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_complete, (MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_wait, (MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_unlock_all, (MPI_Win win));
@@ -270,34 +280,34 @@ WEFT_MPI_CALL(MPI_Win_flush_all, (MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_flush_local_all, (MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_sync, (MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_test, (MPI_Win win, int* flag));
-WEFT_MPI_CALL(MPI_Win_lock, (int lock_type, int rank, int assertions, MPI_Win win));
+WEFT_MPI_CALL(MPI_Win_lock, (int lock_type, int rank, int assert, MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_unlock, (int rank, MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_flush, (int rank, MPI_Win win));
 WEFT_MPI_CALL(MPI_Win_flush_local, (int rank, MPI_Win win));
-WEFT_MPI_CALL(MPI_Win_create_keyval,
-              (MPI_Win_copy_attr_function * copy_fn, MPI_Win_delete_attr_function* delete_fn,
-               int* keyval, void* extra_state));
-WEFT_MPI_CALL(MPI_Win_free_keyval, (int* keyval));
-WEFT_MPI_CALL(MPI_Win_set_attr, (MPI_Win win, int keyval, void* value));
-WEFT_MPI_CALL(MPI_Win_get_attr, (MPI_Win win, int keyval, void* value, int* flag));
-WEFT_MPI_CALL(MPI_Win_delete_attr, (MPI_Win win, int keyval));
-WEFT_MPI_CALL(MPI_Win_set_name, (MPI_Win win, const char* name));
-WEFT_MPI_CALL(MPI_Win_get_name, (MPI_Win win, char* name, int* length));
+WEFT_MPI_CALL(MPI_Win_create_keyval, (MPI_Win_copy_attr_function * win_copy_attr_fn,
+                                      MPI_Win_delete_attr_function* win_delete_attr_fn,
+                                      int* win_keyval, void* extra_state));
+WEFT_MPI_CALL(MPI_Win_free_keyval, (int* win_keyval));
+WEFT_MPI_CALL(MPI_Win_set_attr, (MPI_Win win, int win_keyval, void* attribute_val));
+WEFT_MPI_CALL(MPI_Win_get_attr, (MPI_Win win, int win_keyval, void* attribute_val, int* flag));
+WEFT_MPI_CALL(MPI_Win_delete_attr, (MPI_Win win, int win_keyval));
+WEFT_MPI_CALL(MPI_Win_set_name, (MPI_Win win, const char* win_name));
+WEFT_MPI_CALL(MPI_Win_get_name, (MPI_Win win, char* win_name, int* resultlen));
 WEFT_MPI_CALL(MPI_Win_create_errhandler,
-              (MPI_Win_errhandler_function * function, MPI_Errhandler* errhandler));
+              (MPI_Win_errhandler_function * win_errhandler_fn, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
 WEFT_MPI_CALL(MPI_Win_get_errhandler, (MPI_Win win, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Win_call_errhandler, (MPI_Win win, int errorcode));
 
 /* Errors */
 WEFT_MPI_CALL(MPI_Comm_create_errhandler,
-              (MPI_Comm_errhandler_function * function, MPI_Errhandler* errhandler));
+              (MPI_Comm_errhandler_function * comm_errhandler_fn, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler));
 WEFT_MPI_CALL(MPI_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Comm_call_errhandler, (MPI_Comm comm, int errorcode));
 WEFT_MPI_CALL(MPI_Errhandler_free, (MPI_Errhandler * errhandler));
 WEFT_MPI_CALL(MPI_Error_class, (int errorcode, int* errorclass));
-WEFT_MPI_CALL(MPI_Error_string, (int errorcode, char* string, int* length));
+WEFT_MPI_CALL(MPI_Error_string, (int errorcode, char* string, int* resultlen));
 WEFT_MPI_CALL(MPI_Add_error_class, (int* errorclass));
 WEFT_MPI_CALL(MPI_Add_error_code, (int errorclass, int* errorcode));
 WEFT_MPI_CALL(MPI_Add_error_string, (int errorcode, const char* string));
@@ -322,23 +332,25 @@ WEFT_MPI_CALL(MPI_Info_get_nthkey, (MPI_Info info, int n, char* key));
 /* The tools interface, which has nothing to list */
 WEFT_MPI_CALL(MPI_T_init_thread, (int required, int* provided));
 WEFT_MPI_CALL(MPI_T_finalize, (void));
-WEFT_MPI_CALL(MPI_T_cvar_get_num, (int* number));
-WEFT_MPI_CALL(MPI_T_pvar_get_num, (int* number));
-WEFT_MPI_CALL(MPI_T_category_get_num, (int* number));
-WEFT_MPI_CALL(MPI_T_event_get_num, (int* number));
-WEFT_MPI_CALL(MPI_T_source_get_num, (int* number));
-WEFT_MPI_CALL(MPI_T_cvar_get_index, (const char* name, int* index));
-WEFT_MPI_CALL(MPI_T_pvar_get_index, (const char* name, int var_class, int* index));
-WEFT_MPI_CALL(MPI_T_category_get_index, (const char* name, int* index));
-WEFT_MPI_CALL(MPI_T_event_get_index, (const char* name, int* index));
+WEFT_MPI_CALL(MPI_T_cvar_get_num, (int* num_cvar));
+WEFT_MPI_CALL(MPI_T_pvar_get_num, (int* num_pvar));
+WEFT_MPI_CALL(MPI_T_category_get_num, (int* num_cat));
+WEFT_MPI_CALL(MPI_T_event_get_num, (int* num_events));
+WEFT_MPI_CALL(MPI_T_source_get_num, (int* num_sources));
+WEFT_MPI_CALL(MPI_T_cvar_get_index, (const char* name, int* cvar_index));
+WEFT_MPI_CALL(MPI_T_pvar_get_index, (const char* name, int var_class, int* pvar_index));
+WEFT_MPI_CALL(MPI_T_category_get_index, (const char* name, int* cat_index));
+WEFT_MPI_CALL(MPI_T_event_get_index, (const char* name, int* event_index));
 
 /* The binary interface, and handles as integers */
-WEFT_MPI_CALL(MPI_Abi_get_version, (int* major, int* minor));
+WEFT_MPI_CALL(MPI_Abi_get_version, (int* abi_major, int* abi_minor));
 WEFT_MPI_CALL(MPI_Abi_get_info, (MPI_Info * info));
 WEFT_MPI_CALL(MPI_Abi_get_fortran_info, (MPI_Info * info));
 WEFT_MPI_CALL(MPI_Abi_set_fortran_info, (MPI_Info info));
-WEFT_MPI_CALL(MPI_Abi_get_fortran_booleans, (int size, void* is_true, void* is_false, int* is_set));
-WEFT_MPI_CALL(MPI_Abi_set_fortran_booleans, (int size, void* is_true, void* is_false));
+WEFT_MPI_CALL(MPI_Abi_get_fortran_booleans,
+              (int logical_size, void* logical_true, void* logical_false, int* is_set));
+WEFT_MPI_CALL(MPI_Abi_set_fortran_booleans,
+              (int logical_size, void* logical_true, void* logical_false));
 WEFT_MPI_RETURNS(int, MPI_Comm_toint, (MPI_Comm handle));
 WEFT_MPI_RETURNS(MPI_Comm, MPI_Comm_fromint, (int handle));
 WEFT_MPI_RETURNS(int, MPI_Errhandler_toint, (MPI_Errhandler handle));
@@ -386,22 +398,23 @@ WEFT_MPI_RETURNS(MPI_Fint, MPI_Type_c2f, (MPI_Datatype handle));
 WEFT_MPI_RETURNS(MPI_Datatype, MPI_Type_f2c, (MPI_Fint handle));
 WEFT_MPI_RETURNS(MPI_Fint, MPI_Win_c2f, (MPI_Win handle));
 WEFT_MPI_RETURNS(MPI_Win, MPI_Win_f2c, (MPI_Fint handle));
-WEFT_MPI_CALL(MPI_Status_c2f, (const MPI_Status* from, MPI_Fint* to));
-WEFT_MPI_CALL(MPI_Status_f2c, (const MPI_Fint* from, MPI_Status* to));
-WEFT_MPI_CALL(MPI_Status_c2f08, (const MPI_Status* from, MPI_F08_status* to));
-WEFT_MPI_CALL(MPI_Status_f082c, (const MPI_F08_status* from, MPI_Status* to));
-WEFT_MPI_CALL(MPI_Status_f2f08, (const MPI_Fint* from, MPI_F08_status* to));
-WEFT_MPI_CALL(MPI_Status_f082f, (const MPI_F08_status* from, MPI_Fint* to));
+WEFT_MPI_CALL(MPI_Status_c2f, (const MPI_Status* c_status, MPI_Fint* f_status));
+WEFT_MPI_CALL(MPI_Status_f2c, (const MPI_Fint* f_status, MPI_Status* c_status));
+WEFT_MPI_CALL(MPI_Status_c2f08, (const MPI_Status* c_status, MPI_F08_status* f08_status));
+WEFT_MPI_CALL(MPI_Status_f082c, (const MPI_F08_status* f08_status, MPI_Status* c_status));
+WEFT_MPI_CALL(MPI_Status_f2f08, (const MPI_Fint* f_status, MPI_F08_status* f08_status));
+WEFT_MPI_CALL(MPI_Status_f082f, (const MPI_F08_status* f08_status, MPI_Fint* f_status));
 #endif
 
 /* The names of MPI-1 */
 WEFT_MPI_CALL(MPI_Keyval_create, (MPI_Copy_function * copy_fn, MPI_Delete_function* delete_fn,
                                   int* keyval, void* extra_state));
 WEFT_MPI_CALL(MPI_Keyval_free, (int* keyval));
-WEFT_MPI_CALL(MPI_Attr_put, (MPI_Comm comm, int keyval, void* value));
-WEFT_MPI_CALL(MPI_Attr_get, (MPI_Comm comm, int keyval, void* value, int* flag));
+WEFT_MPI_CALL(MPI_Attr_put, (MPI_Comm comm, int keyval, void* attribute_val));
+WEFT_MPI_CALL(MPI_Attr_get, (MPI_Comm comm, int keyval, void* attribute_val, int* flag));
 WEFT_MPI_CALL(MPI_Attr_delete, (MPI_Comm comm, int keyval));
-WEFT_MPI_CALL(MPI_Errhandler_create, (MPI_Handler_function * function, MPI_Errhandler* errhandler));
+WEFT_MPI_CALL(MPI_Errhandler_create,
+              (MPI_Handler_function * comm_errhandler_fn, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Errhandler_set, (MPI_Comm comm, MPI_Errhandler errhandler));
 WEFT_MPI_CALL(MPI_Errhandler_get, (MPI_Comm comm, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_Address, (void* location, MPI_Aint* address));
@@ -410,50 +423,53 @@ WEFT_MPI_CALL(MPI_Type_lb, (MPI_Datatype datatype, MPI_Aint* displacement));
 WEFT_MPI_CALL(MPI_Type_ub, (MPI_Datatype datatype, MPI_Aint* displacement));
 WEFT_MPI_CALL(MPI_Type_hvector, (int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
                                  MPI_Datatype* newtype));
-WEFT_MPI_CALL(MPI_Type_hindexed, (int count, int blocklengths[], MPI_Aint displacements[],
-                                  MPI_Datatype oldtype, MPI_Datatype* newtype));
-WEFT_MPI_CALL(MPI_Type_struct, (int count, int blocklengths[], MPI_Aint displacements[],
-                                MPI_Datatype types[], MPI_Datatype* newtype));
+WEFT_MPI_CALL(MPI_Type_hindexed,
+              (int count, int array_of_blocklengths[], MPI_Aint array_of_displacements[],
+               MPI_Datatype oldtype, MPI_Datatype* newtype));
+WEFT_MPI_CALL(MPI_Type_struct,
+              (int count, int array_of_blocklengths[], MPI_Aint array_of_displacements[],
+               MPI_Datatype array_of_types[], MPI_Datatype* newtype));
 
 /* Files */
 WEFT_MPI_CALL(MPI_File_open,
-              (MPI_Comm comm, const char* filename, int amode, MPI_Info info, MPI_File* file));
-WEFT_MPI_CALL(MPI_File_close, (MPI_File * file));
+              (MPI_Comm comm, const char* filename, int amode, MPI_Info info, MPI_File* fh));
+WEFT_MPI_CALL(MPI_File_close, (MPI_File * fh));
 WEFT_MPI_CALL(MPI_File_delete, (const char* filename, MPI_Info info));
-WEFT_MPI_CALL(MPI_File_set_size, (MPI_File file, MPI_Offset size));
-WEFT_MPI_CALL(MPI_File_preallocate, (MPI_File file, MPI_Offset size));
-WEFT_MPI_CALL(MPI_File_get_size, (MPI_File file, MPI_Offset* size));
-WEFT_MPI_CALL(MPI_File_get_group, (MPI_File file, MPI_Group* group));
-WEFT_MPI_CALL(MPI_File_get_amode, (MPI_File file, int* amode));
-WEFT_MPI_CALL(MPI_File_set_info, (MPI_File file, MPI_Info info));
-WEFT_MPI_CALL(MPI_File_get_info, (MPI_File file, MPI_Info* info));
-WEFT_MPI_CALL(MPI_File_set_view, (MPI_File file, MPI_Offset disp, MPI_Datatype etype,
+WEFT_MPI_CALL(MPI_File_set_size, (MPI_File fh, MPI_Offset size));
+WEFT_MPI_CALL(MPI_File_preallocate, (MPI_File fh, MPI_Offset size));
+WEFT_MPI_CALL(MPI_File_get_size, (MPI_File fh, MPI_Offset* size));
+WEFT_MPI_CALL(MPI_File_get_group, (MPI_File fh, MPI_Group* group));
+WEFT_MPI_CALL(MPI_File_get_amode, (MPI_File fh, int* amode));
+WEFT_MPI_CALL(MPI_File_set_info, (MPI_File fh, MPI_Info info));
+WEFT_MPI_CALL(MPI_File_get_info, (MPI_File fh, MPI_Info* info_used));
+WEFT_MPI_CALL(MPI_File_set_view, (MPI_File fh, MPI_Offset disp, MPI_Datatype etype,
                                   MPI_Datatype filetype, const char* datarep, MPI_Info info));
-WEFT_MPI_CALL(MPI_File_get_view, (MPI_File file, MPI_Offset* disp, MPI_Datatype* etype,
+WEFT_MPI_CALL(MPI_File_get_view, (MPI_File fh, MPI_Offset* disp, MPI_Datatype* etype,
                                   MPI_Datatype* filetype, char* datarep));
-WEFT_MPI_CALL(MPI_File_seek, (MPI_File file, MPI_Offset offset, int whence));
-WEFT_MPI_CALL(MPI_File_seek_shared, (MPI_File file, MPI_Offset offset, int whence));
-WEFT_MPI_CALL(MPI_File_get_position, (MPI_File file, MPI_Offset* offset));
-WEFT_MPI_CALL(MPI_File_get_position_shared, (MPI_File file, MPI_Offset* offset));
-WEFT_MPI_CALL(MPI_File_get_byte_offset, (MPI_File file, MPI_Offset offset, MPI_Offset* disp));
-WEFT_MPI_CALL(MPI_File_read_all_end, (MPI_File file, void* buf, MPI_Status* status));
-WEFT_MPI_CALL(MPI_File_read_at_all_end, (MPI_File file, void* buf, MPI_Status* status));
-WEFT_MPI_CALL(MPI_File_read_ordered_end, (MPI_File file, void* buf, MPI_Status* status));
-WEFT_MPI_CALL(MPI_File_write_all_end, (MPI_File file, const void* buf, MPI_Status* status));
-WEFT_MPI_CALL(MPI_File_write_at_all_end, (MPI_File file, const void* buf, MPI_Status* status));
-WEFT_MPI_CALL(MPI_File_write_ordered_end, (MPI_File file, const void* buf, MPI_Status* status));
-WEFT_MPI_CALL(MPI_File_set_atomicity, (MPI_File file, int flag));
-WEFT_MPI_CALL(MPI_File_get_atomicity, (MPI_File file, int* flag));
-WEFT_MPI_CALL(MPI_File_sync, (MPI_File file));
+WEFT_MPI_CALL(MPI_File_seek, (MPI_File fh, MPI_Offset offset, int whence));
+WEFT_MPI_CALL(MPI_File_seek_shared, (MPI_File fh, MPI_Offset offset, int whence));
+WEFT_MPI_CALL(MPI_File_get_position, (MPI_File fh, MPI_Offset* offset));
+WEFT_MPI_CALL(MPI_File_get_position_shared, (MPI_File fh, MPI_Offset* offset));
+WEFT_MPI_CALL(MPI_File_get_byte_offset, (MPI_File fh, MPI_Offset offset, MPI_Offset* disp));
+WEFT_MPI_CALL(MPI_File_read_all_end, (MPI_File fh, void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_read_at_all_end, (MPI_File fh, void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_read_ordered_end, (MPI_File fh, void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_write_all_end, (MPI_File fh, const void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_write_at_all_end, (MPI_File fh, const void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_write_ordered_end, (MPI_File fh, const void* buf, MPI_Status* status));
+WEFT_MPI_CALL(MPI_File_set_atomicity, (MPI_File fh, int flag));
+WEFT_MPI_CALL(MPI_File_get_atomicity, (MPI_File fh, int* flag));
+WEFT_MPI_CALL(MPI_File_sync, (MPI_File fh));
 WEFT_MPI_CALL(MPI_File_create_errhandler,
-              (MPI_File_errhandler_function * function, MPI_Errhandler* errhandler));
+              (MPI_File_errhandler_function * file_errhandler_fn, MPI_Errhandler* errhandler));
 WEFT_MPI_CALL(MPI_File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler));
 WEFT_MPI_CALL(MPI_File_get_errhandler, (MPI_File file, MPI_Errhandler* errhandler));
-WEFT_MPI_CALL(MPI_File_call_errhandler, (MPI_File file, int errorcode));
-WEFT_MPI_CALL(MPI_Register_datarep, (const char* datarep, MPI_Datarep_conversion_function* read_fn,
-                                     MPI_Datarep_conversion_function* write_fn,
-                                     MPI_Datarep_extent_function* extent_fn, void* extra_state));
+WEFT_MPI_CALL(MPI_File_call_errhandler, (MPI_File fh, int errorcode));
+WEFT_MPI_CALL(MPI_Register_datarep,
+              (const char* datarep, MPI_Datarep_conversion_function* read_conversion_fn,
+               MPI_Datarep_conversion_function* write_conversion_fn,
+               MPI_Datarep_extent_function* dtype_file_extent_fn, void* extra_state));
 WEFT_MPI_CALL(MPI_Register_datarep_c,
-              (const char* datarep, MPI_Datarep_conversion_function_c* read_fn,
-               MPI_Datarep_conversion_function_c* write_fn, MPI_Datarep_extent_function* extent_fn,
-               void* extra_state));
+              (const char* datarep, MPI_Datarep_conversion_function_c* read_conversion_fn,
+               MPI_Datarep_conversion_function_c* write_conversion_fn,
+               MPI_Datarep_extent_function* dtype_file_extent_fn, void* extra_state));

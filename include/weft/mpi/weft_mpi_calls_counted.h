@@ -70,8 +70,8 @@ WEFT_MPI_COUNTING(MPI_Status_set_elements,
                   (MPI_Status * status, MPI_Datatype datatype, WEFT_COUNT count));
 
 /* Collectives */
-WEFT_MPI_COLLECTIVE_CALLS(MPI_Bcast, MPI_Ibcast, void* buf, WEFT_COUNT count, MPI_Datatype datatype,
-                          int root, MPI_Comm comm);
+WEFT_MPI_COLLECTIVE_CALLS(MPI_Bcast, MPI_Ibcast, void* buffer, WEFT_COUNT count,
+                          MPI_Datatype datatype, int root, MPI_Comm comm);
 WEFT_MPI_COLLECTIVE_CALLS(MPI_Gather, MPI_Igather, const void* sendbuf, WEFT_COUNT sendcount,
                           MPI_Datatype sendtype, void* recvbuf, WEFT_COUNT recvcount,
                           MPI_Datatype recvtype, int root, MPI_Comm comm);
@@ -150,35 +150,38 @@ WEFT_MPI_COUNTING(MPI_Type_vector, (WEFT_COUNT count, WEFT_COUNT blocklength, WE
 WEFT_MPI_COUNTING(MPI_Type_create_hvector,
                   (WEFT_COUNT count, WEFT_COUNT blocklength, WEFT_BYTES stride,
                    MPI_Datatype oldtype, MPI_Datatype* newtype));
-WEFT_MPI_COUNTING(MPI_Type_indexed,
-                  (WEFT_COUNT count, const WEFT_COUNT blocklengths[],
-                   const WEFT_COUNT displacements[], MPI_Datatype oldtype, MPI_Datatype* newtype));
+WEFT_MPI_COUNTING(MPI_Type_indexed, (WEFT_COUNT count, const WEFT_COUNT array_of_blocklengths[],
+                                     const WEFT_COUNT array_of_displacements[],
+                                     MPI_Datatype oldtype, MPI_Datatype* newtype));
 WEFT_MPI_COUNTING(MPI_Type_create_hindexed,
-                  (WEFT_COUNT count, const WEFT_COUNT blocklengths[],
-                   const WEFT_BYTES displacements[], MPI_Datatype oldtype, MPI_Datatype* newtype));
-WEFT_MPI_COUNTING(MPI_Type_create_indexed_block,
-                  (WEFT_COUNT count, WEFT_COUNT blocklength, const WEFT_COUNT displacements[],
-                   MPI_Datatype oldtype, MPI_Datatype* newtype));
-WEFT_MPI_COUNTING(MPI_Type_create_hindexed_block,
-                  (WEFT_COUNT count, WEFT_COUNT blocklength, const WEFT_BYTES displacements[],
-                   MPI_Datatype oldtype, MPI_Datatype* newtype));
-WEFT_MPI_COUNTING(MPI_Type_create_struct, (WEFT_COUNT count, const WEFT_COUNT blocklengths[],
-                                           const WEFT_BYTES displacements[],
-                                           const MPI_Datatype types[], MPI_Datatype* newtype));
-WEFT_MPI_COUNTING(MPI_Type_create_subarray,
-                  (int ndims, const WEFT_COUNT sizes[], const WEFT_COUNT subsizes[],
-                   const WEFT_COUNT starts[], int order, MPI_Datatype oldtype,
+                  (WEFT_COUNT count, const WEFT_COUNT array_of_blocklengths[],
+                   const WEFT_BYTES array_of_displacements[], MPI_Datatype oldtype,
                    MPI_Datatype* newtype));
+WEFT_MPI_COUNTING(MPI_Type_create_indexed_block, (WEFT_COUNT count, WEFT_COUNT blocklength,
+                                                  const WEFT_COUNT array_of_displacements[],
+                                                  MPI_Datatype oldtype, MPI_Datatype* newtype));
+WEFT_MPI_COUNTING(MPI_Type_create_hindexed_block, (WEFT_COUNT count, WEFT_COUNT blocklength,
+                                                   const WEFT_BYTES array_of_displacements[],
+                                                   MPI_Datatype oldtype, MPI_Datatype* newtype));
+WEFT_MPI_COUNTING(MPI_Type_create_struct,
+                  (WEFT_COUNT count, const WEFT_COUNT array_of_blocklengths[],
+                   const WEFT_BYTES array_of_displacements[], const MPI_Datatype array_of_types[],
+                   MPI_Datatype* newtype));
+WEFT_MPI_COUNTING(MPI_Type_create_subarray,
+                  (int ndims, const WEFT_COUNT array_of_sizes[],
+                   const WEFT_COUNT array_of_subsizes[], const WEFT_COUNT array_of_starts[],
+                   int order, MPI_Datatype oldtype, MPI_Datatype* newtype));
 WEFT_MPI_COUNTING(MPI_Type_create_darray,
-                  (int size, int rank, int ndims, const WEFT_COUNT gsizes[], const int distribs[],
-                   const int dargs[], const int psizes[], int order, MPI_Datatype oldtype,
+                  (int size, int rank, int ndims, const WEFT_COUNT array_of_gsizes[],
+                   const int array_of_distribs[], const int array_of_dargs[],
+                   const int array_of_psizes[], int order, MPI_Datatype oldtype,
                    MPI_Datatype* newtype));
 WEFT_MPI_COUNTING(MPI_Type_create_resized,
                   (MPI_Datatype oldtype, WEFT_BYTES lb, WEFT_BYTES extent, MPI_Datatype* newtype));
 WEFT_MPI_COUNTING(MPI_Type_size, (MPI_Datatype datatype, WEFT_COUNT* size));
 WEFT_MPI_COUNTING(MPI_Type_get_extent, (MPI_Datatype datatype, WEFT_BYTES* lb, WEFT_BYTES* extent));
 WEFT_MPI_COUNTING(MPI_Type_get_true_extent,
-                  (MPI_Datatype datatype, WEFT_BYTES* lb, WEFT_BYTES* extent));
+                  (MPI_Datatype datatype, WEFT_BYTES* true_lb, WEFT_BYTES* true_extent));
 WEFT_MPI_COUNTING(MPI_Pack,
                   (const void* inbuf, WEFT_COUNT incount, MPI_Datatype datatype, void* outbuf,
                    WEFT_COUNT outsize, WEFT_COUNT* position, MPI_Comm comm));
@@ -206,101 +209,103 @@ WEFT_MPI_COUNTING(MPI_Win_allocate_shared,
                    void* baseptr, MPI_Win* win));
 WEFT_MPI_COUNTING(MPI_Win_shared_query, (MPI_Win win, int rank, MPI_Aint* size,
                                          WEFT_DISPLACEMENT* disp_unit, void* baseptr));
-WEFT_MPI_COUNTING(MPI_Put, (const void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
-                            int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
-                            MPI_Datatype target_type, MPI_Win win));
-WEFT_MPI_COUNTING(MPI_Rput, (const void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
-                             int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
-                             MPI_Datatype target_type, MPI_Win win, MPI_Request* request));
-WEFT_MPI_COUNTING(MPI_Get, (void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
-                            int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
-                            MPI_Datatype target_type, MPI_Win win));
-WEFT_MPI_COUNTING(MPI_Rget, (void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
-                             int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
-                             MPI_Datatype target_type, MPI_Win win, MPI_Request* request));
+WEFT_MPI_COUNTING(MPI_Put, (const void* origin_addr, WEFT_COUNT origin_count,
+                            MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
+                            WEFT_COUNT target_count, MPI_Datatype target_datatype, MPI_Win win));
+WEFT_MPI_COUNTING(MPI_Rput,
+                  (const void* origin_addr, WEFT_COUNT origin_count, MPI_Datatype origin_datatype,
+                   int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
+                   MPI_Datatype target_datatype, MPI_Win win, MPI_Request* request));
+WEFT_MPI_COUNTING(MPI_Get, (void* origin_addr, WEFT_COUNT origin_count,
+                            MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
+                            WEFT_COUNT target_count, MPI_Datatype target_datatype, MPI_Win win));
+WEFT_MPI_COUNTING(MPI_Rget,
+                  (void* origin_addr, WEFT_COUNT origin_count, MPI_Datatype origin_datatype,
+                   int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
+                   MPI_Datatype target_datatype, MPI_Win win, MPI_Request* request));
 WEFT_MPI_COUNTING(MPI_Accumulate,
-                  (const void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
+                  (const void* origin_addr, WEFT_COUNT origin_count, MPI_Datatype origin_datatype,
                    int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
-                   MPI_Datatype target_type, MPI_Op op, MPI_Win win));
+                   MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
 WEFT_MPI_COUNTING(MPI_Raccumulate,
-                  (const void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
+                  (const void* origin_addr, WEFT_COUNT origin_count, MPI_Datatype origin_datatype,
                    int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
-                   MPI_Datatype target_type, MPI_Op op, MPI_Win win, MPI_Request* request));
+                   MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request));
 WEFT_MPI_COUNTING(MPI_Get_accumulate,
-                  (const void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
-                   void* result, WEFT_COUNT result_count, MPI_Datatype result_type, int target_rank,
-                   MPI_Aint target_disp, WEFT_COUNT target_count, MPI_Datatype target_type,
-                   MPI_Op op, MPI_Win win));
+                  (const void* origin_addr, WEFT_COUNT origin_count, MPI_Datatype origin_datatype,
+                   void* result_addr, WEFT_COUNT result_count, MPI_Datatype result_datatype,
+                   int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
+                   MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
 WEFT_MPI_COUNTING(MPI_Rget_accumulate,
-                  (const void* origin, WEFT_COUNT origin_count, MPI_Datatype origin_type,
-                   void* result, WEFT_COUNT result_count, MPI_Datatype result_type, int target_rank,
-                   MPI_Aint target_disp, WEFT_COUNT target_count, MPI_Datatype target_type,
-                   MPI_Op op, MPI_Win win, MPI_Request* request));
+                  (const void* origin_addr, WEFT_COUNT origin_count, MPI_Datatype origin_datatype,
+                   void* result_addr, WEFT_COUNT result_count, MPI_Datatype result_datatype,
+                   int target_rank, MPI_Aint target_disp, WEFT_COUNT target_count,
+                   MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request));
 
-/* The rest link, but raise MPI_ERR_UNSUPPORTED_OPERATION when called. */
-WEFT_MPI_COUNTING(MPI_File_read, (MPI_File file, void* buf, WEFT_COUNT count, MPI_Datatype datatype,
+/* Files */
+WEFT_MPI_COUNTING(MPI_File_read, (MPI_File fh, void* buf, WEFT_COUNT count, MPI_Datatype datatype,
                                   MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_read_all, (MPI_File file, void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_read_all, (MPI_File fh, void* buf, WEFT_COUNT count,
                                       MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_read_shared, (MPI_File file, void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_read_shared, (MPI_File fh, void* buf, WEFT_COUNT count,
                                          MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_read_ordered, (MPI_File file, void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_read_ordered, (MPI_File fh, void* buf, WEFT_COUNT count,
                                           MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_read_at, (MPI_File file, MPI_Offset offset, void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_read_at, (MPI_File fh, MPI_Offset offset, void* buf, WEFT_COUNT count,
                                      MPI_Datatype datatype, MPI_Status* status));
 WEFT_MPI_COUNTING(MPI_File_read_at_all,
-                  (MPI_File file, MPI_Offset offset, void* buf, WEFT_COUNT count,
+                  (MPI_File fh, MPI_Offset offset, void* buf, WEFT_COUNT count,
                    MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_iread, (MPI_File file, void* buf, WEFT_COUNT count,
-                                   MPI_Datatype datatype, MPI_Request* request));
-WEFT_MPI_COUNTING(MPI_File_iread_all, (MPI_File file, void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_iread, (MPI_File fh, void* buf, WEFT_COUNT count, MPI_Datatype datatype,
+                                   MPI_Request* request));
+WEFT_MPI_COUNTING(MPI_File_iread_all, (MPI_File fh, void* buf, WEFT_COUNT count,
                                        MPI_Datatype datatype, MPI_Request* request));
-WEFT_MPI_COUNTING(MPI_File_iread_shared, (MPI_File file, void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_iread_shared, (MPI_File fh, void* buf, WEFT_COUNT count,
                                           MPI_Datatype datatype, MPI_Request* request));
-WEFT_MPI_COUNTING(MPI_File_iread_at, (MPI_File file, MPI_Offset offset, void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_iread_at, (MPI_File fh, MPI_Offset offset, void* buf, WEFT_COUNT count,
                                       MPI_Datatype datatype, MPI_Request* request));
 WEFT_MPI_COUNTING(MPI_File_iread_at_all,
-                  (MPI_File file, MPI_Offset offset, void* buf, WEFT_COUNT count,
+                  (MPI_File fh, MPI_Offset offset, void* buf, WEFT_COUNT count,
                    MPI_Datatype datatype, MPI_Request* request));
 WEFT_MPI_COUNTING(MPI_File_read_all_begin,
-                  (MPI_File file, void* buf, WEFT_COUNT count, MPI_Datatype datatype));
+                  (MPI_File fh, void* buf, WEFT_COUNT count, MPI_Datatype datatype));
 WEFT_MPI_COUNTING(MPI_File_read_ordered_begin,
-                  (MPI_File file, void* buf, WEFT_COUNT count, MPI_Datatype datatype));
-WEFT_MPI_COUNTING(MPI_File_read_at_all_begin, (MPI_File file, MPI_Offset offset, void* buf,
+                  (MPI_File fh, void* buf, WEFT_COUNT count, MPI_Datatype datatype));
+WEFT_MPI_COUNTING(MPI_File_read_at_all_begin, (MPI_File fh, MPI_Offset offset, void* buf,
                                                WEFT_COUNT count, MPI_Datatype datatype));
-WEFT_MPI_COUNTING(MPI_File_write, (MPI_File file, const void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_write, (MPI_File fh, const void* buf, WEFT_COUNT count,
                                    MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_write_all, (MPI_File file, const void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_write_all, (MPI_File fh, const void* buf, WEFT_COUNT count,
                                        MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_write_shared, (MPI_File file, const void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_write_shared, (MPI_File fh, const void* buf, WEFT_COUNT count,
                                           MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_write_ordered, (MPI_File file, const void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_write_ordered, (MPI_File fh, const void* buf, WEFT_COUNT count,
                                            MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_write_at, (MPI_File file, MPI_Offset offset, const void* buf,
+WEFT_MPI_COUNTING(MPI_File_write_at, (MPI_File fh, MPI_Offset offset, const void* buf,
                                       WEFT_COUNT count, MPI_Datatype datatype, MPI_Status* status));
 WEFT_MPI_COUNTING(MPI_File_write_at_all,
-                  (MPI_File file, MPI_Offset offset, const void* buf, WEFT_COUNT count,
+                  (MPI_File fh, MPI_Offset offset, const void* buf, WEFT_COUNT count,
                    MPI_Datatype datatype, MPI_Status* status));
-WEFT_MPI_COUNTING(MPI_File_iwrite, (MPI_File file, const void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_iwrite, (MPI_File fh, const void* buf, WEFT_COUNT count,
                                     MPI_Datatype datatype, MPI_Request* request));
-WEFT_MPI_COUNTING(MPI_File_iwrite_all, (MPI_File file, const void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_iwrite_all, (MPI_File fh, const void* buf, WEFT_COUNT count,
                                         MPI_Datatype datatype, MPI_Request* request));
-WEFT_MPI_COUNTING(MPI_File_iwrite_shared, (MPI_File file, const void* buf, WEFT_COUNT count,
+WEFT_MPI_COUNTING(MPI_File_iwrite_shared, (MPI_File fh, const void* buf, WEFT_COUNT count,
                                            MPI_Datatype datatype, MPI_Request* request));
 WEFT_MPI_COUNTING(MPI_File_iwrite_at,
-                  (MPI_File file, MPI_Offset offset, const void* buf, WEFT_COUNT count,
+                  (MPI_File fh, MPI_Offset offset, const void* buf, WEFT_COUNT count,
                    MPI_Datatype datatype, MPI_Request* request));
 WEFT_MPI_COUNTING(MPI_File_iwrite_at_all,
-                  (MPI_File file, MPI_Offset offset, const void* buf, WEFT_COUNT count,
+                  (MPI_File fh, MPI_Offset offset, const void* buf, WEFT_COUNT count,
                    MPI_Datatype datatype, MPI_Request* request));
 WEFT_MPI_COUNTING(MPI_File_write_all_begin,
-                  (MPI_File file, const void* buf, WEFT_COUNT count, MPI_Datatype datatype));
+                  (MPI_File fh, const void* buf, WEFT_COUNT count, MPI_Datatype datatype));
 WEFT_MPI_COUNTING(MPI_File_write_ordered_begin,
-                  (MPI_File file, const void* buf, WEFT_COUNT count, MPI_Datatype datatype));
-WEFT_MPI_COUNTING(MPI_File_write_at_all_begin, (MPI_File file, MPI_Offset offset, const void* buf,
+                  (MPI_File fh, const void* buf, WEFT_COUNT count, MPI_Datatype datatype));
+WEFT_MPI_COUNTING(MPI_File_write_at_all_begin, (MPI_File fh, MPI_Offset offset, const void* buf,
                                                 WEFT_COUNT count, MPI_Datatype datatype));
 WEFT_MPI_COUNTING(MPI_File_get_type_extent,
-                  (MPI_File file, MPI_Datatype datatype, WEFT_BYTES* extent));
+                  (MPI_File fh, MPI_Datatype datatype, WEFT_BYTES* extent));
 
 #undef WEFT_MPI_COLLECTIVE_CALLS
 #undef WEFT_MPI_COUNTING

@@ -185,6 +185,11 @@ class Supervisor {
       output_ = {};  // the ranks' pipes break only when no process has them open
       return;
     }
+    if (notice.signal == SIGTSTP || notice.signal == SIGCONT) {
+      // Without a terminal, as under a scheduler, the kernel drops SIGTSTP.
+      if (!notice.typed) signal_descendants(notice.signal == SIGTSTP ? SIGSTOP : SIGCONT);
+      return;
+    }
     for (const RankProcess& rank : ranks_) {
       if (rank.pid != 0 && !notice.typed) ::kill(rank.pid, notice.signal);
     }
@@ -269,7 +274,8 @@ int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds end
   return status;
 }
 
-constexpr std::array relayed_signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+constexpr std::array relayed_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                     SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT};
 
 int supervisor_socket = -1;
 volatile std::sig_atomic_t told_to_stop = 0;
@@ -280,11 +286,27 @@ void notify_supervisor(int signal, bool typed) {
   ::send(supervisor_socket, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+/// Does what SIGTSTP does to a process that has no handler for it, so that a shell takes over.
+void suspend_this_process() {
+  const struct sigaction usual{};
+  struct sigaction handler{};
+  ::sigaction(SIGTSTP, &usual, &handler);
+  sigset_t only;
+  ::sigemptyset(&only);
+  ::sigaddset(&only, SIGTSTP);
+  ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  ::raise(SIGTSTP);
+  ::sigaction(SIGTSTP, &handler, nullptr);
+}
+
 // Signals have handlers, rather than a turn in the loop, because the loop may be stuck in a write.
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   const int saved = errno;
   if (signal == SIGCHLD) {
     job_ended = 1;
+  } else if (signal == SIGTSTP || signal == SIGCONT) {
+    notify_supervisor(signal, signal == SIGTSTP && origin->si_code == SI_KERNEL);
+    if (signal == SIGTSTP) suspend_this_process();
   } else {
     const bool typed = origin->si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
     notify_supervisor(signal, typed);

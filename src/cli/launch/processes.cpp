@@ -39,9 +39,9 @@ void connect_pmi(int rank, int ranks, int socket) {
   set_variable("PMI_FD", inherited);
   set_variable("PMI_RANK", rank);
   set_variable("PMI_SIZE", ranks);
-  // Hydra's names, which scripts read to pick a GPU, and h5py to pick its parallel build.
-  set_variable("MPI_LOCALRANKID", rank);
-  set_variable("MPI_LOCALNRANKS", ranks);
+  const std::string own = std::to_string(rank);
+  const std::string all = std::to_string(ranks);
+  export_place({own, all, own, all});
   // These belong to a launcher that started this one.
   ::unsetenv("PMI_PORT");
   ::unsetenv("PMIX_RANK");

@@ -20,10 +20,6 @@ namespace {
 
 using Owner = ForeignFlag::Owner;
 
-void append(Words& words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
-
 int number_in_variable(const char* name) {
   return impl::parse_integer<int>(variable(name)).value_or(0);
 }

@@ -28,6 +28,16 @@ constexpr Handle handle_from(HandleBits bits) {
   }
 }
 
+/// As Fortran has a handle.
+template <class Handle>
+int to_integer(Handle handle) {
+  return static_cast<int>(bits_of(handle));
+}
+template <class Handle>
+Handle from_integer(int number) {
+  return handle_from<Handle>(bits_of(number));
+}
+
 inline Bytes bytes_in(const MPI_Status& status) {
   const std::size_t high = static_cast<std::uint32_t>(status.weft_bytes_high) >> 1;
   return Bytes{high << 32 | static_cast<std::uint32_t>(status.weft_bytes_low)};

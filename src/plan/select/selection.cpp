@@ -102,7 +102,8 @@ std::size_t pipeline_fragment(const Traits& traits, const SelectionKey& key) {
   if (key.layout.nodes == 1) return threshold::pipeline_fragment;
   const auto ranks = static_cast<std::size_t>(key.ranks);
   const std::size_t relays = traits.is_linear ? ranks - 2 : std::bit_width(ranks - 1) - 1;
-  if (relays == 0) return threshold::network_fragment_up_to;
+  // With nobody to pass it on, only a reduction gains from a piece that has come early.
+  if (relays == 0) return is_reduction(key.kind) ? threshold::network_fragment_up_to : 0;
   const std::size_t even =
       size_class_of(key.bytes) / threshold::network_fragments_per_relay / relays;
   return std::clamp(std::bit_floor(even), threshold::pipeline_fragment,

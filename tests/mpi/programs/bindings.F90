@@ -106,6 +106,47 @@ contains
     call expect(word(:3) == 'xyz', 'an ignored status')
   end subroutine
 
+  subroutine check_arrays_of_handles
+    integer :: index, got(max(ranks, 2)), ones(ranks), places(ranks), i
+    integer(MPI_ADDRESS_KIND) :: addresses(1)
+    integer, volatile :: far
+    HANDLE(MPI_Request) :: requests(2)
+    HANDLE(MPI_Datatype) :: types(ranks), absolute, parts(1)
+    requests(1) = MPI_REQUEST_NULL
+    call MPI_Irecv(got, 1, MPI_INTEGER, MPI_PROC_NULL, 0, MPI_COMM_WORLD, requests(2), code)
+    call MPI_Waitany(2, requests, index, MPI_STATUS_IGNORE, code)
+    call expect(requests(2) == MPI_REQUEST_NULL, 'a request that has ended')
+#ifndef OTHER_MPI
+    call expect(index == 2, 'an index')  ! MPICH 4.0's mpi_f08 counts from 0
+#endif
+    types = MPI_INTEGER
+    ones = 1
+    places = [(4 * i, i = 0, ranks - 1)]
+    call MPI_Alltoallw(ones * rank, ones, places, types, got, ones, places, types, MPI_COMM_WORLD, code)
+    call expect(all(4 * got(:ranks) == places), 'a datatype for each rank')
+    far = rank + 40
+    call MPI_Get_address(far, addresses(1), code)
+    call MPI_Type_create_struct(1, ones, addresses, types, absolute, code)
+    call MPI_Type_commit(absolute, code)
+    call MPI_Bcast(MPI_BOTTOM, 1, absolute, 0, MPI_COMM_WORLD, code)
+    call MPI_Type_get_contents(absolute, 2, 1, 1, got, addresses, parts, code)
+    call expect(far == 40 .and. parts(1) == MPI_INTEGER, 'absolute addresses')
+    call MPI_Type_free(absolute, code)
+  end subroutine
+
+  subroutine check_strings
+    character(8) :: text
+    logical :: found
+    HANDLE(MPI_Info) :: info
+    call MPI_Info_create(info, code)
+    call MPI_Info_set(info, ' key ', ' a b ', code)
+    call MPI_Info_get(info, 'other', 8, text, found, code)
+    call expect(.not. found, 'a missing value')
+    call MPI_Info_get(info, 'key', 8, text, found, code)
+    call expect(found .and. text == 'a b', 'a padded string')
+    call MPI_Info_free(info, code)
+  end subroutine
+
   subroutine check_callbacks
     integer :: key
     integer(MPI_ADDRESS_KIND) :: value, state = 2
@@ -135,8 +176,11 @@ program bindings
   call MPI_Comm_size(MPI_COMM_WORLD, ranks, code)
   call check_reductions
   call check_messages
+  call check_arrays_of_handles
+  call check_strings
   call check_callbacks
   call MPI_Get_library_version(version, length, code)
-  if (rank == 0) print '(a, i2)', version(:4), ranks
+  length = index(version, 'Weft')
+  if (rank == 0) print '(a, i2)', version(length:length + 3), ranks
   call MPI_Finalize(code)
 end program

@@ -19,6 +19,11 @@ namespace weft::mpi::abi {
 /// How a library says that its ABI is not the standard one.
 inline constexpr int major_version = -1;
 inline constexpr int minor_version = -1;
+/// Of `MPI_Get_library_version`. mpi4py and MPI.jl tell the ABI by how it starts.
+inline constexpr const char* version_format =
+    "MPICH Version: " MPICH_VERSION "\nThat is the binary interface of Weft {}";
+/// Other ABIs count the terminator.
+inline constexpr std::size_t longest_info_key = MPI_MAX_INFO_KEY;
 
 constexpr HandleBits predefined_slot(HandleBits bits) {
   return std::rotl(bits, 1) % predefined_slots;
@@ -36,8 +41,13 @@ inline bool means_return(MPI_Errhandler handler) {
   return handler == MPI_ERRORS_RETURN || handler == 0x54000002;
 }
 
-/// MPICH adds a split by neighbourhood. Weft knows none of its hints, so it gives no communicator.
-constexpr bool is_foreign_split(int split_type) { return split_type == 5; }
+inline bool is_ignored_in_fortran(const void* status) {
+  return weft_mpich_symbols.is_ignored(status);
+}
+
+/// The hardware that a split of the ABI's own goes by, or null. MPICH adds a split by
+/// neighbourhood, of whose hints Weft knows none.
+constexpr const char* resource_of_split(int split_type) { return split_type == 5 ? "" : nullptr; }
 
 /// Fortran has a key of its own, one above C's.
 constexpr std::optional<PredefinedKey> predefined_key_among(int first, int last, int keyval) {

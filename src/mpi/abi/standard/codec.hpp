@@ -12,6 +12,8 @@ namespace weft::mpi::abi {
 
 inline constexpr int major_version = MPI_ABI_VERSION;
 inline constexpr int minor_version = MPI_ABI_SUBVERSION;
+inline constexpr const char* version_format = "Weft {}";
+inline constexpr std::size_t longest_info_key = MPI_MAX_INFO_KEY - 1;
 
 constexpr HandleBits predefined_slot(HandleBits bits) { return bits % predefined_slots; }
 
@@ -34,7 +36,7 @@ constexpr Tag to_tag(int tag) { return Tag{from_tag(Tag{tag})}; }
 
 inline bool means_return(MPI_Errhandler handler) { return handler == MPI_ERRORS_RETURN; }
 
-constexpr bool is_foreign_split(int /*split_type*/) { return false; }
+constexpr const char* resource_of_split(int /*split_type*/) { return nullptr; }
 
 constexpr std::optional<PredefinedKey> predefined_key(int keyval) {
   if (keyval < MPI_TAG_UB || keyval > MPI_UNIVERSE_SIZE) return std::nullopt;

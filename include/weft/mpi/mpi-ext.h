@@ -1,0 +1,2 @@
+/* Programs for Open MPI include this for its extensions. Those that Weft has are in mpi.h. */
+#include "mpi.h"

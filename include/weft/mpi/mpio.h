@@ -1,0 +1,2 @@
+/* Older programs include this for the calls on files, which are in mpi.h. */
+#include "mpi.h"
