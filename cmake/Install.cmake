@@ -24,7 +24,7 @@ function(weft_mpi_command file)
   endforeach()
 endfunction()
 weft_mpi_command(bin/weftcc mpicc)
-weft_mpi_command(libexec/weft-mpicxx mpicxx mpic++)
+weft_mpi_command(libexec/weft-mpicxx mpicxx mpic++ mpiCC)
 weft_mpi_command(bin/weftfort mpifort mpif90 mpif77)
 weft_mpi_command(libexec/weft-mpiexec mpiexec mpirun)
 

@@ -108,7 +108,7 @@ class HandleTable {
   }
 
   /// Fails with the kind's error class unless the handle is in the table.
-  [[nodiscard]] Object& at(Handle handle, Argument argument) const {
+  [[nodiscard, gnu::always_inline]] Object& at(Handle handle, Argument argument) const {
     Object* const object = find(handle);
     if (object == nullptr) [[unlikely]] {
       HandleSlots::refuse(kind, abi::bits_of(handle), argument);

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/host.hpp"
 #include "base/text.hpp"
@@ -188,7 +189,10 @@ class PmiClient final : public Launcher {
     const PmiLine reply = connection_.exchange(request_for(pmi_mapping_key));
     auto mapping =
         ProcessMapping::parse(is_refusal(reply) ? "" : reply.find("value").value_or(""), size_);
-    if (mapping) return *std::move(mapping);
+    // For such a step Slurm claims a host for each rank.
+    const bool is_made_up =
+        variable("SLURM_DISTRIBUTION") == "arbitrary" && mapping && mapping->count_hosts() == size_;
+    if (mapping && !is_made_up) return *std::move(mapping);
     publish("host", host_identity());
     fence();
     return map_by_names([&](Process process) { return lookup(process, "host"); });

@@ -1,13 +1,13 @@
 /* Part of mpi.h: the types and values that the binary interface of Open MPI 4.1 and 5 fixes. */
 
-#define MPI_VERSION 3
-#define MPI_SUBVERSION 1
+#define MPI_VERSION 4
+#define MPI_SUBVERSION 0
 
 /* By these, builds tell the binary interface. */
 #define OPEN_MPI 1
 #define OMPI_MAJOR_VERSION 5
 #define OMPI_MINOR_VERSION 0
-#define OMPI_RELEASE_VERSION 0
+#define OMPI_RELEASE_VERSION 11
 
 typedef long MPI_Aint;
 typedef long long MPI_Count;

@@ -212,7 +212,11 @@ std::string file_with(std::string_view text) {
   return fmt::format("/dev/fd/{}", file);
 }
 
-std::string best_mpi_plugin(const std::string& srun) {
+std::string best_mpi_plugin(const std::string& srun, const HostList& layout, int ranks) {
+  // In a step that leaves nodes out, the PMIx plugin of Slurm 22.05 can lose a fence's messages.
+  if (!layout.empty() && std::ssize(layout.filled_with(ranks).with_slots(1).hosts()) <
+                             number_in_variable("SLURM_JOB_NUM_NODES"))
+    return "pmi2";
   const std::string query = as_command_line({srun, "--mpi=list"}) + " 2>&1 | grep -qw pmix";
   return std::system(query.c_str()) == 0 ? "pmix" : "pmi2";
 }
@@ -286,8 +290,9 @@ Words slurm_command(const std::string& srun, MpiexecRequest& request, const Host
   Words command;
   // Slurm's own limits are in minutes.
   if (job.time_limit)
-    command = {"timeout", "--foreground", std::to_string(job.time_limit->count())};
-  append(command, {srun, "--mpi=" + best_mpi_plugin(srun),
+    command = {"timeout", "--foreground", "--preserve-status",
+               std::to_string(job.time_limit->count())};
+  append(command, {srun, "--mpi=" + best_mpi_plugin(srun, layout, count_ranks(job)),
                    job.keeps_going ? "--kill-on-bad-exit=0" : "--kill-on-bad-exit"});
   append(command, slurm_placement(request, layout, count_ranks(job)));
   if (!request.bind_to.empty()) command.push_back("--cpu-bind=" + slurm_binding(request));

@@ -10,18 +10,27 @@
 namespace weft::mpi {
 namespace {
 
+#ifdef WEFT_OPEN_MPI_ABI
+constexpr bool names_rare_types = false;  // a program built against Open MPI has no names for them
+#else
+constexpr bool names_rare_types = true;
+#endif
+
 /// Weft's Fortran types are fixed, as those of gfortran by default.
 Info::Entries fortran_types() {
   Info::Entries entries{{"mpi_logical_size", "4"},
                         {"mpi_integer_size", "4"},
                         {"mpi_real_size", "4"},
                         {"mpi_double_precision_size", "8"}};
-  for (const char* const type :
-       {"logical1", "logical2", "logical4", "logical8", "logical16", "integer1", "integer2",
-        "integer4", "integer8", "integer16", "real2", "real4", "real8", "real16", "complex4",
-        "complex8", "complex16", "complex32", "double_complex"}) {
-    entries.emplace_back(fmt::format("mpi_{}_supported", type), "true");
-  }
+  const auto add = [&](std::initializer_list<const char*> types, bool are_supported) {
+    for (const char* const type : types)
+      entries.emplace_back(fmt::format("mpi_{}_supported", type), are_supported ? "true" : "false");
+  };
+  add({"logical1", "logical2", "logical4", "logical8", "integer1", "integer2", "integer4",
+       "integer8", "real4", "real8", "real16", "complex8", "complex16", "complex32",
+       "double_complex"},
+      true);
+  add({"logical16", "integer16", "real2", "complex4"}, names_rare_types);
   return entries;
 }
 

@@ -25,7 +25,7 @@ inline std::size_t room_for(MPI_Count count) { return std::max<MPI_Count>(count,
 // Handles.
 
 template <class Handle>
-Handle handle(const int* given) {
+[[gnu::always_inline]] inline Handle handle(const int* given) {
   return abi::from_integer<Handle>(*given);
 }
 
@@ -129,6 +129,26 @@ class AlignedStatuses {
   Few<MPI_Status> own_;
 };
 
+/// The same for one, which a receive takes on its short path.
+template <class Integer>
+class AlignedStatus {
+ public:
+  [[gnu::always_inline]] explicit AlignedStatus(Integer* given)
+      : given_{is_ignored(given) ? nullptr : given} {
+    if (given_ != nullptr) std::memcpy(&own_, given_, sizeof own_);
+  }
+  [[gnu::always_inline]] ~AlignedStatus() {
+    if constexpr (!std::is_const_v<Integer>) {
+      if (given_ != nullptr) std::memcpy(given_, &own_, sizeof own_);
+    }
+  }
+  operator MPI_Status*() { return given_ == nullptr ? MPI_STATUS_IGNORE : &own_; }
+
+ private:
+  Integer* given_;
+  MPI_Status own_;
+};
+
 template <class Integer>
 auto statuses(Integer* given, [[maybe_unused]] int count) {
   static_assert(sizeof(MPI_Status) == MPI_F_STATUS_SIZE * sizeof(int));
@@ -137,6 +157,15 @@ auto statuses(Integer* given, [[maybe_unused]] int count) {
                              : reinterpret_cast<MPI_Status*>(const_cast<int*>(given));
   } else {
     return AlignedStatuses<Integer>{given, count};
+  }
+}
+
+template <class Integer>
+[[gnu::always_inline]] inline auto one_status(Integer* given) {
+  if constexpr (alignof(MPI_Status) == alignof(int)) {
+    return statuses(given, 1);
+  } else {
+    return AlignedStatus<Integer>{given};
   }
 }
 

@@ -18,7 +18,7 @@ namespace weft::mpi::fortran {
 
 enum class Use : bool { read, written };
 
-inline bool is_contiguous(const CFI_cdesc_t& array) {
+[[gnu::always_inline]] inline bool is_contiguous(const CFI_cdesc_t& array) {
   auto step = static_cast<CFI_index_t>(array.elem_len);
   for (const CFI_dim_t& dimension : std::span(&array.dim[0], array.rank)) {
     if (dimension.extent == 0) return true;
@@ -36,7 +36,8 @@ class Sections {
 
   /// These give the address to pass on. The first may point `count` and `datatype` elsewhere.
   template <class Count>
-  void* describe(const CFI_cdesc_t& array, Use use, const Count*& count, const int*& datatype) {
+  [[gnu::always_inline]] void* describe(const CFI_cdesc_t& array, Use use, const Count*& count,
+                                        const int*& datatype) {
     static constexpr Count one = 1;
     if (is_contiguous(array) || *count <= 0) return array.base_addr;
     const int* const layout = make_layout(array, *count, handle<MPI_Datatype>(datatype));
@@ -51,10 +52,12 @@ class Sections {
 
   /// Makes the call, unless a section cannot be served, and gives its error code.
   template <class Work>
-  int run(Work work, int* request = nullptr) {
-    if (!state_) return work();
-    if (const int code = refuse_any(); code != MPI_SUCCESS) return code;
-    return finish(work(), request);
+  [[gnu::always_inline]] int run(Work work, int* request = nullptr) {
+    if (state_) [[unlikely]] {
+      if (const int code = refuse_any(); code != MPI_SUCCESS) return code;
+    }
+    const int code = work();
+    return state_ ? finish(code, request) : code;
   }
 
  private:

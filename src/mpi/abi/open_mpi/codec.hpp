@@ -21,7 +21,7 @@ namespace weft::mpi::abi {
 
 inline constexpr int major_version = -1;
 inline constexpr int minor_version = -1;
-inline constexpr const char* version_format = "Open MPI v5.0.0 binary interface, Weft {}";
+inline constexpr const char* version_format = "Open MPI v5.0.11 binary interface, Weft {}";
 inline constexpr std::size_t longest_info_key = MPI_MAX_INFO_KEY - 1;
 
 constexpr HandleBits predefined_slot(HandleBits bits) { return bits % predefined_slots; }

@@ -18,8 +18,6 @@ ONLY_ADDRESS = re.compile(
 
 def length_of(call: Call, parameter: Parameter) -> str:
     """Of an array of handles or statuses."""
-    if parameter.rank == 0:
-        return "1"
     if parameter.name in ("sendtypes", "recvtypes"):
         if "eighbor" in call.name:
             return f"count_{parameter.name[:4]}_neighbours(comm)"
@@ -59,6 +57,8 @@ def convert(call: Call, parameter: Parameter) -> str:
     name = parameter.name
     if parameter.kind == Kind.HANDLE:
         return convert_handle(call, parameter)
+    if parameter.kind == Kind.STATUS and parameter.rank == 0:
+        return f"one_status({name})"
     if parameter.kind == Kind.STATUS:
         return f"statuses({name}, {length_of(call, parameter)})"
     if parameter.kind == Kind.TEXT:
@@ -108,6 +108,7 @@ def write_converter(call: Call, by_hand: set[str]) -> str:
     parameters += [f"int {length}" for length in lengths_of(call)]
     arguments = [convert(call, parameter) for parameter in call.parameters]
     return (
+        "[[gnu::always_inline]] "
         f"static inline auto {converter_of(call)}({', '.join(parameters)}) {{\n"
         f"  return call_from({', '.join(['site', function, *arguments])});\n}}\n"
     )
