@@ -53,7 +53,12 @@ class Library:
         self.compile("mpicc", "gcc", ["only_start.c"], "only_start")
 
     def run(self, job: Job) -> Figures:
-        launch = [f"{self.prefix}/bin/mpiexec", "-n", str(job.ranks), f"{self.programs}/{job.program}"]
+        launch = [
+            f"{self.prefix}/bin/mpiexec",
+            "-n",
+            str(job.ranks),
+            f"{self.programs}/{job.program}",
+        ]
         begin = time.perf_counter()
         ended = subprocess.run(
             ["timeout", "--kill-after=5", str(TIME_LIMIT), *launch, *job.arguments],

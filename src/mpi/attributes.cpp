@@ -38,6 +38,7 @@ struct Attributes::Attribute {
     const std::lock_guard lock{attributes_mutex};
     ++key->attributes;
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): the key is in its table while it has attributes
   ~Attribute() {
     const std::lock_guard lock{attributes_mutex};
     --key->attributes;

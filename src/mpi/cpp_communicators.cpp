@@ -30,6 +30,7 @@ Comm* with_handle(const impl::Communicator& core) {
   return comm != nullptr && Comm::table.find(comm->handle()) == comm ? comm : nullptr;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): `guard` gives every error to the handler
 void free_handle(const impl::Communicator& core) noexcept {
   if (!mpi::is_running()) return;
   if (Comm* const comm = with_handle(core)) {

@@ -20,7 +20,7 @@ void* dwarf_library() {
   return library;
 }
 
-#define WEFT_DW(name) reinterpret_cast<decltype(&name)>(::dlsym(dwarf_library(), #name))
+#define WEFT_DW(name) reinterpret_cast<decltype(&(name))>(::dlsym(dwarf_library(), #name))
 
 template <class T>
 using Allocated = std::unique_ptr<T, decltype(&std::free)>;

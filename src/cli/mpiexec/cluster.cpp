@@ -92,7 +92,8 @@ Words rank_command(const App& app, const Streams& streams) {
   if (streams.is_merged) words = {"sh", "-c", R"(exec "$@" 2>&1)", "sh"};
   if (!app.folder.empty() || !app.environment.empty()) words.emplace_back("env");
   if (!app.folder.empty()) append(words, {"-C", app.folder, "PWD=" + app.folder});
-  for (const auto& [name, value] : app.environment) words.push_back(name + '=' + value);
+  for (const auto& [name, value] : app.environment)
+    words.push_back(fmt::format("{}={}", name, value));
   append(words, {impl::installation_prefix() + "/bin/weft", "exec", "--"});
   append(words, app.program);
   return words;

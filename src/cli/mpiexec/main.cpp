@@ -14,7 +14,7 @@ namespace {
 
 std::vector<Cpus> usable_cores(const MpiexecRequest& request) {
   if (!request.cpus.empty()) bind_to({.cpus = request.cpus});
-  const std::vector<Cpus> cores = available_cores();
+  std::vector<Cpus> cores = available_cores();
   if (!request.uses_threads) return cores;
   std::vector<Cpus> threads;
   for (const Cpus& core : cores) {

@@ -22,6 +22,7 @@
 #endif
 
 // The MPI_ name is weak, so that a profiling tool can take its place.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are strings to be joined
 #define WEFT_STUBS(names, exported, defined) \
   asm(".pushsection .text; .p2align 4; .cfi_startproc\n"                                      \
       ".irp name, " names "\n"                                                                \
@@ -32,6 +33,7 @@
       ".size " exported ", . - " exported "; .size P" exported ", . - P" exported "\n"        \
       ".endr\n"                                                                               \
       ".cfi_endproc; .popsection")
+// NOLINTEND(bugprone-macro-parentheses)
 
 WEFT_STUBS(WEFT_FUNCTION_NAMES, "\\name", "\\name");
 

@@ -11,8 +11,10 @@
 
 #define WEFT_SITE __builtin_return_address(0)
 /// The other name is weak, so that a profiling tool can take its place.
+// NOLINTBEGIN(bugprone-macro-parentheses): `other` is declared
 #define WEFT_ALSO_NAMED(name, other) \
   extern "C" WEFT_EXPORT decltype(name) other __attribute__((weak, alias(#name)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace weft::mpi::fortran {
 

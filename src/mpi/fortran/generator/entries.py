@@ -135,7 +135,9 @@ def write_entry(call: Call, names: list[str], gives_address: bool) -> str:
     arguments = [parameter.name for parameter in call.parameters] + lengths_of(call)
     body = finish(call, f"{converter_of(call)}({', '.join(['WEFT_SITE', *arguments])})")
     if call.has("buffer_addr") and not gives_address:
-        body = "  void* unwanted = nullptr;\n  buffer_addr = &unwanted;\n" + body
+        body = (
+            "  void* unwanted = nullptr;\n  buffer_addr = static_cast<void*>(&unwanted);\n" + body
+        )
     aliases = names + [f"p{name}" for name in names[1:] if not name.startswith("ompi")]
     return export(call, f"p{names[0]}", parameters, body, aliases)
 
