@@ -23,6 +23,7 @@ class Fairness : public Api {
 
   /// `receive` gives the source. The first half of the messages must come about evenly.
   void expect_even_service(const std::function<int()>& receive) {
+    absence.meet();  // in an earlier call, rank 0 would take messages in the order of their sending
     for (int count = 0; me != 0 && count < messages_each; ++count) {
       MPI_Send(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
     }

@@ -26,7 +26,7 @@ TEST_F(BadInput, Messages) {
   EXPECT_FAILS(MPI_Send(&in, 1, MPI_DATATYPE_NULL, 0, 0, comm), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
   EXPECT_FAILS(MPI_Bsend_init(&in, 1, MPI_INT, 99, 0, comm, &request), MPI_ERR_RANK, "99");
   EXPECT_FAILS(MPI_Recv(&out, 1, MPI_INT, -9, 0, comm, &status), MPI_ERR_RANK, "-9");
-#ifndef WEFT_STANDARD_ABI  // where that is MPI_STATUS_IGNORE
+#ifdef MPICH  // elsewhere that is MPI_STATUS_IGNORE
   EXPECT_FAILS(MPI_Recv(&out, 1, MPI_INT, 0, 0, comm, nullptr), MPI_ERR_ARG, "status is a null");
 #endif
   EXPECT_FAILS(MPI_Irecv(&out, 1, MPI_INT, 0, 0, comm, nullptr), MPI_ERR_ARG, "request is a null");
@@ -77,8 +77,8 @@ TEST_F(BadInput, AFreedHandleStaysInvalidWhileOthersComeAndGo) {
 TEST_F(BadInput, Collectives) {
   EXPECT_FAILS(MPI_Bcast(&in, 1, MPI_INT, 99, comm), MPI_ERR_ROOT, "MPI_Bcast: root 99");
   EXPECT_FAILS(MPI_Ibcast(&in, 1, MPI_INT, MPI_ROOT, comm, &request), MPI_ERR_ROOT, "MPI_Ibcast");
-  EXPECT_FAILS(MPI_Bcast_init(&in, 1, MPI_INT, 0, comm, MPI_Info_fromint(5), &request),
-               MPI_ERR_INFO, "0x5");
+  EXPECT_FAILS(MPI_Bcast_init(&in, 1, MPI_INT, 0, comm, MPI_Info_fromint(0x5005), &request),
+               MPI_ERR_INFO, "0x5005");
   EXPECT_FAILS(MPI_Allreduce(&in, &in, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER, "MPI_IN_PLACE");
   EXPECT_FAILS(MPI_Allreduce(&in, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER,
                "recvbuf");

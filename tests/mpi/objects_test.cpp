@@ -5,7 +5,7 @@
 
 #include "mpi/bindings.hpp"
 
-#ifndef WEFT_STANDARD_ABI
+#ifdef MPICH
 // What MPICH's Fortran bindings call. The last argument is 1 for an address and 3 for an int.
 extern "C" int MPII_Comm_set_attr(MPI_Comm comm, int keyval, void* value, int flavour);
 extern "C" int MPII_Comm_get_attr(MPI_Comm comm, int keyval, void* value, int* flag, int flavour);
@@ -71,7 +71,7 @@ int tag_bound() {
   return layout != nullptr && std::string_view{layout} == "wide_communicator" ? 1'048'575 : INT_MAX;
 }
 
-#ifndef WEFT_STANDARD_ABI
+#ifdef MPICH
 TEST_F(Attributes, CReadsAFortranValueThroughAPointer) {
   MPII_Comm_set_attr(comm, keyval, reinterpret_cast<void*>(-5), 3);
   EXPECT_EQ(*attribute(comm, keyval), -5);

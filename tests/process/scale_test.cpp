@@ -92,7 +92,7 @@ class Mirror {
   std::string value_of(const std::string& key) {
     std::smatch parts;
     if (!std::regex_match(key, parts, std::regex{"(.*)-([0-9]+)-([0-9]+)"})) return mapping_;
-    const std::string own = values_[parts.format("$1-0-$3")];
+    std::string own = values_[parts.format("$1-0-$3")];
     const bool is_transport = parts[1] == "tcp0";
     if (parts[2] != "0" && (is_transport || parts[1] == "watchdog"))
       costs_.planned_peers.insert(parts[2]);

@@ -24,7 +24,7 @@ struct TcpMember {
   explicit TcpMember(JobKey job_key) : key{job_key} {
     const std::vector<Device> devices = list_interfaces();
     network.choose(devices, "auto", merge(std::vector{Host{{}, "stack", devices}}));
-    transport.emplace(network, 0);
+    transport = std::make_unique<TcpTransport>(network, 0);
   }
 
   Process meet(TcpMember& other) {
@@ -35,7 +35,7 @@ struct TcpMember {
   JobKey key;
   Stage launcher{key};
   JoinedNetwork network{launcher, launcher.table, {1s, 2s}};
-  std::optional<TcpTransport> transport;
+  std::unique_ptr<TcpTransport> transport;
   Recorder sink;
 };
 

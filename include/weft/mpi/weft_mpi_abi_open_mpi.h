@@ -48,7 +48,7 @@ typedef struct ompi_f08_status_public_t {
 #define MPI_F_ERROR 2
 
 /* A predefined handle is the address of an object. The number is its handle in Fortran. */
-#define WEFT_OMPI_OBJECT(type, object, number) ((type)(void*)&object)
+#define WEFT_OMPI_OBJECT(type, object, number) ((type) & object)
 extern struct weft_ompi_object ompi_mpi_comm_null, ompi_mpi_comm_world, ompi_mpi_comm_self,
     ompi_mpi_group_null, ompi_mpi_group_empty, ompi_mpi_errhandler_null, ompi_mpi_errors_are_fatal,
     ompi_mpi_errors_return, ompi_mpi_errors_abort, ompi_mpi_info_null, ompi_mpi_info_env,
