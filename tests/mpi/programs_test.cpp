@@ -64,12 +64,14 @@ TEST_F(Programs, OneWithSessionsAloneLeavesItsJobAsItExits) {
             "2 2\n2 2\n2 2\n2 2\n");
 }
 
-// Unlike a time, a count does not depend on what else the machine does.
+// Unlike a time, a count does not depend on what else the machine does. Rank 1 never yields, since
+// on a busy machine it would then sleep, and rank 0's calls would have to wake it.
 TEST_F(Programs, ShortCallsStayWithinTheirInstructionBudgets) {
   if (!IS_TUNED_BUILD) GTEST_SKIP() << "the budgets are for GCC's optimised code on x86-64";
   std::istringstream counts{with_programs(R"(
       weftcc -O2 "$programs/counted.c" -o app
-      WEFT_SPIN=1000000000 timeout 100 weft run -n 2 sh -c '[ $PMI_RANK = 0 ] || exec ./app
+      WEFT_SPIN=1000000000 timeout 100 weft run -n 2 sh -c '
+        [ $PMI_RANK = 0 ] || WEFT_POLLS=1000000000 exec ./app
         exec valgrind -q --tool=callgrind --collect-atstart=no --combine-dumps=yes \
           --callgrind-out-file=counts ./app'
       for call in send receive allreduce; do
