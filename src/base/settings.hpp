@@ -53,6 +53,11 @@ class Settings {
       read_.integer("WEFT_TRACE_EVENTS", 1'000'000, {.least = 1, .most = 1'000'000'000},
                     "How many events each rank keeps for the trace. Later ones are only counted."));
 
+  std::string profile = read_.text("WEFT_PROFILE", "none",
+                                   "The file for a summary of the job's communication: JSON or "
+                                   "HTML by its ending, or else text. "
+                                   "With stderr, rank 0 prints it.");
+
   enum class Transport { automatic, shm, tcp, fabric };
   Transport transport = read_.shared(read_.choice<Transport>(
       "WEFT_TRANSPORT", "auto|shm|tcp|fabric",
