@@ -44,6 +44,12 @@ enum class Errc {
   no_space,
   quota,
   io,  ///< any other failure of a file
+  revoked,  ///< a rank has revoked the communicator
+  // Of MPI's calls that start or meet other jobs.
+  spawn,
+  port,
+  name,     ///< nobody has published it
+  service,  ///< a name that cannot be published or unpublished
 };
 
 /// What every Weft call throws. `what()` names the call, the rank and the cause.

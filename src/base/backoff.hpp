@@ -35,7 +35,7 @@ inline void relax() {
 #endif
 }
 
-/// Sleeps in the doorbell's place, for a process whose work also comes from a network.
+/// Sleeps in the doorbell's place, for a process whose work may also come from a network.
 class Sleeper {
  public:
   /// As `Doorbell::sleep`, and it may return early.

@@ -68,6 +68,7 @@ void PollSet::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
     return;
   }
   if (has_rung()) return;
+  polled_ = descriptors_;
   is_polled_ = true;
   lock.unlock();
   doorbell_.set_polled(true);
@@ -81,8 +82,8 @@ void PollSet::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
 
 void PollSet::poll(std::chrono::nanoseconds limit) {
   const timespec timeout = as_timespec(limit);
-  if (::ppoll(descriptors_.data(), descriptors_.size(), &timeout, nullptr) <= 0) return;
-  if (descriptors_.front().revents == 0) return;
+  if (::ppoll(polled_.data(), polled_.size(), &timeout, nullptr) <= 0) return;
+  if (polled_.front().revents == 0) return;
   std::array<mmsghdr, 16> rings{};
   ::recvmmsg(rings_.socket.get(), rings.data(), rings.size(), 0, nullptr);
 }

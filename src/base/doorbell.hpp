@@ -44,7 +44,7 @@ class Doorbell {
   void sleep(Ticket ticket, std::chrono::nanoseconds limit);
 
   /// From now on a ring sends to this socket, for a sleeper that has other descriptors to poll.
-  /// `sleep` no longer serves. Called by the owner while it is awake.
+  /// `sleep` no longer serves, and a thread that is in it stays there until its limit.
   void divert_to(SocketName socket) { socket_.store(socket, std::memory_order_release); }
   /// Only while the socket is polled does a ring send to it. Ask `has_rung` after turning this on.
   void set_polled(bool is_polled) { is_polled_.store(is_polled); }

@@ -20,8 +20,11 @@ class PollSet {
   /// This object must outlive every ring of the doorbell.
   explicit PollSet(Doorbell& doorbell);
 
-  /// Not while a thread sleeps. A negative descriptor is never readable.
-  void add(int descriptor) { descriptors_.push_back({.fd = descriptor, .events = POLLIN}); }
+  /// It counts from the next sleep on. A negative descriptor is never readable.
+  void add(int descriptor) {
+    const std::lock_guard lock{mutex_};
+    descriptors_.push_back({.fd = descriptor, .events = POLLIN});
+  }
 
   /// As `Doorbell::sleep`, and one sleeper also returns when a descriptor is readable.
   void sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit);
@@ -31,9 +34,11 @@ class PollSet {
 
   Doorbell& doorbell_;
   NamedSocket rings_ = NamedSocket::open();
-  std::vector<pollfd> descriptors_;
+  /// The polling thread's copy of the descriptors.
+  std::vector<pollfd> polled_;
 
   std::mutex mutex_;
+  std::vector<pollfd> descriptors_;
   std::condition_variable poller_returned_;
   bool is_polled_ = false;
 };

@@ -42,6 +42,14 @@ class Settings {
       "WEFT_HOST_TIMEOUT", 300, {.least = 4, .most = 86400},
       "After how many seconds the ranks of a host that has stopped answering are taken as lost.");
 
+  bool keep_going = read_.shared(read_.choice<bool>(
+      "WEFT_KEEP_GOING", "0|1",
+      "With 1, the other ranks go on when one is lost, if their launcher lets them."));
+
+  int join_seconds = read_.integer(
+      "WEFT_JOIN_TIMEOUT", 180, {.least = 1, .most = 1'000'000'000},
+      "How many seconds a rank waits for processes that it has spawned, or for a port to accept.");
+
   int jitter = read_.integer(
       "WEFT_JITTER", 0, {.least = 0, .most = 1'000'000'000},
       "A seed by which transports delay, refuse and fail at random, to bring out races. 0 is off.");

@@ -142,6 +142,11 @@ Socket listen_at_host(const std::string& host) {
        least, most, host);
 }
 
+Socket listen_everywhere() try { return listen_at_host("::"); } catch (const Error& error) {
+  if (error.code() == Errc::setting) throw;
+  return listen_at_host("0.0.0.0");
+}
+
 int longest_listen_queue() {
   int most = 0;
   std::ifstream{"/proc/sys/net/core/somaxconn"} >> most;

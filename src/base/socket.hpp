@@ -58,6 +58,8 @@ class SocketAddress {
 Socket listen_at_name(const std::string& abstract_name);
 /// On a free TCP port of `WEFT_PORTS`. The host "::" also takes IPv4.
 Socket listen_at_host(const std::string& host);
+/// The same at all of this host's addresses, of IPv6 too if it has that.
+Socket listen_everywhere();
 
 /// How many connections can wait for a listener to accept them.
 int longest_listen_queue();

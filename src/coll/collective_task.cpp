@@ -62,14 +62,25 @@ void CollectiveTask::start() {
 }
 
 Advance CollectiveTask::advance_mapped(MappedRun& run) {
-  if (!run.can_advance()) return Advance::stalled;
+  if (!run.can_advance()) {
+    const std::exception_ptr failure = address_.communicator->failure.error();
+    if (!failure) return Advance::stalled;
+    const Unlocked unlocked{context_.lock()};
+    run.give_up();
+    std::rethrow_exception(failure);
+  }
   const Unlocked unlocked{context_.lock()};
   run.advance();
   return Advance::moved;
 }
 
+Advance CollectiveTask::stall() const {
+  address_.communicator->failure.require_none();
+  return Advance::stalled;
+}
+
 Advance CollectiveTask::skip_staged(const MappedRun& served) {
-  if (in_order_ && !in_order_->can_advance()) return Advance::stalled;
+  if (in_order_ && !in_order_->can_advance()) return stall();
   in_order_ ? in_order_->skip() : driver_.skip();
   served.rethrow_error();
   return Advance::finished;
@@ -99,10 +110,7 @@ Advance CollectiveTask::advance_runs() {
   if (mapped_run_ && !mapped_run_->is_over()) return advance_mapped(*mapped_run_);
   if (mapped_run_ && mapped_run_->has_served()) return skip_staged(*mapped_run_);
   if (!in_order_) return driver_.advance();
-  if (!in_order_->can_advance()) {
-    address_.communicator->failure.require_none();
-    return Advance::stalled;
-  }
+  if (!in_order_->can_advance()) return stall();
   std::optional<Unlocked> unlocked;
   // A long run would lock other threads out of the context for as long as its peers keep up.
   if (operator_ || schedule_.fragments > 1) unlocked.emplace(context_.lock());

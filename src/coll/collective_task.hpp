@@ -45,6 +45,7 @@ class CollectiveTask final : public Task {
   Advance advance_runs();
   void count_end() const;
   Advance advance_mapped(MappedRun& run);
+  [[nodiscard]] Advance stall() const;
   Advance skip_staged(const MappedRun& served);
 
   CollectiveResources& resources_;

@@ -60,11 +60,11 @@ void DependencyDriver::release() {
   if (std::exchange(is_on_card_, false)) card_->release();
 }
 
-// Once a member is lost no more steps begin, and the run fails when its messages have ended.
+// Once the communicator has failed no more steps begin, and the run fails when those that have begun are over.
 Advance DependencyDriver::advance() {
   try {
     if (const std::exception_ptr loss = accepted_failure()) {
-      if (open_messages_ != 0) return Advance::stalled;
+      if (open_messages_ != 0 || (is_remote_ && !remote_->try_to_give_up())) return Advance::stalled;
       std::rethrow_exception(loss);
     }
     const Advance outcome = advance_window();
@@ -82,7 +82,7 @@ Advance DependencyDriver::advance() {
 
 // A context that does not go on after a loss halts instead.
 std::exception_ptr DependencyDriver::accepted_failure() const {
-  return context_.endpoints().losses() != 0 ? address_->communicator->failure.error() : nullptr;
+  return context_.p2p().has_failures() ? address_->communicator->failure.error() : nullptr;
 }
 
 Advance DependencyDriver::advance_window() {

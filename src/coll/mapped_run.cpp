@@ -70,13 +70,21 @@ bool MappedRun::locate(std::size_t side) {
   return offset.has_value();
 }
 
+// Says whether the stage is over.
+bool MappedRun::run_driver() try {
+  return driver_->advance();  // NOLINT(bugprone-unchecked-optional-access): a stage has begun
+} catch (...) {
+  error_ = std::current_exception();
+  return true;
+}
+
 void MappedRun::advance_stage() {
   if (!driver_) begin_exchange();
-  try {
-    if (!driver_->advance()) return;  // NOLINT(bugprone-unchecked-optional-access): just begun
-  } catch (...) {
-    error_ = std::current_exception();
-  }
+  const bool reaches_out = stage_ == Stage::working;
+  is_locked_out_ = reaches_out && !site_.bank.try_to_reach_out();
+  const bool is_stage_over = !is_locked_out_ && run_driver();
+  if (reaches_out) site_.bank.stop_reaching_out();
+  if (!is_stage_over) return;
   if (stage_ == Stage::working) return begin(Stage::leaving, *site_.barrier, operands_);
   if (stage_ == Stage::leaving) return end(Stage::served);
   if (!site_.peers.try_bind(own_places_.form, site_.bank.self())) return end(Stage::refused);

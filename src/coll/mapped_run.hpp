@@ -59,11 +59,15 @@ class MappedRun {
   [[nodiscard]] static WaitReason wait_reason() { return {}; }
 
   [[nodiscard]] bool can_advance() const {
-    return driver_ ? driver_->can_advance() : site_.ended_calls == call_;
+    return driver_ ? !is_locked_out_ && driver_->can_advance() : site_.ended_calls == call_;
   }
   /// Runs until it must wait.
   void advance() {
     while (!is_over() && can_advance()) advance_stage();
+  }
+  /// For a communicator that has failed. Returns once no other rank will touch this one's buffers.
+  void give_up() {
+    if (own_places_.form != 0 && driver_) site_.bank.lock_out();
   }
 
  private:
@@ -71,6 +75,7 @@ class MappedRun {
 
   bool locate(std::size_t side);
   void advance_stage();
+  bool run_driver();
   void begin_exchange();
   void begin(Stage stage, const Schedule& schedule, const Operands& operands);
   void end(Stage outcome);
@@ -81,6 +86,8 @@ class MappedRun {
   SignatureHash signature_hash_;
   SequenceNumber call_;
   Stage stage_ = Stage::queued;
+  /// Another rank has given up, and this one is about to hear why.
+  bool is_locked_out_ = false;
   BufferPlaces own_places_;
   Operands exchanged_;
   std::optional<InOrderDriver> driver_;

@@ -23,7 +23,7 @@ Endpoint& EndpointTable::add(Process peer) {
   pages_.resize(std::max(pages_.size(), peer / page_size + 1));
   std::unique_ptr<Page>& page = pages_[peer / page_size];
   if (!page) page = std::make_unique<Page>();
-  const bool is_in_node = site_.shares_memory && site_.node->members().contains(peer);
+  const bool is_in_node = site_.shares_memory && site_.node->contains(peer);
   auto endpoint = std::make_unique<Endpoint>(*this, peer, transport_->limits(peer), is_in_node);
   in_use_.push_back(endpoint.get());
   return *((*page)[peer % page_size] = std::move(endpoint));
@@ -97,9 +97,23 @@ bool EndpointTable::has_sent_all() const {
   });
 }
 
+void EndpointTable::drain() {
+  for (int polls = 0; polls < polls_to_drain && poll();) ++polls;
+}
+
+void EndpointTable::close(const Group& peers) {
+  drain();
+  for (const Process peer : peers.members()) {
+    Endpoint& endpoint = (*this)[peer];
+    endpoint.fail();
+    endpoint.incoming_ = nullptr;
+    transport_->forget(peer);
+  }
+}
+
 void EndpointTable::accept_losses() {
   const std::vector<Loss> news = list_losses(losses_);
-  for (int polls = 0; polls < polls_to_drain && poll();) ++polls;
+  drain();
   losses_ += news.size();
   for (const Loss& loss : news) (*this)[loss.process].fail();
   for (const Loss& loss : news) {

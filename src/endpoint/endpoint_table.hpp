@@ -29,6 +29,8 @@ struct Site {
   bool expects_losses = false;
   /// Shares out long copies, when it has workers. May be null.
   ThreadPool* thread_pool = nullptr;
+  /// Its number among the process's contexts.
+  int context = 0;
 };
 
 /// Hears of each peer that fails, for as long as it lives.
@@ -75,6 +77,8 @@ class EndpointTable final : public PacketSink {
   ~EndpointTable();
 
   Transport& transport() { return *transport_; }
+  /// Puts a transport that holds the present one in its place. It must not fail.
+  void wrap_transport(const auto& wrap) { transport_ = wrap(std::move(transport_)); }
   Router& router() { return *router_; }
   [[nodiscard]] const Site& site() const { return site_; }
 
@@ -135,6 +139,8 @@ class EndpointTable final : public PacketSink {
   [[nodiscard]] std::size_t losses() const { return losses_; }
   /// Drains each newly lost peer's connection, fails its endpoint, and tells the listeners.
   void accept_losses();
+  /// For peers that have exited, and that no communicator has: frees their channels.
+  void close(const Group& peers);
   /// Null unless a member of the group has a failed endpoint.
   [[nodiscard]] std::exception_ptr loss_in(const Group& group) const {
     return losses_ != 0 ? loss_among(group, 0, losses_) : nullptr;
@@ -153,6 +159,7 @@ class EndpointTable final : public PacketSink {
   };
 
   Endpoint& add(Process peer);
+  void drain();
   bool catch_up();
   bool flush();
 

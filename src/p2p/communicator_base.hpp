@@ -2,41 +2,13 @@
 
 #include <cstddef>
 #include <exception>
-#include <mutex>
 
 #include "base/queue.hpp"
-#include "process/process_table.hpp"
+#include "p2p/failure_state.hpp"
 
 namespace weft::impl {
 
 struct Request;
-
-/// Whether a communicator has failed. One that has stays so, and the others are not affected.
-class FailureState {
- public:
-  /// Null until a member is lost. From then on each collective fails with this. Any thread may ask.
-  [[nodiscard]] std::exception_ptr error() const {
-    return count_losses() != 0 ? look_at_new_losses() : nullptr;
-  }
-  void require_none() const {
-    if (count_losses() == 0) [[likely]] {
-      return;
-    }
-    if (const std::exception_ptr failure = error()) std::rethrow_exception(failure);
-  }
-
-  /// Everyone who takes part, in both groups.
-  const Group* members = nullptr;
-  /// How many of the process's losses have failed wildcard receives here. Needs the context held.
-  std::size_t acknowledged = 0;
-
- private:
-  [[gnu::cold]] std::exception_ptr look_at_new_losses() const;
-
-  mutable std::mutex mutex_;
-  mutable std::size_t losses_seen_ = 0;
-  mutable std::exception_ptr error_;
-};
 
 /// What requests know of their communicator: that it must outlive them. Only the owner of the
 /// context touches the count, so a request costs no atomic operation.

@@ -60,7 +60,7 @@ PointToPoint::PointToPoint(EndpointTable& endpoints, const Options& options)
 PointToPoint::~PointToPoint() = default;
 
 void PointToPoint::send(Request& request) {
-  if (endpoints_.losses() != 0 && refuse(request)) [[unlikely]] {
+  if (has_failures_ && refuse(request)) [[unlikely]] {
     return;
   }
   Endpoint& to = endpoints_[request.peer];

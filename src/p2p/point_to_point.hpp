@@ -74,7 +74,7 @@ class PointToPoint final : public Protocol, FailureListener {
     if (UnexpectedMessage* const message = matcher_.find_unexpected(request.key)) {
       matcher_.remove(*message);
       receive_unexpected(request, *message);
-    } else if (endpoints_.losses() != 0 && refuse(request)) [[unlikely]] {
+    } else if (has_failures_ && refuse(request)) [[unlikely]] {
       return;
     } else if (provider_matcher_) [[unlikely]] {
       provider_matcher_->post(request);
@@ -101,9 +101,20 @@ class PointToPoint final : public Protocol, FailureListener {
 
   /// For the end of the job: users' receives that have not matched yet never will, nor end.
   void stop_matching();
+
+  /// Whether any loss or revocation has been reviewed.
+  [[nodiscard]] bool has_failures() const { return has_failures_; }
+  /// Fails the requests that the losses and revocations so far have made hopeless.
+  void review_requests();
   /// The loss that ends a wait for a user's message with this key, or null. A wildcard cannot tell
-  /// whether it needed a lost rank, so each loss fails wildcards once on each communicator.
+  /// whether it needed a lost rank, so each loss that is not acknowledged ends it.
   std::exception_ptr take_loss_for(const Envelope& key, CommunicatorBase& communicator) const;
+  /// Such a loss, for a wildcard receive that stays posted because the program may acknowledge it.
+  [[nodiscard]] std::exception_ptr interruption_of(const Request& receive) const;
+  /// Fails that receive after all.
+  void give_up_interrupted(Request& receive);
+  /// Frees the eager messages of a failed communicator that has ended.
+  void drop_unexpected(CommunicatorId id);
 
  private:
   friend ProviderMatcher;
@@ -131,10 +142,11 @@ class PointToPoint final : public Protocol, FailureListener {
   // failures.cpp
   void on_peer_failed(Process peer, const std::exception_ptr& error) override;
   void review(Request& request);
+  [[nodiscard]] bool outlasts_loss(const Request& request) const;
   [[nodiscard]] std::exception_ptr loss_for(const Envelope& key,
                                             const CommunicatorBase& communicator) const;
   [[nodiscard]] std::exception_ptr loss_for(const Request& request) const;
-  /// Fails a request that has not begun if it needs a lost rank, and says whether it did.
+  /// Fails a request that has not begun if it is hopeless, and says whether it did.
   [[gnu::cold]] bool refuse(Request& request);
 
   EndpointTable& endpoints_;
@@ -149,6 +161,7 @@ class PointToPoint final : public Protocol, FailureListener {
   std::unique_ptr<ProviderMatcher> provider_matcher_;
   std::size_t own_cancellations_ = 0;
   std::size_t reviewed_losses_ = 0;
+  bool has_failures_ = false;
 };
 
 /// The status of a receive that takes all of this message.

@@ -11,7 +11,7 @@
 namespace weft::impl {
 
 /// Raise it with any change to what ranks send, publish or share in memory.
-inline constexpr int wire_version = 5;
+inline constexpr int wire_version = 6;
 
 /// A value that a later layer derives from settings. The name and the value are one word each.
 struct SharedValue {

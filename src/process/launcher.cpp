@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "process/output.hpp"
 #include "process/place.hpp"
+#include "process/cpus.hpp"
 
 namespace weft::impl {
 namespace {
@@ -33,6 +34,12 @@ class Alone final : public Launcher {
 
   void leave() override {}
 
+  [[nodiscard]] std::optional<int> universe_size() override {
+    return static_cast<int>(cpus_of(0).count());
+  }
+  void spawn(const SpawnRequest& request) override { start_launcher_for(request); }
+  [[nodiscard]] bool spawns_here() const override { return true; }
+
  private:
   std::map<std::string, std::string> published_;
 };
@@ -48,6 +55,15 @@ std::unique_ptr<Launcher> join(const Place& place) {
 }
 
 }  // namespace
+
+void Launcher::locate() {
+  hosts_ = map_hosts();
+  place_on(settings().nodes);
+}
+
+void Launcher::spawn(const SpawnRequest& /*request*/) {
+  fail(Errc::spawn, "this job's launcher cannot start processes; weft run, Hydra and PRRTE can");
+}
 
 std::string Launcher::broadcast(std::string_view name, const std::function<std::string()>& make) {
   if (self() == 0) publish(name, make());
@@ -108,6 +124,7 @@ void Launcher::barrier_while(Doorbell& doorbell, const std::function<void(Condit
   if (outcome->failure) std::rethrow_exception(outcome->failure);
 }
 
+// The list repeats, or is cut, to fit the job.
 void Launcher::place_on(std::span<const int> nodes) {
   if (nodes.empty()) return;
   nodes_ = ProcessMapping::from_list(nodes, size());
@@ -120,7 +137,7 @@ void Launcher::place_on(std::span<const int> nodes) {
   }
 }
 
-std::unique_ptr<Launcher> join_launcher() {
+std::unique_ptr<Launcher> reach_launcher() {
   write_output_by_lines();  // the program may have reopened stdout since Weft was loaded
   // Kept, so that a second try after a failure does not find an environment that says "alone".
   static const Place place = find_place();
@@ -129,8 +146,17 @@ std::unique_ptr<Launcher> join_launcher() {
   static const auto program_number = parse_integer<int>(variable(program_number_variable));
   if (launcher->size() > 1 && program_number) launcher->program_number_ = *program_number;
   ::unsetenv(program_number_variable);
+  if (const std::string_view word = variable(parentage_variable); !word.empty()) {
+    launcher->parentage_ = read_spelling<Parentage>(word);
+  }
+  launcher->keeps_going_ |= settings().keep_going;
   keep_from_children(place);
-  launcher->place_on(settings().nodes);
+  return launcher;
+}
+
+std::unique_ptr<Launcher> join_launcher() {
+  std::unique_ptr<Launcher> launcher = reach_launcher();
+  launcher->locate();
   return launcher;
 }
 

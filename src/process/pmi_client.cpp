@@ -1,19 +1,17 @@
 // A rank's end of PMI-1, which `weft run`, Hydra and Slurm's pmi2 plugin all serve.
-#include <sys/socket.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
+#include <csignal>
 #include <fstream>
 #include <mutex>
 #include <string>
 
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/hex.hpp"
 #include "base/host.hpp"
-#include "base/text.hpp"
+#include "base/settings.hpp"
 #include "process/launcher.hpp"
-#include "process/pmi_line.hpp"
+#include "process/pmi_connection.hpp"
 
 namespace weft::impl {
 namespace {
@@ -30,80 +28,33 @@ std::string host_identity() {
 constexpr char more_follows = '+';
 constexpr char last_part = '.';
 
-std::string to_hex(std::string_view bytes) {
-  std::string hex;
-  for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return hex;
+/// The key in a spawned job's store.
+constexpr std::string_view parentage_key = "weft-parent";
+
+/// With -disable-auto-cleanup, Hydra tells the survivors of a loss by a signal that would end them.
+void ignore_notices_of_hydra() {
+  struct sigaction action{};
+  ::sigaction(SIGUSR1, nullptr, &action);
+  if (action.sa_handler == SIG_DFL) std::signal(SIGUSR1, SIG_IGN);
 }
 
-std::string from_hex(std::string_view hex) {
-  std::string bytes;
-  for (std::size_t i = 0; i < hex.size(); i += 2) {
-    const auto byte = parse_integer<unsigned char>(hex.substr(i, 2), 16);
-    if (!byte) fail(Errc::system, "the launcher returned a damaged value, '{}'", hex);
-    bytes += static_cast<char>(*byte);
+/// One block of PMI's only request that has several lines. `number` counts from 1.
+std::string spawn_block(const SpawnRequest& request, std::size_t number) {
+  const SpawnedProgram& program = request.programs[number - 1];
+  const std::vector<std::string> command = command_for_rank_of(program);
+  std::string block =
+      fmt::format("mcmd=spawn\nnprocs={}\nexecname={}\ntotspawns={}\nspawnssofar={}\n",
+                  program.ranks, command.front(), request.programs.size(), number);
+  for (std::size_t index = 1; index < command.size(); ++index) {
+    block += fmt::format("arg{}={}\n", index, command[index]);
   }
-  return bytes;
+  block += fmt::format("argcnt={}\npreput_num=1\npreput_key_0={}\npreput_val_0={}\n",
+                       command.size() - 1, parentage_key, spell(request.parentage));
+  if (program.host.empty()) return block + "info_num=0\nendcmd";
+  return block + fmt::format("info_num=1\ninfo_key_0=host\ninfo_val_0={}\nendcmd", program.host);
 }
 
-bool is_refusal(const PmiLine& reply) { return reply.find("rc").value_or("0") != "0"; }
-
-/// Requests and their replies, one at a time.
-class Connection {
- public:
-  explicit Connection(int socket) : socket_{socket} {}
-
-  [[nodiscard]] int socket() const { return socket_; }
-
-  /// The reply may be a refusal.
-  PmiLine exchange(const std::string& request) {
-    const std::scoped_lock lock{mutex_};
-    if (!send(request)) lost();
-    return receive();
-  }
-
-  PmiLine ask(const std::string& request, std::string_view expected) {
-    PmiLine reply = exchange(request);
-    if (reply.word("cmd") != expected || is_refusal(reply)) {
-      fail(Errc::system, "the launcher answered '{:.100}' with '{:.200}'", request, reply.text());
-    }
-    return reply;
-  }
-
- private:
-  [[noreturn]] static void lost() {
-    fail(Errc::system,
-         "the launcher closed its PMI connection: it has ended, or serves only the first program "
-         "that a rank runs");
-  }
-
-  [[nodiscard]] bool send(const std::string& request) const {
-    const std::string line = request + '\n';
-    for (std::string_view rest = line; !rest.empty();) {
-      const ssize_t sent = ::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL);
-      if (sent < 0 && errno != EINTR) return false;
-      if (sent > 0) rest.remove_prefix(sent);
-    }
-    return true;
-  }
-
-  PmiLine receive() {
-    while (true) {
-      if (auto line = replies_.next()) return *std::move(line);
-      std::array<char, PmiLineBuffer::longest_request> bytes;
-      const ssize_t count = ::recv(socket_, bytes.data(), bytes.size(), 0);
-      if (count < 0 && errno == EINTR) continue;
-      if (count <= 0) lost();
-      replies_.append({bytes.data(), static_cast<std::size_t>(count)});
-    }
-  }
-
-  int socket_;
-  std::mutex mutex_;
-  PmiLineBuffer replies_{PmiLineBuffer::longest_reply};
-};
-
-class PmiClient final : public Launcher {
+class PmiClient final : public Launcher, NameService {
  public:
   PmiClient(int socket, Process self, int size) : connection_{socket} {
     self_ = self;
@@ -113,7 +64,8 @@ class PmiClient final : public Launcher {
     // Slurm answers -1 for a job of one program.
     program_number_ = std::max(connection_.ask("cmd=get_appnum", "appnum").number("appnum"), 0);
     store_ = connection_.ask("cmd=get_my_kvsname", "my_kvsname").word("kvsname");
-    hosts_ = map_hosts();
+    if (is_hydra() && settings().keep_going) ignore_notices_of_hydra();
+    if (is_hydra() && variable("PMI_SPAWNED") == "1") find_parentage();
     set_abort_socket(socket);
   }
   ~PmiClient() override { set_abort_socket(-1); }
@@ -132,20 +84,27 @@ class PmiClient final : public Launcher {
     } while (!bytes.empty());
   }
 
-  void fence() override { connection_.ask("cmd=barrier_in", "barrier_out"); }
+  void fence() override {
+    const auto [are_expected, limit] = take_absences();
+    if (!are_expected) return void(connection_.ask("cmd=barrier_in", "barrier_out"));
+    const PmiLine reply = is_weft_ ? connection_.exchange("cmd=barrier_in absences=1")
+                                   : connection_.exchange("cmd=barrier_in", limit);
+    if (!is_refusal(reply)) return;
+    fail(Errc::lost, "rank {} has exited without joining the job", reply.word("absent"));
+  }
 
   [[nodiscard]] std::string lookup(Process owner, std::string_view name) override {
     std::string bytes;
     for (int part = 0;; ++part) {
       const PmiLine reply = connection_.ask(request_for(key_of(owner, name, part)), "get_result");
       const std::string_view value = reply.word("value");
-      bytes += from_hex(value.substr(0, value.size() - 1));
+      bytes += from_hex(value.substr(0, value.size() - 1), "the launcher");
       if (!value.ends_with(more_follows)) return bytes;
     }
   }
 
   void set_idle(bool is_idle) override {
-    if (knows_idle_) connection_.ask(is_idle ? "cmd=idle" : "cmd=active", "state_ack");
+    if (is_weft_) connection_.ask(is_idle ? "cmd=idle" : "cmd=active", "state_ack");
   }
 
   void leave() override {
@@ -153,13 +112,66 @@ class PmiClient final : public Launcher {
     set_abort_socket(-1);
   }
 
+  [[nodiscard]] std::optional<int> universe_size() override {
+    const int size = connection_.ask("cmd=get_universe_size", "universe_size").number("size");
+    return size > 0 ? std::optional{size} : std::nullopt;
+  }
+
+  void spawn(const SpawnRequest& request) override {
+    if (is_weft_) return spawn_in_parts(spell(request));
+    if (!is_hydra()) return Launcher::spawn(request);
+    std::string blocks = spawn_block(request, 1);
+    for (std::size_t number = 2; number <= request.programs.size(); ++number) {
+      blocks += '\n' + spawn_block(request, number);
+    }
+    require_spawned(connection_.exchange(blocks));
+  }
+  [[nodiscard]] bool spawns_here() const override { return is_weft_; }
+
+  // Slurm takes these requests, and never answers them.
+  NameService* name_service() override { return is_hydra() ? this : nullptr; }
+
  private:
+  [[nodiscard]] bool is_hydra() const { return store_.starts_with("kvs_"); }
+
+  bool publish_name(const std::string& name, const std::string& port) override {
+    return !is_refusal(connection_.exchange(
+        fmt::format("cmd=publish_name service={} port={}", name, to_hex(port))));
+  }
+  bool unpublish_name(const std::string& name) override {
+    return !is_refusal(connection_.exchange("cmd=unpublish_name service=" + name));
+  }
+  std::optional<std::string> look_up_name(const std::string& name) override {
+    const PmiLine reply = connection_.exchange("cmd=lookup_name service=" + name);
+    if (is_refusal(reply)) return std::nullopt;
+    return from_hex(reply.word("port"), "the launcher");
+  }
+
+  void spawn_in_parts(std::string_view rest) {
+    const std::lock_guard lock{spawn_mutex_};
+    while (!rest.empty()) {
+      const std::string_view part = rest.substr(0, PmiLineBuffer::longest_request / 2);
+      rest.remove_prefix(part.size());
+      require_spawned(
+          connection_.exchange(fmt::format("cmd=spawn part={} more={:d}", part, !rest.empty())));
+    }
+  }
+
+  static void require_spawned(const PmiLine& reply) {
+    if (is_refusal(reply)) fail(Errc::spawn, "the launcher has refused: {:.200}", reply.text());
+  }
+
+  void find_parentage() {
+    const PmiLine reply = connection_.exchange(request_for(parentage_key));
+    if (!is_refusal(reply)) parentage_ = read_spelling<Parentage>(reply.word("value"));
+  }
+
   void greet() {
     const PmiLine reply =
         connection_.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
     // `weft run` adds these to the protocol.
     keeps_going_ = reply.find("keep_going") == "1";
-    knows_idle_ = reply.find("idle") == "1";
+    is_weft_ = reply.find("weft") == "1";
   }
 
   void ask_for_limits() {
@@ -185,7 +197,7 @@ class PmiClient final : public Launcher {
   }
 
   /// A launcher may have no mapping, or leave out or cut one that it finds too long.
-  ProcessMapping map_hosts() {
+  ProcessMapping map_hosts() override {
     const PmiLine reply = connection_.exchange(request_for(pmi_mapping_key));
     auto mapping =
         ProcessMapping::parse(is_refusal(reply) ? "" : reply.find("value").value_or(""), size_);
@@ -198,8 +210,9 @@ class PmiClient final : public Launcher {
     return map_by_names([&](Process process) { return lookup(process, "host"); });
   }
 
-  Connection connection_;
-  bool knows_idle_ = false;
+  PmiConnection connection_;
+  std::mutex spawn_mutex_;
+  bool is_weft_ = false;
   std::size_t longest_key_ = 0;
   std::size_t bytes_per_part_ = 0;
   std::string store_;

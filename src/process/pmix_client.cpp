@@ -7,6 +7,9 @@
 
 #include <cstdlib>
 #include <optional>
+#include <array>
+#include <deque>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/own_thread.hpp"
@@ -26,6 +29,10 @@ class Library {
   decltype(&PMIx_Fence) fence = find("PMIx_Fence");
   decltype(&PMIx_Get) get = find("PMIx_Get");
   decltype(&PMIx_Abort) abort = find("PMIx_Abort");
+  decltype(&PMIx_Spawn) spawn = find("PMIx_Spawn");
+  decltype(&PMIx_Publish) publish = find("PMIx_Publish");
+  decltype(&PMIx_Unpublish) unpublish = find("PMIx_Unpublish");
+  decltype(&PMIx_Lookup) look_up = find("PMIx_Lookup");
   decltype(&PMIx_Finalize) finalize = find("PMIx_Finalize");
   decltype(&PMIx_Error_string) describe = find("PMIx_Error_string");
 
@@ -86,7 +93,52 @@ pmix_info_t flag(std::string_view key) {
 
 std::string key_of(std::string_view name) { return fmt::format("weft.{}", name); }
 
-class PmixClient final : public Launcher {
+pmix_info_t text_directive(std::string_view key, const std::string& text) {
+  return directive(key, {.type = PMIX_STRING, .data = {.string = const_cast<char*>(text.c_str())}});
+}
+
+pmix_info_t time_limit(int seconds) {
+  return directive(PMIX_TIMEOUT, {.type = PMIX_INT, .data = {.integer = seconds}});
+}
+
+/// Names reach the jobs that the launcher has spawned, too.
+pmix_info_t whole_session() {
+  return directive(PMIX_RANGE, {.type = PMIX_DATA_RANGE, .data = {.range = PMIX_RANGE_SESSION}});
+}
+
+/// What one `pmix_app_t` points to.
+class SpawnedApp {
+ public:
+  SpawnedApp(const SpawnedProgram& program, const Parentage& parentage)
+      : program_{program},
+        command_{command_for_rank_of(program)},
+        setting_{fmt::format("{}={}", parentage_variable, spell(parentage))} {}
+
+  pmix_app_t describe() {
+    for (std::string& word : command_) arguments_.push_back(word.data());
+    arguments_.push_back(nullptr);
+    environment_ = {setting_.data(), nullptr};
+    host_ = text_directive(PMIX_HOST, program_.host);
+    const bool has_host = !program_.host.empty();
+    return {.cmd = arguments_.front(),
+            .argv = arguments_.data(),
+            .env = environment_.data(),
+            .cwd = const_cast<char*>(program_.folder.c_str()),
+            .maxprocs = program_.ranks,
+            .info = has_host ? &host_ : nullptr,
+            .ninfo = has_host ? 1U : 0U};
+  }
+
+ private:
+  const SpawnedProgram& program_;
+  std::vector<std::string> command_;
+  std::string setting_;
+  std::vector<char*> arguments_;
+  std::vector<char*> environment_;
+  pmix_info_t host_{};
+};
+
+class PmixClient final : public Launcher, NameService {
  public:
   PmixClient() {
     const SignalsBlocked blocked;  // for the thread that PMIx starts
@@ -96,7 +148,6 @@ class PmixClient final : public Launcher {
     if (size_ <= 0) fail(Errc::system, "the launcher's PMIx server does not give the job's size");
     program_number_ = number_in(get(name_.rank, PMIX_APPNUM)).value_or(0);
     self_ = Process{static_cast<int>(name_.rank)};
-    hosts_ = map_hosts();
   }
 
   void publish(std::string_view name, std::string_view bytes) override {
@@ -109,8 +160,14 @@ class PmixClient final : public Launcher {
   void fence() override {
     require(pmix_.commit(), "hand over what this rank published");
     // Asks for all values on each host, so that a later lookup need not wait for another host.
-    const pmix_info_t collect = flag(PMIX_COLLECT_DATA);
-    require(pmix_.fence(nullptr, 0, &collect, 1), "meet the other ranks");
+    std::vector directives{flag(PMIX_COLLECT_DATA)};
+    const auto [are_expected, limit] = take_absences();
+    if (limit) directives.push_back(time_limit(static_cast<int>(limit->count())));
+    const pmix_status_t status = pmix_.fence(nullptr, 0, directives.data(), directives.size());
+    if (are_expected && !has_succeeded(status)) {
+      fail(Errc::lost, "not every rank has joined the job: {}", pmix_.describe(status));
+    }
+    require(status, "meet the other ranks");
   }
 
   void barrier() override { require(pmix_.fence(nullptr, 0, nullptr, 0), "meet the other ranks"); }
@@ -120,8 +177,7 @@ class PmixClient final : public Launcher {
     // then PRRTE's does not find the values of other hosts. The server's timer runs on while the
     // job is suspended, which must cost only one of several tries.
     constexpr int tries = 5;
-    const pmix_info_t seconds = directive(PMIX_TIMEOUT, {.type = PMIX_INT, .data = {.integer = 5}});
-    const Value value = get(static_cast<int>(owner), key_of(name).c_str(), seconds, tries);
+    const Value value = get(static_cast<int>(owner), key_of(name).c_str(), time_limit(5), tries);
     if (!value || value->type != PMIX_BYTE_OBJECT) {
       fail(Errc::system, "process {} has published no '{}'", owner, name);
     }
@@ -136,9 +192,54 @@ class PmixClient final : public Launcher {
     std::_Exit(abort_status(status));
   }
 
+  [[nodiscard]] std::optional<int> universe_size() override {
+    return number_in(get(PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE, flag(PMIX_OPTIONAL)));
+  }
+
+  void spawn(const SpawnRequest& request) override {
+    std::deque<SpawnedApp> storage;
+    std::vector<pmix_app_t> apps;
+    apps.reserve(request.programs.size());
+    for (const SpawnedProgram& program : request.programs) {
+      apps.push_back(storage.emplace_back(program, request.parentage).describe());
+    }
+    pmix_nspace_t children{};
+    const pmix_status_t status = pmix_.spawn(nullptr, 0, apps.data(), apps.size(), children);
+    if (has_succeeded(status)) return;
+    fail(Errc::spawn, "the launcher has not started the processes: {}", pmix_.describe(status));
+  }
+
+  NameService* name_service() override { return this; }
+
  private:
+  bool publish_name(const std::string& name, const std::string& port) override {
+    if (look_up_name(name)) return false;  // a server may keep both
+    const std::array entries{text_directive(key_of(name), port), whole_session()};
+    return has_succeeded(pmix_.publish(entries.data(), entries.size()));
+  }
+  bool unpublish_name(const std::string& name) override {
+    std::string key = key_of(name);
+    std::array<char*, 2> keys{key.data(), nullptr};
+    const pmix_info_t range = whole_session();
+    return look_up_name(name) && has_succeeded(pmix_.unpublish(keys.data(), &range, 1));
+  }
+  std::optional<std::string> look_up_name(const std::string& name) override {
+    pmix_pdata_t found{};
+    key_of(name).copy(found.key, PMIX_MAX_KEYLEN);
+    const pmix_info_t range = whole_session();
+    if (!has_succeeded(pmix_.look_up(&found, 1, &range, 1)) || found.value.type != PMIX_STRING) {
+      return std::nullopt;
+    }
+    const std::unique_ptr<char, decltype(&std::free)> port{found.value.data.string, std::free};
+    return port.get();
+  }
+
+  static bool has_succeeded(pmix_status_t status) {
+    return status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
+  }
+
   void require(pmix_status_t status, std::string_view aim) const {
-    if (status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED) return;
+    if (has_succeeded(status)) return;
     fail(Errc::system, "PMIx cannot {}: {}", aim, pmix_.describe(status));
   }
 
@@ -158,7 +259,7 @@ class PmixClient final : public Launcher {
 
   /// Slurm has PMI's compact map. PRRTE shows its clients none, and a small job is quicker to ask
   /// about each rank than to fence.
-  ProcessMapping map_hosts() {
+  ProcessMapping map_hosts() override {
     constexpr int most_asked_by_all = 256;
     const Value map = get(PMIX_RANK_WILDCARD, PMIX_ANL_MAP, flag(PMIX_OPTIONAL));
     if (map && map->type == PMIX_STRING && map->data.string != nullptr) {

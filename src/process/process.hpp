@@ -24,4 +24,15 @@ struct ProcessName {
   auto operator<=>(const ProcessName&) const = default;
 };
 
+/// Equal for processes that share memory: the job that has made that memory, and its node there.
+struct NodeName {
+  JobKey job = 0;
+  std::int64_t node = 0;
+
+  auto operator<=>(const NodeName&) const = default;
+};
+
+/// Names a communicator in every process, for good. No communicator has 0.
+using CommunicatorKey = std::uint64_t;
+
 }  // namespace weft::impl

@@ -4,6 +4,7 @@
 
 #include "progress/contexts.hpp"
 #include "rma/access.hpp"
+#include "consensus/agreements.hpp"
 
 namespace weft::impl {
 namespace {
@@ -21,6 +22,7 @@ Context::Context(Contexts& all, std::unique_ptr<Transport> transport, const Site
       p2p_{endpoints_, options},
       messages_{endpoints_},
       rma_{std::make_unique<rma::Access>(endpoints_)},
+      agreements_{std::make_unique<Agreements>(endpoints_, messages_)},
       all_{all},
       doorbell_{all.doorbell()},
       wait_policy_{all.wait_policy()} {}
@@ -58,10 +60,22 @@ void Context::make_way_for_callbacks() {
 
 Polled Context::poll_siblings(Runner runner) { return all_.poll(runner, this); }
 
+// A job ends with the loss of one of its own ranks, unless it keeps going. The loss of another
+// job's process fails only what needs that process.
+void Context::face_failures() {
+  const std::size_t failures = count_failures();
+  const std::vector<Loss> news = list_losses(endpoints_.losses());
+  const auto own = std::ranges::find_if(
+      news, [](const Loss& loss) { return processes().is_own(loss.process); });
+  if (own != news.end() && !endpoints_.site().expects_losses) return halt(own->error());
+  if (!news.empty()) endpoints_.accept_losses();
+  if (processes().count_revocations() != 0) p2p_.review_requests();
+  failures_faced_ = failures;
+}
+
 bool Context::face_trouble(Runner runner) {
-  if (count_losses() != endpoints_.losses() && !has_halted_) {
-    endpoints_.site().expects_losses ? endpoints_.accept_losses()
-                                     : halt(list_losses().front().error());
+  if (count_failures() != failures_faced_ && !has_halted_) {
+    face_failures();
     moves_.add(1);
     wake_other_threads();
   }

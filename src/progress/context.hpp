@@ -17,6 +17,7 @@
 
 namespace weft::impl {
 
+class Agreements;
 class Contexts;
 namespace rma {
 class Access;
@@ -67,6 +68,7 @@ class Context {
   MessageLayer& messages() { return while_held(messages_); }
   TaskQueue& tasks() { return while_held(tasks_); }
   rma::Access& rma() { return *while_held(rma_); }
+  Agreements& agreements() { return *while_held(agreements_); }
   /// Keeps an error that belongs to no request, for the next caller that polls.
   void keep_failure(std::exception_ptr failure) {
     if (!has_halted_) while_held(failure_) = std::move(failure);
@@ -88,7 +90,7 @@ class Context {
   Polled poll(Runner runner) {
     if (!lock_.try_lock()) return Polled::busy;
     const std::lock_guard entered{lock_, std::adopt_lock};
-    if ((failure_ || count_losses() != endpoints_.losses()) && face_trouble(runner)) [[unlikely]] {
+    if ((failure_ || count_failures() != failures_faced_) && face_trouble(runner)) [[unlikely]] {
       return Polled::nothing;
     }
     if (work(runner)) {
@@ -116,7 +118,7 @@ class Context {
     constexpr std::uint64_t moves_between_polls = 64;
     for (int looks = 0; looks < most_looks; ++looks) {
       const auto entered = enter();
-      if (failure_ || count_losses() != 0 || moves() % moves_between_polls == 0) break;
+      if (failure_ || count_failures() != failures_faced_ || moves() % moves_between_polls == 0) break;
       const PointToPoint::Look look = p2p_.try_receive(endpoints_[from], key, data, status);
       if (look == PointToPoint::Look::received) {
         moves_.add(1);
@@ -192,9 +194,10 @@ class Context {
   void end_wait() noexcept;
   void make_way_for_callbacks();
   Polled poll_siblings(Runner runner);
-  /// Acts on new losses, and throws any failure to a caller. For the engine, says whether the
+  /// Acts on new losses and revocations, and throws any failure to a caller. For the engine, says whether the
   /// context has halted.
   bool face_trouble(Runner runner);
+  void face_failures();
   [[gnu::always_inline]] bool work(Runner runner) {
     try {
       const bool delivered = endpoints_.poll();
@@ -213,7 +216,9 @@ class Context {
   PointToPoint p2p_;
   MessageLayer messages_;
   std::unique_ptr<rma::Access> rma_;
+  std::unique_ptr<Agreements> agreements_;
   TaskQueue tasks_{*this};
+  std::size_t failures_faced_ = 0;
   std::exception_ptr failure_;
   bool has_halted_ = false;
   Relaxed<std::uint64_t> moves_;

@@ -17,9 +17,10 @@ Context& Contexts::add(std::unique_ptr<Transport> transport, const Site& site,
   return *contexts_[index];
 }
 
-void Contexts::sleep_on(PollSet& watch) {
-  watch_ = &watch;
-  wait_policy_.sleeper = this;
+void Contexts::pair_with(Contexts& other) {
+  partner_ = &other;
+  other.partner_ = this;
+  for (Contexts* const contexts : {this, &other}) contexts->first().has_siblings_ = true;
 }
 
 void Contexts::allow_threads() {
@@ -27,11 +28,13 @@ void Contexts::allow_threads() {
 }
 
 void Contexts::sleep(Doorbell::Ticket ticket, std::chrono::nanoseconds limit) {
+  PollSet* const watch = watch_;
+  if (watch == nullptr) return doorbell_.sleep(ticket, limit);
   for (const std::unique_ptr<Context>& context : each()) {
     const auto entered = context->enter();
     limit = std::min(limit, context->prepare_to_sleep());
   }
-  watch_->sleep(ticket, limit);
+  watch->sleep(ticket, limit);
 }
 
 }  // namespace weft::impl

@@ -16,7 +16,9 @@ class PollSet;
 class Contexts final : Sleeper {
  public:
   Contexts(Doorbell& doorbell, Engine::Options engine_options)
-      : doorbell_{doorbell}, engine_{*this, engine_options} {}
+      : doorbell_{doorbell}, engine_{*this, engine_options} {
+    wait_policy_.sleeper = this;
+  }
 
   static constexpr std::size_t most = 64;
 
@@ -24,7 +26,11 @@ class Contexts final : Sleeper {
   Context& add(std::unique_ptr<Transport> transport, const Site& site,
                const PointToPoint::Options& options, std::unique_ptr<Card> card);
   /// For transports whose work does not ring the doorbell. `watch` must have their descriptors.
-  void sleep_on(PollSet& watch);
+  void sleep_on(PollSet& watch) { watch_ = &watch; }
+  /// Null while there is no such transport.
+  [[nodiscard]] PollSet* watch() const { return watch_; }
+  /// From now on whoever waits in either set of contexts polls the other's too.
+  void pair_with(Contexts& other);
   /// From now on any number of threads may call at once.
   void allow_threads();
 
@@ -44,6 +50,9 @@ class Contexts final : Sleeper {
     for (const std::unique_ptr<Context>& context : each()) {
       if (context.get() != skipped) found = std::max(found, context->poll(runner));
     }
+    if (const Contexts* const partner = partner_.load(std::memory_order_acquire)) [[unlikely]] {
+      for (const auto& context : partner->each()) found = std::max(found, context->poll(runner));
+    }
     return found;
   }
 
@@ -54,7 +63,8 @@ class Contexts final : Sleeper {
   std::atomic<std::size_t> count_ = 0;
   Doorbell& doorbell_;
   WaitPolicy wait_policy_;
-  PollSet* watch_ = nullptr;
+  std::atomic<PollSet*> watch_ = nullptr;
+  std::atomic<Contexts*> partner_ = nullptr;
   Engine engine_;
   Callbacks callbacks_{engine_};
 };

@@ -53,6 +53,10 @@ void Engine::stop() {
   for (const std::unique_ptr<EngineThread>& thread : threads_) thread->join();
 }
 
+void Engine::resume() {
+  if (process_ == ::getpid()) start();
+}
+
 void Engine::stop_at_exit() {
   if (process_ != ::getpid()) return;
   for (const std::unique_ptr<EngineThread>& thread : threads_) thread->ask_to_stop();

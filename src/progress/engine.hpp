@@ -57,8 +57,10 @@ class Engine {
   /// Gives this core to that thread, if it has none of its own.
   void make_way();
   [[nodiscard]] std::size_t count_threads() const { return options_.threads; }
-  /// Ends the threads for good, and leaves their work undone.
+  /// Ends the threads, and leaves their work undone.
   void stop();
+  /// Starts the threads again that `stop` has ended.
+  void resume();
 
  private:
   void start();

@@ -28,8 +28,9 @@ constexpr std::uint32_t frequent_polls = 16;
 
 // Yielding a core to a thread that computes loses it for milliseconds, so the engine never yields.
 // Every poll of a network is a system call, which such a thread would pay for.
-WaitPolicy engine_wait_policy(const WaitPolicy& callers, bool has_own_core) {
-  const auto on_shared_core = callers.sleeper != nullptr ? 0us : 50us;
+WaitPolicy engine_wait_policy(Contexts& contexts, bool has_own_core) {
+  const WaitPolicy& callers = contexts.wait_policy();
+  const auto on_shared_core = contexts.watch() != nullptr ? 0us : 50us;
   return {.before_sleep = std::min<std::chrono::nanoseconds>(callers.before_sleep,
                                                              has_own_core ? 500us : on_shared_core),
           .oversubscribed = false,
@@ -45,6 +46,7 @@ EngineThread::EngineThread(Engine& engine, std::size_t index) : engine_{engine},
 
 void EngineThread::start() {
   if (thread_.joinable()) return;
+  is_stopping_ = has_ended_ = false;
   const auto work = [this] {
     run();
     has_ended_ = true;
@@ -82,7 +84,7 @@ void EngineThread::join(std::optional<std::chrono::seconds> limit) {
 
 void EngineThread::run() {
   has_own_core_ = engine_.cores().place_this_thread(index_);
-  wait_policy_ = engine_wait_policy(engine_.contexts().wait_policy(), has_own_core_);
+  wait_policy_ = engine_wait_policy(engine_.contexts(), has_own_core_);
   while (!is_stopping_) {
     engine_.thread_pool().help();
     if (index_ == 0) run_callbacks();
@@ -109,7 +111,7 @@ void EngineThread::run_callbacks() {
   Context& home = engine_.contexts().first();
   while (callbacks.run(CallbackPlace::engine) != 0 && callbacks.take_expectation() &&
          home.progress_state().has_waiter() && engine_.contexts().wait_policy().spins() &&
-         wait_policy_.sleeper == nullptr) {
+         engine_.contexts().watch() == nullptr) {
     const auto end = std::chrono::steady_clock::now() + lingering;
     work_on(home, [&] { return has_other_work() || std::chrono::steady_clock::now() > end; });
   }

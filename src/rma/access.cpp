@@ -12,9 +12,12 @@ template <class Action>
 void Access::with_shared_region(const Endpoint& target, Permission use, const Descriptor& there,
                                 const Action& action) {
   if (!target.is_in_node() || there.shared_region == 0 || regions_.shared() == nullptr) return;
-  SharedRegion* const region = regions_.shared()->find(there);
+  if (!processes().is_own(target.peer())) return;  // its job numbers the processes differently
+  SharedRegions& shared = *regions_.shared();
+  SharedRegion* const region = shared.find(there);
   if (region == nullptr) throw refusal(Ack::unknown, use, there.owner, there.range());
   Ack ack{};
+  shared.note_use_of(there.shared_region);
   if (!region->enter(there.id) || region->owner != there.owner) {
     ack = Ack::unknown;
   } else if (!allows(region->permission, use)) {
@@ -25,6 +28,7 @@ void Access::with_shared_region(const Endpoint& target, Permission use, const De
     ack = action(*region);
   }
   if (region->leave(there.id)) wake(there.owner);
+  shared.note_use_of(0);
   if (ack != Ack::granted) throw refusal(ack, use, there.owner, there.range());
 }
 

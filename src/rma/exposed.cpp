@@ -37,7 +37,7 @@ void Exposed::set_mode(Registering registering, bool deregisters) {
 bool Exposed::try_withdraw() {
   if (!region_) return true;
   region_->close();
-  if (region_->is_idle()) region_.reset();
+  if (access().regions_.is_idle(*region_)) region_.reset();
   return !region_;
 }
 
@@ -45,7 +45,7 @@ void Exposed::Drop::operator()(Region* region) const {
   region->close();
   // An origin's copy in the node ends by itself, and the context that is held here must not be
   // polled.
-  spin_until([&] { return !region->is_being_copied(); });
+  spin_until([&] { return !access->regions_.is_being_copied(*region); });
   if (region->holds != 0) access->target_.recall(*region);
   access->regions_.drop(*region);
 }

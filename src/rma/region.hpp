@@ -59,14 +59,6 @@ struct Region {
   enum class State : std::uint8_t { open, closed, dropped };
 
   [[nodiscard]] Ack check(Permission use, const RemoteRange& range) const;
-  /// Whether no transfer is under way, and no packet on its behalf waits to be posted.
-  [[nodiscard]] bool is_idle() const {
-    return holds == 0 && !is_being_copied() &&
-           (place.region == nullptr || place.region->untold == 0);
-  }
-  [[nodiscard]] bool is_being_copied() const {
-    return place.region != nullptr && place.region->users != 0;
-  }
   [[nodiscard]] bool is_one_piece() const { return memory.is_contiguous() && memory.size != 0; }
   [[nodiscard]] bool can_update(const RemoteRange& range) const;
   [[nodiscard]] bool may_register() const { return options.registering != Registering::never; }
@@ -83,6 +75,8 @@ struct Region {
   RegionOptions options;
   /// Only in a node with other processes.
   SharedRegions::Place place;
+  /// How many of the process's losses came before the region.
+  std::size_t earlier_losses = 0;
   std::unique_ptr<Exposure> registration;
   /// Transfers, replies and unreported accesses. The region is not reused while it has any.
   std::uint32_t holds = 0;

@@ -16,10 +16,9 @@ constexpr std::uint64_t most_regions = std::uint64_t{1} << place_bits;
 
 RegionTable::RegionTable(EndpointTable& endpoints, DeferredWork& reporter)
     : endpoints_{endpoints}, reporter_{reporter}, generation_{random_word()} {
-  // An origin that died during a copy would keep its reference for ever.
   const Site& site = endpoints.site();
-  if (site.shares_memory && !site.expects_losses && site.node->members().size() > 1) {
-    shared_ = std::make_unique<SharedRegions>(*site.node);
+  if (site.shares_memory && site.node->members().size() > 1) {
+    shared_ = std::make_unique<SharedRegions>(*site.node, site.context);
   }
 }
 
@@ -43,6 +42,7 @@ Region& RegionTable::add(const View& memory, const RegionOptions& options) {
   region.state = Region::State::open;
   region.memory = memory;
   region.options = options;
+  region.earlier_losses = count_losses();
   if (shared_) region.place.region->untold = 0;  // reports for the last region here are ignored
   if (shared_ && region.is_one_piece()) {
     SharedRegion& shared = *region.place.region;
@@ -64,6 +64,16 @@ Region* RegionTable::find_held(ExposureId id) {
   if (id % most_regions >= regions_.size()) return nullptr;
   Region& region = regions_[id % most_regions];
   return region.id == id && region.state != Region::State::dropped ? &region : nullptr;
+}
+
+bool RegionTable::is_being_copied(const Region& region) const {
+  return shared_ && shared_->is_being_copied(region.place);
+}
+
+// An origin that is lost may have made a copy that it will never tell of.
+bool RegionTable::is_idle(const Region& region) const {
+  if (region.holds != 0 || is_being_copied(region)) return false;
+  return !shared_ || region.place.region->untold == 0 || count_losses() != region.earlier_losses;
 }
 
 void RegionTable::drop(Region& region) {

@@ -30,6 +30,9 @@ class RegionTable {
   Region* find_held(ExposureId id);
   /// From now on the region's memory is not touched.
   void drop(Region& region);
+  [[nodiscard]] bool is_being_copied(const Region& region) const;
+  /// Whether no transfer is under way, and no packet on its behalf waits to be posted.
+  [[nodiscard]] bool is_idle(const Region& region) const;
   /// Gives up one hold on the region.
   void release(Region& region);
 

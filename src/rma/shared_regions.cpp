@@ -1,5 +1,9 @@
 #include "rma/shared_regions.hpp"
 
+#include <algorithm>
+
+#include "process/process_table.hpp"
+
 namespace weft::impl::rma {
 namespace {
 
@@ -28,6 +32,14 @@ void SharedRegions::open(SharedRegion& region, ExposureId id, std::span<std::byt
                    offset ? RemoteBuffer::Kind::mapped : RemoteBuffer::Kind::plain};
   region.size = memory.size();
   region.id.store(id, std::memory_order_release);
+}
+
+bool SharedRegions::is_being_copied(const Place& place) const {
+  if (place.region->users == 0) return false;
+  if (count_losses() == 0) return true;
+  return std::ranges::any_of(node_.members().members(), [&](Process member) {
+    return node_.mailroom(member, context_).region_in_use() == place.offset && !loss_of(member);
+  });
 }
 
 // Nothing is written before the id has been found there, since the offset may be any number.

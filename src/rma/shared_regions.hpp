@@ -43,7 +43,8 @@ static_assert(sizeof(SharedRegion) == cache_line);
 /// One context's own shared regions, and its view of its peers' regions.
 class SharedRegions {
  public:
-  explicit SharedRegions(Node& node) : node_{node} {}
+  SharedRegions(Node& node, int context)
+      : node_{node}, context_{context}, in_use_{node.mailroom(node.self(), context).region_in_use()} {}
 
   struct Place {
     SharedRegion* region = nullptr;
@@ -57,8 +58,16 @@ class SharedRegions {
   /// Null unless the descriptor names a region that was open just now.
   SharedRegion* find(const Descriptor& descriptor);
 
+  /// An origin that dies in a copy stays counted for ever. So each also notes where it is, from
+  /// before it enters a region until it has left.
+  void note_use_of(FileOffset region) { in_use_.store(region, std::memory_order_release); }
+  /// Whether an origin that is not lost is in one of this context's own regions.
+  [[nodiscard]] bool is_being_copied(const Place& place) const;
+
  private:
   Node& node_;
+  int context_;
+  std::atomic<FileOffset>& in_use_;
   std::vector<Mapping> own_pages_;
   FileOffset next_ = 0;
   MappedRanges own_ranges_;

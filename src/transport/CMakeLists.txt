@@ -3,7 +3,7 @@ weft_layer(transport
           mixed_transport.cpp shm/bank.cpp shm/channel.cpp shm/cma.cpp shm/doorbells.cpp
           shm/mapped_memory.cpp shm/node.cpp shm/peer_memory.cpp shm/shared_file.cpp
           shm/shm_transport.cpp tcp/connector.cpp tcp/framing.cpp tcp/link.cpp
-          tcp/tcp_transport.cpp
+          tcp/tcp_transport.cpp whereabouts.cpp
   USES weft_process weft_data weft_plan weft_trace)
 
 if(WEFT_WITH_LIBFABRIC)

@@ -18,6 +18,7 @@ class JitteryTransport final : public Transport {
     return real_->limits(peer);
   }
   std::unique_ptr<Connection> connect(Process peer) override;
+  void forget(Process peer) override { real_->forget(peer); }
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Rights rights) override {
     return real_->expose(memory, rights);
   }

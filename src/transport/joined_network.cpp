@@ -16,14 +16,6 @@
 namespace weft::impl {
 namespace {
 
-std::string own_network_stack() {
-  std::string boot;
-  std::getline(std::ifstream{"/proc/sys/kernel/random/boot_id"}, boot);
-  struct stat space{};
-  ::stat("/proc/self/ns/net", &space);
-  return fmt::format("{}/{}", boot, space.st_ino);
-}
-
 void warn_of_unused_card(const Device& chosen, const Host& all) {
   if (chosen.kind == Device::Kind::card || chosen.is_loopback || !all.beside_card ||
       all.names_provider || settings().transport == Settings::Transport::tcp) {
@@ -36,6 +28,14 @@ void warn_of_unused_card(const Device& chosen, const Host& all) {
 }
 
 }  // namespace
+
+std::string own_network_stack() {
+  std::string boot;
+  std::getline(std::ifstream{"/proc/sys/kernel/random/boot_id"}, boot);
+  struct stat space{};
+  ::stat("/proc/self/ns/net", &space);
+  return fmt::format("{}/{}", boot, space.st_ino);
+}
 
 Host describe_own_host(const Launcher& launcher, std::vector<Device> devices) {
   Host host{launcher.self(), own_network_stack(), std::move(devices)};
@@ -75,6 +75,12 @@ void JoinedNetwork::choose(const std::vector<Device>& devices, std::string_view 
   all_devices_ = describe(others);
 }
 
+Socket JoinedNetwork::listen(const std::string& key) {
+  Socket listener = listen_at_host(device_.address);
+  launcher_.publish(key, fmt::format("{} {}", device_.address, listener.port()));
+  return listener;
+}
+
 std::exception_ptr await_loss(std::optional<Process> peer) {
   using namespace std::chrono_literals;
   for (RunningTime waited; waited.elapsed() < 1s;) {
@@ -89,7 +95,7 @@ void JoinedNetwork::give_up(std::string_view cause, std::optional<Process> peer)
   const auto has_departed = [&] {
     return peer ? processes_.has_departed(*peer) : processes_.count_departures() != 0;
   };
-  if (is_leaving_ || has_departed() || await_loss(peer) || has_departed()) return;
+  if (is_leaving_ || has_left_ || has_departed() || await_loss(peer) || has_departed()) return;
   launcher_.announce_abort(1);
   log_line("rank {}: {}. This rank uses {}; WEFT_DEVICES can name any of {}", launcher_.self(),
            cause, describe(device_), all_devices_);

@@ -15,9 +15,12 @@
 #include "process/launcher.hpp"
 #include "process/process_table.hpp"
 #include "transport/choice.hpp"
+#include "base/socket.hpp"
 
 namespace weft::impl {
 
+/// Equal for processes that reach each other by loopback.
+std::string own_network_stack();
 /// For a host's first rank.
 Host describe_own_host(const Launcher& launcher, std::vector<Device> devices);
 /// What the hosts have in common, which have published theirs under `name` before the last fence.
@@ -44,9 +47,15 @@ class JoinedNetwork {
   /// from then on.
   JoinedNetwork(Launcher& launcher, const ProcessTable& table, Timeouts timeouts)
       : launcher_{launcher}, processes_{table}, timeouts_{timeouts} {}
+  virtual ~JoinedNetwork() = default;
 
   /// Takes one of this rank's devices on the hosts' best network. `names` is as `WEFT_DEVICES`.
   void choose(const std::vector<Device>& devices, std::string_view names, const Host& all);
+
+  /// A TCP port, whose address peers can look up under this key after the next fence.
+  virtual Socket listen(const std::string& key);
+  /// How many processes may send to this one. The same on all.
+  [[nodiscard]] virtual int count_senders() const { return launcher_.size(); }
 
   [[nodiscard]] Launcher& launcher() const { return launcher_; }
   [[nodiscard]] const ProcessTable& processes() const { return processes_; }
@@ -64,10 +73,15 @@ class JoinedNetwork {
   /// This rank needs nothing more. Peers may now go, and no new peer is looked up.
   void begin_leaving() { is_leaving_ = true; }
   [[nodiscard]] bool is_leaving() const { return is_leaving_; }
+  /// Peers may go from now on. A later session may still call those that have not.
+  void end_leaving() {
+    has_left_ = true;
+    is_leaving_ = false;
+  }
 
   /// Messages may have been lost, to `peer` or to anyone. Ends the job with this cause, unless this
   /// rank is leaving or a lost rank explains the failure.
-  void give_up(std::string_view cause, std::optional<Process> peer = {}) const;
+  virtual void give_up(std::string_view cause, std::optional<Process> peer = {}) const;
 
   /// A peer that has not answered a first message.
   struct Silence {
@@ -87,15 +101,16 @@ class JoinedNetwork {
 
  protected:
   Device device_;
+  bool is_routed_ = false;
 
  private:
   Launcher& launcher_;
   const ProcessTable& processes_;
   Timeouts timeouts_;
   std::string all_devices_;
-  bool is_routed_ = false;
   std::atomic<bool> is_starting_ = false;
   std::atomic<bool> is_leaving_ = false;
+  std::atomic<bool> has_left_ = false;
   std::atomic<bool> has_warned_of_silence_ = false;
   std::atomic<std::uint64_t> dropped_ = 0;
 };

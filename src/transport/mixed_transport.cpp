@@ -16,7 +16,7 @@ constexpr int turns_after_network = 16;
 
 bool MixedTransport::poll(PacketSink& sink) {
   const bool found_here = local_->poll(sink);
-  if (node_.size() == 1) return network_->poll(sink) || found_here;
+  if (neighbours_ == Neighbours::none) return network_->poll(sink) || found_here;
   if (found_here && sink.has_served_last_receive && local_turns_ > 0) {
     --local_turns_;
     return true;
@@ -36,7 +36,7 @@ bool MixedTransport::poll(PacketSink& sink) {
 
 std::chrono::nanoseconds MixedTransport::prepare_to_sleep() {
   next_look_ = {};
-  return network_->prepare_to_sleep();
+  return std::min(local_->prepare_to_sleep(), network_->prepare_to_sleep());
 }
 
 }  // namespace weft::impl

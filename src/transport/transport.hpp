@@ -181,6 +181,8 @@ class Transport {
   virtual std::unique_ptr<Connection> connect(Process peer) = 0;
   /// The other end of the peer's `Connection::channel`, once a poll has met it.
   virtual ChannelReader* channel_from(Process /*peer*/) { return nullptr; }
+  /// Drops what it keeps for a peer that has exited, and whose connection will not be used again.
+  virtual void forget(Process /*peer*/) {}
   /// As `Connection::expose`, for all peers on the network at once.
   virtual std::unique_ptr<Exposure> expose(std::span<std::byte> /*memory*/, Rights /*rights*/) {
     return nullptr;

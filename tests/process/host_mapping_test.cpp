@@ -20,6 +20,7 @@ constexpr int ranks = 3;
 /// The host of each rank as rank `self` sees it.
 std::string hosts_seen_by(int socket, int self) {
   const std::unique_ptr<Launcher> launcher = join_pmi(socket, Process{self}, ranks);
+  launcher->locate();
   std::string hosts;
   for (int rank = 0; rank < ranks; ++rank)
     hosts += std::to_string(launcher->hosts().host_of(Process{rank}));

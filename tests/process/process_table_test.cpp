@@ -13,7 +13,7 @@ namespace {
 /// Two ranks to a node.
 JobInfo job_of(JobKey key, int size) {
   return {
-      key, size, [](Rank rank) { return rank / 2; },
+      key, size, [key](Rank rank) { return NodeName{key, rank / 2}; },
       [key](Rank rank, std::string_view name) { return fmt::format("{}/{}/{}", key, rank, name); }};
 }
 

@@ -91,7 +91,7 @@ void RemoteSteps::greet(StepIndex first_step) {
 void RemoteSteps::on_complete(const Request& request) {
   note(request.error);
   --open_greetings_;
-  if (request.kind != Request::Kind::receive) return;
+  if (request.kind != Request::Kind::receive || request.error) return;
   const Rank partner{static_cast<int>(request.label)};
   space_->partner(partner).theirs.owner = (*address_->group)[partner];
   space_->meet(partner, sequence_number_);
@@ -185,6 +185,17 @@ bool RemoteSteps::try_end(const Frame& frame) {
   if (frame.fragment + 1 != schedule_->fragments) return true;
   space_->end_sequence_numbers(schedule_->fragments);
   if (address_->exposed_bank != nullptr) release();
+  return true;
+}
+
+bool RemoteSteps::try_to_give_up() {
+  if (open_greetings_ != 0) return false;
+  for (int rank = 0; frame_ != nullptr && rank < address_->group->size(); ++rank) {
+    if (space_->partner(Rank{rank}).open_operations != 0) return false;
+  }
+  frame_ = nullptr;
+  finished_ = {};
+  release();
   return true;
 }
 

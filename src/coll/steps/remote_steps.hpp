@@ -29,6 +29,8 @@ class RemoteSteps final : rma::Observer, RequestObserver {
   std::optional<StepIndex> take_finished();
   /// Once all its steps are done. Says whether the fragment has ended.
   bool try_end(const Frame& frame);
+  /// For a communicator that has failed. Says whether nothing is in flight, and then withdraws.
+  bool try_to_give_up();
   /// The call will not be started again.
   void release();
 

@@ -70,7 +70,7 @@ bool is_worth_mapping(const Decision& decision) {
   const std::size_t block =
       key.kind == Collective::reduce_scatter ? key.bytes / key.ranks : key.bytes;
   return block >= threshold::mapped_from && key.may_use_bank && !key.lacks_bank &&
-         key.layout.nodes == 1 && !key.expects_losses && !key.is_triggered &&
+         key.layout.nodes == 1 && !key.is_triggered &&
          find_in(Family::mapped, mapped_key_for(decision)) != nullptr &&
          decision.selection.algorithm->traits.family == Family::flat &&
          (decision.rule == nullptr || !decision.rule->is_forced());

@@ -64,6 +64,7 @@ struct alignas(line_pair) Bank::Head {
   /// How many members are in the bank, or `releasing`.
   std::atomic<int> entered;
   std::atomic<int> destroyed;
+  std::atomic<bool> is_locked_out;
 };
 
 std::size_t Bank::start_of_slots(int members) {
@@ -121,6 +122,25 @@ Bank::Head& Bank::head() const { return *reinterpret_cast<Head*>(mapping_.get())
 bool Bank::has_finished(Rank member) const {
   return std::ranges::all_of(rings_,
                              [&](const SlotRing& ring) { return ring.has_finished(member); });
+}
+
+// Each side stores its own flag and then loads the other's, so one of them sees the other.
+bool Bank::try_to_reach_out() {
+  mapped_ring().is_reaching_out(self_) = true;
+  return !head().is_locked_out;
+}
+
+void Bank::stop_reaching_out() {
+  mapped_ring().is_reaching_out(self_).store(false, std::memory_order_release);
+}
+
+void Bank::lock_out() {
+  head().is_locked_out = true;
+  for (int rank = 0; rank < size(); ++rank) {
+    const Rank member{rank};
+    if (member == self_) continue;
+    spin_until([&] { return !mapped_ring().is_reaching_out(member) || loss_of(members_[member]); });
+  }
 }
 
 // A sweep comes with each bank that is entered, and with every so many calls. So time alone changes

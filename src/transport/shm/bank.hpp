@@ -55,6 +55,8 @@ class SlotRing {
  public:
   struct alignas(line_pair) Finished {
     Counter sequence_number;
+    /// See `Bank::try_to_reach_out`.
+    std::atomic<bool> is_reaching_out;
   };
   /// Of one member's slots.
   static std::size_t size_for(RingShape shape);
@@ -77,6 +79,10 @@ class SlotRing {
   [[nodiscard]] SequenceNumber taken() const { return taken_.get(); }
   [[nodiscard]] bool has_finished(Rank member) const {
     return finished_[member].sequence_number.load(std::memory_order_acquire) == taken();
+  }
+
+  [[nodiscard]] std::atomic<bool>& is_reaching_out(Rank member) const {
+    return finished_[member].is_reaching_out;
   }
 
   /// This member has finished all earlier sequence numbers. Only the thread that sees this
@@ -162,6 +168,13 @@ class Bank : public boost::intrusive::list_base_hook<> {
 
   SlotRing& ring(BankRing which) { return rings_[static_cast<std::size_t>(which)]; }
   SlotRing& mapped_ring() { return rings_.back(); }
+
+  /// A member touches the others' buffers only between these two, and waits for nobody meanwhile.
+  /// The first fails once any member has called `lock_out`. `stop_reaching_out` must follow anyway.
+  [[nodiscard]] bool try_to_reach_out();
+  void stop_reaching_out();
+  /// For a call that has failed. Returns once no member will touch another's buffers again.
+  void lock_out();
 
   /// Wakes every member that sleeps, this one's other threads too, after a counter has moved.
   void announce() const { doorbells_.ring(); }

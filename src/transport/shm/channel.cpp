@@ -11,9 +11,9 @@ constexpr std::size_t overflow_up_to = 8 << 10;
 
 ChannelWriter::ChannelWriter(ChannelMemory& memory, FileOffset offset, const ChannelShape& shape,
                              ChunkStock& chunks, Rank self, Receiver receiver)
-    : memory_{memory}, shape_{shape}, self_{self}, receiver_{std::move(receiver)}, chunks_{chunks} {
+    : memory_{memory}, shape_{shape}, self_{self}, offset_{offset}, receiver_{std::move(receiver)}, chunks_{chunks} {
   memory.consumed.store(consumed_, std::memory_order_relaxed);
-  receiver_.mailroom.channel_of(self) = offset;
+  if (self != no_rank) receiver_.mailroom.channel_of(self) = offset;
   announce();
 }
 
@@ -76,7 +76,18 @@ void ChannelWriter::set_blocked(bool blocked) {
 
 void ChannelWriter::announce() {
   memory_.is_parked = false;
-  receiver_.mailroom.add_news(self_);
+  self_ != no_rank ? receiver_.mailroom.add_news(self_) : announce_as_guest();
+}
+
+// A guest has no bit in the receiver's mailroom, so its channel joins a list.
+void ChannelWriter::announce_as_guest() {
+  if (memory_.is_in_news.exchange(true)) return;
+  std::atomic<FileOffset>& latest = receiver_.mailroom.guests_news();
+  for (FileOffset earlier = latest;;) {
+    memory_.earlier_news = earlier;
+    if (latest.compare_exchange_weak(earlier, offset_)) break;
+  }
+  receiver_.mailroom.mark_news();
 }
 
 const std::byte* ChannelReader::find_payload(const ChannelMemory::Cell& cell) {

@@ -29,7 +29,7 @@ class ChannelWriter {
     MappedMailroom mailroom;
   };
 
-  /// Announces the channel, which lies at `offset` in the node's file. `self` is a local rank.
+  /// Announces the channel, which lies at `offset` in the node's file. `self` is a local rank, or `no_rank` if the receiver is of another job.
   ChannelWriter(ChannelMemory& memory, FileOffset offset, const ChannelShape& shape,
                 ChunkStock& chunks, Rank self, Receiver receiver);
 
@@ -74,12 +74,14 @@ class ChannelWriter {
   bool has_room_up_to(ChannelMemory::Position end);
   void set_blocked(bool blocked);
   void announce();
+  void announce_as_guest();
 
   ChannelMemory& memory_;
   ChannelMemory::Position written_;
   ChannelMemory::Position consumed_;
   ChannelShape shape_;
   Rank self_;
+  FileOffset offset_;
   Receiver receiver_;
   ChunkStock& chunks_;
   Copier copier_{Copier::For::another_core};
@@ -94,13 +96,13 @@ class ChannelReader {
   };
 
   ChannelReader(ChannelMemory& memory, const ChannelShape& shape, ChunkStock& chunks,
-                Doorbell& writer, const Home& home)
+                Process writer, Doorbell& doorbell, const Home& home)
       : memory_{memory},
         next_{&shape.cell_at(memory, read_)},
         shape_{shape},
-        writer_{memory.writer},
+        writer_{writer},
         chunks_{chunks},
-        doorbell_{writer},
+        doorbell_{doorbell},
         home_{home} {}
 
   [[nodiscard]] ChannelMemory& memory() const { return memory_; }

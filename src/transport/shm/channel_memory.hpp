@@ -47,10 +47,13 @@ struct ChannelMemory {
   static bool fits_in_cell(std::size_t size) { return size <= sizeof(Cell::payload); }
   Cell& cell(std::uint32_t index) { return reinterpret_cast<Cell*>(this + 1)[index]; }
 
-  alignas(line_pair) Process writer;
+  alignas(line_pair) ProcessName writer;
   std::atomic<bool> writer_is_blocked;
   /// The reader has stopped polling this channel, so the next packet has to be announced.
   std::atomic<bool> is_parked;
+  /// Of a guest's channel: whether it is in its receiver's list of news, and the next one there.
+  std::atomic<bool> is_in_news;
+  FileOffset earlier_news;
 
   alignas(line_pair) std::atomic<Position> consumed;
   /// How many chunks the reader has ever returned: one for each chunk that it has read.
@@ -69,6 +72,9 @@ struct ChannelShape {
                              ChannelMemory::longest_ring)},
         cells{std::min(ring_size / 128, ChannelMemory::most_cells)},
         chunks{members > 17 ? 0 : std::min(64 / peers_among(members), ChannelMemory::max_chunks)} {}
+
+  /// Between two jobs, whatever their sizes. It has chunks of its own.
+  static ChannelShape for_guests() { return ChannelShape{9}; }
 
   [[nodiscard]] std::size_t size() const {
     return chunks_start() + std::size_t{chunks} * ChannelMemory::chunk_size;

@@ -28,20 +28,30 @@ bool transfer(decltype(::process_vm_readv)* call, pid_t pid, RemoteAddress remot
 
 }  // namespace
 
-Cma::Cma(const Node& node, bool enabled) : node_{node}, access_(node.members().size()) {
-  for (Access& access : access_) access.is_denied = !enabled;
+Cma::Cma(const Node& node, bool enabled) : node_{node}, access_(node.members().size()), is_enabled_{enabled} {
   // Yama keeps siblings apart, unless they admit the descendants of their launcher.
   if (enabled && node.members().size() > 1) ::prctl(PR_SET_PTRACER, ::getppid());
 }
 
+Cma::Access& Cma::access_to(Process peer) {
+  if (const std::optional<Rank> index = node_.members().rank_of(peer)) return access_[*index];
+  const std::lock_guard lock{guests_mutex_};
+  return guests_[peer];
+}
+
+void Cma::forget(Process peer) {
+  const std::lock_guard lock{guests_mutex_};
+  guests_.erase(peer);
+}
+
 bool Cma::is_allowed(Process peer) {
-  const Access& access = access_[node_.index_of(peer)];
+  const Access& access = access_to(peer);
   return access.verified_until.load() != Clock::time_point{} ? !access.is_denied : reaches(peer);
 }
 
 bool Cma::reaches(Process peer) {
-  Access& access = access_[node_.index_of(peer)];
-  if (access.is_denied) return false;
+  Access& access = access_to(peer);
+  if (!is_enabled_ || access.is_denied) return false;
   const Clock::time_point now = Clock::now();
   if (now < access.verified_until.load()) return true;
   const Node::Member& member = node_.member(peer);
@@ -65,7 +75,7 @@ bool Cma::write(Process peer, RemoteAddress to, std::span<const std::byte> from)
 
 bool Cma::note(Process peer, bool succeeded) {
   // EFAULT concerns one buffer, such as a device's mapping. Anything else will happen again.
-  if (!succeeded && errno != EFAULT) access_[node_.index_of(peer)].is_denied = true;
+  if (!succeeded && errno != EFAULT) access_to(peer).is_denied = true;
   return succeeded;
 }
 

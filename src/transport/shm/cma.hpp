@@ -5,6 +5,8 @@
 #include <chrono>
 #include <span>
 #include <vector>
+#include <map>
+#include <mutex>
 
 #include "transport/shm/node.hpp"
 #include "transport/transport.hpp"
@@ -21,6 +23,8 @@ class Cma {
   // These touch no process that has not just been found to be the peer.
   bool read(Process peer, RemoteAddress from, std::span<std::byte> to);
   bool write(Process peer, RemoteAddress to, std::span<const std::byte> from);
+  /// For a guest that has exited.
+  void forget(Process peer);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -30,12 +34,16 @@ class Cma {
     std::atomic<Clock::time_point> verified_until{};
   };
 
+  Access& access_to(Process peer);
   bool reaches(Process peer);
   bool note(Process peer, bool succeeded);
 
   const Node& node_;
   /// Several threads may read at once.
   std::vector<Access> access_;
+  bool is_enabled_;
+  std::mutex guests_mutex_;
+  std::map<int, Access> guests_;
 };
 
 }  // namespace weft::impl

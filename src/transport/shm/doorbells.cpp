@@ -7,11 +7,11 @@ namespace weft::impl {
 
 Doorbells::Doorbells(const Node& node, const Group& members) {
   for (int rank = 0; rank < members.size(); ++rank) {
-    const std::size_t index = node.index_of(members[Rank{rank}]);
-    std::atomic<std::uint64_t>* const sleepers = &node.sleepers()[index / 64];
+    const auto [table, index] = node.place_of(members[Rank{rank}]);
+    std::atomic<std::uint64_t>* const sleepers = &table->sleepers()[index / 64];
     auto word = std::ranges::find(words_, sleepers, &Word::sleepers);
     if (word == words_.end()) {
-      word = words_.insert(word, {sleepers, 0, &node.member(members[Rank{rank}]) - index % 64});
+      word = words_.insert(word, {sleepers, 0, &table->member(index - index % 64)});
     }
     word->members |= std::uint64_t{1} << index % 64;
   }

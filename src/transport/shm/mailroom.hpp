@@ -34,7 +34,7 @@ class Mailroom {
   /// Asks the receiver to poll this sender's channel.
   void add_news(std::size_t sender) const {
     news_[sender / 64] |= std::uint64_t{1} << sender % 64;
-    head_->has_news = true;
+    mark_news();
   }
   [[nodiscard]] bool has_news() const { return head_->has_news.load(std::memory_order_relaxed); }
   void take_news(auto visit) const {
@@ -46,6 +46,14 @@ class Mailroom {
       }
     }
   }
+
+  /// The latest channel that a guest has announced, or 0. Each names the one before it.
+  [[nodiscard]] std::atomic<FileOffset>& guests_news() const { return head_->guests_news; }
+  /// After a change to that.
+  void mark_news() const { head_->has_news = true; }
+
+  /// Which of a peer's exposures the mailroom's owner is copying to or from, or 0.
+  [[nodiscard]] std::atomic<FileOffset>& region_in_use() const { return head_->region_in_use; }
 
   /// Where the chunks lie in the node's file, or 0 until somebody needs them.
   [[nodiscard]] std::atomic<FileOffset>& chunks_offset() const { return head_->chunks_offset; }
@@ -72,7 +80,9 @@ class Mailroom {
   struct Head {
     alignas(line_pair) std::atomic<bool> has_news;
     std::atomic<FileOffset> chunks_offset;
+    std::atomic<FileOffset> guests_news;
     alignas(line_pair) std::atomic<std::uint32_t> taken_chunks;
+    alignas(cache_line) std::atomic<FileOffset> region_in_use;
   };
 
   Head* head_;

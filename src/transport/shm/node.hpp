@@ -1,15 +1,17 @@
-// The processes that share memory with this one, and the table in which they find each other.
+// The processes that share memory with this one: its job's *members* on this node, and *guests*,
+// which are those of spawned or spawning jobs in the same file.
+//
+// A spawned job reserves from an *arena* of the file, so that all it leaves can be given back at
+// once. File locks, which end with their process, tell when nobody uses an arena any more.
 #pragma once
 
-#include <sys/types.h>
-
-#include <atomic>
 #include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
 
-#include "base/doorbell.hpp"
-#include "process/cpus.hpp"
 #include "process/group.hpp"
-#include "transport/shm/mailroom.hpp"
+#include "transport/shm/node_table.hpp"
 #include "transport/shm/peer_memory.hpp"
 #include "transport/shm/shared_file.hpp"
 
@@ -17,34 +19,35 @@ namespace weft::impl {
 
 class Node {
  public:
-  /// A member fills in its entry before it sends anything.
-  struct alignas(line_pair) Member {
-    Doorbell doorbell;
-    pid_t pid;
-    int socket;
-    /// A random value and its address in the member, by which others check whom `pid` names.
-    std::uint64_t token;
-    std::uint64_t token_address;
-  };
+  using Member = NodeTable::Member;
 
-  /// All members must give the same number of contexts.
-  Node(SharedFile file, Group members, Process self, int contexts = 1);
+  /// For a spawned job, in a file that has its first table already.
+  static FileOffset reserve_arena(const SharedFile& file);
+
+  /// All members must give the same number of contexts, and the same arena.
+  Node(SharedFile file, Group members, Process self, int contexts = 1, FileOffset arena = 0);
 
   [[nodiscard]] const Group& members() const { return members_; }
   [[nodiscard]] Process self() const { return self_; }
   [[nodiscard]] const SharedFile& file() const { return file_; }
   [[nodiscard]] SpanStock& spans() const { return *spans_; }
 
-  /// A process's local rank: its index among the members.
+  /// A member's local rank: its index among the members.
   [[nodiscard]] Rank index_of(Process process) const;
-  [[nodiscard]] Member& member(Process process) const { return entries_[index_of(process)]; }
+
+  // These know the guests too, who use only the first context.
+  [[nodiscard]] bool contains(Process process) const;
+  struct Place {
+    const NodeTable* table;
+    std::size_t index;
+  };
+  [[nodiscard]] Place place_of(Process process) const;
+  [[nodiscard]] Member& member(Process process) const;
   [[nodiscard]] Mailroom mailroom(Process process, int context) const;
-  /// A bit for each member, by local rank, that is set while it may be asleep.
-  [[nodiscard]] std::atomic<std::uint64_t>* sleepers() const;
 
   /// A range of the file that nobody has used or will be given again, so it starts as zeros.
   FileOffset reserve(std::size_t size);
-  /// Whether `reserve` has given this byte to some member.
+  /// Whether `reserve` may have given this byte to some process.
   [[nodiscard]] bool is_reserved(FileOffset offset) const;
 
   /// Whether every member has made its `Node`.
@@ -52,22 +55,32 @@ class Node {
   /// Where any member that has joined may run.
   [[nodiscard]] CpuSet cpus() const;
 
- private:
-  struct Head;
+  /// What another job's process needs to `admit` this one.
+  [[nodiscard]] Seat own_seat() const;
+  /// Repeating it changes nothing.
+  void admit(Process guest, const Seat& seat);
+  /// The guests of each job whose processes on this node have all exited.
+  [[nodiscard]] std::vector<Group> list_exited_guests() const;
+  /// For one of those groups, which nothing in this process may use any more. The last process to
+  /// dismiss a job gives its arena back.
+  void dismiss(const Group& guests);
 
+ private:
   void introduce_self();
 
   SharedFile file_;
   Group members_;
   Process self_;
-  /// The table has the head, the members' entries, the sleepers' bits, and the mailrooms from here.
-  std::size_t mailrooms_start_;
-  std::size_t table_size_;
-  Mapping table_;
-  Head* head_;
-  Member* entries_;
+  NodeTable table_;
+  /// Of a spawned job, the head of the file's first table.
+  std::optional<NodeTable> first_table_;
+  NodeTable::Head& file_head_;
   std::uint64_t token_;
   std::unique_ptr<SpanStock> spans_;
+
+  mutable std::mutex guests_mutex_;
+  std::map<FileOffset, NodeTable> guest_tables_;
+  std::map<int, Place> guests_;
 };
 
 }  // namespace weft::impl

@@ -28,6 +28,10 @@ bool copy_all(const auto& call, int file, FileOffset offset, std::span<Byte> mem
   return true;
 }
 
+flock lock_on(FileOffset byte, short type) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(byte), .l_len = 1};
+}
+
 }  // namespace
 
 void Unmap::operator()(std::byte* start) const { ::munmap(start, size); }
@@ -93,6 +97,21 @@ void SharedFile::discard(FileOffset offset, std::size_t size) const {
   if (is_inherited()) return;
   ::fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
               static_cast<off_t>(size));
+}
+
+void SharedFile::lock_shared(FileOffset byte) const {
+  const flock lock = lock_on(byte, F_RDLCK);
+  if (::fcntl(file_.get(), F_SETLK, &lock) != 0) fail_system("cannot lock the node's shared memory");
+}
+
+void SharedFile::unlock(FileOffset byte) const {
+  const flock lock = lock_on(byte, F_UNLCK);
+  ::fcntl(file_.get(), F_SETLK, &lock);
+}
+
+bool SharedFile::is_locked_by_others(FileOffset byte) const {
+  flock lock = lock_on(byte, F_WRLCK);
+  return ::fcntl(file_.get(), F_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
 }
 
 }  // namespace weft::impl

@@ -64,6 +64,12 @@ class SharedFile {
   /// Gives a range's pages back to the system, unless the file is inherited.
   void discard(FileOffset offset, std::size_t size) const;
 
+  // Locks on one byte, which the kernel takes back when their process ends.
+  void lock_shared(FileOffset byte) const;
+  void unlock(FileOffset byte) const;
+  /// Also true if that cannot be told.
+  [[nodiscard]] bool is_locked_by_others(FileOffset byte) const;
+
  private:
   FileDescriptor file_;
   pid_t opener_ = ::getpid();

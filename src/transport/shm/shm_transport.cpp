@@ -1,4 +1,5 @@
 #include "transport/shm/shm_transport.hpp"
+#include "process/process_table.hpp"
 
 #include <algorithm>
 
@@ -58,16 +59,32 @@ Connection::Limits ShmTransport::limits(Process /*peer*/) const {
 
 std::unique_ptr<Connection> ShmTransport::connect(Process peer) {
   ChannelWriter::Receiver receiver{node_.member(peer).doorbell, map_mailroom(peer)};
-  const FileOffset offset = node_.reserve(shape_.size());
+  const ChannelShape shape = shape_for(peer);
   Pair& pair = pairs_[peer];
-  pair.outgoing = node_.file().map(offset, shape_.size());
+  pair.outgoing_at = node_.reserve(shape.size());
+  pair.outgoing = node_.file().map(pair.outgoing_at, shape.size());
   ChannelMemory& memory = memory_in(pair.outgoing);
-  memory.writer = node_.self();
-  open_chunks(pair);
+  if (is_guest(peer)) memory.writer = processes().name_of(node_.self());
+  open_chunks(peer, pair);
+  const Rank self = is_guest(peer) ? no_rank : node_.index_of(node_.self());
   return std::make_unique<ShmConnection>(
-      ChannelWriter{memory, offset, shape_, pair.chunks, node_.index_of(node_.self()),
-                    std::move(receiver)},
-      cma_, peer);
+      ChannelWriter{memory, pair.outgoing_at, shape, pair.chunks, self, std::move(receiver)}, cma_,
+      peer);
+}
+
+void ShmTransport::forget(Process peer) {
+  cma_.forget(peer);
+  const auto found = pairs_.find(peer);
+  if (found == pairs_.end()) return;
+  const Pair& pair = found->second;
+  if (pair.outgoing) node_.file().discard(pair.outgoing_at, shape_for(peer).size());
+  std::erase_if(polled_, [&](const Polled& polled) { return polled.pair == &pair; });
+  std::erase_if(guests_, [&](const auto& guest) { return guest.second == peer; });
+  pairs_.erase(found);
+}
+
+ChannelShape ShmTransport::shape_for(Process peer) const {
+  return is_guest(peer) ? ChannelShape::for_guests() : shape_;
 }
 
 ChannelReader* ShmTransport::channel_from(Process peer) {
@@ -79,7 +96,7 @@ ChannelReader* ShmTransport::channel_from(Process peer) {
 
 bool ShmTransport::poll(PacketSink& sink) {
   if (home_.mailroom.has_news()) [[unlikely]] {
-    home_.mailroom.take_news([&](std::size_t sender) { poll_channel_of(sender); });
+    take_news();
   }
   if (polled_.size() > never_parked) [[unlikely]] {
     park_idle_channels();
@@ -101,7 +118,7 @@ bool ShmTransport::poll(PacketSink& sink) {
 // Whoever needs the chunks first reserves them.
 MappedMailroom ShmTransport::map_mailroom(Process receiver) {
   const Mailroom mailroom = node_.mailroom(receiver, context_);
-  if (shape_.chunks != 0) return {mailroom, nullptr};
+  if (shape_for(receiver).chunks != 0) return {mailroom, nullptr};
   constexpr std::size_t size = std::size_t{Mailroom::chunks} * ChannelMemory::chunk_size;
   if (FileOffset none = 0; mailroom.chunks_offset() == none) {
     mailroom.chunks_offset().compare_exchange_strong(none, node_.reserve(size));
@@ -111,20 +128,51 @@ MappedMailroom ShmTransport::map_mailroom(Process receiver) {
 
 // A channel's writer maps it before its reader can, so by the time that either process reads a
 // chunk it has both channels.
-void ShmTransport::open_chunks(Pair& pair) const {
-  if (shape_.chunks == 0 || !pair.outgoing || !pair.incoming) return;
-  pair.chunks.open(memory_in(pair.outgoing), memory_in(pair.incoming), shape_);
+void ShmTransport::open_chunks(Process peer, Pair& pair) const {
+  const ChannelShape shape = shape_for(peer);
+  if (shape.chunks == 0 || !pair.outgoing || !pair.incoming) return;
+  pair.chunks.open(memory_in(pair.outgoing), memory_in(pair.incoming), shape);
 }
 
-void ShmTransport::poll_channel_of(std::size_t sender) {
-  const Process peer = node_.members()[Rank{static_cast<int>(sender)}];
-  Pair& pair = pairs_[peer];
-  if (!pair.reader) {
-    pair.incoming = node_.file().map(home_.mailroom.channel_of(sender), shape_.size());
-    open_chunks(pair);
-    pair.reader.emplace(memory_in(pair.incoming), shape_, pair.chunks, node_.member(peer).doorbell,
-                        home_);
+void ShmTransport::take_news() {
+  const Mailroom& mailroom = home_.mailroom;
+  mailroom.take_news([&](std::size_t sender) {
+    const Process peer = node_.members()[Rank{static_cast<int>(sender)}];
+    Pair& pair = pairs_[peer];
+    if (!pair.reader) open_reader(peer, node_.file().map(mailroom.channel_of(sender), shape_.size()));
+    poll_channel_of(pair);
+  });
+  FileOffset channel = mailroom.guests_news() != 0 ? mailroom.guests_news().exchange(0) : 0;
+  while (channel != 0) channel = take_news_of_guest(channel);
+}
+
+// Two jobs send each other nothing until all their processes have admitted the other's.
+FileOffset ShmTransport::take_news_of_guest(FileOffset channel) {
+  if (!guests_.contains(channel)) {
+    Mapping mapping = node_.file().map(channel, ChannelShape::for_guests().size());
+    const std::optional<Process> guest = processes().find(memory_in(mapping).writer);
+    if (!guest) fail(Errc::internal, "a process of an unknown job has sent a packet");
+    open_reader(*guest, std::move(mapping));
+    guests_.emplace(channel, *guest);
   }
+  Pair& pair = pairs_.at(guests_.at(channel));
+  poll_channel_of(pair);
+  ChannelMemory& memory = memory_in(pair.incoming);
+  const FileOffset earlier = memory.earlier_news;
+  memory.is_in_news = false;
+  return earlier;
+}
+
+void ShmTransport::open_reader(Process peer, Mapping channel) {
+  Pair& pair = pairs_[peer];
+  pair.incoming = std::move(channel);
+  open_chunks(peer, pair);
+  pair.reader.emplace(memory_in(pair.incoming), shape_for(peer), pair.chunks, peer,
+                      node_.member(peer).doorbell, home_);
+}
+
+void ShmTransport::poll_channel_of(Pair& pair) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): its callers have opened it
   if (!std::exchange(pair.is_polled, true)) polled_.push_back({&*pair.reader, &pair});
 }
 

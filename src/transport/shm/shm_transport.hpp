@@ -25,11 +25,13 @@ class ShmTransport final : public Transport {
   std::unique_ptr<Connection> connect(Process peer) override;
   ChannelReader* channel_from(Process peer) override;
   bool poll(PacketSink& sink) override;
+  void forget(Process peer) override;
 
  private:
   /// The channels to and from one peer. Chunks are in use once there are both.
   struct Pair {
     Mapping outgoing;
+    FileOffset outgoing_at = 0;
     Mapping incoming;
     ChunkStock chunks;
     std::optional<ChannelReader> reader;
@@ -43,8 +45,14 @@ class ShmTransport final : public Transport {
   };
 
   MappedMailroom map_mailroom(Process receiver);
-  void open_chunks(Pair& pair) const;
-  void poll_channel_of(std::size_t sender);
+  [[nodiscard]] bool is_guest(Process peer) const { return !node_.members().contains(peer); }
+  [[nodiscard]] ChannelShape shape_for(Process peer) const;
+  void open_chunks(Process peer, Pair& pair) const;
+  void take_news();
+  /// Returns the next in the list of the guests' news.
+  FileOffset take_news_of_guest(FileOffset channel);
+  void open_reader(Process peer, Mapping channel);
+  void poll_channel_of(Pair& pair);
   void park_idle_channels();
 
   Node& node_;
@@ -57,6 +65,8 @@ class ShmTransport final : public Transport {
   std::size_t looks_since_sweep_ = 0;
   Cma cma_;
   std::map<int, Pair> pairs_;
+  /// By the offsets of their channels to this process.
+  std::map<FileOffset, Process> guests_;
 };
 
 }  // namespace weft::impl

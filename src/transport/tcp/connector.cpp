@@ -52,11 +52,9 @@ Connector::Connector(JoinedNetwork& network, int context, Epoll& epoll, Owner& o
       context_{context},
       epoll_{epoll},
       owner_{owner},
-      listener_{listen_at_host(network.device().address)} {
+      listener_{network.listen(address_key(context))} {
   tune(listener_);  // what it accepts inherits that
   epoll_.add(listener_, EPOLLIN);
-  network.launcher().publish(address_key(context),
-                             fmt::format("{} {}", network.device().address, listener_.port()));
 }
 
 void Connector::tune(const Socket& socket) const {

@@ -64,7 +64,7 @@ Connection::Limits TcpTransport::limits(Process /*peer*/) const {
           .batch = tcp::longest_batch,
           .batch_bytes = 4 << 20,
           .held_back = tcp::Port::staging_size,
-          .streamed = streamed_limit(port_.network.launcher().size())};
+          .streamed = streamed_limit(port_.network.count_senders())};
 }
 
 std::unique_ptr<Connection> TcpTransport::connect(Process peer) {

@@ -1,0 +1,3 @@
+weft_layer(consensus
+  SOURCES agreement.cpp agreements.cpp
+  USES weft_endpoint)
