@@ -11,6 +11,7 @@
 #include "base/rotation.hpp"
 #include "comm/calls/callbacks.hpp"
 #include "comm/calls/requests.hpp"
+#include "comm/calls/wait_reasons.hpp"
 #include "process/abort.hpp"
 #include "zero_copy/dispatcher.hpp"
 
@@ -90,6 +91,21 @@ impl::Context& context_for(std::span<Request> requests) {
     if (is_open(state)) return impl::context_of(*state.core);
   }
   return impl::world().context();
+}
+
+void wait_for_news(std::span<Request> requests) {
+  const auto core_of = [](const Request& request) {
+    const RequestState& state = Access::state(request);
+    return is_open(state) ? state.core : nullptr;
+  };
+  context_for(requests).wait_until(
+      [&] { return std::ranges::any_of(requests, has_news); },
+      impl::Described{[] { return impl::WaitDescription{}; },
+                      [&] { return impl::holdup_of_any(requests, core_of); }});
+  if (!impl::is_observing()) return;
+  // The request is finished in another call.
+  const impl::Request* const ended = core_of(*std::ranges::find_if(requests, has_news));
+  if (ended != nullptr) impl::note_partner(impl::partner_of(*ended));
 }
 
 }  // namespace
@@ -188,7 +204,7 @@ std::optional<std::size_t> wait_any(std::span<Request> requests) {
       const RequestState& state = Access::state(request);
       if (is_open(state)) impl::lending::Dispatcher::refuse_wait_in_handler(*state.core);
     }
-    context_for(requests).wait_until([&] { return std::ranges::any_of(requests, has_news); });
+    wait_for_news(requests);
   });
   return end_first_with_news(requests);
 }

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -27,9 +28,9 @@ class Yields {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// Says whether it has yielded.
-  bool try_yield(Clock::time_point now) {
-    if (now < shunned_until_.load(std::memory_order_relaxed)) return false;
+  /// The time after the yield, if it has yielded.
+  std::optional<Clock::time_point> try_yield(Clock::time_point now) {
+    if (now < shunned_until_.load(std::memory_order_relaxed)) return std::nullopt;
     ::sched_yield();
     const Clock::time_point end = Clock::now();
     const unsigned number = count_.load(std::memory_order_relaxed) + 1;
@@ -38,7 +39,7 @@ class Yields {
     if (end - now >= slow && number - last_slow_.exchange(number) <= most_between_slow) {
       shunned_until_ = end + std::min<Clock::duration>(64 * (end - now), 1s);
     }
-    return true;
+    return end;
   }
 
  private:
@@ -95,10 +96,12 @@ void Backoff::keep_polling() {
   note_time(now);
   const auto waited = now - since_;
   const bool should_yield = is_due || (polls == 0 && waited >= before_yield);
-  if (waited >= wait_policy_.before_sleep || (should_yield && !yields.try_yield(now))) {
-    ticket_ = doorbell_.arm();
-    phase_ = Phase::armed;
+  if (waited < wait_policy_.before_sleep) {
+    if (!should_yield) return;
+    if (const auto resumed = yields.try_yield(now)) return note_time(*resumed);
   }
+  ticket_ = doorbell_.arm();
+  phase_ = Phase::armed;
 }
 
 void Backoff::sleep(std::chrono::nanoseconds limit) {
@@ -122,7 +125,8 @@ void Backoff::note_time(Clock::time_point now) {
     began_ = latest_ = now;
     next_report_ = now + LongWaitHook::long_enough;
   }
-  wait_policy_.long_wait_hook->on_waited(now - std::exchange(latest_, now));
+  wait_policy_.long_wait_hook->on_waited({now - std::exchange(latest_, now), now, since_},
+                                         describe_);
   if (now < next_report_) return;
   next_report_ = now + later_sleeps;
   long_wait_hook_ = wait_policy_.long_wait_hook;

@@ -22,6 +22,34 @@ struct WaitDescription {
   std::optional<std::vector<int>> waits_for;
 };
 
+/// Who holds a wait up, for the profile.
+struct Holdup {
+  static constexpr int unknown = -1;
+
+  /// The data is on its way, so nobody is late however long it takes.
+  static constexpr Holdup none() { return {unknown, std::chrono::years{1}}; }
+  /// A process that may first have to copy so many bytes, at 2 GB/s or more.
+  static constexpr Holdup after_copy(int process, std::size_t bytes) {
+    return {process, std::chrono::nanoseconds{bytes / 2}};
+  }
+
+  int process = unknown;
+  /// How long nothing may move before that process counts as late.
+  std::chrono::nanoseconds grace = std::chrono::milliseconds{1};
+};
+
+/// Joins the two callables that a `Describe` can borrow. The second returns a `Holdup`, often and
+/// with no context held, so it must be quick.
+template <class InFull, class InShort>
+struct Described {
+  WaitDescription operator()() const { return in_full(); }
+
+  InFull in_full;
+  InShort holdup;
+};
+template <class InFull, class InShort>
+Described(InFull, InShort) -> Described<InFull, InShort>;
+
 /// Borrows a callable that returns `WaitDescription`. It is called by the thread that waits, with
 /// no context held. If the wait is in vain and can safely be given up, it may throw.
 class Describe {
@@ -29,18 +57,36 @@ class Describe {
   Describe() = default;
   template <std::invocable Function>
     requires(!std::same_as<Function, Describe>)
-  Describe(const Function& function)
-      : function_{&function}, call_{[](const void* held) -> WaitDescription {
-          return (*static_cast<const Function*>(held))();
-        }} {}
+  Describe(const Function& function) : function_{&function}, calls_{&calls_of<Function>} {}
 
   WaitDescription operator()() const {
-    return call_ != nullptr ? call_(function_) : WaitDescription{};
+    return calls_ != nullptr ? calls_->in_full(function_) : WaitDescription{};
+  }
+  [[nodiscard]] Holdup holdup() const {
+    return calls_ != nullptr ? calls_->holdup(function_) : Holdup{};
   }
 
  private:
+  struct Calls {
+    WaitDescription (*in_full)(const void*);
+    Holdup (*holdup)(const void*);
+  };
+
+  template <class Function>
+  static Holdup holdup_in([[maybe_unused]] const void* held) {
+    if constexpr (requires { &Function::holdup; }) {
+      return static_cast<const Function*>(held)->holdup();
+    } else {
+      return {};
+    }
+  }
+  template <class Function>
+  static constexpr Calls calls_of{
+      [](const void* held) -> WaitDescription { return (*static_cast<const Function*>(held))(); },
+      holdup_in<Function>};
+
   const void* function_ = nullptr;
-  WaitDescription (*call_)(const void*) = nullptr;
+  const Calls* calls_ = nullptr;
 };
 
 /// How many packets a process has sent to a peer over a network, and had from it.
@@ -71,11 +117,18 @@ struct LongWait {
   std::optional<bool> can_raise_credit;
 };
 
+struct Waited {
+  std::chrono::nanoseconds time{};
+  std::chrono::steady_clock::time_point end;
+  /// The wait has found no work since then.
+  std::chrono::steady_clock::time_point idle_since;
+};
+
 /// Hears of the waits of a program's threads.
 class LongWaitHook {
  public:
   /// For each stretch of a wait that has outlasted the first few polls.
-  virtual void on_waited(std::chrono::nanoseconds time) = 0;
+  virtual void on_waited(const Waited& stretch, const Describe& describe) = 0;
   /// Comes a few times a second, from the first `long_enough` on. It may end the wait by throwing.
   virtual void on_long_wait(std::chrono::steady_clock::time_point began, Describe describe) = 0;
   /// Follows a wait's last `on_long_wait`.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <mutex>
 #include <numeric>
 #include <optional>
 #include <sstream>
@@ -95,6 +96,31 @@ void warn_of_unknown(const SettingSources::Values& given, const std::vector<std:
   }
 }
 
+/// What the program has set before the settings were read.
+struct Overrides {
+  std::mutex mutex;
+  SettingSources::Values values;
+  bool are_taken = false;
+};
+
+Overrides& overrides() {
+  static auto& all = *new Overrides;
+  return all;
+}
+
+Settings settings_with(const SettingSources::Values& values) {
+  SettingSources sources = read_setting_sources(site_file(), environ);
+  for (const auto& [name, value] : values) sources.environment[name] = value;
+  return Settings{std::move(sources)};
+}
+
+Settings fix_settings() {
+  const std::lock_guard lock{overrides().mutex};
+  Settings fixed = settings_with(overrides().values);
+  overrides().are_taken = true;
+  return fixed;
+}
+
 }  // namespace
 
 std::string site_file() {
@@ -126,7 +152,9 @@ std::size_t SettingReader::position(std::string_view name, std::string_view word
   for (std::size_t i = 1; i < choices.size(); ++i) {
     valid += fmt::format("{}{}", i + 1 < choices.size() ? ", " : " or ", choices[i]);
   }
-  const SettingRow& row = add_row(name, valid, choices.front(), meaning);
+  SettingRow& row = add_row(name, valid, choices.front(), meaning);
+  row.kind = SettingRow::Kind::choice;
+  row.choices.assign(choices.begin(), choices.end());
   const auto chosen = std::ranges::find(choices, row.value);
   if (chosen == choices.end()) refuse(row);
   return chosen - choices.begin();
@@ -134,8 +162,9 @@ std::size_t SettingReader::position(std::string_view name, std::string_view word
 
 std::size_t SettingReader::size(std::string_view name, std::string_view fallback,
                                 Range<std::string_view> range, std::string_view meaning) {
-  const SettingRow& row = add_row(
-      name, fmt::format("a size from {} to {}", range.least, range.most), fallback, meaning);
+  SettingRow& row = add_row(name, fmt::format("a size from {} to {}", range.least, range.most),
+                            fallback, meaning);
+  row.kind = SettingRow::Kind::size;
   const auto value = parse_size(row.value);
   if (!value || value < parse_size(range.least) || value > parse_size(range.most)) refuse(row);
   return *value;
@@ -143,9 +172,10 @@ std::size_t SettingReader::size(std::string_view name, std::string_view fallback
 
 int SettingReader::integer(std::string_view name, int fallback, Range<int> range,
                            std::string_view meaning) {
-  const SettingRow& row =
+  SettingRow& row =
       add_row(name, fmt::format("a whole number from {} to {}", range.least, range.most),
               std::to_string(fallback), meaning);
+  row.kind = SettingRow::Kind::integer;
   const auto value = parse_integer<int>(row.value);
   if (!value || *value < range.least || *value > range.most) refuse(row);
   return *value;
@@ -192,8 +222,8 @@ std::vector<std::string> SettingReader::unknown_names() const {
   return warnings;
 }
 
-const SettingRow& SettingReader::add_row(std::string_view name, std::string_view valid,
-                                         std::string_view fallback, std::string_view meaning) {
+SettingRow& SettingReader::add_row(std::string_view name, std::string_view valid,
+                                   std::string_view fallback, std::string_view meaning) {
   SettingRow row{.name = std::string{name},
                  .valid = std::string{valid},
                  .fallback = std::string{fallback},
@@ -218,8 +248,30 @@ void SettingReader::refuse(const SettingRow& row) const {
 
 const Settings& settings() {
   // Never destroyed: a program may call Weft from its own exit handlers.
-  static const Settings& loaded = *new Settings{read_setting_sources(site_file(), environ)};
+  static const Settings& loaded = *new Settings{fix_settings()};
   return loaded;
+}
+
+bool are_settings_fixed() {
+  const std::lock_guard lock{overrides().mutex};
+  return overrides().are_taken;
+}
+
+std::vector<SettingRow> current_settings() {
+  std::unique_lock lock{overrides().mutex};
+  if (!overrides().are_taken) return settings_with(overrides().values).rows();
+  lock.unlock();
+  return settings().rows();
+}
+
+bool override_setting(const std::string& name, const std::string& value) {
+  const std::lock_guard lock{overrides().mutex};
+  if (overrides().are_taken) return false;
+  SettingSources::Values values = overrides().values;
+  values[name] = value;
+  settings_with(values);
+  overrides().values = std::move(values);
+  return true;
 }
 
 }  // namespace weft::impl

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -40,7 +41,19 @@ struct SettingRow {
   std::string source;  ///< "default", "environment" or the site's file
   /// The value in its one plain spelling, if all ranks must share it. Else empty.
   std::string shared_value;
+  enum class Kind : std::uint8_t { text, choice, integer, size };
+  Kind kind = Kind::text;
+  /// A choice's words, in the order of their enumerators.
+  std::vector<std::string> choices;
 };
+
+/// Whether `settings()` has been called. From then on no setting changes.
+bool are_settings_fixed();
+/// The rows that `settings()` has, or would have if it were called now. Throws as that does.
+std::vector<SettingRow> current_settings();
+/// Has `settings()` take this value in place of the environment's, and says whether that was still
+/// possible. Throws `Errc::setting` for a bad value.
+bool override_setting(const std::string& name, const std::string& value);
 
 class SettingReader {
  public:
@@ -85,8 +98,8 @@ class SettingReader {
 
  private:
   std::size_t position(std::string_view name, std::string_view words, std::string_view meaning);
-  const SettingRow& add_row(std::string_view name, std::string_view valid,
-                            std::string_view fallback, std::string_view meaning);
+  SettingRow& add_row(std::string_view name, std::string_view valid, std::string_view fallback,
+                      std::string_view meaning);
   [[noreturn]] void refuse(const SettingRow& row) const;
 
   SettingSources sources_;

@@ -1,4 +1,5 @@
 // `weft run`: its flags. The launcher itself is in launch/.
+#include "base/settings.hpp"
 #include "cli/commands.hpp"
 #include "cli/launch/binding.hpp"
 #include "cli/launch/launch.hpp"
@@ -17,6 +18,7 @@ int run(Options& options) {
   std::string bind_to = "core";
   bool shows_bindings = false;
   bool shares_heap = false;
+  bool profiles = false;
   bool labels = false;
   JobSpec job;
   options.count("-n,--ranks", ranks, most_launched_ranks, "How many ranks to start (required)");
@@ -27,6 +29,7 @@ int run(Options& options) {
   options.flag("--label", labels, "Start each line of output with its rank");
   options.flag("--keep-going", job.keeps_going, "Let the other ranks go on when one is lost");
   options.flag("--shared-heap", shares_heap, shared_heap_help);
+  options.flag("--profile", profiles, "Print a summary of the job's communication when it ends");
   Words program = options.parse_up_to_program();
   if (!ranks) throw Failure{Failure::bad_usage, "say how many ranks to start, as in -n 4"};
   if (cores_per_rank && bind_to == "none") {
@@ -41,6 +44,7 @@ int run(Options& options) {
   if (shows_bindings) report_bindings(job.bindings);
   redirect_mpi_to_weft();
   if (shares_heap) preload_shared_heap();
+  if (profiles && impl::settings().profile == "none") set_variables({{"WEFT_PROFILE", "stderr"}});
   return launch(job);
 }
 

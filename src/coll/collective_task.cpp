@@ -91,7 +91,9 @@ void CollectiveTask::count_end() const {
 }
 
 WaitReason CollectiveTask::wait_reason() const {
-  if (mapped_run_ && (!mapped_run_->is_over() || mapped_run_->has_served())) return {};
+  if (mapped_run_ && (!mapped_run_->is_over() || mapped_run_->has_served())) {
+    return mapped_run_->wait_reason();
+  }
   return in_order_ ? in_order_->wait_reason() : driver_.wait_reason();
 }
 

@@ -39,6 +39,9 @@ class CollectiveTask final : public Task {
   void dispose() override;
   /// For a task that is active, and that no thread is running.
   [[nodiscard]] WaitReason wait_reason() const;
+  [[nodiscard]] std::size_t fragment_bytes() const {
+    return weight / std::max<std::size_t>(schedule_.fragments, 1);
+  }
 
  private:
   void keep(BlockViews& blocks, std::vector<View>& storage);

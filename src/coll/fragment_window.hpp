@@ -15,6 +15,7 @@ class FragmentWindow {
   [[nodiscard]] const Schedule& schedule() const { return *schedule_; }
   [[nodiscard]] const BankShare& share() const { return share_; }
 
+  [[nodiscard]] std::size_t fragments() const { return schedule_.fragments; }
   [[nodiscard]] std::size_t oldest() const { return ended_; }
   [[nodiscard]] std::size_t next() const { return begun_; }
   [[nodiscard]] bool is_empty() const { return begun_ == ended_; }

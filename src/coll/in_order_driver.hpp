@@ -30,6 +30,11 @@ class InOrderDriver {
     if (window_.is_empty()) return {WaitReason::Kind::buffer};
     return WaitReason::in(*frame_.plan, step_[-1]);
   }
+  [[nodiscard]] std::size_t fragment_bytes() const {
+    const Operands& operands = *frame_.operands;
+    const std::size_t all = std::max(bytes_in(operands.input), bytes_in(operands.output));
+    return all / std::max<std::size_t>(window_.fragments(), 1);
+  }
 
  private:
   [[gnu::cold, gnu::noinline]] bool run_recorded() { return run<true>(); }

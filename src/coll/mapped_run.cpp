@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/select/selection.hpp"
+#include "trace/counters.hpp"
 
 namespace weft::impl {
 namespace {
@@ -103,7 +104,7 @@ void MappedRun::begin(Stage stage, const Schedule& schedule, const Operands& ope
 
 void MappedRun::end(Stage outcome) {
   stage_ = outcome;
-  if (has_served()) ++site_.runs;
+  if (has_served()) tally(Total::mapped_collectives);
   site_.scratch.trim();
   site_.bank.let_go();
   site_.ended_calls.store(call_ + 1, std::memory_order_release);

@@ -37,8 +37,6 @@ struct MappedSite {
   // Only for the run whose turn it is.
   PeerBuffers peers;
   Scratch scratch;
-  /// How many calls have run between pool buffers.
-  std::uint64_t runs = 0;
 };
 
 class MappedRun {
@@ -56,7 +54,11 @@ class MappedRun {
   void rethrow_error() const {
     if (error_) std::rethrow_exception(error_);
   }
-  [[nodiscard]] static WaitReason wait_reason() { return {}; }
+  [[nodiscard]] WaitReason wait_reason() const {
+    return {stage_ > Stage::exchanging ? WaitReason::Kind::transfer : WaitReason::Kind::unknown};
+  }
+  /// Until all ranks have come, only addresses travel.
+  [[nodiscard]] static std::size_t fragment_bytes() { return 0; }
 
   [[nodiscard]] bool can_advance() const {
     return driver_ ? driver_->can_advance() : site_.ended_calls == call_;

@@ -11,7 +11,8 @@ struct WaitReason {
   enum class Kind : std::uint8_t {
     unknown,
     step,
-    buffer,  ///< earlier calls, here or on other ranks, still have its slots or resources
+    buffer,    ///< earlier calls, here or on other ranks, still have its slots or resources
+    transfer,  ///< all ranks have come, and some are still copying
   };
 
   /// `step` is one of the plan's own.

@@ -1,5 +1,6 @@
 #include "endpoint/transfer.hpp"
 
+#include "trace/counters.hpp"
 #include "transport/shm/node.hpp"
 
 namespace weft::impl {
@@ -78,7 +79,9 @@ Route Router::transfer_by(Route route, Endpoint& peer, const Transfer& transfer)
 
   Copy copy{transfer, route == Route::cma ? &peer.connection() : nullptr};
   if (route == Route::mapped) {
-    mapped_bytes_[static_cast<std::size_t>(transfer.direction)] += local.size;
+    tally(transfer.direction == Direction::read ? Total::mapped_read_bytes
+                                                : Total::mapped_written_bytes,
+          local.size);
     if (!goes_through_file(local)) copy.mapped = map(peer, transfer.remote, local.size);
   }
   const ThreadPool* const threads = endpoints_.site().thread_pool;

@@ -77,11 +77,6 @@ class Router final : DeferredWork, ThreadPool::Work {
   /// Where a peer's buffer lies in this process, until the next call. Null if nowhere.
   std::byte* map(const Endpoint& peer, const RemoteBuffer& buffer, std::size_t size);
 
-  /// How many bytes have taken the mapped route.
-  [[nodiscard]] std::uint64_t mapped_bytes(Direction direction) const {
-    return mapped_bytes_[static_cast<std::size_t>(direction)];
-  }
-
  private:
   /// A transfer within the node, which any thread can make.
   struct Copy {
@@ -108,7 +103,6 @@ class Router final : DeferredWork, ThreadPool::Work {
   Copier writer_{Copier::For::another_core};
   /// Long copies wait for the end of the poll, so that several threads can share them.
   std::vector<Copy> deferred_;
-  std::array<std::uint64_t, 2> mapped_bytes_{};
 };
 
 }  // namespace weft::impl

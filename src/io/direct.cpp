@@ -78,12 +78,19 @@ std::size_t read_short_runs(Storage& storage, const Piece& piece, Scratch& scrat
   return piece.memory.size;
 }
 
+Event* begin_storage_event(Direction direction, std::size_t bytes) {
+  if (!is_recording()) return nullptr;
+  return begin_event({.activity = Activity::step,
+                      .name = direction == Direction::read ? "file read" : "file write",
+                      .bytes = static_cast<std::int64_t>(bytes)});
+}
+
 }  // namespace
 
 std::size_t access_directly(Storage& storage, Direction direction, const Piece& piece) {
   const std::size_t size = piece.memory.size;
   if (size == 0) return 0;
-  const Recorded recorded{begin_storage_event(direction, size)};
+  const StorageAccess observed{direction, size};
   const Extent extent = piece.view.extent_of(piece.position, size);
   const auto lock = storage.lock(extent, direction);
   const bool is_ascending = piece.view.is_ascending(piece.position, size);
@@ -98,11 +105,11 @@ std::size_t access_directly(Storage& storage, Direction direction, const Piece& 
   return move_runs(storage, direction, piece, scratch);
 }
 
-Event* begin_storage_event(Direction direction, std::size_t bytes) {
-  if (!is_recording()) return nullptr;
-  return begin_event({.activity = Activity::step,
-                      .name = direction == Direction::read ? "file read" : "file write",
-                      .bytes = static_cast<std::int64_t>(bytes)});
+StorageAccess::StorageAccess(Direction direction, std::size_t bytes)
+    : recorded_{begin_storage_event(direction, bytes)} {
+  tally(Total::storage_accesses);
+  tally(direction == Direction::read ? Total::storage_read_bytes : Total::storage_written_bytes,
+        bytes);
 }
 
 }  // namespace weft::impl::io

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file_view.hpp"
-#include "trace/recorder.hpp"
+#include "trace/counters.hpp"
 
 namespace weft::impl::io {
 
@@ -13,7 +13,14 @@ inline constexpr std::size_t longest_sieved_gap = 16 << 10;
 /// *sieve*: fetch the gaps between short runs too, and drop them. A write never touches a gap.
 std::size_t access_directly(Storage& storage, Direction direction, const Piece& piece);
 
-/// For a `Recorded` scope.
-Event* begin_storage_event(Direction direction, std::size_t bytes);
+/// The scope of a read or write of the file itself, for the trace and the profile.
+class StorageAccess {
+ public:
+  StorageAccess(Direction direction, std::size_t bytes);
+
+ private:
+  Recorded recorded_;
+  CountedTime time_{Total::storage_time};
+};
 
 }  // namespace weft::impl::io

@@ -69,6 +69,7 @@ File::Call File::call_of(const Access& access) {
 
 Bytes File::perform(const Access& access) {
   count_operation(access.memory.size);
+  if (is_observing()) note_file_access(access.memory.size);
   if (access.scope != Scope::independent) log(call_of(access));
   const Offset position =
       access.scope == Scope::ordered ? take_turn(access.bytes_in_file()) : access.position;

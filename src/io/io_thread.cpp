@@ -3,6 +3,7 @@
 #include "base/own_thread.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/job_state.hpp"
+#include "trace/counters.hpp"
 #include "watchdog/watchdog.hpp"
 
 namespace weft::impl::io {
@@ -58,6 +59,7 @@ void IoThread::run() {
 void IoThread::perform(Job job) {
   const bool is_mpi = std::string_view{job.call.name}.starts_with("MPI");
   const InCall in_call{is_mpi ? Activity::mpi_call : Activity::cxx_call, job.call};
+  const CountedTime working{Total::io_thread_time};
   job.work();
 }
 

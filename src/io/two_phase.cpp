@@ -279,7 +279,7 @@ class TwoPhase::Exchange {
     if (error_) return;
     if (owner_.has_network_) leave_messages_to_engine();
     const CollectiveBuffer& buffer = owner_.buffer_;
-    const Recorded recorded{begin_storage_event(direction, buffer.covered().size())};
+    const StorageAccess observed{direction, buffer.covered().size()};
     error_ = attempt([&] {
       const auto lock = owner_.storage_.lock(buffer.covered(), direction);
       buffer.for_each_stretch(longest_gap, access);

@@ -31,7 +31,11 @@ set(sources
   request.cpp
   send_buffer.cpp
   session.cpp
-  tools.cpp
+  tools/categories.cpp
+  tools/control_variables.cpp
+  tools/events.cpp
+  tools/performance_variables.cpp
+  tools/state.cpp
   topology.cpp
   unsupported.cpp
   window.cpp

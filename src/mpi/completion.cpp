@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/rotation.hpp"
+#include "comm/calls/wait_reasons.hpp"
 #include "comm/job.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/errhandler.hpp"
@@ -119,7 +120,12 @@ bool test(Handles handles, impl::Condition done) {
 
 bool wait(Handles handles, impl::Condition done) {
   impl::Context* const context = context_for(handles);
-  context != nullptr ? context->wait_until(done) : impl::wait_until(done);
+  const auto core_of = [](MPI_Request handle) {
+    return is_active(handle) ? Request{handle}.core() : nullptr;
+  };
+  const impl::Described awaited{[] { return impl::WaitDescription{}; },
+                                [&] { return impl::holdup_of_any(handles, core_of); }};
+  context != nullptr ? context->wait_until(done, awaited) : impl::wait_until(done);
   return true;
 }
 

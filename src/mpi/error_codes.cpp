@@ -91,6 +91,21 @@ constexpr std::array predefined_classes{
     WEFT_CLASS(MPI_T_ERR_NOT_INITIALIZED, "the tools interface is not initialised"),
     WEFT_CLASS(MPI_T_ERR_INVALID_NAME, "no such variable, event or category"),
     WEFT_CLASS(MPI_T_ERR_INVALID, "invalid use of the tools interface"),
+    WEFT_CLASS(MPI_T_ERR_MEMORY, "the tools interface is out of memory"),
+    WEFT_CLASS(MPI_T_ERR_CANNOT_INIT, "the tools interface cannot be initialised"),
+    WEFT_CLASS(MPI_T_ERR_INVALID_INDEX, "no variable, event, category or item has this index"),
+    WEFT_CLASS(MPI_T_ERR_INVALID_ITEM, "the enumeration has no such item"),
+    WEFT_CLASS(MPI_T_ERR_INVALID_HANDLE, "invalid handle of the tools interface"),
+    WEFT_CLASS(MPI_T_ERR_OUT_OF_HANDLES, "the tools interface is out of handles"),
+    WEFT_CLASS(MPI_T_ERR_OUT_OF_SESSIONS, "the tools interface is out of sessions"),
+    WEFT_CLASS(MPI_T_ERR_INVALID_SESSION, "invalid session of the tools interface"),
+    WEFT_CLASS(MPI_T_ERR_CVAR_SET_NOT_NOW, "the variable cannot be set now"),
+    WEFT_CLASS(MPI_T_ERR_CVAR_SET_NEVER, "the variable can no longer be set"),
+    WEFT_CLASS(MPI_T_ERR_PVAR_NO_STARTSTOP, "the variable cannot be started or stopped"),
+    WEFT_CLASS(MPI_T_ERR_PVAR_NO_WRITE, "the variable cannot be written or reset"),
+    WEFT_CLASS(MPI_T_ERR_PVAR_NO_ATOMIC, "the variable cannot be read and reset at once"),
+    WEFT_CLASS(MPI_T_ERR_NOT_SUPPORTED, "the tools interface does not support this"),
+    WEFT_CLASS(MPI_T_ERR_NOT_ACCESSIBLE, "that part of the tools interface is not accessible"),
 };
 #undef WEFT_CLASS
 

@@ -69,6 +69,9 @@ struct Cts {
     return {{.address = place + offset}, kind};
   }
 
+  /// It only says that the message has matched, which the profile needs to know.
+  [[nodiscard]] bool is_notice() const { return is_last == 0 && length == 0; }
+
   /// The range of the message that the sender is to deliver, which may be empty.
   std::uint64_t offset = 0;
   std::uint64_t length = 0;

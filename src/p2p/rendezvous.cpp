@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "p2p/peer_state.hpp"
+#include "trace/observation.hpp"
 
 namespace weft::impl {
 namespace {
@@ -25,10 +26,10 @@ std::size_t packet_size_for(std::size_t length, const Endpoint& to) {
   return std::min(round_up((length + packets - 1) / packets, line_pair), most);
 }
 
-// Over a network a send gets one CTS, which asks for packets or for nothing.
+// Over a network a send gets one CTS apart from notices, which asks for packets or for nothing.
 bool fits(const Cts& cts, const Request& send) {
-  return cts.is_last == 1 && cts.kind == RemoteBuffer::Kind::none && cts.offset == 0 &&
-         cts.length <= send.data.size;
+  return (cts.is_last == 1 || cts.is_notice()) && cts.kind == RemoteBuffer::Kind::none &&
+         cts.offset == 0 && cts.length <= send.data.size;
 }
 
 bool continues(const Request& receive, std::uint64_t offset, std::size_t size) {
@@ -77,6 +78,7 @@ void Rendezvous::send(Request& send, Endpoint& to, Rts::Cause cause) {
   const auto [memory, kind] = open_to_receiver(to, send);
   const Rts rts{send.data.size, memory, send.id, kind, advice_for(to, send.data.size), cause};
   requests_.send_for(send, to, {PacketKind::rts, 0, send.key}, View::of(&rts, sizeof rts));
+  send.is_matched = false;
   send.awaits_cts = true;
   ++open_sends_;
 }
@@ -94,6 +96,7 @@ void Rendezvous::send_with_payload(Request& send, Endpoint& to) {
   Header header{PacketKind::eager_sync, 0, send.key};
   header.envelope.tag |= std::uint64_t{send.id} << sender_shift;
   requests_.send_for(send, to, header, send.data);
+  send.is_matched = false;
   send.awaits_cts = true;
   ++open_sends_;
 }
@@ -111,6 +114,11 @@ void Rendezvous::on_cts(Endpoint& from, const Header& header, Payload payload) {
   Request& send = *RequestPool::find(request_in(header));
   WEFT_ASSERT(send.kind == Request::Kind::send && send.remaining != 0);
   const auto cts = body_in<Cts>(payload);
+  if (is_profiling()) note_work(send.data.size);
+  if (cts.is_notice()) {
+    send.is_matched = true;
+    return;
+  }
   if (std::exchange(send.awaits_cts, false)) --open_sends_;
   send.exposure.reset();
   if (cts.length == 0) return requests_.settle(send, 1);
@@ -153,6 +161,7 @@ void Rendezvous::receive(Request& receive, Endpoint& from, const Rts& rts) {
   receive.sender = rts.sender;
   receive.remaining = 1;
   receive.work_tuner = nullptr;
+  if (is_profiling()) note_work(receive.status.bytes);
   if (from.peer() == endpoints_.site().self && copy_from_self(receive, rts)) return;
 
   const std::size_t size = receive.status.bytes;
@@ -171,6 +180,8 @@ void Rendezvous::receive(Request& receive, Endpoint& from, const Rts& rts) {
   }
   const std::size_t own = own_share_of(receive);
   if (own != size) send_cts(receive, {.offset = own, .length = size - own, .is_last = 0}, target);
+  // The sender could not otherwise tell this copy from a receive that comes late.
+  if (is_profiling() && own == size && get.may_use_cma) send_cts(receive, {.is_last = 0});
   get.local.size = Bytes{own};
   get.tuner = receive.work_tuner;
   if (router_.transfer(from, get) == Route::packets) on_got(receive.id, false);
@@ -236,6 +247,7 @@ void Rendezvous::send_cts(Request& receive, Cts cts, const RemoteBuffer& target)
 
 void Rendezvous::on_data(Endpoint& /*from*/, const Header& header, Payload payload) {
   Request& receive = *RequestPool::find(request_in(header));
+  if (is_profiling()) note_work(receive.status.bytes);
   WorkTuner* const tuner = receive.work_tuner;
   const auto began = tuner != nullptr ? WorkTuner::Clock::now() : WorkTuner::Clock::time_point{};
   store(receive.data.part(value_in(header), payload.size()), payload);

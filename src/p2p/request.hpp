@@ -92,6 +92,8 @@ struct alignas(cache_line) Request : Filed {
   /// The send whose RTS a receive has matched, and the bytes that CTSs asked for and are still due.
   RequestId sender{};
   std::size_t bytes_asked = 0;
+  /// A send's receiver has said that it is reading the data, as it does while the profile is on.
+  bool is_matched = false;
   UnexpectedMessage* claimed = nullptr;
   RequestListener* listener = nullptr;
   const RequestPool* pool = nullptr;

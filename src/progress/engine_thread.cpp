@@ -10,6 +10,7 @@
 #include "base/own_thread.hpp"
 #include "base/running_time.hpp"
 #include "progress/contexts.hpp"
+#include "trace/counters.hpp"
 #include "trace/recorder.hpp"
 
 namespace weft::impl {
@@ -36,6 +37,35 @@ WaitPolicy engine_wait_policy(const WaitPolicy& callers, bool has_own_core) {
           .sleeper = callers.sleeper,
           .polls_before_yield = std::numeric_limits<std::uint64_t>::max()};
 }
+
+/// Times the polls that move something while no caller is in the context, for the profile.
+class BackgroundWork {
+ public:
+  explicit BackgroundWork(Context& context) : context_{context} {}
+
+  void count_poll() {
+    const Reading before = std::exchange(last_, read());
+    if (last_.moves == before.moves || last_.callers_polls != before.callers_polls) return;
+    if (!last_.has_waiter && !before.has_waiter)
+      tally(Total::engine_time, last_.time - before.time);
+  }
+
+ private:
+  struct Reading {
+    Instant time;
+    std::uint64_t moves;
+    std::uint32_t callers_polls;
+    bool has_waiter;
+  };
+
+  [[nodiscard]] Reading read() const {
+    const ProgressState& state = context_.progress_state();
+    return {instant_now(), context_.moves(), state.polls(), state.has_waiter()};
+  }
+
+  Context& context_;
+  Reading last_ = read();
+};
 
 }  // namespace
 
@@ -116,7 +146,12 @@ void EngineThread::run_callbacks() {
 }
 
 void EngineThread::work_on(Context& context, Condition done) try {
-  context.work_until(Runner::engine, wait_policy_, done);
+  std::optional<BackgroundWork> work;
+  if (is_profiling()) work.emplace(context);
+  context.work_until(Runner::engine, wait_policy_, [&] {
+    if (work) work->count_poll();
+    return done();
+  });
 } catch (...) {
   const auto entered = context.enter();
   context.keep_failure(std::current_exception());

@@ -46,6 +46,9 @@ bool TaskQueue::advance_all(Runner runner) {
 
 Advance TaskQueue::advance(Request& request) {
   Advance outcome = Advance::finished;
+  if (is_profiling()) [[unlikely]] {
+    note_work(request.task->weight);
+  }
   ++running_;
   try {
     outcome = request.task->advance(request.status);

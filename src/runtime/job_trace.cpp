@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/host.hpp"
-#include "base/log.hpp"
-#include "base/settings.hpp"
 #include "comm/calls/messages.hpp"
 #include "comm/construction.hpp"
 #include "comm/job_state.hpp"
@@ -34,24 +31,13 @@ std::size_t receive_for_trace(Communicator& ranks, const View& room, Rank source
 
 }  // namespace
 
-bool is_trace_wanted() { return settings().trace != "none"; }
+JobTrace::JobTrace(Communicator& world) : ranks_{duplicate(world)} {}
 
-JobTrace::JobTrace(Process self) {
-  if (self == 0) file_.emplace(settings().trace);
-  prepare_recorder(settings().trace_events);
-}
-
-void JobTrace::begin(Communicator& world) {
-  ranks_ = duplicate(world);
-  origin_ = instant_now();
-  first_reading_ = read_job_clock();
-  start_recording();
-}
-
-void JobTrace::end() {
-  RankTrace own{ranks_->rank(), ranks_->size(), host_name(), {first_reading_}, stop_recording()};
+void JobTrace::write(watchdog::Records& records) {
+  RankTrace own = records.own_trace();
   own.clock.last = read_job_clock();
-  file_ ? collect(own, *file_) : contribute(own);
+  if (ranks_->rank() != trace_keeper) return contribute(own);
+  records.write_trace(own, [&](int rank, const auto& take) { return fetch(Rank{rank}, take); });
 }
 
 ClockReading JobTrace::read_job_clock() {
@@ -88,28 +74,15 @@ ClockReading JobTrace::ask_time() {
   return {answered, answered + (least + most) / 2 - told.origin, std::abs(most - least) / 2};
 }
 
-// One rank after another and piece by piece, so that rank 0 needs no more memory than the others.
-void JobTrace::collect(const RankTrace& own, TraceFile& file) {
-  file.append(trace_opening());
-  write_rank_trace(own, [&](std::string_view text) { file.append(text); });
-  std::uint64_t dropped = own.recording.dropped;
+std::uint64_t JobTrace::fetch(Rank rank, const watchdog::Records::Take& take) {
+  std::uint64_t dropped = 0;
+  receive_for_trace(*ranks_, view_of_value(dropped), rank);
   std::string piece(longest_trace_piece, '\0');
   const View room = View::of(piece.data(), piece.size());
-  for (int rank = 1; rank < ranks_->size(); ++rank) {
-    std::uint64_t dropped_there = 0;
-    receive_for_trace(*ranks_, view_of_value(dropped_there), Rank{rank});
-    dropped += dropped_there;
-    while (const std::size_t length = receive_for_trace(*ranks_, room, Rank{rank})) {
-      file.append({piece.data(), length});
-    }
+  while (const std::size_t length = receive_for_trace(*ranks_, room, rank)) {
+    take({piece.data(), length});
   }
-  file.append(trace_closing(ranks_->size(), dropped));
-  if (!file.failure().empty()) {
-    log_line("cannot write the trace to '{}': {}", file.path(), file.failure());
-  } else if (dropped != 0) {
-    log_line("the trace lacks {} events, since a rank keeps its first {}; see WEFT_TRACE_EVENTS",
-             dropped, settings().trace_events);
-  }
+  return dropped;
 }
 
 void JobTrace::contribute(const RankTrace& own) {

@@ -1,42 +1,30 @@
-// WEFT_TRACE: makes one trace of all ranks' recordings. Only rank 0 touches the file, and all times
-// are put on its clock.
+// WEFT_TRACE in a job that runs to its end: puts all times on rank 0's clock, and brings it the
+// ranks' recordings as messages.
 #pragma once
 
-#include <optional>
-
 #include "comm/communicator.hpp"
-#include "process/process.hpp"
-#include "trace/trace_file.hpp"
+#include "watchdog/records.hpp"
 
 namespace weft::impl {
 
-[[nodiscard]] bool is_trace_wanted();
-
+/// All of this is collective.
 class JobTrace {
  public:
-  /// Throws at once for what would keep the trace from being made.
-  explicit JobTrace(Process self);
+  explicit JobTrace(Communicator& world);
 
-  // Both are collective.
-  void begin(Communicator& world);
-  void end();
+  ClockReading read_job_clock();
+  void write(watchdog::Records& records);
 
  private:
-  ClockReading read_job_clock();
   void tell_time(Rank asker);
   ClockReading ask_time();
-  void collect(const RankTrace& own, TraceFile& file);
+  std::uint64_t fetch(Rank rank, const watchdog::Records::Take& take);
   void contribute(const RankTrace& own);
 
   /// Keeps the trace's messages from the program's receives.
   CommunicatorPtr ranks_;
-  ClockReading first_reading_;
-  // Rank 0's.
-  std::optional<TraceFile> file_;
-  Instant origin_ = 0;
+  /// Rank 0's.
+  Instant origin_ = instant_now();
 };
-
-/// Null without WEFT_TRACE. It is never destroyed.
-inline JobTrace* the_trace = nullptr;
 
 }  // namespace weft::impl

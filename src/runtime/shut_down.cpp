@@ -7,7 +7,7 @@
 #include "comm/job_state.hpp"
 #include "data/copier.hpp"
 #include "process/process_table.hpp"
-#include "runtime/job_trace.hpp"
+#include "runtime/job_records.hpp"
 #include "runtime/membership.hpp"
 #include "runtime/network.hpp"
 #include "watchdog/watchdog.hpp"
@@ -193,9 +193,10 @@ void shut_down() {
     log_timed_choice("WEFT_RENDEZVOUS", rendezvous_schemes);
     log_timed_choice("WEFT_COPY", copy_loops);
   }
-  if (the_trace != nullptr && have_all_come) unless_lost([] { the_trace->end(); });
+  unless_lost([&] { end_records(have_all_come); });
   // Only a launcher that keeps going ends a fence without a rank that has departed.
   if (have_all_come || job.launcher.keeps_going()) leave_together(job);
+  hand_in_profile();
   job.watchdog->stop();
   job.launcher.leave();
 }

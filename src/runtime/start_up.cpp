@@ -21,7 +21,7 @@
 #include "process/configuration_check.hpp"
 #include "process/cpu_quota.hpp"
 #include "runtime/heap_hooks.hpp"
-#include "runtime/job_trace.hpp"
+#include "runtime/job_records.hpp"
 #include "runtime/membership.hpp"
 #include "runtime/network.hpp"
 #include "transport/jittery_transport.hpp"
@@ -75,7 +75,8 @@ void check_all_ranks(Launcher& launcher) {
   if (needs_network(launcher)) publish_host(launcher);
   watchdog::publish_job_name(launcher);
   const std::vector<SharedValue> selection{
-      {"WEFT_TRACE", "WEFT_TRACE", is_trace_wanted() ? "set" : "unset"},
+      {"WEFT_TRACE", "WEFT_TRACE", watchdog::is_trace_wanted() ? "set" : "unset"},
+      {"WEFT_PROFILE", "WEFT_PROFILE", watchdog::is_profile_wanted() ? "set" : "unset"},
       {"WEFT_ALGORITHM", "WEFT_ALGORITHM", spell_forced(job_policy())},
       {"WEFT_TUNING", "the checksum of what WEFT_TUNING says", tuning_digest(job_policy())}};
   publish_configuration(launcher, selection);
@@ -161,7 +162,7 @@ void open_contexts(JobState& job) {
 
 /// After this the ranks can send to each other.
 void connect_ranks(Launcher& launcher) {
-  if (is_trace_wanted()) the_trace = new JobTrace{launcher.self()};
+  prepare_records(launcher);
   join_node(launcher);
   JobState& job = job_state();
   job.has_network = needs_network(launcher);
@@ -257,13 +258,14 @@ void start_up() {
   settle_on_host(job);
   // Otherwise a thread that has appeared meanwhile may be the program's.
   if (had_one_thread) job.watchdog->monitor().take_other_threads_as_own();
+  attach_records();
   job.watchdog->start();
   if (job.launcher.keeps_going()) {
     job.launcher.publish(started_key, "");
     job.launcher.barrier_while(job.contexts.doorbell(), wait_until);
   }
   if (job.self == 0) greet(job);
-  if (the_trace != nullptr) the_trace->begin(*job.world);
+  begin_records();
 }
 
 }  // namespace weft::impl

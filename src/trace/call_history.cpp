@@ -30,6 +30,8 @@ CallHistory& CallHistory::enlist() {
     ::pthread_key_create(&made, [](void* history) {
       own_ = nullptr;
       const std::lock_guard lock{histories().mutex};
+      unobserved_.set(nullptr);
+      static_cast<CallHistory*>(history)->shortcut_ = nullptr;
       histories().pool.give_back(*static_cast<CallHistory*>(history));
     });
     return made;
@@ -38,7 +40,17 @@ CallHistory& CallHistory::enlist() {
   const std::lock_guard lock{histories().mutex};
   own_ = &histories().pool.take();
   ::pthread_setspecific(key, own_);
+  own_->shortcut_ = &unobserved_;
+  if (!is_observing()) unobserved_.set(own_);
   return *own_;
+}
+
+void CallHistory::review_observation() {
+  const std::lock_guard lock{histories().mutex};
+  calls_are_observed = is_recording() || is_profiling();
+  for (CallHistory& history : histories().pool.all()) {
+    if (history.shortcut_ != nullptr) history.shortcut_->set(is_observing() ? nullptr : &history);
+  }
 }
 
 std::vector<CallHistory*> CallHistory::all() {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/long_wait.hpp"
+#include "trace/observation.hpp"
 #include "trace/recorder.hpp"
 
 namespace weft::impl {
@@ -36,6 +37,24 @@ struct CallSite {
   bool operator==(const CallSite&) const = default;
 };
 
+struct SiteRecord;
+class ThreadProfile;
+
+/// A call that has not returned yet.
+struct OpenCall : CallSite {
+  [[gnu::always_inline]] explicit OpenCall(const CallSite& call) : CallSite{call} {}
+
+  /// The call that it was made in, or null.
+  const OpenCall* outer;
+  bool is_observed = false;
+  // The rest is set only if it is observed, which saves the other calls the stores.
+  mutable bool needs_end;
+  mutable bool has_all_bytes;
+  /// Each may be null.
+  Event* event;
+  SiteRecord* site;
+};
+
 struct CallHistory {
   static constexpr std::size_t length = 16;
 
@@ -49,6 +68,12 @@ struct CallHistory {
 
   /// The calling thread's history.
   [[gnu::always_inline]] static CallHistory& own() { return own_ != nullptr ? *own_ : enlist(); }
+  /// Null for a thread that has made no call.
+  [[gnu::always_inline]] static CallHistory* own_if_any() { return own_; }
+  /// Null also while calls are observed, so that a call needs one test for both.
+  [[gnu::always_inline]] static CallHistory* own_if_unobserved() { return unobserved_.get(); }
+  /// Must follow each start and end of the trace or the profile.
+  static void review_observation();
   /// All histories so far. None is destroyed: a new thread takes over that of an ended thread.
   static std::vector<CallHistory*> all();
 
@@ -67,7 +92,7 @@ struct CallHistory {
 
   std::array<Entry, length> entries;
   /// The innermost call that the thread is in, or null. Only that thread may follow it.
-  Relaxed<const CallSite*> current;
+  Relaxed<const OpenCall*> current;
   Entry* latest = entries.data();
   Relaxed<std::uint64_t> entry_count;
   /// Sends, collectives and transfers that were begun, and their bytes.
@@ -79,6 +104,8 @@ struct CallHistory {
   Relaxed<std::int64_t> waited;
   /// The thread runs a file's nonblocking calls, so its waits are not the program's.
   Relaxed<bool> is_io_thread;
+  /// Null until the thread makes a call with the profile on. It is never destroyed.
+  std::atomic<ThreadProfile*> profile = nullptr;
 
   /// Guards `long_wait`.
   std::mutex mutex;
@@ -90,6 +117,10 @@ struct CallHistory {
   // The other models cost a function call.
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local CallHistory* own_ =
       nullptr;
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local Relaxed<CallHistory*> unobserved_;
+  /// Its thread's `unobserved_`, or null while it has no thread.
+  Relaxed<CallHistory*>* shortcut_ = nullptr;
 };
 
 [[gnu::always_inline]] inline void count_operation(std::size_t bytes) {
@@ -98,29 +129,35 @@ struct CallHistory {
   history.bytes.add(bytes);
 }
 
-/// The scope of a call of either API, for the call history and for a trace.
+/// Gives the thread's history. It also serves a thread's first call.
+CallHistory& begin_observed_call(Activity activity, OpenCall& call) noexcept;
+void end_observed_call(const OpenCall& call) noexcept;
+
+/// The scope of a call of either API, for the call history, the trace and the profile.
 class InCall {
  public:
-  [[gnu::always_inline]] InCall(Activity activity, const CallSite& call)
-      : InCall{CallHistory::own(), activity, call} {}
-  [[gnu::always_inline]] ~InCall() { history_.current.set(outer_); }
+  [[gnu::always_inline]] InCall(Activity activity, const CallSite& call) : call_{call} {
+    CallHistory* history = CallHistory::own_if_unobserved();
+    if (history == nullptr) [[unlikely]] {
+      history = &begin_observed_call(activity, call_);
+    }
+    history_ = history;
+    call_.outer = history->current.get();
+    history->note(call);
+    history->current.set(&call_);
+  }
+  [[gnu::always_inline]] ~InCall() {
+    if (call_.is_observed) [[unlikely]] {
+      if (call_.needs_end) end_observed_call(call_);
+    }
+    history_->current.set(call_.outer);
+  }
   InCall(const InCall&) = delete;
   InCall& operator=(const InCall&) = delete;
 
  private:
-  [[gnu::always_inline]] InCall(CallHistory& history, Activity activity, const CallSite& call)
-      : history_{history},
-        outer_{history.current.get()},
-        call_{call},
-        recorded_{activity, call.name} {
-    history.note(call);
-    history.current.set(&call_);
-  }
-
-  CallHistory& history_;
-  const CallSite* outer_;
-  CallSite call_;
-  Recorded recorded_;
+  CallHistory* history_;
+  OpenCall call_;
 };
 
 }  // namespace weft::impl

@@ -9,6 +9,8 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "trace/call_history.hpp"
+#include "trace/call_role.hpp"
 
 namespace weft::impl {
 namespace {
@@ -43,16 +45,10 @@ int enlist_this_thread(Recorder& recorder) noexcept {
   return id;
 }
 
-bool only_polls(std::string_view call) {
-  constexpr std::array<std::string_view, 7> starts{
-      "MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status",
-      "test",     "try_probe",  "progress"};
-  return std::ranges::any_of(starts, [&](auto start) { return call.starts_with(start); });
-}
-
 Event* resume_polling(const char* call) {
   Event* const last = last_event_of_thread;
-  if (last == nullptr || last->subject.name.data() != call || !only_polls(call)) return nullptr;
+  if (last == nullptr || last->subject.name.data() != call || role_of(call) != CallRole::polls)
+    return nullptr;
   const Instant end = last->end.load(std::memory_order_relaxed);
   if (end == 0 || instant_now() - end > longest_pause_in_polling) return nullptr;
   last->repeats.fetch_add(1, std::memory_order_relaxed);
@@ -61,9 +57,7 @@ Event* resume_polling(const char* call) {
 
 }  // namespace
 
-Instant instant_now() {
-  return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
-}
+Instant instant_now() { return instant_of(std::chrono::steady_clock::now()); }
 
 void prepare_recorder(std::size_t capacity) {
   void* const memory = ::mmap(nullptr, capacity * sizeof(Event), PROT_READ | PROT_WRITE,
@@ -72,8 +66,12 @@ void prepare_recorder(std::size_t capacity) {
   the_recorder = new Recorder{.events = {static_cast<Event*>(memory), capacity}};
 }
 
-Recording stop_recording() {
-  recorder_is_on = false;
+void set_recording(bool is_on) {
+  recorder_is_on = is_on;
+  CallHistory::review_observation();
+}
+
+Recording read_recording() {
   Recorder& recorder = *the_recorder;
   const std::uint64_t taken = recorder.taken;
   const std::uint64_t kept = std::min<std::uint64_t>(taken, recorder.events.size());
@@ -98,9 +96,10 @@ Event* begin_event(const Subject& subject) noexcept {
   return last_event_of_thread = &event;
 }
 
-Event* begin_event(Activity activity, const char* name) noexcept {
+Event* begin_event(Activity activity, const char* name, const void* site) noexcept {
   Event* const resumed = resume_polling(name);
-  return resumed != nullptr ? resumed : begin_event({activity, name});
+  return resumed != nullptr ? resumed
+                            : begin_event({.activity = activity, .name = name, .site = site});
 }
 
 void end_event(Event* event) noexcept {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -14,6 +15,9 @@ namespace weft::impl {
 /// Nanoseconds on this process's monotonic clock.
 using Instant = std::int64_t;
 Instant instant_now();
+inline Instant instant_of(std::chrono::steady_clock::time_point time) {
+  return std::chrono::nanoseconds{time.time_since_epoch()}.count();
+}
 
 enum class Activity : std::uint8_t {
   // These begin and end on one thread, and nest.
@@ -34,9 +38,12 @@ struct Subject {
   int peer = -1;
   std::int64_t fragment = -1;
   std::int64_t bytes = -1;
+  /// Where a call returns to.
+  const void* site = nullptr;
 };
 
 struct Event {
+  /// A call's peer and bytes are set as it goes, through `std::atomic_ref`.
   Subject subject;
   int thread;
   /// More than 1 for a run of calls that only poll.
@@ -54,7 +61,7 @@ struct RecordedThread {
 };
 
 struct Recording {
-  std::span<const Event> events;
+  std::span<Event> events;
   std::vector<RecordedThread> threads;
   std::uint64_t dropped = 0;
   Instant first_drop = 0;
@@ -69,12 +76,14 @@ inline bool is_recording() { return recorder_is_on.load(std::memory_order_relaxe
 /// Takes room for this many events, which costs memory only as it fills. It is never given back,
 /// because a thread may still hold an event.
 void prepare_recorder(std::size_t capacity);
-inline void start_recording() { recorder_is_on = true; }
-Recording stop_recording();
+void set_recording(bool is_on);
+/// The events so far. Any thread may ask.
+Recording read_recording();
 
 /// Null if the event is dropped.
 [[gnu::cold]] Event* begin_event(const Subject& subject) noexcept;
-[[gnu::cold]] Event* begin_event(Activity activity, const char* name) noexcept;
+[[gnu::cold]] Event* begin_event(Activity activity, const char* name,
+                                 const void* site = nullptr) noexcept;
 /// Takes null too.
 [[gnu::cold]] void end_event(Event* event) noexcept;
 

@@ -1,19 +1,13 @@
 #include "trace/trace_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "base/error.hpp"
 #include "base/version.hpp"
 
 namespace weft::impl {
@@ -42,7 +36,10 @@ class RankWriter {
 
   void write() {
     write_names();
-    for (const Event& event : trace_.recording.events) write_event(event);
+    for (const auto& [address, site] : trace_.sites) {
+      if (!site.empty()) sites_[address] = json_string(site);
+    }
+    for (Event& event : trace_.recording.events) write_event(event);
     if (trace_.recording.dropped != 0) write_gap();
     if (!piece_.empty()) take_(piece_);
   }
@@ -73,7 +70,7 @@ class RankWriter {
     }
   }
 
-  void write_event(const Event& event) {
+  void write_event(Event& event) {
     const Instant local_begin = event.begin.load(std::memory_order_acquire);
     if (local_begin == 0) return;
     const Instant local_end = event.end.load(std::memory_order_relaxed);
@@ -111,16 +108,20 @@ class RankWriter {
     return name;
   }
 
-  static std::string arguments_of(const Event& event) {
+  std::string arguments_of(Event& event) {
     std::string text;
     const auto note = [&](std::string_view key, std::int64_t value) {
       if (value < 0) return;
       fmt::format_to(std::back_inserter(text), "{}\"{}\":{}", text.empty() ? "" : ",", key, value);
     };
     note("fragment", event.subject.fragment);
-    note("peer", event.subject.peer);
-    note("bytes", event.subject.bytes);
+    note("peer", std::atomic_ref{event.subject.peer}.load(std::memory_order_relaxed));
+    note("bytes", std::atomic_ref{event.subject.bytes}.load(std::memory_order_relaxed));
     if (const std::uint32_t calls = event.repeats; calls > 1) note("calls", calls);
+    if (const auto site = sites_.find(event.subject.site); site != sites_.end()) {
+      fmt::format_to(std::back_inserter(text), "{}\"site\":{}", text.empty() ? "" : ",",
+                     site->second);
+    }
     return text;
   }
 
@@ -129,31 +130,8 @@ class RankWriter {
   int process_;
   std::string piece_;
   std::array<std::unordered_map<std::string_view, std::string>, 2> names_;
+  std::unordered_map<const void*, std::string> sites_;
 };
-
-constexpr mode_t trace_file_mode = 0666;
-
-bool starts_as_trace(const std::string& path) {
-  const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  std::string start(trace_mark.size(), '\0');
-  return file && ::read(file.get(), start.data(), start.size()) > 0 && start == trace_mark;
-}
-
-/// Why the file cannot be written, or null.
-const char* why_unwritable(const std::string& path) {
-  struct stat found{};
-  if (::stat(path.c_str(), &found) != 0) {
-    const FileDescriptor trial{
-        ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, trace_file_mode)};
-    if (!trial) return errno == EEXIST ? "it is a link to nothing" : std::strerror(errno);
-    ::unlink(path.c_str());
-    return nullptr;
-  }
-  if (S_ISDIR(found.st_mode)) return std::strerror(EISDIR);
-  if (::access(path.c_str(), W_OK) != 0) return std::strerror(errno);
-  const bool has_content = S_ISREG(found.st_mode) && found.st_size != 0;
-  return has_content && !starts_as_trace(path) ? "it holds something other than a trace" : nullptr;
-}
 
 }  // namespace
 
@@ -180,20 +158,8 @@ std::string trace_closing(int ranks, std::uint64_t dropped) {
                      dropped);
 }
 
-TraceFile::TraceFile(const std::string& path) {
-  if (const char* const reason = why_unwritable(path)) {
-    fail(Errc::setting, "WEFT_TRACE is '{}', which cannot be written: {}", path, reason);
-  }
-  path_ = std::filesystem::absolute(path);
-}
-
-void TraceFile::append(std::string_view text) {
-  if (!failure_.empty()) return;
-  if (!file_) {
-    file_ = FileDescriptor{
-        ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, trace_file_mode)};
-  }
-  if (!file_ || !write_all(file_.get(), text)) failure_ = std::strerror(errno);
+OutputFile open_trace_file(const std::string& path) {
+  return {{"WEFT_TRACE", "trace", {&trace_mark, 1}}, path};
 }
 
 }  // namespace weft::impl

@@ -4,10 +4,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
-#include "base/file_descriptor.hpp"
+#include "trace/output_file.hpp"
 #include "trace/recorder.hpp"
 
 namespace weft::impl {
@@ -33,6 +34,8 @@ struct RankTrace {
   std::string host;
   JobClock clock;
   Recording recording;
+  /// Where the calls were made, in words.
+  std::map<const void*, std::string> sites;
 };
 
 /// No piece of a rank's text is longer.
@@ -43,23 +46,7 @@ std::string trace_opening();
 void write_rank_trace(const RankTrace& trace, const std::function<void(std::string_view)>& take);
 std::string trace_closing(int ranks, std::uint64_t dropped);
 
-/// The file that WEFT_TRACE names. It is checked when the job starts and touched only when it ends.
-class TraceFile {
- public:
-  /// Throws `Errc::setting` if the file cannot be written, or holds something other than a trace.
-  explicit TraceFile(const std::string& path);
-
-  /// The first call replaces what the file held. After a failure it does nothing.
-  void append(std::string_view text);
-  /// Why the file is not whole, or empty.
-  [[nodiscard]] const std::string& failure() const { return failure_; }
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  /// Absolute, since the program may change its directory.
-  std::string path_;
-  FileDescriptor file_;
-  std::string failure_;
-};
+/// Throws as `OutputFile` does.
+OutputFile open_trace_file(const std::string& path);
 
 }  // namespace weft::impl

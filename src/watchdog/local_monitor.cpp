@@ -139,9 +139,12 @@ void LocalMonitor::park() {
   while (true) ::pause();
 }
 
-void LocalMonitor::on_waited(std::chrono::nanoseconds time) {
+void LocalMonitor::on_waited(const Waited& stretch, const Describe& describe) {
   CallHistory::own().waited.add(
-      std::min<std::chrono::nanoseconds>(time, RunningTime::longest_step).count());
+      std::min<std::chrono::nanoseconds>(stretch.time, RunningTime::longest_step).count());
+  if (!is_profiling()) return;
+  note_idle(instant_of(stretch.idle_since), instant_of(stretch.end), describe);
+  if (const void* const site = take_site_to_check()) relocate_call(skip_bindings(site));
 }
 
 void LocalMonitor::on_long_wait(std::chrono::steady_clock::time_point began, Describe describe) {

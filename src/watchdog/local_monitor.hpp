@@ -42,7 +42,7 @@ class LocalMonitor final : public LongWaitHook {
       raise_verdict();
     }
   }
-  void on_waited(std::chrono::nanoseconds time) override;
+  void on_waited(const Waited& stretch, const Describe& describe) override;
   void on_long_wait(std::chrono::steady_clock::time_point began, Describe describe) override;
   void on_wait_over() noexcept override;
 

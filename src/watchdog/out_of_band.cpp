@@ -107,6 +107,20 @@ std::vector<RankState> OutOfBand::inquire(std::span<const int> ranks, const Ques
   return states;
 }
 
+void OutOfBand::ask_below(Query query, Clock::time_point deadline, const Hear& hear) {
+  if (query.end_node == 0) return;
+  std::vector<std::pair<Process, Connection>> leaders;
+  for (const NodeTree::Subtree& child : tree_.children_of({launcher_.own_node(), query.end_node})) {
+    query.end_node = child.end;
+    leaders.emplace_back(child.leader, ask(child.leader, query, deadline));
+  }
+  query.end_node = 0;
+  std::vector<int> neighbours = tree_.live_on(launcher_.own_node());
+  std::erase(neighbours, int{self()});
+  ask_each(neighbours, query, deadline, hear);
+  for (auto& [leader, connection] : leaders) hear(leader, hear_answer(connection, deadline));
+}
+
 void OutOfBand::ask_each(std::span<const int> ranks, const Query& query, Clock::time_point deadline,
                          const Hear& hear) {
   std::deque<std::pair<Connection, Clock::time_point>> open;

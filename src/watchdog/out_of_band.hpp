@@ -37,6 +37,12 @@ class OutOfBand {
   std::vector<RankState> inquire(std::span<const int> ranks, const Question& question,
                                  Clock::time_point deadline);
 
+  using Hear = std::function<void(int rank, std::optional<Answer>)>;
+  /// For a leader: passes the query to its node's other ranks, and down to the later nodes before
+  /// its `end_node`. That is 0 for the other ranks, which ask nobody.
+  void ask_below(Query query, Clock::time_point deadline, const Hear& hear);
+  Connection ask(Process process, Query query, Clock::time_point deadline);
+
   [[nodiscard]] Process coordinator() const { return tree_.root().leader; }
   /// Whether this is the first live process apart from the coordinator.
   [[nodiscard]] bool is_deputy() const;
@@ -55,10 +61,8 @@ class OutOfBand {
 
   bool accept_caller();
   std::optional<Call> hear_callers();
-  using Hear = std::function<void(int rank, std::optional<Answer>)>;
   void ask_each(std::span<const int> ranks, const Query& query, Clock::time_point deadline,
                 const Hear& hear);
-  Connection ask(Process process, Query query, Clock::time_point deadline);
 
   Launcher& launcher_;
   std::uint64_t job_key_;

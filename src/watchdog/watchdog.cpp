@@ -107,6 +107,16 @@ void Watchdog::begin_audit() {
   wake();
 }
 
+void Watchdog::collect_records(Collector::Round round) {
+  collector_.request(round);
+  wake();
+  // Counted in steps, so that a suspension of any length costs one step.
+  for (auto steps = Collector::time_limit / 1ms; steps > 0 && !collector_.is_released(round);
+       --steps) {
+    ::poll(nullptr, 0, 1);
+  }
+}
+
 void Watchdog::wake() const { ::eventfd_write(alarm_.get(), 1); }
 
 void Watchdog::run() {
@@ -120,6 +130,7 @@ void Watchdog::run() {
       accept_losses();
       if (std::optional<OutOfBand::Call> call = out_of_band_.take_call()) serve(std::move(*call));
       announce_idleness();
+      collector_.advance(end_of_job_ == never);
       if (now >= next_look) {
         next_look = now + LocalMonitor::period;
         monitor_.look();
@@ -199,6 +210,11 @@ void Watchdog::serve(OutOfBand::Call call) {
       return accept_verdict({query.code, query.text});
     case Query::Kind::keep_alive:
       return detector_.accept(query.rank, std::move(call.connection));
+    case Query::Kind::collect:
+    case Query::Kind::profile:
+    case Query::Kind::trace:
+    case Query::Kind::release:
+      return collector_.serve(call);
     case Query::Kind::state:
       answer.snapshot.summary.states = {
           respondent_.detail(monitor_.answer(query.question), query.question)};
@@ -309,6 +325,7 @@ void Watchdog::act_on(Findings findings) {
     log_lines(report.lines);
   }
   if (findings.verdict == Errc::none) return;
+  collector_.collect_for(findings.verdict);
   next_round_ = never;
   // This is in case the verdict does not arrive.
   end_of_job_ = Clock::now() + (findings.raiser ? 2 * time_for_handlers : 0s);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "watchdog/collector.hpp"
 #include "watchdog/diagnosis.hpp"
 #include "watchdog/failure_detector.hpp"
 #include "watchdog/local_monitor.hpp"
@@ -24,6 +25,7 @@ class Watchdog {
 
   CollectiveLogs& logs() { return logs_; }
   LocalMonitor& monitor() { return monitor_; }
+  Collector& collector() { return collector_; }
 
   /// All ranks must have made their watchdogs and passed a fence.
   void start();
@@ -37,6 +39,10 @@ class Watchdog {
   /// audit ends the job.
   void begin_audit();
   [[nodiscard]] bool is_auditing() const { return is_auditing_; }
+
+  /// Returns once rank 0 has written the profile or the trace, or has failed to in time. It is safe
+  /// in a signal handler.
+  void collect_records(Collector::Round round);
 
  private:
   void run();
@@ -64,6 +70,7 @@ class Watchdog {
   LocalMonitor monitor_;
   OutOfBand out_of_band_;
   FailureDetector detector_{launcher_, out_of_band_};
+  Collector collector_{launcher_, out_of_band_};
   Respondent respondent_;
   Diagnosis diagnosis_;
   FileDescriptor alarm_;

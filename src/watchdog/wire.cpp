@@ -30,9 +30,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, waiting, busy, silent, is_uneasy, st
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, ranks, summary, lost, departed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, round, milliseconds_to_next, logs, is_audit,
                                    wants_activities, wants_states, creditors, suspects)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, job_key, milliseconds, question, end_node, rank,
-                                   code, text, lost)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, snapshot, elsewhere, job_key)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, job_key, milliseconds, question, end_node, round,
+                                   rank, code, text, lost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, snapshot, elsewhere, job_key, text)
 
 namespace {
 

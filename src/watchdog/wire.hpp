@@ -20,6 +20,10 @@ struct Query {
     alert,       ///< some process has waited for a while; passed up to the coordinator
     verdict,     ///< the process is to raise this error and end the job
     status,      ///< asks for a snapshot; other ranks answer with the coordinator's address
+    collect,     ///< asks for this `round` of the `Collector`; passed up to rank 0
+    profile,     ///< asks for the merged profile of those that `OutOfBand::ask_below` reaches
+    trace,       ///< asks for the process's trace, in several answers
+    release,     ///< the `round` is over
     keep_alive,  ///< `rank` keeps this connection open. Only the later kinds come on it
     loss,        ///< the processes in `lost` are lost, for the reason in `text`
     departure,   ///< those in `lost` have exited while they were idle
@@ -35,6 +39,7 @@ struct Query {
   int milliseconds = 0;
   Question question;
   int end_node = 0;
+  int round = 0;
   int rank = 0;
   Errc code = Errc::none;
   std::string text;
@@ -47,6 +52,8 @@ struct Answer {
   /// The coordinator's address, if a status query went to another rank.
   Address elsewhere;
   std::uint64_t job_key = 0;
+  /// A profile, or a piece of a trace.
+  std::string text;
 };
 
 /// Where the process listens within its node. Every user of the host can read that.

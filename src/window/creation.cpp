@@ -259,13 +259,19 @@ Window::Window(Communicator& parent, const WindowArguments& arguments)
 Window::~Window() = default;
 
 void Window::await(Condition done, const char* what, Rank peer) const {
-  context().wait_until(done, [&] {
-    const Group& group = communicator_->group();
+  const Group& group = communicator_->group();
+  const auto holdup = [&] {
+    const auto entered = context().enter();
+    if (!context().is_quiet()) return Holdup::none();
+    return Holdup{peer == no_rank ? Holdup::unknown : int{group[peer]}};
+  };
+  const auto describe = [&] {
     const auto loss = peer == no_rank ? communicator_->failure.error() : loss_of(group[peer]);
     if (loss) std::rethrow_exception(loss);
     return WaitDescription{peer == no_rank ? what : fmt::format("rank {} {}", group[peer], what),
                            communicator_->collective_state().log->key()};
-  });
+  };
+  context().wait_until(done, Described{describe, holdup});
 }
 
 void Window::barrier() { run_collective(*communicator_, {.kind = Collective::barrier}); }

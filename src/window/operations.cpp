@@ -111,6 +111,9 @@ void Window::refuse_place(const Place& place) const {
                                                        const View& there, Tracking tracking) {
   if (there.size == 0) return nullptr;
   count_operation(there.size);
+  if (is_observing()) [[unlikely]] {
+    note_transfer(rank, there.size);
+  }
   const Target& target = targets_[rank];
   if (!target.is_mapped) return fall_back(*this, Operation{operation}, rank, View{there}, tracking);
   if (flavor_ == Flavor::dynamic) [[unlikely]] {

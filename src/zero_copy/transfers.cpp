@@ -41,6 +41,7 @@ class Movement final : public rma::Observer, public AckHandler {
   template <class Start>
   static Begun begin(const Plan& plan, const Start& start) {
     count_operation(plan.status.bytes);
+    if (is_observing()) note_transfer(no_rank, plan.status.bytes);
     Movement& movement = pool().take();
     movement.plan_ = plan;
     movement.request_ = nullptr;

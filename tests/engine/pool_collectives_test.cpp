@@ -6,6 +6,7 @@
 #include "comm/collective_state.hpp"
 #include "engine/pool_fixture.hpp"
 #include "plan/select/thresholds.hpp"
+#include "trace/counters.hpp"
 
 namespace weft::impl {
 namespace {
@@ -140,10 +141,9 @@ class Attempt {
 
 class PoolCollectives : public testing::Test {
  protected:
-  [[nodiscard]] std::uint64_t runs_on_bank() const {
-    return all.collective_state().mapped_site ? all.collective_state().mapped_site->runs : 0;
+  [[nodiscard]] std::uint64_t mapped_runs() const {
+    return read_counters()[Total::mapped_collectives] - earlier_runs;
   }
-  [[nodiscard]] std::uint64_t mapped_runs() const { return runs_on_bank() - inherited_runs; }
   /// So many calls on pool buffers are mapped, where the placement allows it.
   [[nodiscard]] std::uint64_t if_on_one_node(std::uint64_t calls) const {
     return all.collective_state().bank && all.collective_state().placement.nodes() == 1 ? calls : 0;
@@ -172,8 +172,8 @@ class PoolCollectives : public testing::Test {
   CommunicatorPtr owner = duplicate(world());
   Communicator& all = *owner;
   bool is_last = all.rank() + 1 == all.size();
-  /// The bank may be that of an earlier test.
-  std::uint64_t inherited_runs = runs_on_bank();
+  Profiling counting;
+  std::uint64_t earlier_runs = read_counters()[Total::mapped_collectives];
   int turn = 0;
 };
 

@@ -1,5 +1,6 @@
 // Messages from and into pool buffers, between real processes.
 #include "engine/pool_fixture.hpp"
+#include "trace/counters.hpp"
 
 namespace weft::impl {
 namespace {
@@ -16,11 +17,10 @@ class PoolMessages : public testing::Test {
   /// In words: what this rank has read from the previous one's buffer, and written into the next's.
   using Copied = std::pair<std::size_t, std::size_t>;
 
-  Copied copied() const {
-    const auto entered = ring.context().enter();
-    const Router& router = ring.context().endpoints().router();
-    return {router.mapped_bytes(Direction::read) / sizeof(Word),
-            router.mapped_bytes(Direction::write) / sizeof(Word)};
+  static Copied copied() {
+    const Counters counters = read_counters();
+    return {counters[Total::mapped_read_bytes] / sizeof(Word),
+            counters[Total::mapped_written_bytes] / sizeof(Word)};
   }
 
   Copied pass_on(Words& sent, Words& received, SendMode mode = SendMode::standard) const {
@@ -49,6 +49,7 @@ class PoolMessages : public testing::Test {
     return {is_neighbour(previous_in(ring)) ? read : 0, is_neighbour(next_in(ring)) ? written : 0};
   }
 
+  Profiling counting;
   CommunicatorPtr owner = duplicate(world());
   Communicator& ring = *owner;
 };

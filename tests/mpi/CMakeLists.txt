@@ -25,12 +25,13 @@ weft_test_program(mpi_open_mpi_abi_test EXHAUSTIVE
 weft_parallel_test(mpi_open_mpi_abi_test RANKS 1 4 EXHAUSTIVE OWN_TRANSPORT)
 
 weft_unit_test(mpi_programs_test
-  SOURCES containers_test.cpp fortran_test.cpp open_mpi_test.cpp programs_test.cpp USES shell_test)
+  SOURCES containers_test.cpp fortran_test.cpp open_mpi_test.cpp profile_test.cpp programs_test.cpp
+  USES shell_test weft_trace)
 set(is_tuned $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>,$<NOT:$<BOOL:${WEFT_ASSERTIONS}>>,$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>>)
 target_compile_definitions(mpi_programs_test PRIVATE PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs"
                            IS_TUNED_BUILD=${is_tuned} MPICH_HEADERS="${WEFT_MPICH_INCLUDE_DIR}"
                            OPEN_MPI_HEADERS="${WEFT_OPEN_MPI_INCLUDE_DIR}")
-add_dependencies(mpi_programs_test weft_fortran weft_fortran_abi)
+add_dependencies(mpi_programs_test traced_program weft_fortran weft_fortran_abi)
 
 weft_test_program(mpi_window_test
   SOURCES window_bad_input_test.cpp window_epochs_test.cpp window_objects_test.cpp

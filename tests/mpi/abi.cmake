@@ -36,6 +36,7 @@ endfunction()
 file(STRINGS ${WEFT_MPICH_INCLUDE_DIR}/mpi.h is_recent REGEX "^#define MPI_VERSION +[5-9]")
 set(newer "BFLOAT16|REAL2|COMPLEX4|INTEGER16|LOGICAL[0-9]+|BUFFER_AUTOMATIC|COMBINER_VALUE_INDEX")
 string(APPEND newer "|COMM_TYPE_RESOURCE_GUIDED|ERR_ERRHANDLER|ERR_ABI|DISPLACEMENT_CURRENT")
+string(APPEND newer "|T_ERR_NOT_ACCESSIBLE|T_BIND_MPI_SESSION")
 weft_abi_test(mpich weft ${WEFT_MPICH_INCLUDE_DIR} "${is_recent}" ${newer} "^$")
 
 file(STRINGS ${WEFT_OPEN_MPI_INCLUDE_DIR}/mpi.h is_recent REGEX "^#define OMPI_MAJOR_VERSION +[5-9]")
@@ -44,6 +45,7 @@ string(APPEND newer "|ERR_SESSION|ERR_PROC_ABORTED|ERR_VALUE_TOO_LARGE")
 # No release has these, or has them only with a compiler or a flag that few builds have.
 set(own "MPIX_|_(BUFFER_AUTOMATIC|COMBINER_VALUE_INDEX|RESOURCE_GUIDED|ERR_ERRHANDLER|ERR_ABI|NULL_C) ")
 string(APPEND own "|_(REAL2|COMPLEX4|INTEGER16|LOGICAL16|LB|UB|COMBINER_(H[A-Z]+|STRUCT)_INTEGER) ")
+string(APPEND own "|_T_(ERR_NOT_SUPPORTED|ERR_NOT_ACCESSIBLE|BIND_MPI_SESSION) ")
 weft_abi_test(open_mpi weft_open_mpi ${WEFT_OPEN_MPI_INCLUDE_DIR} "${is_recent}" ${newer} ${own})
 # It then also has what MPI 3 removed.
 target_compile_definitions(open_mpi_reference_facts PRIVATE OMPI_OMIT_MPI1_COMPAT_DECLS=0

@@ -103,16 +103,4 @@ TEST(Lifetime, InquiriesWorkBeforeInit) {
   EXPECT_EQ(number, 0);
 }
 
-TEST(Lifetime, TheToolsInterfaceStartsAndListsNothing) {
-  int number = -1;
-  EXPECT_EQ(MPI_T_cvar_get_num(&number), MPI_T_ERR_NOT_INITIALIZED);
-  EXPECT_EQ(MPI_T_init_thread(MPI_THREAD_SINGLE, &number), MPI_SUCCESS);
-  EXPECT_EQ(MPI_T_cvar_get_index("any", &number), MPI_T_ERR_INVALID_NAME);
-  number = -1;
-  EXPECT_EQ(MPI_T_cvar_get_num(&number), MPI_SUCCESS);
-  EXPECT_EQ(number, 0);
-  EXPECT_EQ(MPI_T_finalize(), MPI_SUCCESS);
-  EXPECT_EQ(MPI_T_finalize(), MPI_T_ERR_NOT_INITIALIZED);
-}
-
 }  // namespace

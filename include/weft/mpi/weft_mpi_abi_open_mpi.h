@@ -417,7 +417,83 @@ int OMPI_C_MPI_WIN_NULL_DELETE_FN(MPI_Win, int, void*, void*);
 #define MPIX_ERR_PROC_FAILED 75
 #define MPIX_ERR_PROC_FAILED_PENDING 76
 #define MPIX_ERR_REVOKED 77
+#define MPI_T_ERR_MEMORY 54
 #define MPI_T_ERR_NOT_INITIALIZED 55
-#define MPI_T_ERR_INVALID_NAME 73
+#define MPI_T_ERR_CANNOT_INIT 56
+#define MPI_T_ERR_INVALID_INDEX 57
+#define MPI_T_ERR_INVALID_ITEM 58
+#define MPI_T_ERR_INVALID_HANDLE 59
+#define MPI_T_ERR_OUT_OF_HANDLES 60
+#define MPI_T_ERR_OUT_OF_SESSIONS 61
+#define MPI_T_ERR_INVALID_SESSION 62
+#define MPI_T_ERR_CVAR_SET_NOT_NOW 63
+#define MPI_T_ERR_CVAR_SET_NEVER 64
+#define MPI_T_ERR_PVAR_NO_STARTSTOP 65
+#define MPI_T_ERR_PVAR_NO_WRITE 66
+#define MPI_T_ERR_PVAR_NO_ATOMIC 67
 #define MPI_T_ERR_INVALID 72
+#define MPI_T_ERR_INVALID_NAME 73
+#define MPI_T_ERR_NOT_SUPPORTED MPI_T_ERR_INVALID
+#define MPI_T_ERR_NOT_ACCESSIBLE MPI_T_ERR_INVALID
 #define MPI_ERR_LASTCODE 92
+
+/* The tools interface */
+typedef struct mca_base_var_enum_t* MPI_T_enum;
+typedef struct ompi_mpit_cvar_handle_t* MPI_T_cvar_handle;
+typedef struct mca_base_pvar_handle_t* MPI_T_pvar_handle;
+typedef struct mca_base_pvar_session_t* MPI_T_pvar_session;
+typedef struct ompi_mpit_event_registration_t* MPI_T_event_registration;
+typedef struct ompi_mpit_event_instance_t* MPI_T_event_instance;
+#define MPI_T_ENUM_NULL ((MPI_T_enum)0)
+#define MPI_T_CVAR_HANDLE_NULL ((MPI_T_cvar_handle)0)
+#define MPI_T_PVAR_HANDLE_NULL ((MPI_T_pvar_handle)0)
+#define MPI_T_PVAR_SESSION_NULL ((MPI_T_pvar_session)0)
+#define MPI_T_PVAR_ALL_HANDLES ((MPI_T_pvar_handle)(-1))
+#define MPI_T_VERBOSITY_USER_BASIC 0
+#define MPI_T_VERBOSITY_USER_DETAIL 1
+#define MPI_T_VERBOSITY_USER_ALL 2
+#define MPI_T_VERBOSITY_TUNER_BASIC 3
+#define MPI_T_VERBOSITY_TUNER_DETAIL 4
+#define MPI_T_VERBOSITY_TUNER_ALL 5
+#define MPI_T_VERBOSITY_MPIDEV_BASIC 6
+#define MPI_T_VERBOSITY_MPIDEV_DETAIL 7
+#define MPI_T_VERBOSITY_MPIDEV_ALL 8
+#define MPI_T_BIND_NO_OBJECT 0
+#define MPI_T_BIND_MPI_COMM 1
+#define MPI_T_BIND_MPI_DATATYPE 2
+#define MPI_T_BIND_MPI_ERRHANDLER 3
+#define MPI_T_BIND_MPI_FILE 4
+#define MPI_T_BIND_MPI_GROUP 5
+#define MPI_T_BIND_MPI_OP 6
+#define MPI_T_BIND_MPI_REQUEST 7
+#define MPI_T_BIND_MPI_WIN 8
+#define MPI_T_BIND_MPI_MESSAGE 9
+#define MPI_T_BIND_MPI_INFO 10
+#define MPI_T_BIND_MPI_SESSION 11
+#define MPI_T_SCOPE_CONSTANT 0
+#define MPI_T_SCOPE_READONLY 1
+#define MPI_T_SCOPE_LOCAL 2
+#define MPI_T_SCOPE_GROUP 3
+#define MPI_T_SCOPE_GROUP_EQ 4
+#define MPI_T_SCOPE_ALL 5
+#define MPI_T_SCOPE_ALL_EQ 6
+#define MPI_T_PVAR_CLASS_STATE 0
+#define MPI_T_PVAR_CLASS_LEVEL 1
+#define MPI_T_PVAR_CLASS_SIZE 2
+#define MPI_T_PVAR_CLASS_PERCENTAGE 3
+#define MPI_T_PVAR_CLASS_HIGHWATERMARK 4
+#define MPI_T_PVAR_CLASS_LOWWATERMARK 5
+#define MPI_T_PVAR_CLASS_COUNTER 6
+#define MPI_T_PVAR_CLASS_AGGREGATE 7
+#define MPI_T_PVAR_CLASS_TIMER 8
+#define MPI_T_PVAR_CLASS_GENERIC 9
+typedef enum MPI_T_cb_safety {
+  MPI_T_CB_REQUIRE_NONE = 0,
+  MPI_T_CB_REQUIRE_MPI_RESTRICTED = 1,
+  MPI_T_CB_REQUIRE_THREAD_SAFE = 2,
+  MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE = 3
+} MPI_T_cb_safety;
+typedef enum MPI_T_source_order {
+  MPI_T_SOURCE_ORDERED = 0,
+  MPI_T_SOURCE_UNORDERED = 1
+} MPI_T_source_order;

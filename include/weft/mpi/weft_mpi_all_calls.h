@@ -2,6 +2,7 @@
 
 #include "weft_mpi_calls.h"
 #include "weft_mpi_calls_absent.h"
+#include "weft_mpi_calls_tools.h"
 
 /* The functions that take counts, first with `int`... */
 #define WEFT_COUNT int

@@ -329,19 +329,6 @@ WEFT_MPI_CALL(MPI_Info_get_valuelen, (MPI_Info info, const char* key, int* value
 WEFT_MPI_CALL(MPI_Info_get_nkeys, (MPI_Info info, int* nkeys));
 WEFT_MPI_CALL(MPI_Info_get_nthkey, (MPI_Info info, int n, char* key));
 
-/* The tools interface, which has nothing to list */
-WEFT_MPI_CALL(MPI_T_init_thread, (int required, int* provided));
-WEFT_MPI_CALL(MPI_T_finalize, (void));
-WEFT_MPI_CALL(MPI_T_cvar_get_num, (int* num_cvar));
-WEFT_MPI_CALL(MPI_T_pvar_get_num, (int* num_pvar));
-WEFT_MPI_CALL(MPI_T_category_get_num, (int* num_cat));
-WEFT_MPI_CALL(MPI_T_event_get_num, (int* num_events));
-WEFT_MPI_CALL(MPI_T_source_get_num, (int* num_sources));
-WEFT_MPI_CALL(MPI_T_cvar_get_index, (const char* name, int* cvar_index));
-WEFT_MPI_CALL(MPI_T_pvar_get_index, (const char* name, int var_class, int* pvar_index));
-WEFT_MPI_CALL(MPI_T_category_get_index, (const char* name, int* cat_index));
-WEFT_MPI_CALL(MPI_T_event_get_index, (const char* name, int* event_index));
-
 /* The binary interface, and handles as integers */
 WEFT_MPI_CALL(MPI_Abi_get_version, (int* abi_major, int* abi_minor));
 WEFT_MPI_CALL(MPI_Abi_get_info, (MPI_Info * info));

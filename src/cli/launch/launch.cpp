@@ -29,6 +29,8 @@ constexpr auto time_to_notice = 600ms;
 constexpr auto time_to_finish = 1s;
 // From SIGTERM to SIGKILL.
 constexpr auto time_to_terminate = 1s;
+// The same for ranks that first have a profile or a trace written.
+constexpr auto time_to_write_records = 10s;
 // A second request to stop counts between these. One that comes at once is an echo, such as
 // timeout(1) sends.
 constexpr auto time_for_echo = 100ms;
@@ -227,7 +229,8 @@ class Supervisor {
     if (!status_) impl::log_line("ending the processes that the ranks left running");
     signal_descendants(SIGTERM);
     terminate_at_ = never;
-    kill_at_ = now + time_to_terminate;
+    const bool has_records = !variable("WEFT_PROFILE").empty() || !variable("WEFT_TRACE").empty();
+    kill_at_ = now + (has_records ? time_to_write_records : time_to_terminate);
   }
 
   std::vector<RankProcess> ranks_;

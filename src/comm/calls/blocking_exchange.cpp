@@ -70,7 +70,9 @@ class BlockingExchange {
     const Step& step = *open_.back().second;
     context_.wait_until(
         [&] { return is_complete(request); },
-        [&] { return awaiting_collective(communicator_, WaitReason::in(*frame_.plan, step)); });
+        Described{
+            [&] { return awaiting_collective(communicator_, WaitReason::in(*frame_.plan, step)); },
+            [&] { return holdup_of(request); }});
     open_.pop_back();
     keep_error_of([&] {
       Status status;

@@ -62,13 +62,25 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
   return submit(communicator, entered, call.operands, lifetime);
 }
 
-[[gnu::always_inline]] inline void wait_for(Communicator& communicator, const auto& run) {
+template <class Run>
+struct AwaitedRun {
+  WaitDescription operator()() const {
+    communicator.failure.require_none();
+    return awaiting_collective(communicator, run.wait_reason());
+  }
+  [[nodiscard]] Holdup holdup() const {
+    return holdup_of_collective(communicator, run.wait_reason(), run.fragment_bytes());
+  }
+
+  Communicator& communicator;
+  const Run& run;
+};
+
+template <class Run>
+[[gnu::always_inline]] inline void wait_for(Communicator& communicator, const Run& run) {
   if (run.can_advance()) return;
   communicator.context().wait_until([&] { return run.can_advance(); },
-                                    [&] {
-                                      communicator.failure.require_none();
-                                      return awaiting_collective(communicator, run.wait_reason());
-                                    });
+                                    AwaitedRun<Run>{communicator, run});
 }
 
 /// Says whether the call has run between the ranks' buffers, in place of `staged`.

@@ -85,7 +85,10 @@ void exchange(Communicator& communicator, const Exchange& both, Status& status) 
 
 Request* start_exchange(Communicator& communicator, const Exchange& both) {
   TaskPtr task{new ExchangeTask{communicator, both}};
-  if (both.destination != no_rank) count_operation(both.outgoing.size);
+  if (both.destination != no_rank) {
+    count_operation(both.outgoing.size);
+    if (is_observing()) note_transfer(both.destination, both.outgoing.size);
+  }
   const auto entered = communicator.context().enter();
   Request& request = new_request(communicator, Request::Kind::compound);
   request.task = std::move(task);

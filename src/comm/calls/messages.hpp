@@ -27,6 +27,9 @@ Request& send_by_request(Communicator& communicator, const View& data, const Des
   const Destination to = address_send(communicator, destination, tag);
   if (to.process < 0) return nullptr;
   count_operation(data.size);
+  if (is_observing()) [[unlikely]] {
+    note_transfer(destination, data.size);
+  }
   Context& context = communicator.context();
   const auto entered = context.enter();
   if (mode == SendMode::standard && context.p2p().try_send(to.process, to.envelope, data)) {
@@ -55,6 +58,9 @@ Request& send_by_request(Communicator& communicator, const View& data, const Des
                                                                 Tag tag,
                                                                 Caller caller = Caller::may_leave) {
   const Envelope key = address_receive(communicator, source, tag);
+  if (caller == Caller::may_leave && is_observing()) [[unlikely]] {
+    note_posted_receive(source, data.size);
+  }
   Context& context = communicator.context();
   const auto entered = context.enter();
   Request& request = new_receive(communicator, data, key);
@@ -73,6 +79,8 @@ void receive_by_request(Communicator& communicator, const View& data, Rank sourc
   if (!is_peer(communicator, source) ||
       !communicator.context().try_receive(communicator.peers()[source], key, data, status)) {
     receive_by_request(communicator, View{data}, source, tag, status);
+  } else if (is_observing()) [[unlikely]] {
+    note_received(status.source, status.bytes);
   }
 }
 [[nodiscard]] Request* persistent_receive(Communicator& communicator, const View& data, Rank source,

@@ -31,6 +31,16 @@ bool look(Communicator& communicator, const Envelope& key, Status& status) {
   return look(communicator, key, status, [](UnexpectedMessage*) {});
 }
 
+void wait_for_message(Communicator& communicator, const Envelope& key, const Status& status,
+                      const auto& is_found) {
+  communicator.context().wait_until(
+      is_found, Described{[&] { return awaiting_message(communicator, key); },
+                          [&] { return holdup_of_message(communicator, key); }});
+  if (is_observing() && is_peer(communicator, status.source)) {
+    note_partner(communicator.peers()[status.source]);
+  }
+}
+
 Request* look_and_claim(Communicator& communicator, const Envelope& key, Status& status) {
   Request* request = nullptr;
   look(communicator, key, status, [&](UnexpectedMessage* unexpected) {
@@ -55,8 +65,7 @@ std::optional<Status> try_probe(Communicator& communicator, Rank source, Tag tag
 Status probe(Communicator& communicator, Rank source, Tag tag) {
   const Envelope key = address_receive(communicator, source, tag);
   Status status;
-  communicator.context().wait_until([&] { return look(communicator, key, status); },
-                                    [&] { return awaiting_message(communicator, key); });
+  wait_for_message(communicator, key, status, [&] { return look(communicator, key, status); });
   return status;
 }
 
@@ -70,12 +79,10 @@ Request* try_claim(Communicator& communicator, Rank source, Tag tag, Status& sta
 Request& claim(Communicator& communicator, Rank source, Tag tag, Status& status) {
   const Envelope key = address_receive(communicator, source, tag);
   Request* request = nullptr;
-  communicator.context().wait_until(
-      [&] {
-        request = look_and_claim(communicator, key, status);
-        return request != nullptr;
-      },
-      [&] { return awaiting_message(communicator, key); });
+  wait_for_message(communicator, key, status, [&] {
+    request = look_and_claim(communicator, key, status);
+    return request != nullptr;
+  });
   return *request;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "comm/calls/wait_reasons.hpp"
+#include "trace/counters.hpp"
 
 namespace weft::impl {
 namespace {
@@ -21,12 +22,20 @@ namespace {
 // That thread may need this very core, so the caller yields it at once.
 [[gnu::noinline]] void wait_for_io_thread(const Request& request) {
   if (is_complete(request)) return;
+  const CountedTime waiting{Total::io_wait_time};
   Context& context = context_of(request);
   WaitPolicy yielding = context.all().wait_policy();
   yielding.oversubscribed = true;
   context.work_until(
-      Runner::caller, yielding, [&] { return is_complete(request); },
-      [&] { return awaiting(request); });
+      Runner::caller, yielding, [&] { return is_complete(request); }, awaited(request));
+}
+
+[[gnu::noinline]] void note_finished(const Request& request) {
+  const Process partner = partner_of(request);
+  if (partner < 0) return;
+  if (request.kind != Request::Kind::send)
+    note_received(request.status.source, request.status.bytes);
+  note_partner(partner);
 }
 
 [[noreturn, gnu::cold]] void retire_and_throw(Request& request) {
@@ -37,10 +46,23 @@ namespace {
 
 }  // namespace
 
+Process partner_of(const Request& request) {
+  const bool is_users = request.key.traffic() == Traffic::user;
+  if (request.kind == Request::Kind::send && is_users) return request.peer;
+  const bool has_source = request.kind == Request::Kind::compound ||
+                          (request.kind == Request::Kind::receive && is_users);
+  const Group& peers = communicator_of(request).peers();
+  const Rank source = request.status.source;
+  return has_source && source >= 0 && source < peers.size() ? peers[source] : Process{-1};
+}
+
 void start(Request& request) {
   if (!request.is_persistent) fail(Errc::request, "the request is not persistent");
   if (is_active(request)) fail(Errc::request, "the request has been started and not yet completed");
   count_operation(request.kind == Request::Kind::receive ? 0 : weight_of(request));
+  if (is_observing() && request.kind != Request::Kind::receive) [[unlikely]] {
+    note_transfer(no_rank, weight_of(request));
+  }
   Context& context = context_of(request);
   const auto entered = context.enter();
   if (request.kind == Request::Kind::send && request.mode == SendMode::standard &&
@@ -59,12 +81,14 @@ void wait(const Request& request) {
   if (request.kind == Request::Kind::file) [[unlikely]] {
     return wait_for_io_thread(request);
   }
-  context_of(request).wait_until([&] { return is_complete(request); },
-                                 [&] { return awaiting(request); });
+  context_of(request).wait_until([&] { return is_complete(request); }, awaited(request));
 }
 
 void finish(Request& request, Status& status) {
   status = request.status;
+  if (is_observing()) [[unlikely]] {
+    note_finished(request);
+  }
   if (request.error) [[unlikely]] {
     retire_and_throw(request);
   }

@@ -40,6 +40,9 @@ inline bool is_active(const Request& request) { return request.state != Request:
 /// Also true for one that is not active.
 inline bool is_complete(const Request& request) { return request.state != Request::State::active; }
 
+/// The other end of a user's message that is complete, and negative for any other request.
+Process partner_of(const Request& request);
+
 /// Starts a persistent request. Fails if it is active, or not persistent.
 void start(Request& request);
 /// Has the engine finish a request that was started as if its caller would wait.
@@ -70,6 +73,7 @@ class Finisher {
     }
     if (request.is_persistent || request.error || request.task || request.layout) return false;
     if (Context& context = context_of(request); &context != context_) {
+      if (is_observing()) return false;
       leave();
       context.lock().lock();
       context_ = &context;

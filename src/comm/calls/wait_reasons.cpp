@@ -86,4 +86,39 @@ WaitDescription awaiting(const Request& request) {
                      std::vector<int>{peer});
 }
 
+Holdup holdup_of_message(const Communicator& communicator, const Envelope& key) {
+  if (key.source < 0) return {.grace = {}};
+  return {key.traffic() == Traffic::user ? int{communicator.peers()[key.source]} : int{key.source},
+          {}};
+}
+
+Holdup holdup_of_collective(const Communicator& communicator, const WaitReason& wait_reason,
+                            std::size_t fragment_bytes) {
+  if (wait_reason.kind == WaitReason::Kind::transfer) return Holdup::none();
+  const bool is_named = wait_reason.kind == WaitReason::Kind::step && wait_reason.peer >= 0;
+  const Group& everyone = communicator.collective_state().everyone;
+  return Holdup::after_copy(is_named ? int{everyone[wait_reason.peer]} : Holdup::unknown,
+                            fragment_bytes);
+}
+
+Holdup holdup_of(const Request& request) {
+  const Communicator& communicator = communicator_of(request);
+  const auto entered = communicator.context().enter();
+  if (is_complete(request) || request.kind == Request::Kind::file) return Holdup::none();
+  if (request.kind == Request::Kind::receive) {
+    const bool is_matched = request.remaining != 0;
+    return is_matched ? Holdup::none() : holdup_of_message(communicator, request.key);
+  }
+  if (request.kind == Request::Kind::send) {
+    if (request.awaits_cts) return request.is_matched ? Holdup::none() : Holdup{request.peer, {}};
+    // The data is free to go, so the receiver is late only if it takes none for long.
+    return {request.peer,
+            Holdup{}.grace + Holdup::after_copy(request.peer, request.data.size).grace};
+  }
+  const auto* const task = dynamic_cast<const CollectiveTask*>(request.task.get());
+  if (task == nullptr) return Holdup::after_copy(Holdup::unknown, weight_of(request));
+  if (communicator.context().tasks().is_running()) return Holdup::none();
+  return holdup_of_collective(communicator, task->wait_reason(), task->fragment_bytes());
+}
+
 }  // namespace weft::impl

@@ -35,7 +35,8 @@ MPI_F08_status* MPI_F08_STATUSES_IGNORE = &MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
 WEFT_EXPORT MPI_Fint MPIR_fortran_true = 1;
 WEFT_EXPORT MPI_Fint MPIR_fortran_false = 0;
 
-WEFT_EXPORT void* MPI_T_PVAR_ALL_HANDLES = nullptr;
+// No handle has this value, and it is not the null handle.
+MPIR_T_pvar_handle_s* const MPI_T_PVAR_ALL_HANDLES = reinterpret_cast<MPI_T_pvar_handle>(-1);
 
 int MPIR_Dup_fn(MPI_Comm, int, void*, void* in, void* out, int* flag) {
   *static_cast<void**>(out) = in;
