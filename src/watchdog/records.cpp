@@ -45,7 +45,9 @@ std::vector<profile::Site> own_sites(int self, int job_size) {
   for (auto& [name, own] : by_name) {
     profile::Site& site = sites.emplace_back(std::move(own.site));
     std::tie(site.call, site.place) = name;
-    site.suspects.push_back({.rank = self, .waited = site.late});
+    // In a file's call the others may be waiting for this rank's reads and writes.
+    const Instant excused = site.role == CallRole::file ? site.time : site.late;
+    site.suspects.push_back({.rank = self, .waited = excused});
     for (const auto& [process, time] : own.waited_for) {
       if (process < 0) site.unnamed_wait = time;
       // A process of another job has no rank here.
@@ -129,7 +131,7 @@ profile::Summary Records::read_profile() const {
   band.run = own.longest_run = instant_now() - began_;
   for (const profile::Site& site : own.sites) {
     band.in_calls += site.time;
-    band.late += site.late;
+    if (site.role != CallRole::file) band.late += site.late;
   }
   own.compact();
   return own;

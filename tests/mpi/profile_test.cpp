@@ -34,7 +34,8 @@ class JobProfile : public Programs {
 
   /// The place in that function of the line with this comment.
   [[nodiscard]] std::string place_of(const std::string& function, const std::string& mark) const {
-    const int line = std::stoi(with_programs("grep -nF '/* " + mark + R"( */' "$programs/profiled.c")"));
+    const int line =
+        std::stoi(with_programs("grep -nF '/* " + mark + R"( */' "$programs/profiled.c")"));
     return function + " (profiled.c:" + std::to_string(line) + ")";
   }
 
@@ -56,7 +57,8 @@ TEST_F(JobProfile, NamesAStragglerAndTheLineInEachAbi) {
   for (const std::string abi : {"", "-mpi-abi", "-open-mpi-abi"}) {
     build(abi);
     const std::string text = shell("weft run -n 3 --profile ./app straggler").err;
-    EXPECT_THAT(text, ContainsRegex("others waited in\n +1 +[0-9.]+ m?s +MPI_Allreduce in straggler"));
+    EXPECT_THAT(text,
+                ContainsRegex("others waited in\n +1 +[0-9.]+ m?s +MPI_Allreduce in straggler"));
     EXPECT_THAT(text, HasSubstr("MPI_Allreduce in " + place_of("straggler", "sum")));
     EXPECT_THAT(text, HasSubstr("What would help\n  - Give rank 1 less to do"));
   }
@@ -65,7 +67,8 @@ TEST_F(JobProfile, NamesAStragglerAndTheLineInEachAbi) {
 // In a tree or a ring, most ranks never wait for the straggler itself.
 TEST_F(JobProfile, BlamesNoRankThatOnlyPassesTheDelayOn) {
   build();
-  for (const std::string settings : {"WEFT_NODES=0,0,1,1,2,2", "WEFT_BANKS=0 WEFT_ALGORITHM=allreduce=ring"}) {
+  for (const std::string settings :
+       {"WEFT_NODES=0,0,1,1,2,2", "WEFT_BANKS=0 WEFT_ALGORITHM=allreduce=ring"}) {
     const json profile = profile_of(settings + " weft run -n 6 ./app straggler");
     const std::string place = place_of("straggler", "sum");
     for (const json& late : profile["late_ranks"]) {
@@ -137,7 +140,8 @@ TEST_F(JobProfile, IsWrittenWithTheTraceWhenSigtermEndsTheJob) {
   build();
   for (const std::string launch : {"WEFT_NODES=0,1,1 weft run", "weft exec mpiexec.mpich"}) {
     SCOPED_TRACE(launch);
-    const json profile = profile_of("rm -f out t.json; WEFT_TRACE=t.json " + launch + R"( -n 3 ./app hang >out &
+    const json profile =
+        profile_of("rm -f out t.json; WEFT_TRACE=t.json " + launch + R"( -n 3 ./app hang >out &
         await grep -qs hanging out; kill $!; wait $! && echo 0 >status || echo $? >status)");
     if (launch.ends_with("run")) {
       EXPECT_EQ(output_of("cat status"), "143\n");
@@ -162,7 +166,8 @@ TEST_F(JobProfile, IsWrittenWithTheTraceAfterADeadlockReport) {
 
 TEST_F(JobProfile, IsWrittenAfterAMismatchAndAfterALoss) {
   build();
-  EXPECT_EQ(profile_of("! weft run -n 2 ./app mismatch")["ended_by"], "collectives that do not match");
+  EXPECT_EQ(profile_of("! weft run -n 2 ./app mismatch")["ended_by"],
+            "collectives that do not match");
   EXPECT_EQ(profile_of("! weft run -n 3 --keep-going ./app loss")["missing_ranks"], 1);
 }
 
@@ -176,7 +181,8 @@ TEST_F(JobProfile, ReplacesAnEarlierProfileAndNothingElse) {
   build();
   EXPECT_EQ(output_of(R"(
       for form in txt json html; do WEFT_PROFILE=p.$form ./app; mv p.$form p; WEFT_PROFILE=p ./app; done
-      head -c 22 p)"), "Weft profile of 1 rank");
+      head -c 22 p)"),
+            "Weft profile of 1 rank");
   write_file("results", "precious");
   for (const auto& [settings, words] :
        {std::pair{"WEFT_PROFILE=results", "it holds something other than a profile"},
@@ -213,7 +219,8 @@ TEST_F(Tools, VariablesBehaveAsTheStandardSaysInEachAbi) {
         rm from_tool
       done
       cc $flags -I"$mpich_headers" "$programs/tools.c" -L"$build/lib" -lweft -Wl,-rpath,"$build/lib" -o app
-      weft run -n 2 ./app)"), "");
+      weft run -n 2 ./app)"),
+            "");
 }
 
 namespace profile = impl::profile;
@@ -234,8 +241,12 @@ TEST(ProfileSummary, StaysSmallAndKeepsTheStragglerOfALargeJob) {
   profile::Summary whole;
   for (int rank = 0; rank < ranks; ++rank) {
     const impl::Instant late = rank == straggler ? 0 : 5 * second + rank * 7919 % 1000;
-    whole.merge(summary_of(rank, ranks, {.call = "MPI_Barrier", .is_collective = true, .time = late, .late = late,
-                           .suspects = {{.rank = (rank + 1) % ranks, .awaited = late}}}));
+    whole.merge(summary_of(rank, ranks,
+                           {.call = "MPI_Barrier",
+                            .is_collective = true,
+                            .time = late,
+                            .late = late,
+                            .suspects = {{.rank = (rank + 1) % ranks, .awaited = late}}}));
   }
   EXPECT_LT(encode(whole).size(), 10'000U);
   const profile::Findings findings{whole, ranks, ""};
@@ -247,7 +258,8 @@ TEST(ProfileSummary, StaysSmallAndKeepsTheStragglerOfALargeJob) {
 TEST(ProfileSummary, KeepsTheTotalsOfSitesThatItDrops) {
   profile::Summary whole;
   for (int line = 1; line <= 300; ++line) {
-    whole.merge(summary_of(0, 1, {.call = "MPI_Send", .place = std::to_string(line), .calls = 1, .time = line}));
+    whole.merge(summary_of(
+        0, 1, {.call = "MPI_Send", .place = std::to_string(line), .calls = 1, .time = line}));
   }
   EXPECT_LE(whole.sites.size(), profile::Summary::most_sites + 1);
   EXPECT_EQ((profile::Findings{whole, 1, ""}.calls.at(0).calls), 300U);

@@ -247,7 +247,7 @@ Entered enter_inter(Communicator& communicator, const CollectiveCall& given, Lif
     schedule = &collective_state.schedules.add(
         call, make_schedule(call, team_info_of(communicator), Family::intercommunicator));
   }
-  count_collective(given, bytes_in(input));
+  count_operation(bytes_in(input));
   return {{*schedule}, enter_in_log(collective_state, signature)};
 }
 

@@ -45,13 +45,6 @@ Schedules look_up_persistent(Communicator& communicator, Call call, const Operan
 watchdog::Signature sign_unequal(watchdog::Signature signature, const CollectiveCall& call,
                                  const Schedule& schedule);
 
-[[gnu::always_inline]] inline void count_collective(const CollectiveCall& call, std::size_t bytes) {
-  count_operation(bytes);
-  if (is_observing()) [[unlikely]] {
-    note_collective(has_root(call.kind) ? call.root : no_rank, bytes);
-  }
-}
-
 /// The size of every block, after checking that a rank with both buffers gives the same for each.
 [[gnu::always_inline]] inline Bytes block_size_of(const CollectiveCall& call, bool is_root) {
   const CollectiveRecord& record = record_of(call.kind);
@@ -114,8 +107,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
   if (!has_common_size(given.kind)) {
     schedules = look_up_unequal(communicator, given, call, lifetime);
     signature = sign_unequal(signature, given, *schedules.staged);
-    count_collective(given,
-                     bytes_in(given.in_place ? given.operands.output : given.operands.input));
+    count_operation(bytes_in(given.in_place ? given.operands.output : given.operands.input));
   } else {
     call.block_size = block_size_of(given, given.root == communicator.rank());
     if (job_has_cards) [[unlikely]] {
@@ -125,7 +117,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
                     ? look_up_persistent(communicator, call, given.operands)
                     : look_up(communicator, call, given.operands);
     if (!only_synchronizes(given.kind)) signature.bytes = call.block_size;
-    count_collective(given, call.block_size);
+    count_operation(call.block_size);
   }
   return {schedules, enter_in_log(communicator.collective_state(), signature)};
 }

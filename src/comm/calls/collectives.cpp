@@ -56,7 +56,19 @@ Request& submit(Communicator& communicator, const Entered& call, const Operands&
   return request;
 }
 
+/// Its bytes are one block, or all that this rank gives where blocks differ.
+[[gnu::noinline]] void note_call(const CollectiveCall& call) {
+  const auto& [input, output, reduction] = call.operands;
+  note_collective(has_root(call.kind) ? call.root : no_rank,
+                  has_common_size(call.kind)
+                      ? std::size_t{std::max(input.first.size, output.first.size)}
+                      : bytes_in(call.in_place ? output : input));
+}
+
 Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lifetime lifetime) {
+  if (is_observing() && lifetime == Lifetime::one_run) [[unlikely]] {
+    note_call(call);
+  }
   const Entered entered = communicator.is_inter() ? enter_inter(communicator, call, lifetime)
                                                   : enter_call(communicator, call, lifetime);
   return submit(communicator, entered, call.operands, lifetime);
@@ -129,6 +141,14 @@ template <class Run>
   } while (!driver.advance());
 }
 
+/// Apart from `run_collective`, whose usual case then needs no stack frame.
+[[gnu::noinline]] void run_in_full(Communicator& communicator, const CollectiveCall& call) {
+  if (is_observing()) note_call(call);
+  if (!communicator.is_inter()) return run_among_everyone(communicator, call);
+  wait_and_finish(submit(communicator, enter_inter(communicator, call, Lifetime::one_run),
+                         call.operands, Lifetime::one_run, Caller::waits));
+}
+
 }  // namespace
 
 void run_schedule(Communicator& communicator, const Schedule& schedule, const Operands& operands) {
@@ -141,9 +161,8 @@ void run_among_everyone(Communicator& communicator, const CollectiveCall& call) 
 }
 
 void run_collective(Communicator& communicator, const CollectiveCall& call) {
-  if (communicator.is_inter()) [[unlikely]] {
-    return wait_and_finish(submit(communicator, enter_inter(communicator, call, Lifetime::one_run),
-                                  call.operands, Lifetime::one_run, Caller::waits));
+  if (is_observing() || communicator.is_inter()) [[unlikely]] {
+    return run_in_full(communicator, call);
   }
   run_among_everyone(communicator, call);
 }
@@ -154,6 +173,7 @@ void broadcast(Communicator& communicator, const View& data, Rank root) {
 }
 
 Request& begin_collective(Communicator& communicator, const CollectiveCall& call) {
+  if (is_observing()) note_collective(no_rank, 0);
   const Entered entered = enter_call(communicator, call, Lifetime::one_run);
   return submit(communicator, entered, call.operands, Lifetime::one_run, Caller::waits);
 }

@@ -19,19 +19,23 @@ struct Tip {
   std::string text;
 };
 
-Tip on_waiting(const Findings& job) {
-  const std::string cost = spell_share(job.share_of(job.late));
-  std::string text = fmt::format(
-      "The ranks take turns at being late, and waiting takes {} of the time. "
-      "Even out each step's work, or synchronise less often.",
-      cost);
+std::string remedy_for_waiting(const Findings& job) {
   if (!job.late_ranks.empty()) {
     const LateRank& latest = job.late_ranks.front();
-    text = fmt::format(
-        "Give rank {} less to do before the others reach {}. Waiting for late ranks takes {} of "
-        "the time.",
-        latest.rank, spell_call(latest.call, latest.place), cost);
+    return fmt::format("Give rank {} less to do before the others reach {}.", latest.rank,
+                       spell_call(latest.call, latest.place));
   }
+  const Site& worst = *std::ranges::max_element(job.summary.sites, {}, &Site::late);
+  return fmt::format("No one rank holds the others up in {}, so {}.",
+                     spell_call(worst.call, worst.place),
+                     job.ended_by.empty() ? "even out each step's work, or synchronise less often"
+                                          : "see whether they wait for each other");
+}
+
+Tip on_waiting(const Findings& job) {
+  if (job.late == 0) return {};
+  std::string text = fmt::format("{} Waiting for late ranks takes {} of the time.",
+                                 remedy_for_waiting(job), spell_share(job.share_of(job.late)));
   if (job.summary.is_oversubscribed) {
     text += " Ranks outnumber cores here, so a late rank may only have lacked a core.";
   }

@@ -9,7 +9,8 @@ namespace weft::impl::profile {
 namespace {
 
 constexpr std::size_t most_late_ranks = 8;
-// Less than these is noise: of a rank's running time, and of the site's longest wait.
+// Less is noise: in nanoseconds, of a rank's running time, and of the site's longest wait.
+constexpr Instant least_lateness = 1'000'000;
 constexpr double least_lateness_of_run = 0.01;
 constexpr double least_lateness_of_wait = 0.5;
 
@@ -51,7 +52,8 @@ std::vector<LateRank> find_late_ranks(const Summary& summary) {
   const auto least =
       static_cast<Instant>(least_lateness_of_run * static_cast<double>(summary.longest_run));
   std::vector<LateRank> found;
-  for (const Site& site : summary.sites) add_late_ranks(site, least, found);
+  for (const Site& site : summary.sites)
+    add_late_ranks(site, std::max(least, least_lateness), found);
   std::ranges::stable_sort(found, std::greater{}, &LateRank::late_by);
   if (found.size() > most_late_ranks) found.resize(most_late_ranks);
   return found;
@@ -83,13 +85,15 @@ Findings::Findings(Summary whole, int job_size, std::string why_early)
   }
   bool has_started_any = false;
   for (const Site& call : calls) {
-    const Instant busy = call.time - call.late;
     in_calls += call.time;
+    if (call.role == CallRole::file) {
+      in_files += call.time;  // its waits are mostly for other ranks' reads and writes
+      continue;
+    }
+    const Instant busy = call.time - call.late;
     late += call.late;
-    (call.role == CallRole::polls  ? polling
-     : call.role == CallRole::file ? in_files
-                                   : moving) += busy;
-    if (call.role != CallRole::other && call.role != CallRole::file) exposed += busy;
+    (call.role == CallRole::polls ? polling : moving) += busy;
+    if (call.role != CallRole::other) exposed += busy;
     has_started_any |= call.role == CallRole::starts || call.role == CallRole::waits;
   }
   const Counters& counters = summary.counters;

@@ -61,7 +61,8 @@ static void files(void) {
 }
 
 static void deadlock(void) {
-  MPI_Recv(data, 1, MPI_DOUBLE, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* stuck */
+  const int next = (rank + 1) % size;
+  MPI_Recv(data, 1, MPI_DOUBLE, next, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* stuck */
 }
 
 static void mismatch(void) { MPI_Bcast(data, 1, MPI_DOUBLE, rank, MPI_COMM_WORLD); }
