@@ -13,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace weft {
 
@@ -92,6 +93,25 @@ class WEFT_EXPORT Communicator {
   [[nodiscard]] std::span<const Rank> sources() const;
   /// Whom they send to.
   [[nodiscard]] std::span<const Rank> destinations() const;
+
+  // Recovering from the loss of a rank. These work on a communicator that has failed.
+
+  /// The ranks that this one knows to be lost, in the order in which it has heard of them.
+  [[nodiscard]] std::vector<Rank> lost() const;
+  /// Those losses no longer fail a receive from any source, or `agree`. Returns how many they are.
+  int acknowledge_losses() const;
+  /// Only one rank need call it. Every rank's other calls then fail with `Errc::revoked`, also
+  /// those that are waiting.
+  void revoke() const;
+  [[nodiscard]] bool is_revoked() const;
+  /// Every survivor's `flags` becomes the bitwise and of them all. Then all throw `Errc::lost` if a
+  /// rank is lost whom not all have acknowledged.
+  void agree(int& flags) const;
+  [[nodiscard]] Request iagree(int& flags) const;
+  /// The survivors, in their order here. All get the same, whoever is lost meanwhile.
+  [[nodiscard]] Communicator shrink() const;
+  /// `survivors` is set by the time that the request completes.
+  [[nodiscard]] Request ishrink(Communicator& survivors) const;
 
   // Messages.
 

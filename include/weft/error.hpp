@@ -43,7 +43,7 @@ enum class Errc {
   read_only,
   no_space,
   quota,
-  io,  ///< any other failure of a file
+  io,       ///< any other failure of a file
   revoked,  ///< a rank has revoked the communicator
   // Of MPI's calls that start or meet other jobs.
   spawn,

@@ -13,7 +13,7 @@ enum class Threads : unsigned char {
 };
 
 /// This process's part in a parallel job. Several `Job`s, and MPI between `MPI_Init` and
-/// `MPI_Finalize`, share it. When the last has ended, the process cannot join again.
+/// `MPI_Finalize`, share it. Another may begin after the last has ended.
 class WEFT_EXPORT Job {
  public:
   /// Joins the launcher's job. Without a launcher, this process is a job of one.
@@ -21,8 +21,9 @@ class WEFT_EXPORT Job {
   explicit Job(Threads threads);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
-  /// The last one waits for all ranks. If an exception is unwinding it, the job is aborted instead:
-  /// when the process exits or two seconds later, so that a handler can first report the exception.
+  /// The last one waits for all ranks, the first time. If an exception is unwinding it, the job is
+  /// aborted instead: when the process exits or two seconds later, so that a handler can first
+  /// report the exception.
   ~Job();
 
   /// All ranks.

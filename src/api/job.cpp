@@ -8,7 +8,6 @@
 #include "base/log.hpp"
 #include "process/abort.hpp"
 #include "process/output.hpp"
-#include "process/process_table.hpp"
 #include "runtime/membership.hpp"
 
 namespace weft {
@@ -58,14 +57,7 @@ Job::~Job() {
   }
 }
 
-std::vector<Rank> Job::lost() const {  // NOLINT(readability-convert-member-functions-to-static)
-  std::vector<Rank> ranks;
-  const impl::Group& world = impl::world().group();
-  for (const impl::Loss& loss : impl::list_losses()) {
-    if (const auto rank = world.rank_of(loss.process)) ranks.push_back(*rank);
-  }
-  return ranks;
-}
+std::vector<Rank> Job::lost() const { return world_.lost(); }
 
 void Job::abort(int status) { impl::abort_job(status); }
 

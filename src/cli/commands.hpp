@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "cli/program.hpp"
 
 namespace weft::cli {
 
@@ -18,6 +19,11 @@ int simulate(Options& options);
 int tune(Options& options);
 int bench(Options& options);
 int verify(Options& options);
+
+/// It is in no help, and has no flags.
+int spawn(const Words& words);
+/// Replaces this process, which another launcher has started, by the program on Weft.
+[[noreturn]] void become_rank(const Words& program);
 
 /// `weft info --check`: tests this process's host, as one rank of its launcher's job, and prints a
 /// line for each test. Returns the exit status.

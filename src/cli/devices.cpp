@@ -49,6 +49,7 @@ class RingTest final : PacketSink {
     if (reads) wait_until([&] { return has_read_; });
     joined.end_start_up();
     network_.leave([&](Condition done) { wait_until(done); });
+    network_.close();
 
     const std::string arrival =
         fmt::format("{}: a message from rank {} arrived", network_.describe(), previous);

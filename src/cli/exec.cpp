@@ -31,14 +31,18 @@ RankPlace place_from_launcher() {
 
 }  // namespace
 
+void become_rank(const Words& program) {
+  redirect_mpi_to_weft();
+  export_place(place_from_launcher());
+  throw cannot_start(program.front(), try_to_become(program));
+}
+
 int exec(Options& options) {
   bool shares_heap = false;
   options.flag("--shared-heap", shares_heap, shared_heap_help);
   const Words program = options.parse_up_to_program();
-  redirect_mpi_to_weft();
-  export_place(place_from_launcher());
   if (shares_heap) preload_shared_heap();
-  throw cannot_start(program.front(), try_to_become(program));
+  become_rank(program);
 }
 
 }  // namespace weft::cli

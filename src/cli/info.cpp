@@ -45,15 +45,15 @@ void print_algorithms() {
 
 void print_unsupported() {
   static constexpr const char* lines[]{
-#define AREA(title) title ":",
 #define ABSENT(name) "  " #name,
-#define ABSENT_ON(name, position) ABSENT(name)
-#define ABSENT_QUIETLY(name) ABSENT(name)
-#include "mpi/unsupported.def"
+      "Extensions of MPICH:",
+#include "mpi/abi/mpich/extensions.def"
+      "Extensions of Open MPI:",
+#include "mpi/abi/open_mpi/extensions.def"
   };
   for (const char* const line : lines) fmt::print("{}\n", line);
   fmt::print(
-      "Each of these gives MPI_ERR_UNSUPPORTED_OPERATION, as do most MPIX_ extensions of MPICH.\n"
+      "Each of these gives MPI_ERR_UNSUPPORTED_OPERATION. Weft has every function of MPI 4.1.\n"
       "Buffers must be in host memory: there is no support for GPU buffers.\n");
 }
 

@@ -62,6 +62,7 @@ int dispatch(const Words& words) {
     fmt::print("Weft {}\n", impl::version);
     return 0;
   }
+  if (name == "spawn") return spawn({words.begin() + 1, words.end()});
   for (const auto& [usage, main] : subcommands) {
     if (usage.name != name) continue;
     Options options{usage, {words.begin() + 1, words.end()}};

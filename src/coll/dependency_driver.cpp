@@ -60,11 +60,13 @@ void DependencyDriver::release() {
   if (std::exchange(is_on_card_, false)) card_->release();
 }
 
-// Once the communicator has failed no more steps begin, and the run fails when those that have begun are over.
+// Once the communicator has failed no more steps begin, and the run fails when those that have
+// begun are over.
 Advance DependencyDriver::advance() {
   try {
     if (const std::exception_ptr loss = accepted_failure()) {
-      if (open_messages_ != 0 || (is_remote_ && !remote_->try_to_give_up())) return Advance::stalled;
+      if (open_messages_ != 0 || (is_remote_ && !remote_->try_to_give_up()))
+        return Advance::stalled;
       std::rethrow_exception(loss);
     }
     const Advance outcome = advance_window();

@@ -16,12 +16,13 @@ namespace {
 bool is_job_one_node() { return job_state().node.members().size() == processes().size(); }
 
 Placement place_on_nodes(const Group& ranks) {
-  if (is_job_one_node()) return Placement::in_blocks(ranks.size(), ranks.size());
+  if (is_job_one_node() || ranks.size() == 1)
+    return Placement::in_blocks(ranks.size(), ranks.size());
   const Launcher& launcher = job_state().launcher;
   if (ranks == Group::range(Process{0}, launcher.size())) {
     return placement_of(launcher.nodes(), launcher.size());
   }
-  std::map<std::pair<JobKey, int>, int> first_on_node;
+  std::map<NodeName, int> first_on_node;
   std::vector<int> nodes(ranks.size());
   for (int rank = 0; rank < ranks.size(); ++rank) {
     nodes[rank] =

@@ -31,9 +31,12 @@ struct CollectiveState {
   std::uint32_t calls = before_wrap(8);
   std::uint32_t persistent_calls = before_wrap(8);
   std::uint32_t allocations = before_wrap(8);
+  /// Agreements keep an order of their own, since they outlast the other calls.
+  std::uint64_t agreements = 0;
 
   /// Null until the ranks have agreed on the communicator.
   watchdog::CollectiveLog* log = nullptr;
+  watchdog::CollectiveLogs* keeper_of_log = nullptr;
   /// 0 if collectives that do not match are to run.
   SignatureHash hash_mask = 0;
 

@@ -59,6 +59,8 @@ class Communicator : public CommunicatorBase, public std::enable_shared_from_thi
   /// Only while it has no requests, and with the context that it leaves entered.
   void move_to(Context& context) { context_.store(&context, std::memory_order_release); }
   [[nodiscard]] CollectiveState& collective_state() const { return *collective_state_; }
+  /// Exchanges all but its requests, topology and attachment with one that is not in use yet.
+  void trade_places(Communicator& other);
   /// Just before its end.
   std::unique_ptr<CollectiveState> give_up_collective_state();
 

@@ -1,34 +1,20 @@
 #include "comm/construction.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <string>
 #include <vector>
 
 #include "comm/calls/addressing.hpp"
 #include "comm/calls/collectives.hpp"
 #include "comm/collective_state.hpp"
 #include "comm/context_id_allocation.hpp"
+#include "comm/dynamic/meeting.hpp"
+#include "comm/gathering.hpp"
 #include "comm/job_state.hpp"
 #include "process/process_table.hpp"
 
 namespace weft::impl {
 namespace {
-
-template <class T>
-View view_of(const std::vector<T>& values) {
-  return View::of(values.data(), values.size() * sizeof(T));
-}
-
-/// Every rank's values, in the order of `CollectiveState::everyone`. All must give equally many.
-template <class T>
-std::vector<T> gather_all(Communicator& communicator, const std::vector<T>& own) {
-  std::vector<T> all(own.size() * communicator.collective_state().everyone.size());
-  const View input = view_of(own);
-  run_among_everyone(
-      communicator, {.kind = Collective::allgather,
-                     .operands = {.input = {input}, .output = {view_of(all).part(0, input.size)}}});
-  return all;
-}
 
 Group remote_group_of(const Communicator& communicator) {
   return communicator.is_inter() ? communicator.peers() : Group{};
@@ -59,62 +45,26 @@ Group group_of_colour(const Communicator& parent, const std::vector<SplitEntry>&
   return parent.collective_state().everyone.including(ranks);
 }
 
-/// What a leader tells the other of its group.
-struct Introduction {
-  ProcessName leader;
-  int size;
-  /// With the leader's rank, it names this connection. Each job counts from a random start.
-  std::uint32_t number;
-};
-
-/// Two groups as their leaders have introduced them.
-struct GroupExchange {
-  std::vector<Introduction> introductions = std::vector<Introduction>(2);
-  std::vector<ProcessName> remote;
-};
-
-GroupExchange exchange_groups(const Group& local, const Bridge& bridge) {
-  static std::atomic<std::uint32_t> connections = 0;
+std::string swap_over(const Bridge& bridge, const Group& local, const std::string& own) {
   const Process self = job_state().self;
-  const Process other =
-      address_send(*bridge.communicator, bridge.remote_leader, bridge.tag).process;
-  if (other < 0 || local.contains(other)) {
-    fail(Errc::rank, "remote leader {} is not in another group", bridge.remote_leader);
-  }
-  const ProcessName name = processes().name_of(self);
-  const int own_side = name < processes().name_of(other) ? 0 : 1;
+  const Process other = bridge.remote_leader;
+  if (other < 0 || local.contains(other))
+    fail(Errc::rank, "the remote leader is not in another group");
+  const int own_side = processes().name_of(self) < processes().name_of(other) ? 0 : 1;
   Communicator leaders{job_state().contexts.first(),
                        own_side == 0 ? Group{{self, other}} : Group{{other, self}},
                        Rank{own_side},
                        {}};
-  leaders.collective_state().context_id =
-      Envelope::context_id_of(bridge.communicator->id(), Traffic::bridge);
-  const auto swap = [&](const auto& values) {
+  leaders.failure.watch(leaders.group(), bridge.key);
+  leaders.collective_state().context_id = Envelope::context_id_of(bridge.id, Traffic::bridge);
+  const auto gather_both = [&](const auto& values) {
     leaders.collective_state().calls = bridge.tag;
     return gather_all(leaders, values);
   };
-
-  const auto number = static_cast<std::uint32_t>(scramble(name.job) + connections++);
-  GroupExchange exchange{swap(std::vector{Introduction{name, local.size(), number}})};
-  const int remote_size = exchange.introductions[1 - own_side].size;
-  std::vector<ProcessName> names(std::max(local.size(), remote_size));
-  for (int rank = 0; rank < local.size(); ++rank)
-    names[rank] = processes().name_of(local[Rank{rank}]);
-  const std::vector<ProcessName> both = swap(names);
-  const auto remote = std::span{both}.subspan((1 - own_side) * names.size(), remote_size);
-  exchange.remote.assign(remote.begin(), remote.end());
-  return exchange;
-}
-
-Group group_of_names(const std::vector<ProcessName>& names) {
-  std::vector<Process> members;
-  for (const ProcessName& name : names) {
-    const std::optional<Process> member = processes().find(name);
-    if (!member)
-      fail(Errc::group, "the remote group has a rank of a job that this one has not met");
-    members.push_back(*member);
-  }
-  return Group{std::move(members)};
+  const std::size_t theirs = gather_both(std::vector{own.size()})[1 - own_side];
+  std::vector padded(own.begin(), own.end());
+  padded.resize(std::max({own.size(), theirs, std::size_t{1}}));
+  return {gather_both(padded).data() + (1 - own_side) * padded.size(), theirs};
 }
 
 PendingCommunicator begin_duplicate(Communicator& parent, Banks banks) {
@@ -165,29 +115,25 @@ CommunicatorPtr create_among(Communicator& parent, const Group& group, Tag tag) 
   if (tag < 0) fail(Errc::tag, "tag {} is negative", tag);
   require_subgroup(group, parent);
   if (!group.contains(job_state().self)) return nullptr;
-  return allocate_communicator({parent.id(), Traffic::subset, static_cast<std::uint32_t>(tag)},
-                               group);
+  return allocate_communicator(
+      {parent.id(), Traffic::subset, static_cast<std::uint32_t>(tag), parent.failure.key()}, group);
+}
+
+CommunicatorPtr create_from_group(const Group& group, Tag tag) {
+  if (!group.contains(job_state().self)) return nullptr;
+  return allocate_communicator(
+      {CommunicatorId{0}, Traffic::subset, static_cast<std::uint32_t>(tag)}, group);
+}
+
+Bridge Bridge::over(const Communicator& communicator, Rank remote_leader, Tag tag) {
+  return {communicator.id(), communicator.failure.key(),
+          address_send(communicator, remote_leader, tag).process, tag};
 }
 
 CommunicatorPtr connect(Communicator& local, Rank leader, const Bridge& bridge) {
-  if (local.is_inter()) fail(Errc::communicator, "the local communicator is an intercommunicator");
   if (!is_peer(local, leader)) refuse_rank(Errc::rank, "local leader", leader, local);
-  GroupExchange exchange =
-      local.rank() == leader ? exchange_groups(local.group(), bridge) : GroupExchange{};
-  const std::vector<Introduction>& introductions = exchange.introductions;
-  broadcast(local, view_of(introductions), leader);
-  const int remote_side =
-      introductions[0].leader == processes().name_of(local.group()[leader]) ? 1 : 0;
-  exchange.remote.resize(introductions[remote_side].size);
-  broadcast(local, view_of(exchange.remote), leader);
-
-  Group remote = group_of_names(exchange.remote);
-  if (const Group shared = remote.intersected_with(local.group()); shared.size() != 0) {
-    fail(Errc::communicator, "rank {} of the job is in both groups", shared[Rank{0}]);
-  }
-  const CommunicatorId name{static_cast<std::uint32_t>(introductions[0].leader.rank)};
-  return allocate_communicator({name, Traffic::connection, introductions[0].number}, local.group(),
-                               std::move(remote));
+  return meet(local, leader,
+              [&](const std::string& own) { return swap_over(bridge, local.group(), own); });
 }
 
 CommunicatorPtr merge(Communicator& inter, bool last) {

@@ -31,10 +31,16 @@ CommunicatorPtr create(Communicator& parent, const Group& group);
 /// Collective over `group` alone. `tag` tells apart the calls of different threads.
 CommunicatorPtr create_among(Communicator& parent, const Group& group, Tag tag);
 
+/// Collective over `group` alone, which needs no parent.
+CommunicatorPtr create_from_group(const Group& group, Tag tag);
+
 /// How the leader of one group reaches the leader of another.
 struct Bridge {
-  Communicator* communicator = nullptr;
-  Rank remote_leader{};
+  static Bridge over(const Communicator& communicator, Rank remote_leader, Tag tag);
+
+  CommunicatorId id{};
+  CommunicatorKey key = 0;
+  Process remote_leader{};
   Tag tag{};
 };
 

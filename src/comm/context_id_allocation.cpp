@@ -22,7 +22,7 @@ void add_sockets(CollectiveState& collective_state) {
   std::vector<int> sockets;
   for (const Process process : neighbours_in(collective_state).members()) {
     sockets.push_back(given.empty() ? node.member(process).socket
-                                    : given[node.index_of(process) % given.size()]);
+                                    : given[node.place_of(process).index % given.size()]);
   }
   if (std::ranges::count(sockets, sockets.front()) < std::ssize(sockets)) {
     collective_state.placement.sockets = std::move(sockets);
@@ -63,6 +63,7 @@ class ContextIdAllocation final : public Task {
  public:
   ContextIdAllocation(Communicator& communicator, const AllocationTag& allocation)
       : communicator_{communicator},
+        parent_members_{allocation.parent_members},
         collective_state_{communicator.collective_state()},
         address_{.group = &collective_state_.everyone,
                  .self = job_state().self,
@@ -73,6 +74,9 @@ class ContextIdAllocation final : public Task {
                   .reduction = {predefined(OperatorKind::max), predefined(Element::int64)}},
         run_{job_state().resources_of(communicator.context()), *this} {
     collective_state_.placement = plan_among(collective_state_.everyone, collective_state_.self);
+    communicator.failure.watch(
+        parent_members_.size() != 0 ? parent_members_ : collective_state_.everyone,
+        allocation.parent_key);
     if (is_for_bank()) spare_ = job_state().registry.take_spare(collective_state_.everyone);
   }
 
@@ -82,7 +86,22 @@ class ContextIdAllocation final : public Task {
     start_round();
   }
 
-  Advance advance(Status& /*status*/) override {
+  // Other ranks may have succeeded, so a failure leaves the id in use for good.
+  Advance advance(Status& /*status*/) override try {
+    return advance_rounds();
+  } catch (const Error&) {
+    communicator_.failure.watch(collective_state_.everyone, 0);
+    communicator_.failure.set(std::current_exception());
+    throw;
+  }
+
+  void dispose() override {
+    let_go();
+    delete this;
+  }
+
+ private:
+  Advance advance_rounds() {
     const Advance outcome = run_.advance();
     if (outcome == Advance::ready) return Advance::stalled;  // another round may follow
     if (outcome != Advance::finished) return outcome;
@@ -93,12 +112,6 @@ class ContextIdAllocation final : public Task {
     return Advance::moved;
   }
 
-  void dispose() override {
-    let_go();
-    delete this;
-  }
-
- private:
   void let_go() {
     if (std::exchange(is_holding_, false)) --communicator_.open_requests;
   }
@@ -119,7 +132,7 @@ class ContextIdAllocation final : public Task {
                  .negated_id = -id,
                  .refuses_bank = is_for_bank() ? 0 : 1,
                  .serial = next_serial++,
-                 .negated_contexts = -job_state().usable_contexts()};
+                 .negated_contexts = has_guests_ ? -1 : -job_state().usable_contexts()};
     if (proposal_.refuses_bank == 0 && is_one_node()) propose_bank();
     run();
     ++rounds_;
@@ -201,7 +214,10 @@ class ContextIdAllocation final : public Task {
   }
 
   Communicator& communicator_;
+  Group parent_members_;
   CollectiveState& collective_state_;
+  /// Jobs talk to each other only in their first contexts.
+  bool has_guests_ = processes().has_guests(collective_state_.everyone);
   CallAddress address_;
   CallSite maker_ = current_call();
   IdProposal proposal_{};
@@ -221,7 +237,11 @@ class ContextIdAllocation final : public Task {
 
 AllocationTag next_allocation(Communicator& parent, Constructor constructor) {
   enter_in_log(parent.collective_state(), watchdog::Signature{.other = constructor});
-  return {parent.id(), Traffic::setup, parent.collective_state().allocations++};
+  CollectiveState& state = parent.collective_state();
+  const bool begins_with_gather =
+      constructor == Constructor::split || constructor == Constructor::merge;
+  return {parent.id(), Traffic::setup, state.allocations++, parent.failure.key(),
+          begins_with_gather ? state.everyone : Group{}};
 }
 
 PendingCommunicator start_allocation(Communicator& parent, const AllocationTag& allocation,

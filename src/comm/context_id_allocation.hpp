@@ -14,6 +14,10 @@ struct AllocationTag {
   CommunicatorId parent_id{};
   Traffic traffic{};
   std::uint32_t number = 0;
+  /// The allocation fails if this communicator is revoked.
+  CommunicatorKey parent_key = 0;
+  /// If not empty, it also fails once any of these is lost, since other ranks may not even begin.
+  Group parent_members;
 };
 
 using Constructor = watchdog::Signature::Other;

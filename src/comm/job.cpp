@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/environment.hpp"
 #include "base/settings.hpp"
+#include "base/text.hpp"
 #include "comm/collective_state.hpp"
 #include "comm/job_state.hpp"
 #include "process/abort.hpp"
@@ -21,19 +23,20 @@ constexpr int most_threaded_contexts = 16;
 
 }  // namespace
 
-JobState::JobState(Launcher& joined, SharedFile file, Group neighbours,
+JobState::JobState(Launcher& joined, SharedFile file, FileOffset arena, Group neighbours,
                    Engine::Options engine_options)
     : launcher{joined},
       self{launcher.self()},
       node{std::move(file), std::move(neighbours), self,
-           settings().contexts != 0 ? settings().contexts : most_threaded_contexts},
+           settings().contexts != 0 ? settings().contexts : most_threaded_contexts, arena},
       contexts{node.member(self).doorbell, engine_options} {}
 
 JobState::~JobState() = default;
 
 // On a network a context is an endpoint, which all ranks have to open at start-up.
 int JobState::usable_contexts() const {
-  if (settings().contexts != 0 || has_network) return static_cast<int>(contexts.each().size());
+  if (settings().contexts != 0 || has_network || add_context == nullptr)
+    return static_cast<int>(contexts.each().size());
   if (!is_threaded) return 1;
   static const auto cpus = static_cast<int>(cpus_of(::getpid()).count());
   return std::clamp(cpus, fewest_threaded_contexts, most_threaded_contexts);
@@ -44,17 +47,17 @@ Context& JobState::context_of(CommunicatorId id, int usable) {
   const std::size_t index = id == 0 ? 0 : (id - 1) % usable;
   if (index == 0) return contexts.first();
   const std::lock_guard lock{contexts_mutex};
-  while (contexts.each().size() <= index) add_context();
+  while (contexts.each().size() <= index) add_context(*this);
   return *contexts.each()[index];
 }
 
 bool is_in_job() { return memberships.load(std::memory_order_acquire) > 0; }
 
-bool has_verdict() { return is_in_job() && job_state().watchdog->monitor().has_verdict(); }
+bool has_verdict() { return is_in_job() && job_state().monitor.has_verdict(); }
 
 void settle_after_halt() {
   if (!is_in_job() || CallHistory::own().is_io_thread.get()) return;
-  const watchdog::LocalMonitor& monitor = job_state().watchdog->monitor();
+  const watchdog::LocalMonitor& monitor = job_state().monitor;
   const auto has_halted = [](const std::unique_ptr<Context>& context) {
     const auto entered = context->enter();
     return context->has_halted();
@@ -66,7 +69,7 @@ void settle_after_halt() {
 }
 
 void abort_job(int status) {
-  const bool has_left = the_job_state != nullptr && job_state().alone && !is_in_job();
+  const bool has_left = has_left_job && !is_in_job();
   if (the_launcher != nullptr && !has_left) the_launcher->abort(status);
   abort_process(status);
 }
@@ -74,22 +77,28 @@ void abort_job(int status) {
 Communicator& world() { return *job_state().world; }
 Communicator& self_communicator() { return *job_state().alone; }
 Process own_process() { return job_state().self; }
-Group lost_among(const Group& group) {
-  std::vector<Process> lost;
-  for (const Loss& loss : list_losses()) lost.push_back(loss.process);
-  return Group{std::move(lost)}.intersected_with(group);
-}
+Group own_job() { return Group::range(Process{0}, job_state().launcher.size()); }
+bool keeps_going() { return job_state().launcher.keeps_going(); }
 int own_node_in(const Communicator& communicator) {
   const CollectiveState& state = communicator.collective_state();
   return state.placement.node_of(state.self);
 }
 int program_number() { return job_state().launcher.program_number(); }
 
+std::optional<int> universe_size() {
+  if (const auto given = parse_integer<int>(variable(universe_size_variable)); given > 0)
+    return given;
+  const std::optional<int> size = job_state().launcher.universe_size();
+  return size ? std::optional{std::max(*size, job_state().launcher.size())} : std::nullopt;
+}
+
+CommunicatorPtr take_parent() { return std::move(job_state().parent); }
+
 namespace {
 
 void poll_by(const auto& look) {
   CallHistory::own().polls.add(1);
-  job_state().watchdog->monitor().raise_any_verdict();
+  job_state().monitor.raise_any_verdict();
   const Polled found = look();
   // The thread that is busy may have lost its core to this one.
   if (found == Polled::busy) ::sched_yield();

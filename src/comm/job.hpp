@@ -1,6 +1,9 @@
 // What the APIs ask of this process's part in the job.
 #pragma once
 
+#include <memory>
+#include <optional>
+
 #include "base/backoff.hpp"
 #include "process/group.hpp"
 
@@ -18,16 +21,23 @@ void settle_after_halt();
 /// Ends every rank of the job with this exit status. Also works outside a job.
 [[noreturn]] void abort_job(int status);
 
-// These need `is_in_job()`.
+// These two need the process to have joined the others.
 Communicator& world();
 Communicator& self_communicator();
+
+// These need only `is_in_job()`.
 Process own_process();
-/// In the order in which their losses became known here.
-Group lost_among(const Group& group);
+Group own_job();
+/// Whether the job goes on when one of its ranks is lost.
+[[nodiscard]] bool keeps_going();
 /// The number of this rank's node among those of the communicator, as a colour for `split`.
 int own_node_in(const Communicator& communicator);
 /// Which of the job's programs this process runs, from 0.
 int program_number();
+/// How many processes could usefully run in all, this job's included, if that is known.
+std::optional<int> universe_size();
+/// The intercommunicator to those who have spawned this job. Null after the first call.
+std::shared_ptr<Communicator> take_parent();
 
 /// Moves all work along once, for calls that test. It gives up the core if others need it more.
 void poll();

@@ -14,6 +14,16 @@ namespace {
 constinit std::mutex heap_mutex;
 // Never destroyed, since a static object of the user's may hold a block.
 rma::Heap* the_heap = nullptr;
+/// Private memory, for a process that has yet to join the others and so has no node.
+rma::Heap* the_unjoined_heap = nullptr;
+
+rma::Heap& unjoined_heap() {
+  if (the_unjoined_heap == nullptr) {
+    the_unjoined_heap = new rma::Heap{job_state().node};
+    the_unjoined_heap->leave_node();
+  }
+  return *the_unjoined_heap;
+}
 
 void make_heap() {
   auto* const heap = new rma::Heap{job_state().node};
@@ -30,10 +40,11 @@ void make_heap() {
 
 rma::Heap::Block take_block(std::size_t size, std::size_t alignment) {
   static constinit std::once_flag is_made;
-  std::call_once(is_made, make_heap);
+  const bool has_joined = job_state().watchdog != nullptr;
+  if (has_joined) std::call_once(is_made, make_heap);
   const std::lock_guard lock{heap_mutex};
   try {
-    return the_heap->allocate(size, alignment);
+    return (has_joined ? *the_heap : unjoined_heap()).allocate(size, alignment);
   } catch (const Error& error) {
     throw Error{Errc::memory, error.what()};  // whichever limit of the system it was
   }
@@ -58,7 +69,8 @@ std::byte* pool_allocate_unregistered(std::size_t size, std::size_t alignment) {
 
 bool pool_release(const void* start) noexcept {
   const std::lock_guard lock{heap_mutex};
-  return the_heap != nullptr && the_heap->release(start);
+  return (the_heap != nullptr && the_heap->release(start)) ||
+         (the_unjoined_heap != nullptr && the_unjoined_heap->release(start));
 }
 
 }  // namespace weft::impl

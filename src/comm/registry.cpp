@@ -16,6 +16,8 @@ CommunicatorPtr Registry::make(Context& context, Group group, Rank rank, Group r
   {
     const std::lock_guard lock{ids_mutex_};
     made->set_id(take_id(CommunicatorId{0}));
+    const Group& everyone = made->collective_state().everyone;
+    if (processes().has_guests(everyone)) with_guests_.emplace(made.get(), everyone);
   }
   return {made.release(), [this](Communicator* dropped) { retire(dropped); }};
 }
@@ -25,6 +27,14 @@ void Registry::renumber(Communicator& communicator, CommunicatorId least) {
   if (communicator.id() == least) return;
   free_id(communicator.id());
   communicator.set_id(take_id(least));
+}
+
+bool Registry::is_connected_to(const Group& guests) {
+  destroy_retired();
+  const std::lock_guard lock{ids_mutex_};
+  return std::ranges::any_of(with_guests_, [&](const auto& communicator) {
+    return guests.intersected_with(communicator.second).size() != 0;
+  });
 }
 
 CommunicatorId Registry::take_id(CommunicatorId least) {
@@ -69,6 +79,9 @@ void Registry::destroy_retired() {
       const auto entered = communicator.context().enter();
       const bool has_ended = communicator.open_requests == 0;
       if (has_ended) communicator.collective_state().exposed_bank.reset();
+      if (has_ended && communicator.failure.error()) {
+        communicator.context().p2p().drop_unexpected(communicator.id());
+      }
       auto& list = has_ended ? ended : retired_;
       list.splice(list.end(), retired_, retired_.begin());
     }
@@ -77,12 +90,14 @@ void Registry::destroy_retired() {
   for (const std::unique_ptr<Communicator>& communicator : ended) {
     close_log(*communicator);
     // Messages of collectives that were given up may still come.
-    const bool is_sound = !loss_among(communicator->collective_state().everyone);
+    const bool is_sound = !communicator->failure.error();
+    const bool has_guests = with_guests_.erase(communicator.get()) != 0;
     if (is_sound) free_id(communicator->id());
     if (!communicator->collective_state().bank) continue;
     --banks_;
-    if (is_sound) keep_spare(*communicator);
+    if (is_sound && !has_guests) keep_spare(*communicator);
   }
+  ended.clear();  // under the lock, since a bank may lie in the arena of guests who can now go
 }
 
 void Registry::keep_spare(Communicator& ended) {

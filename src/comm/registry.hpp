@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -20,6 +21,9 @@ class Registry {
   CommunicatorPtr make(Context& context, Group group, Rank rank, Group remote_group);
   /// Trades the communicator's id for the lowest free one from `least` on.
   void renumber(Communicator& communicator, CommunicatorId least);
+
+  /// Whether any communicator has one of these processes of other jobs.
+  [[nodiscard]] bool is_connected_to(const Group& guests);
 
   /// Banks cost address space and mappings, so communicators past `WEFT_BANKS` go without.
   [[nodiscard]] int count_of_banks() const { return banks_; }
@@ -41,6 +45,8 @@ class Registry {
   std::atomic<int> banks_ = 0;
   /// The latest last. They need the same mutex.
   std::vector<std::unique_ptr<CollectiveState>> spares_;
+  /// The members of each communicator that spans jobs, as it was made.
+  std::map<const Communicator*, Group> with_guests_;
 
   /// Dropped by their owners, but with requests still open.
   std::mutex retired_mutex_;

@@ -20,8 +20,9 @@ std::vector<int> union_of(const auto& first, const auto& second) {
 void Ballot::merge(const Ballot& other) {
   for (std::size_t group = 0; group < flags.size(); ++group) flags[group] &= other.flags[group];
   lost = union_of(lost, other.lost);
-  std::erase_if(acknowledged,
-                [&](int member) { return !std::ranges::binary_search(other.acknowledged, member); });
+  std::erase_if(acknowledged, [&](int member) {
+    return !std::ranges::binary_search(other.acknowledged, member);
+  });
 }
 
 Agreement::Agreement(int members, int self, Ballot own, Send send)

@@ -4,7 +4,6 @@
 #include "comm/collective_logging.hpp"
 #include "comm/job_state.hpp"
 #include "trace/counters.hpp"
-#include "watchdog/watchdog.hpp"
 
 namespace weft::impl::io {
 namespace {
@@ -31,7 +30,7 @@ void IoThread::submit(std::function<void()> job) {
     is_running_ = true;
   }
   queue_.push_back({current_call(), std::move(job)});
-  if (open_jobs_++ == 0) job_state().watchdog->monitor().count_io_threads(1);
+  if (open_jobs_++ == 0) job_state().monitor.count_io_threads(1);
   changed_.notify_one();
 }
 
@@ -48,7 +47,7 @@ void IoThread::run() {
     perform(std::move(job));
     lock.lock();
     if (--open_jobs_ != 0) continue;
-    job_state().watchdog->monitor().count_io_threads(-1);
+    job_state().monitor.count_io_threads(-1);
     job_state().contexts.doorbell().ring_in_order();
   }
   CallHistory::own().is_io_thread.set(false);

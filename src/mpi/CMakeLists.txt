@@ -10,6 +10,7 @@ set(sources
   datatype.cpp
   datatype_constructors.cpp
   datatype_predefined.cpp
+  dynamic.cpp
   environment.cpp
   errhandler.cpp
   error_codes.cpp
@@ -27,6 +28,7 @@ set(sources
   observed_request.cpp
   operator.cpp
   pack.cpp
+  recovery.cpp
   representation.cpp
   request.cpp
   send_buffer.cpp

@@ -35,6 +35,10 @@ const int* predefined_attribute(int keyval) {
       return &clocks_agree;
     case MPI_APPNUM:
       return &program;
+    case MPI_UNIVERSE_SIZE: {
+      static const std::optional<int> universe = impl::universe_size();
+      return universe ? &*universe : nullptr;
+    }
     case MPI_LASTUSEDCODE:
       return &last_used_class();
     default:
@@ -51,6 +55,7 @@ void Comm::rename(std::string_view text) {
 
 Comm& Comm::adopt(const impl::CommunicatorPtr& core, MPI_Comm predefined) {
   if (!core->attachment) core->attachment = std::make_shared<Comm>(*core);
+  core->failure.needs_acknowledgement = true;
   Comm& comm = *of(*core);
   const std::shared_ptr<Comm> through_core{core, &comm};
   if (predefined != MPI_COMM_NULL) table.predefine(predefined, through_core);
@@ -80,13 +85,14 @@ MPI_Comm Comm::adopt_child(const impl::CommunicatorPtr& child, const Info* hints
   return comm.handle();
 }
 
-void Comm::free() {
+void Comm::free(void (*before_end)(impl::Communicator&)) {
   if (table.is_predefined(handle_)) {
     fail(MPI_ERR_COMM, "comm is {}, which cannot be freed",
          handle_ == MPI_COMM_SELF ? "MPI_COMM_SELF" : "MPI_COMM_WORLD");
   }
   attributes.clear(handle_);
   send_buffer.detach();
+  if (before_end != nullptr) before_end(core());
   table.remove(handle_, "comm");
 }
 
@@ -140,11 +146,6 @@ WEFT_MPI(MPI_Comm_group, const Comm& comm, MPI_Group& group) {
   group = create_group(comm.core().group(), comm.session);
 }
 
-WEFT_MPI(MPIX_Comm_get_failed, const Comm& comm, MPI_Group& failed) {
-  failed = create_group(impl::lost_among(comm.core().group().united_with(comm.core().peers())),
-                        comm.session);
-}
-
 WEFT_MPI(MPI_Comm_test_inter, const Comm& comm, int& flag) { flag = comm.core().is_inter(); }
 
 WEFT_MPI(MPI_Comm_remote_size, const Comm& comm, int& size) {
@@ -166,9 +167,6 @@ WEFT_MPI(MPI_Comm_compare, const Comm& comm1, const Comm& comm2, int& result) {
     result = &comm1 == &comm2 ? MPI_IDENT : MPI_CONGRUENT;
   }
 }
-
-/// No job is spawned by another.
-WEFT_MPI(MPI_Comm_get_parent, MPI_Comm& parent) { parent = MPI_COMM_NULL; }
 
 WEFT_MPI(MPI_Comm_set_info, Comm& comm, const Info* info) { comm.set_hints(info); }
 

@@ -38,7 +38,7 @@ class Comm : public ErrorTarget {
   [[nodiscard]] MPI_Comm adopt_child(const impl::CommunicatorPtr& child,
                                      const Info* hints = nullptr) const;
   /// Deletes its attributes, waits for its buffered sends and ends its handle.
-  void free();
+  void free(void (*before_end)(impl::Communicator&) = nullptr);
 
   [[nodiscard]] impl::Communicator& core() const { return *core_; }
   [[nodiscard]] MPI_Comm handle() const { return handle_; }

@@ -4,11 +4,14 @@
 #include <algorithm>
 
 #include "comm/communicator.hpp"
+#include "comm/dynamic/guests.hpp"
+#include "comm/dynamic/meeting.hpp"
 #include "comm/job.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/entry.hpp"
 #include "mpi/group.hpp"
 #include "mpi/request.hpp"
+#include "runtime/membership.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -69,9 +72,9 @@ void make_orphan(const Group& group, const Info* hints, MPI_Errhandler errhandle
   });
 }
 
-void free_handle(MPI_Comm& handle) {
+void free_handle(MPI_Comm& handle, void (*before_end)(impl::Communicator&) = nullptr) {
   const std::shared_ptr<Comm> comm = Comm::table.share(handle, "comm");
-  raising_on(comm, [&] { comm->free(); });
+  raising_on(comm, [&] { comm->free(before_end); });
   handle = MPI_COMM_NULL;
 }
 
@@ -105,7 +108,7 @@ WEFT_MPI(MPI_Comm_create_group, const Comm& comm, const Group& group, Tag tag, M
 WEFT_MPI(MPI_Comm_create_from_group, const Group& group, std::string_view stringtag,
          const Info* info, MPI_Errhandler errhandler, MPI_Comm& newcomm) {
   make_orphan(group, info, errhandler, newcomm,
-              [&] { return impl::create_among(impl::world(), group, tag_for(stringtag)); });
+              [&] { return impl::create_in_session(group, tag_for(stringtag)); });
 }
 
 WEFT_MPI(MPI_Comm_split, const Comm& comm, int color, int key, MPI_Comm& newcomm) {
@@ -116,9 +119,10 @@ WEFT_MPI(MPI_Comm_split, const Comm& comm, int color, int key, MPI_Comm& newcomm
 
 WEFT_MPI(MPI_Intercomm_create, const Comm& local_comm, Rank local_leader, MPI_Comm peer_comm,
          Rank remote_leader, Tag tag, MPI_Comm& newcomm) {
-  impl::Bridge bridge{nullptr, remote_leader, tag};
-  if (local_leader == local_comm.core().rank())
-    bridge.communicator = &Comm::table.at(peer_comm, "peer_comm").core();
+  impl::Bridge bridge;
+  if (local_leader == local_comm.core().rank()) {
+    bridge = impl::Bridge::over(Comm::table.at(peer_comm, "peer_comm").core(), remote_leader, tag);
+  }
   newcomm = local_comm.adopt_child(impl::connect(local_comm.require_intra(), local_leader, bridge));
 }
 
@@ -128,9 +132,9 @@ WEFT_MPI(MPI_Intercomm_create_from_groups, const Group& local_group, Rank local_
   make_orphan(local_group, info, errhandler, newcomm, [&]() -> impl::CommunicatorPtr {
     if (local_group.size() == 0 || remote_group.size() == 0) return nullptr;
     const impl::Process other_leader = remote_group.including({&remote_leader, 1})[Rank{0}];
-    const Tag tag{tag_for(stringtag) & impl::envelope_limits.greatest_tag};
-    const impl::Bridge bridge{&impl::world(), Rank{other_leader}, tag};
-    const impl::CommunicatorPtr local = impl::create_among(impl::world(), local_group, bridge.tag);
+    const impl::Bridge bridge{.remote_leader = other_leader, .tag = tag_for(stringtag)};
+    impl::require_joined();
+    const impl::CommunicatorPtr local = impl::create_from_group(local_group, bridge.tag);
     if (!local) fail(MPI_ERR_GROUP, "local_group does not hold this rank");
     return impl::connect(*local, local_leader, bridge);
   });
@@ -142,7 +146,9 @@ WEFT_MPI(MPI_Intercomm_merge, const Comm& intercomm, int high, MPI_Comm& newcomm
 
 WEFT_MPI(MPI_Comm_free, MPI_Comm& comm) { free_handle(comm); }
 
-/// All ranks are of one job and stay connected, and a program must have completed its requests.
-WEFT_MPI(MPI_Comm_disconnect, MPI_Comm& comm) { free_handle(comm); }
+WEFT_MPI(MPI_Comm_disconnect, MPI_Comm& comm) {
+  free_handle(comm, impl::disconnect);
+  impl::dismiss_exited_guests();
+}
 
 }  // namespace weft::mpi

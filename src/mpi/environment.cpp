@@ -78,7 +78,7 @@ void initialize(int level) {
   if (phase == Phase::running) fail(MPI_ERR_OTHER, "MPI has been initialised already");
   if (phase == Phase::finalized) fail_not_running();
   const char* const level_name = name_of_thread_level(level);
-  open_model(level);
+  open_model(Model::world, level);
   thread_level = level;
   main_thread = std::this_thread::get_id();
   Comm::adopt(impl::world().shared_from_this(), MPI_COMM_WORLD).rename("MPI_COMM_WORLD");
@@ -123,17 +123,19 @@ const char* name_of_thread_level(int level) {
   }
 }
 
-void open_model(int level) {
+void open_model(Model model, int level) {
   claim_process();
   const std::lock_guard lock{models_mutex};
-  impl::join_job(level == MPI_THREAD_MULTIPLE ? impl::Callers::concurrent
-                                              : impl::Callers::one_at_a_time);
+  impl::join_job(
+      level == MPI_THREAD_MULTIPLE ? impl::Callers::concurrent : impl::Callers::one_at_a_time,
+      model == Model::world ? impl::Joining::now : impl::Joining::when_needed);
   if (member != 0) {
     impl::set_membership_unused(false);
     impl::leave_job();  // joining again has only raised the thread level
   } else {
     member = ::getpid();
-    Group::table.predefine(MPI_GROUP_EMPTY, std::make_shared<Group>());
+    if (Group::table.find(MPI_GROUP_EMPTY) == nullptr)
+      Group::table.predefine(MPI_GROUP_EMPTY, std::make_shared<Group>());
   }
   ++open_models;
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "comm/job.hpp"
 #include "window/fault.hpp"
 
 namespace weft::mpi {
@@ -46,7 +47,17 @@ int class_for(Errc code) {
     case Errc::unsupported:
       return MPI_ERR_UNSUPPORTED_OPERATION;
     case Errc::lost:
-      return MPI_ERR_PROC_ABORTED;
+      return impl::is_in_job() && impl::keeps_going() ? process_failed : MPI_ERR_PROC_ABORTED;
+    case Errc::revoked:
+      return communicator_revoked;
+    case Errc::spawn:
+      return MPI_ERR_SPAWN;
+    case Errc::port:
+      return MPI_ERR_PORT;
+    case Errc::name:
+      return MPI_ERR_NAME;
+    case Errc::service:
+      return MPI_ERR_SERVICE;
     case Errc::mismatch:
       return MPI_ERR_NOT_SAME;
     case Errc::no_such_file:

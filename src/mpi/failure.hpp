@@ -18,6 +18,16 @@ namespace weft::mpi {
 class ErrorTarget;
 using impl::fail;
 
+#ifdef MPIX_ERR_REVOKED
+inline constexpr int process_failed = MPIX_ERR_PROC_FAILED;
+inline constexpr int process_failed_pending = MPIX_ERR_PROC_FAILED_PENDING;
+inline constexpr int communicator_revoked = MPIX_ERR_REVOKED;
+#else  // the standard ABI has no classes for fault tolerance
+inline constexpr int process_failed = MPI_ERR_PROC_ABORTED;
+inline constexpr int process_failed_pending = MPI_ERR_PENDING;
+inline constexpr int communicator_revoked = MPI_ERR_COMM;
+#endif
+
 struct Failure : std::runtime_error {
   Failure(int error_code, const std::string& cause, std::shared_ptr<ErrorTarget> on = {})
       : std::runtime_error{cause}, code{error_code}, target{std::move(on)} {}

@@ -21,9 +21,18 @@ void Request::wait_for_special() const {
   impl::wait_until([&] { return special_->is_complete(); });
 }
 
+void Request::refuse_interrupted() const {
+  if (core_ == nullptr || impl::is_complete(*core_)) return;
+  throw Failure{
+      process_failed_pending,
+      "a rank that might have sent is lost; the receive goes on after MPIX_Comm_ack_failed",
+      Comm::error_target_of(impl::communicator_of(*core_))};
+}
+
 void Request::inspect(StatusOut status) const try {
   if (!is_active()) return status.set_empty();
   if (special_ != nullptr) return special_->inspect(status);
+  refuse_interrupted();
   status.fill([&](Status& found) {
     if (core_ != nullptr) impl::inspect(*core_, found);
   });
@@ -33,6 +42,8 @@ void Request::inspect(StatusOut status) const try {
 
 void Request::finish_unusual(MPI_Request& handle, StatusOut status) const {
   if (!is_active()) return status.set_empty();
+  refuse_interrupted();
+  if (core_ != nullptr && !is_persistent()) handle = MPI_REQUEST_NULL;
   if (core_ != nullptr) return finish_core(status);
   if (special_->is_persistent()) return special_->finish(status);
   handle = MPI_REQUEST_NULL;

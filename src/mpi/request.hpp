@@ -68,14 +68,15 @@ class Request {
     return special_ != nullptr ? special_->is_active() : handle_ != MPI_REQUEST_NULL;
   }
 
-  /// Also true if it is not active.
+  /// Also true if it is not active, and for a wildcard receive that a loss has interrupted. That
+  /// one gives an error in place of a status, and stays as it is.
   [[nodiscard]] bool is_complete() const {
-    if (core_ != nullptr) return impl::is_complete(*core_);
+    if (core_ != nullptr) return impl::is_complete(*core_) || impl::is_interrupted(*core_);
     return special_ == nullptr || special_->is_complete();
   }
 
   void wait() const {
-    if (core_ != nullptr && !impl::is_complete(*core_)) impl::wait(*core_);
+    if (core_ != nullptr && !impl::is_complete(*core_)) impl::wait_unless_interrupted(*core_);
     if (special_ != nullptr) wait_for_special();
   }
 
@@ -88,7 +89,9 @@ class Request {
       handle = MPI_REQUEST_NULL;
       return status.set({});
     }
-    if (core_ == nullptr || impl::is_persistent(*core_)) return finish_unusual(handle, status);
+    if (core_ == nullptr || impl::is_persistent(*core_) || !impl::is_complete(*core_)) {
+      return finish_unusual(handle, status);
+    }
     handle = MPI_REQUEST_NULL;
     finish_core(status);
   }
@@ -121,6 +124,7 @@ class Request {
   }
 
   void wait_for_special() const;
+  void refuse_interrupted() const;
   void finish_unusual(MPI_Request& handle, StatusOut status) const;
   [[noreturn, gnu::cold]] void finish_failed(StatusOut status) const;
   /// The exception that is being handled, as an error of this request.

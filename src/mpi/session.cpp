@@ -27,10 +27,10 @@ int wanted_thread_level(const Info* info) {
   fail(MPI_ERR_INFO_VALUE, "thread_level is \"{}\", which is no thread level", *wanted);
 }
 
-const impl::Group& members_of(std::string_view pset_name) {
+impl::Group members_of(std::string_view pset_name) {
   // It is a URI, whose scheme and host may be in either case.
-  if (boost::iequals(pset_name, world_set)) return impl::world().group();
-  if (boost::iequals(pset_name, self_set)) return impl::self_communicator().group();
+  if (boost::iequals(pset_name, world_set)) return impl::own_job();
+  if (boost::iequals(pset_name, self_set)) return impl::Group::range(impl::own_process(), 1);
   fail(MPI_ERR_ARG, "pset_name is \"{}\", but the process sets are {} and {}", pset_name, world_set,
        self_set);
 }
@@ -50,7 +50,7 @@ WEFT_MPI_ANY_TIME(MPI_Session_init, MPI_Info info, MPI_Errhandler errhandler,
   raising_on(made, [&] {
     *not_null(session, "session") = MPI_SESSION_NULL;
     made->thread_level = wanted_thread_level(convert<const Info*>(info, "info"));
-    open_model(made->thread_level);
+    open_model(Model::session, made->thread_level);
     *session = Session::adopt(made);
   });
 }

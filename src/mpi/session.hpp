@@ -25,12 +25,11 @@ using SessionPtr = std::shared_ptr<Session>;
 /// Fails for a number that is no thread level.
 const char* name_of_thread_level(int level);
 
-/// Opens the world model or a session. The first one joins the job.
-void open_model(int level);
-
-/// A process can leave its job only once, and sessions may come and go. So the last model leaves
-/// at once if it is the world's, and else when the process exits, with whatever status.
 enum class Model : bool { world, session };
+/// The world model joins the job at once, and a session when it first needs another process.
+void open_model(Model model, int level);
+/// The ranks shut down together only once, and sessions may come and go. So the last model leaves
+/// at once if it is the world's, and else when the process exits, with whatever status.
 void close_model(Model model);
 
 inline constexpr const char* world_set = "mpi://WORLD";

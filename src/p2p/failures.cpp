@@ -1,9 +1,10 @@
-// What becomes of requests when a peer is lost or a communicator is revoked, and the job goes on. A request ends only when nothing
-// will touch its buffer again, so one that a live peer has matched runs to its end.
+// What becomes of requests when a peer is lost or a communicator is revoked, and the job goes on. A
+// request ends only when nothing will touch its buffer again, so one that a live peer has matched
+// runs to its end.
 #include "p2p/point_to_point.hpp"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 namespace weft::impl {
 namespace {
@@ -110,7 +111,8 @@ std::exception_ptr PointToPoint::loss_for(const Envelope& key,
                                           const CommunicatorBase& communicator) const {
   if (endpoints_.losses() == 0) return nullptr;
   if (key.source == any_source) {
-    const std::size_t first = std::min(communicator.failure.acknowledged.load(), endpoints_.losses());
+    const std::size_t first =
+        std::min(communicator.failure.acknowledged.load(), endpoints_.losses());
     return loss_among(*communicator.senders, first, endpoints_.losses());
   }
   return endpoints_.loss_in(Group::range((*communicator.senders)[key.source], 1));

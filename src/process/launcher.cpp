@@ -11,9 +11,9 @@
 #include "base/own_thread.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "process/cpus.hpp"
 #include "process/output.hpp"
 #include "process/place.hpp"
-#include "process/cpus.hpp"
 
 namespace weft::impl {
 namespace {

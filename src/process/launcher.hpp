@@ -1,13 +1,13 @@
 // The launcher that started this process: the source of its rank and of its peers' addresses.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <chrono>
 #include <utility>
 
 #include "base/backoff.hpp"
@@ -25,6 +25,8 @@ inline constexpr std::string_view started_key = "started";
 
 /// Where `mpiexec` says which program a rank runs, since srun cannot.
 inline constexpr const char* program_number_variable = "MPIEXEC_APPNUM";
+/// Overrules the launcher's `universe_size`, as it does in MPICH.
+inline constexpr const char* universe_size_variable = "MPIEXEC_UNIVERSE_SIZE";
 
 /// Where processes publish the names of their ports. Each call says whether it has succeeded.
 class NameService {

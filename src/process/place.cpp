@@ -124,7 +124,8 @@ void keep_from_children(const Place& place) {
   if (std::holds_alternative<NoPlace>(place)) return;
   if (const auto* pmi = std::get_if<PmiPlace>(&place)) ::fcntl(pmi->socket, F_SETFD, FD_CLOEXEC);
   // Python has a copy of the environment, which it often gives to children.
-  for (const char* const name : {"PMI_FD", "PMI_PORT", "PMIX_RANK", "PMI_SPAWNED", parentage_variable}) {
+  for (const char* const name :
+       {"PMI_FD", "PMI_PORT", "PMIX_RANK", "PMI_SPAWNED", parentage_variable}) {
     ::unsetenv(name);
     run_in_python(fmt::format("del os.environ['{}']", name));
   }

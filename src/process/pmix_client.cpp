@@ -5,10 +5,10 @@
 #include <dlfcn.h>
 #include <pmix.h>
 
-#include <cstdlib>
-#include <optional>
 #include <array>
+#include <cstdlib>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "base/error.hpp"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "consensus/agreements.hpp"
 #include "progress/contexts.hpp"
 #include "rma/access.hpp"
-#include "consensus/agreements.hpp"
 
 namespace weft::impl {
 namespace {
@@ -65,8 +65,8 @@ Polled Context::poll_siblings(Runner runner) { return all_.poll(runner, this); }
 void Context::face_failures() {
   const std::size_t failures = count_failures();
   const std::vector<Loss> news = list_losses(endpoints_.losses());
-  const auto own = std::ranges::find_if(
-      news, [](const Loss& loss) { return processes().is_own(loss.process); });
+  const auto own =
+      std::ranges::find_if(news, [](const Loss& loss) { return processes().is_own(loss.process); });
   if (own != news.end() && !endpoints_.site().expects_losses) return halt(own->error());
   if (!news.empty()) endpoints_.accept_losses();
   if (processes().count_revocations() != 0) p2p_.review_requests();

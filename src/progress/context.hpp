@@ -118,7 +118,8 @@ class Context {
     constexpr std::uint64_t moves_between_polls = 64;
     for (int looks = 0; looks < most_looks; ++looks) {
       const auto entered = enter();
-      if (failure_ || count_failures() != failures_faced_ || moves() % moves_between_polls == 0) break;
+      if (failure_ || count_failures() != failures_faced_ || moves() % moves_between_polls == 0)
+        break;
       const PointToPoint::Look look = p2p_.try_receive(endpoints_[from], key, data, status);
       if (look == PointToPoint::Look::received) {
         moves_.add(1);
@@ -194,8 +195,8 @@ class Context {
   void end_wait() noexcept;
   void make_way_for_callbacks();
   Polled poll_siblings(Runner runner);
-  /// Acts on new losses and revocations, and throws any failure to a caller. For the engine, says whether the
-  /// context has halted.
+  /// Acts on new losses and revocations, and throws any failure to a caller. For the engine, says
+  /// whether the context has halted.
   bool face_trouble(Runner runner);
   void face_failures();
   [[gnu::always_inline]] bool work(Runner runner) {

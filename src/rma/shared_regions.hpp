@@ -44,7 +44,9 @@ static_assert(sizeof(SharedRegion) == cache_line);
 class SharedRegions {
  public:
   SharedRegions(Node& node, int context)
-      : node_{node}, context_{context}, in_use_{node.mailroom(node.self(), context).region_in_use()} {}
+      : node_{node},
+        context_{context},
+        in_use_{node.mailroom(node.self(), context).region_in_use()} {}
 
   struct Place {
     SharedRegion* region = nullptr;

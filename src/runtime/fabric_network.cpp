@@ -61,19 +61,19 @@ class FabricNetwork final : public Network {
     return card;
   }
 
- private:
-  // A provider may crash when an endpoint is closed under a remote read or write.
-  void finish_transfers(const Serve& serve) override {
-    fabric_.refuse_transfers();
-    serve([&] { return std::ranges::all_of(transports_, &FabricTransport::is_quiet); });
-  }
-
   void close() override {
     for (FabricTransport* const transport : transports_) transport->endpoint().close();
     for (Card* const card : cards_) {
       card->shut(
           std::make_exception_ptr(Error{Errc::unsupported, "this process has left its job"}));
     }
+  }
+
+ private:
+  // A provider may crash when an endpoint is closed under a remote read or write.
+  void finish_transfers(const Serve& serve) override {
+    fabric_.refuse_transfers();
+    serve([&] { return std::ranges::all_of(transports_, &FabricTransport::is_quiet); });
   }
 
   Fabric fabric_;

@@ -1,26 +1,30 @@
-// Joining and leaving the job. Both APIs share it, and the last to leave ends it.
+// Joining and leaving the job. Both APIs share it.
+//
+//   unjoined   A session has begun, which waits for nobody. Communicators of this process alone
+//   work. joined     All ranks have started up together. left       They have all shut down
+//   together. The launcher is kept until the process exits. returned   A session has begun after
+//   that. It needs no start-up, and ends with no shut-down.
 #pragma once
+
+#include "comm/communicator.hpp"
 
 namespace weft::impl {
 
 enum class Callers : bool { one_at_a_time, concurrent };
+enum class Joining : bool { now, when_needed };
 
-/// The first call joins the other ranks. Fails once the job has been left for good.
-void join_job(Callers callers);
-/// Undoes one `join_job`. The last finishes what is in flight and waits for all ranks; after it,
-/// communicators and requests can only be dropped.
+/// Makes `is_in_job()` true.
+void join_job(Callers callers, Joining joining = Joining::now);
+/// For a call that involves other processes. Throws `Errc::lost` if a rank has exited unjoined.
+void require_joined();
+/// As `create_from_group`. It joins the job unless this process is the only member.
+CommunicatorPtr create_in_session(const Group& group, Tag tag);
+
+/// Undoes one `join_job`. The last finishes what is in flight and, the first time, waits for all
+/// ranks. After it, communicators and requests can only be dropped.
 void leave_job();
 /// Marks one `join_job` as kept only so that the job can be used again. While no other is in force,
 /// the process has sent all that its peers need, and may exit in any way without `leave_job`.
 void set_membership_unused(bool is_unused);
-
-// The steps that these take, for the runtime alone.
-/// Joins the launcher and the other ranks, and fills in the `JobState`.
-void start_up();
-
-/// Finishes what is in flight, waits for all ranks, and leaves the launcher.
-void shut_down();
-/// While a process is idle, the job takes its exit as a departure and not as a loss.
-void set_idle(bool becomes_idle);
 
 }  // namespace weft::impl

@@ -53,19 +53,14 @@ class TcpNetwork final : public Network {
   [[nodiscard]] std::string describe() const override { return impl::describe(joined_.device()); }
 
   std::unique_ptr<Transport> open_transport() override {
-    auto transport = std::make_unique<TcpTransport>(joined_, static_cast<int>(transports_.size()));
+    auto transport = std::make_unique<TcpTransport>(joined_, transports_++);
     watch().add(transport->wait_descriptor());
-    transports_.push_back(transport.get());
     return transport;
   }
 
  private:
-  void close() override {
-    for (TcpTransport* const transport : transports_) transport->close();
-  }
-
   JoinedNetwork joined_;
-  std::vector<TcpTransport*> transports_;
+  int transports_ = 0;
 };
 
 }  // namespace
@@ -77,7 +72,19 @@ void Network::leave(const Serve& serve) {
   JoinedNetwork& network = joined();
   network.begin_leaving();
   network.launcher().barrier_while(doorbell_, serve);
-  close();
+  network.end_leaving();
+  report_drops();
+}
+
+void Network::leave_by(const std::function<void()>& meet, const Serve& serve) {
+  finish_transfers(serve);
+  joined().end_leaving();
+  meet();
+  report_drops();
+}
+
+void Network::report_drops() {
+  const JoinedNetwork& network = joined();
   if (network.dropped() != 0) {
     log_line("rank {}: dropped {} messages or connections from the network in all",
              network.launcher().self(), network.dropped());

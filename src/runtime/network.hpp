@@ -37,10 +37,14 @@ class Network {
   /// Called once this rank needs nothing more from others, and no other thread polls. Serves the
   /// peers until all ranks have called it.
   void leave(const Serve& serve);
+  /// The same where ranks may be lost, so that `meet` takes the place of the launcher's barrier.
+  void leave_by(const std::function<void()>& meet, const Serve& serve);
+  /// After either, for a network that must not be open when the process exits.
+  virtual void close() {}
 
  private:
   virtual void finish_transfers(const Serve& /*serve*/) {}
-  virtual void close() = 0;
+  void report_drops();
 
   Doorbell& doorbell_;
   PollSet watch_{doorbell_};

@@ -14,6 +14,7 @@
 #include "comm/calls/collective_entry.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/context_id_allocation.hpp"
+#include "comm/dynamic/spawn.hpp"
 #include "comm/job.hpp"
 #include "comm/job_state.hpp"
 #include "data/copier.hpp"
@@ -22,8 +23,8 @@
 #include "process/cpu_quota.hpp"
 #include "runtime/heap_hooks.hpp"
 #include "runtime/job_records.hpp"
-#include "runtime/membership.hpp"
 #include "runtime/network.hpp"
+#include "runtime/stages.hpp"
 #include "transport/jittery_transport.hpp"
 #include "transport/mixed_transport.hpp"
 #include "transport/shm/shm_transport.hpp"
@@ -32,6 +33,9 @@
 
 namespace weft::impl {
 namespace {
+
+/// Before the launcher's library could start any.
+bool had_one_thread = false;
 
 CpuSet look_up_cores(Launcher& launcher, const Group& ranks) {
   CpuSet all;
@@ -69,6 +73,13 @@ bool needs_network(const Launcher& launcher) {
          settings().executor == Settings::Executor::triggered;
 }
 
+/// Null unless this job was spawned on one node, and may use the file of its parent's node.
+const Parentage* shared_parentage(const Launcher& launcher) {
+  const std::optional<Parentage>& parentage = launcher.parentage();
+  const bool shares = parentage && !parentage->ticket.empty() && !needs_network(launcher);
+  return shares ? &*parentage : nullptr;
+}
+
 /// Start-up's first fence. It enters the job in the process table.
 void check_all_ranks(Launcher& launcher) {
   publish_cores(launcher);
@@ -81,18 +92,30 @@ void check_all_ranks(Launcher& launcher) {
       {"WEFT_TUNING", "the checksum of what WEFT_TUNING says", tuning_digest(job_policy())}};
   publish_configuration(launcher, selection);
   launcher.fence();
-  processes().add(JobInfo::of(launcher, check_configuration(launcher, selection)));
+  JobInfo job = JobInfo::of(launcher, check_configuration(launcher, selection));
+  if (const Parentage* const parentage = shared_parentage(launcher)) {
+    job.node_of = [node = parentage->node](Rank /*rank*/) { return node; };
+  }
+  processes().add(std::move(job));
 }
 
-/// A node's first process makes its file, and hands it to the others.
-void join_node(Launcher& launcher) {
+SharedFile make_or_inherit_file(Launcher& launcher) {
+  const Parentage* const parentage = shared_parentage(launcher);
+  if (parentage == nullptr) return SharedFile::create();
+  SharedFile file{take_offered_file(parentage->ticket, "the parent's shared memory")};
+  launcher.publish("arena", std::to_string(Node::reserve_arena(file)));
+  return file;
+}
+
+/// A node's first process gets its file, and hands it to the others.
+JobState& join_node(Launcher& launcher) {
   // The `FileOffer` outlives a failure here, or the node's other ranks would fail first and hide
   // the cause.
   static auto& offer = *new std::optional<FileOffer>;
   const Group members = launcher.on_own_node();
   const Process leader = members[Rank{0}];
   std::optional<SharedFile> file;
-  if (launcher.self() == leader) file = SharedFile::create();
+  if (launcher.self() == leader) file = make_or_inherit_file(launcher);
   if (file && members.size() > 1) {
     launcher.publish("memory", offer.emplace(file->descriptor()).ticket());
   }
@@ -100,16 +123,19 @@ void join_node(Launcher& launcher) {
   if (!file) {
     file.emplace(take_offered_file(launcher.lookup(leader, "memory"), "the node's shared memory"));
   }
-  the_job_state = new JobState{launcher,
-                               std::move(*file),
-                               members,
-                               {.mode = engine_mode(), .threads = settings().engine_threads}};
+  const FileOffset arena =
+      shared_parentage(launcher) != nullptr ? std::stoull(launcher.lookup(leader, "arena")) : 0;
+  JobState& job = *new JobState{launcher,
+                                std::move(*file),
+                                arena,
+                                members,
+                                {.mode = engine_mode(), .threads = settings().engine_threads}};
   // Ranks that take the file through /proc do not ask for it, and show only in the node's table.
-  const Node& node = job_state().node;
-  for (int served = 1; offer && served < members.size() && !node.have_all_joined();) {
+  for (int served = 1; offer && served < members.size() && !job.node.have_all_joined();) {
     if (offer->serve(std::chrono::milliseconds{10})) ++served;
   }
   offer.reset();
+  return job;
 }
 
 std::unique_ptr<Transport> open_transport(Node& node, int context) {
@@ -117,8 +143,10 @@ std::unique_ptr<Transport> open_transport(Node& node, int context) {
   auto local = std::make_unique<ShmTransport>(
       node, context, settings().single_copy != Settings::SingleCopy::never);
   if (the_network == nullptr) return local;
-  return std::make_unique<MixedTransport>(node.members(), std::move(local),
-                                          the_network->open_transport());
+  using enum MixedTransport::Neighbours;
+  return std::make_unique<MixedTransport>([&node](Process peer) { return node.contains(peer); },
+                                          std::move(local), the_network->open_transport(),
+                                          node.members().size() > 1 ? some : none);
 }
 
 std::unique_ptr<Transport> with_any_jitter(std::unique_ptr<Transport> transport, Process self) {
@@ -133,20 +161,28 @@ void configure(TimedChoice& choice, auto setting) {
   choice.is_counted = settings().log == Settings::Log::info;
 }
 
-void add_context() {
-  JobState& job = job_state();
-  const Site site{job.self, &job.node, !settings().is_all_network(), job.launcher.keeps_going(),
-                  &job.contexts.engine().thread_pool()};
+void add_context_on(JobState& job, std::unique_ptr<Transport> transport, bool shares_memory) {
+  const auto index = static_cast<int>(job.contexts.each().size());
+  const Site site{job.self,
+                  &job.node,
+                  shares_memory,
+                  job.launcher.keeps_going(),
+                  &job.contexts.engine().thread_pool(),
+                  index};
   const PointToPoint::Options options{settings().credit,
                                       settings().single_copy == Settings::SingleCopy::always};
   const Resources budget{.credits = static_cast<std::size_t>(settings().queue_credits),
                          .staging_bytes = settings().staging,
                          .registrations = static_cast<std::size_t>(settings().registrations)};
-  const auto index = static_cast<int>(job.contexts.each().size());
-  Context& context =
-      job.contexts.add(with_any_jitter(open_transport(job.node, index), job.self), site, options,
-                       job.has_network ? the_network->open_card() : nullptr);
+  Context& context = job.contexts.add(std::move(transport), site, options,
+                                      job.has_network ? the_network->open_card() : nullptr);
   job.collective_resources[index] = std::make_unique<CollectiveResources>(context, budget);
+}
+
+void add_context(JobState& job) {
+  const auto index = static_cast<int>(job.contexts.each().size());
+  add_context_on(job, with_any_jitter(open_transport(job.node, index), job.self),
+                 !settings().is_all_network());
 }
 
 void open_contexts(JobState& job) {
@@ -155,16 +191,18 @@ void open_contexts(JobState& job) {
   job.add_context = add_context;
   const SignalsBlocked blocked;  // for any threads that a provider starts
   const int count = job.has_network ? the_network->contexts() : std::max(settings().contexts, 1);
-  for (int index = 0; index < count; ++index) add_context();
+  for (int index = 0; index < count; ++index) add_context(job);
   job.contexts.wait_policy().before_sleep = std::chrono::microseconds{settings().spin_microseconds};
   job.contexts.wait_policy().polls_before_yield = settings().polls;
 }
 
 /// After this the ranks can send to each other.
-void connect_ranks(Launcher& launcher) {
+JobState& connect_ranks(Launcher& launcher) {
+  launcher.locate();
   prepare_records(launcher);
-  join_node(launcher);
-  JobState& job = job_state();
+  JobState& job = join_node(launcher);
+  job.family =
+      launcher.parentage() ? launcher.parentage()->family : watchdog::look_up_job_name(launcher);
   job.has_network = needs_network(launcher);
   if (job.has_network) {
     the_network = open_network(launcher, job.contexts.doorbell()).release();
@@ -172,12 +210,25 @@ void connect_ranks(Launcher& launcher) {
   }
   open_contexts(job);
   job.has_shared_heap = !settings().is_all_network() && attach_shared_heap(job.node);
-  lending::serve_third_parties();
   job.watchdog = std::make_unique<watchdog::Watchdog>(
-      job.contexts, launcher, job.has_network ? the_network->joined().device().address : "");
-  if (!job.has_network) return;
+      job.contexts, job.monitor, launcher,
+      job.has_network ? the_network->joined().device().address : "");
+  if (!job.has_network) return job;
   job.contexts.sleep_on(the_network->watch());
   launcher.fence();  // for the addresses
+  return job;
+}
+
+// The others wait for this rank, and not every launcher ends them when it exits. But where a rank
+// is absent, none has got any further.
+JobState& connect_ranks_or_doom_job(Launcher& launcher) try {
+  return connect_ranks(launcher);
+} catch (const std::exception& error) {
+  const auto* const own = dynamic_cast<const Error*>(&error);
+  const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
+  if (launcher.size() > 1 && (own == nullptr || own->code() != Errc::lost))
+    on_exit(at_exit, nullptr);
+  throw;
 }
 
 void make_world(JobState& job) {
@@ -239,25 +290,47 @@ void greet(const JobState& job) {
 
 }  // namespace
 
-void start_up() {
+void find_launcher() {
   const FloatModesScope modes{FloatModes::standard};  // all ranks must read a tuning file alike
   reserve_standard_streams();
   job_policy();  // a bad setting stops start-up before anyone waits for this rank
-  const bool had_one_thread = watchdog::list_threads().size() == 1;
-  the_launcher = join_launcher().release();
-  try {
-    connect_ranks(*the_launcher);
-  } catch (...) {
-    // The others wait for this rank, and not every launcher ends them when it exits.
-    const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
-    if (the_launcher->size() > 1) on_exit(at_exit, nullptr);
-    throw;
-  }
-  JobState& job = job_state();
+  had_one_thread = watchdog::list_threads().size() == 1;
+  the_launcher = reach_launcher().release();
+}
+
+// Its file is not the node's, so no buffer is described by an offset.
+void start_unjoined() {
+  Launcher& launcher = *the_launcher;
+  processes().add(JobInfo::of(launcher, 0));
+  JobState& job = *new JobState{launcher,
+                                SharedFile::create(),
+                                0,
+                                Group::range(launcher.self(), 1),
+                                {.mode = Engine::Mode::on_request}};
+  add_context_on(job, std::make_unique<ShmTransport>(job.node, 0, false), false);
+  the_job_state = &job;
+}
+
+void allow_concurrent_calls(JobState& job) {
+  job.contexts.allow_threads();
+  job.is_threaded = true;
+  job.monitor.allow_concurrent_calls();
+  job.contexts.engine().allow_user_code();
+}
+
+void start_up() {
+  const FloatModesScope modes{FloatModes::standard};
+  JobState* const unjoined = the_job_state;
+  if (unjoined != nullptr) had_one_thread = watchdog::list_threads().size() == 1;
+  JobState& job = connect_ranks_or_doom_job(*the_launcher);
+  job.unjoined = unjoined;
+  if (unjoined != nullptr && unjoined->is_threaded) allow_concurrent_calls(job);
+  the_job_state = &job;  // only now, since other threads may be using the earlier state
+  lending::serve_third_parties();
   make_world(job);
   settle_on_host(job);
   // Otherwise a thread that has appeared meanwhile may be the program's.
-  if (had_one_thread) job.watchdog->monitor().take_other_threads_as_own();
+  if (had_one_thread) job.monitor.take_other_threads_as_own();
   attach_records();
   job.watchdog->start();
   if (job.launcher.keeps_going()) {
@@ -266,6 +339,8 @@ void start_up() {
   }
   if (job.self == 0) greet(job);
   begin_records();
+  if (const auto& parentage = job.launcher.parentage())
+    job.parent = meet_parents(*job.world, *parentage);
 }
 
 }  // namespace weft::impl

@@ -12,10 +12,10 @@
 #include <string_view>
 
 #include "base/running_time.hpp"
+#include "base/socket.hpp"
 #include "process/launcher.hpp"
 #include "process/process_table.hpp"
 #include "transport/choice.hpp"
-#include "base/socket.hpp"
 
 namespace weft::impl {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
 #include <functional>
+#include <memory>
 
 #include "transport/transport.hpp"
 
@@ -49,9 +49,7 @@ class MixedTransport final : public Transport {
  private:
   using Clock = std::chrono::steady_clock;
 
-  [[nodiscard]] Transport& to(Process peer) const {
-    return is_local_(peer) ? *local_ : *network_;
-  }
+  [[nodiscard]] Transport& to(Process peer) const { return is_local_(peer) ? *local_ : *network_; }
   [[nodiscard]] Transport& registrar() const {
     return local_->registers_memory() ? *local_ : *network_;
   }

@@ -31,7 +31,8 @@ std::ptrdiff_t likeness(std::string_view address, const std::vector<Device>& own
   std::ptrdiff_t longest = 0;
   for (const Device& device : own) {
     if (device.address == address) return -1;
-    longest = std::max(longest, std::ranges::mismatch(address, device.address).in1 - address.begin());
+    longest =
+        std::max(longest, std::ranges::mismatch(address, device.address).in1 - address.begin());
   }
   return longest;
 }

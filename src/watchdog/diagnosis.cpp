@@ -6,6 +6,7 @@
 
 #include "base/settings.hpp"
 #include "p2p/credit_reserve.hpp"
+#include "process/process_table.hpp"
 #include "watchdog/mismatch.hpp"
 #include "watchdog/report.hpp"
 
@@ -70,7 +71,8 @@ Findings Diagnosis::run_round() {
 
   Findings findings;
   // Survivors hear of a loss at different calls, and may skip different ones.
-  if (settings().checks != Settings::Checks::off && now.lost.empty()) check_logs(now, findings);
+  if (settings().checks != Settings::Checks::off && now.lost.empty() && count_losses() == 0)
+    check_logs(now, findings);
   if (findings.verdict == Errc::none && has_changed) check_stuck(now, findings);
   if (auto due = findings.verdict == Errc::none ? judge_time(summary) : std::nullopt) {
     conclude(due->first, describe_job(std::move(due->second), {}), summary, findings);
@@ -121,6 +123,7 @@ void Diagnosis::check_logs(const Snapshot& snapshot, Findings& findings) {
   for (const std::span<const LogGroup> groups : by_communicator(snapshot.summary.logs)) {
     const LogKey key = groups.front().log.key;
     if (findings.verdict != Errc::none || warned_of_.contains(key) || are_level(groups)) continue;
+    if (processes().is_revoked(key)) continue;
     std::uint64_t likeness = 0;
     for (const LogGroup& group : groups) likeness += group.likeness;
     if (before[key] != likeness) {

@@ -38,10 +38,12 @@ void publish_job_name(Launcher& launcher) {
   launcher.publish(job_name_key, fmt::format("{:08x}", random_word() >> 32));
 }
 
+std::string look_up_job_name(Launcher& launcher) {
+  return launcher.lookup(Process{0}, job_name_key);
+}
+
 Directory::Directory(Launcher& launcher, Group node)
-    : launcher_{launcher},
-      node_{std::move(node)},
-      job_name_{launcher.lookup(Process{0}, job_name_key)} {}
+    : launcher_{launcher}, node_{std::move(node)}, job_name_{look_up_job_name(launcher)} {}
 
 Socket Directory::listen_for_nodes(const std::string& device_address) {
   std::string failure;

@@ -11,6 +11,8 @@ namespace weft::impl::watchdog {
 
 /// Rank 0 draws the name that the job's sockets show. A fence must follow before any `Directory`.
 void publish_job_name(Launcher& launcher);
+/// Unlike its key, the name is no secret.
+std::string look_up_job_name(Launcher& launcher);
 
 /// Where the watchdog threads of a job listen.
 class Directory {
@@ -20,6 +22,9 @@ class Directory {
   /// Listens for other nodes, which can connect after the next fence: at the IP address of this
   /// rank's network device, and failing that at all of the host's. A failure is only logged.
   Socket listen_for_nodes(const std::string& device_address);
+
+  /// For a process of another job.
+  void add(Process guest, Address address) { addresses_[guest] = {std::move(address)}; }
 
   /// If the host has several addresses, the one that last accepted a connection.
   Address address_of(Process process);

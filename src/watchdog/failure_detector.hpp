@@ -1,12 +1,14 @@
 // How a job learns that a rank is lost. Its processes form a ring, node by node, and each holds a
 // keep-alive connection to the next. The kernel closes that connection when a process dies, and
 // tells how long a host has been silent. The news goes round both ways, and the ring reconnects
-// across the gap.
+// across the gap. Revocations travel the same way, and jobs that have met are joined by
+// `GuestRings`.
 #pragma once
 
 #include <list>
 #include <set>
 
+#include "watchdog/guest_rings.hpp"
 #include "watchdog/out_of_band.hpp"
 
 namespace weft::impl::watchdog {
@@ -14,6 +16,7 @@ namespace weft::impl::watchdog {
 class FailureDetector {
  public:
   struct News {
+    JobKey job = 0;
     /// Ascending.
     std::vector<int> ranks;
     /// As "rank 2 is lost: its process has ended".
@@ -30,8 +33,14 @@ class FailureDetector {
   /// Connects to the next process in the ring. After a transient failure, `check` tries again. A
   /// lasting failure gets one warning.
   void join_ring();
-  /// Accepts the keep-alive connection that `rank` has opened to this process.
-  void accept(int rank, Connection connection);
+  /// After `leave_ring`. The other ranks may never come back, so they count as idle until they do.
+  void expect_departures();
+  /// Watches over two groups that have met, of which this process is a member.
+  void watch(const Group& ring);
+  /// Tells every process that this one is connected with, in the end.
+  void spread_revocation(CommunicatorKey key);
+  /// Accepts the keep-alive connection that another process has opened with this query.
+  void accept(const Query& query, Connection connection);
   /// While this process is idle, the neighbours take its exit as a departure.
   void set_idle(bool is_idle);
   /// Whether the previous process has yet to connect to this one, and is likely to.
@@ -49,7 +58,7 @@ class FailureDetector {
 
  private:
   struct KeepAlive {
-    int rank;
+    ProcessName peer;
     Connection connection;
     bool is_to_next = false;
     /// Of the process at the other end.
@@ -60,7 +69,12 @@ class FailureDetector {
   };
 
   [[nodiscard]] std::optional<Process> next_in_ring() const;
+  [[nodiscard]] bool is_own(JobKey job) const { return job == out_of_band_.job_key(); }
+  [[nodiscard]] ProcessName name_of(Process rank) const { return {out_of_band_.job_key(), rank}; }
+  /// Only for a peer that this process has connected to.
+  [[nodiscard]] Process index_of(ProcessName peer) const;
   Connection connect_to(Process process);
+  void connect_to_guests();
   void note_failure_to_connect(Process next, int error);
   void greet(Connection& connection) const;
   void add(KeepAlive keep_alive);
@@ -70,14 +84,21 @@ class FailureDetector {
   bool listen_to(KeepAlive& keep_alive);
   /// Says whether the peer's host still counts as alive.
   bool check_silence(KeepAlive& keep_alive);
-  std::string describe_host(int rank);
+  std::string describe_host(ProcessName peer);
   void note_break(const KeepAlive& keep_alive, int error);
+  void hear(KeepAlive& keep_alive, Query query);
   void spread(News news);
+  void spread_key(Query::Kind kind, std::uint64_t key);
 
   const Launcher& launcher_;
   OutOfBand& out_of_band_;
   std::list<KeepAlive> keep_alives_;
   std::set<int> gone_;
+  GuestRings guest_rings_;
+  /// Something has happened since the guests were last connected to.
+  bool are_guests_stale_ = false;
+  /// The revocations and ends of jobs that have been passed on.
+  std::set<std::pair<Query::Kind, std::uint64_t>> spread_keys_;
   std::vector<News> all_news_;
   std::size_t given_ = 0;
   bool is_idle_ = false;

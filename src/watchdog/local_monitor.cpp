@@ -87,7 +87,8 @@ int own_thread() {
 bool is_weft_thread(int thread) {
   std::string name;
   std::getline(std::ifstream{fmt::format("/proc/self/task/{}/comm", thread)}, name);
-  return name.starts_with("weft-engine-") || name == "weft-io" || name == "weft-watch";
+  return name.starts_with("weft-engine-") || name == "weft-io" || name == "weft-name" ||
+         name == "weft-watch";
 }
 
 }  // namespace

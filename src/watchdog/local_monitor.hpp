@@ -29,6 +29,11 @@ class LocalMonitor final : public LongWaitHook {
   void allow_concurrent_calls() { are_calls_concurrent_ = true; }
   /// The process will begin nothing more that a peer could be waiting for.
   void note_leaving() { is_leaving_ = true; }
+  /// Undoes that, and lets threads wait again.
+  void note_return() {
+    is_leaving_ = false;
+    parker_ = nullptr;
+  }
   /// So many more I/O threads have work.
   void count_io_threads(int more) { io_threads_ += more; }
   [[nodiscard]] bool has_busy_io_thread() const { return io_threads_ != 0; }

@@ -27,9 +27,14 @@ OutOfBand::OutOfBand(Launcher& launcher, std::uint64_t job_key, const std::strin
 }
 
 std::vector<int> OutOfBand::descriptors() const {
-  std::vector all{local_.get(), remote_.get()};
+  std::vector all{local_.get(), remote_.get(), guests_.get()};
   for (const Caller& caller : callers_) all.push_back(caller.connection.descriptor());
   return all;
+}
+
+int OutOfBand::listen_for_guests() {
+  if (!guests_) guests_ = listen_everywhere();
+  return guests_.port();
 }
 
 // The count is bounded so that a stream of strangers cannot keep the watchdog thread here.
@@ -44,7 +49,9 @@ std::optional<OutOfBand::Call> OutOfBand::take_call() {
 bool OutOfBand::accept_caller() {
   std::optional<Connection> connection = Connection::accept(local_);
   const bool is_local = connection.has_value();
-  if (!is_local && remote_) connection = Connection::accept(remote_);
+  for (const Socket* const listener : {&remote_, &guests_}) {
+    if (!connection && *listener) connection = Connection::accept(*listener);
+  }
   if (!connection) return false;
   if (is_local && !connection->is_trusted()) return true;
   if (callers_.size() == most_callers) callers_.pop_front();
@@ -148,7 +155,7 @@ Connection OutOfBand::tell(Process process, Query query) {
 }
 
 Connection OutOfBand::ask(Process process, Query query, Clock::time_point deadline) {
-  query.job_key = job_key_;
+  query.job_key = process < launcher_.size() ? job_key_ : processes().name_of(process).job;
   return send_query(directory_.connect(process, deadline), std::move(query), deadline);
 }
 

@@ -21,6 +21,8 @@ class OutOfBand {
   [[nodiscard]] Process self() const { return launcher_.self(); }
   [[nodiscard]] std::uint64_t job_key() const { return job_key_; }
   [[nodiscard]] std::vector<int> descriptors() const;
+  /// Returns the TCP port at which other jobs' processes reach this one.
+  int listen_for_guests();
 
   struct Call {
     Connection connection;
@@ -71,6 +73,7 @@ class OutOfBand {
   Socket local_;
   /// Empty in a job of one node.
   Socket remote_;
+  Socket guests_;
   /// Oldest first.
   std::list<Caller> callers_;
 };

@@ -54,10 +54,11 @@ std::string in_one_line(const Report& report) {
 
 }  // namespace
 
-Watchdog::Watchdog(Contexts& contexts, Launcher& launcher, const std::string& device_address)
+Watchdog::Watchdog(Contexts& contexts, LocalMonitor& monitor, Launcher& launcher,
+                   const std::string& device_address)
     : contexts_{contexts},
       launcher_{launcher},
-      monitor_{contexts, logs_, launcher.self(), launcher.size()},
+      monitor_{monitor},
       out_of_band_{launcher, processes().name_of(launcher.self()).job, device_address},
       diagnosis_{launcher.size(), std::bind_front(&Watchdog::survey_job, this),
                  std::bind_front(&Watchdog::inquire, this)},
@@ -81,7 +82,48 @@ void Watchdog::stop() {
   while (std::optional<OutOfBand::Call> call = out_of_band_.take_call()) {
     if (call->query.kind == Query::Kind::keep_alive) serve(std::move(*call));
   }
+  run_errands();
   detector_.leave_ring();
+}
+
+void Watchdog::resume() {
+  is_stopping_ = false;
+  detector_.expect_departures();
+  start();
+}
+
+void Watchdog::spread_revocation(CommunicatorKey key) {
+  add_errand([this, key] { detector_.spread_revocation(key); });
+}
+
+int Watchdog::listen_for_guests() {
+  int port = 0;
+  add_errand([&] { port = out_of_band_.listen_for_guests(); }).get();
+  return port;
+}
+
+void Watchdog::add_guests(const std::vector<std::pair<Process, Address>>& guests) {
+  add_errand([&] {
+    for (const auto& [guest, address] : guests) out_of_band_.directory().add(guest, address);
+  }).get();
+}
+
+void Watchdog::watch(const Group& ring) {
+  add_errand([&] { detector_.watch(ring); }).get();
+}
+
+std::future<void> Watchdog::add_errand(std::function<void()> errand) {
+  const std::lock_guard lock{errands_mutex_};
+  std::future<void> done = errands_.emplace_back(std::move(errand)).get_future();
+  wake();
+  return done;
+}
+
+void Watchdog::run_errands() {
+  std::unique_lock lock{errands_mutex_};
+  std::vector due = std::exchange(errands_, {});
+  lock.unlock();
+  for (std::packaged_task<void()>& errand : due) errand();
 }
 
 bool Watchdog::set_idle(bool is_idle) {
@@ -126,6 +168,7 @@ void Watchdog::run() {
       if (Clock::now() >= end_of_job_) end_job();
       wait_for_work(std::min({next_look, next_round_, end_of_job_, losses_due_}));
       const Clock::time_point now = Clock::now();
+      run_errands();
       accept_news();
       accept_losses();
       if (std::optional<OutOfBand::Call> call = out_of_band_.take_call()) serve(std::move(*call));
@@ -169,14 +212,21 @@ void Watchdog::end_job() {
 }
 
 void Watchdog::accept_news() {
+  const std::size_t revocations = processes().count_revocations();
   for (FailureDetector::News& news : detector_.check()) {
-    if (news.is_departure) {
-      for (const int rank : news.ranks) processes().record_departure(Process{rank});
-      contexts_.doorbell().ring_in_order();
-    } else {
+    if (!news.is_departure && news.job == out_of_band_.job_key()) {
       losses_.push_back(std::move(news));
+      continue;
     }
+    for (const int rank : news.ranks) {
+      const std::optional<Process> process = processes().find({news.job, rank});
+      if (process && news.is_departure) processes().record_departure(*process);
+      if (process && !news.is_departure)
+        processes().record_loss({*process, "in another job, " + news.text});
+    }
+    contexts_.doorbell().ring_in_order();
   }
+  if (processes().count_revocations() != revocations) contexts_.doorbell().ring_in_order();
 }
 
 void Watchdog::accept_losses() {
@@ -209,7 +259,7 @@ void Watchdog::serve(OutOfBand::Call call) {
     case Query::Kind::verdict:
       return accept_verdict({query.code, query.text});
     case Query::Kind::keep_alive:
-      return detector_.accept(query.rank, std::move(call.connection));
+      return detector_.accept(query, std::move(call.connection));
     case Query::Kind::collect:
     case Query::Kind::profile:
     case Query::Kind::trace:
@@ -269,7 +319,9 @@ std::vector<RankState> Watchdog::inquire(std::span<const int> ranks, const Quest
 Snapshot Watchdog::survey_job(const Question& question) {
   Snapshot found{launcher_.size(),
                  survey(question, launcher_.nodes().count_hosts(), Clock::now() + time_for_survey)};
-  for (const Loss& loss : list_losses()) found.lost.push_back(loss.process);
+  for (const Loss& loss : list_losses()) {
+    if (processes().is_own(loss.process)) found.lost.push_back(loss.process);
+  }
   std::ranges::sort(found.lost);
   found.departed = processes().list_departures();
   return found;

@@ -4,6 +4,9 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <future>
+#include <mutex>
 #include <optional>
 #include <thread>
 
@@ -17,19 +20,27 @@ namespace weft::impl::watchdog {
 
 class Watchdog {
  public:
-  /// The arguments are those of `OutOfBand`.
-  Watchdog(Contexts& contexts, Launcher& launcher, const std::string& device_address);
+  /// The last two arguments are those of `OutOfBand`.
+  Watchdog(Contexts& contexts, LocalMonitor& monitor, Launcher& launcher,
+           const std::string& device_address);
   ~Watchdog() { stop(); }
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
 
-  CollectiveLogs& logs() { return logs_; }
-  LocalMonitor& monitor() { return monitor_; }
   Collector& collector() { return collector_; }
 
   /// All ranks must have made their watchdogs and passed a fence.
   void start();
   void stop();
+  /// After `stop`, for a session that follows the end of the job.
+  void resume();
+
+  /// It has been recorded here already. Returns at once.
+  void spread_revocation(CommunicatorKey key);
+  // These do what their namesakes in `OutOfBand`, `Directory` and `FailureDetector` do.
+  int listen_for_guests();
+  void add_guests(const std::vector<std::pair<Process, Address>>& guests);
+  void watch(const Group& ring);
 
   /// While a process is idle it may exit without leaving the job. Returns once its neighbours in
   /// the ring have been told, and says whether it has any that would notice its exit.
@@ -47,6 +58,9 @@ class Watchdog {
  private:
   void run();
   void wake() const;
+  /// Has the watchdog thread do it.
+  std::future<void> add_errand(std::function<void()> errand);
+  void run_errands();
   void wait_for_work(Clock::time_point until);
   void serve(OutOfBand::Call call);
   Summary summarize(const Question& question);
@@ -66,8 +80,7 @@ class Watchdog {
 
   Contexts& contexts_;
   Launcher& launcher_;
-  CollectiveLogs logs_;
-  LocalMonitor monitor_;
+  LocalMonitor& monitor_;
   OutOfBand out_of_band_;
   FailureDetector detector_{launcher_, out_of_band_};
   Collector collector_{launcher_, out_of_band_};
@@ -80,6 +93,8 @@ class Watchdog {
   std::atomic<bool> is_idle_ = false;
   std::atomic<bool> is_known_idle_ = false;
   std::atomic<bool> is_in_ring_ = false;
+  std::mutex errands_mutex_;
+  std::vector<std::packaged_task<void()>> errands_;
   std::thread thread_;
 
   // Only for the watchdog thread.

@@ -31,7 +31,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, ranks, summary, lost, departed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, round, milliseconds_to_next, logs, is_audit,
                                    wants_activities, wants_states, creditors, suspects)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, job_key, milliseconds, question, end_node, round,
-                                   rank, code, text, lost)
+                                   subject, rank, code, text, lost)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, snapshot, elsewhere, job_key, text)
 
 namespace {

@@ -27,6 +27,8 @@ struct Query {
     keep_alive,  ///< `rank` keeps this connection open. Only the later kinds come on it
     loss,        ///< the processes in `lost` are lost, for the reason in `text`
     departure,   ///< those in `lost` have exited while they were idle
+    revocation,  ///< the communicator whose key is the `subject` is revoked
+    end_of_job,  ///< a job other than the receiver's has finalised
     idle,        ///< the process may exit without another word
     active,      ///< the process is no longer idle
     farewell,    ///< the process has left the job
@@ -40,6 +42,8 @@ struct Query {
   Question question;
   int end_node = 0;
   int round = 0;
+  /// On a keep-alive connection, the key of the job that the query is about.
+  std::uint64_t subject = 0;
   int rank = 0;
   Errc code = Errc::none;
   std::string text;

@@ -1,6 +1,7 @@
 // What the ranks of a node share about one rank's window. Zeroed bytes are a valid start.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -14,28 +15,40 @@ namespace weft::impl::window {
 /// a wait. It is the one thing that makes accumulates atomic, whatever their size, type and route.
 class UpdateLock {
  public:
+  /// How a lock records its holder. It means the same in every job, and is never `nobody`.
+  using Mark = std::uint32_t;
+  static Mark mark_of(Process process) {
+    const auto [job, rank] = processes().name_of(process);
+    return static_cast<Mark>(job + rank) | Mark{1} << 31;
+  }
+
   void lock() {
     if (!try_take_from(nobody)) [[unlikely]] {
       spin_until([&] {
-        const int holder = holder_.load(std::memory_order_relaxed);
-        return (holder == nobody || loss_of(Process{~holder})) && try_take_from(holder);
+        const Mark holder = holder_.load(std::memory_order_relaxed);
+        return (holder == nobody || is_lost(holder)) && try_take_from(holder);
       });
     }
   }
   void unlock() { holder_.store(nobody, std::memory_order_release); }
 
-  /// This process, as locks record their holder. Waiters break a lock whose holder is lost.
-  static inline constinit std::atomic<int> own_process = 0;
+  /// Waiters break a lock whose holder is lost.
+  static inline constinit std::atomic<Mark> own_mark = 0;
 
  private:
-  static constexpr int nobody = 0;
+  static constexpr Mark nobody = 0;
 
-  bool try_take_from(int holder) {
-    return holder_.compare_exchange_strong(holder, ~own_process.load(std::memory_order_relaxed),
+  static bool is_lost(Mark holder) {
+    return count_losses() != 0 && std::ranges::any_of(list_losses(), [&](const Loss& loss) {
+             return mark_of(loss.process) == holder;
+           });
+  }
+  bool try_take_from(Mark holder) {
+    return holder_.compare_exchange_strong(holder, own_mark.load(std::memory_order_relaxed),
                                            std::memory_order_acquire);
   }
 
-  std::atomic<int> holder_;
+  std::atomic<Mark> holder_;
 };
 
 enum class LockKind : std::uint8_t {

@@ -98,8 +98,7 @@ class Window::Builder {
     const bool shares = arguments_.flavor == Flavor::shared || !settings().is_all_network();
     for (int index = 0; index < communicator_.size(); ++index) {
       const Process process = communicator_.group()[Rank{index}];
-      if (shares ? !job_state().node.members().contains(process) : process != own_process())
-        continue;
+      if (shares ? !job_state().node.contains(process) : process != own_process()) continue;
       neighbours_.emplace_back(index);
       processes.push_back(process);
     }
@@ -247,7 +246,7 @@ class Window::Builder {
 
 Window::Window(Communicator& parent, const WindowArguments& arguments)
     : communicator_{duplicate(parent)}, flavor_{arguments.flavor}, targets_(parent.size()) {
-  UpdateLock::own_process = job_state().self;
+  UpdateLock::own_mark = UpdateLock::mark_of(job_state().self);
   try {
     Builder{*this, arguments}.build();
   } catch (...) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/error.hpp"
+#include "comm/job.hpp"
 #include "comm/memory_pool.hpp"
 #include "zero_copy/exposed_buffer.hpp"
 #include "zero_copy/home.hpp"
@@ -41,7 +42,8 @@ class Counter {
   void fail_if_news_of_loss() const {
     const std::size_t count = count_losses();
     const std::size_t told = told_losses_.exchange(count);
-    if (told < count) std::rethrow_exception(list_losses(told).front().error());
+    if (told >= count) return;
+    if (const auto loss = loss_among(own_job(), told, count)) std::rethrow_exception(loss);
   }
 
   mutable std::atomic<std::size_t> told_losses_ = 0;

@@ -123,7 +123,7 @@ class Server : public testing::Test {
   }
 
   std::string replies;
-  PmiServer server{{0, 0}, [this](int /*rank*/, const std::string& line) { replies += line; }};
+  PmiServer server{{0, 0}, [this](int /*rank*/, const std::string& line) { replies += line; }, {}};
 };
 
 TEST_F(Server, ARanksNextProgramDoesNotDisturbTheOthersFirst) {

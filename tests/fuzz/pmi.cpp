@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   const auto send = [](int rank, const std::string& line) {
     fuzz::require(rank >= 0 && rank < 3 && line.find('\n') == std::string::npos);
   };
-  cli::PmiServer server{{0, 0, 1}, send, size % 2 == 0};
+  cli::PmiServer server{{0, 0, 1}, send, {.keeps_going = size % 2 == 0}};
   try {
     for (unsigned exited = 0; !text.empty();) {
       const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);

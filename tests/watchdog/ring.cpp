@@ -49,7 +49,7 @@ void run() {
   bool has_told = false;
   while (::access("go", F_OK) != 0) {
     if (std::optional<OutOfBand::Call> call = out_of_band.take_call()) {
-      detector.accept(call->query.rank, std::move(call->connection));
+      detector.accept(call->query, std::move(call->connection));
       say(::getpid());
     }
     for (const FailureDetector::News& news : detector.check()) {

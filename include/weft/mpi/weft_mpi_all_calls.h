@@ -1,7 +1,7 @@
 /* Part of mpi.h: applies WEFT_MPI_CALL or WEFT_MPI_RETURNS to every function. */
 
 #include "weft_mpi_calls.h"
-#include "weft_mpi_calls_absent.h"
+#include "weft_mpi_calls_dynamic.h"
 #include "weft_mpi_calls_tools.h"
 
 /* The functions that take counts, first with `int`... */

@@ -170,7 +170,6 @@ WEFT_MPI_CALL(MPI_Comm_size, (MPI_Comm comm, int* size));
 WEFT_MPI_CALL(MPI_Comm_remote_size, (MPI_Comm comm, int* size));
 WEFT_MPI_CALL(MPI_Comm_rank, (MPI_Comm comm, int* rank));
 WEFT_MPI_CALL(MPI_Comm_group, (MPI_Comm comm, MPI_Group* group));
-WEFT_MPI_CALL(MPIX_Comm_get_failed, (MPI_Comm comm, MPI_Group* failedgrp));
 WEFT_MPI_CALL(MPI_Comm_remote_group, (MPI_Comm comm, MPI_Group* group));
 WEFT_MPI_CALL(MPI_Comm_test_inter, (MPI_Comm comm, int* flag));
 WEFT_MPI_CALL(MPI_Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int* result));

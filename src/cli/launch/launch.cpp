@@ -12,9 +12,12 @@
 #include <utility>
 
 #include <fmt/ranges.h>
+
+#include "base/settings.hpp"
 #include "cli/launch/output.hpp"
 #include "cli/launch/pmi_server.hpp"
 #include "cli/launch/processes.hpp"
+#include "cli/launch/spawned_jobs.hpp"
 
 namespace weft::cli {
 namespace {
@@ -50,6 +53,8 @@ bool has_hung_up(int socket) {
   return ::poll(&hang_up, 1, 0) > 0;
 }
 
+bool keeps_going(const JobSpec& job) { return job.keeps_going || impl::settings().keep_going; }
+
 /// What the launcher sends its supervisor for each signal that it gets. SIGPIPE says that a reader
 /// of the output has left.
 struct SignalNotice {
@@ -60,14 +65,18 @@ struct SignalNotice {
 /// Serves the ranks PMI, and sees to it that the job ends.
 class Supervisor {
  public:
-  Supervisor(std::vector<RankProcess> ranks, Output& output, int launcher, const JobSpec& job)
+  Supervisor(std::vector<RankProcess> ranks, SpawnedJobs spawned, Output& output, int launcher,
+             const JobSpec& job)
       : ranks_{std::move(ranks)},
         running_{ranks_.size()},
+        spawned_{std::move(spawned)},
+        keeps_going_{keeps_going(job)},
         output_{output},
         launcher_{launcher},
         server_{job.app_numbers(),
                 [this](int rank, const std::string& line) { reply(rank, line + '\n'); },
-                job.keeps_going},
+                {keeps_going_, [] { return static_cast<int>(available_cores().size()); },
+                 [this](const std::string& request) { return spawned_.start(request); }}},
         time_is_up_at_{job.time_limit ? clock_.now() + *job.time_limit : never},
         statuses_(job.shows_statuses ? ranks_.size() : 0, 128 + SIGKILL) {}
 
@@ -149,7 +158,19 @@ class Supervisor {
       if (pid <= 0) return pid == 0;
       const auto rank = std::ranges::find(ranks_, pid, &RankProcess::pid);
       if (rank != ranks_.end()) note_exit(static_cast<int>(rank - ranks_.begin()), status);
+      if (spawned_.note_exit(pid) && status != 0) note_failure_of_spawned(status);
+      if (running_ == 0 && spawned_.empty()) end_job_within(time_to_finish);
     }
+  }
+
+  // Its own launcher has said why.
+  void note_failure_of_spawned(int status) {
+    const Failure failure =
+        WIFSIGNALED(status) ? killed("the launcher of a spawned job", status)
+                            : Failure{WEXITSTATUS(status), "a spawned job has ended with status {}",
+                                      WEXITSTATUS(status)};
+    report(failure);
+    if (!keeps_going_) end_job_within(time_to_notice);
   }
 
   void note_exit(int rank, int status) {
@@ -174,7 +195,7 @@ class Supervisor {
     } catch (const Failure& stranded) {
       end_job(stranded, time_to_notice);
     }
-    if (--running_ == 0) end_job_within(time_to_finish);
+    --running_;
   }
 
   void take_notice() {
@@ -190,8 +211,10 @@ class Supervisor {
     if (notice.signal == SIGTSTP || notice.signal == SIGCONT) {
       // Without a terminal, as under a scheduler, the kernel drops SIGTSTP.
       if (!notice.typed) signal_descendants(notice.signal == SIGTSTP ? SIGSTOP : SIGCONT);
+      if (notice.typed) spawned_.signal(notice.signal);
       return;
     }
+    spawned_.signal(notice.signal);
     for (const RankProcess& rank : ranks_) {
       if (rank.pid != 0 && !notice.typed) ::kill(rank.pid, notice.signal);
     }
@@ -236,6 +259,8 @@ class Supervisor {
   std::vector<RankProcess> ranks_;
   std::vector<impl::FileDescriptor> unheard_;
   std::size_t running_;
+  SpawnedJobs spawned_;
+  bool keeps_going_;
   Output& output_;
   int launcher_;
   Clock clock_;
@@ -260,13 +285,14 @@ int supervise(const JobSpec& job, const Inheritance& inheritance, OutputEnds end
   ::dup2(ends.supervisor.get(), STDERR_FILENO);
   adopt_orphans();
   const int status = exit_status_of([&] {
+    SpawnedJobs spawned{ends, inheritance, keeps_going(job)};
     std::vector<RankProcess> ranks = spawn_ranks(job, inheritance, std::move(ends));
     // The ranks stay in the launcher's process group, where the terminal reaches them. This
     // process steps aside, to outlive a SIGKILL that is sent to that group or that name.
     ::setsid();
     ::prctl(PR_SET_NAME, "weft-supervisor");
     ::close(STDIN_FILENO);
-    return Supervisor{std::move(ranks), output, launcher, job}.run();
+    return Supervisor{std::move(ranks), std::move(spawned), output, launcher, job}.run();
   });
   kill_descendants();
   if (has_hung_up(launcher)) {

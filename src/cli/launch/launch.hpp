@@ -3,7 +3,8 @@
 //
 //   weft run          forwards output and signals; may block on a slow reader
 //   `- supervisor     starts the ranks, serves PMI and ends the job; never waits for a reader
-//      `- ranks
+//      |- ranks
+//      `- weft spawn     the same again, for each job that the ranks spawn
 #pragma once
 
 #include <chrono>

@@ -74,6 +74,8 @@ OutputEnds Output::connect(int ranks, const Streams& streams) {
     ends.err.push_back(&err != &out ? add_source(err, label, kind) : FileDescriptor{});
   }
   ends.supervisor = add_source(own_err, "", Kind::urgent);
+  ends.spawned_out = add_source(own_out, "", Kind::plain);
+  if (&own_err != &own_out) ends.spawned_err = add_source(own_err, "", Kind::plain);
   return ends;
 }
 

@@ -17,6 +17,9 @@ struct OutputEnds {
   std::vector<impl::FileDescriptor> out;  ///< by rank
   std::vector<impl::FileDescriptor> err;  ///< by rank; closed where it is the same file as stdout
   impl::FileDescriptor supervisor;
+  /// For all the jobs that this one spawns, whose own launchers write whole lines.
+  impl::FileDescriptor spawned_out;
+  impl::FileDescriptor spawned_err;
 };
 
 class Output {

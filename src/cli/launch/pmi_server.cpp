@@ -9,11 +9,11 @@
 
 namespace weft::cli {
 
-PmiServer::PmiServer(std::vector<int> app_numbers, Send send, bool keeps_going)
+PmiServer::PmiServer(std::vector<int> app_numbers, Send send, Options options)
     : clients_(app_numbers.size()),
       app_numbers_{std::move(app_numbers)},
       send_{std::move(send)},
-      keeps_going_{keeps_going} {}
+      options_{std::move(options)} {}
 
 void PmiServer::receive(int rank, std::string_view bytes) {
   clients_[rank].requests.append(bytes);
@@ -31,6 +31,10 @@ bool PmiServer::can_lose(int rank) const {
 void PmiServer::note_exit(int rank) {
   if (Client& client = clients_[rank]; client.is_idle || can_lose(rank)) {
     Round& round = rounds_[client.round];
+    if (!round.has_fenced) {
+      client.state = State::exited;
+      return require_fences_can_end(rank);
+    }
     if (std::exchange(client.state, State::exited) == State::fencing) --round.fencing;
     client.is_lost = true;
     ++round.lost;
@@ -59,7 +63,8 @@ void PmiServer::serve(int rank, const impl::PmiLine& request) {
   } else if (command == "get_appnum") {
     send_(rank, fmt::format("cmd=appnum rc=0 appnum={}", app_numbers_[rank]));
   } else if (command == "get_universe_size") {
-    send_(rank, fmt::format("cmd=universe_size rc=0 size={}", size()));
+    send_(rank, fmt::format("cmd=universe_size rc=0 size={}",
+                            options_.universe_size ? options_.universe_size() : size()));
   } else if (command == "get_my_kvsname") {
     send_(rank, fmt::format("cmd=my_kvsname rc=0 kvsname=weft_{}", client.round));
   } else if (command == "put") {
@@ -71,12 +76,17 @@ void PmiServer::serve(int rank, const impl::PmiLine& request) {
     send_(rank, found == values.end() ? "cmd=get_result rc=-1 msg=key_not_found"
                                       : "cmd=get_result rc=0 value=" + found->second);
   } else if (command == "barrier_in") {
+    client.expects_absences = request.find("absences") == "1";
     fence(rank);
+  } else if (command == "spawn") {
+    spawn(rank, request);
   } else if (command == "idle" || command == "active") {
     client.is_idle = command == "idle";
     send_(rank, "cmd=state_ack rc=0");
   } else if (command == "finalize") {
     leave(rank);
+    send_(rank, "cmd=finalize_ack rc=0");
+    require_fences_can_end(rank);
   } else {
     impl::fail(Errc::unsupported, "weft run does not serve '{:.100}'", command);
   }
@@ -84,6 +94,7 @@ void PmiServer::serve(int rank, const impl::PmiLine& request) {
 
 void PmiServer::join(int rank) {
   Client& client = clients_[rank];
+  if (client.is_idle) leave(rank);  // its last program has ended by _exit
   // Alone, this harms nobody, and it is what a debugger does to start its program again.
   if (client.state != State::outside && size() > 1) {
     throw Failure{1, "rank {} started a second parallel program before its first had finalized",
@@ -92,8 +103,17 @@ void PmiServer::join(int rank) {
   client.state = State::joined;
   rounds_[++client.round].values.emplace(impl::pmi_mapping_key,
                                          fmt::format("(vector,(0,1,{}))", size()));
-  send_(rank, fmt::format("cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1 idle=1{}",
-                          keeps_going_ ? " keep_going=1" : ""));
+  send_(rank, fmt::format("cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1 weft=1{}",
+                          options_.keeps_going ? " keep_going=1" : ""));
+}
+
+void PmiServer::spawn(int rank, const impl::PmiLine& request) {
+  std::string& whole = clients_[rank].spawn_request;
+  whole += request.word("part");
+  if (whole.size() > impl::longest_spawn_request) impl::fail(Errc::spawn, "it is too long");
+  const bool is_taken =
+      request.number("more") != 0 || (options_.spawn && options_.spawn(std::exchange(whole, {})));
+  send_(rank, is_taken ? "cmd=spawn_result rc=0" : "cmd=spawn_result rc=-1 msg=cannot_fork");
 }
 
 void PmiServer::fence(int rank) {
@@ -110,8 +130,9 @@ void PmiServer::end_fence_if_full(int number) {
   Round& round = rounds_[number];
   if (round.fencing == 0 || round.fencing + round.lost < size()) return;
   round.fencing = 0;
+  round.has_fenced = true;
   round.has_started =
-      keeps_going_ && round.values.contains(fmt::format("{}-0-0", impl::started_key));
+      options_.keeps_going && round.values.contains(fmt::format("{}-0-0", impl::started_key));
   for (int other = 0; other < size(); ++other) {
     if (clients_[other].is_lost) continue;
     clients_[other].state = State::joined;
@@ -124,21 +145,31 @@ void PmiServer::leave(int rank) {
   client.state = State::outside;
   client.is_idle = false;
   if (++rounds_[client.round].left == size()) rounds_.erase(client.round);
-  send_(rank, "cmd=finalize_ack rc=0");
-  require_fences_can_end(rank);
 }
 
-/// Fails if others wait in a fence that `rank` will never enter.
-void PmiServer::require_fences_can_end(int rank) const {
+/// Fails if others wait in a fence that `rank` will never enter, unless they have expected that.
+void PmiServer::require_fences_can_end(int rank) {
   const Client& client = clients_[rank];
   for (const auto& [number, round] : rounds_) {
     if (round.fencing == 0 || (client.is_lost && client.round == number)) continue;
-    if (client.round > number || (client.round == number && !client.is_inside())) {
-      throw Failure{1, "rank {} finalized while other ranks wait for it", rank};
-    }
-    if (client.state == State::exited) {
-      throw Failure{1, "rank {} exited while other ranks wait for it", rank};
-    }
+    const bool has_exited = client.state == State::exited;
+    const bool has_left = client.round > number || (client.round == number && !client.is_inside());
+    if (!has_left && !has_exited) continue;
+    refuse_fence(number, rank);
+    if (round.fencing == 0) continue;
+    throw Failure{1, "rank {} {} while other ranks wait for it", rank,
+                  has_left ? "finalized" : "exited"};
+  }
+}
+
+void PmiServer::refuse_fence(int number, int absent) {
+  for (int rank = 0; rank < size(); ++rank) {
+    Client& client = clients_[rank];
+    if (client.round != number || client.state != State::fencing || !client.expects_absences)
+      continue;
+    client.state = State::joined;
+    --rounds_[number].fencing;
+    send_(rank, fmt::format("cmd=barrier_out rc=-1 absent={}", absent));
   }
 }
 

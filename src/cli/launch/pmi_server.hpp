@@ -18,8 +18,16 @@ class PmiServer {
  public:
   using Send = std::function<void(int rank, const std::string& line)>;
 
+  struct Options {
+    bool keeps_going = false;
+    /// Null for the job's size.
+    std::function<int()> universe_size;
+    /// Takes a spelt `SpawnRequest`, and says whether it has started a launcher for it.
+    std::function<bool(const std::string&)> spawn;
+  };
+
   /// There is an app number for each rank.
-  PmiServer(std::vector<int> app_numbers, Send send, bool keeps_going = false);
+  PmiServer(std::vector<int> app_numbers, Send send, Options options);
 
   /// These two throw `Failure` when the job cannot go on.
   void receive(int rank, std::string_view bytes);
@@ -43,6 +51,10 @@ class PmiServer {
     bool is_lost = false;
     /// It has finalised its last session so far, and may exit without leaving.
     bool is_idle = false;
+    /// Its fence is to be refused, rather than to end the job, if a rank will never come.
+    bool expects_absences = false;
+    /// The parts so far of a request to spawn.
+    std::string spawn_request;
 
     [[nodiscard]] bool is_inside() const {
       return state == State::joined || state == State::fencing;
@@ -53,22 +65,25 @@ class PmiServer {
     int fencing = 0;
     int left = 0;
     int lost = 0;
+    bool has_fenced = false;
     bool has_started = false;
   };
 
   [[nodiscard]] int size() const { return static_cast<int>(clients_.size()); }
   void serve(int rank, const impl::PmiLine& request);
   void join(int rank);
+  void spawn(int rank, const impl::PmiLine& request);
   void fence(int rank);
   void end_fence_if_full(int number);
   void leave(int rank);
-  void require_fences_can_end(int rank) const;
+  void require_fences_can_end(int rank);
+  void refuse_fence(int number, int absent);
 
   std::vector<Client> clients_;
   std::vector<int> app_numbers_;
   std::map<int, Round> rounds_;
   Send send_;
-  bool keeps_going_;
+  Options options_;
 };
 
 }  // namespace weft::cli

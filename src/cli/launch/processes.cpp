@@ -47,13 +47,6 @@ void connect_pmi(int rank, int ranks, int socket) {
   ::unsetenv("PMIX_RANK");
 }
 
-void enter_surroundings(const App& app) {
-  set_variables(app.environment);
-  if (app.folder.empty()) return;
-  if (::chdir(app.folder.c_str()) != 0) impl::fail_system("cannot enter {}", app.folder);
-  ::setenv("PWD", app.folder.c_str(), 1);
-}
-
 /// Why a rank could not become its program.
 struct Refusal {
   int app;
@@ -101,6 +94,18 @@ bool reap_and_find_children() {
 
 }  // namespace
 
+void enter_surroundings(const App& app) {
+  set_variables(app.environment);
+  if (app.folder.empty()) return;
+  if (::chdir(app.folder.c_str()) != 0) impl::fail_system("cannot enter {}", app.folder);
+  ::setenv("PWD", app.folder.c_str(), 1);
+}
+
+void Inheritance::restore() const {
+  ::setrlimit(RLIMIT_NOFILE, &open_files);
+  ::sigprocmask(SIG_SETMASK, &blocked_signals, nullptr);
+}
+
 Inheritance prepare_process(int ranks) {
   // Otherwise a channel could take the number of a closed one.
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
@@ -143,8 +148,7 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
         enter_surroundings(app);
         connect_pmi(rank, job.ranks(), pmi.child.get());
         bind_to(job.bindings[rank]);
-        ::setrlimit(RLIMIT_NOFILE, &inheritance.open_files);
-        ::sigprocmask(SIG_SETMASK, &inheritance.blocked_signals, nullptr);
+        inheritance.restore();
         const Refusal refusal{app_numbers[rank], try_to_become(app.program)};
         return ::write(errors.child.get(), &refusal, sizeof refusal) > 0 ? 127 : 1;
       }));

@@ -15,6 +15,8 @@ namespace weft::cli {
 
 /// What the launcher changes for itself, as it was before. The ranks get that back.
 struct Inheritance {
+  void restore() const;
+
   sigset_t blocked_signals;
   rlimit open_files;
 };
@@ -26,6 +28,9 @@ struct RankProcess {
   pid_t pid = 0;  ///< 0 once it has ended
   impl::FileDescriptor pmi;
 };
+
+/// Gives this process the app's variables and folder.
+void enter_surroundings(const App& app);
 
 /// Returns once every rank has become the program. Throws if one cannot, leaving the caller to end
 /// the others.

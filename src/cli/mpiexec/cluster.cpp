@@ -5,13 +5,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
-#include <regex>
+#include <set>
 
-#include <cstdlib>
 #include "base/error.hpp"
 #include "base/installation.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "process/launcher.hpp"
 
@@ -151,15 +153,22 @@ Words hydra_command(std::string program, MpiexecRequest& request, const HostList
 
 // PRRTE, and its forerunner in Open MPI 4.
 
+bool is_inherited_by_ranks(std::string_view name) {
+  static const std::set<std::string_view> of_this_shell{"", "HOSTNAME", "PWD", "SHLVL", "_"};
+  static const std::set<std::string_view> of_launchers{"OMPI_", "PMIX_", "PRTE_", "SSH_"};
+  return !of_this_shell.contains(name) &&
+         !of_launchers.contains(name.substr(0, name.find('_') + 1)) &&
+         std::ranges::all_of(
+             name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
+}
+
 /// It passes on only the variables that are named.
 Words exports_for_prrte() {
-  const std::regex inherited{"(?!(OMPI|PMIX|PRTE|SSH)_|(HOSTNAME|PWD|SHLVL|_)=)(\\w+)="};
   Words words;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (std::cmatch match;
-        std::regex_search(*entry, match, inherited, std::regex_constants::match_continuous)) {
-      append(words, {"-x", match[3]});
-    }
+    const std::string_view setting = *entry;
+    const std::string name{setting.substr(0, setting.find('='))};
+    if (is_inherited_by_ranks(name)) append(words, {"-x", name});
   }
   return words;
 }
@@ -293,7 +302,10 @@ Words slurm_command(const std::string& srun, MpiexecRequest& request, const Host
   if (job.time_limit)
     command = {"timeout", "--foreground", "--preserve-status",
                std::to_string(job.time_limit->count())};
-  append(command, {srun, "--mpi=" + best_mpi_plugin(srun, layout, count_ranks(job)),
+  // The PMIx plugin ends a step that loses a task.
+  const std::string plugin =
+      job.keeps_going ? "pmi2" : best_mpi_plugin(srun, layout, count_ranks(job));
+  append(command, {srun, "--mpi=" + plugin,
                    job.keeps_going ? "--kill-on-bad-exit=0" : "--kill-on-bad-exit"});
   append(command, slurm_placement(request, layout, count_ranks(job)));
   if (!request.bind_to.empty()) command.push_back("--cpu-bind=" + slurm_binding(request));
@@ -321,6 +333,8 @@ bool spans_hosts(const MpiexecRequest& request) {
 Words cluster_command(MpiexecRequest request) {
   const HostList layout = settle_hosts(request);
   count_ranks(request.job);
+  request.job.keeps_going |= impl::settings().keep_going;
+  if (request.job.keeps_going) ::setenv("WEFT_KEEP_GOING", "1", 1);
   if (is_outside_steps_of_allocation()) {
     const std::string srun = find_program({"srun"});
     if (!srun.empty()) return slurm_command(srun, request, layout);

@@ -121,7 +121,8 @@ TeamInfo team_info_of(const Communicator& communicator) {
                      .has_bank = collective_state.bank != nullptr,
                      .may_have_bank = !communicator.is_inter() && suits_bank(collective_state),
                      .prefers_single_copy = settings().single_copy == Settings::SingleCopy::always,
-                     .expects_losses = job_state().launcher.keeps_going(),
+                     .expects_losses = job_state().launcher.keeps_going() ||
+                                       processes().has_guests(collective_state.everyone),
                      .placement = &collective_state.placement,
                      .policy = &job_policy()};
   if (const Topology* const topology = communicator.topology.get()) {

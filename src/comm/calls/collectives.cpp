@@ -77,7 +77,6 @@ Request& submit_call(Communicator& communicator, const CollectiveCall& call, Lif
 template <class Run>
 struct AwaitedRun {
   WaitDescription operator()() const {
-    communicator.failure.require_none();
     return awaiting_collective(communicator, run.wait_reason());
   }
   [[nodiscard]] Holdup holdup() const {
@@ -91,8 +90,12 @@ struct AwaitedRun {
 template <class Run>
 [[gnu::always_inline]] inline void wait_for(Communicator& communicator, const Run& run) {
   if (run.can_advance()) return;
-  communicator.context().wait_until([&] { return run.can_advance(); },
-                                    AwaitedRun<Run>{communicator, run});
+  const auto can_advance = [&] {
+    if (run.can_advance()) return true;
+    communicator.failure.require_none();
+    return false;
+  };
+  communicator.context().wait_until(can_advance, AwaitedRun<Run>{communicator, run});
 }
 
 /// Says whether the call has run between the ranks' buffers, in place of `staged`.
@@ -100,9 +103,14 @@ template <class Run>
                                   const Operands& operands, InOrderDriver& staged) {
   MappedRun run{call.schedules.mapped, operands, *communicator.collective_state().mapped_site,
                 call.signature_hash};
-  while (!run.is_over()) {
-    wait_for(communicator, run);
-    run.advance();
+  try {
+    while (!run.is_over()) {
+      wait_for(communicator, run);
+      run.advance();
+    }
+  } catch (...) {
+    run.give_up();
+    throw;
   }
   if (!run.has_served()) return false;
   wait_for(communicator, staged);
@@ -189,6 +197,9 @@ Request& begin_sum(Communicator& communicator, std::uint64_t& value, bool is_las
 }
 
 Request* start_collective(Communicator& communicator, const CollectiveCall& call) {
+  if (communicator.failure.error()) [[unlikely]] {
+    return &failed_request(communicator, Request::Kind::collective);
+  }
   return &submit_call(communicator, call, Lifetime::one_run);
 }
 

@@ -25,6 +25,9 @@ Request& send_by_request(Communicator& communicator, const View& data, const Des
                                                              SendMode mode = SendMode::standard,
                                                              Caller caller = Caller::may_leave) {
   const Destination to = address_send(communicator, destination, tag);
+  if (communicator.failure.is_revoked()) [[unlikely]] {
+    return &failed_request(communicator, Request::Kind::send);
+  }
   if (to.process < 0) return nullptr;
   count_operation(data.size);
   if (is_observing()) [[unlikely]] {
@@ -58,6 +61,9 @@ Request& send_by_request(Communicator& communicator, const View& data, const Des
                                                                 Tag tag,
                                                                 Caller caller = Caller::may_leave) {
   const Envelope key = address_receive(communicator, source, tag);
+  if (communicator.failure.is_revoked()) [[unlikely]] {
+    return &failed_request(communicator, Request::Kind::receive);
+  }
   if (caller == Caller::may_leave && is_observing()) [[unlikely]] {
     note_posted_receive(source, data.size);
   }
@@ -76,7 +82,7 @@ void receive_by_request(Communicator& communicator, const View& data, Rank sourc
 [[gnu::always_inline]] inline void receive(Communicator& communicator, const View& data,
                                            Rank source, Tag tag, Status& status) {
   const Envelope key = address_receive(communicator, source, tag);
-  if (!is_peer(communicator, source) ||
+  if (!is_peer(communicator, source) || communicator.failure.is_revoked() ||
       !communicator.context().try_receive(communicator.peers()[source], key, data, status)) {
     receive_by_request(communicator, View{data}, source, tag, status);
   } else if (is_observing()) [[unlikely]] {

@@ -10,6 +10,7 @@ namespace {
 /// Fills in `status` and calls `found(unexpected)`, with null for `no_rank`, if there is a match.
 template <class Found>
 bool look(Communicator& communicator, const Envelope& key, Status& status, const Found& found) {
+  if (communicator.failure.is_revoked()) communicator.failure.require_none();
   const auto entered = communicator.context().enter();
   UnexpectedMessage* unexpected = nullptr;
   if (key.source == no_rank) {

@@ -38,6 +38,12 @@ namespace {
   note_partner(partner);
 }
 
+[[gnu::cold]] void fail_unstarted(Request& request) {
+  request.status = {};
+  request.error = request.communicator->failure.error();
+  request.state.store(Request::State::complete, std::memory_order_relaxed);
+}
+
 [[noreturn, gnu::cold]] void retire_and_throw(Request& request) {
   const std::exception_ptr error = request.error;
   retire(request);
@@ -65,6 +71,9 @@ void start(Request& request) {
   }
   Context& context = context_of(request);
   const auto entered = context.enter();
+  if (request.communicator->failure.is_revoked()) [[unlikely]] {
+    return fail_unstarted(request);
+  }
   if (request.kind == Request::Kind::send && request.mode == SendMode::standard &&
       request.peer >= 0 && context.p2p().try_send(request.peer, request.key, request.data)) {
     return request.state.store(Request::State::complete, std::memory_order_relaxed);
@@ -77,11 +86,39 @@ void leave_to_engine(Request& request) {
   leave_to_engine(context_of(request), request);
 }
 
-void wait(const Request& request) {
+Request& failed_request(Communicator& communicator, Request::Kind kind) {
+  const auto entered = communicator.context().enter();
+  Request& request = new_request(communicator, kind);
+  request.key = {};
+  request.peer = Process{-1};
+  fail_unstarted(request);
+  return request;
+}
+
+std::exception_ptr interruption_of(const Request& request) {
+  if (request.kind != Request::Kind::receive || request.key.source != any_source) return nullptr;
+  Context& context = context_of(request);
+  const auto entered = context.enter();
+  return context.p2p().interruption_of(request);
+}
+
+void wait_after_interruption(Request& request) {
+  Context& context = context_of(request);
+  while (!is_complete(request)) {
+    {
+      const auto entered = context.enter();
+      context.p2p().give_up_interrupted(request);
+    }
+    wait_unless_interrupted(request);
+  }
+}
+
+void wait_unless_interrupted(const Request& request) {
   if (request.kind == Request::Kind::file) [[unlikely]] {
     return wait_for_io_thread(request);
   }
-  context_of(request).wait_until([&] { return is_complete(request); }, awaited(request));
+  context_of(request).wait_until([&] { return is_complete(request) || is_interrupted(request); },
+                                 awaited(request));
 }
 
 void finish(Request& request, Status& status) {

@@ -47,8 +47,24 @@ Process partner_of(const Request& request);
 void start(Request& request);
 /// Has the engine finish a request that was started as if its caller would wait.
 void leave_to_engine(Request& request);
-/// Returns when the request is complete, and leaves it to be finished.
-void wait(const Request& request);
+/// A request that is complete with its communicator's failure. A nonblocking call reports a failure
+/// only as it completes, so that a program has one place to handle it.
+[[gnu::cold]] Request& failed_request(Communicator& communicator, Request::Kind kind);
+/// The loss that holds up a wildcard receive until the program acknowledges it, or null.
+[[gnu::cold]] std::exception_ptr interruption_of(const Request& request);
+inline bool is_interrupted(const Request& request) {
+  return count_losses() != 0 && interruption_of(request) != nullptr;
+}
+/// Returns when the request is complete or interrupted.
+void wait_unless_interrupted(const Request& request);
+[[gnu::cold]] void wait_after_interruption(Request& request);
+/// Returns when the request is complete, and leaves it to be finished. An interruption fails it.
+inline void wait(Request& request) {
+  wait_unless_interrupted(request);
+  if (!is_complete(request)) [[unlikely]] {
+    wait_after_interruption(request);
+  }
+}
 /// Gives the status of a complete request, and then throws its error if it has one.
 inline void inspect(const Request& request, Status& status) {
   status = request.status;
@@ -69,7 +85,8 @@ class Finisher {
   [[gnu::always_inline]] bool try_finish(Request& request, Status& status) {
     if (!is_complete(request)) {
       leave();
-      wait(request);
+      wait_unless_interrupted(request);
+      if (!is_complete(request)) return false;
     }
     if (request.is_persistent || request.error || request.task || request.layout) return false;
     if (Context& context = context_of(request); &context != context_) {

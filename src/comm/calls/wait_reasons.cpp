@@ -43,9 +43,10 @@ WaitDescription awaiting_message(const Communicator& communicator, const Envelop
                        members_of(communicator.peers()));
   }
   const Process source = communicator.peers()[key.source];
-  return awaiting_on(communicator,
-                     fmt::format("a message from rank {} with {}", source, describe_tag(key)),
-                     std::vector<int>{source});
+  return awaiting_on(
+      communicator,
+      fmt::format("a message from {} with {}", processes().describe(source), describe_tag(key)),
+      std::vector<int>{source});
 }
 
 WaitDescription awaiting_members(const Communicator& communicator, const std::string& what) {
@@ -59,7 +60,7 @@ WaitDescription awaiting_collective(const Communicator& communicator,
   if (wait_reason.kind == WaitReason::Kind::buffer)
     what = "the ranks to finish earlier collectives";
   if (wait_reason.kind == WaitReason::Kind::step) {
-    what = fmt::format("rank {} {}, in step {} of {}", everyone[wait_reason.peer],
+    what = fmt::format("{} {}, in step {} of {}", processes().describe(everyone[wait_reason.peer]),
                        describe_step(wait_reason.action), wait_reason.step + 1, wait_reason.steps);
   }
   return awaiting_members(communicator, what);
@@ -79,10 +80,10 @@ WaitDescription awaiting(const Request& request) {
     return awaiting_collective(communicator, wait_reason);
   if (request.kind == Request::Kind::receive) return awaiting_message(communicator, key);
   if (request.kind == Request::Kind::file) return awaiting_members(communicator, "a read or write");
-  if (request.kind != Request::Kind::send) return {};
+  if (request.kind != Request::Kind::send || peer < 0) return {};
   return awaiting_on(communicator,
-                     fmt::format("rank {} to receive {} bytes with {}", peer, request.data.size,
-                                 describe_tag(key)),
+                     fmt::format("{} to receive {} bytes with {}", processes().describe(peer),
+                                 request.data.size, describe_tag(key)),
                      std::vector<int>{peer});
 }
 

@@ -11,7 +11,12 @@ constexpr std::size_t overflow_up_to = 8 << 10;
 
 ChannelWriter::ChannelWriter(ChannelMemory& memory, FileOffset offset, const ChannelShape& shape,
                              ChunkStock& chunks, Rank self, Receiver receiver)
-    : memory_{memory}, shape_{shape}, self_{self}, offset_{offset}, receiver_{std::move(receiver)}, chunks_{chunks} {
+    : memory_{memory},
+      shape_{shape},
+      self_{self},
+      offset_{offset},
+      receiver_{std::move(receiver)},
+      chunks_{chunks} {
   memory.consumed.store(consumed_, std::memory_order_relaxed);
   if (self != no_rank) receiver_.mailroom.channel_of(self) = offset;
   announce();

@@ -29,7 +29,8 @@ class ChannelWriter {
     MappedMailroom mailroom;
   };
 
-  /// Announces the channel, which lies at `offset` in the node's file. `self` is a local rank, or `no_rank` if the receiver is of another job.
+  /// Announces the channel, which lies at `offset` in the node's file. `self` is a local rank, or
+  /// `no_rank` if the receiver is of another job.
   ChannelWriter(ChannelMemory& memory, FileOffset offset, const ChannelShape& shape,
                 ChunkStock& chunks, Rank self, Receiver receiver);
 

@@ -28,7 +28,8 @@ bool transfer(decltype(::process_vm_readv)* call, pid_t pid, RemoteAddress remot
 
 }  // namespace
 
-Cma::Cma(const Node& node, bool enabled) : node_{node}, access_(node.members().size()), is_enabled_{enabled} {
+Cma::Cma(const Node& node, bool enabled)
+    : node_{node}, access_(node.members().size()), is_enabled_{enabled} {
   // Yama keeps siblings apart, unless they admit the descendants of their launcher.
   if (enabled && node.members().size() > 1) ::prctl(PR_SET_PTRACER, ::getppid());
 }

@@ -3,10 +3,10 @@
 
 #include <atomic>
 #include <chrono>
-#include <span>
-#include <vector>
 #include <map>
 #include <mutex>
+#include <span>
+#include <vector>
 
 #include "transport/shm/node.hpp"
 #include "transport/transport.hpp"

@@ -101,7 +101,8 @@ void SharedFile::discard(FileOffset offset, std::size_t size) const {
 
 void SharedFile::lock_shared(FileOffset byte) const {
   const flock lock = lock_on(byte, F_RDLCK);
-  if (::fcntl(file_.get(), F_SETLK, &lock) != 0) fail_system("cannot lock the node's shared memory");
+  if (::fcntl(file_.get(), F_SETLK, &lock) != 0)
+    fail_system("cannot lock the node's shared memory");
 }
 
 void SharedFile::unlock(FileOffset byte) const {

@@ -139,7 +139,8 @@ void ShmTransport::take_news() {
   mailroom.take_news([&](std::size_t sender) {
     const Process peer = node_.members()[Rank{static_cast<int>(sender)}];
     Pair& pair = pairs_[peer];
-    if (!pair.reader) open_reader(peer, node_.file().map(mailroom.channel_of(sender), shape_.size()));
+    if (!pair.reader)
+      open_reader(peer, node_.file().map(mailroom.channel_of(sender), shape_.size()));
     poll_channel_of(pair);
   });
   FileOffset channel = mailroom.guests_news() != 0 ? mailroom.guests_news().exchange(0) : 0;

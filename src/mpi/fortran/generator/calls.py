@@ -107,7 +107,7 @@ def parse_parameter(call: str, text: str) -> Parameter:
     if match is None:
         raise ValueError(f"cannot read the parameter '{text}' of {call}")
     const, c_type, stars, name, brackets = match.groups()
-    kind = kind_of(c_type, name)
+    kind = Kind.INTEGER if call.endswith("agree") and name == "flag" else kind_of(c_type, name)
     rank = brackets.count("[") + max(stars.count("*") - 1, 0)
     if name in ("array_of_statuses", "f_status") or name.endswith("weights"):
         rank = 1

@@ -1,4 +1,4 @@
-/* Part of mpi.h: functions that link, but raise MPI_ERR_UNSUPPORTED_OPERATION when called. */
+/* Part of mpi.h: the calls of a job that loses processes, or gains some. */
 
 /* Fault tolerance */
 WEFT_MPI_CALL(MPIX_Comm_revoke, (MPI_Comm comm));
@@ -7,6 +7,7 @@ WEFT_MPI_CALL(MPIX_Comm_shrink, (MPI_Comm comm, MPI_Comm* newcomm));
 WEFT_MPI_CALL(MPIX_Comm_ishrink, (MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request));
 WEFT_MPI_CALL(MPIX_Comm_agree, (MPI_Comm comm, int* flag));
 WEFT_MPI_CALL(MPIX_Comm_iagree, (MPI_Comm comm, int* flag, MPI_Request* request));
+WEFT_MPI_CALL(MPIX_Comm_get_failed, (MPI_Comm comm, MPI_Group* failedgrp));
 WEFT_MPI_CALL(MPIX_Comm_ack_failed, (MPI_Comm comm, int num_to_ack, int* num_acked));
 WEFT_MPI_CALL(MPIX_Comm_failure_ack, (MPI_Comm comm));
 WEFT_MPI_CALL(MPIX_Comm_failure_get_acked, (MPI_Comm comm, MPI_Group* failedgrp));
