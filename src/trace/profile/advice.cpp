@@ -20,7 +20,8 @@ struct Tip {
 };
 
 std::string remedy_for_waiting(const Findings& job) {
-  if (!job.late_ranks.empty()) {
+  // It is to blame only if it could account for half of the waiting.
+  if (!job.late_ranks.empty() && 2 * job.late_ranks.front().late_by * (job.ranks - 1) >= job.late) {
     const LateRank& latest = job.late_ranks.front();
     return fmt::format("Give rank {} less to do before the others reach {}.", latest.rank,
                        spell_call(latest.call, latest.place));
@@ -29,7 +30,7 @@ std::string remedy_for_waiting(const Findings& job) {
   return fmt::format("No one rank holds the others up in {}, so {}.",
                      spell_call(worst.call, worst.place),
                      job.ended_by.empty() ? "even out each step's work, or synchronise less often"
-                                          : "see whether they wait for each other");
+                                          : "they take turns at being late, or wait for each other");
 }
 
 Tip on_waiting(const Findings& job) {
