@@ -45,6 +45,7 @@ std::vector<profile::Site> own_sites(int self, int job_size) {
   for (auto& [name, own] : by_name) {
     profile::Site& site = sites.emplace_back(std::move(own.site));
     std::tie(site.call, site.place) = name;
+    site.callers = {{self, self}};
     // In a file's call the others may be waiting for this rank's reads and writes.
     const Instant excused = site.role == CallRole::file ? site.time : site.late;
     site.suspects.push_back({.rank = self, .waited = excused});

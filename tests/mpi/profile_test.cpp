@@ -230,6 +230,7 @@ constexpr impl::Instant second = 1'000'000'000;
 profile::Summary summary_of(int rank, int ranks, profile::Site site) {
   profile::Band band = profile::Summary::band_of(rank, ranks);
   band.ranks = site.ranks = 1;
+  site.callers = {{rank, rank}};
   band.run = 10 * second;
   site.suspects.push_back({.rank = rank, .waited = site.late});
   return {.longest_run = band.run, .bands = {band}, .sites = {std::move(site)}};
@@ -253,6 +254,21 @@ TEST(ProfileSummary, StaysSmallAndKeepsTheStragglerOfALargeJob) {
   ASSERT_EQ(findings.late_ranks.size(), 1U);
   EXPECT_EQ(findings.late_ranks[0].rank, straggler);
   EXPECT_EQ(findings.missing_ranks, 0);
+}
+
+TEST(ProfileSummary, NamesARankOfALargeJobThatNeverCame) {
+  constexpr int ranks = 100;
+  constexpr int absent = 41;
+  profile::Summary whole;
+  for (int rank = 0; rank < ranks; ++rank) {
+    if (rank == absent) continue;
+    whole.merge(summary_of(rank, ranks,
+                           {.call = "MPI_Barrier",
+                            .time = second,
+                            .late = second,
+                            .suspects = {{.rank = absent, .awaited = second}}}));
+  }
+  EXPECT_EQ((profile::Findings{whole, ranks, ""}.late_ranks.at(0).rank), absent);
 }
 
 TEST(ProfileSummary, KeepsTheTotalsOfSitesThatItDrops) {

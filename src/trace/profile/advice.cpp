@@ -27,10 +27,10 @@ std::string remedy_for_waiting(const Findings& job) {
                        spell_call(latest.call, latest.place));
   }
   const Site& worst = *std::ranges::max_element(job.summary.sites, {}, &Site::late);
-  return fmt::format("No one rank holds the others up in {}, so {}.",
-                     spell_call(worst.call, worst.place),
-                     job.ended_by.empty() ? "even out each step's work, or synchronise less often"
-                                          : "they take turns at being late, or wait for each other");
+  return fmt::format(
+      "No one rank holds the others up in {}, so {}.", spell_call(worst.call, worst.place),
+      job.ended_by.empty() ? "even out each step's work, or synchronise less often"
+                           : "they take turns at being late, or wait for each other");
 }
 
 Tip on_waiting(const Findings& job) {

@@ -40,10 +40,16 @@ void add_late_ranks(const Site& site, Instant least, std::vector<LateRank>& foun
   least =
       std::max(least, static_cast<Instant>(least_lateness_of_wait * static_cast<double>(longest)));
   for (const Suspect& suspect : site.suspects) {
-    const bool has_called = suspect.waited >= 0;
-    const Instant awaited = std::max(suspect.awaited, site.is_collective ? unlisted.awaited : 0);
-    const Instant late_by =
-        has_called ? awaited + for_all - suspect.waited : awaited - unlisted.waited;
+    const bool may_have_called = std::ranges::any_of(site.callers, [&](const RankRange& range) {
+      return range.first <= suspect.rank && suspect.rank <= range.last;
+    });
+    Instant late_by = suspect.awaited;
+    if (suspect.waited >= 0) {
+      late_by =
+          std::max(late_by, site.is_collective ? unlisted.awaited : 0) + for_all - suspect.waited;
+    } else if (may_have_called) {
+      late_by -= unlisted.waited;
+    }
     if (late_by > least) found.push_back({suspect.rank, late_by, site.call, site.place});
   }
 }
@@ -55,6 +61,8 @@ std::vector<LateRank> find_late_ranks(const Summary& summary) {
   for (const Site& site : summary.sites)
     add_late_ranks(site, std::max(least, least_lateness), found);
   std::ranges::stable_sort(found, std::greater{}, &LateRank::late_by);
+  const Instant latest = found.empty() ? 0 : found.front().late_by;
+  std::erase_if(found, [&](const LateRank& late) { return 10 * late.late_by < latest; });
   if (found.size() > most_late_ranks) found.resize(most_late_ranks);
   return found;
 }

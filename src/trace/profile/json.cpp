@@ -11,8 +11,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counters, values)
 namespace profile {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suspect, rank, awaited, waited)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, call, place, role, is_collective, ranks, calls, bytes,
-                                   time, late, unnamed_wait, suspects)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankRange, first, last)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, call, place, role, is_collective, ranks, callers, calls,
+                                   bytes, time, late, unnamed_wait, suspects)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Band, first, last, ranks, run, in_calls, late)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, longest_run, is_oversubscribed, lacks_shared_heap,
                                    counters, bands, sites)

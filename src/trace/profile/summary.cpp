@@ -38,11 +38,25 @@ void compact_suspects(std::vector<Suspect>& suspects) {
   suspects.resize(2 * Summary::most_suspects);
 }
 
+void compact_ranges(std::vector<RankRange>& ranges) {
+  std::ranges::sort(ranges, {}, &RankRange::first);
+  std::vector<RankRange> joined;
+  for (const RankRange& range : ranges) {
+    if (joined.empty() ||
+        (range.first > joined.back().last + 1 && joined.size() < Summary::most_ranges)) {
+      joined.push_back(range);
+    }
+    joined.back().last = std::max(joined.back().last, range.last);
+  }
+  ranges = std::move(joined);
+}
+
 void join_sites(std::vector<Site>& sites) {
   const auto key = [](const Site& site) { return std::tie(site.call, site.place); };
   join_equal(sites, key, [](Site& sum, const Site& more) {
     sum.is_collective |= more.is_collective;
     sum.ranks += more.ranks;
+    sum.callers.insert(sum.callers.end(), more.callers.begin(), more.callers.end());
     sum.calls += more.calls;
     sum.bytes += more.bytes;
     sum.time += more.time;
@@ -83,7 +97,10 @@ void Summary::compact() {
     for (std::size_t index = most_sites; index < sites.size(); ++index) sites[index].place.clear();
     join_sites(sites);
   }
-  for (Site& site : sites) compact_suspects(site.suspects);
+  for (Site& site : sites) {
+    compact_ranges(site.callers);
+    compact_suspects(site.suspects);
+  }
 }
 
 }  // namespace weft::impl::profile

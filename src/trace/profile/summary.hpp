@@ -21,6 +21,11 @@ struct Suspect {
   Instant waited = -1;
 };
 
+struct RankRange {
+  int first = 0;
+  int last = 0;
+};
+
 struct Site {
   std::string call;
   /// Empty for the call's sites that are not known or not kept apart.
@@ -29,6 +34,8 @@ struct Site {
   bool is_collective = false;
   /// Ranks that have called from there.
   int ranks = 0;
+  /// They are all among these, which in a large job may hold others too.
+  std::vector<RankRange> callers;
   std::uint64_t calls = 0;
   std::uint64_t bytes = 0;
   Instant time = 0;
@@ -53,6 +60,7 @@ struct Band {
 struct Summary {
   static constexpr int most_bands = 64;
   static constexpr std::size_t most_sites = 256;
+  static constexpr std::size_t most_ranges = 16;
   /// Of each of the two kinds.
   static constexpr std::size_t most_suspects = 16;
 
