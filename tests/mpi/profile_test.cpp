@@ -76,7 +76,7 @@ TEST_F(JobProfile, BlamesNoRankThatOnlyPassesTheDelayOn) {
     }
     EXPECT_EQ(late_rank_at(profile, place), 4) << settings;
     EXPECT_EQ(profile["missing_ranks"], 0);
-    EXPECT_EQ(entry_with(profile["by_site"], "site", place)["bytes"], 6 * 4 * sizeof(double));
+    EXPECT_EQ(entry_with(profile["by_site"], "site", place)["bytes"], sizeof(double) * 4 * 6);
   }
 }
 

@@ -75,6 +75,8 @@ TEST_F(Admission, EnvelopesMustBeWellFormed) {
 TEST_F(Admission, ACtsMustFitASendToItsPeer) {
   EXPECT_TRUE(admits(send.id, {.length = 200}));
   EXPECT_FALSE(admits(send.id, {.length = 201}));
+  EXPECT_TRUE(admits(send.id, {.is_last = 0}));
+  EXPECT_FALSE(admits(send.id, {.length = 8, .is_last = 0}));
   EXPECT_FALSE(admits(send.id, {.offset = ~0ULL, .length = 2}));
   EXPECT_FALSE(admits(send.id, {.length = 8, .place = 4096, .kind = RemoteBuffer::Kind::plain}));
   EXPECT_FALSE(admits(send.id, {.length = 8}, stranger));

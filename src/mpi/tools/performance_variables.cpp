@@ -26,7 +26,9 @@ std::uint64_t& settled(Meter& meter) {
   if (!meter.started_at) return meter.value;
   // A time that includes another thread's open call may have been a little too high.
   const std::uint64_t now = std::max(impl::read_counters()[meter.row->total], *meter.started_at);
-  return meter.value += now - *std::exchange(meter.started_at, now);
+  meter.value += now - *meter.started_at;
+  meter.started_at = now;
+  return meter.value;
 }
 
 void start_meter(Meter& meter) {
