@@ -33,7 +33,7 @@ class WEFT_EXPORT Job {
   [[nodiscard]] Communicator& self() { return self_; }
   [[nodiscard]] const Communicator& self() const { return self_; }
 
-  /// The ranks of the world that this one knows to be lost, under `weft run --keep-going`.
+  /// The ranks of the world that this one knows to be lost, in a job that keeps going.
   [[nodiscard]] std::vector<Rank> lost() const;
 
   /// Ends every rank at once, with this exit status.

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <bitset>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 
@@ -23,41 +26,60 @@ class Turns {
   /// 0 for an array that has no turn.
   template <class Item>
   std::size_t peek(std::span<Item> items) {
-    const Turn* const known = is_used_ ? find(static_cast<const void*>(items.data())) : nullptr;
+    const Turn* const known = is_used_ ? find(key_of(items)) : nullptr;
     return known != nullptr ? known->next : 0;
   }
 
-  /// An array that takes the place of another begins anywhere, since it may itself have lost its
-  /// place before.
+  /// An array that may have lost its place before begins anywhere.
   template <class Item>
   std::size_t& in(std::span<Item> items) {
-    const void* const array = static_cast<const void*>(items.data());
+    const Key array = key_of(items);
     if (Turn* const known = find(array)) return known->next;
     is_used_ = true;
-    if (Turn* const free = find(nullptr)) return (*free = {array, 0}).next;
-    Turn& evicted = turns_[evictions_++ % turns_.size()];
-    return (evicted = {array, scramble(scramble(evictions_)) >> 32}).next;
+    if (Turn* const free = find(0)) return (*free = {array, 0}).next;
+    const Filter own = filter_of(array);
+    const bool was_evicted = (evicted_ & own) == own;
+    Turn& oldest = turns_[evictions_++ % turns_.size()];
+    evicted_ |= filter_of(oldest.array);
+    return (oldest = {array, was_evicted ? scramble(scramble(evictions_)) >> 32 : 0}).next;
   }
 
   /// None of its requests is waiting for a turn, so the next array at that address is a new one.
   template <class Item>
   void forget(std::span<Item> items) {
     if (!is_used_) return;
-    if (Turn* const known = find(static_cast<const void*>(items.data()))) *known = {};
+    if (Turn* const known = find(key_of(items))) *known = {};
   }
 
  private:
+  /// Of the address and the length, since programs leave arrays unfinished and reuse the memory.
+  using Key = std::uint64_t;
+  /// A Bloom filter of keys.
+  using Filter = std::bitset<256>;
+
   struct Turn {
-    const void* array = nullptr;
+    Key array = 0;
     std::size_t next = 0;
   };
 
-  Turn* find(const void* array) {
+  template <class Item>
+  static Key key_of(std::span<Item> items) {
+    return reinterpret_cast<std::uintptr_t>(items.data()) ^ std::rotr(Key{items.size()}, 16);
+  }
+
+  static Filter filter_of(Key array) {
+    Filter bits;
+    for (const int shift : {32, 40, 48, 56}) bits.set(scramble(scramble(array)) >> shift & 0xff);
+    return bits;
+  }
+
+  Turn* find(Key array) {
     auto* const found = std::ranges::find(turns_, array, &Turn::array);
     return found != turns_.end() ? found : nullptr;
   }
 
   std::array<Turn, 8> turns_{};
+  Filter evicted_;
   std::size_t evictions_ = 0;
   bool is_used_ = false;
 };

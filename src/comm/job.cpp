@@ -88,8 +88,10 @@ int program_number() { return job_state().launcher.program_number(); }
 std::optional<int> universe_size() {
   if (const auto given = parse_integer<int>(variable(universe_size_variable)); given > 0)
     return given;
-  const std::optional<int> size = job_state().launcher.universe_size();
-  return size ? std::optional{std::max(*size, job_state().launcher.size())} : std::nullopt;
+  Launcher& launcher = job_state().launcher;
+  const int running = launcher.size() + (launcher.parentage() ? 1 : 0);
+  const std::optional<int> size = launcher.universe_size();
+  return size ? std::optional{std::max(*size, running)} : std::nullopt;
 }
 
 CommunicatorPtr take_parent() { return std::move(job_state().parent); }

@@ -57,18 +57,18 @@ Tag tag_for(std::string_view stringtag) {
 /// For a communicator with no parent. `errhandler` already hears of errors in making it.
 template <class Make>
 void make_orphan(const Group& group, const Info* hints, MPI_Errhandler errhandler,
-                 MPI_Comm& newcomm, Make make) {
+                 MPI_Comm* newcomm, Make make) {
   const auto stand_in = std::make_shared<ErrorTarget>(abi::Kind::communicator);
   if (errhandler != MPI_ERRHANDLER_NULL) stand_in->set_errhandler(errhandler);
-  newcomm = MPI_COMM_NULL;
   raising_on(stand_in, [&] {
+    *not_null(newcomm, "newcomm") = MPI_COMM_NULL;
     const impl::CommunicatorPtr made = make();
     if (!made) return;
     Comm& comm = Comm::adopt(made);
     comm.set_hints(hints);
     comm.inherit_errhandler(*stand_in);
     comm.session = group.session;
-    newcomm = comm.handle();
+    *newcomm = comm.handle();
   });
 }
 
@@ -106,7 +106,7 @@ WEFT_MPI(MPI_Comm_create_group, const Comm& comm, const Group& group, Tag tag, M
 }
 
 WEFT_MPI(MPI_Comm_create_from_group, const Group& group, std::string_view stringtag,
-         const Info* info, MPI_Errhandler errhandler, MPI_Comm& newcomm) {
+         const Info* info, MPI_Errhandler errhandler, MPI_Comm* newcomm) {
   make_orphan(group, info, errhandler, newcomm,
               [&] { return impl::create_in_session(group, tag_for(stringtag)); });
 }
@@ -128,7 +128,7 @@ WEFT_MPI(MPI_Intercomm_create, const Comm& local_comm, Rank local_leader, MPI_Co
 
 WEFT_MPI(MPI_Intercomm_create_from_groups, const Group& local_group, Rank local_leader,
          const Group& remote_group, Rank remote_leader, std::string_view stringtag,
-         const Info* info, MPI_Errhandler errhandler, MPI_Comm& newcomm) {
+         const Info* info, MPI_Errhandler errhandler, MPI_Comm* newcomm) {
   make_orphan(local_group, info, errhandler, newcomm, [&]() -> impl::CommunicatorPtr {
     if (local_group.size() == 0 || remote_group.size() == 0) return nullptr;
     const impl::Process other_leader = remote_group.including({&remote_leader, 1})[Rank{0}];

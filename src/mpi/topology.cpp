@@ -104,6 +104,7 @@ WEFT_MPI(MPI_Dims_create, int nnodes, int ndims, int* dims) {
 
 WEFT_MPI(MPI_Cart_create, const Comm& comm, int ndims, const int* dims, const int* periods,
          int /*reorder*/, MPI_Comm& newcomm) {
+  newcomm = MPI_COMM_NULL;
   newcomm =
       comm.adopt_child(impl::make_grid(comm.require_intra(), dimensions_of(ndims, dims, periods)));
 }
@@ -150,6 +151,7 @@ WEFT_MPI(MPI_Cart_shift, const Comm& comm, int direction, int disp, int& source,
 
 WEFT_MPI(MPI_Graph_create, const Comm& comm, int nnodes, const int* index, const int* edges,
          int /*reorder*/, MPI_Comm& newcomm) {
+  newcomm = MPI_COMM_NULL;
   GraphArrays graph{nnodes, index, edges};
   newcomm = comm.adopt_child(
       impl::make_graph(comm.require_intra(), std::move(graph.ends), std::move(graph.edges)));
@@ -184,6 +186,7 @@ WEFT_MPI(MPI_Graph_neighbors, const Comm& comm, Rank rank, int maxneighbors, int
 WEFT_MPI(MPI_Dist_graph_create_adjacent, const Comm& comm, int indegree, const int* sources,
          const int* sourceweights, int outdegree, const int* destinations, const int* destweights,
          const Info* info, int /*reorder*/, MPI_Comm& newcomm) {
+  newcomm = MPI_COMM_NULL;
   impl::DistributedGraph own;
   own.sources = ranks_of(sources, length(indegree, "indegree"), "sources");
   own.destinations = ranks_of(destinations, length(outdegree, "outdegree"), "destinations");

@@ -31,6 +31,9 @@ class FailureState {
   }
   /// Then each message fails too.
   [[nodiscard]] bool is_revoked() const {
+    if (processes().count_revocations() == 0) [[likely]] {
+      return false;
+    }
     return processes().count_revocations() != unrevoked_at_.load(std::memory_order_relaxed) &&
            look_for_revocation();
   }

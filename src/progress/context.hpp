@@ -112,14 +112,16 @@ class Context {
 
   /// Receives a short message from a peer in the node with no request, if it is there or comes
   /// within a microsecond or two, while this context has nothing else to do.
-  [[gnu::always_inline]] bool try_receive(Process from, const Envelope& key, const View& data,
-                                          Status& status) {
+  [[gnu::always_inline]] bool try_receive(const FailureState& communicator, Process from,
+                                          const Envelope& key, const View& data, Status& status) {
     constexpr int most_looks = 512;
     constexpr std::uint64_t moves_between_polls = 64;
     for (int looks = 0; looks < most_looks; ++looks) {
       const auto entered = enter();
-      if (failure_ || count_failures() != failures_faced_ || moves() % moves_between_polls == 0)
-        break;
+      if (failure_ || moves() % moves_between_polls == 0) break;
+      if (count_failures() != 0) [[unlikely]] {
+        if (count_failures() != failures_faced_ || communicator.is_revoked()) break;
+      }
       const PointToPoint::Look look = p2p_.try_receive(endpoints_[from], key, data, status);
       if (look == PointToPoint::Look::received) {
         moves_.add(1);

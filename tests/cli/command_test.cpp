@@ -76,12 +76,10 @@ TEST_F(Command, LongOnesShowProgressOnlyOnATerminal) {
   }
 }
 
-TEST_F(Command, OnlyThreeAreasOfMpiAreUnsupported) {
-  const std::string others = R"(weft info --unsupported | grep '^  MPI' |
-      grep -Ev 'MPI_T_|MPIX_Comm_|_(port|name|spawn.*|accept|connect|join)$' || true)";
-  EXPECT_EQ(output_of(others), "");
-  EXPECT_THAT(output_of("weft info --unsupported"),
-              HasSubstr("Process spawning and ports:\n  MPI_Close_port"));
+TEST_F(Command, NoFunctionOfTheStandardIsUnsupported) {
+  EXPECT_THAT(output_of("weft info --unsupported"), HasSubstr("Extensions of MPICH:\n  MPIX_"));
+  // That one is Open MPI's own, despite its name.
+  EXPECT_EQ(output_of("weft info --unsupported | grep '^  MPI_'"), "  MPI_Session_set_info\n");
 }
 
 TEST_F(Command, AMovedInstallationFindsItsOwnFiles) {

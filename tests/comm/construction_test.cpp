@@ -70,7 +70,7 @@ TEST(Construction, DuplicatesMayStartInOppositeOrders) {
 }
 
 bool deserves_bank(const Communicator& communicator) {
-  std::set<std::pair<JobKey, int>> nodes;
+  std::set<NodeName> nodes;
   for (const Process member : communicator.group().members())
     nodes.insert(processes().node_of(member));
   return std::ssize(nodes) < communicator.size() && !settings().is_all_network();
@@ -116,7 +116,7 @@ TEST(Construction, ConnectedGroupsAddressEachOtherAndMerge) {
   const int side = world().rank() % 2;
   const CommunicatorPtr local = split(world(), side, 0);
   const CommunicatorPtr inter =
-      duplicate(*connect(*local, Rank{0}, {&world(), Rank{1 - side}, Tag{9}}));
+      duplicate(*connect(*local, Rank{0}, Bridge::over(world(), Rank{1 - side}, Tag{9})));
   ASSERT_EQ(inter->peers(), world().group().without(local->group()));
 
   if (inter->rank() < inter->peers().size()) {

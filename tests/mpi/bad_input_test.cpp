@@ -110,19 +110,15 @@ TEST_F(BadInput, GroupsCommunicatorsAndTopologies) {
   made = MPI_COMM_SELF;
   EXPECT_FAILS(MPI_Comm_free(&made), MPI_ERR_COMM, "MPI_COMM_SELF");
   std::array dims{INT_MAX, INT_MAX};
+  made = comm;
   EXPECT_FAILS(MPI_Cart_create(comm, 2, dims.data(), twice.data(), 0, &made), MPI_ERR_ARG,
                "grid needs");
+  EXPECT_EQ(made, MPI_COMM_NULL);
   EXPECT_FAILS(MPI_Dims_create(6, 2, dims.data()), MPI_ERR_DIMS);
   EXPECT_FAILS(MPI_Cartdim_get(comm, &out), MPI_ERR_TOPOLOGY);
   EXPECT_FAILS(MPI_Dist_graph_create_adjacent(comm, 1, &size, MPI_UNWEIGHTED, 0, nullptr,
                                               MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &made),
                MPI_ERR_RANK, "source");
-}
-
-TEST_F(BadInput, AnAbsentFunctionNamesItself) {
-  EXPECT_FAILS(MPI_Comm_accept("port", MPI_INFO_NULL, 0, comm, &made),
-               MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Comm_accept:");
-  EXPECT_FAILS(MPI_Close_port("port"), MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Close_port:");
 }
 
 }  // namespace

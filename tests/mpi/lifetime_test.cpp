@@ -88,9 +88,8 @@ TEST(Lifetime, SessionsComeAndGoBeforeInit) {
               "called before MPI_Init");
 }
 
-TEST(Lifetime, ASessionAfterTheJobsEndIsRefused) {
-  EXPECT_EXIT((init(), MPI_Finalize(), use_session()),
-              ExitedWithCode(MPI_ERR_UNSUPPORTED_OPERATION), "already left its job");
+TEST(Lifetime, ASessionWorksAfterFinalize) {
+  EXPECT_EXIT((init(), MPI_Finalize(), std::exit(use_session())), ExitedWithCode(1), "^$");
 }
 
 TEST(Lifetime, InquiriesWorkBeforeInit) {

@@ -151,7 +151,7 @@ TEST_F(Objects, AnErrorGoesToTheHandlerOfItsCommunicator) {
   EXPECT_THAT(raised, Pair(MPI_COMM_SELF, MPI_ERR_COMM));
   MPI_Comm accepted = MPI_COMM_NULL;
   MPI_Comm_accept("port", MPI_INFO_NULL, 0, comm, &accepted);
-  EXPECT_THAT(raised, Pair(comm, MPI_ERR_UNSUPPORTED_OPERATION));
+  EXPECT_THAT(raised, Pair(comm, MPI_ERR_PORT));
 
   auto child = ask<MPI_Comm>(MPI_Comm_dup, comm);
   const MPI_Comm freed = child;

@@ -24,7 +24,7 @@ json entry_with(const json& list, const std::string& key, const json& value) {
 class JobProfile : public Programs {
  protected:
   void build(const std::string& abi = "") const {
-    with_programs("weftcc " + abi + R"( $flags -g "$programs/profiled.c" -o app)");
+    with_programs("weftcc " + abi + R"( $flags -g "$programs/delays.c" -o app)");
   }
 
   [[nodiscard]] json profile_of(const std::string& command) const {
@@ -35,8 +35,8 @@ class JobProfile : public Programs {
   /// The place in that function of the line with this comment.
   [[nodiscard]] std::string place_of(const std::string& function, const std::string& mark) const {
     const int line =
-        std::stoi(with_programs("grep -nF '/* " + mark + R"( */' "$programs/profiled.c")"));
-    return function + " (profiled.c:" + std::to_string(line) + ")";
+        std::stoi(with_programs("grep -nF '/* " + mark + R"( */' "$programs/delays.c")"));
+    return function + " (delays.c:" + std::to_string(line) + ")";
   }
 
   static json late_rank_at(const json& profile, const std::string& place) {
@@ -198,7 +198,7 @@ TEST_F(JobProfile, ReplacesAnEarlierProfileAndNothingElse) {
 }
 
 TEST_F(JobProfile, KeepsAProgramsNameAsText) {
-  with_programs(R"(weftcc $flags -s "$programs/profiled.c" -o $'<b>"&\e\xff'; export WEFT_PROFILE
+  with_programs(R"(weftcc $flags -s "$programs/delays.c" -o $'<b>"&\e\xff'; export WEFT_PROFILE
       for WEFT_PROFILE in p.html p.json p.txt; do ./\<b*; done)");
   const std::string page = output_of("cat p.html");
   EXPECT_THAT(page, HasSubstr("&#60;b&#62;&#34;&#38;\\x1b"));

@@ -45,6 +45,18 @@ TEST(Rotation, AnArrayThatWasUsedUpStartsAtItsFirstRequestAgain) {
   EXPECT_EQ(take(), 0);
 }
 
+TEST(Rotation, ArraysThatWereLeftUnfinishedDoNotMoveTheStartOfANewOne) {
+  std::thread{[] {
+    std::array<bool, 32> ready{};
+    ready.fill(true);
+    const auto choice_in = [&](std::size_t first, std::size_t count) {
+      return next_ready(std::span{ready}.subspan(first, count), std::identity{}, std::identity{});
+    };
+    for (std::size_t first = 0; first < 8; ++first) EXPECT_EQ(choice_in(first, 2), 0);
+    for (std::size_t first = 0; first < 4; ++first) EXPECT_EQ(choice_in(first, 20), 0);
+  }}.join();
+}
+
 TEST(Rotation, NoRequestStarvesAmongMoreArraysThanAreRemembered) {
   for (const std::size_t arrays : {9, 16, 100}) {
     for (const std::vector<std::size_t>& choices : choices_among(arrays, 64)) {

@@ -73,6 +73,9 @@ TEST_F(Sessions, ErrorsGoToTheHandlerThatWasGiven) {
   EXPECT_FAILS(MPI_Session_init(info, MPI_ERRORS_RETURN, &other), MPI_ERR_INFO_VALUE, "many");
   MPI_Info_free(&info);
   MPI_Comm made{};
+  EXPECT_FAILS(
+      MPI_Comm_create_from_group(MPI_GROUP_EMPTY, "", MPI_INFO_NULL, MPI_ERRORS_RETURN, nullptr),
+      MPI_ERR_ARG, "newcomm");
   EXPECT_FAILS(MPI_Comm_create_from_group(MPI_GROUP_EMPTY, std::string(2000, 't').c_str(),
                                           MPI_INFO_NULL, MPI_ERRORS_RETURN, &made),
                MPI_ERR_ARG, "2000 characters");

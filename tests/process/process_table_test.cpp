@@ -50,10 +50,10 @@ TEST(ProcessTable, CanBeReadWhileItGrows) {
   constexpr int jobs = 200;
   ProcessTable table;
   const std::jthread adder{[&] {
-    for (JobKey key = 0; key < jobs; ++key) table.add(job_of(key, 2));
+    for (JobKey key = 1; key <= jobs; ++key) table.add(job_of(key, 2));
   }};
   for (int job = 0; job < jobs; ++job) {
-    const ProcessName name{static_cast<JobKey>(job), 1};
+    const ProcessName name{static_cast<JobKey>(job) + 1, 1};
     while (!table.find(name)) std::this_thread::yield();
     EXPECT_EQ(table.name_of(Process{2 * job + 1}), name);
   }

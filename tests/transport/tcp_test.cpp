@@ -245,6 +245,9 @@ TEST_F(Tcp, APeerThatComputesEarnsAWarningAndStillGetsItsMessage) {
 }
 
 TEST_F(Tcp, AShortageOfDescriptorsThatPassesIsWaitedOut) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "UBSan opens a pipe to check an object's type, and finds fault if it cannot";
+#endif
   {
     const NoDescriptors none;
     EXPECT_FALSE(try_to_send(*to_other, "early"));

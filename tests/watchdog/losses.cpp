@@ -30,7 +30,7 @@ void check(int code) {
   int number = 0;
   MPI_Error_string(code, text.data(), &number);
   MPI_Error_class(code, &number);
-  throw weft::Error{number == MPI_ERR_PROC_ABORTED ? weft::Errc::lost : weft::Errc::none,
+  throw weft::Error{number == MPIX_ERR_PROC_FAILED ? weft::Errc::lost : weft::Errc::none,
                     text.data()};
 }
 

@@ -163,6 +163,8 @@ void PmiServer::require_fences_can_end(int rank) {
 }
 
 void PmiServer::refuse_fence(int number, int absent) {
+  absent = first_absent_.value_or(absent);  // those who are refused exit too
+  first_absent_ = absent;
   for (int rank = 0; rank < size(); ++rank) {
     Client& client = clients_[rank];
     if (client.round != number || client.state != State::fencing || !client.expects_absences)

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -82,6 +83,7 @@ class PmiServer {
   std::vector<Client> clients_;
   std::vector<int> app_numbers_;
   std::map<int, Round> rounds_;
+  std::optional<int> first_absent_;
   Send send_;
   Options options_;
 };

@@ -54,7 +54,9 @@ class BlockingExchange {
     if (data.size == 0 && is_void(step, frame_)) return;
     const Process from = (*address_.group)[step.peer];
     const Envelope key = address_.envelope_of(from, detail_of(step, frame_));
-    if (Status status; open_.empty() && context_.try_receive(from, key, data, status)) return;
+    if (Status status;
+        open_.empty() && context_.try_receive(communicator_.failure, from, key, data, status))
+      return;
     const auto entered = context_.enter();
     open(new_receive(communicator_, data, key), step);
   }

@@ -82,8 +82,9 @@ void receive_by_request(Communicator& communicator, const View& data, Rank sourc
 [[gnu::always_inline]] inline void receive(Communicator& communicator, const View& data,
                                            Rank source, Tag tag, Status& status) {
   const Envelope key = address_receive(communicator, source, tag);
-  if (!is_peer(communicator, source) || communicator.failure.is_revoked() ||
-      !communicator.context().try_receive(communicator.peers()[source], key, data, status)) {
+  if (!is_peer(communicator, source) ||
+      !communicator.context().try_receive(communicator.failure, communicator.peers()[source], key,
+                                          data, status)) {
     receive_by_request(communicator, View{data}, source, tag, status);
   } else if (is_observing()) [[unlikely]] {
     note_received(status.source, status.bytes);

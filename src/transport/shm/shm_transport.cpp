@@ -1,7 +1,8 @@
 #include "transport/shm/shm_transport.hpp"
-#include "process/process_table.hpp"
 
 #include <algorithm>
+
+#include "process/process_table.hpp"
 
 namespace weft::impl {
 namespace {
@@ -64,7 +65,7 @@ std::unique_ptr<Connection> ShmTransport::connect(Process peer) {
   pair.outgoing_at = node_.reserve(shape.size());
   pair.outgoing = node_.file().map(pair.outgoing_at, shape.size());
   ChannelMemory& memory = memory_in(pair.outgoing);
-  if (is_guest(peer)) memory.writer = processes().name_of(node_.self());
+  memory.writer = processes().name_of(node_.self());
   open_chunks(peer, pair);
   const Rank self = is_guest(peer) ? no_rank : node_.index_of(node_.self());
   return std::make_unique<ShmConnection>(
