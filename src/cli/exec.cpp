@@ -1,4 +1,5 @@
 // `weft exec`: becomes the program, so another launcher's binding, signals and PMI all reach it.
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/program.hpp"
@@ -17,10 +18,23 @@ std::string tasks_on_slurm_node() {
   return {};
 }
 
+bool is_under_hydra() {
+  return !variable("PMI_SIZE").empty() && !variable("MPI_LOCALNRANKS").empty();
+}
+
+/// Even with -disable-auto-cleanup, Hydra kills a host's ranks when a signal has ended one, and
+/// announces other losses with SIGUSR1. A shell turns the first into an exit, and ignores the
+/// second.
+Words shielded_from_hydra(const Words& program) {
+  Words shell{"/bin/sh", "-c", R"(trap "" USR1; "$@"; exit)", "weft"};
+  shell.insert(shell.end(), program.begin(), program.end());
+  return shell;
+}
+
 /// As the launcher has said it. One that has Open MPI's names has said it all.
 RankPlace place_from_launcher() {
   const auto text = [](const char* name) { return std::string{variable(name)}; };
-  if (!variable("PMI_SIZE").empty() && !variable("MPI_LOCALNRANKS").empty()) {
+  if (is_under_hydra()) {
     return {text("PMI_RANK"), text("PMI_SIZE"), text("MPI_LOCALRANKID"), text("MPI_LOCALNRANKS")};
   }
   if (variable("SLURM_STEP_NUM_TASKS").empty() || !variable("OMPI_COMM_WORLD_SIZE").empty())
@@ -42,7 +56,8 @@ int exec(Options& options) {
   options.flag("--shared-heap", shares_heap, shared_heap_help);
   const Words program = options.parse_up_to_program();
   if (shares_heap) preload_shared_heap();
-  become_rank(program);
+  const bool needs_shield = is_under_hydra() && impl::settings().keep_going;
+  become_rank(needs_shield ? shielded_from_hydra(program) : program);
 }
 
 }  // namespace weft::cli

@@ -1,6 +1,5 @@
 // A rank's end of PMI-1, which `weft run`, Hydra and Slurm's pmi2 plugin all serve.
 #include <algorithm>
-#include <csignal>
 #include <fstream>
 #include <mutex>
 #include <string>
@@ -9,7 +8,6 @@
 #include "base/error.hpp"
 #include "base/hex.hpp"
 #include "base/host.hpp"
-#include "base/settings.hpp"
 #include "process/launcher.hpp"
 #include "process/pmi_connection.hpp"
 
@@ -30,13 +28,6 @@ constexpr char last_part = '.';
 
 /// The key in a spawned job's store.
 constexpr std::string_view parentage_key = "weft-parent";
-
-/// With -disable-auto-cleanup, Hydra tells the survivors of a loss by a signal that would end them.
-void ignore_notices_of_hydra() {
-  struct sigaction action{};
-  ::sigaction(SIGUSR1, nullptr, &action);
-  if (action.sa_handler == SIG_DFL) std::signal(SIGUSR1, SIG_IGN);
-}
 
 /// One block of PMI's only request that has several lines. `number` counts from 1.
 std::string spawn_block(const SpawnRequest& request, std::size_t number) {
@@ -64,7 +55,6 @@ class PmiClient final : public Launcher, NameService {
     // Slurm answers -1 for a job of one program.
     program_number_ = std::max(connection_.ask("cmd=get_appnum", "appnum").number("appnum"), 0);
     store_ = connection_.ask("cmd=get_my_kvsname", "my_kvsname").word("kvsname");
-    if (is_hydra() && settings().keep_going) ignore_notices_of_hydra();
     if (is_hydra() && variable("PMI_SPAWNED") == "1") find_parentage();
     set_abort_socket(socket);
   }

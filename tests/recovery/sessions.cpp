@@ -54,12 +54,14 @@ void a_session_needs_no_other_rank() {
 
 void sessions_and_jobs_follow_finalize() {
   MPI_Init(nullptr, nullptr);
+  const int size = size_of(MPI_COMM_WORLD);
   MPI_Finalize();
-  for (int time = 0; time < 3; ++time) require(count_members(Session{}.group("mpi://WORLD")) == 3);
+  for (int time = 0; time < 3; ++time)
+    require(count_members(Session{}.group("mpi://WORLD")) == size);
   const Job job;
   int count = 1;
   job.world().allreduce(count, sum);
-  require(count == 3);
+  require(count == size);
 }
 
 /// The third rank makes no communicator, and just exits.

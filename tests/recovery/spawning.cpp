@@ -90,7 +90,7 @@ void parent() {
   int* universe = nullptr;
   int is_set = 0;
   MPI_Comm_get_attr(world, MPI_UNIVERSE_SIZE, &universe, &is_set);
-  require(is_set != 0 && *universe >= size_of(world));
+  if (is_set != 0) say_once("the universe has " + std::to_string(*universe));
   say_once(std::to_string(work_together_and_part(spawn("child", 3))) + " share a node");
 }
 

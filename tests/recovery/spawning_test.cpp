@@ -17,8 +17,10 @@ ExpectedJob success(const std::string& command, const std::vector<std::string>& 
 
 TEST_F(Spawning, ChildrenShareTheNodeOfTheirParents) {
   const bool has_nodes = !impl::variable("JOB_SETTINGS").ends_with("=tcp");
-  expect_jobs({success(two_ranks + "parent", {has_nodes ? "5 share a node" : ". share a node"}),
-               success(alone + "parent", {has_nodes ? "4 share a node" : ". share a node"})});
+  expect_jobs({success("MPIEXEC_UNIVERSE_SIZE=9 " + two_ranks + "parent",
+                       {"the universe has 9", has_nodes ? "5 share a node" : ". share a node"}),
+               success(alone + "parent", {"the universe has [1-9][0-9]*",
+                                          has_nodes ? "4 share a node" : ". share a node"})});
 }
 
 TEST_F(Spawning, ChildrenSpawnToo) {
