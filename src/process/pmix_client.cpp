@@ -204,7 +204,10 @@ class PmixClient final : public Launcher, NameService {
       apps.push_back(storage.emplace_back(program, request.parentage).describe());
     }
     pmix_nspace_t children{};
-    const pmix_status_t status = pmix_.spawn(nullptr, 0, apps.data(), apps.size(), children);
+    // PRRTE would refuse children for whom no whole core is left.
+    const std::string none = "none";
+    const pmix_info_t unbound = text_directive(PMIX_BINDTO, none);
+    const pmix_status_t status = pmix_.spawn(&unbound, 1, apps.data(), apps.size(), children);
     if (has_succeeded(status)) return;
     fail(Errc::spawn, "the launcher has not started the processes: {}", pmix_.describe(status));
   }

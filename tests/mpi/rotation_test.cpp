@@ -57,6 +57,22 @@ TEST(Rotation, ArraysThatWereLeftUnfinishedDoNotMoveTheStartOfANewOne) {
   }}.join();
 }
 
+TEST(Rotation, ATurnEndsWhenACopyOfItsArrayIsFinishedButNotWhenAnotherArrayIs) {
+  std::thread{[] {
+    std::array handles{1, 2, 3};
+    std::array others{4, 5, 6};
+    std::array copy = handles;
+    const auto choice = [&] {
+      return next_ready(std::span<int>{handles}, std::identity{}, std::identity{});
+    };
+    EXPECT_EQ(choice(), 0);
+    Turns::of_this_thread().forget(std::span<int>{others});
+    EXPECT_EQ(choice(), 1);
+    Turns::of_this_thread().forget(std::span<int>{copy});
+    EXPECT_EQ(choice(), 0);
+  }}.join();
+}
+
 TEST(Rotation, NoRequestStarvesAmongMoreArraysThanAreRemembered) {
   for (const std::size_t arrays : {9, 16, 100}) {
     for (const std::vector<std::size_t>& choices : choices_among(arrays, 64)) {

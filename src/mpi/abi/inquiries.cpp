@@ -10,10 +10,16 @@
 namespace weft::mpi {
 namespace {
 
-#ifdef WEFT_OPEN_MPI_ABI
-constexpr bool names_rare_types = false;  // a program built against Open MPI has no names for them
-#else
+// All these types work, but the release that an interface stands in for may have no names for them.
+#if defined(WEFT_STANDARD_ABI)
+constexpr bool names_sized_logicals = true;
 constexpr bool names_rare_types = true;
+#elif defined(WEFT_OPEN_MPI_ABI)
+constexpr bool names_sized_logicals = true;
+constexpr bool names_rare_types = false;
+#else
+constexpr bool names_sized_logicals = false;
+constexpr bool names_rare_types = false;
 #endif
 
 /// Weft's Fortran types are fixed, as those of gfortran by default.
@@ -26,9 +32,9 @@ Info::Entries fortran_types() {
     for (const char* const type : types)
       entries.emplace_back(fmt::format("mpi_{}_supported", type), are_supported ? "true" : "false");
   };
-  add({"logical1", "logical2", "logical4", "logical8", "integer1", "integer2", "integer4",
-       "integer8", "real4", "real8", "real16", "complex8", "complex16", "complex32",
-       "double_complex"},
+  add({"logical1", "logical2", "logical4", "logical8"}, names_sized_logicals);
+  add({"integer1", "integer2", "integer4", "integer8", "real4", "real8", "real16", "complex8",
+       "complex16", "complex32", "double_complex"},
       true);
   add({"logical16", "integer16", "real2", "complex4"}, names_rare_types);
   return entries;
