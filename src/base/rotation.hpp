@@ -36,14 +36,14 @@ class Turns {
   /// 0 for an array that has no turn.
   template <class Item>
   std::size_t peek(std::span<Item> items) {
-    const Turn* const known = is_used_ ? find(items.data(), items.size()) : nullptr;
+    const Turn* const known = is_used_ ? find(address_of(items), items.size()) : nullptr;
     return known != nullptr ? known->next : 0;
   }
 
   /// An array that may have lost its place before begins anywhere.
   template <class Item>
   Turn& in(std::span<Item> items) {
-    const Turn fresh{static_cast<const void*>(items.data()), items.size()};
+    const Turn fresh{address_of(items), items.size()};
     if (Turn* const known = find(fresh.array, fresh.size)) return *known;
     is_used_ = true;
     if (Turn* const free = find(nullptr, 0)) return *free = fresh;
@@ -62,7 +62,8 @@ class Turns {
     if (!is_used_) return;
     for (Turn& turn : turns_) {
       if (turn.array == nullptr || turn.size != items.size()) continue;
-      if (turn.array == items.data() || turn.handle == handle_of(items[turn.waiting])) turn = {};
+      if (turn.array == address_of(items) || turn.handle == handle_of(items[turn.waiting]))
+        turn = {};
     }
   }
 
@@ -79,6 +80,11 @@ class Turns {
  private:
   /// A Bloom filter of arrays.
   using Filter = std::bitset<256>;
+
+  template <class Item>
+  static const void* address_of(std::span<Item> items) {
+    return static_cast<const void*>(items.data());
+  }
 
   static Filter filter_of(const Turn& turn) {
     const std::uint64_t hash = scramble(scramble(std::hash<const void*>{}(turn.array)) + turn.size);

@@ -12,6 +12,7 @@
 namespace weft::mpi {
 namespace {
 
+// NOLINTNEXTLINE(readability-function-size): a table, whose switch has the compiler find gaps
 int class_for(Errc code) {
   switch (code) {
     case Errc::argument:

@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "comm/construction.hpp"
-#include "runtime/stages.hpp"
 #include "comm/job.hpp"
+#include "runtime/stages.hpp"
 
 namespace weft::impl {
 namespace {
@@ -58,8 +58,7 @@ void close_at_exit(int /*status*/, void* /*unused*/) try {
   if (std::exchange(stage, Stage::closed) == Stage::closed) return;
   close_network();
   the_launcher->leave();
-} catch (
-    const Error&) {  // NOLINT(bugprone-empty-catch): a launcher that has gone needs no farewell
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the launcher has gone
 }
 
 void leave_for_now() {

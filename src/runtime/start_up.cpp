@@ -201,8 +201,8 @@ JobState& connect_ranks(Launcher& launcher) {
   launcher.locate();
   prepare_records(launcher);
   JobState& job = join_node(launcher);
-  job.family =
-      launcher.parentage() ? launcher.parentage()->family : watchdog::look_up_job_name(launcher);
+  const std::optional<Parentage>& parentage = launcher.parentage();
+  job.family = parentage ? parentage->family : watchdog::look_up_job_name(launcher);
   job.has_network = needs_network(launcher);
   if (job.has_network) {
     the_network = open_network(launcher, job.contexts.doorbell()).release();

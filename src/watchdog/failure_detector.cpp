@@ -103,8 +103,11 @@ void FailureDetector::connect_to_guests() {
       };
       if (std::ranges::any_of(keep_alives_, is_to_it)) continue;
       KeepAlive keep_alive{name, connect_to(guest), true};
-      const int error = keep_alive.connection.failure();
-      error == 0 ? add(std::move(keep_alive)) : note_break(keep_alive, error);
+      if (const int error = keep_alive.connection.failure()) {
+        note_break(keep_alive, error);
+      } else {
+        add(std::move(keep_alive));
+      }
     }
   } while (are_guests_stale_);
 }

@@ -42,10 +42,12 @@ std::vector<std::string> join_with(const std::string& mapping_reply, bool is_ran
           return hosts_seen_by(socket.get(), rank);
         }));
   }
-  cli::PmiServer server{std::vector<int>(ranks), [&](int rank, const std::string& line) {
+  cli::PmiServer server{std::vector<int>(ranks),
+                        [&](int rank, const std::string& line) {
                           const bool is_mapping = line.find("value=(vector") != std::string::npos;
                           write_all(watched[rank].fd, (is_mapping ? mapping_reply : line) + '\n');
-                        }, {}};
+                        },
+                        {}};
   for (int open = ranks; open > 0 && ::poll(watched.data(), ranks, -1) > 0;) {
     for (int rank = 0; rank < ranks; ++rank) {
       if (watched[rank].revents == 0) continue;

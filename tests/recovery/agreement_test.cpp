@@ -21,7 +21,7 @@ class Assembly {
   void run(int losses) {
     for (int self = 0; self < size(); ++self) later([this, self] { begin(self); });
     while (!events_.empty()) {
-      if (losses > 0 && random_() % (2 * size()) == 0) {
+      if (losses > 0 && random_() % (2 * members_.size()) == 0) {
         lose(static_cast<int>(random_() % size()));
         --losses;
       }

@@ -89,7 +89,7 @@ void parent() {
   require(parents() == MPI_COMM_NULL);
   int* universe = nullptr;
   int is_set = 0;
-  MPI_Comm_get_attr(world, MPI_UNIVERSE_SIZE, &universe, &is_set);
+  MPI_Comm_get_attr(world, MPI_UNIVERSE_SIZE, static_cast<void*>(&universe), &is_set);
   if (is_set != 0) say_once("the universe has " + std::to_string(*universe));
   say_once(std::to_string(work_together_and_part(spawn("child", 3))) + " share a node");
 }
@@ -138,7 +138,7 @@ void several_programs() {
 void tell() {
   int* number = nullptr;
   int is_set = 0;
-  MPI_Comm_get_attr(world, MPI_APPNUM, &number, &is_set);
+  MPI_Comm_get_attr(world, MPI_APPNUM, static_cast<void*>(&number), &is_set);
   const char* const colour = std::getenv("COLOUR");
   std::printf("program %d in %s has %s\n", *number,
               std::filesystem::current_path().filename().c_str(),

@@ -134,7 +134,10 @@ std::optional<watchdog::Connection> Port::take_caller() {
 bool Port::hear(watchdog::Connection& caller, std::optional<watchdog::Connection>& admitted) const {
   const std::optional<std::string> line = caller.hear(longest_greeting, in(0s));
   if (!line) return caller.failure() != 0;
-  if (*line == secret_) admitted = std::move(caller);
+  if (*line == secret_) {
+    admitted = std::move(caller);
+    return true;
+  }
   if (!line->starts_with(secret_ + ' ')) return true;
   caller.say(std::string{welcome}, in(time_to_answer));
   fail(Errc::spawn,
