@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_package(cereal REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
@@ -16,6 +17,7 @@ endfunction()
 weft_benchmark(plan_building SOURCES plan_building.cpp USES weft_plan benchmark::benchmark)
 weft_benchmark(building_blocks SOURCES kernels.cpp matching.cpp packing.cpp
                USES weft_rma weft_p2p benchmark::benchmark_main)
+weft_benchmark(api_costs SOURCES api_costs.cpp USES weft cereal::cereal)
 weft_benchmark(api_times SOURCES api_times.cpp USES weft)
 weft_benchmark(collective_time SOURCES collective_time.cpp USES weft)
 weft_benchmark(persistent_start SOURCES persistent_start.cpp USES weft)

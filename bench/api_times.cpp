@@ -83,6 +83,11 @@ void time_active_messages(weft::Communicator& world, std::size_t length) {
     time_call(world, "active-message", 0, [&] {
       if (world.rank() == first) dispatcher.invoke(count, second, 0, {}).wait();
     });
+    time_call(world, "1000-detached-messages", 0, [&] {
+      for (int i = 0; i < 1000 && world.rank() == first; ++i)
+        dispatcher.invoke_detached(count, second, 0);
+      dispatcher.drain();
+    });
   }
   dispatcher.drain();
 }

@@ -10,7 +10,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded by the jobs that need them, so no tool finds them.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw1, libfabric1, libpmix2")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcereal-dev, libdw1, libfabric1, libpmix2")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gfortran, mpich")
 
 include(CPack)

@@ -7,3 +7,9 @@ foreach(example IN ITEMS background_sum checkpoint conjugate_gradient gradient_b
 endforeach()
 target_link_libraries(healing PRIVATE Weft::mpi)
 target_link_libraries(inside_mpi PRIVATE Weft::mpi)
+
+find_package(cereal QUIET)
+if(cereal_FOUND)
+  add_executable(sample_sort sample_sort.cpp)
+  target_link_libraries(sample_sort PRIVATE Weft::weft cereal::cereal)
+endif()

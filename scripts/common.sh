@@ -4,9 +4,9 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # shellcheck disable=SC2034  # the scripts that source this use it
-build_packages=(g++ gfortran cmake ninja-build ccache pkg-config python3 libboost-dev libcli11-dev
-  libdw-dev libfabric-dev libfmt-dev libhwloc-dev libhwy-dev libpmix-dev libtomlplusplus-dev
-  nlohmann-json3-dev)
+build_packages=(g++ gfortran cmake ninja-build ccache pkg-config python3 libboost-dev libcereal-dev
+  libcli11-dev libdw-dev libfabric-dev libfmt-dev libhwloc-dev libhwy-dev libpmix-dev
+  libtomlplusplus-dev nlohmann-json3-dev)
 # MPICH and Open MPI are there to be compared with: their headers for the ABIs, their bindings for
 # Fortran, and MPICH's launcher for start-up.
 # shellcheck disable=SC2034

@@ -1,3 +1,4 @@
+find_package(cereal REQUIRED)
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
@@ -101,6 +102,14 @@ function(weft_test_without_cross_memory program ranks)
   add_test(NAME ${name} COMMAND without_cross_memory ${PROJECT_BINARY_DIR}/bin/weft run -n ${ranks}
            $<TARGET_FILE:${program}> --gtest_brief=1 ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks})
+endfunction()
+
+# weft_jobs_test(PROGRAM NAME FILTER SETTINGS LABEL) runs a program whose tests start jobs, which get
+# those settings.
+function(weft_jobs_test program name filter settings label)
+  add_test(NAME ${program}.${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${program}.${name} PROPERTIES TIMEOUT 900 PROCESSORS 4 LABELS "${label}"
+                       ENVIRONMENT "JOB_SETTINGS=FI_TCP_IFACE=lo ${settings}")
 endfunction()
 
 # expect_ending(NAME STATUS TEXT COMMAND...) checks a command's exit status and output.

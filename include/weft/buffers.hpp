@@ -4,10 +4,13 @@
 #include <weft/detail/access.hpp>
 #include <weft/detail/operand.hpp>
 #include <weft/detail/values.hpp>
+#include <weft/error.hpp>
 #include <weft/layout.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <span>
+#include <string>
 #include <type_traits>
 
 namespace weft {
@@ -53,9 +56,34 @@ class Blocks {
   detail::Shape shape_;  // keeps the layout of a selection alive
 };
 
+/// What `buckets` returns. Like a span, it refers to what it was made from.
+template <class Value>
+class Buckets {
+ public:
+  Buckets(const void* buckets, const detail::Partition& partition, const detail::Resizer& resizer)
+      : buckets_{buckets}, partition_{partition}, resizer_{resizer} {}
+
+ private:
+  friend detail::Access;
+
+  // Its one byte lets a call see that an input is also its output.
+  [[nodiscard]] detail::Operand operand() const {
+    const bool can_resize = resizer_.resize_bucket != nullptr;
+    return {buckets_, 1, sizeof(Value), nullptr, can_resize ? &resizer_ : nullptr, &partition_};
+  }
+
+  const void* buckets_;
+  detail::Partition partition_;
+  detail::Resizer resizer_;
+};
+
+/// See <weft/serialized.hpp>.
+template <class T>
+class Serialized;
+
 namespace detail {
 
-enum class Wrapper { none, selection, resizing, blocks };
+enum class Wrapper { none, selection, resizing, blocks, buckets, serialized };
 
 template <class Value, Wrapper kind>
 struct Wrapped {
@@ -71,11 +99,27 @@ template <class Argument, class Value>
 struct Describe<Argument, Resizing<Value>> : Wrapped<Value, Wrapper::resizing> {};
 template <class Argument, class Value>
 struct Describe<Argument, Blocks<Value>> : Wrapped<Value, Wrapper::blocks> {};
+template <class Argument, class Value>
+struct Describe<Argument, Buckets<Value>> : Wrapped<Value, Wrapper::buckets> {};
+template <class Argument, class T>
+struct Describe<Argument, Serialized<T>> : Wrapped<T, Wrapper::serialized> {};
 
 template <class Argument>
 using ValueOf = std::remove_const_t<typename Describe<Argument>::Element>;
 template <class Argument>
 inline constexpr Wrapper wrapper_of = Describe<Argument>::wrapper;
+template <class Argument, class Bare = std::remove_cvref_t<Argument>>
+inline constexpr bool is_serialized = false;
+template <class Argument, class T>
+inline constexpr bool is_serialized<Argument, Serialized<T>> = true;
+/// Whether a call sets its size, if it is an output.
+template <class Argument>
+inline constexpr bool resizes =
+    wrapper_of<Argument> == Wrapper::resizing || wrapper_of<Argument> == Wrapper::buckets;
+
+/// The calls on serialized values, which <weft/serialized.hpp> defines.
+template <Form form>
+struct SerializedCalls;
 
 template <class Argument>
 Operand operand_of(Argument& argument) {
@@ -83,6 +127,11 @@ Operand operand_of(Argument& argument) {
     require_sendable<ValueOf<Argument>>();
     const auto elements = as_span(argument);
     return {elements.data(), elements.size_bytes(), sizeof(ValueOf<Argument>)};
+  } else if constexpr (is_serialized<Argument>) {
+    static_assert(never<Argument>,
+                  "weft: this call takes no serialized value; use it on both sides of a blocking "
+                  "or nonblocking message, bcast, gather, scatter, allgather or alltoall");
+    return {};
   } else {
     return Access::operand(argument);
   }
@@ -104,11 +153,36 @@ Container erase_container(Values& values) {
 }
 
 template <class Values>
-Resizing<ValueOf<Values>> make_resizing(Values& values, const Container& counts) {
+concept HasStandardAllocator =
+    std::same_as<typename Values::allocator_type, std::allocator<typename Values::value_type>>;
+
+template <class Values>
+Resizing<ValueOf<Values>> make_resizing(Values& values, Resizer resizer) {
   require_sendable<ValueOf<Values>>();
-  return Resizing<ValueOf<Values>>{{erase_container(values), counts}, [](void* object) {
-                                     return as_span(*static_cast<Values*>(object));
-                                   }};
+  resizer.values = erase_container(values);
+  resizer.has_standard_allocator &= HasStandardAllocator<Values>;
+  return Resizing<ValueOf<Values>>{
+      resizer, [](void* object) { return as_span(*static_cast<Values*>(object)); }};
+}
+
+template <class Outer>
+Resizer bucket_resizer(Outer& all) {
+  const auto resize = [](void* object, std::size_t count) -> void* {
+    Outer& outer = *static_cast<Outer*>(object);
+    if constexpr (requires { outer.resize(count); }) {
+      outer.resize(count);
+    } else if (std::ranges::size(outer) != count) {
+      throw Error{Errc::count, "the output has " + std::to_string(std::ranges::size(outer)) +
+                                   " buckets, but needs " + std::to_string(count)};
+    }
+    return nullptr;
+  };
+  const auto resize_bucket = [](void* object, std::size_t block, std::size_t count) -> void* {
+    auto& bucket = (*static_cast<Outer*>(object))[block];
+    bucket.resize(count);
+    return std::ranges::data(bucket);
+  };
+  return {.values = {&all, resize}, .counts = {}, .resize_bucket = resize_bucket};
 }
 
 template <class Data>
@@ -147,7 +221,7 @@ inline constexpr bool is_layout<Layout<T, Value>> = true;
 
 }  // namespace detail
 
-/// As the output of a blocking call: the call resizes `values` to just what arrives.
+/// As an output: the call resizes `values` to just what arrives.
 template <class Values>
 [[nodiscard]] auto resizing(Values& values) {
   return detail::make_resizing(values, {});
@@ -158,7 +232,10 @@ template <class Values, class Counts>
 [[nodiscard]] auto resizing(Values& values, Counts& counts) {
   static_assert(std::is_same_v<detail::ElementOf<Counts>, std::size_t>,
                 "weft: counts are std::size_t");
-  return detail::make_resizing(values, detail::erase_container(counts));
+  return detail::make_resizing(values,
+                               {.values = {},
+                                .counts = detail::erase_container(counts),
+                                .has_standard_allocator = detail::HasStandardAllocator<Counts>});
 }
 
 /// Divides `data` into one block for each peer. `parts` holds their counts (`std::size_t`), if they
@@ -183,6 +260,25 @@ template <class Data>
   return detail::make_blocks(
       std::forward<Data>(data),
       {.blocks = counts.size(), .counts = counts.data(), .offsets = offsets, .has_offsets = true});
+}
+
+/// One block for each peer, each in a contiguous range of its own, as in a vector of vectors. As an
+/// output, the call resizes `all` and each bucket if they can be; spans must have the right sizes.
+template <std::ranges::random_access_range Outer>
+[[nodiscard]] auto buckets(Outer& all) {
+  using Bucket = std::remove_reference_t<std::ranges::range_reference_t<Outer>>;
+  using Value = detail::ValueOf<Bucket>;
+  detail::require_sendable<Value>();
+  detail::Partition partition;
+  partition.blocks = std::ranges::size(all);
+  partition.bucket_of = [](const void* object, std::size_t block) {
+    return std::as_bytes(detail::as_span((*static_cast<const Outer*>(object))[block]));
+  };
+  if constexpr (detail::Resizable<Bucket>) {
+    return Buckets<Value>{&all, partition, detail::bucket_resizer(all)};
+  } else {
+    return Buckets<detail::ElementOf<Bucket>>{&all, partition, {}};
+  }
 }
 
 }  // namespace weft

@@ -6,7 +6,9 @@
 #include <weft/detail/collectives.hpp>
 #include <weft/detail/list.hpp>
 #include <weft/detail/own_collective.hpp>
+#include <weft/detail/sparse.hpp>
 #include <weft/export.hpp>
+#include <weft/future.hpp>
 #include <weft/request.hpp>
 #include <weft/types.hpp>
 
@@ -50,9 +52,12 @@ struct Message {
 }  // namespace detail
 
 /// A group of ranks with a message space of its own. A buffer argument is a contiguous range, a
-/// single value, a `Selection`, or where noted the result of `resizing` or `blocks`.
+/// single value, a `Selection`, or where noted the result of `resizing`, `blocks`, `buckets` or
+/// `serialized`.
 class WEFT_EXPORT Communicator {
   using Form = detail::Form;
+  using RankArgument = detail::RankArgument;
+  using TagArgument = detail::TagArgument;
 
  public:
   /// Empty: it has no ranks, and calls on it throw.
@@ -116,17 +121,26 @@ class WEFT_EXPORT Communicator {
   // Messages.
 
   template <class Data>
-  void send(Data&& data, Rank destination, Tag tag = {}, SendMode mode = {}) const {
-    run_send({detail::input<Form::blocking, Data>(data), destination, tag}, mode);
+  void send(Data&& data, RankArgument destination, TagArgument tag = {}, SendMode mode = {}) const {
+    if constexpr (detail::is_serialized<Data>) {
+      send(data.encode("send"), destination, tag, mode);
+    } else {
+      run_send({detail::input<Form::blocking, Data>(data), destination, tag}, mode);
+    }
   }
   template <class Data>
-  [[nodiscard]] Request isend(Data&& data, Rank destination, Tag tag = {},
+  [[nodiscard]] Request isend(Data&& data, RankArgument destination, TagArgument tag = {},
                               SendMode mode = {}) const {
     constexpr Form form = Form::nonblocking;
-    return request_send({detail::input<form, Data>(data), destination, tag}, mode, form);
+    if constexpr (detail::is_serialized<Data>) {
+      return data.template lend<form>(
+          "isend", [&](const auto& bytes) { return isend(bytes, destination, tag, mode); });
+    } else {
+      return request_send({detail::input<form, Data>(data), destination, tag}, mode, form);
+    }
   }
   template <class Data>
-  [[nodiscard]] Request persistent_send(Data&& data, Rank destination, Tag tag = {},
+  [[nodiscard]] Request persistent_send(Data&& data, RankArgument destination, TagArgument tag = {},
                                         SendMode mode = {}) const {
     constexpr Form form = Form::persistent;
     return request_send({detail::input<form, Data>(data), destination, tag}, mode, form);
@@ -134,12 +148,17 @@ class WEFT_EXPORT Communicator {
 
   /// The message may be shorter than `data`, but not longer unless that is `resizing`.
   template <class Data>
-  Status receive(Data&& data, Rank source, Tag tag = {}) const {
-    return run_receive({detail::output<Form::blocking, Data>(data), source, tag});
+  Status receive(Data&& data, RankArgument source, TagArgument tag = {}) const {
+    if constexpr (detail::is_serialized<Data>) {
+      return data.template fill<Form::blocking>(
+          "receive", [&](const auto& bytes) { return receive(bytes, source, tag); });
+    } else {
+      return run_receive({detail::output<Form::blocking, Data>(data), source, tag});
+    }
   }
   /// Returns a container of the message's size, or a value that the message must fill.
   template <class T>
-  [[nodiscard]] T receive(Rank source, Tag tag = {}) const {
+  [[nodiscard]] T receive(RankArgument source, TagArgument tag = {}) const {
     T result{};
     if constexpr (detail::Resizable<T>) {
       receive(resizing(result), source, tag);
@@ -149,90 +168,127 @@ class WEFT_EXPORT Communicator {
     return result;
   }
   template <class Data>
-  [[nodiscard]] Request ireceive(Data&& data, Rank source, Tag tag = {}) const {
+  [[nodiscard]] Request ireceive(Data&& data, RankArgument source, TagArgument tag = {}) const {
     constexpr Form form = Form::nonblocking;
-    return request_receive({detail::output<form, Data>(data), source, tag}, form);
+    if constexpr (detail::is_serialized<Data>) {
+      return data.template fill<form>(
+          "ireceive", [&](const auto& bytes) { return ireceive(bytes, source, tag); });
+    } else {
+      return request_receive({detail::output<form, Data>(data), source, tag}, form);
+    }
   }
   template <class Data>
-  [[nodiscard]] Request persistent_receive(Data&& data, Rank source, Tag tag = {}) const {
+  [[nodiscard]] Request persistent_receive(Data&& data, RankArgument source,
+                                           TagArgument tag = {}) const {
     constexpr Form form = Form::persistent;
     return request_receive({detail::output<form, Data>(data), source, tag}, form);
   }
 
   /// Sends `in` and receives `out` at the same time, so a ring of them cannot deadlock.
   template <class In, class Out>
-  Status exchange(In&& in, Rank destination, Out&& out, Rank source, Tag tag = {}) const {
-    return run_exchange({detail::input<Form::blocking, In>(in), destination, tag},
-                        {detail::output<Form::blocking, Out>(out), source, tag}, false);
+  Status exchange(In&& in, RankArgument destination, Out&& out, RankArgument source,
+                  TagArgument tag = {}) const {
+    if constexpr (detail::is_serialized<In> && detail::is_serialized<Out>) {
+      return out.template fill<Form::blocking>("exchange", [&](const auto& bytes) {
+        return exchange(in.encode("exchange"), destination, bytes, source, tag);
+      });
+    } else {
+      return run_exchange({detail::input<Form::blocking, In>(in), destination, tag},
+                          {detail::output<Form::blocking, Out>(out), source, tag}, false);
+    }
   }
   template <class Data>
-  Status exchange(Data&& data, Rank destination, Rank source, Tag tag = {}) const {
+  Status exchange(Data&& data, RankArgument destination, RankArgument source,
+                  TagArgument tag = {}) const {
     const detail::Operand both = detail::in_place<Form::blocking, Data>(data);
     return run_exchange({both, destination, tag}, {both, source, tag}, true);
   }
   template <class In, class Out>
-  [[nodiscard]] Request iexchange(In&& in, Rank destination, Out&& out, Rank source,
-                                  Tag tag = {}) const {
+  [[nodiscard]] Request iexchange(In&& in, RankArgument destination, Out&& out, RankArgument source,
+                                  TagArgument tag = {}) const {
+    static_assert(!detail::resizes<Out>, "weft: iexchange cannot resize; use isend and ireceive");
     return request_exchange({detail::input<Form::nonblocking, In>(in), destination, tag},
                             {detail::output<Form::nonblocking, Out>(out), source, tag}, false);
   }
   template <class Data>
-  [[nodiscard]] Request iexchange(Data&& data, Rank destination, Rank source, Tag tag = {}) const {
+  [[nodiscard]] Request iexchange(Data&& data, RankArgument destination, RankArgument source,
+                                  TagArgument tag = {}) const {
     const detail::Operand both = detail::in_place<Form::nonblocking, Data>(data);
     return request_exchange({both, destination, tag}, {both, source, tag}, true);
   }
 
   /// Waits for a message and describes it, without receiving it.
-  Status probe(Rank source, Tag tag = {}) const;
-  [[nodiscard]] std::optional<Status> try_probe(Rank source, Tag tag = {}) const;
+  Status probe(RankArgument source, TagArgument tag = {}) const;
+  [[nodiscard]] std::optional<Status> try_probe(RankArgument source, TagArgument tag = {}) const;
 
-  // Collectives. `detail::Collectives` declares their arguments.
+  // Collectives. `detail::Collectives` declares their arguments. The first overload of each is for
+  // calls that give a request or a value, which must not be dropped.
 
-#define WEFT_FORM(family, result, form, call, name)                                        \
-  template <class... Arguments>                                                            \
-  result call(Arguments&&... arguments) const {                                            \
-    return detail::family<form>{*this, #call}.name(std::forward<Arguments>(arguments)...); \
+#define WEFT_FORM(family, form, call, name, usage)                                               \
+  template <class... Arguments>                                                                  \
+    requires requires(detail::family<Form::form> calls, Arguments&&... arguments) {              \
+      { calls.name(std::forward<Arguments>(arguments)...) } -> detail::Object;                   \
+    }                                                                                            \
+  [[nodiscard]] auto call(Arguments&&... arguments) const {                                      \
+    return detail::family<Form::form>{*this, #call}.name(std::forward<Arguments>(arguments)...); \
+  }                                                                                              \
+  template <class... Arguments>                                                                  \
+  decltype(auto) call(Arguments&&... arguments) const {                                          \
+    const detail::family<Form::form> calls{*this, #call};                                        \
+    if constexpr (requires { calls.name(std::forward<Arguments>(arguments)...); }) {             \
+      return calls.name(std::forward<Arguments>(arguments)...);                                  \
+    } else {                                                                                     \
+      static_assert(detail::never<Arguments...>, "weft: " #call " takes " usage                  \
+                                                 "; an op is such as weft::sum, and a root is "  \
+                                                 "such as weft::Rank{0}");                       \
+    }                                                                                            \
   }
-#define WEFT_FORMS(family, name)                                             \
-  WEFT_FORM(family, void, Form::blocking, name, name)                        \
-  WEFT_FORM(family, [[nodiscard]] Request, Form::nonblocking, i##name, name) \
-  WEFT_FORM(family, [[nodiscard]] Request, Form::persistent, persistent_##name, name)
-#define WEFT_COLLECTIVE(name) WEFT_FORMS(Collectives, name)
+#define WEFT_TWO_FORMS(family, name, usage)      \
+  WEFT_FORM(family, blocking, name, name, usage) \
+  WEFT_FORM(family, nonblocking, i##name, name, usage)
+#define WEFT_FORMS(family, name, usage) \
+  WEFT_TWO_FORMS(family, name, usage)   \
+  WEFT_FORM(family, persistent, persistent_##name, name, usage)
+#define WEFT_COLLECTIVE(name, usage) WEFT_FORMS(Collectives, name, usage)
 
-  WEFT_COLLECTIVE(barrier)              // ()
-  WEFT_COLLECTIVE(fanin)                // (root)
-  WEFT_COLLECTIVE(fanout)               // (root)
-  WEFT_COLLECTIVE(bcast)                // (data, root)
-  WEFT_COLLECTIVE(reduce)               // (in, out, op, root) or (data, op, root)
-  WEFT_COLLECTIVE(allreduce)            // (in, out, op) or (data, op)
-  WEFT_COLLECTIVE(scan)                 // likewise
-  WEFT_COLLECTIVE(exscan)               // likewise
-  WEFT_COLLECTIVE(reduce_scatter)       // likewise
-  WEFT_COLLECTIVE(reduce_scatterv)      // (blocks, out, op) or (blocks, op)
-  WEFT_COLLECTIVE(gather)               // (in, out, root) or (data, root)
-  WEFT_COLLECTIVE(gatherv)              // (in, blocks, root) or (blocks, root)
-  WEFT_COLLECTIVE(scatter)              // (in, out, root) or (data, root)
-  WEFT_COLLECTIVE(scatterv)             // (blocks, out, root) or (blocks, root)
-  WEFT_COLLECTIVE(allgather)            // (in, out) or (data)
-  WEFT_COLLECTIVE(allgatherv)           // (in, blocks) or (blocks)
-  WEFT_COLLECTIVE(alltoall)             // (in, out) or (data)
-  WEFT_COLLECTIVE(alltoallv)            // (blocks, blocks) or (blocks)
-  WEFT_COLLECTIVE(neighbor_allgather)   // (in, out)
-  WEFT_COLLECTIVE(neighbor_allgatherv)  // (in, blocks)
-  WEFT_COLLECTIVE(neighbor_alltoall)    // (in, out)
-  WEFT_COLLECTIVE(neighbor_alltoallv)   // (blocks, blocks)
+  WEFT_COLLECTIVE(barrier, "()")
+  WEFT_COLLECTIVE(fanin, "(root)")
+  WEFT_COLLECTIVE(fanout, "(root)")
+  WEFT_COLLECTIVE(bcast, "(data, root)")
+  WEFT_COLLECTIVE(reduce, "(in, out, op, root) or (data, op, root)")
+  WEFT_COLLECTIVE(allreduce, "(in, out, op) or (data, op)")
+  WEFT_COLLECTIVE(scan, "(in, out, op) or (data, op)")
+  WEFT_COLLECTIVE(exscan, "(in, out, op) or (data, op)")
+  WEFT_COLLECTIVE(reduce_scatter, "(in, out, op) or (data, op)")
+  WEFT_COLLECTIVE(reduce_scatterv, "(blocks, out, op) or (blocks, op)")
+  WEFT_COLLECTIVE(gather, "(in, out, root) or (data, root)")
+  WEFT_COLLECTIVE(gatherv, "(in, blocks, root) or (data, root)")
+  WEFT_COLLECTIVE(scatter, "(in, out, root) or (data, root)")
+  WEFT_COLLECTIVE(scatterv, "(blocks, out, root) or (blocks, root)")
+  WEFT_COLLECTIVE(allgather, "(in, out) or (data)")
+  WEFT_COLLECTIVE(allgatherv, "(in, blocks) or (data)")
+  WEFT_COLLECTIVE(alltoall, "(in, out) or (data)")
+  WEFT_COLLECTIVE(alltoallv, "(blocks, blocks) or (blocks)")
+  WEFT_COLLECTIVE(neighbor_allgather, "(in, out)")
+  WEFT_COLLECTIVE(neighbor_allgatherv, "(in, blocks)")
+  WEFT_COLLECTIVE(neighbor_alltoall, "(in, out)")
+  WEFT_COLLECTIVE(neighbor_alltoallv, "(blocks, blocks)")
+  WEFT_TWO_FORMS(SparseExchange, sparse_alltoall, "(outgoing, incoming) or (outgoing)")
 
   // A program's own. See <weft/plan.hpp>.
-  WEFT_FORMS(OwnCollective, run)  // (algorithm), (algorithm, in, out) or (algorithm, in, out, op)
-  WEFT_FORMS(OwnCollective, run_in_place)  // (algorithm, data) or (algorithm, data, op)
+  WEFT_FORMS(OwnCollective, run, "(algorithm), (algorithm, in, out) or (algorithm, in, out, op)")
+  WEFT_FORMS(OwnCollective, run_in_place, "(algorithm, data) or (algorithm, data, op)")
 
 #undef WEFT_COLLECTIVE
 #undef WEFT_FORMS
+#undef WEFT_TWO_FORMS
 #undef WEFT_FORM
 
   /// A broadcast from the one rank that passes `is_root`. Returns that rank.
   template <class Data>
   Rank bcast_from_any(Data&& data, bool is_root) const {
+    static_assert(detail::is_writable<Data>,
+                  "weft: a buffer that receives cannot be const, or a temporary");
     constexpr const char* call = "bcast_from_any";
     const Rank root = detail::find_root(*this, call, is_root);
     detail::Collectives<Form::blocking>{*this, call}.bcast(std::forward<Data>(data), root);

@@ -2,18 +2,20 @@
 #pragma once
 
 #include <weft/communicator.hpp>
-#include <weft/detail/combiner.hpp>
 #include <weft/detail/delivery.hpp>
 #include <weft/detail/list.hpp>
 #include <weft/export.hpp>
+#include <weft/future.hpp>
 #include <weft/memory.hpp>
 #include <weft/request.hpp>
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace weft {
 
@@ -21,8 +23,9 @@ namespace impl::lending {
 class Dispatcher;
 }
 
-/// Names a handler that takes small `Arguments` and any number of buffers of `T`.
-template <class Arguments, class T = std::byte>
+/// Names a handler that takes small arguments and any number of buffers of `T`. `Signature` is the
+/// arguments' type, or `Result(Arguments)` for a handler that returns a value.
+template <class Signature, class T = std::byte>
 struct Action {
   std::uint32_t id;
 };
@@ -48,7 +51,20 @@ class Lent {
 
 namespace detail {
 
-inline constexpr std::size_t most_argument_bytes = 4096;
+template <class Signature>
+struct SignatureParts {
+  using Arguments = Signature;
+  using Result = void;
+};
+template <class Returned, class Taken>
+struct SignatureParts<Returned(Taken)> {
+  using Arguments = Taken;
+  using Result = Returned;
+};
+template <class Signature>
+using ArgumentsOf = typename SignatureParts<Signature>::Arguments;
+template <class Signature>
+using ResultOf = typename SignatureParts<Signature>::Result;
 
 /// Refuses an index past the last buffer.
 WEFT_EXPORT Landing& landing_at(const char* call, const Delivered& message, std::size_t index);
@@ -57,27 +73,55 @@ WEFT_EXPORT void choose_landing(const Delivered& message, std::size_t index,
 /// Hands a block of the pool to the program.
 WEFT_EXPORT Landing take_landing(const Delivered& message, std::size_t index);
 
-template <class Arguments, class T>
-constexpr ActionType type_of(Action<Arguments, T> action) {
-  require_sendable<Arguments>();
+template <class Signature, class T>
+constexpr ActionType type_of(Action<Signature, T> action) {
   require_sendable<T>();
-  static_assert(sizeof(Arguments) <= most_argument_bytes,
-                "weft: arguments are limited to 4096 bytes; lend the rest as a buffer");
-  return {action.id, sizeof(Arguments), sizeof(T), alignof(T)};
+  return {action.id, Wire<ArgumentsOf<Signature>>::size, sizeof(T), alignof(T),
+          Wire<ResultOf<Signature>>::size};
+}
+
+/// Runs `invoke(sink)`, and gives a future of what the sink takes.
+template <class Result>
+auto await_result(const auto& invoke) {
+  using Value = typename Wire<Result>::Value;
+  if constexpr (!is_serialized<Result>) {
+    auto slot = std::make_shared<std::optional<Value>>();
+    Request request = invoke(ResultSink{slot, [](void* object, std::span<const std::byte> result) {
+                                          static_cast<std::optional<Value>*>(object)->emplace(
+                                              Wire<Result>::decode(result));
+                                        }});
+    return Future<Value>{std::move(slot), std::move(request)};
+  } else {
+    // Decoding runs the program's code, so it waits for the program's thread.
+    struct Decoding final : Epilogue {
+      void run(const Status&) override { slot->emplace(Wire<Result>::decode(*payload)); }
+      Slot<Value> slot = std::make_shared<std::optional<Value>>();
+      std::shared_ptr<Payload> payload = std::make_shared<Payload>();
+    };
+    auto decoding = std::make_unique<Decoding>();
+    Slot<Value> slot = decoding->slot;
+    Request request =
+        invoke(ResultSink{decoding->payload, [](void* object, std::span<const std::byte> result) {
+                            static_cast<Payload*>(object)->assign(result.begin(), result.end());
+                          }});
+    return Future<Value>{std::move(slot), with_epilogue(std::move(request), std::move(decoding))};
+  }
 }
 
 /// What a post hook and a handler both see. It lasts for their call.
 template <class Arguments>
 class MessageView {
+  using Value = typename Wire<Arguments>::Value;
+
  public:
   explicit MessageView(const Delivered& message)
-      : message_{message}, arguments_{load<Arguments>(message.arguments.data())} {}
+      : message_{message}, arguments_(Wire<Arguments>::decode(message.arguments)) {}
   MessageView(const MessageView&) = delete;
   MessageView& operator=(const MessageView&) = delete;
 
   /// Who invoked or broadcast it, in the dispatcher's communicator.
   [[nodiscard]] Rank sender() const { return message_.sender; }
-  [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+  [[nodiscard]] const Value& arguments() const { return arguments_; }
   [[nodiscard]] std::size_t buffer_count() const { return message_.buffers.size(); }
 
  protected:
@@ -85,7 +129,7 @@ class MessageView {
 
  private:
   const Delivered& message_;
-  Arguments arguments_;
+  Value arguments_;
 };
 
 }  // namespace detail
@@ -132,8 +176,9 @@ class Delivery : public detail::MessageView<Arguments> {
 class WEFT_EXPORT Dispatcher {
   template <class T>
   using Buffers = detail::List<Lent<std::type_identity_t<T>>>;
-  template <class Arguments>
-  using Given = const std::type_identity_t<Arguments>&;
+  template <class Signature>
+  using Given = const typename detail::Wire<detail::ArgumentsOf<Signature>>::Value&;
+  using Target = detail::RankArgument;
 
  public:
   /// Is called with the index of each lent buffer, once that is free again.
@@ -150,38 +195,51 @@ class WEFT_EXPORT Dispatcher {
 
   /// Registers this rank's handler for an action. A message that comes earlier fails, so follow the
   /// last `add` with a barrier.
-  template <class Arguments, class T, std::invocable<Delivery<Arguments, T>&> Handler>
-  void add(Action<Arguments, T> action, Handler handler) {
-    add_handlers(
-        {detail::type_of(action), {}, viewing<Delivery<Arguments, T>>(std::move(handler))});
+  template <class Signature, class T, class Handler>
+  void add(Action<Signature, T> action, Handler handler) {
+    add_handlers({detail::type_of(action), {}, handling<Signature, T>(std::move(handler))});
   }
   /// `post` runs before each message's buffers are pulled, and may choose where they go.
-  template <class Arguments, class T, std::invocable<Announcement<Arguments, T>&> Post,
-            std::invocable<Delivery<Arguments, T>&> Handler>
-  void add(Action<Arguments, T> action, Post post, Handler handler) {
-    add_handlers({detail::type_of(action), viewing<Announcement<Arguments, T>>(std::move(post)),
-                  viewing<Delivery<Arguments, T>>(std::move(handler))});
+  template <class Signature, class T, class Post, class Handler>
+  void add(Action<Signature, T> action, Post post, Handler handler) {
+    add_handlers({detail::type_of(action), announcing<Signature, T>(std::move(post)),
+                  handling<Signature, T>(std::move(handler))});
   }
 
-  /// The request ends when the handler has returned, and fails if there is none or it threw.
-  template <class Arguments, class T>
-  [[nodiscard]] Request invoke(Action<Arguments, T> action, Rank target, Given<Arguments> arguments,
-                               Buffers<T> buffers = {}, OnFree on_free = {}) {
-    return start_invoke(invocation(action, target, arguments, buffers), std::move(on_free), false);
+  /// Gives a request, or a `Future` of the handler's result. It ends when the handler has returned,
+  /// and fails if there is none or it threw.
+  template <class Signature, class T>
+  [[nodiscard]] auto invoke(Action<Signature, T> action, Target target, Given<Signature> arguments,
+                            Buffers<T> buffers = {}, OnFree on_free = {}) {
+    const auto bytes = detail::Wire<detail::ArgumentsOf<Signature>>::encode(arguments);
+    const auto start = [&](detail::ResultSink sink) {
+      return start_invoke(invocation(action, target, bytes, buffers, std::move(sink)),
+                          std::move(on_free), false);
+    };
+    if constexpr (std::is_void_v<detail::ResultOf<Signature>>) {
+      return start({});
+    } else {
+      return detail::await_result<detail::ResultOf<Signature>>(start);
+    }
   }
   /// For a caller that cannot wait, such as a handler. A failure is logged, and thrown by `drain`.
-  template <class Arguments, class T>
-  void invoke_detached(Action<Arguments, T> action, Rank target, Given<Arguments> arguments,
+  template <class Signature, class T>
+  void invoke_detached(Action<Signature, T> action, Target target, Given<Signature> arguments,
                        Buffers<T> buffers = {}, OnFree on_free = {}) {
-    start_invoke(invocation(action, target, arguments, buffers), std::move(on_free), true);
+    const auto bytes = detail::Wire<detail::ArgumentsOf<Signature>>::encode(arguments);
+    start_invoke(invocation(action, target, bytes, buffers), std::move(on_free), true);
   }
-  /// Invokes it on every rank, this one included. Only this rank makes the call.
-  template <class Arguments, class T>
-  [[nodiscard]] Request broadcast(Action<Arguments, T> action, Given<Arguments> arguments,
+  /// Invokes it on every rank, this one included, and drops any results. Only this rank calls it.
+  template <class Signature, class T>
+  [[nodiscard]] Request broadcast(Action<Signature, T> action, Given<Signature> arguments,
                                   Buffers<T> buffers = {}, OnAllFree on_free = {}) {
-    return start_broadcast(invocation(action, no_rank, arguments, buffers), std::move(on_free));
+    const auto bytes = detail::Wire<detail::ArgumentsOf<Signature>>::encode(arguments);
+    return start_broadcast(invocation(action, no_rank, bytes, buffers), std::move(on_free));
   }
 
+  /// Waits while too many of this rank's messages have yet to be handled, and runs its handlers
+  /// meanwhile. If every rank's handlers run on the engine, each message does so by itself.
+  void throttle();
   /// Every rank makes the call. It returns when all messages have been handled, also those that
   /// handlers send meanwhile.
   void drain();
@@ -192,21 +250,62 @@ class WEFT_EXPORT Dispatcher {
     void operator()(impl::lending::Dispatcher* core) const noexcept;
   };
 
-  template <class View, class Function>
-  static auto viewing(Function function) {
-    return [function = std::move(function)](const detail::Delivered& message) mutable {
-      View view{message};
-      function(view);
-    };
+  using Hook = detail::Callable<void(const detail::Delivered&)>;
+
+  template <class Signature, class T, class Post>
+  static Hook announcing(Post post) {
+    using View = Announcement<detail::ArgumentsOf<Signature>, T>;
+    if constexpr (std::invocable<Post&, View&>) {
+      return [post = std::move(post)](const detail::Delivered& message) mutable {
+        View view{message};
+        post(view);
+      };
+    } else {
+      static_assert(detail::never<Post>,
+                    "weft: for an Action<Arguments, T>, write the post hook as "
+                    "[](weft::Announcement<Arguments, T>& message) { ... }");
+      return {};
+    }
   }
 
-  template <class Arguments, class T>
-  static detail::Invocation invocation(Action<Arguments, T> action, Rank target,
-                                       const Arguments& arguments, Buffers<T> buffers) {
+  template <class Signature, class T, class Handler>
+  static Hook handling(Handler handler) {
+    using View = Delivery<detail::ArgumentsOf<Signature>, T>;
+    using Result = detail::ResultOf<Signature>;
+    if constexpr (!std::invocable<Handler&, View&>) {
+      static_assert(detail::never<Handler>,
+                    "weft: for an Action<Arguments, T>, write the handler as "
+                    "[](weft::Delivery<Arguments, T>& message) { ... message.arguments() ... }");
+      return {};
+    } else if constexpr (std::is_void_v<Result>) {
+      return [handler = std::move(handler)](const detail::Delivered& message) mutable {
+        View view{message};
+        handler(view);
+      };
+    } else if constexpr (std::is_invocable_r_v<typename detail::Wire<Result>::Value, Handler&,
+                                               View&>) {
+      return [handler = std::move(handler)](const detail::Delivered& message) mutable {
+        View view{message};
+        const typename detail::Wire<Result>::Value value = handler(view);
+        const auto bytes = detail::Wire<Result>::encode(value);
+        message.result.assign(bytes.begin(), bytes.end());
+      };
+    } else {
+      static_assert(detail::never<Handler>,
+                    "weft: the handler of an Action<Result(Arguments)> must return a Result");
+      return {};
+    }
+  }
+
+  template <class Signature, class T>
+  static detail::Invocation invocation(Action<Signature, T> action, Rank target,
+                                       std::span<const std::byte> arguments, Buffers<T> buffers,
+                                       detail::ResultSink sink = {}) {
     const auto lent_at = [](const void* all, std::size_t index) {
       return detail::Access::state(static_cast<const Lent<T>*>(all)[index]);
     };
-    return {detail::type_of(action), target, &arguments, buffers.data(), buffers.size(), lent_at};
+    return {detail::type_of(action), target,  arguments,      buffers.data(),
+            buffers.size(),          lent_at, std::move(sink)};
   }
 
   [[nodiscard]] impl::lending::Dispatcher& core() const;

@@ -62,4 +62,10 @@ class WEFT_EXPORT Error : public std::runtime_error {
   Errc code_;
 };
 
+namespace detail {
+
+/// Throws an `Error` that names the call and the rank.
+[[noreturn]] WEFT_EXPORT void refuse(const char* call, Errc code, const std::string& cause);
+
+}  // namespace detail
 }  // namespace weft

@@ -36,7 +36,7 @@ struct FileHints {
 /// array that starts at that offset.
 class FilePlace {
  public:
-  FilePlace(std::uint64_t offset = 0) : state_{.offset = offset} {}
+  FilePlace(std::uint64_t offset = 0) : state_{{}, false, offset} {}
   template <class T, class Value>
   FilePlace(const Layout<T, Value>& layout, std::uint64_t offset = 0)
       : state_{detail::Access::shape(layout), true, offset} {}

@@ -2,7 +2,9 @@
 
 #include <weft/communicator.hpp>
 #include <weft/export.hpp>
+#include <weft/store.hpp>
 
+#include <memory>
 #include <vector>
 
 namespace weft {
@@ -19,6 +21,10 @@ class WEFT_EXPORT Job {
   /// Joins the launcher's job. Without a launcher, this process is a job of one.
   Job() : Job{Threads::concurrent} {}
   explicit Job(Threads threads);
+  /// Joins the `size` processes that give this store, which must hold no keys of an earlier job.
+  /// The job keeps going after a loss. A process has one rank and one size for life.
+  Job(std::shared_ptr<Store> store, detail::RankArgument rank, int size,
+      Threads threads = Threads::concurrent);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   /// The last one waits for all ranks, the first time. If an exception is unwinding it, the job is
@@ -40,6 +46,8 @@ class WEFT_EXPORT Job {
   [[noreturn]] static void abort(int status);
 
  private:
+  void take_communicators();
+
   Communicator world_;
   Communicator self_;
   int exceptions_;

@@ -23,6 +23,8 @@ enum class Builtin : unsigned char {
 template <Builtin>
 struct Predefined {};
 
+struct Average {};
+
 }  // namespace detail
 
 inline constexpr detail::Predefined<detail::Builtin::sum> sum;
@@ -35,6 +37,8 @@ inline constexpr detail::Predefined<detail::Builtin::logical_xor> logical_xor;
 inline constexpr detail::Predefined<detail::Builtin::bit_and> bit_and;
 inline constexpr detail::Predefined<detail::Builtin::bit_or> bit_or;
 inline constexpr detail::Predefined<detail::Builtin::bit_xor> bit_xor;
+/// The sum, divided by the number of ranks.
+inline constexpr detail::Average average;
 
 /// What `commutative` returns.
 template <class Function>

@@ -4,6 +4,7 @@
 #include <weft/export.hpp>
 #include <weft/types.hpp>
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <memory>
@@ -40,6 +41,29 @@ struct ContinuationOf final : Continuation {
   Callback callback;
 };
 
+/// What a request keeps for its operation, and what the wait or test that sees it succeed does.
+struct Epilogue {
+  virtual ~Epilogue() = default;
+  virtual void run(const Status& /*status*/) {}
+
+  /// It runs first.
+  std::unique_ptr<Epilogue> earlier;
+};
+
+/// What `and_then` does. <weft/future.hpp> defines it.
+template <class First>
+struct Chain;
+
+/// A limit of any length, which may be negative, within the clock's range.
+template <class Count, class Period>
+constexpr std::chrono::nanoseconds clamp_limit(std::chrono::duration<Count, Period> limit) {
+  constexpr std::chrono::years longest{100};
+  const std::chrono::duration<double> seconds = limit;
+  if (seconds >= longest) return longest;
+  return seconds.count() > 0 ? std::chrono::ceil<std::chrono::nanoseconds>(limit)
+                             : std::chrono::nanoseconds{};
+}
+
 struct RequestState {
   /// Also null while active, for a send that went at once.
   impl::Request* core = nullptr;
@@ -50,6 +74,9 @@ struct RequestState {
   int exceptions = 0;
   bool active = false;
   bool persistent = false;
+  bool is_coroutine = false;
+  bool has_run_epilogue = false;
+  std::unique_ptr<Epilogue> epilogue{};
 };
 
 }  // namespace detail
@@ -69,7 +96,7 @@ class WEFT_EXPORT Request {
   /// Waits, and aborts the job if the operation failed. If an exception is unwinding it, it cancels
   /// first and drops the error.
   ~Request() {
-    if (state_.core != nullptr) release();
+    if (state_.core != nullptr || state_.epilogue) release();
   }
 
   /// True from the start of the operation until a wait or a test has reported its end.
@@ -81,6 +108,11 @@ class WEFT_EXPORT Request {
   Status wait();
   /// As `wait`, but returns false rather than block.
   [[nodiscard]] bool test();
+  /// As `wait`, but returns false once `limit` has passed. The operation then goes on.
+  template <class Count, class Period>
+  [[nodiscard]] bool wait_for(std::chrono::duration<Count, Period> limit) {
+    return wait_at_most(detail::clamp_limit(limit));
+  }
   /// Withdraws a send or a receive that is not yet matched. `wait().cancelled` says if it was.
   void cancel();
   /// Runs a persistent request, which must not be active, once more.
@@ -88,19 +120,42 @@ class WEFT_EXPORT Request {
   /// Gives an active request to `callback`, which is called with it once the operation has ended.
   /// There `wait` returns its status at once, or throws its error. This object is left empty.
   /// The callback may start any nonblocking operation. If it throws, the job is aborted.
-  template <std::invocable<Request&> Callback>
+  template <class Callback>
   void then(RunIn place, Callback callback) {
-    continue_with(place, std::make_unique<detail::ContinuationOf<Callback>>(std::move(callback)));
+    if constexpr (std::invocable<Callback&, Request&>) {
+      continue_with(place, std::make_unique<detail::ContinuationOf<Callback>>(std::move(callback)));
+    } else {
+      static_assert(detail::never<Callback>,
+                    "weft: write the callback as [](weft::Request& ended) { ended.wait(); ... }");
+    }
+  }
+  /// Calls `next`, with the `Status` if it takes one, once this operation has succeeded. Gives a
+  /// request for both, or a `Future` if `next` gives a value. This object is left empty.
+  template <class Next, class Self = Request>
+  [[nodiscard]] auto and_then(Next next) {
+    return detail::Chain<Self>::make(std::move(*this), std::move(next));
   }
 
  private:
   friend detail::Access;
 
   void continue_with(RunIn place, std::unique_ptr<detail::Continuation> continuation);
+  bool wait_at_most(std::chrono::nanoseconds limit);
   void release() noexcept;
 
   detail::RequestState state_;
 };
+
+namespace detail {
+
+inline Request with_epilogue(Request request, std::unique_ptr<Epilogue> epilogue) {
+  RequestState& state = Access::state(request);
+  epilogue->earlier = std::move(state.epilogue);
+  state.epilogue = std::move(epilogue);
+  return request;
+}
+
+}  // namespace detail
 
 WEFT_EXPORT void start_all(std::span<Request> requests);
 /// Ends all of them, and only then throws the first error.

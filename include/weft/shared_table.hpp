@@ -52,8 +52,8 @@ class SharedTable {
 /// Every rank makes the call. The root's `fill` is given `count` values of zero bytes to fill in,
 /// so the table never exists twice on a node. If it throws, the call fails on every rank.
 template <class T, std::invocable<std::span<T>> Fill>
-[[nodiscard]] SharedTable<T> share(const Communicator& communicator, Rank root, std::size_t count,
-                                   Fill fill) {
+[[nodiscard]] SharedTable<T> share(const Communicator& communicator, detail::RankArgument root,
+                                   std::size_t count, Fill fill) {
   detail::require_sendable<T>();
   return SharedTable<T>{
       detail::share_bytes(communicator, root, count, sizeof(T), [&](std::span<std::byte> table) {
@@ -63,7 +63,8 @@ template <class T, std::invocable<std::span<T>> Fill>
 
 /// A copy of the root's `data`. That of the other ranks only gives the type, and may be empty.
 template <class Data, class T = std::remove_const_t<detail::ElementOf<const Data>>>
-[[nodiscard]] SharedTable<T> share(const Communicator& communicator, Rank root, const Data& data) {
+[[nodiscard]] SharedTable<T> share(const Communicator& communicator, detail::RankArgument root,
+                                   const Data& data) {
   const std::span<const T> values = detail::as_span(data);
   return share<T>(communicator, root, values.size(), [&](std::span<T> table) {
     std::uninitialized_copy(values.begin(), values.end(), table.begin());

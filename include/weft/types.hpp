@@ -1,6 +1,7 @@
 // The numbers that name ranks, tags and sizes, and the status of a message.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 
 namespace weft {
@@ -30,6 +31,31 @@ using Bytes = Number<struct BytesMeaning, std::size_t>;
 inline constexpr Rank no_rank{-1};
 inline constexpr Rank any_source{-2};
 inline constexpr Tag any_tag{-1};
+
+namespace detail {
+
+/// For a `static_assert` that fails whenever it is reached.
+template <class...>
+inline constexpr bool never = false;
+
+/// As a parameter it takes just what `Typed` does, and tells a caller with a plain integer why not.
+template <class Typed>
+struct Strict : Typed {
+  constexpr Strict() = default;
+  template <std::convertible_to<Typed> Given>
+  constexpr Strict(const Given& given) : Typed{[&]() -> Typed { return given; }()} {}
+  template <std::integral Plain>
+  constexpr Strict(Plain) {
+    static_assert(never<Plain>,
+                  "weft: a plain integer is neither a rank nor a tag; write weft::Rank{0} or "
+                  "weft::Tag{0}");
+  }
+};
+
+using RankArgument = Strict<Rank>;
+using TagArgument = Strict<Tag>;
+
+}  // namespace detail
 
 /// What a receive or a probe found.
 struct Status {

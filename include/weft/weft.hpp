@@ -1,4 +1,5 @@
-// All of Weft's C++ API, but for the conversions in <weft/mpi.hpp>.
+// All of Weft's C++ API, but for <weft/mpi.hpp> and <weft/serialized.hpp>, which need other
+// headers.
 #pragma once
 
 #include <weft/atomics.hpp>
@@ -10,6 +11,7 @@
 #include <weft/exposure.hpp>
 #include <weft/file.hpp>
 #include <weft/float16.hpp>
+#include <weft/future.hpp>
 #include <weft/grid.hpp>
 #include <weft/job.hpp>
 #include <weft/layout.hpp>
@@ -18,5 +20,6 @@
 #include <weft/plan.hpp>
 #include <weft/request.hpp>
 #include <weft/shared_table.hpp>
+#include <weft/store.hpp>
 #include <weft/transfer.hpp>
 #include <weft/types.hpp>

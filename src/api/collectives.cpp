@@ -14,6 +14,8 @@
 #include "api/operand.hpp"
 #include "base/error.hpp"
 #include "comm/calls/collectives.hpp"
+#include "comm/calls/unsized.hpp"
+#include "data/average.hpp"
 #include "data/view.hpp"
 
 namespace weft::detail {
@@ -35,6 +37,13 @@ void divide_by_layouts(const Operand& operand, BlockList& list) {
     const Shape& shape = partition.shape_of(partition.layouts, block);
     list.push_back(view_of(
         {.base = operand.base, .bytes = shape.bytes_in(partition.length), .layout = shape.type()}));
+  }
+}
+
+void divide_into_buckets(const Operand& operand, BlockList& list) {
+  for (std::size_t block = 0; block < operand.partition->blocks; ++block) {
+    const std::span bucket = operand.partition->bucket_of(operand.base, block);
+    list.push_back(impl::View::of(bucket.data(), bucket.size()));
   }
 }
 
@@ -85,19 +94,38 @@ void divide(const Operand& operand, Side side, std::size_t peers, BlockList& lis
          partition.offsets.size());
   }
   if (partition.shape_of != nullptr) return divide_by_layouts(operand, list);
+  if (partition.bucket_of != nullptr) return divide_into_buckets(operand, list);
   divide_by_counts(operand, side, list);
   if (side == Side::output && partition.has_offsets) require_disjoint(partition);
 }
 
-/// Fills `list` with blocks of these sizes that follow each other.
-void divide(const Operand& operand, std::span<const std::size_t> block_bytes, BlockList& list) {
-  const impl::View whole = view_of(operand);
-  std::size_t offset = 0;
-  for (const std::size_t bytes : block_bytes) {
-    list.push_back(whole.part(offset, bytes));
-    offset += bytes;
+class ResizedRooms final : public impl::BlockRooms {
+ public:
+  explicit ResizedRooms(const Operand& output) : output_{output} {}
+  void make(std::span<const std::size_t> sizes, std::span<impl::View> rooms) override {
+    resize(output_.operand(), sizes, rooms);
   }
-}
+
+ private:
+  KeptOutput output_;
+};
+
+/// What a rank has of an average.
+struct Sums {
+  void divide() const { impl::divide_sums(view, element, count); }
+
+  impl::View view;
+  impl::Element element;
+  int count;
+};
+
+struct Averaging final : Epilogue {
+  explicit Averaging(const Sums& of) : sums{of}, layout{of.view.layout} {}
+  void run(const Status& /*status*/) override { sums.divide(); }
+
+  Sums sums;
+  impl::Ref<const impl::Datatype> layout;
+};
 
 using impl::BlockCount;
 using impl::RootRole;
@@ -105,11 +133,14 @@ using impl::RootRole;
 /// Builds the core's call, and holds what that refers to.
 class PreparedCall {
  public:
-  PreparedCall(impl::Communicator& core, const CollectiveArguments& arguments)
-      : core_{core}, arguments_{arguments}, record_{record_of(arguments.kind)} {
+  PreparedCall(impl::Communicator& core, const CollectiveArguments& arguments,
+               Form form = Form::blocking)
+      : core_{core}, arguments_{arguments}, record_{record_of(arguments.kind)}, form_{form} {
     call_.kind = record_.kind;
     call_.root = arguments.root;
-    if (arguments.combiner != nullptr) call_.operands.reduction = op_.bind(*arguments.combiner);
+    if (const Combiner* const combiner = arguments.reducer.combiner) {
+      call_.operands.reduction = op_.bind(*combiner);
+    }
     if (impl::only_synchronizes(call_.kind)) return;
     if (record_.input == BlockCount::none) {
       prepare_bcast(arguments.output);
@@ -121,6 +152,21 @@ class PreparedCall {
   }
 
   [[nodiscard]] const impl::CollectiveCall& call() const { return call_; }
+
+  [[nodiscard]] impl::Request* start() const {
+    if (form_ == Form::persistent) return impl::persistent_collective(core_, call_);
+    if (!is_unsized_) return impl::start_collective(core_, call_);
+    const bool receives = record_.kind == Kind::bcast ? !is_root() : has_output();
+    return impl::start_unsized(
+        core_, call_, receives ? std::make_unique<ResizedRooms>(arguments_.output) : nullptr);
+  }
+
+  [[nodiscard]] Sums sums() const {
+    const impl::View& output = call_.operands.output.first;
+    const bool has_all = call_.in_place && !call_.shares.empty();
+    return {has_all ? output.part(0, call_.shares[core_.rank()]) : output,
+            call_.operands.reduction.type()->element(), core_.size()};
+  }
 
  private:
   using Sizes = PerPeer<std::size_t>;
@@ -161,8 +207,10 @@ class PreparedCall {
 
   void prepare_bcast(const Operand& data) {
     call_.operands.output = {view_of(data)};
-    if (data.resizer != nullptr)
-      resize_output(data, told_sizes(Kind::bcast, call_.operands.output));
+    if (data.resizer == nullptr) return;
+    is_unsized_ = form_ == Form::nonblocking;
+    if (!is_unsized_) return resize_output(data, told_sizes(Kind::bcast, call_.operands.output));
+    if (is_root()) resize(data, data.bytes);  // for its counts
   }
 
   void prepare_in_place(const Operand& data) {
@@ -187,7 +235,7 @@ class PreparedCall {
     impl::Operands& operands = call_.operands;
     if (has_input()) operands.input = describe(in, Side::input, record_.input);
     if (has_input() && has_output()) require_apart(in, out);
-    if (arguments_.combiner != nullptr && in.value_size != out.value_size) {
+    if (arguments_.reducer.combiner != nullptr && in.value_size != out.value_size) {
       count_in(out, size_of(operands.input, 0));
     }
 
@@ -209,6 +257,11 @@ class PreparedCall {
 
   [[gnu::noinline]] void prepare_resizing(const Operand& out) {
     const std::optional<Kind> teller = sized_by();
+    if (out.partition != nullptr && has_input() && has_output()) {
+      require_apart_from_buckets(*arguments_.input, out);
+    }
+    is_unsized_ = teller && form_ == Form::nonblocking;
+    if (is_unsized_) return static_cast<void>(blocks_in(record_.output));  // checks the topology
     const Sizes sizes = teller ? told_sizes(*teller, call_.operands.input) : implied_sizes();
     if (has_output()) resize_output(out, sizes);
   }
@@ -257,12 +310,13 @@ class PreparedCall {
   }
 
   void resize_output(const Operand& out, const Sizes& sizes) {
-    const Operand room = resized(out, {sizes.data(), sizes.size()});
+    output_blocks_.resize(sizes.size());
+    const std::span rooms{output_blocks_.data(), output_blocks_.size()};
+    resize(out, {sizes.data(), sizes.size()}, rooms);
     if (output_parts(arguments_.kind) == Parts::blocks) {
-      divide(room, {sizes.data(), sizes.size()}, output_blocks_);
-      call_.operands.output = {.each = {output_blocks_.data(), output_blocks_.size()}};
+      call_.operands.output = {.each = rooms};
     } else {
-      call_.operands.output = describe(room, Side::output, record_.output);
+      call_.operands.output = {rooms.empty() ? impl::View{} : rooms.front()};
     }
   }
 
@@ -282,6 +336,9 @@ class PreparedCall {
   impl::Communicator& core_;
   const CollectiveArguments& arguments_;
   const impl::CollectiveRecord& record_;
+  Form form_;
+  /// The sizes of its output come with the blocks.
+  bool is_unsized_ = false;
   impl::CollectiveCall call_;
   BoundOperator op_;
   BlockList input_blocks_;
@@ -294,7 +351,9 @@ class PreparedCall {
 void run_collective(const Communicator& among, const CollectiveArguments& arguments) {
   as_call(arguments.call, [&] {
     impl::Communicator& core = core_of(among);
-    impl::run_collective(core, PreparedCall{core, arguments}.call());
+    const PreparedCall prepared{core, arguments};
+    impl::run_collective(core, prepared.call());
+    if (arguments.reducer.averages) prepared.sums().divide();
   });
 }
 
@@ -315,10 +374,11 @@ Rank find_root(const Communicator& among, const char* call, bool is_root) {
 
 Request request_collective(const Communicator& among, const CollectiveArguments& arguments,
                            Form form) {
-  const auto make = form == Form::persistent ? impl::persistent_collective : impl::start_collective;
   return as_call(arguments.call, [&] {
-    impl::Communicator& core = core_of(among);
-    return wrap(make(core, PreparedCall{core, arguments}.call()), arguments.call, form);
+    const PreparedCall prepared{core_of(among), arguments, form};
+    Request request = wrap(prepared.start(), arguments.call, form);
+    if (!arguments.reducer.averages) return request;
+    return with_epilogue(std::move(request), std::make_unique<Averaging>(prepared.sums()));
   });
 }
 

@@ -97,6 +97,10 @@ Request Dispatcher::start_broadcast(const detail::Invocation& invocation, OnAllF
   });
 }
 
+void Dispatcher::throttle() {
+  detail::as_call("Dispatcher::throttle", [&] { core().throttle(); });
+}
+
 void Dispatcher::drain() {
   detail::as_call("Dispatcher::drain", [&] { core().drain(); });
 }

@@ -12,8 +12,14 @@ namespace weft::detail {
 
 void rethrow_from(const char* call, const Error& error) {
   impl::settle_after_halt();
+  // One that has come through a coroutine names its call already.
+  if (std::string_view{error.what()}.starts_with("weft::")) throw error;
   if (!impl::is_in_job()) fail(error.code(), "weft::{}: {}", call, error.what());
   fail(error.code(), "weft::{} on rank {}: {}", call, impl::own_process(), error.what());
+}
+
+void refuse(const char* call, Errc code, const std::string& cause) {
+  rethrow_from(call, Error{code, cause});
 }
 
 Communicator wrap(impl::CommunicatorPtr core) {

@@ -7,6 +7,7 @@
 #include "api/edge.hpp"
 #include "base/log.hpp"
 #include "process/abort.hpp"
+#include "process/launcher.hpp"
 #include "process/output.hpp"
 #include "runtime/membership.hpp"
 
@@ -31,14 +32,34 @@ void abort_after_handlers() {
   detail::start_alarm(time_for_handlers, [] { Job::abort(1); }).detach();
 }
 
+void join(Threads threads, const impl::StorePlace* given) {
+  if (is_aborting) impl::fail(Errc::communicator, "an earlier exception is aborting the job");
+  impl::join_job(
+      threads == Threads::concurrent ? impl::Callers::concurrent : impl::Callers::one_at_a_time,
+      impl::Joining::now, given);
+}
+
 }  // namespace
 
 Job::Job(Threads threads) : exceptions_{std::uncaught_exceptions()} {
+  detail::as_call("Job", [&] { join(threads, nullptr); });
+  take_communicators();
+}
+
+Job::Job(std::shared_ptr<Store> store, detail::RankArgument rank, int size, Threads threads)
+    : exceptions_{std::uncaught_exceptions()} {
   detail::as_call("Job", [&] {
-    if (is_aborting) impl::fail(Errc::communicator, "an earlier exception is aborting the job");
-    impl::join_job(threads == Threads::concurrent ? impl::Callers::concurrent
-                                                  : impl::Callers::one_at_a_time);
+    if (!store) impl::fail(Errc::argument, "the store is null");
+    if (rank < 0 || rank >= size) {
+      impl::fail(Errc::rank, "rank {} is not among the {} ranks of the job", Rank{rank}, size);
+    }
+    const impl::StorePlace place{std::move(store), impl::Process{rank}, size};
+    join(threads, &place);
   });
+  take_communicators();
+}
+
+void Job::take_communicators() {
   world_ = detail::wrap(impl::world().shared_from_this());
   self_ = detail::wrap(impl::self_communicator().shared_from_this());
 }

@@ -1,6 +1,9 @@
 // The point-to-point calls of `Communicator`.
 #include "comm/calls/messages.hpp"
 
+#include <memory>
+#include <vector>
+
 #include "api/edge.hpp"
 #include "api/operand.hpp"
 
@@ -28,10 +31,9 @@ Status end(impl::Request& request) {
 Status receive_resizing(impl::Communicator& core, const Message& message) {
   Status found;
   impl::Request& claimed = impl::claim(core, message.peer, message.tag, found);
-  const std::size_t bytes = found.bytes;
   impl::View room;
   try {
-    room = view_of(detail::resized(message.data, {&bytes, 1}));
+    room = detail::resize(message.data, found.bytes);
   } catch (...) {
     impl::receive_claimed(claimed, {});
     impl::abandon(claimed);
@@ -39,6 +41,40 @@ Status receive_resizing(impl::Communicator& core, const Message& message) {
   }
   impl::receive_claimed(claimed, room);
   return end(claimed);
+}
+
+/// Room is made as a packet is handled, where an allocator of the program's must not run. So for
+/// such a container the message is staged.
+class MessageRoom final : public detail::Epilogue, public impl::RoomMaker {
+ public:
+  explicit MessageRoom(const detail::Operand& output) : output_{output} {}
+
+  impl::View make_room(std::size_t bytes) override {
+    if (output_.resizer.has_standard_allocator) {
+      is_in_place_ = true;
+      return detail::resize(output_.operand(), bytes);
+    }
+    staging_.resize(bytes);
+    return impl::View::of(staging_.data(), bytes);
+  }
+
+  void run(const Status& status) override {
+    if (is_in_place_ || status.cancelled) return;
+    impl::copy(detail::resize(output_.operand(), status.bytes),
+               impl::View::of(staging_.data(), staging_.size()));
+  }
+
+ private:
+  detail::KeptOutput output_;
+  std::vector<std::byte> staging_;
+  bool is_in_place_ = false;
+};
+
+Request start_resizing(impl::Communicator& core, const Message& message, const char* call) {
+  auto room = std::make_unique<MessageRoom>(message.data);
+  impl::Request* const started =
+      impl::start_unsized_receive(core, *room, message.peer, message.tag);
+  return with_epilogue(detail::wrap(started, call, detail::Form::nonblocking), std::move(room));
 }
 
 impl::Exchange core_exchange(const Message& outgoing, const Message& incoming, bool in_place) {
@@ -108,6 +144,7 @@ Request Communicator::request_receive(const Message& message, Form form) const {
   return as_call(call, [&] {
     const auto& [data, source, tag] = message;
     impl::Communicator& core = core_of(*this);
+    if (data.resizer != nullptr) return start_resizing(core, message, call);
     return wrap(form == Form::persistent
                     ? impl::persistent_receive(core, view_of(data), source, tag)
                     : impl::start_receive(core, view_of(data), source, tag),
@@ -134,11 +171,11 @@ Request Communicator::request_exchange(const Message& outgoing, const Message& i
   });
 }
 
-Status Communicator::probe(Rank source, Tag tag) const {
+Status Communicator::probe(RankArgument source, TagArgument tag) const {
   return as_call("probe", [&] { return impl::probe(core_of(*this), source, tag); });
 }
 
-std::optional<Status> Communicator::try_probe(Rank source, Tag tag) const {
+std::optional<Status> Communicator::try_probe(RankArgument source, TagArgument tag) const {
   return as_call("try_probe", [&] { return impl::try_probe(core_of(*this), source, tag); });
 }
 

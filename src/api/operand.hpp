@@ -20,8 +20,30 @@ inline impl::View view_of(const Operand& operand) {
 /// How many of the operand's values make `bytes`. Refuses a remainder.
 std::size_t count_in(const Operand& operand, std::size_t bytes);
 
-/// Resizes a `resizing` operand to hold blocks of these sizes, one after another.
-[[nodiscard]] Operand resized(const Operand& operand, std::span<const std::size_t> block_bytes);
+void require_within(std::size_t bytes, std::size_t most_bytes);
+
+/// Resizes an output to hold blocks of these sizes, and gives the place of each. If a size is
+/// refused, the output is left as it was.
+void resize(const Operand& operand, std::span<const std::size_t> block_bytes,
+            std::span<impl::View> rooms);
+/// The same for one block.
+inline impl::View resize(const Operand& operand, std::size_t bytes) {
+  impl::View room;
+  resize(operand, {&bytes, 1}, {&room, 1});
+  return room;
+}
+
+/// An output that a request resizes, after its wrapper has gone.
+struct KeptOutput {
+  explicit KeptOutput(const Operand& given)
+      : resizer{*given.resizer}, value_size{given.value_size} {}
+  [[nodiscard]] Operand operand() const { return {.value_size = value_size, .resizer = &resizer}; }
+
+  Resizer resizer;
+  std::size_t value_size;
+};
+
+void require_apart_from_buckets(const Operand& in, const Operand& out);
 
 /// Refuses operands that are known to share memory. Layouts may interleave, so they pass.
 inline void require_apart(const Operand& in, const Operand& out) {

@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "api/edge.hpp"
+#include "api/promise.hpp"
 #include "base/log.hpp"
 #include "base/rotation.hpp"
 #include "comm/calls/callbacks.hpp"
@@ -52,6 +53,29 @@ std::optional<std::size_t> end_first_with_news(std::span<Request> requests) {
   return found;
 }
 
+void run_in_order(detail::Epilogue& last, const Status& status) {
+  if (last.earlier) run_in_order(*last.earlier, status);
+  last.run(status);
+}
+
+[[gnu::noinline]] void run_epilogues(RequestState& state) {
+  const std::unique_ptr spent = state.persistent ? nullptr : std::move(state.epilogue);
+  if (!std::exchange(state.has_run_epilogue, false)) {
+    run_in_order(spent ? *spent : *state.epilogue, state.status);
+  }
+}
+
+/// A callback may use the results without a wait.
+void run_epilogues_early(RequestState& state) {
+  if (!state.epilogue || state.core == nullptr || state.core->error) return;
+  try {
+    run_in_order(*state.epilogue, state.core->status);
+    state.has_run_epilogue = true;
+  } catch (...) {
+    state.core->error = std::current_exception();
+  }
+}
+
 class RequestCallback final : public impl::Callback {
  public:
   RequestCallback(RunIn place, Request request, std::unique_ptr<detail::Continuation> continuation)
@@ -63,6 +87,7 @@ class RequestCallback final : public impl::Callback {
     detail::RequestState& state = detail::Access::state(request_);
     state.exceptions = std::uncaught_exceptions();
     const char* const call = state.call;
+    run_epilogues_early(state);
     try {
       continuation_->run(request_);
     } catch (const std::exception& error) {
@@ -111,21 +136,37 @@ void wait_for_news(std::span<Request> requests) {
 }  // namespace
 
 Status Request::wait() {
-  if (!is_open(state_)) {
+  if (!state_.active) return state_.status;
+  if (state_.core == nullptr) {
     state_.active = false;
+    state_.epilogue.reset();
     return state_.status;
   }
   as_call(state_.call, "Request::wait", [&] {
     detail::require_job();
     impl::Request& core = *state_.core;
     impl::lending::Dispatcher::refuse_wait_in_handler(core);
+    if (state_.is_coroutine) detail::help_with(core);
     impl::wait(core);
     state_.active = false;
     state_.status = {};
     if (!state_.persistent) state_.core = nullptr;
     impl::finish(core, state_.status);
   });
+  if (state_.epilogue) [[unlikely]] {
+    run_epilogues(state_);
+  }
   return state_.status;
+}
+
+bool Request::wait_at_most(std::chrono::nanoseconds limit) {
+  if (limit == limit.zero()) return test();
+  const bool has_ended = !is_open(state_) || as_call(state_.call, "Request::wait_for", [&] {
+    detail::require_job();
+    return impl::wait_for(*state_.core, limit);
+  });
+  if (has_ended) wait();
+  return has_ended;
 }
 
 bool Request::test() { return test_all({this, 1}); }
@@ -137,6 +178,8 @@ void Request::cancel() {
     if (impl::is_collective(*state_.core)) {
       impl::fail(Errc::request, "{} is a collective, which cannot be cancelled", state_.call);
     }
+    if (detail::Promised* const promised = detail::promised_by(state_))
+      return detail::cancel(*promised);
     impl::cancel(*state_.core);
   });
 }
@@ -177,7 +220,7 @@ void wait_all(std::span<Request> requests) {
   for (Request& request : requests) {
     try {
       request.wait();
-    } catch (const Error&) {
+    } catch (const std::exception&) {
       if (!first_error) first_error = std::current_exception();
     }
   }

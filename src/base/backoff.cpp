@@ -105,6 +105,7 @@ void Backoff::keep_polling() {
 }
 
 void Backoff::sleep(std::chrono::nanoseconds limit) {
+  limit = std::clamp<std::chrono::nanoseconds>(wait_policy_.deadline - Clock::now(), 0ns, limit);
   if (wait_policy_.sleeper != nullptr) {
     wait_policy_.sleeper->sleep(ticket_, limit);
   } else {

@@ -61,6 +61,8 @@ struct WaitPolicy {
   std::uint64_t polls_before_yield = 0;
   /// Null unless these are the waits of a program's threads.
   LongWaitHook* long_wait_hook = nullptr;
+  /// No sleep lasts beyond it.
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
 };
 
 /// Call `idle` after each poll that found no work, and `reset` after each that found some.

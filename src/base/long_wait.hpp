@@ -20,6 +20,8 @@ struct WaitDescription {
   LogKey log = 0;
   /// All processes that could end the wait, if that is known.
   std::optional<std::vector<int>> waits_for;
+  /// It will be given up at some time, and so is in no deadlock.
+  bool has_limit = false;
 };
 
 /// Who holds a wait up, for the profile.

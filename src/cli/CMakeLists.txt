@@ -2,7 +2,8 @@ weft_layer(cli
   SOURCES devices.cpp exec.cpp host_check.cpp info.cpp options.cpp program.cpp run.cpp status.cpp
           bench.cpp call_options.cpp launch/binding.cpp launch/launch.cpp launch/line_merger.cpp
           launch/output.cpp launch/pmi_server.cpp launch/processes.cpp launch/spawned_jobs.cpp
-          launch/streams.cpp plan.cpp simulate.cpp spawn.cpp tune.cpp tune/measurements.cpp verify.cpp
+          launch/streams.cpp plan.cpp rank_variables.cpp simulate.cpp spawn.cpp tune.cpp
+          tune/measurements.cpp verify.cpp
   USES weft_runtime weft_simulator weft_verifier CLI11::CLI11 PkgConfig::hwloc)
 if(WEFT_WITH_LIBFABRIC)
   target_sources(weft_cli PRIVATE fabric_devices.cpp)

@@ -73,18 +73,6 @@ void redirect_mpi_to_weft() {
   ::setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", 0);
 }
 
-void export_place(const RankPlace& place) {
-  for (const auto& [name, value] : {std::pair{"OMPI_COMM_WORLD_RANK", place.rank},
-                                    {"OMPI_COMM_WORLD_SIZE", place.size},
-                                    {"OMPI_COMM_WORLD_LOCAL_RANK", place.local_rank},
-                                    {"OMPI_COMM_WORLD_NODE_RANK", place.local_rank},
-                                    {"OMPI_COMM_WORLD_LOCAL_SIZE", place.local_size},
-                                    {"MPI_LOCALRANKID", place.local_rank},
-                                    {"MPI_LOCALNRANKS", place.local_size}}) {
-    if (!value.empty()) ::setenv(name, value.c_str(), 1);
-  }
-}
-
 // It goes first, in front of any allocator that the user preloads.
 void preload_shared_heap() {
   const std::string library = impl::installation_prefix() + "/lib/libweft_heap.so";

@@ -23,16 +23,6 @@ void set_variables(const Environment& environment);
 /// Sets this process's environment so that the programs it starts load Weft as their MPI library.
 void redirect_mpi_to_weft();
 
-struct RankPlace {
-  std::string rank;
-  std::string size;
-  std::string local_rank;
-  std::string local_size;
-};
-/// Under Hydra's names and Open MPI's, which scripts read to pick a GPU, and h5py to pick its
-/// parallel build. What is empty is left out.
-void export_place(const RankPlace& place);
-
 inline constexpr const char* shared_heap_help =
     "Take the long blocks of malloc from memory that the node's other ranks can map";
 /// Likewise, so that they have a shared heap.

@@ -5,20 +5,27 @@
 namespace weft::impl {
 namespace {
 
-[[gnu::cold]] std::exception_ptr truncation(const Envelope& envelope, std::size_t size,
-                                            Bytes room) {
-  return std::make_exception_ptr(
-      Error{Errc::truncated,
-            fmt::format("a message of {} bytes from rank {} does not fit in a buffer of {} bytes",
-                        size, envelope.source, room)});
+/// Returns how much of a message fits, which is longer than the receive's buffer.
+[[gnu::noinline]] std::size_t fit_or_truncate(Request& receive, const Envelope& envelope,
+                                              std::size_t size) {
+  try {
+    if (receive.room_maker == nullptr) {
+      fail(Errc::truncated,
+           "a message of {} bytes from rank {} does not fit in a buffer of {} bytes", size,
+           envelope.source, receive.data.size);
+    }
+    receive.data = receive.room_maker->make_room(size);
+  } catch (...) {
+    receive.error = std::current_exception();
+  }
+  return receive.data.size;
 }
 
 /// Fills in the status, and returns how much of the message the receive has room for.
 [[gnu::always_inline]] inline std::size_t accept(Request& receive, const Envelope& envelope,
                                                  std::size_t size) {
   if (size > receive.data.size) [[unlikely]] {
-    receive.error = truncation(envelope, size, receive.data.size);
-    size = receive.data.size;
+    size = fit_or_truncate(receive, envelope, size);
   }
   receive.status = status_of(envelope, size);
   return size;

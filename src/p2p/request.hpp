@@ -45,6 +45,16 @@ class RequestListener {
   ~RequestListener() = default;
 };
 
+/// Finds room for a message that is longer than its receive's buffer.
+class RoomMaker {
+ public:
+  /// It runs with the context held. If it throws, the message is dropped and the receive fails.
+  virtual View make_room(std::size_t bytes) = 0;
+
+ protected:
+  ~RoomMaker() = default;
+};
+
 /// `key` is the envelope of a send, or what a receive matches.
 struct alignas(cache_line) Request : Filed {
   enum class State : std::uint8_t { unused, inactive, complete, active };
@@ -96,6 +106,8 @@ struct alignas(cache_line) Request : Filed {
   bool is_matched = false;
   UnexpectedMessage* claimed = nullptr;
   RequestListener* listener = nullptr;
+  /// Only beside a `layout`, which has the pool look at what the request holds.
+  RoomMaker* room_maker = nullptr;
   const RequestPool* pool = nullptr;
   /// A rendezvous send's buffer, while its receiver may read it over the network.
   std::unique_ptr<Exposure> exposure;

@@ -85,6 +85,7 @@ std::vector<Request*> RequestPool::list_taken() const {
 
 void RequestPool::drop_holdings(Request& request) {
   request.layout.reset();
+  request.room_maker = nullptr;
   request.task.reset();
   request.error = nullptr;
 }

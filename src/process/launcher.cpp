@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <fstream>
 #include <map>
 #include <thread>
 #include <vector>
 
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/host.hpp"
 #include "base/own_thread.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
@@ -135,6 +137,12 @@ void Launcher::place_on(std::span<const int> nodes) {
     fail(Errc::setting, "WEFT_NODES puts ranks {} and {} on node {}, but their hosts differ", first,
          other, nodes[first % nodes.size()]);
   }
+}
+
+std::string host_identity() {
+  std::string boot_id;
+  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot_id;
+  return host_name() + ' ' + boot_id;
 }
 
 std::unique_ptr<Launcher> reach_launcher() {

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/store.hpp>
+
 #include "base/backoff.hpp"
 #include "base/doorbell.hpp"
 #include "process/abort.hpp"
@@ -104,6 +106,9 @@ class Launcher {
   /// Any thread may call this, at any time from that fence until `leave`.
   [[nodiscard]] virtual std::string lookup(Process owner, std::string_view name) = 0;
 
+  /// A later `Job` has given this store. A real launcher has no use for it.
+  virtual void change_store(const std::shared_ptr<Store>& /*store*/) {}
+
   /// While this process is idle, its exit harms nobody. Only `weft run` can be told so.
   virtual void set_idle(bool /*is_idle*/) {}
   /// Tells the launcher that this process may now exit without harm to the others.
@@ -143,6 +148,9 @@ class Launcher {
   Absences absences_;
 };
 
+/// For `map_by_names`. The kernel's boot id tells apart machines that share a name.
+std::string host_identity();
+
 /// Connects to the launcher that the environment shows, and waits for no other rank. Without one
 /// the process is a job of one.
 std::unique_ptr<Launcher> reach_launcher();
@@ -152,5 +160,13 @@ std::unique_ptr<Launcher> join_launcher();
 std::unique_ptr<Launcher> join_pmi(int socket, Process self, int size);
 /// Loads libpmix, and joins the launcher whose PMIx server the environment names.
 std::unique_ptr<Launcher> join_pmix();
+
+/// Where a program says that this process stands, in place of a launcher.
+struct StorePlace {
+  std::shared_ptr<Store> store;
+  Process self;
+  int size;
+};
+std::unique_ptr<Launcher> join_store(const StorePlace& place);
 
 }  // namespace weft::impl

@@ -1,25 +1,16 @@
 // A rank's end of PMI-1, which `weft run`, Hydra and Slurm's pmi2 plugin all serve.
 #include <algorithm>
-#include <fstream>
 #include <mutex>
 #include <string>
 
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/hex.hpp"
-#include "base/host.hpp"
 #include "process/launcher.hpp"
 #include "process/pmi_connection.hpp"
 
 namespace weft::impl {
 namespace {
-
-/// The kernel's boot id tells apart machines that share a name, such as `localhost`.
-std::string host_identity() {
-  std::string boot_id;
-  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot_id;
-  return host_name() + ' ' + boot_id;
-}
 
 // A value is short text without spaces. So bytes travel in hexadecimal, in as many parts as they
 // need, and the last letter of a part says whether another follows.

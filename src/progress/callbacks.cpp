@@ -46,6 +46,7 @@ std::size_t Callbacks::run(CallbackPlace place) {
   if (!has_ready(place)) return 0;
   const int on_engine = place == CallbackPlace::engine ? 1 : 0;
   on_engine_ += on_engine;
+  if (on_engine != 0) engine_thread_.store(std::this_thread::get_id(), std::memory_order_relaxed);
   std::size_t count = 0;
   for (const std::size_t ready = lane(place).size.load(); count < ready; ++count) {
     std::unique_ptr<Callback> callback = take(place);

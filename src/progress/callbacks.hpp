@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 #include "base/file_descriptor.hpp"
 #include "base/queue.hpp"
@@ -52,6 +53,10 @@ class Callbacks {
     return has_ready(CallbackPlace::engine) || on_engine_ != 0;
   }
 
+  [[nodiscard]] bool is_engine_thread() const {
+    return engine_thread_ == std::this_thread::get_id();
+  }
+
   [[nodiscard]] bool has_ready(CallbackPlace place) { return lane(place).size.load() != 0; }
   /// Runs the callbacks that are ready now, in the order in which they became so, and says how
   /// many.
@@ -83,6 +88,8 @@ class Callbacks {
   std::atomic<bool> expects_more_ = false;
   /// Not 0 while the engine is running callbacks.
   std::atomic<int> on_engine_ = 0;
+  /// The one that runs them.
+  std::atomic<std::thread::id> engine_thread_;
 };
 
 }  // namespace weft::impl

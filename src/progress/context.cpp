@@ -40,6 +40,21 @@ std::chrono::nanoseconds Context::prepare_to_sleep() {
   return card_ && card_->is_busy() ? std::min(limit, nap_beside_card) : limit;
 }
 
+void Context::wait_until(std::chrono::steady_clock::time_point deadline, Condition done,
+                         Describe describe) {
+  WaitPolicy limited = wait_policy_;
+  limited.deadline = deadline;
+  const auto is_over = [&] { return done() || std::chrono::steady_clock::now() >= deadline; };
+  const auto in_full = [&] {
+    WaitDescription awaited = describe();
+    awaited.has_limit = true;
+    return awaited;
+  };
+  const ActiveWaiter waiter{*this};
+  work_until(Runner::caller, limited, is_over,
+             Described{in_full, [&] { return describe.holdup(); }});
+}
+
 void Context::end_wait() noexcept {
   if (progress_state_.depart()) return;
   if (has_background_work()) {

@@ -145,6 +145,10 @@ class Context {
     work_until(Runner::caller, wait_policy_, done, describe);
   }
 
+  /// The same, and it returns at the deadline too.
+  void wait_until(std::chrono::steady_clock::time_point deadline, Condition done,
+                  Describe describe);
+
   /// Polls this context, and now and then the others, until `done` holds after a poll.
   template <class Done>
   void work_until(Runner runner, const WaitPolicy& wait_policy, const Done& done,

@@ -61,6 +61,15 @@ void close_at_exit(int /*status*/, void* /*unused*/) try {
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the launcher has gone
 }
 
+void rejoin_at(const StorePlace& place) {
+  if (place.self != the_launcher->self() || place.size != the_launcher->size()) {
+    fail(Errc::unsupported,
+         "this process is rank {} of {} for life, and cannot become rank {} of {}",
+         the_launcher->self(), the_launcher->size(), place.self, place.size);
+  }
+  the_launcher->change_store(place.store);
+}
+
 void leave_for_now() {
   if (stage == Stage::unjoined) {
     set_idle(false);
@@ -77,11 +86,13 @@ void leave_for_now() {
 
 }  // namespace
 
-void join_job(Callers callers, Joining joining) {
+void join_job(Callers callers, Joining joining, const StorePlace* given) {
   const std::lock_guard lock{membership_mutex};
   if (the_launcher == nullptr) {
-    find_launcher();
+    find_launcher(given);
     holder = ::getpid();
+  } else if (given != nullptr) {
+    rejoin_at(*given);
   }
   if (stage == Stage::closed || (stage == Stage::left && holder != ::getpid())) {
     fail(Errc::unsupported, "this process has already left its job");

@@ -5,8 +5,8 @@
 
 namespace weft::impl {
 
-/// Checks the settings, and sets `the_launcher`. It waits for no other rank.
-void find_launcher();
+/// Checks the settings, and sets `the_launcher`. It waits for no other rank. `given` may be null.
+void find_launcher(const StorePlace* given);
 /// Fills in a `JobState` for this process alone.
 void start_unjoined();
 /// Joins the other ranks, and puts a whole `JobState` in the place of any such.

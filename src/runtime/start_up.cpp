@@ -290,12 +290,12 @@ void greet(const JobState& job) {
 
 }  // namespace
 
-void find_launcher() {
+void find_launcher(const StorePlace* given) {
   const FloatModesScope modes{FloatModes::standard};  // all ranks must read a tuning file alike
   reserve_standard_streams();
   job_policy();  // a bad setting stops start-up before anyone waits for this rank
   had_one_thread = watchdog::list_threads().size() == 1;
-  the_launcher = reach_launcher().release();
+  the_launcher = (given != nullptr ? join_store(*given) : reach_launcher()).release();
 }
 
 // Its file is not the node's, so no buffer is described by an offset.

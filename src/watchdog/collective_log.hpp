@@ -25,7 +25,18 @@ namespace weft::impl::watchdog {
 /// All that the ranks must agree on, and nothing in which they may differ.
 struct Signature {
   /// Calls that are collective, but are none of `Collective`.
-  enum class Other : std::uint8_t { none, own_plan, duplicate, split, create, merge, leave, file };
+  enum class Other : std::uint8_t {
+    none,
+    own_plan,
+    duplicate,
+    split,
+    create,
+    merge,
+    leave,
+    file,
+    unsized,
+    sparse
+  };
   static constexpr std::uint64_t no_size = ~std::uint64_t{0};
   static constexpr OperatorKind no_operator{0x7f};
 

@@ -191,7 +191,7 @@ bool LocalMonitor::can_raise_credit() {
 
 void LocalMonitor::add_contexts(LongWait& wait) {
   Callbacks& callbacks = contexts_.callbacks();
-  wait.is_quiet = !callbacks.is_engine_busy();
+  wait.is_quiet = !callbacks.is_engine_busy() && !wait.awaited.has_limit;
   for (const std::unique_ptr<Context>& context : contexts_.each()) {
     const auto entered = context->enter();
     // A message that a provider holds unmatched counts as in flight until a probe fetches it.
@@ -296,7 +296,7 @@ void LocalMonitor::add_waits(RankState& state) {
   for (CallHistory* const history : CallHistory::all()) {
     const std::optional<LongWait> wait = long_wait_in(*history);
     if (!wait) continue;
-    const auto& [what, log, waits_for] = wait->awaited;
+    const auto& [what, log, waits_for, has_limit] = wait->awaited;
     if (log != 0) state.open_logs.push_back(log);
     is_quiet &= wait->is_quiet;
     if (history->is_io_thread.get()) {

@@ -42,10 +42,12 @@ class BufferSender : AckHandler {
 
   std::vector<rma::Exposed> exposures;
   std::exception_ptr first_error;
+  detail::ResultSink sink;
 
  private:
   void on_ack(const Ack& ack) final {
     note_failure(ack.error);
+    if (sink.object && ack.is_final && !ack.error) sink.take(sink.object.get(), ack.result);
     if (ack.frees_buffers && --pulling_ == 0) {
       exposures.clear();
       on_freed();

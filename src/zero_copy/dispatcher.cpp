@@ -18,10 +18,18 @@ namespace {
 // Each node's leader serves its own ranks too, so it gets few children.
 constexpr int nodes_per_parent = 2;
 
+constexpr std::size_t longest_backlog = 4 << 20;
+constexpr std::size_t weight_of_lending = 1 << 10;
+
 /// The dispatchers that have not been closed. Needs the home context entered.
 std::set<Dispatcher*>& open_dispatchers() {
   static auto& dispatchers = *new std::set<Dispatcher*>;
   return dispatchers;
+}
+
+std::string spell_size(std::uint32_t size, const char* unit = "") {
+  return size == detail::ActionType::serialized ? "a serialized value"
+                                                : fmt::format("{}{}", size, unit);
 }
 
 HandlerId agree_on_key(Communicator& ranks) {
@@ -47,7 +55,9 @@ Dispatcher::Dispatcher(Communicator& parent, CallbackPlace place)
     Rpc::get().open(key_, *this);
     open_dispatchers().insert(this);
   }
-  run_collective(*ranks_, {.kind = Collective::barrier});
+  std::uint64_t others = place == CallbackPlace::engine ? 0 : 1;
+  wait_and_finish(begin_sum(*ranks_, others));
+  are_all_handlers_on_engines_ = others == 0;
 }
 
 Dispatcher::~Dispatcher() {
@@ -99,7 +109,7 @@ void Dispatcher::close() {
   }
   work_until([&] {
     const auto entered = home().enter();
-    if (sends_.empty() && receives_.empty()) progress_reference_.reset();
+    if (backlog_.get() == 0 && receives_.empty()) progress_reference_.reset();
     return !progress_reference_;
   });
   callbacks_.finish();
@@ -119,16 +129,38 @@ Request* Dispatcher::send(const detail::Invocation& invocation, SendState::OnFre
     fail(Errc::count, "a message can lend {} buffers, not {}", most_buffers,
          invocation.buffer_count);
   }
+  if (backlog_.get() > longest_backlog && are_all_handlers_on_engines_) throttle();
   const auto entered = home().enter();
   if (!progress_reference_)
     fail(Errc::communicator, "the job is ending, and with it the dispatcher");
+  if (invocation.target != no_rank) {
+    Outbox& outbox = outbox_for(invocation.target);
+    if (invocation.buffer_count == 0) {
+      ++sent_;
+      return outbox.add(invocation, is_detached);
+    }
+    outbox.flush();
+  }
   std::list<SendState> made;
   SendState& sent = made.emplace_back(*this, sent_);
   sent.expose(invocation);
   sent.position = made.begin();
   sends_.splice(sends_.end(), made);
   ++sent_;
+  sent.weight = weight_of_lending + invocation.arguments.size();
+  add_to_backlog(sent.weight);
   return sent.send(invocation, std::move(on_free), is_detached);
+}
+
+Outbox& Dispatcher::outbox_for(Rank target) {
+  return outboxes_.try_emplace(target, *this, ranks_->group()[target]).first->second;
+}
+
+// Two ranks' handlers, or engines, could each wait for the other.
+void Dispatcher::throttle() {
+  if (callbacks_.is_running_here() || job_state().contexts.callbacks().is_engine_thread()) return;
+  if (backlog_.get() <= longest_backlog) return;
+  work_until([&] { return backlog_.get() <= longest_backlog / 2; });
 }
 
 // A rank counts only while none of its own messages is in flight. So if the job's total is the same
@@ -149,7 +181,7 @@ std::uint64_t Dispatcher::count_all_sent() {
   work_until([&] {
     const auto entered = home().enter();
     count = sent_;
-    return sends_.empty();
+    return backlog_.get() == 0;
   });
   Request& sum = begin_sum(*ranks_, count);
   work_until([&] { return is_complete(sum); });
@@ -164,9 +196,25 @@ void Dispatcher::work_until(Condition done) {
   });
 }
 
-const detail::Handlers* Dispatcher::handlers_of(std::uint32_t action) const {
-  const auto found = handlers_.find(action);
-  return found != handlers_.end() ? &found->second : nullptr;
+const detail::Handlers& Dispatcher::handlers_for(const detail::ActionType& sent) const {
+  const Rank self = ranks_->rank();
+  const auto found = handlers_.find(sent.id);
+  if (found == handlers_.end()) {
+    fail(Errc::argument, "rank {} has no handler for action {}", self, sent.id);
+  }
+  const detail::ActionType& taken = found->second.type;
+  if (sent.arguments_size != taken.arguments_size || sent.value_size != taken.value_size) {
+    fail(Errc::type,
+         "action {} was sent with {} of arguments and values of {} bytes, but the handler on "
+         "rank {} takes {} and {}",
+         sent.id, spell_size(sent.arguments_size, " bytes"), sent.value_size, self,
+         spell_size(taken.arguments_size), taken.value_size);
+  }
+  if (sent.result_size != taken.result_size) {
+    fail(Errc::type, "action {} is to return {}, but the handler on rank {} returns {}", sent.id,
+         spell_size(sent.result_size, " bytes"), self, spell_size(taken.result_size));
+  }
+  return found->second;
 }
 
 // The root leads its own node, and each other node is led by its first rank.

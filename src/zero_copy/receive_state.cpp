@@ -11,7 +11,7 @@ namespace weft::impl::lending {
 ReceiveState::ReceiveState(Dispatcher& dispatcher, const ReturnAddress& sender,
                            RendezvousRequest rts)
     : dispatcher_{dispatcher}, sender_{sender}, rts_{std::move(rts)} {
-  if (head().is_broadcast != 0 && head().origin != dispatcher.ranks().rank()) {
+  if (rts_.is_broadcast() && head().origin != dispatcher.ranks().rank()) {
     children_ = dispatcher.children_under(head().origin);
   }
   for (const rma::Descriptor& lent : rts_.buffers) {
@@ -20,8 +20,9 @@ ReceiveState::ReceiveState(Dispatcher& dispatcher, const ReturnAddress& sender,
 }
 
 void ReceiveState::begin() {
+  if (head().kind == RendezvousRequest::Kind::batch) return queue([this] { handle_batch(); });
   try {
-    find_handlers();
+    handlers_ = &dispatcher_.handlers_for(head().type);
   } catch (const Error&) {
     own_error_ = std::current_exception();
   }
@@ -29,48 +30,71 @@ void ReceiveState::begin() {
   run_users_code("post hook", &handlers_->post, &ReceiveState::pull);
 }
 
-void ReceiveState::find_handlers() {
-  const detail::ActionType& sent = head().type;
-  const Rank self = dispatcher_.ranks().rank();
-  handlers_ = dispatcher_.handlers_of(sent.id);
-  if (handlers_ == nullptr) {
-    fail(Errc::argument, "rank {} has no handler for action {}", self, sent.id);
+void ReceiveState::queue(CallbackQueue::QueuedCallback callback) {
+  job_state().contexts.callbacks().expect_more();
+  dispatcher_.callbacks().add(std::move(callback));
+}
+
+std::exception_ptr ReceiveState::call(const char* role, const Hook& code, std::uint32_t action,
+                                      std::span<const std::byte> arguments) {
+  const auto failure = [&](std::string_view how) {
+    return std::make_exception_ptr(
+        Error{Errc::request, fmt::format("the {} of action {} on rank {} {}", role, action,
+                                         dispatcher_.ranks().rank(), how)});
+  };
+  if (dispatcher_.is_closing()) {
+    return failure("did not run, because its dispatcher has ended; call drain() before that");
   }
-  const detail::ActionType& taken = handlers_->type;
-  if (sent.arguments_size != taken.arguments_size || sent.value_size != taken.value_size) {
-    fail(Errc::type,
-         "action {} was sent with {} bytes of arguments and values of {} bytes, but the handler on "
-         "rank {} takes {} and {}",
-         sent.id, sent.arguments_size, sent.value_size, self, taken.arguments_size,
-         taken.value_size);
+  try {
+    result_.clear();
+    code({head().origin, arguments, landings_, result_});
+    return nullptr;
+  } catch (const std::exception& error) {
+    return failure(fmt::format("threw: {}", error.what()));
+  } catch (...) {
+    return failure("threw an exception of an unknown type");
   }
 }
 
-void ReceiveState::run_users_code(const char* role,
-                                  const detail::Callable<void(const detail::Delivered&)>* code,
+void ReceiveState::run_users_code(const char* role, const Hook* code,
                                   void (ReceiveState::*next)()) {
-  job_state().contexts.callbacks().expect_more();
-  dispatcher_.callbacks().add([=, this] {
-    const auto fail_here = [&](std::string_view how) {
-      own_error_ = std::make_exception_ptr(
-          Error{Errc::request, fmt::format("the {} of action {} on rank {} {}", role,
-                                           head().type.id, dispatcher_.ranks().rank(), how)});
-    };
-    try {
-      if (code != nullptr && dispatcher_.is_closing()) {
-        fail_here("did not run, because its dispatcher has ended; call drain() before that");
-      } else if (code != nullptr) {
-        (*code)({head().origin, rts_.arguments, landings_});
-      }
-    } catch (const std::exception& error) {
-      fail_here(fmt::format("threw: {}", error.what()));
-    } catch (...) {
-      fail_here("threw an exception of an unknown type");
-    }
+  queue([=, this] {
+    if (code != nullptr) own_error_ = call(role, *code, head().type.id, rts_.arguments);
     const auto entered = home().enter();
     (this->*next)();
     home().wake_other_threads();
   });
+}
+
+void ReceiveState::handle_batch() {
+  MessageReader entries{rts_.arguments};
+  for (std::uint32_t index = 0;; ++index) {
+    const BatchEntry& entry = take_from<BatchEntry>(entries)[0];
+    const std::exception_ptr error =
+        handle_entry(entry.type, take_from<std::byte>(entries, entry.argument_bytes));
+    const bool is_last = entries.is_at_end();
+    if (!error && !is_last && entry.is_awaited == 0) continue;
+    const auto entered = home().enter();
+    Rpc::get().answer(sender_,
+                      {.is_final = is_last, .error = error, .index = index, .result = result_});
+    if (!is_last) continue;
+    dispatcher_.end_turn(*this);
+    dispatcher_.retire(*this);
+    return home().wake_other_threads();
+  }
+}
+
+std::exception_ptr ReceiveState::handle_entry(const detail::ActionType& type,
+                                              std::span<const std::byte> arguments) try {
+  if (handlers_ == nullptr || handlers_->type != type) {
+    const auto entered = home().enter();
+    handlers_ = &dispatcher_.handlers_for(type);
+  }
+  const auto error =
+      handlers_->post ? call("post hook", handlers_->post, type.id, arguments) : nullptr;
+  return error ? error : call("handler", handlers_->run, type.id, arguments);
+} catch (const Error&) {
+  return std::current_exception();
 }
 
 void ReceiveState::pull() {
@@ -135,7 +159,7 @@ void ReceiveState::after_pull() {
   exposures.clear();
   // A root's hook may have chosen the very memory that it lends.
   awaits_root_ =
-      head().is_broadcast != 0 && head().origin == dispatcher_.ranks().rank() && !landings_.empty();
+      rts_.is_broadcast() && head().origin == dispatcher_.ranks().rank() && !landings_.empty();
   if (!awaits_root_) on_freed();
 }
 
@@ -158,7 +182,8 @@ void ReceiveState::after_handler() {
 
 void ReceiveState::on_all_handled() {
   if (!is_handled_ || awaits_acks()) return;
-  Rpc::get().answer(sender_, {.frees_buffers = landings_.empty(), .error = first_error});
+  Rpc::get().answer(sender_,
+                    {.frees_buffers = landings_.empty(), .error = first_error, .result = result_});
   dispatcher_.retire(*this);
 }
 

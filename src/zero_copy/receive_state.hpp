@@ -2,14 +2,15 @@
 //
 //   post hook, pull, ack to the sender, let the children pull, handler, final ack
 //
-// A broadcast that fails here still goes on to this rank's children. All of it needs the home
-// context entered.
+// A broadcast that fails here still goes on to this rank's children. A batch lends nothing, so all
+// its hooks and handlers run in one go. All of it needs the home context entered.
 #pragma once
 
 #include <list>
 
 #include "comm/memory_pool.hpp"
 #include "zero_copy/buffer_sender.hpp"
+#include "zero_copy/callback_queue.hpp"
 
 namespace weft::impl::lending {
 
@@ -29,11 +30,17 @@ class ReceiveState final : public BufferSender, rma::Observer {
   std::list<ReceiveState>::iterator position;
 
  private:
-  void find_handlers();
+  using Hook = detail::Callable<void(const detail::Delivered&)>;
+
+  void queue(CallbackQueue::QueuedCallback callback);
   /// Has the hook or the handler run with no context held, and then `next`.
-  void run_users_code(const char* role,
-                      const detail::Callable<void(const detail::Delivered&)>* code,
-                      void (ReceiveState::*next)());
+  void run_users_code(const char* role, const Hook* code, void (ReceiveState::*next)());
+  // These three need no context held. An exception that they give is the message's failure.
+  std::exception_ptr call(const char* role, const Hook& code, std::uint32_t action,
+                          std::span<const std::byte> arguments);
+  void handle_batch();
+  std::exception_ptr handle_entry(const detail::ActionType& type,
+                                  std::span<const std::byte> arguments);
   void pull();
   void prepare_landings();
   void expose_landings();
@@ -52,6 +59,7 @@ class ReceiveState final : public BufferSender, rma::Observer {
   std::vector<Process> children_;
   const detail::Handlers* handlers_ = nullptr;
   std::vector<detail::Landing> landings_;
+  std::vector<std::byte> result_;
   std::size_t pulls_ = 0;
   /// Why this rank's handler will not run, or how it failed.
   std::exception_ptr own_error_;

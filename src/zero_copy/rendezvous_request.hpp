@@ -13,11 +13,18 @@
 namespace weft::impl::lending {
 
 struct RendezvousRequest {
+  enum class Kind : std::uint32_t {
+    single,
+    broadcast,
+    batch,  ///< its arguments are messages that lend nothing
+  };
+
   /// The arguments and the descriptors follow it.
   struct Head {
     detail::ActionType type;
     Rank origin;
-    std::uint32_t is_broadcast = 0;
+    Kind kind = Kind::single;
+    std::uint32_t argument_bytes = 0;
     std::uint64_t buffer_count = 0;
     /// Among its origin's messages.
     std::uint64_t number = 0;
@@ -25,7 +32,7 @@ struct RendezvousRequest {
 
   static RendezvousRequest read(MessageReader message) {
     const Head head = take_from<Head>(message)[0];
-    const std::span arguments = take_from<std::byte>(message, head.type.arguments_size);
+    const std::span arguments = take_from<std::byte>(message, head.argument_bytes);
     const std::span buffers = take_from<rma::Descriptor>(message, head.buffer_count);
     return {head, {arguments.begin(), arguments.end()}, {buffers.begin(), buffers.end()}};
   }
@@ -36,6 +43,8 @@ struct RendezvousRequest {
                      View::of(buffers.data(), std::span{buffers}.size_bytes())},
                     sender);
   }
+
+  [[nodiscard]] bool is_broadcast() const { return head.kind == Kind::broadcast; }
 
   Head head;
   std::vector<std::byte> arguments;

@@ -8,9 +8,9 @@ namespace {
 /// The same in every process.
 constexpr HandlerId rpc_handler = 0;
 
-/// A request's parts follow the heading, or the text of an ack's failure.
+/// A request's parts follow the heading, or an ack's result or the text of its failure.
 struct Heading {
-  /// In an ack, the length of that text.
+  /// In an ack, the length of that result or text.
   std::uint64_t handler_or_length = 0;
   Reference reference = 0;
   Errc failure = Errc::none;
@@ -18,11 +18,15 @@ struct Heading {
   std::uint8_t frees_buffers = 0;
   std::uint8_t is_final = 0;
   Route route{};
+  std::uint64_t index = 0;
 };
 
 Ack read_ack(const Heading& heading, MessageReader& message) {
   Ack ack{heading.frees_buffers != 0, heading.is_final != 0, heading.route};
-  if (heading.failure != Errc::none) {
+  ack.index = static_cast<std::uint32_t>(heading.index);
+  if (heading.failure == Errc::none) {
+    ack.result = take_from<std::byte>(message, heading.handler_or_length);
+  } else {
     const std::span cause = take_from<char>(message, heading.handler_or_length);
     ack.error = std::make_exception_ptr(Error{heading.failure, {cause.begin(), cause.end()}});
   }
@@ -65,7 +69,8 @@ void Rpc::answer(const ReturnAddress& to, const Ack& ack) {
                   .is_ack = 1,
                   .frees_buffers = static_cast<std::uint8_t>(ack.frees_buffers),
                   .is_final = static_cast<std::uint8_t>(ack.is_final),
-                  .route = ack.route};
+                  .route = ack.route,
+                  .index = ack.index};
   std::string cause;
   try {
     if (ack.error) std::rethrow_exception(ack.error);
@@ -73,8 +78,9 @@ void Rpc::answer(const ReturnAddress& to, const Ack& ack) {
     heading.failure = error.code();
     cause = error.what();
   }
-  heading.handler_or_length = cause.size();
-  post(to.process, heading, {View::of(cause.data(), cause.size())});
+  const std::span rest = ack.error ? std::as_bytes(std::span{cause}) : ack.result;
+  heading.handler_or_length = rest.size();
+  post(to.process, heading, {View::of(rest.data(), rest.size())});
 }
 
 void Rpc::on_message(Process from, MessageReader message) {

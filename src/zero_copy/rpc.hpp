@@ -26,6 +26,12 @@ struct Ack {
   Route route{};
   /// Null or an `Error`.
   std::exception_ptr error;
+  /// In a batch, the message that it is about.
+  std::uint32_t index = whole_request;
+  /// What the handler has returned, unless there is an error. It lasts for `on_ack`.
+  std::span<const std::byte> result;
+
+  static constexpr std::uint32_t whole_request = ~0U;
 };
 
 class RequestHandler {

@@ -18,16 +18,19 @@ void SendState::expose(const detail::Invocation& invocation) {
 Request* SendState::send(const detail::Invocation& invocation, OnFree on_free, bool is_detached) {
   const Communicator& ranks = dispatcher_.ranks();
   const bool is_broadcast = invocation.target == no_rank;
-  const auto* const arguments = static_cast<const std::byte*>(invocation.arguments);
+  using enum RendezvousRequest::Kind;
+  const std::span arguments = invocation.arguments;
   RendezvousRequest rts{
-      {invocation.type, ranks.rank(), is_broadcast ? 1U : 0U, invocation.buffer_count, number_},
-      {arguments, arguments + invocation.type.arguments_size}};
+      {invocation.type, ranks.rank(), is_broadcast ? broadcast : single,
+       static_cast<std::uint32_t>(arguments.size()), invocation.buffer_count, number_},
+      {arguments.begin(), arguments.end()}};
   // A broadcast's root is one more leaf of its own tree.
   std::vector<Process> receivers;
   if (is_broadcast) receivers = dispatcher_.children_under(ranks.rank());
   receivers.push_back(ranks.group()[is_broadcast ? ranks.rank() : invocation.target]);
 
   on_free_ = std::move(on_free);
+  sink = invocation.sink;
   if (!is_detached) {
     request_ = &begin_request({.source = invocation.target}, Request::Kind::active_message);
   }

@@ -27,6 +27,8 @@ class SendState final : public BufferSender {
 
   /// Its place in the dispatcher's list.
   std::list<SendState>::iterator position;
+  /// Its part of the dispatcher's backlog.
+  std::size_t weight = 0;
 
  private:
   void on_freed() override;

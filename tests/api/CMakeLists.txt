@@ -76,8 +76,19 @@ weft_parallel_test(api_test RANKS 3 VARIANT scalable OWN_TRANSPORT EXHAUSTIVE
 weft_provider_matching_test(api_test)
 weft_triggered_test(api_test RANKS 3 EXHAUSTIVE ENV WEFT_CONTEXTS=2)
 
+weft_test_program(api_values_test
+  SOURCES chains_test.cpp irregular_test.cpp results_test.cpp serialized_test.cpp
+  USES weft_parallel_main cereal::cereal)
+weft_parallel_test(api_values_test RANKS 1 2 5)
+weft_parallel_test(api_values_test RANKS 4 9 EXHAUSTIVE)
+foreach(executor IN ITEMS inline threads)
+  weft_parallel_test(api_values_test RANKS 3 VARIANT ${executor} OWN_TRANSPORT
+                     ENV WEFT_EXECUTOR=${executor} WEFT_CONTEXTS=2)
+endforeach()
+weft_provider_matching_test(api_values_test)
+
 weft_test_program(api_zero_copy_test
-  SOURCES atomics_test.cpp dispatcher_test.cpp fork_test.cpp memory_test.cpp
+  SOURCES atomics_test.cpp batches_test.cpp dispatcher_test.cpp fork_test.cpp memory_test.cpp
           registration_test.cpp transfer_test.cpp
   USES weft_parallel_main)
 weft_parallel_test(api_zero_copy_test RANKS 1 3 USES_RDMA)
@@ -137,6 +148,7 @@ expect_ending(api_example.gradient_buckets 0 "are correct" ${run} 2 $<TARGET_FIL
 expect_ending(api_example.inside_mpi 0 "1229 primes" ${run} 3 $<TARGET_FILE:inside_mpi>)
 expect_ending(api_example.own_collective 0 "rank 4: the last 3 squares add up to 29" ${run} 5
               $<TARGET_FILE:own_collective>)
+expect_ending(api_example.sample_sort 0 "rank 3 has" ${run} 4 $<TARGET_FILE:sample_sort>)
 foreach(ranks IN ITEMS 1 4 5)
   expect_ending(api_example.parameter_server.${ranks} 0 "correct" ${run} ${ranks}
                 $<TARGET_FILE:parameter_server>)
@@ -151,7 +163,7 @@ set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DI
 expect_ending(api_misuse.none 0 "" ${compile})
 function(expect_refusal name call text)
   expect_ending(api_misuse.${name} 1 "${text}" ${compile} "-DMISUSE=${call}")
-  if(NOT name MATCHES "^(sum_of_struct|temporary_input|tag_as_rank)$")
+  if(NOT name MATCHES "^(sum_of_struct|temporary_input|tag_as_rank|plain_rank|no_operator|handler_shape)$")
     set_tests_properties(api_misuse.${name} PROPERTIES LABELS exhaustive)
   endif()
 endfunction()
@@ -160,15 +172,28 @@ expect_refusal(bits_of_double "world.allreduce(doubles, bit_or)" "not defined fo
 expect_refusal(minloc_of_int "world.allreduce(ints, minloc)" "an operator must be callable")
 expect_refusal(const_output "world.receive(fixed, rank)" "receives cannot be const")
 expect_refusal(temporary_input "world.isend(std::vector<int>(1), rank)" "gone before the request")
-expect_refusal(temporary_output "world.allreduce(1.0, sum)" "into a temporary would be lost")
-expect_refusal(nested "world.send(nested, rank)" "only trivially copyable")
+expect_refusal(temporary_output "world.receive(1.0, rank)" "into a temporary would be lost")
+expect_refusal(nested "world.send(nested, rank)" "write weft::serialized")
 expect_refusal(pointer "world.send(ints.data(), rank)" "an address means nothing")
 expect_refusal(scattered "world.send(bits, rank)" "must be contiguous")
 expect_refusal(two_types "world.allgather(ints, doubles)" "different element types")
-expect_refusal(late_resize "world.ireceive(resizing(ints), rank)" "only a blocking call can resize")
+expect_refusal(late_resize "world.persistent_receive(resizing(ints), rank)" "cannot resize")
 expect_refusal(no_counts "world.allgatherv(fixed, ints)" "needs weft::blocks")
 expect_refusal(layout_type "indexed<int>({0}).of(doubles)" "made for another element type")
 expect_refusal(exposed_temporary "expose(std::vector<int>(1), Permission::read)" "before its exposure")
 expect_refusal(transfer_types "get(doubles, Descriptor<int>{})" "different element types")
 expect_refusal(lent_temporary "Lent<int>(std::vector<int>(1))" "gone before it is pulled")
 expect_refusal(tag_as_rank "world.send(ints, Tag{1})" "RankMeaning")
+expect_refusal(plain_rank "world.send(ints, 0)" "write weft::Rank{0}")
+expect_refusal(plain_tag "world.receive<int>(rank, 5)" "or weft::Tag{0}")
+expect_refusal(plain_root "world.bcast(ints, 0)" "write weft::Rank{0}")
+expect_refusal(no_operator "world.allreduce(ints)" "allreduce takes (in, out, op) or (data, op)")
+expect_refusal(output_as_operator "world.allreduce(fixed, ints)" "followed by an operator")
+expect_refusal(no_root "world.reduce(fixed, ints)" "a root is such as weft::Rank{0}")
+expect_refusal(integer_average "world.allreduce(ints, average)" "needs floating-point values")
+expect_refusal(scanned_average "world.scan(doubles, average)" "an average is over all ranks")
+expect_refusal(pointer_in_pair "world.send(std::pair(1, ints.data()), rank)" "only trivially copyable")
+expect_refusal(handler_shape "Dispatcher{}.add(Action<int>{}, [](int) {})" "write the handler as")
+expect_refusal(handler_result "Dispatcher{}.add(Action<int(int)>{}, [](auto&) {})" "must return a Result")
+expect_refusal(callback_shape "Request{}.then(RunIn::engine, [] {})" "write the callback as")
+expect_refusal(link_shape "Request{}.and_then([](Point) {})" "and_then takes a function of")

@@ -1,9 +1,9 @@
 add_executable(rank_program rank_program.cpp)
 target_link_libraries(rank_program PRIVATE weft_process)
 
-add_library(shell_test STATIC shell.cpp)
+add_library(shell_test STATIC jobs.cpp shell.cpp)
 target_include_directories(shell_test PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(shell_test PUBLIC GTest::gmock)
+target_link_libraries(shell_test PUBLIC GTest::gmock PRIVATE fmt::fmt)
 target_compile_options(shell_test PRIVATE -O0)
 target_compile_definitions(shell_test PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}"
                                       PUBLIC SANITIZERS="${WEFT_SANITIZE}")

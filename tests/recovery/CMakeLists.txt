@@ -1,6 +1,6 @@
 weft_unit_test(agreement_test SOURCES agreement_test.cpp USES weft_consensus)
 
-foreach(program IN ITEMS attrition recovering sessions spawning)
+foreach(program IN ITEMS attrition recovering sessions spawning store_job)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE weft)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests
@@ -8,22 +8,15 @@ foreach(program IN ITEMS attrition recovering sessions spawning)
   target_compile_options(${program} PRIVATE -O0)
 endforeach()
 
-weft_test_program(recovery_test SOURCES recovery_test.cpp spawning_test.cpp ../watchdog/jobs.cpp
+weft_test_program(recovery_test SOURCES recovery_test.cpp spawning_test.cpp store_test.cpp
                   USES shell_test weft_base GTest::gtest_main)
-add_dependencies(recovery_test attrition healing recovering sessions spawning)
+add_dependencies(recovery_test attrition healing recovering sessions spawning store_job)
 
-# The jobs that it starts get these settings.
-function(add_recovery_run name filter settings label)
-  add_test(NAME recovery_test.${name} COMMAND recovery_test --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(recovery_test.${name} PROPERTIES TIMEOUT 900 PROCESSORS 4 LABELS "${label}"
-                       ENVIRONMENT "JOB_SETTINGS=FI_TCP_IFACE=lo ${settings}")
-endfunction()
-
-add_recovery_run(shm * "" "")
-add_recovery_run(tcp * WEFT_TRANSPORT=tcp "")
-add_recovery_run(mixed Recovery.* WEFT_NODES=0,1,1 exhaustive)
-add_recovery_run(fabric Recovery.* "WEFT_TRANSPORT=fabric FI_PROVIDER=tcp" exhaustive)
-add_recovery_run(threads * WEFT_EXECUTOR=threads exhaustive)
+weft_jobs_test(recovery_test shm * "" "")
+weft_jobs_test(recovery_test tcp * WEFT_TRANSPORT=tcp "")
+weft_jobs_test(recovery_test mixed Recovery.* WEFT_NODES=0,1,1 exhaustive)
+weft_jobs_test(recovery_test fabric Recovery.* "WEFT_TRANSPORT=fabric FI_PROVIDER=tcp" exhaustive)
+weft_jobs_test(recovery_test threads * WEFT_EXECUTOR=threads exhaustive)
 
 function(add_attrition name first last label)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} ${first} ${last})

@@ -1,7 +1,7 @@
 // Jobs that recover from losses, and sessions, on the transport that the environment names.
 #include <fmt/core.h>
 
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 namespace weft::test {
 namespace {

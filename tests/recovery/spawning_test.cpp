@@ -1,6 +1,6 @@
 // Spawning, ports and published names, on the transport that the environment names.
 #include "base/environment.hpp"
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 namespace weft::test {
 namespace {

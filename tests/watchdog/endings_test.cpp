@@ -1,7 +1,7 @@
 // A job ends well whatever its program has left behind.
 #include <fmt/core.h>
 
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 namespace weft::test {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 namespace weft::test {
 namespace {

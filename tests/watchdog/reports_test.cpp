@@ -1,7 +1,7 @@
 // What jobs say when they go wrong, on the transport and executor that the environment names.
 #include <fmt/core.h>
 
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 namespace weft::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,7 @@
 // The watchdog ends no job that is only short of credit, suspended, or cut off for a while.
 #include <fmt/core.h>
 
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 namespace weft::test {
 namespace {

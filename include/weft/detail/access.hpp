@@ -12,6 +12,10 @@ struct Access {
   static const auto& shape(const Holder& holder) {
     return holder.shape_;
   }
+  template <class Future>
+  static auto& request(Future& future) {
+    return future.request_;
+  }
   template <class Handle>
   static auto& state(Handle& handle) {
     return handle.state_;

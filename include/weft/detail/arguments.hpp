@@ -18,11 +18,12 @@ Operand checked(Argument& argument) {
   constexpr Wrapper wrapper = wrapper_of<Argument>;
   static_assert(form == Form::blocking || wrapper != Wrapper::none || Lasting<Argument>,
                 "weft: a temporary would be gone before the request completes; give it a name");
-  static_assert(parts == Parts::blocks || wrapper != Wrapper::blocks,
-                "weft: only the per-rank side of a v form takes weft::blocks");
-  static_assert(parts == Parts::whole || wrapper == Wrapper::blocks || wrapper == Wrapper::resizing,
-                "weft: this argument needs weft::blocks(data, counts), or as an output "
-                "weft::resizing(data)");
+  constexpr bool is_divided = wrapper == Wrapper::blocks || wrapper == Wrapper::buckets;
+  static_assert(parts == Parts::blocks || !is_divided,
+                "weft: only the per-rank side of a v form takes weft::blocks or weft::buckets");
+  static_assert(parts == Parts::whole || is_divided || wrapper == Wrapper::resizing,
+                "weft: this argument needs weft::blocks(data, counts) or weft::buckets(vectors), "
+                "or as an output weft::resizing(data)");
   return operand_of(argument);
 }
 
@@ -38,15 +39,15 @@ Operand output(Argument& argument) {
                 "weft: a buffer that receives cannot be const");
   static_assert(wrapper_of<Argument> != Wrapper::none || Lasting<Argument>,
                 "weft: what is received into a temporary would be lost; give it a name");
-  static_assert(form == Form::blocking || wrapper_of<Argument> != Wrapper::resizing,
-                "weft: only a blocking call can resize its output");
+  static_assert(form != Form::persistent || !resizes<Argument>,
+                "weft: a persistent request cannot resize its output");
   return checked<form, Argument, parts>(argument);
 }
 
 /// A buffer that is both.
 template <Form form, class Argument, Parts parts = Parts::whole>
 Operand in_place(Argument& argument) {
-  static_assert(wrapper_of<Argument> != Wrapper::resizing,
+  static_assert(!resizes<Argument>,
                 "weft: a call in place cannot resize; give it an input and an output");
   return output<form, Argument, parts>(argument);
 }

@@ -115,5 +115,8 @@ constexpr const CollectiveRecord& record_of(Collective kind) {
 }
 
 constexpr bool has_equal_blocks(Collective kind) { return record_of(kind).equal_form == kind; }
+constexpr bool is_reduction(Collective kind) {
+  return record_of(kind).reduces != CollectiveRecord::Reduces::nothing;
+}
 
 }  // namespace weft::impl

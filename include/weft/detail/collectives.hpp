@@ -1,15 +1,19 @@
 // The arguments of every collective. `Communicator` offers each in three forms, as in `allreduce`,
-// `iallreduce` and `persistent_allreduce`. An overload with one buffer works in place.
+// `iallreduce` and `persistent_allreduce`. An overload with one buffer works in place if it can,
+// and else gives its result as a value.
 #pragma once
 
 #include <weft/detail/arguments.hpp>
 #include <weft/detail/collective_record.hpp>
 #include <weft/detail/combiner.hpp>
+#include <weft/detail/results.hpp>
 #include <weft/export.hpp>
 #include <weft/request.hpp>
 #include <weft/types.hpp>
 
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace weft {
 class Communicator;
@@ -26,6 +30,18 @@ constexpr Parts parts_of(Kind kind, impl::CollectiveRecord::Blocks blocks) {
 constexpr Parts input_parts(Kind kind) { return parts_of(kind, impl::record_of(kind).input); }
 constexpr Parts output_parts(Kind kind) { return parts_of(kind, impl::record_of(kind).output); }
 
+/// Whether the result has as many values as the input.
+constexpr bool keeps_shape(Kind kind) {
+  return impl::record_of(kind).input == impl::CollectiveRecord::Blocks::one &&
+         impl::record_of(kind).output == impl::CollectiveRecord::Blocks::one;
+}
+
+struct Reducer {
+  const Combiner* combiner = nullptr;
+  /// The result is then divided by the number of ranks.
+  bool averages = false;
+};
+
 struct CollectiveArguments {
   const char* call;
   Kind kind;
@@ -33,7 +49,7 @@ struct CollectiveArguments {
   /// Null in place.
   const Operand* input;
   const Operand& output;
-  const Combiner* combiner;
+  Reducer reducer;
 };
 
 WEFT_EXPORT void run_collective(const Communicator& among, const CollectiveArguments& arguments);
@@ -50,190 +66,254 @@ class Collectives {
 
   Collectives(const Communicator& among, const char* call) : among_{among}, call_{call} {}
 
+  [[nodiscard]] const char* call() const { return call_; }
+
   Result barrier() const { return issue(Kind::barrier, {}, nullptr, {}); }
-  Result fanin(Rank root) const { return issue(Kind::fanin, root, nullptr, {}); }
-  Result fanout(Rank root) const { return issue(Kind::fanout, root, nullptr, {}); }
+  Result fanin(RankArgument root) const { return issue(Kind::fanin, root, nullptr, {}); }
+  Result fanout(RankArgument root) const { return issue(Kind::fanout, root, nullptr, {}); }
 
   template <class Data>
-  Result bcast(Data&& data, Rank root) const {
-    return issue(Kind::bcast, root, nullptr, output<form, Data>(data));
+  auto bcast(Data&& data, RankArgument root) const {
+    if constexpr (is_serialized<Data> && form != Form::persistent) {
+      return SerializedCalls<form>::bcast(*this, among_, data, root);
+    } else if constexpr (is_writable<Data> || form == Form::persistent) {
+      return issue(Kind::bcast, root, nullptr, output<form, Data>(data));
+    } else {
+      return giving<form, Owned<Data>>(std::forward<Data>(data), [&](const auto& in, auto& result) {
+        if constexpr (std::is_same_v<Owned<Data>, std::remove_cvref_t<Data>>) {
+          result = in;
+        } else {
+          result.assign(std::ranges::begin(in), std::ranges::end(in));
+        }
+        return bcast(as_output(result), root);
+      });
+    }
   }
 
   template <class In, class Out, class Op>
-  Result reduce(In&& in, Out&& out, const Op& op, Rank root) const {
+  auto reduce(In&& in, Out&& out, const Op& op, RankArgument root) const {
     return combine<Kind::reduce, In, Out, Op>(in, out, op, root);
   }
   template <class Data, class Op>
-  Result reduce(Data&& data, const Op& op, Rank root) const {
-    return combine_in_place<Kind::reduce, Data, Op>(data, op, root);
+  decltype(auto) reduce(Data&& data, const Op& op, RankArgument root) const {
+    return combine_one<Kind::reduce, Op>(std::forward<Data>(data), op, root);
   }
 
   template <class In, class Out, class Op>
-  Result allreduce(In&& in, Out&& out, const Op& op) const {
+  auto allreduce(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::allreduce, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  Result allreduce(Data&& data, const Op& op) const {
-    return combine_in_place<Kind::allreduce, Data, Op>(data, op);
+  decltype(auto) allreduce(Data&& data, const Op& op) const {
+    return combine_one<Kind::allreduce, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  Result scan(In&& in, Out&& out, const Op& op) const {
+  auto scan(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::scan, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  Result scan(Data&& data, const Op& op) const {
-    return combine_in_place<Kind::scan, Data, Op>(data, op);
+  decltype(auto) scan(Data&& data, const Op& op) const {
+    return combine_one<Kind::scan, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  Result exscan(In&& in, Out&& out, const Op& op) const {
+  auto exscan(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::exscan, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  Result exscan(Data&& data, const Op& op) const {
-    return combine_in_place<Kind::exscan, Data, Op>(data, op);
+  decltype(auto) exscan(Data&& data, const Op& op) const {
+    return combine_one<Kind::exscan, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  Result reduce_scatter(In&& in, Out&& out, const Op& op) const {
+  auto reduce_scatter(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::reduce_scatter_block, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  Result reduce_scatter(Data&& data, const Op& op) const {
-    return combine_in_place<Kind::reduce_scatter_block, Data, Op>(data, op);
+  decltype(auto) reduce_scatter(Data&& data, const Op& op) const {
+    return combine_one<Kind::reduce_scatter_block, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  Result reduce_scatterv(In&& in, Out&& out, const Op& op) const {
+  auto reduce_scatterv(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::reduce_scatter, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  Result reduce_scatterv(Data&& data, const Op& op) const {
-    return combine_in_place<Kind::reduce_scatter, Data, Op>(data, op);
+  decltype(auto) reduce_scatterv(Data&& data, const Op& op) const {
+    return combine_one<Kind::reduce_scatter, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out>
-  Result gather(In&& in, Out&& out, Rank root) const {
+  auto gather(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::gather, In, Out>(in, out, root);
   }
   template <class Data>
-  Result gather(Data&& data, Rank root) const {
-    return transfer_in_place<Kind::gather, Data>(data, root);
+  auto gather(Data&& data, RankArgument root) const {
+    return transfer_one<Kind::gather>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  Result gatherv(In&& in, Out&& out, Rank root) const {
+  auto gatherv(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::gatherv, In, Out>(in, out, root);
   }
   template <class Data>
-  Result gatherv(Data&& data, Rank root) const {
-    return transfer_in_place<Kind::gatherv, Data>(data, root);
+  auto gatherv(Data&& data, RankArgument root) const {
+    return transfer_one<Kind::gatherv>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  Result scatter(In&& in, Out&& out, Rank root) const {
+  auto scatter(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::scatter, In, Out>(in, out, root);
   }
   template <class Data>
-  Result scatter(Data&& data, Rank root) const {
-    return transfer_in_place<Kind::scatter, Data>(data, root);
+  auto scatter(Data&& data, RankArgument root) const {
+    return transfer_one<Kind::scatter>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  Result scatterv(In&& in, Out&& out, Rank root) const {
+  auto scatterv(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::scatterv, In, Out>(in, out, root);
   }
   template <class Data>
-  Result scatterv(Data&& data, Rank root) const {
-    return transfer_in_place<Kind::scatterv, Data>(data, root);
+  auto scatterv(Data&& data, RankArgument root) const {
+    return transfer_one<Kind::scatterv>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  Result allgather(In&& in, Out&& out) const {
+  auto allgather(In&& in, Out&& out) const {
     return transfer<Kind::allgather, In, Out>(in, out);
   }
   template <class Data>
-  Result allgather(Data&& data) const {
-    return transfer_in_place<Kind::allgather, Data>(data);
+  auto allgather(Data&& data) const {
+    return transfer_one<Kind::allgather>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  Result allgatherv(In&& in, Out&& out) const {
+  auto allgatherv(In&& in, Out&& out) const {
     return transfer<Kind::allgatherv, In, Out>(in, out);
   }
   template <class Data>
-  Result allgatherv(Data&& data) const {
-    return transfer_in_place<Kind::allgatherv, Data>(data);
+  auto allgatherv(Data&& data) const {
+    return transfer_one<Kind::allgatherv>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  Result alltoall(In&& in, Out&& out) const {
+  auto alltoall(In&& in, Out&& out) const {
     return transfer<Kind::alltoall, In, Out>(in, out);
   }
   template <class Data>
-  Result alltoall(Data&& data) const {
-    return transfer_in_place<Kind::alltoall, Data>(data);
+  auto alltoall(Data&& data) const {
+    return transfer_one<Kind::alltoall>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  Result alltoallv(In&& in, Out&& out) const {
+  auto alltoallv(In&& in, Out&& out) const {
     return transfer<Kind::alltoallv, In, Out>(in, out);
   }
   template <class Data>
-  Result alltoallv(Data&& data) const {
-    return transfer_in_place<Kind::alltoallv, Data>(data);
+  auto alltoallv(Data&& data) const {
+    return transfer_one<Kind::alltoallv>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  Result neighbor_allgather(In&& in, Out&& out) const {
+  auto neighbor_allgather(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_allgather, In, Out>(in, out);
   }
 
   template <class In, class Out>
-  Result neighbor_allgatherv(In&& in, Out&& out) const {
+  auto neighbor_allgatherv(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_allgatherv, In, Out>(in, out);
   }
 
   template <class In, class Out>
-  Result neighbor_alltoall(In&& in, Out&& out) const {
+  auto neighbor_alltoall(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_alltoall, In, Out>(in, out);
   }
 
   template <class In, class Out>
-  Result neighbor_alltoallv(In&& in, Out&& out) const {
+  auto neighbor_alltoallv(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_alltoallv, In, Out>(in, out);
   }
 
- private:
   template <Kind kind, class In, class Out>
-  Result transfer(In& in, Out& out, Rank root = {}, const Combiner* combiner = nullptr) const {
-    require_same_values<In, Out>();
-    const Operand from = input<form, In, input_parts(kind)>(in);
-    return issue(kind, root, &from, output<form, Out, output_parts(kind)>(out), combiner);
+  Result transfer(In& in, Out& out, Rank root = {}, Reducer reducer = {}) const {
+    if constexpr (is_serialized<In> && is_serialized<Out> && form != Form::persistent &&
+                  !impl::is_reduction(kind)) {
+      return SerializedCalls<form>::template transfer<kind>(*this, among_, in, out, root);
+    } else {
+      require_same_values<In, Out>();
+      const Operand from = input<form, In, input_parts(kind)>(in);
+      return issue(kind, root, &from, output<form, Out, output_parts(kind)>(out), reducer);
+    }
+  }
+
+ private:
+  template <Kind kind, class Data>
+  static constexpr bool is_in_place() {
+    constexpr bool gathers = impl::record_of(kind).input != impl::record_of(kind).output &&
+                             impl::record_of(kind).input == impl::CollectiveRecord::Blocks::one;
+    if (form == Form::persistent || is_serialized<Data>) return true;
+    if (!impl::has_equal_blocks(kind) && wrapper_of<Data> != Wrapper::blocks) return false;
+    return is_writable<Data> && !(gathers && SingleValue<Data>);
   }
 
   template <Kind kind, class Data>
-  Result transfer_in_place(Data& data, Rank root = {}, const Combiner* combiner = nullptr) const {
-    constexpr Parts parts = impl::has_equal_blocks(kind) ? Parts::whole : Parts::blocks;
-    return issue(kind, root, nullptr, in_place<form, Data, parts>(data), combiner);
+  auto transfer_one(Data&& data, Rank root = {}, Reducer reducer = {}) const {
+    if constexpr (is_in_place<kind, Data>()) {
+      constexpr Parts parts = impl::has_equal_blocks(kind) ? Parts::whole : Parts::blocks;
+      return issue(kind, root, nullptr, in_place<form, Data, parts>(data), reducer);
+    } else if constexpr (wrapper_of<Data> == Wrapper::buckets && kind == Kind::alltoallv) {
+      using All = std::vector<std::vector<ValueOf<Data>>>;
+      return giving<form, All>(std::forward<Data>(data), [&](const auto& in, All& result) {
+        const auto out = buckets(result);
+        return transfer<kind, decltype(in), decltype((out))>(in, out);
+      });
+    } else if constexpr (Resizable<Owned<Data>> && keeps_shape(kind) && kind != Kind::reduce) {
+      return giving<form, Owned<Data>>(std::forward<Data>(data), [&](const auto& in, auto& result) {
+        result.resize(std::size(in));
+        return transfer<kind, decltype(in), decltype(result)>(in, result, root, reducer);
+      });
+    } else {
+      using Value = std::conditional_t<keeps_shape(kind), Owned<Data>, std::vector<ValueOf<Data>>>;
+      return giving<form, Value>(std::forward<Data>(data), [&](const auto& in, Value& result) {
+        auto&& out = as_output(result);
+        return transfer<kind, decltype(in), decltype((out))>(in, out, root, reducer);
+      });
+    }
+  }
+
+  template <Kind kind, class Op>
+  static Reducer reducer_of(const Combiner& combiner) {
+    if constexpr (impl::record_of(kind).reduces != impl::CollectiveRecord::Reduces::all_ranks) {
+      require_no_average<Op>();
+    }
+    return {&combiner, std::is_same_v<Op, Average>};
   }
 
   template <Kind kind, class In, class Out, class Op>
   Result combine(In& in, Out& out, Held<Op> op, Rank root = {}) const {
     const Combiner& combiner = combiner_of<form, ValueOf<Out>>(op);
-    return transfer<kind, In, Out>(in, out, root, &combiner);
+    return transfer<kind, In, Out>(in, out, root, reducer_of<kind, Op>(combiner));
   }
 
-  template <Kind kind, class Data, class Op>
-  Result combine_in_place(Data& data, Held<Op> op, Rank root = {}) const {
+  /// In place, a blocking call on a single value also returns it.
+  template <Kind kind, class Op, class Data>
+  decltype(auto) combine_one(Data&& data, Held<Op> op, Rank root = {}) const {
     const Combiner& combiner = combiner_of<form, ValueOf<Data>>(op);
-    return transfer_in_place<kind, Data>(data, root, &combiner);
+    const Reducer reducer = reducer_of<kind, Op>(combiner);
+    if constexpr (form == Form::blocking && keeps_shape(kind) && is_in_place<kind, Data>() &&
+                  SingleValue<Data>) {
+      transfer_one<kind>(data, root, reducer);
+      return data;
+    } else {
+      return transfer_one<kind>(std::forward<Data>(data), root, reducer);
+    }
   }
 
   Result issue(Kind kind, Rank root, const Operand* in, const Operand& out,
-               const Combiner* combiner = nullptr) const {
-    const CollectiveArguments arguments{call_, kind, root, in, out, combiner};
+               Reducer reducer = {}) const {
+    const CollectiveArguments arguments{call_, kind, root, in, out, reducer};
     if constexpr (form == Form::blocking) {
       run_collective(among_, arguments);
     } else {

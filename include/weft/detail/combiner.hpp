@@ -7,8 +7,6 @@
 #include <weft/float16.hpp>
 #include <weft/operators.hpp>
 
-#include <array>
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstring>
@@ -83,13 +81,6 @@ WEFT_EXPORT Combiner predefined_combiner(Builtin op, Category category, std::siz
 WEFT_EXPORT const impl::Datatype& opaque_type(std::size_t size);
 WEFT_EXPORT const impl::Operator& stateless_operator(Apply apply, bool commutative);
 
-template <class T>
-T load(const std::byte* from) {
-  std::array<std::byte, sizeof(T)> bytes;
-  std::memcpy(bytes.data(), from, sizeof(T));
-  return std::bit_cast<T>(bytes);
-}
-
 // An exception cannot be handled here: the other ranks would wait for this one's result.
 template <class T, class Function>
 // NOLINTNEXTLINE(bugprone-exception-escape)
@@ -100,7 +91,7 @@ void apply(const void* function, const void* in, void* inout, std::size_t count)
     const T left = load<T>(a);
     const T right = load<T>(b);
     const auto result = static_cast<T>((*static_cast<const Function*>(function))(left, right));
-    std::memcpy(b, &result, sizeof(T));
+    std::memcpy(b, static_cast<const void*>(&result), sizeof(T));
   }
 }
 
@@ -117,8 +108,9 @@ concept Combines =
 template <Form form, class T, bool commutative, class Function>
 Combiner function_combiner(const Function& function) {
   static_assert(Combines<Function, T>,
-                "weft: an operator must be callable, when const, as T(const T&, const T&) on the "
-                "buffer's elements; minloc and maxloc need elements of weft::Located");
+                "weft: the buffers must be followed by an operator, such as weft::sum; an operator "
+                "must be callable, when const, as T(const T&, const T&) on their elements; minloc "
+                "and maxloc need elements of weft::Located");
   static const impl::Datatype& type = opaque_type(sizeof(T));
   if constexpr (!Combines<Function, T>) {
     return {};
@@ -164,6 +156,20 @@ const Combiner& combiner_of(Predefined<op>) {
                 "that combines two elements");
   static const Combiner combiner = predefined_combiner(op, category, sizeof(Scalar<T>));
   return combiner;
+}
+
+template <class Op>
+constexpr void require_no_average() {
+  static_assert(!std::is_same_v<Op, Average>,
+                "weft: an average is over all ranks, which this call is not; divide weft::sum");
+}
+
+/// The sum, which the caller then divides.
+template <Form form, class T>
+const Combiner& combiner_of(Average) {
+  static_assert(category_of<Scalar<T>>() >= Category::real,
+                "weft: an average needs floating-point values; for integers, divide weft::sum");
+  return combiner_of<form, T>(sum);
 }
 
 }  // namespace weft::detail

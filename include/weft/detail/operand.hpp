@@ -52,23 +52,32 @@ struct Container {
   void* (*resize)(void* object, std::size_t count) = nullptr;
 };
 
-/// What `resizing` was given.
+/// What `resizing` was given, or `buckets` as an output.
 struct Resizer {
   Container values;
   Container counts;
+  /// Set if `values` holds a container for each block. Returns that one's first element.
+  void* (*resize_bucket)(void* object, std::size_t block, std::size_t count) = nullptr;
+  /// A longer block is refused.
+  std::size_t most_bytes = ~std::size_t{0};
+  /// Resizing calls no allocator of the program's, and so may happen as a packet is handled.
+  bool has_standard_allocator = true;
 };
 
-/// What `blocks` was given: counts and perhaps offsets, or else layouts.
+/// What `blocks` was given: counts and perhaps offsets, or else layouts. Or `buckets`, as an input.
 struct Partition {
   std::size_t blocks = 0;
   const std::size_t* counts = nullptr;
-  std::span<const std::size_t> offsets;
+  std::span<const std::size_t> offsets{};
   bool has_offsets = false;
 
   const void* layouts = nullptr;
   const Shape& (*shape_of)(const void* layouts, std::size_t block) = nullptr;
   /// How many elements the array has that the layouts select from.
   std::size_t length = 0;
+
+  /// Is given the operand's base.
+  std::span<const std::byte> (*bucket_of)(const void* buckets, std::size_t block) = nullptr;
 };
 
 struct Operand {

@@ -47,6 +47,7 @@ class OwnCollective {
   }
   template <class In, class Out, class Op>
   Result run(const Algorithm& algorithm, In&& in, Out&& out, const Op& op) const {
+    require_no_average<Op>();
     const Held<Op> held = op;
     const Combiner& combiner = combiner_of<form, ValueOf<Out>>(held);
     return transfer<In, Out>(algorithm, in, out, &combiner);
@@ -58,6 +59,7 @@ class OwnCollective {
   }
   template <class Data, class Op>
   Result run_in_place(const Algorithm& algorithm, Data&& data, const Op& op) const {
+    require_no_average<Op>();
     const Held<Op> held = op;
     const Combiner& combiner = combiner_of<form, ValueOf<Data>>(held);
     return issue(algorithm, nullptr, in_place<form, Data>(data), &combiner);
@@ -67,7 +69,7 @@ class OwnCollective {
   template <class In, class Out>
   Result transfer(const Algorithm& algorithm, In& in, Out& out, const Combiner* combiner) const {
     require_same_values<In, Out>();
-    static_assert(wrapper_of<Out> != Wrapper::resizing, "weft: a plan cannot resize its output");
+    static_assert(!resizes<Out>, "weft: a plan cannot resize its output");
     const Operand from = input<form, In>(in);
     return issue(algorithm, &from, output<form, Out>(out), combiner);
   }

@@ -4,9 +4,14 @@
 #include <weft/types.hpp>
 
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstring>
+#include <new>
 #include <span>  // which has the range concepts, at a fraction of the cost of <ranges>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 namespace weft::detail {
 
@@ -24,11 +29,27 @@ template <class T>
 using Scalar = typename Flatten<std::remove_cv_t<T>>::type;
 
 template <class T>
+inline constexpr bool is_address = std::is_pointer_v<T> || std::ranges::borrowed_range<T>;
+
+/// Whether a copy of its bytes is a copy of it. Only their assignments keep pairs and tuples from
+/// being trivially copyable.
+template <class T>
+inline constexpr bool is_plain = std::is_trivially_copyable_v<T>;
+template <class... Members>
+inline constexpr bool are_plain =
+    (... && (is_plain<Scalar<Members>> && !is_address<Scalar<Members>>));
+template <class First, class Second>
+inline constexpr bool is_plain<std::pair<First, Second>> = are_plain<First, Second>;
+template <class... Members>
+inline constexpr bool is_plain<std::tuple<Members...>> = are_plain<Members...>;
+
+template <class T>
 constexpr void require_sendable() {
-  static_assert(std::is_trivially_copyable_v<T>,
-                "weft: only trivially copyable values can be sent; flatten nested containers, or "
-                "choose members with weft::members");
-  static_assert(!std::is_pointer_v<Scalar<T>> && !std::ranges::borrowed_range<Scalar<T>>,
+  static_assert(
+      is_plain<Scalar<T>>,
+      "weft: only trivially copyable values, and pairs and tuples of them, travel as they "
+      "are; write weft::serialized(data), from <weft/serialized.hpp>");
+  static_assert(!is_address<Scalar<T>>,
                 "weft: an address means nothing to another rank; to send what it points to, pass "
                 "std::span(pointer, count)");
 }
@@ -41,7 +62,7 @@ constexpr auto as_span(Argument& argument) {
   } else {
     static_assert(!std::ranges::range<Argument>,
                   "weft: a range must be contiguous, as std::vector<int> is and std::list and "
-                  "std::vector<bool> are not");
+                  "std::vector<bool> are not; for others write weft::serialized(data)");
     return std::span{__builtin_addressof(argument), 1};
   }
 }
@@ -56,5 +77,17 @@ concept Lasting = std::is_lvalue_reference_v<Argument> || std::ranges::borrowed_
 
 template <class From, class To>
 using ConstLike = std::conditional_t<std::is_const_v<From>, const To, To>;
+
+/// The plain value whose bytes lie there, at any alignment.
+template <class T>
+T load(const std::byte* from) {
+  alignas(T) std::array<std::byte, sizeof(T)> bytes;
+  std::memcpy(bytes.data(), from, sizeof(T));
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return std::bit_cast<T>(bytes);
+  } else {
+    return *std::launder(reinterpret_cast<const T*>(bytes.data()));
+  }
+}
 
 }  // namespace weft::detail

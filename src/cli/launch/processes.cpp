@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "cli/rank_variables.hpp"
 
 namespace weft::cli {
 namespace {
@@ -32,7 +33,7 @@ void connect_streams(int rank, const OutputEnds& ends, const Streams& streams) {
   ::setenv("PYTHONUNBUFFERED", "1", 0);
 }
 
-void connect_pmi(int rank, int ranks, int socket) {
+void connect_pmi(int rank, int ranks, int socket, const std::string& master_port) {
   // Shell scripts use the descriptors up to 9 as they please.
   const int inherited = ::fcntl(socket, F_DUPFD, 10);
   if (inherited < 0) impl::fail_system("cannot pass rank {} its socket", rank);
@@ -41,7 +42,7 @@ void connect_pmi(int rank, int ranks, int socket) {
   set_variable("PMI_SIZE", ranks);
   const std::string own = std::to_string(rank);
   const std::string all = std::to_string(ranks);
-  export_place({own, all, own, all});
+  export_place({own, all, own, all, "127.0.0.1", master_port});
   // These belong to a launcher that started this one.
   ::unsetenv("PMI_PORT");
   ::unsetenv("PMIX_RANK");
@@ -133,6 +134,7 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
   // A rank's copy closes as it becomes the program, or else carries the reason why it could not.
   Channel errors = make_pipe();
   const std::vector<int> app_numbers = job.app_numbers();
+  const std::string master_port = find_free_port();
   std::vector<RankProcess> processes;
   for (int rank = 0; rank < job.ranks(); ++rank) {
     Channel pmi = make_socket_pair();
@@ -146,7 +148,7 @@ std::vector<RankProcess> spawn_ranks(const JobSpec& job, const Inheritance& inhe
         const App& app = job.apps[app_numbers[rank]];
         connect_streams(rank, ends, job.streams);
         enter_surroundings(app);
-        connect_pmi(rank, job.ranks(), pmi.child.get());
+        connect_pmi(rank, job.ranks(), pmi.child.get(), master_port);
         bind_to(job.bindings[rank]);
         inheritance.restore();
         const Refusal refusal{app_numbers[rank], try_to_become(app.program)};

@@ -15,6 +15,7 @@
 #include "base/installation.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "cli/rank_variables.hpp"
 #include "process/launcher.hpp"
 
 namespace weft::cli {
@@ -332,6 +333,7 @@ bool spans_hosts(const MpiexecRequest& request) {
 
 Words cluster_command(MpiexecRequest request) {
   const HostList layout = settle_hosts(request);
+  if (!layout.empty()) export_master(layout.hosts().front().name);
   count_ranks(request.job);
   request.job.keeps_going |= impl::settings().keep_going;
   if (request.job.keeps_going) ::setenv("WEFT_KEEP_GOING", "1", 1);

@@ -208,6 +208,21 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
   return signature;
 }
 
+// Like a persistent call that lacks a bank, it uses nothing that calls take in turn.
+TaskPtr prepare_late_barrier(Communicator& communicator, SignatureHash signature_hash) {
+  const Schedules schedules =
+      look_up(communicator, {.kind = Collective::barrier, .lacks_bank = true}, {});
+  CallAddress address = next_address(communicator, Lifetime::one_run);
+  address.signature_hash = signature_hash;
+  address.exposed_bank = nullptr;
+  address.call_queue = nullptr;
+  const auto entered = communicator.context().enter();
+  TaskPtr task = CollectiveTask::make(job_state().resources_of(communicator.context()), schedules,
+                                      {}, address, nullptr, nullptr);
+  task->takes_turns = false;
+  return task;
+}
+
 Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime) {
   communicator.failure.require_none();
   count_operation(0);

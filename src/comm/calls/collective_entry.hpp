@@ -6,6 +6,7 @@
 #include "comm/calls/collectives.hpp"
 #include "comm/collective_logging.hpp"
 #include "comm/collective_state.hpp"
+#include "comm/job_state.hpp"
 #include "plan/select/size_class.hpp"
 #include "process/process_table.hpp"
 
@@ -18,6 +19,25 @@ struct Entered {
   Schedules schedules;
   SignatureHash signature_hash;
 };
+
+/// Takes the next call number.
+inline CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
+  CollectiveState& collective_state = communicator.collective_state();
+  const bool persistent = lifetime == Lifetime::persistent;
+  return {.group = &collective_state.everyone,
+          .self = job_state().self,
+          .context_id = persistent ? Envelope::context_id_of(communicator.id(), Traffic::persistent)
+                                   : collective_state.context_id,
+          .call = persistent ? collective_state.persistent_calls++ : collective_state.calls++,
+          .communicator = &communicator,
+          .exposed_bank = persistent ? nullptr : &collective_state.exposed_bank,
+          .call_queue = persistent ? nullptr : &collective_state.call_queue,
+          .bank = collective_state.bank.get(),
+          .placement = &collective_state.placement};
+}
+
+/// A barrier that has its place among the communicator's calls now, and may be entered at any time.
+TaskPtr prepare_late_barrier(Communicator& communicator, SignatureHash signature_hash);
 
 Entered enter_own_plan(Communicator& communicator, const Schedule& schedule, Lifetime lifetime);
 /// For a call between the groups of an intercommunicator.

@@ -10,21 +10,6 @@
 namespace weft::impl {
 namespace {
 
-CallAddress next_address(Communicator& communicator, Lifetime lifetime) {
-  CollectiveState& collective_state = communicator.collective_state();
-  const bool persistent = lifetime == Lifetime::persistent;
-  return {.group = &collective_state.everyone,
-          .self = job_state().self,
-          .context_id = persistent ? Envelope::context_id_of(communicator.id(), Traffic::persistent)
-                                   : collective_state.context_id,
-          .call = persistent ? collective_state.persistent_calls++ : collective_state.calls++,
-          .communicator = &communicator,
-          .exposed_bank = persistent ? nullptr : &collective_state.exposed_bank,
-          .call_queue = persistent ? nullptr : &collective_state.call_queue,
-          .bank = collective_state.bank.get(),
-          .placement = &collective_state.placement};
-}
-
 Request& submit(Communicator& communicator, const Entered& call, const Operands& operands,
                 Lifetime lifetime, Caller caller = Caller::may_leave) {
   // Calls on the bank take the bank's sequence numbers in place of call numbers, which lets

@@ -31,6 +31,22 @@ Request* begin_receive(Communicator& communicator, const View& data, Rank source
   return start_receive(communicator, data, source, tag, Caller::waits);
 }
 
+Request* start_unsized_receive(Communicator& communicator, RoomMaker& room_maker, Rank source,
+                               Tag tag) {
+  const Envelope key = address_receive(communicator, source, tag);
+  if (communicator.failure.is_revoked())
+    return &failed_request(communicator, Request::Kind::receive);
+  if (is_observing()) note_posted_receive(source, 0);
+  Context& context = communicator.context();
+  const auto entered = context.enter();
+  Request& request = new_receive(communicator, {}, key);
+  request.layout = &predefined(Element::byte);
+  request.room_maker = &room_maker;
+  activate(context, request);
+  leave_to_engine(context, request);  // the message may be long
+  return &request;
+}
+
 void receive_by_request(Communicator& communicator, const View& data, Rank source, Tag tag,
                         Status& status) {
   Request& request = *start_receive(communicator, data, source, tag, Caller::waits);

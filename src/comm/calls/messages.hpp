@@ -76,6 +76,9 @@ Request& send_by_request(Communicator& communicator, const View& data, const Des
 /// As `start_receive`, for a caller that stays in the library until it has ended.
 [[nodiscard]] Request* begin_receive(Communicator& communicator, const View& data, Rank source,
                                      Tag tag);
+/// As `start_receive`, into room that is made once the message's size is known.
+[[nodiscard]] Request* start_unsized_receive(Communicator& communicator, RoomMaker& room_maker,
+                                             Rank source, Tag tag);
 /// The long path of `receive`, which moves all other work along from the start.
 void receive_by_request(Communicator& communicator, const View& data, Rank source, Tag tag,
                         Status& status);

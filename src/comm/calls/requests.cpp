@@ -121,6 +121,14 @@ void wait_unless_interrupted(const Request& request) {
                                  awaited(request));
 }
 
+bool wait_for(const Request& request, std::chrono::nanoseconds limit) {
+  const auto is_over = [&] { return is_complete(request) || is_interrupted(request); };
+  if (is_over()) return true;
+  context_of(request).wait_until(std::chrono::steady_clock::now() + limit, is_over,
+                                 awaited(request));
+  return is_over();
+}
+
 void finish(Request& request, Status& status) {
   status = request.status;
   if (is_observing()) [[unlikely]] {

@@ -65,6 +65,8 @@ inline void wait(Request& request) {
     wait_after_interruption(request);
   }
 }
+/// Says whether `wait` would now return at once.
+bool wait_for(const Request& request, std::chrono::nanoseconds limit);
 /// Gives the status of a complete request, and then throws its error if it has one.
 inline void inspect(const Request& request, Status& status) {
   status = request.status;

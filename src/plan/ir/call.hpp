@@ -19,10 +19,6 @@ using RootRole = CollectiveRecord::Root;
 constexpr std::string_view name_of(Collective kind) { return record_of(kind).name; }
 constexpr bool has_root(Collective kind) { return record_of(kind).root != RootRole::none; }
 
-constexpr bool is_reduction(Collective kind) {
-  return record_of(kind).reduces != CollectiveRecord::Reduces::nothing;
-}
-
 /// Data flows one way, so some ranks can be fragments ahead of others.
 constexpr bool is_one_way(Collective kind) {
   return has_root(kind) || record_of(kind).reduces > CollectiveRecord::Reduces::all_ranks;

@@ -1,4 +1,4 @@
-#include "watchdog/jobs.hpp"
+#include "cli/jobs.hpp"
 
 #include <fmt/core.h>
 
