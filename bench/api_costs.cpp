@@ -33,8 +33,8 @@ struct Bench {
     return world.allreduce(time.count() / repeats, weft::max);
   }
 
-  void compare(std::string_view name, const auto& convenient, const auto& by_hand) const {
-    if (name.find(filter) == std::string_view::npos) return;
+  void compare(const char* name, const auto& convenient, const auto& by_hand) const {
+    if (std::string_view{name}.find(filter) == std::string_view::npos) return;
     microseconds_of(3, convenient);
     const int repeats = 1 + static_cast<int>(2000 / microseconds_of(10, by_hand));
     std::array<Doubles, 3> samples;
@@ -45,8 +45,8 @@ struct Bench {
     }
     for (Doubles& each : samples) std::ranges::sort(each);
     if (world.rank() != 0) return;
-    std::printf("%-22s %8zu %10.2f %10.2f %6.2f\n", name.data(), length, samples[0][20],
-                samples[1][20], samples[2][20]);
+    std::printf("%-22s %8zu %10.2f %10.2f %6.2f\n", name, length, samples[0][20], samples[1][20],
+                samples[2][20]);
   }
 
   const weft::Communicator& world;
@@ -225,6 +225,7 @@ void time_sparse(const Bench& bench) {
         const weft::Tag tag{round++ % 2};
         received.clear();
         std::vector<weft::Request> sends;
+        sends.reserve(sent.size());
         for (const auto& [rank, data] : sent)
           sends.push_back(world.isend(data, rank, tag, weft::SendMode::synchronous));
         for (weft::Request barrier; !barrier.active() || !barrier.test();) {

@@ -43,10 +43,10 @@ class Future {
   T get() {
     const bool was_spent = std::exchange(is_spent_, true);
     request_.wait();
-    if (was_spent || !slot_ || !slot_->has_value()) {
-      detail::refuse("Future::get", Errc::request, "the future has given its value or its error");
+    if (!was_spent && slot_) {
+      if (std::optional<T>& value = *slot_) return std::move(*value);
     }
-    return std::move(**slot_);
+    detail::refuse("Future::get", Errc::request, "the future has given its value or its error");
   }
   /// Whether `get` would return at once. If the operation has failed, these throw as `get` does.
   [[nodiscard]] bool test() { return wait_for(std::chrono::seconds{}); }

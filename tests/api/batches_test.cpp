@@ -21,6 +21,7 @@ TEST_F(Batches, AHandlerReturnsAValue) {
   });
   world.barrier();
   std::vector<Future<std::pair<int, double>>> results;
+  results.reserve(2000);
   for (int i = 0; i < 2000; ++i)
     results.push_back(dispatcher.invoke(total, next, i == 700 ? -1 : i));
   for (int i = 0; i < 2000; ++i) {

@@ -84,7 +84,7 @@ TEST_F(Results, AnAverageDividesOnlyTheResultAndOnlyOnce) {
   world.allreduce(strided<double>({.start = 0, .count = 1000, .stride = 2}).of(matrix), average);
   for (std::size_t i = 0; i < matrix.size(); ++i) ASSERT_EQ(matrix[i], i % 2 == 0 ? mean : me);
 
-  std::vector<double> shares(2 * ranks, me);
+  std::vector<double> shares(std::size_t{2} * ranks, me);
   world.reduce_scatterv(blocks(shares, Counts(ranks, 2)), average);
   EXPECT_THAT(std::span{shares}.first(2), Each(mean));
 

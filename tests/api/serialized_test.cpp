@@ -23,7 +23,7 @@ struct Order {
 };
 
 Order order_of(int number) {
-  return {std::string(number * 9'000, 'c'),
+  return {std::string(number * std::size_t{9'000}, 'c'),
           {{"tea", {1.5, 1.0 * number}}, {"", {}}},
           std::to_string(number),
           {{true, {number, -1}}}};
@@ -33,6 +33,7 @@ class Values : public Api {
  protected:
   [[nodiscard]] std::vector<Order> orders_from(int first) const {
     std::vector<Order> all;
+    all.reserve(ranks);
     for (int rank = 0; rank < ranks; ++rank) all.push_back(order_of(first + rank));
     return all;
   }

@@ -161,7 +161,7 @@ class UnsizedTask final : public MessageTask {
     for (const Members child : tree.deepest_first()) {
       outgoing_.push_back({Rank{child.first}, 0, call.operands.output.first});
     }
-    if (tree.parent()) incoming_.push_back({Rank{*tree.parent()}});
+    if (const auto parent = tree.parent()) incoming_.push_back({Rank{*parent}});
     forwards_ = tree.parent().has_value();
   }
 
