@@ -1,4 +1,4 @@
-add_executable(stress hazards.cpp main.cpp player.cpp steps.cpp)
+add_executable(stress hazards.cpp main.cpp player.cpp steps.cpp upheavals.cpp)
 target_link_libraries(stress PRIVATE weft Threads::Threads)
 target_include_directories(stress PRIVATE ${PROJECT_SOURCE_DIR}/tests
                                           ${PROJECT_SOURCE_DIR}/include/weft/mpi)

@@ -1,4 +1,5 @@
-// Mixes messages, collectives, one-sided calls and threads by a seed, and checks every result.
+// Mixes messages, collectives, one-sided calls, files, shrinking, spawning and threads by a seed,
+// and checks every result.
 #include <getopt.h>
 
 #include <array>
@@ -19,17 +20,21 @@ struct Options {
   /// On one rank, which the seed picks.
   int failing_allocation = 0;
   int interrupts = 0;
+  /// A `Player::Steps`.
+  int kinds = 0;
 };
 
 Options parse(int count, char** arguments) {
-  constexpr std::array<option, 6> known{{{"seed", required_argument, nullptr, 0},
+  constexpr std::array<option, 7> known{{{"seed", required_argument, nullptr, 0},
                                          {"steps", required_argument, nullptr, 0},
                                          {"threads", required_argument, nullptr, 0},
                                          {"failing-allocation", required_argument, nullptr, 0},
-                                         {"interrupts", required_argument, nullptr, 0}}};
+                                         {"interrupts", required_argument, nullptr, 0},
+                                         {"kinds", required_argument, nullptr, 0}}};
   Options options;
-  const std::array fields{&options.seed, &options.steps, &options.threads,
-                          &options.failing_allocation, &options.interrupts};
+  const std::array fields{&options.seed,       &options.steps,
+                          &options.threads,    &options.failing_allocation,
+                          &options.interrupts, &options.kinds};
   for (int index = 0, found = 0;
        (found = ::getopt_long(count, arguments, "", known.data(), &index)) != -1;) {
     if (found != 0) std::exit(2);
@@ -41,15 +46,15 @@ Options parse(int count, char** arguments) {
 void run(const Options& options) {
   std::deque<Player> players;
   for (int thread = 0; thread < options.threads; ++thread)
-    players.emplace_back(options.seed, thread);
+    players.emplace_back(MPI_COMM_WORLD, options.seed, thread);
   std::vector<std::jthread> others;
   for (int thread = 1; thread < options.threads; ++thread) {
     others.emplace_back([&, thread] {
       const Inside program{false};
-      players[thread].play(options.steps);
+      players[thread].play(options.steps, Player::Steps{options.kinds});
     });
   }
-  players.front().play(options.steps);
+  players.front().play(options.steps, Player::Steps{options.kinds});
 }
 
 }  // namespace
@@ -66,6 +71,12 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
                   &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
+  MPI_Comm parents = MPI_COMM_NULL;
+  MPI_Comm_get_parent(&parents);
+  if (parents != MPI_COMM_NULL) {
+    play_together(parents, options.seed, true);
+    return MPI_Finalize();
+  }
   if (options.interrupts != 0) interrupt_now_and_then();
   if (rank == options.seed % size) fail_allocation(options.failing_allocation);
   run(options);

@@ -5,8 +5,9 @@
 
 namespace weft::stress {
 
-Player::Player(unsigned seed, int thread) : thread_{thread}, shared_random_{seed * 64 + thread} {
-  call(MPI_Comm_dup, MPI_COMM_WORLD, &comm_);
+Player::Player(MPI_Comm ranks, unsigned seed, int thread)
+    : thread_{thread}, shared_random_{seed * 64 + thread} {
+  call(MPI_Comm_dup, ranks, &comm_);
   call(MPI_Comm_rank, comm_, &rank_);
   call(MPI_Comm_size, comm_, &size_);
   own_random_.seed(shared_random_() + rank_);
@@ -27,7 +28,7 @@ Player::~Player() {
   call(MPI_Comm_free, &comm_);
 }
 
-void Player::play(int steps) {
+void Player::play(int steps, Steps kinds) {
   for (step_ = 0; step_ < steps; ++step_) {
     const int choice = agreed(10);
     if (choice < 3) {
@@ -39,6 +40,9 @@ void Player::play(int steps) {
     } else {
       use_new_communicator();
     }
+    if (kinds >= Steps::files && agreed(20) == 0) use_file();
+    if (kinds >= Steps::shrinking && agreed(20) == 0) shrink_revoked();
+    if (kinds >= Steps::spawning && agreed(60) == 0) spawn_guests();
     finish(own(24));
   }
   finish(0);

@@ -23,13 +23,16 @@ struct Items : std::span<Item> {
 
 class Player {
  public:
-  /// Collective over the world, like the destructor.
-  Player(unsigned seed, int thread);
+  /// Each has those before it too.
+  enum class Steps { plain, files, shrinking, spawning };
+
+  /// Collective, like the destructor.
+  Player(MPI_Comm ranks, unsigned seed, int thread);
   ~Player();
   Player(const Player&) = delete;
   Player& operator=(const Player&) = delete;
 
-  void play(int steps);
+  void play(int steps, Steps kinds);
 
  private:
   static constexpr int window_items = 1 << 16;
@@ -46,6 +49,9 @@ class Player {
   void run_collective();
   void use_window();
   void use_new_communicator();
+  void use_file();
+  void shrink_revoked();
+  void spawn_guests();
 
   void send(int to, int tag, int count, bool is_strided);
   void receive(int from, int tag, int count);
@@ -82,5 +88,8 @@ class Player {
   Items exposed_;
   std::vector<Pending> pending_;
 };
+
+/// What both parents and children do with their intercommunicator.
+void play_together(MPI_Comm other_job, unsigned seed, bool is_child);
 
 }  // namespace weft::stress
