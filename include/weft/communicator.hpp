@@ -147,7 +147,7 @@ class WEFT_EXPORT Communicator {
   }
 
   /// The message may be shorter than `data`, but not longer unless that is `resizing`.
-  template <class Data>
+  template <int&... /*keeps receive<T> from meaning this one*/, class Data>
   Status receive(Data&& data, RankArgument source, TagArgument tag = {}) const {
     if constexpr (detail::is_serialized<Data>) {
       return data.template fill<Form::blocking>(

@@ -102,7 +102,8 @@ TEST_F(ClusterMpiexec, OtherHostsGoToHydra) {
 TEST_F(ClusterMpiexec, OrToPrrteWithEveryVariable) {
   EXPECT_THAT(
       command_of("prterun", "B=2 mpiexec -x A=1 --host a:2,b:2 --map-by node -n 3 prog"),
-      testing::HasSubstr("--map-by node:OVERSUBSCRIBE --host a:1,b:1 -n 3 -x PATH -x B -x A /"));
+      testing::HasSubstr("--map-by node:OVERSUBSCRIBE --host a:1,b:1 -n 3 -x PATH -x B -x A "
+                         "-x MASTER_ADDR -x MASTER_PORT -x _WEFT_EXPORTED /"));
 }
 
 TEST_F(ClusterMpiexec, AnAllocationGoesToSrunExceptWithinAStep) {
