@@ -130,7 +130,7 @@ struct CallHistory {
 }
 
 /// Gives the thread's history. It also serves a thread's first call.
-CallHistory& begin_observed_call(Activity activity, OpenCall& call) noexcept;
+CallHistory& begin_observed_call(Activity activity, OpenCall& call);
 void end_observed_call(const OpenCall& call) noexcept;
 
 /// The scope of a call of either API, for the call history, the trace and the profile.

@@ -49,7 +49,7 @@ ThreadProfile* start_timing() {
 }
 
 /// All but the usual case: a call that is only counted.
-[[gnu::noinline]] CallHistory& begin_in_full(Activity activity, OpenCall& call) noexcept {
+[[gnu::noinline]] CallHistory& begin_in_full(Activity activity, OpenCall& call) {
   CallHistory& history = CallHistory::own();
   if (!is_observing()) return history;
   call.is_observed = true;
@@ -82,7 +82,7 @@ Profiling::~Profiling() {
   CallHistory::review_observation();
 }
 
-CallHistory& begin_observed_call(Activity activity, OpenCall& call) noexcept {
+CallHistory& begin_observed_call(Activity activity, OpenCall& call) {
   call.needs_end = call.has_all_bytes = false;
   call.event = nullptr;
   call.site = nullptr;

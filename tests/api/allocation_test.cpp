@@ -3,17 +3,19 @@
 #include <chrono>
 #include <cstdlib>
 #include <new>
+#include <thread>
 
 #include "api/fixture.hpp"
 #include "support/absence.hpp"
 
 namespace {
 thread_local std::size_t allocations = 0;
-}
+thread_local bool lacks_memory = false;
+}  // namespace
 
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
   ++allocations;
-  return std::malloc(size + 1);
+  return lacks_memory ? nullptr : std::malloc(size + 1);
 }
 void* operator new(std::size_t size) {
   if (void* const memory = operator new(size, std::nothrow)) return memory;
@@ -21,6 +23,7 @@ void* operator new(std::size_t size) {
 }
 void* operator new(std::size_t size, std::align_val_t alignment) {
   ++allocations;
+  if (lacks_memory) throw std::bad_alloc{};
   const auto unit = static_cast<std::size_t>(alignment);
   if (void* const memory = std::aligned_alloc(unit, (size / unit + 1) * unit)) return memory;
   throw std::bad_alloc{};
@@ -33,6 +36,20 @@ void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 namespace weft::test {
 namespace {
+
+// It comes first, since a thread that has ended would leave its call history to this one.
+TEST_F(Api, ShortCallsOfANewThreadReportALackOfMemory) {
+  bool has_thrown = false;
+  std::thread{[&] {
+    lacks_memory = true;
+    try {
+      world.barrier();
+    } catch (const std::bad_alloc&) {
+      has_thrown = true;
+    }
+  }}.join();
+  EXPECT_TRUE(has_thrown);
+}
 
 // On one rank, since how many messages come early, and so how far pools grow, depends on timing.
 TEST_F(Api, ShortCallsDoNotAllocate) {
