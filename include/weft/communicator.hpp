@@ -121,7 +121,8 @@ class WEFT_EXPORT Communicator {
   // Messages.
 
   template <class Data>
-  void send(Data&& data, RankArgument destination, TagArgument tag = {}, SendMode mode = {}) const {
+  WEFT_INLINE void send(Data&& data, RankArgument destination, TagArgument tag = {},
+                        SendMode mode = {}) const {
     if constexpr (detail::is_serialized<Data>) {
       send(data.encode("send"), destination, tag, mode);
     } else {
@@ -129,8 +130,8 @@ class WEFT_EXPORT Communicator {
     }
   }
   template <class Data>
-  [[nodiscard]] Request isend(Data&& data, RankArgument destination, TagArgument tag = {},
-                              SendMode mode = {}) const {
+  [[nodiscard]] WEFT_INLINE Request isend(Data&& data, RankArgument destination,
+                                          TagArgument tag = {}, SendMode mode = {}) const {
     constexpr Form form = Form::nonblocking;
     if constexpr (detail::is_serialized<Data>) {
       return data.template lend<form>(
@@ -140,15 +141,16 @@ class WEFT_EXPORT Communicator {
     }
   }
   template <class Data>
-  [[nodiscard]] Request persistent_send(Data&& data, RankArgument destination, TagArgument tag = {},
-                                        SendMode mode = {}) const {
+  [[nodiscard]] WEFT_INLINE Request persistent_send(Data&& data, RankArgument destination,
+                                                    TagArgument tag = {},
+                                                    SendMode mode = {}) const {
     constexpr Form form = Form::persistent;
     return request_send({detail::input<form, Data>(data), destination, tag}, mode, form);
   }
 
   /// The message may be shorter than `data`, but not longer unless that is `resizing`.
   template <int&... /*keeps receive<T> from meaning this one*/, class Data>
-  Status receive(Data&& data, RankArgument source, TagArgument tag = {}) const {
+  WEFT_INLINE Status receive(Data&& data, RankArgument source, TagArgument tag = {}) const {
     if constexpr (detail::is_serialized<Data>) {
       return data.template fill<Form::blocking>(
           "receive", [&](const auto& bytes) { return receive(bytes, source, tag); });
@@ -158,7 +160,7 @@ class WEFT_EXPORT Communicator {
   }
   /// Returns a container of the message's size, or a value that the message must fill.
   template <class T>
-  [[nodiscard]] T receive(RankArgument source, TagArgument tag = {}) const {
+  [[nodiscard]] WEFT_INLINE T receive(RankArgument source, TagArgument tag = {}) const {
     T result{};
     if constexpr (detail::Resizable<T>) {
       receive(resizing(result), source, tag);
@@ -168,7 +170,8 @@ class WEFT_EXPORT Communicator {
     return result;
   }
   template <class Data>
-  [[nodiscard]] Request ireceive(Data&& data, RankArgument source, TagArgument tag = {}) const {
+  [[nodiscard]] WEFT_INLINE Request ireceive(Data&& data, RankArgument source,
+                                             TagArgument tag = {}) const {
     constexpr Form form = Form::nonblocking;
     if constexpr (detail::is_serialized<Data>) {
       return data.template fill<form>(
@@ -178,16 +181,16 @@ class WEFT_EXPORT Communicator {
     }
   }
   template <class Data>
-  [[nodiscard]] Request persistent_receive(Data&& data, RankArgument source,
-                                           TagArgument tag = {}) const {
+  [[nodiscard]] WEFT_INLINE Request persistent_receive(Data&& data, RankArgument source,
+                                                       TagArgument tag = {}) const {
     constexpr Form form = Form::persistent;
     return request_receive({detail::output<form, Data>(data), source, tag}, form);
   }
 
   /// Sends `in` and receives `out` at the same time, so a ring of them cannot deadlock.
   template <class In, class Out>
-  Status exchange(In&& in, RankArgument destination, Out&& out, RankArgument source,
-                  TagArgument tag = {}) const {
+  WEFT_INLINE Status exchange(In&& in, RankArgument destination, Out&& out, RankArgument source,
+                              TagArgument tag = {}) const {
     if constexpr (detail::is_serialized<In> && detail::is_serialized<Out>) {
       return out.template fill<Form::blocking>("exchange", [&](const auto& bytes) {
         return exchange(in.encode("exchange"), destination, bytes, source, tag);
@@ -198,21 +201,21 @@ class WEFT_EXPORT Communicator {
     }
   }
   template <class Data>
-  Status exchange(Data&& data, RankArgument destination, RankArgument source,
-                  TagArgument tag = {}) const {
+  WEFT_INLINE Status exchange(Data&& data, RankArgument destination, RankArgument source,
+                              TagArgument tag = {}) const {
     const detail::Operand both = detail::in_place<Form::blocking, Data>(data);
     return run_exchange({both, destination, tag}, {both, source, tag}, true);
   }
   template <class In, class Out>
-  [[nodiscard]] Request iexchange(In&& in, RankArgument destination, Out&& out, RankArgument source,
-                                  TagArgument tag = {}) const {
+  [[nodiscard]] WEFT_INLINE Request iexchange(In&& in, RankArgument destination, Out&& out,
+                                              RankArgument source, TagArgument tag = {}) const {
     static_assert(!detail::resizes<Out>, "weft: iexchange cannot resize; use isend and ireceive");
     return request_exchange({detail::input<Form::nonblocking, In>(in), destination, tag},
                             {detail::output<Form::nonblocking, Out>(out), source, tag}, false);
   }
   template <class Data>
-  [[nodiscard]] Request iexchange(Data&& data, RankArgument destination, RankArgument source,
-                                  TagArgument tag = {}) const {
+  [[nodiscard]] WEFT_INLINE Request iexchange(Data&& data, RankArgument destination,
+                                              RankArgument source, TagArgument tag = {}) const {
     const detail::Operand both = detail::in_place<Form::nonblocking, Data>(data);
     return request_exchange({both, destination, tag}, {both, source, tag}, true);
   }
@@ -229,11 +232,11 @@ class WEFT_EXPORT Communicator {
     requires requires(detail::family<Form::form> calls, Arguments&&... arguments) {              \
       { calls.name(std::forward<Arguments>(arguments)...) } -> detail::Object;                   \
     }                                                                                            \
-  [[nodiscard]] auto call(Arguments&&... arguments) const {                                      \
+  [[nodiscard]] WEFT_INLINE auto call(Arguments&&... arguments) const {                          \
     return detail::family<Form::form>{*this, #call}.name(std::forward<Arguments>(arguments)...); \
   }                                                                                              \
   template <class... Arguments>                                                                  \
-  decltype(auto) call(Arguments&&... arguments) const {                                          \
+  WEFT_INLINE decltype(auto) call(Arguments&&... arguments) const {                              \
     const detail::family<Form::form> calls{*this, #call};                                        \
     if constexpr (requires { calls.name(std::forward<Arguments>(arguments)...); }) {             \
       return calls.name(std::forward<Arguments>(arguments)...);                                  \
@@ -286,7 +289,7 @@ class WEFT_EXPORT Communicator {
 
   /// A broadcast from the one rank that passes `is_root`. Returns that rank.
   template <class Data>
-  Rank bcast_from_any(Data&& data, bool is_root) const {
+  WEFT_INLINE Rank bcast_from_any(Data&& data, bool is_root) const {
     static_assert(detail::is_writable<Data>,
                   "weft: a buffer that receives cannot be const, or a temporary");
     constexpr const char* call = "bcast_from_any";

@@ -8,6 +8,10 @@
 
 #include <type_traits>
 
+// For the templates between a program and the library. A report finds the program's line by the
+// library's return address, which so lies in the program's own function, also without optimisation.
+#define WEFT_INLINE [[gnu::always_inline]]
+
 namespace weft::detail {
 
 /// Whether an argument is one buffer, or has a block of its own size for each peer.

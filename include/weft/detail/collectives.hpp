@@ -68,12 +68,16 @@ class Collectives {
 
   [[nodiscard]] const char* call() const { return call_; }
 
-  Result barrier() const { return issue(Kind::barrier, {}, nullptr, {}); }
-  Result fanin(RankArgument root) const { return issue(Kind::fanin, root, nullptr, {}); }
-  Result fanout(RankArgument root) const { return issue(Kind::fanout, root, nullptr, {}); }
+  WEFT_INLINE Result barrier() const { return issue(Kind::barrier, {}, nullptr, {}); }
+  WEFT_INLINE Result fanin(RankArgument root) const {
+    return issue(Kind::fanin, root, nullptr, {});
+  }
+  WEFT_INLINE Result fanout(RankArgument root) const {
+    return issue(Kind::fanout, root, nullptr, {});
+  }
 
   template <class Data>
-  auto bcast(Data&& data, RankArgument root) const {
+  WEFT_INLINE auto bcast(Data&& data, RankArgument root) const {
     if constexpr (is_serialized<Data> && form != Form::persistent) {
       return SerializedCalls<form>::bcast(*this, among_, data, root);
     } else if constexpr (is_writable<Data> || form == Form::persistent) {
@@ -91,153 +95,153 @@ class Collectives {
   }
 
   template <class In, class Out, class Op>
-  auto reduce(In&& in, Out&& out, const Op& op, RankArgument root) const {
+  WEFT_INLINE auto reduce(In&& in, Out&& out, const Op& op, RankArgument root) const {
     return combine<Kind::reduce, In, Out, Op>(in, out, op, root);
   }
   template <class Data, class Op>
-  decltype(auto) reduce(Data&& data, const Op& op, RankArgument root) const {
+  WEFT_INLINE decltype(auto) reduce(Data&& data, const Op& op, RankArgument root) const {
     return combine_one<Kind::reduce, Op>(std::forward<Data>(data), op, root);
   }
 
   template <class In, class Out, class Op>
-  auto allreduce(In&& in, Out&& out, const Op& op) const {
+  WEFT_INLINE auto allreduce(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::allreduce, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  decltype(auto) allreduce(Data&& data, const Op& op) const {
+  WEFT_INLINE decltype(auto) allreduce(Data&& data, const Op& op) const {
     return combine_one<Kind::allreduce, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  auto scan(In&& in, Out&& out, const Op& op) const {
+  WEFT_INLINE auto scan(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::scan, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  decltype(auto) scan(Data&& data, const Op& op) const {
+  WEFT_INLINE decltype(auto) scan(Data&& data, const Op& op) const {
     return combine_one<Kind::scan, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  auto exscan(In&& in, Out&& out, const Op& op) const {
+  WEFT_INLINE auto exscan(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::exscan, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  decltype(auto) exscan(Data&& data, const Op& op) const {
+  WEFT_INLINE decltype(auto) exscan(Data&& data, const Op& op) const {
     return combine_one<Kind::exscan, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  auto reduce_scatter(In&& in, Out&& out, const Op& op) const {
+  WEFT_INLINE auto reduce_scatter(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::reduce_scatter_block, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  decltype(auto) reduce_scatter(Data&& data, const Op& op) const {
+  WEFT_INLINE decltype(auto) reduce_scatter(Data&& data, const Op& op) const {
     return combine_one<Kind::reduce_scatter_block, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out, class Op>
-  auto reduce_scatterv(In&& in, Out&& out, const Op& op) const {
+  WEFT_INLINE auto reduce_scatterv(In&& in, Out&& out, const Op& op) const {
     return combine<Kind::reduce_scatter, In, Out, Op>(in, out, op);
   }
   template <class Data, class Op>
-  decltype(auto) reduce_scatterv(Data&& data, const Op& op) const {
+  WEFT_INLINE decltype(auto) reduce_scatterv(Data&& data, const Op& op) const {
     return combine_one<Kind::reduce_scatter, Op>(std::forward<Data>(data), op);
   }
 
   template <class In, class Out>
-  auto gather(In&& in, Out&& out, RankArgument root) const {
+  WEFT_INLINE auto gather(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::gather, In, Out>(in, out, root);
   }
   template <class Data>
-  auto gather(Data&& data, RankArgument root) const {
+  WEFT_INLINE auto gather(Data&& data, RankArgument root) const {
     return transfer_one<Kind::gather>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  auto gatherv(In&& in, Out&& out, RankArgument root) const {
+  WEFT_INLINE auto gatherv(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::gatherv, In, Out>(in, out, root);
   }
   template <class Data>
-  auto gatherv(Data&& data, RankArgument root) const {
+  WEFT_INLINE auto gatherv(Data&& data, RankArgument root) const {
     return transfer_one<Kind::gatherv>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  auto scatter(In&& in, Out&& out, RankArgument root) const {
+  WEFT_INLINE auto scatter(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::scatter, In, Out>(in, out, root);
   }
   template <class Data>
-  auto scatter(Data&& data, RankArgument root) const {
+  WEFT_INLINE auto scatter(Data&& data, RankArgument root) const {
     return transfer_one<Kind::scatter>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  auto scatterv(In&& in, Out&& out, RankArgument root) const {
+  WEFT_INLINE auto scatterv(In&& in, Out&& out, RankArgument root) const {
     return transfer<Kind::scatterv, In, Out>(in, out, root);
   }
   template <class Data>
-  auto scatterv(Data&& data, RankArgument root) const {
+  WEFT_INLINE auto scatterv(Data&& data, RankArgument root) const {
     return transfer_one<Kind::scatterv>(std::forward<Data>(data), root);
   }
 
   template <class In, class Out>
-  auto allgather(In&& in, Out&& out) const {
+  WEFT_INLINE auto allgather(In&& in, Out&& out) const {
     return transfer<Kind::allgather, In, Out>(in, out);
   }
   template <class Data>
-  auto allgather(Data&& data) const {
+  WEFT_INLINE auto allgather(Data&& data) const {
     return transfer_one<Kind::allgather>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  auto allgatherv(In&& in, Out&& out) const {
+  WEFT_INLINE auto allgatherv(In&& in, Out&& out) const {
     return transfer<Kind::allgatherv, In, Out>(in, out);
   }
   template <class Data>
-  auto allgatherv(Data&& data) const {
+  WEFT_INLINE auto allgatherv(Data&& data) const {
     return transfer_one<Kind::allgatherv>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  auto alltoall(In&& in, Out&& out) const {
+  WEFT_INLINE auto alltoall(In&& in, Out&& out) const {
     return transfer<Kind::alltoall, In, Out>(in, out);
   }
   template <class Data>
-  auto alltoall(Data&& data) const {
+  WEFT_INLINE auto alltoall(Data&& data) const {
     return transfer_one<Kind::alltoall>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  auto alltoallv(In&& in, Out&& out) const {
+  WEFT_INLINE auto alltoallv(In&& in, Out&& out) const {
     return transfer<Kind::alltoallv, In, Out>(in, out);
   }
   template <class Data>
-  auto alltoallv(Data&& data) const {
+  WEFT_INLINE auto alltoallv(Data&& data) const {
     return transfer_one<Kind::alltoallv>(std::forward<Data>(data));
   }
 
   template <class In, class Out>
-  auto neighbor_allgather(In&& in, Out&& out) const {
+  WEFT_INLINE auto neighbor_allgather(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_allgather, In, Out>(in, out);
   }
 
   template <class In, class Out>
-  auto neighbor_allgatherv(In&& in, Out&& out) const {
+  WEFT_INLINE auto neighbor_allgatherv(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_allgatherv, In, Out>(in, out);
   }
 
   template <class In, class Out>
-  auto neighbor_alltoall(In&& in, Out&& out) const {
+  WEFT_INLINE auto neighbor_alltoall(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_alltoall, In, Out>(in, out);
   }
 
   template <class In, class Out>
-  auto neighbor_alltoallv(In&& in, Out&& out) const {
+  WEFT_INLINE auto neighbor_alltoallv(In&& in, Out&& out) const {
     return transfer<Kind::neighbor_alltoallv, In, Out>(in, out);
   }
 
   template <Kind kind, class In, class Out>
-  Result transfer(In& in, Out& out, Rank root = {}, Reducer reducer = {}) const {
+  WEFT_INLINE Result transfer(In& in, Out& out, Rank root = {}, Reducer reducer = {}) const {
     if constexpr (is_serialized<In> && is_serialized<Out> && form != Form::persistent &&
                   !impl::is_reduction(kind)) {
       return SerializedCalls<form>::template transfer<kind>(*this, among_, in, out, root);
@@ -259,7 +263,7 @@ class Collectives {
   }
 
   template <Kind kind, class Data>
-  auto transfer_one(Data&& data, Rank root = {}, Reducer reducer = {}) const {
+  WEFT_INLINE auto transfer_one(Data&& data, Rank root = {}, Reducer reducer = {}) const {
     if constexpr (is_in_place<kind, Data>()) {
       constexpr Parts parts = impl::has_equal_blocks(kind) ? Parts::whole : Parts::blocks;
       return issue(kind, root, nullptr, in_place<form, Data, parts>(data), reducer);
@@ -292,14 +296,14 @@ class Collectives {
   }
 
   template <Kind kind, class In, class Out, class Op>
-  Result combine(In& in, Out& out, Held<Op> op, Rank root = {}) const {
+  WEFT_INLINE Result combine(In& in, Out& out, Held<Op> op, Rank root = {}) const {
     const Combiner& combiner = combiner_of<form, ValueOf<Out>>(op);
     return transfer<kind, In, Out>(in, out, root, reducer_of<kind, Op>(combiner));
   }
 
   /// In place, a blocking call on a single value also returns it.
   template <Kind kind, class Op, class Data>
-  decltype(auto) combine_one(Data&& data, Held<Op> op, Rank root = {}) const {
+  WEFT_INLINE decltype(auto) combine_one(Data&& data, Held<Op> op, Rank root = {}) const {
     const Combiner& combiner = combiner_of<form, ValueOf<Data>>(op);
     const Reducer reducer = reducer_of<kind, Op>(combiner);
     if constexpr (form == Form::blocking && keeps_shape(kind) && is_in_place<kind, Data>() &&
@@ -311,8 +315,8 @@ class Collectives {
     }
   }
 
-  Result issue(Kind kind, Rank root, const Operand* in, const Operand& out,
-               Reducer reducer = {}) const {
+  WEFT_INLINE Result issue(Kind kind, Rank root, const Operand* in, const Operand& out,
+                           Reducer reducer = {}) const {
     const CollectiveArguments arguments{call_, kind, root, in, out, reducer};
     if constexpr (form == Form::blocking) {
       run_collective(among_, arguments);

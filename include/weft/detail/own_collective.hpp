@@ -40,13 +40,15 @@ class OwnCollective {
 
   OwnCollective(const Communicator& among, const char* call) : among_{among}, call_{call} {}
 
-  Result run(const Algorithm& algorithm) const { return issue(algorithm, nullptr, {}, nullptr); }
+  WEFT_INLINE Result run(const Algorithm& algorithm) const {
+    return issue(algorithm, nullptr, {}, nullptr);
+  }
   template <class In, class Out>
-  Result run(const Algorithm& algorithm, In&& in, Out&& out) const {
+  WEFT_INLINE Result run(const Algorithm& algorithm, In&& in, Out&& out) const {
     return transfer<In, Out>(algorithm, in, out, nullptr);
   }
   template <class In, class Out, class Op>
-  Result run(const Algorithm& algorithm, In&& in, Out&& out, const Op& op) const {
+  WEFT_INLINE Result run(const Algorithm& algorithm, In&& in, Out&& out, const Op& op) const {
     require_no_average<Op>();
     const Held<Op> held = op;
     const Combiner& combiner = combiner_of<form, ValueOf<Out>>(held);
@@ -54,11 +56,11 @@ class OwnCollective {
   }
 
   template <class Data>
-  Result run_in_place(const Algorithm& algorithm, Data&& data) const {
+  WEFT_INLINE Result run_in_place(const Algorithm& algorithm, Data&& data) const {
     return issue(algorithm, nullptr, in_place<form, Data>(data), nullptr);
   }
   template <class Data, class Op>
-  Result run_in_place(const Algorithm& algorithm, Data&& data, const Op& op) const {
+  WEFT_INLINE Result run_in_place(const Algorithm& algorithm, Data&& data, const Op& op) const {
     require_no_average<Op>();
     const Held<Op> held = op;
     const Combiner& combiner = combiner_of<form, ValueOf<Data>>(held);
@@ -67,15 +69,16 @@ class OwnCollective {
 
  private:
   template <class In, class Out>
-  Result transfer(const Algorithm& algorithm, In& in, Out& out, const Combiner* combiner) const {
+  WEFT_INLINE Result transfer(const Algorithm& algorithm, In& in, Out& out,
+                              const Combiner* combiner) const {
     require_same_values<In, Out>();
     static_assert(!resizes<Out>, "weft: a plan cannot resize its output");
     const Operand from = input<form, In>(in);
     return issue(algorithm, &from, output<form, Out>(out), combiner);
   }
 
-  Result issue(const Algorithm& algorithm, const Operand* in, const Operand& out,
-               const Combiner* combiner) const {
+  WEFT_INLINE Result issue(const Algorithm& algorithm, const Operand* in, const Operand& out,
+                           const Combiner* combiner) const {
     return static_cast<Result>(issue_own(among_, {call_, algorithm, in, out, combiner}, form));
   }
 
