@@ -244,10 +244,15 @@ TEST_F(Tcp, APeerThatComputesEarnsAWarningAndStillGetsItsMessage) {
   expect_both_to_work();
 }
 
-TEST_F(Tcp, AShortageOfDescriptorsThatPassesIsWaitedOut) {
+class StarvedTcp : public Tcp {
+  void SetUp() override {
 #ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "UBSan opens a pipe to check an object's type, and finds fault if it cannot";
+    GTEST_SKIP() << "UBSan opens a pipe to check an object's type, and finds fault if it cannot";
 #endif
+  }
+};
+
+TEST_F(StarvedTcp, AShortageOfDescriptorsThatPassesIsWaitedOut) {
   {
     const NoDescriptors none;
     EXPECT_FALSE(try_to_send(*to_other, "early"));
@@ -256,7 +261,7 @@ TEST_F(Tcp, AShortageOfDescriptorsThatPassesIsWaitedOut) {
   expect_both_to_work();
 }
 
-TEST_F(Tcp, ACallerWithNoDescriptorNamesTheLimit) {
+TEST_F(StarvedTcp, ACallerWithNoDescriptorNamesTheLimit) {
   const auto starve = [&] {
     const NoDescriptors none;
     send(*to_other, "never");
@@ -265,7 +270,7 @@ TEST_F(Tcp, ACallerWithNoDescriptorNamesTheLimit) {
               AllOf(HasSubstr("cannot reach rank 0"), HasSubstr("ulimit -n")));
 }
 
-TEST_F(Tcp, SoDoesAListener) {
+TEST_F(StarvedTcp, SoDoesAListener) {
   const Socket caller = call(other.address());
   const auto starve = [&] {
     const NoDescriptors none;

@@ -18,7 +18,7 @@ class Sites : public ShellTest {
       }
       }
       int main() {
-        weft::Job job;
+        weft::Job job{weft::Threads::serialized};  // whatever threads a sanitizer has
         return solver::await_peer(job.world());
       })");
   }
