@@ -2,7 +2,27 @@
 
 #include "stress/player.hpp"
 
+#ifdef __SANITIZE_THREAD__
+extern "C" void AnnotateIgnoreReadsBegin(const char* file, int line);
+extern "C" void AnnotateIgnoreReadsEnd(const char* file, int line);
+#endif
+
 namespace weft::stress {
+namespace {
+
+// Any thread that polls may do a peer's later accumulate. That is ordered after these reads only by
+// way of the peer, which ThreadSanitizer cannot follow.
+void read_own_window(const std::function<void()>& reads) {
+#ifdef __SANITIZE_THREAD__
+  AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+  reads();
+  AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
+#else
+  reads();
+#endif
+}
+
+}  // namespace
 
 // Every message has a tag of its own, and receives are posted in the order of the sends. So each
 // can leave out the source or the tag, and still has only one match.
@@ -115,7 +135,8 @@ void Player::use_window() {
   call(MPI_Put, in.data(), count, MPI_UNSIGNED, (rank_ + shift) % size_, MPI_Aint{0}, count,
        MPI_UNSIGNED, window_);
   call(MPI_Win_fence, MPI_MODE_NOSUCCEED, window_);
-  checker("put", {exposed_.first(count)}, items_of((rank_ + size_ - shift) % size_))();
+  read_own_window(
+      checker("put", {exposed_.first(count)}, items_of((rank_ + size_ - shift) % size_)));
   call(MPI_Barrier, comm_);
 
   call(MPI_Win_lock, own(2) == 0 ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, target, 0, window_);
