@@ -23,7 +23,7 @@ weft_benchmark(collective_time SOURCES collective_time.cpp USES weft)
 weft_benchmark(persistent_start SOURCES persistent_start.cpp USES weft)
 
 # bench/compare builds these with each library's own wrappers.
-weft_benchmark(mpi_times USES weft_mpi
+weft_benchmark(mpi_times USES Weft::mpi
                SOURCES libraries/collective_cases.cpp libraries/message_cases.cpp
                        libraries/window_cases.cpp libraries/mpi_times.cpp)
-weft_benchmark(only_start SOURCES libraries/only_start.c USES weft_mpi)
+weft_benchmark(only_start SOURCES libraries/only_start.c USES Weft::mpi)

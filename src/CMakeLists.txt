@@ -96,8 +96,6 @@ foreach(library IN ITEMS weft_core weft weft_mpi_abi weft_open_mpi)
   endif()
 endforeach()
 
-add_library(weft_mpi ALIAS weft)
-
 # The names that find_package(Weft) gives, for a project that builds Weft as part of itself.
 add_library(Weft::weft ALIAS weft_core)
 add_library(Weft::mpi ALIAS weft)

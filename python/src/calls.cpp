@@ -20,11 +20,6 @@ T& only(std::vector<T>& list) {
   return list.front();
 }
 
-void require_same_type(const at::Tensor& output, const at::Tensor& input) {
-  TORCH_CHECK_TYPE(input.scalar_type() == output.scalar_type(), "weft: the input is of ",
-                   input.scalar_type(), ", but the output of ", output.scalar_type());
-}
-
 void require_pairs(const Tensors& outputs, const Tensors& inputs) {
   TORCH_CHECK_VALUE(outputs.size() == inputs.size(), "weft: there are ", inputs.size(),
                     " inputs, but ", outputs.size(), " outputs");

@@ -122,8 +122,7 @@ Start reduce(Staging& staging, const at::Tensor& tensor, const ReduceOp& op, int
 
 Start reduce_scatter(Staging& staging, const at::Tensor& output, const Tensors& input,
                      const ReduceOp& op, int ranks) {
-  TORCH_CHECK_TYPE(input.front().scalar_type() == output.scalar_type(), "weft: the input is of ",
-                   input.front().scalar_type(), ", but the output of ", output.scalar_type());
+  require_same_type(output, input.front());
   const at::ScalarType type = working_type(output.scalar_type(), op);
   const at::Tensor out = staging.output(output, type);
   const at::Tensor whole =

@@ -52,6 +52,11 @@ void for_each_part(const at::Tensor& flat, const Tensors& blocks, const auto& vi
 
 }  // namespace
 
+void require_same_type(const at::Tensor& output, const at::Tensor& input) {
+  TORCH_CHECK_TYPE(input.scalar_type() == output.scalar_type(), "weft: the input is of ",
+                   input.scalar_type(), ", but the output of ", output.scalar_type());
+}
+
 void require_dense(const at::Tensor& tensor) {
   TORCH_CHECK_VALUE(tensor.is_cpu(), "weft: a tensor is on ", tensor.device(),
                     ", but Weft takes only CPU tensors; for GPUs, ask for \"cpu:weft,cuda:nccl\"");

@@ -20,6 +20,7 @@ inline ByteSpan bytes_of(const at::Tensor& dense) {
 
 /// Refuses a tensor that is not in this process's memory, or is not strided.
 void require_dense(const at::Tensor& tensor);
+void require_same_type(const at::Tensor& output, const at::Tensor& input);
 
 /// What one call keeps until it has ended. Each function gives a contiguous tensor, of type `as` if
 /// that is given.

@@ -227,7 +227,7 @@ class PreparedCall {
     } else {
       const std::size_t own = holds == BlockCount::one ? 0 : core_.rank();
       impl::BlockViews& single = is_scatter ? operands.output : operands.input;
-      single.first = all.part(own, 0, size_of(all, own));
+      single.first = all.part(own, 0, all.size_of(own));
     }
   }
 
@@ -236,7 +236,7 @@ class PreparedCall {
     if (has_input()) operands.input = describe(in, Side::input, record_.input);
     if (has_input() && has_output()) require_apart(in, out);
     if (arguments_.reducer.combiner != nullptr && in.value_size != out.value_size) {
-      count_in(out, size_of(operands.input, 0));
+      count_in(out, operands.input.size_of(0));
     }
 
     if (out.resizer != nullptr) {
@@ -266,10 +266,6 @@ class PreparedCall {
     if (has_output()) resize_output(out, sizes);
   }
 
-  static std::size_t size_of(const impl::BlockViews& blocks, std::size_t block) {
-    return blocks.each.empty() ? blocks.first.size : blocks.each[block].size;
-  }
-
   /// Whether every block of the output has the size of this rank's own block of the input.
   [[nodiscard]] bool output_follows_input() const {
     if (!impl::has_equal_blocks(record_.kind)) return record_.output == BlockCount::one;
@@ -278,7 +274,7 @@ class PreparedCall {
 
   void require_output_size(const Operand& out) const {
     const std::size_t needed =
-        size_of(call_.operands.input, core_.rank()) * blocks_in(record_.output);
+        call_.operands.input.size_of(core_.rank()) * blocks_in(record_.output);
     if (out.bytes != needed) [[unlikely]] {
       fail(Errc::count, "the output has {} values, but the input makes {}",
            out.bytes / out.value_size, count_in(out, needed));
@@ -290,14 +286,13 @@ class PreparedCall {
     if (blocks != 0 && !output_follows_input()) {
       fail(Errc::count, "a rank with no destinations cannot tell the size of its output");
     }
-    return Sizes(blocks, size_of(call_.operands.input, core_.rank()));
+    return Sizes(blocks, call_.operands.input.size_of(core_.rank()));
   }
 
   /// Sends the sizes of the blocks along the same paths as the blocks will take.
   [[nodiscard]] Sizes told_sizes(Kind teller, const impl::BlockViews& outgoing) const {
     Sizes sent(blocks_in(record_.input));
-    for (std::size_t block = 0; block < sent.size(); ++block)
-      sent[block] = size_of(outgoing, block);
+    for (std::size_t block = 0; block < sent.size(); ++block) sent[block] = outgoing.size_of(block);
     // A broadcast works in place, and nothing comes from `no_rank`.
     Sizes received(blocks_in(record_.output), teller == Kind::bcast ? sent[0] : 0);
 

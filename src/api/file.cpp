@@ -6,10 +6,8 @@
 
 #include "api/edge.hpp"
 #include "api/operand.hpp"
-#include "base/log.hpp"
 #include "io/file.hpp"
 #include "io/peers.hpp"
-#include "process/abort.hpp"
 
 namespace weft {
 namespace {
@@ -97,11 +95,8 @@ File::~File() {
   try {
     close();
   } catch (const std::exception& error) {
-    impl::start_abort_deadline(1);
-    if (!impl::has_verdict()) {
-      impl::log_line("{}; nothing closed the file, so the job is aborted", error.what());
-    }
-    Job::abort(1);
+    impl::abort_because(
+        fmt::format("{}; nothing closed the file, so the job is aborted", error.what()));
   }
 }
 

@@ -72,9 +72,7 @@ Job::~Job() {
   try {
     detail::as_call("~Job", impl::leave_job);
   } catch (const std::exception& error) {
-    impl::start_abort_deadline(1);
-    if (!impl::has_verdict()) impl::log_line("{}", error.what());
-    abort(1);
+    impl::abort_because(error.what());
   }
 }
 

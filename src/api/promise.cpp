@@ -90,13 +90,9 @@ void cancel(Promised& promised) {
   cancel_awaited(promised);
 }
 
-void help_with(const impl::Request& promise) {
+void help_engine() {
   impl::Callbacks& callbacks = impl::job_state().contexts.callbacks();
-  if (!callbacks.is_engine_thread()) return;
-  impl::wait_until([&] {
-    callbacks.run(impl::CallbackPlace::engine);
-    return is_complete(promise);
-  });
+  if (callbacks.is_engine_thread()) callbacks.run(impl::CallbackPlace::engine);
 }
 
 }  // namespace weft::detail

@@ -11,7 +11,8 @@ Promised* promised_by(const RequestState& state);
 /// Cancels the message that the coroutine awaits, and any that it awaits later.
 void cancel(Promised& promised);
 
-/// On the engine, runs its callbacks until the request is complete, since nothing else would.
-void help_with(const impl::Request& promise);
+/// A callback on the engine that asks for a coroutine's end has to run the engine's other
+/// callbacks, since no other thread would. Elsewhere this does nothing.
+void help_engine();
 
 }  // namespace weft::detail

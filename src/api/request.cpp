@@ -13,7 +13,7 @@
 #include "comm/calls/callbacks.hpp"
 #include "comm/calls/requests.hpp"
 #include "comm/calls/wait_reasons.hpp"
-#include "process/abort.hpp"
+#include "comm/job_state.hpp"
 #include "zero_copy/dispatcher.hpp"
 
 namespace weft {
@@ -30,7 +30,9 @@ bool is_open(const RequestState& state) { return state.active && state.core != n
 
 bool is_over(const Request& request) {
   const RequestState& state = Access::state(request);
-  return !is_open(state) || impl::is_complete(*state.core);
+  if (!is_open(state)) return true;
+  if (state.is_coroutine) detail::help_engine();
+  return impl::is_complete(*state.core);
 }
 
 bool has_news(const Request& request) { return request.active() && is_over(request); }
@@ -90,20 +92,14 @@ class RequestCallback final : public impl::Callback {
     run_epilogues_early(state);
     try {
       continuation_->run(request_);
-    } catch (const std::exception& error) {
-      give_up(call, error.what());
     } catch (...) {
-      give_up(call, "an exception of an unknown type");
+      impl::abort_because(
+          fmt::format("rank {}: the callback of weft::{} threw, so the job is aborted: {}",
+                      impl::own_process(), call, impl::current_cause()));
     }
   }
 
  private:
-  [[noreturn]] static void give_up(const char* call, const char* cause) {
-    impl::log_line("rank {}: the callback of weft::{} threw, so the job is aborted: {}",
-                   impl::own_process(), call, cause);
-    Job::abort(1);
-  }
-
   // It may own the buffers, so it goes after the request.
   std::unique_ptr<detail::Continuation> continuation_;
   Request request_;
@@ -115,7 +111,7 @@ impl::Context& context_for(std::span<Request> requests) {
     const RequestState& state = Access::state(request);
     if (is_open(state)) return impl::context_of(*state.core);
   }
-  return impl::world().context();
+  return impl::job_state().contexts.first();
 }
 
 void wait_for_news(std::span<Request> requests) {
@@ -146,7 +142,9 @@ Status Request::wait() {
     detail::require_job();
     impl::Request& core = *state_.core;
     impl::lending::Dispatcher::refuse_wait_in_handler(core);
-    if (state_.is_coroutine) detail::help_with(core);
+    if (state_.is_coroutine) {
+      impl::context_of(core).wait_until([&] { return is_over(*this); }, impl::awaited(core));
+    }
     impl::wait(core);
     state_.active = false;
     state_.status = {};
@@ -163,7 +161,12 @@ bool Request::wait_at_most(std::chrono::nanoseconds limit) {
   if (limit == limit.zero()) return test();
   const bool has_ended = !is_open(state_) || as_call(state_.call, "Request::wait_for", [&] {
     detail::require_job();
-    return impl::wait_for(*state_.core, limit);
+    const impl::Request& core = *state_.core;
+    const auto would_return = [&] { return is_over(*this) || impl::is_interrupted(core); };
+    if (would_return()) return true;
+    impl::context_of(core).wait_until(std::chrono::steady_clock::now() + limit, would_return,
+                                      impl::awaited(core));
+    return would_return();
   });
   if (has_ended) wait();
   return has_ended;
@@ -199,11 +202,10 @@ void Request::release() noexcept {
     const bool unwinding = std::uncaught_exceptions() > state_.exceptions;
     try {
       unwinding ? end_while_unwinding(*this) : static_cast<void>(wait());
-    } catch (const std::exception& error) {
+    } catch (...) {
       if (!unwinding) {
-        impl::start_abort_deadline(1);
-        impl::log_line("{}; nothing waited for the request, so the job is aborted", error.what());
-        Job::abort(1);
+        impl::abort_because(impl::current_cause() +
+                            "; nothing waited for the request, so the job is aborted");
       }
     }
   }
@@ -220,7 +222,7 @@ void wait_all(std::span<Request> requests) {
   for (Request& request : requests) {
     try {
       request.wait();
-    } catch (const std::exception&) {
+    } catch (...) {  // a coroutine may throw anything
       if (!first_error) first_error = std::current_exception();
     }
   }

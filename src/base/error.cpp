@@ -30,6 +30,17 @@ void throw_system_error(const std::string& attempt, int reason) {
               attempt + ": " + std::generic_category().message(reason) + advice_for(reason)};
 }
 
+std::string current_cause() try { throw; } catch (const std::exception& error) {
+  return error.what();
+} catch (...) {
+  return "an exception of an unknown type";
+}
+
+Errc code_of(const std::exception& error, Errc otherwise) {
+  const auto* const own = dynamic_cast<const Error*>(&error);
+  return own != nullptr ? own->code() : otherwise;
+}
+
 std::string advice_for(int error) {
   switch (error) {
     case EMFILE:

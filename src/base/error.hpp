@@ -31,6 +31,11 @@ template <class... Args>
   throw_system_error(fmt::format(format, std::move(args)...), reason);
 }
 
+/// What the exception that is being handled says of itself.
+std::string current_cause();
+/// The code of an `Error`, and `otherwise` for any other exception.
+Errc code_of(const std::exception& error, Errc otherwise);
+
 /// Advice, starting with "; ", on which limit of a shell or a batch system may have caused this
 /// `errno`. Empty if none may have.
 std::string advice_for(int error);

@@ -56,14 +56,6 @@ SettingSources::Values read_environment(const char* const* environment) {
   return values;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
 std::string file_key(std::string_view name) {
   return lower_case(name.substr(setting_prefix.size()));
 }

@@ -3,6 +3,7 @@
 // when they differ in an entry that is wrapped in `read_.shared`.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <string>
 #include <utility>
@@ -38,17 +39,17 @@ class Settings {
       read_.integer("WEFT_TIMEOUT", 0, {.least = 0, .most = 1'000'000'000},
                     "After how many seconds of waiting the job is ended. 0 is never.");
 
-  int host_seconds = read_.integer(
+  std::chrono::seconds host_timeout{read_.integer(
       "WEFT_HOST_TIMEOUT", 300, {.least = 4, .most = 86400},
-      "After how many seconds the ranks of a host that has stopped answering are taken as lost.");
+      "After how many seconds the ranks of a host that has stopped answering are taken as lost.")};
 
   bool keep_going = read_.shared(read_.choice<bool>(
       "WEFT_KEEP_GOING", "0|1",
       "With 1, the other ranks go on when one is lost, if their launcher lets them."));
 
-  int join_seconds = read_.integer(
-      "WEFT_JOIN_TIMEOUT", 180, {.least = 1, .most = 1'000'000'000},
-      "How many seconds a rank waits for processes that it has spawned, or for a port to accept.");
+  std::chrono::seconds join_timeout{
+      read_.integer("WEFT_JOIN_TIMEOUT", 180, {.least = 1, .most = 1'000'000'000},
+                    "How many seconds a rank waits for others to start, or for a port to accept.")};
 
   int jitter = read_.integer(
       "WEFT_JITTER", 0, {.least = 0, .most = 1'000'000'000},
@@ -114,10 +115,10 @@ class Settings {
       "How often a waiting rank polls before it yields its core. With 0, for 50 microseconds.");
 
   enum class Executor { automatic, inline_, threads, triggered };
-  Executor executor =
-      read_.shared(read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline|threads|triggered",
-                                          "Who runs collectives. With auto, callers and engine "
-                                          "threads. With triggered, the network card."));
+  Executor executor = read_.shared(
+      read_.choice<Executor>("WEFT_EXECUTOR", "auto|inline|threads|triggered",
+                             "Who runs collectives: callers (inline), engine threads (threads), "
+                             "both (auto), or the network card (triggered)."));
 
   int engine_threads = read_.integer("WEFT_ENGINE_THREADS", 1, {.least = 1, .most = 8},
                                      "How many engine threads a rank starts once it needs one.");
@@ -133,9 +134,9 @@ class Settings {
       read_.size("WEFT_STAGING", "64MiB", {.least = "0", .most = "1024GiB"},
                  "How much working memory the running fragments of a context may have in all.");
 
-  int registrations =
-      read_.integer("WEFT_REGISTRATIONS", 1024, {.least = 0, .most = 1'000'000'000},
-                    "How many of those messages may be long enough to need registered memory.");
+  int registrations = read_.integer(
+      "WEFT_REGISTRATIONS", 1024, {.least = 0, .most = 1'000'000'000},
+      "How many messages of a context's running fragments may need registered memory.");
 
   std::size_t registered_pool =
       read_.size("WEFT_REGISTERED_POOL", "16GiB", {.least = "0", .most = "1024GiB"},
@@ -183,8 +184,7 @@ class Settings {
       "The network devices to spread the ranks over, with commas between. weft info lists them.");
 
   SettingReader::Range<int> ports = read_.ports(
-      "WEFT_PORTS",
-      "The TCP ports on which a host's ranks listen, two for each. With auto, the kernel picks.");
+      "WEFT_PORTS", "The TCP ports on which a host's ranks listen. With auto, the kernel picks.");
 
   enum class Matching { weft, provider };
   Matching matching = read_.shared(read_.choice<Matching>(
@@ -199,9 +199,10 @@ class Settings {
   int completion_batch = read_.integer("WEFT_COMPLETIONS", 100, {.least = 1, .most = 65536},
                                        "How many completions are read from the network at once.");
 
-  int connect_seconds = read_.integer("WEFT_CONNECT_TIMEOUT", 20, {.least = 1, .most = 86400},
-                                      "After how many seconds a peer that does not answer earns a "
-                                      "warning, or ends the job if it is out of reach.");
+  std::chrono::seconds connect_timeout{
+      read_.integer("WEFT_CONNECT_TIMEOUT", 20, {.least = 1, .most = 86400},
+                    "After how many seconds a peer that does not answer earns a "
+                    "warning, or ends the job if it is out of reach.")};
 
   enum class FileClose { sync, cached };
   FileClose file_close = read_.choice<FileClose>(

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace weft::impl {
@@ -27,6 +29,21 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
     text.remove_prefix(std::min(length + 1, text.size()));
   }
   return pieces;
+}
+
+/// The ends of "FIRST-LAST". A text without a dash is both.
+inline std::pair<std::string_view, std::string_view> split_range(std::string_view text) {
+  const std::size_t dash = text.find('-');
+  return {text.substr(0, dash), dash == text.npos ? text : text.substr(dash + 1)};
+}
+
+/// Only of ASCII's letters, whatever the locale.
+inline std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
 }
 
 }  // namespace weft::impl

@@ -65,7 +65,7 @@ int info(Options& options) {
   bool list_algorithms = false;
   options.flag("--algorithms", list_algorithms, "List each value that WEFT_ALGORITHM accepts");
   bool list_unsupported = false;
-  options.flag("--unsupported", list_unsupported, "List the MPI functions that Weft lacks");
+  options.flag("--unsupported", list_unsupported, "List other MPIs' extensions that Weft lacks");
   bool check = false;
   options.flag(
       "--check", check,

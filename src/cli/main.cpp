@@ -43,7 +43,7 @@ constexpr auto subcommands = std::to_array<Subcommand>({
 });
 
 void print_help() {
-  fmt::print("Weft runs parallel jobs, among them programs built for MPICH's ABI.\n");
+  fmt::print("Weft runs parallel jobs, among them programs built for MPICH or Open MPI.\n");
   fmt::print("Usage: weft SUBCOMMAND [OPTIONS] | --help | --version\n\n");
   for (const auto& [usage, main] : subcommands) {
     fmt::print("  {:8} {}\n  {:8} $ {}\n\n", usage.name, usage.summary, "", usage.example);

@@ -61,7 +61,9 @@ int spawn(const Words& words) {
   if (role != "job" && role != "detached") {
     throw Failure{Failure::bad_usage, "only MPI_Comm_spawn runs weft spawn; see weft --help"};
   }
-  if (role == "detached" && ::fork() > 0) return 0;
+  const pid_t launcher = role == "detached" ? ::fork() : 0;
+  if (launcher < 0) impl::fail_system("cannot start the launcher of a spawned job");
+  if (launcher > 0) return 0;
   return launch_spawned_job();
 }
 

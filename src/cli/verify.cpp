@@ -29,11 +29,9 @@ std::set<int> parse_rank_counts(const std::string& text) {
   };
   std::set<int> counts;
   for (const std::string_view range : impl::split(text, ",")) {
-    const std::size_t dash = range.find('-');
-    const int first = impl::parse_integer<int>(range.substr(0, dash)).value_or(0);
-    const int last = dash == std::string_view::npos
-                         ? first
-                         : impl::parse_integer<int>(range.substr(dash + 1)).value_or(0);
+    const auto [from, to] = impl::split_range(range);
+    const int first = impl::parse_integer<int>(from).value_or(0);
+    const int last = impl::parse_integer<int>(to).value_or(0);
     if (first < 1 || last < first || last > most_verified_ranks) refuse();
     for (int count = first; count <= last; ++count) counts.insert(count);
   }

@@ -91,7 +91,8 @@ Advance CollectiveTask::advance(Status& /*status*/) try {
   if (operands_.reduction.op() != nullptr) modes.emplace(float_modes_);
   const Advance outcome = advance_runs();
   if (outcome == Advance::finished) count_end();
-  return outcome;
+  // A blocking call lends its operator from the stack, so the task must not outlive the request.
+  return outcome == Advance::ready && operator_ ? Advance::stalled : outcome;
 } catch (...) {
   count_end();
   throw;

@@ -15,6 +15,22 @@ namespace {
 
 bool is_job_one_node() { return job_state().node.members().size() == processes().size(); }
 
+/// In constant space, unless the mapping is irregular.
+Placement placement_of(const ProcessMapping& nodes, int ranks) {
+  if (nodes.count_hosts() == 1 || nodes.is_round_robin()) {
+    return Placement::round_robin(ranks, nodes.count_hosts());
+  }
+  std::vector<Placement::Run> runs;
+  for (const ProcessMapping::Block& block : nodes.as_consecutive()) {
+    runs.push_back(
+        {static_cast<int>(block.first_process), block.first_host, block.processes_per_host});
+  }
+  if (!runs.empty()) return Placement::in_runs(ranks, std::move(runs));
+  std::vector<int> each(ranks);
+  for (int rank = 0; rank < ranks; ++rank) each[rank] = nodes.host_of(Process{rank});
+  return Placement::of(each);
+}
+
 Placement place_on_nodes(const Group& ranks) {
   if (is_job_one_node() || ranks.size() == 1)
     return Placement::in_blocks(ranks.size(), ranks.size());
@@ -31,23 +47,8 @@ Placement place_on_nodes(const Group& ranks) {
   return Placement::of(nodes);
 }
 
-}  // namespace
-
-Placement placement_of(const ProcessMapping& nodes, int ranks) {
-  if (nodes.count_hosts() == 1 || nodes.is_round_robin()) {
-    return Placement::round_robin(ranks, nodes.count_hosts());
-  }
-  std::vector<Placement::Run> runs;
-  for (const ProcessMapping::Block& block : nodes.as_consecutive()) {
-    runs.push_back(
-        {static_cast<int>(block.first_process), block.first_host, block.processes_per_host});
-  }
-  if (!runs.empty()) return Placement::in_runs(ranks, std::move(runs));
-  std::vector<int> each(ranks);
-  for (int rank = 0; rank < ranks; ++rank) each[rank] = nodes.host_of(Process{rank});
-  return Placement::of(each);
-}
-
+/// The maximum of some 64-bit integers, over messages. The ranks of a node agree first, so that
+/// only its leader talks to other nodes.
 Ref<const Schedule> make_agreement(const Placement& placement, Rank self, Bytes size) {
   const FloatModesScope modes{FloatModes::standard};
   const Call call{.kind = Collective::allreduce,
@@ -59,7 +60,9 @@ Ref<const Schedule> make_agreement(const Placement& placement, Rank self, Bytes 
   return has_levels ? make_schedule(call, team, Family::hierarchical) : make_schedule(call, team);
 }
 
-// Making it would take longer than all the rest of a new communicator.
+}  // namespace
+
+// Plans are cached, because building one takes longer than the rest of making a communicator.
 AgreementPlan plan_agreement(const Group& ranks, Rank self, Bytes size) {
   constexpr std::size_t most_kept = 32;
   static std::mutex mutex;

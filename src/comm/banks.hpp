@@ -19,8 +19,8 @@ void open_bank(CollectiveState& state, FileOffset offset);
 /// Moves the bank of a freed communicator of the same ranks, and all that was made for it.
 void take_over_bank(CollectiveState& state, CollectiveState& freed);
 
-// Ranks make persistent calls in one order, so they deal out the range behind the bank alike
-// without a word. They free those calls in any order, so no part of that range is used twice.
+// Ranks make persistent calls in one order, so each finds the same offset behind the bank with no
+// message. They free those calls in any order, so no offset is used twice.
 bool has_room_for_persistent(const CollectiveState& state, const Schedule& schedule);
 /// Null for a schedule that needs none. There must be room.
 std::unique_ptr<PersistentBank> open_persistent_bank(CollectiveState& state,

@@ -253,11 +253,7 @@ PendingCommunicator start_allocation(Communicator& parent, const AllocationTag& 
       job.registry.make(context, std::move(group), rank, std::move(remote_group));
   made->collective_state().may_have_bank = banks == Banks::wanted;
   TaskPtr task{new ContextIdAllocation{*made, allocation}};
-
-  const auto entered = context.enter();
-  Request& request = new_request(parent, Request::Kind::collective);
-  request.task = std::move(task);
-  activate(context, request);
+  Request& request = start_on(parent, Request::Kind::collective, std::move(task), Caller::waits);
   return {std::move(made), &request};
 }
 

@@ -20,4 +20,9 @@ std::vector<T> gather_all(Communicator& communicator, const std::vector<T>& own)
   return all;
 }
 
+template <class T>
+std::vector<T> gather_one_each(Communicator& communicator, const T& own) {
+  return gather_all(communicator, std::vector{own});
+}
+
 }  // namespace weft::impl

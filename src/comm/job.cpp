@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/environment.hpp"
+#include "base/log.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "comm/collective_state.hpp"
@@ -72,6 +73,12 @@ void abort_job(int status) {
   const bool has_left = has_left_job && !is_in_job();
   if (the_launcher != nullptr && !has_left) the_launcher->abort(status);
   abort_process(status);
+}
+
+void abort_because(std::string_view reason) {
+  start_abort_deadline(1);
+  if (!has_verdict()) log_line("{}", reason);
+  abort_job(1);
 }
 
 Communicator& world() { return *job_state().world; }

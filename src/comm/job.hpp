@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "base/backoff.hpp"
 #include "process/group.hpp"
@@ -20,6 +21,9 @@ class Context;
 void settle_after_halt();
 /// Ends every rank of the job with this exit status. Also works outside a job.
 [[noreturn]] void abort_job(int status);
+/// The same with status 1, for an error that no caller could get. Prints the reason, unless the
+/// watchdog's report has given it.
+[[noreturn]] void abort_because(std::string_view reason);
 
 // These two need the process to have joined the others.
 Communicator& world();

@@ -59,6 +59,8 @@ struct JobState {
   CommunicatorPtr alone;
   /// The intercommunicator to those who have spawned this job, until the program takes it.
   CommunicatorPtr parent;
+  /// As the names of the job's sockets show it.
+  std::string name;
   /// See `Parentage`.
   std::string family;
   /// The state that this one has replaced on joining. Its communicators live on in its context.

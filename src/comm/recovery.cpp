@@ -36,15 +36,6 @@ Group group_of_ranks(const Group& everyone, const std::vector<int>& ranks) {
   return everyone.including(std::vector<Rank>(ranks.begin(), ranks.end()));
 }
 
-Request& start_recovery(Communicator& communicator, TaskPtr task, Caller caller) {
-  Context& context = communicator.context();
-  const auto entered = context.enter();
-  Request& request = new_request(communicator, Request::Kind::collective);
-  request.task = std::move(task);
-  activate(context, request, caller);
-  return request;
-}
-
 class AgreementTask final : public Task {
  public:
   using Conclude = std::function<void(const Ballot&)>;
@@ -114,8 +105,8 @@ class ShrinkTask final : public Task {
     if (step_ != nullptr) finish_allocation();
     const auto keep = [this](const Ballot& decision) { decision_ = decision; };
     const Ballot own{.flags = {made_ ? 1U : 0U}};
-    step_ = &start_recovery(parent_, TaskPtr{new AgreementTask{parent_, number_, own, keep}},
-                            Caller::waits);
+    step_ = &start_on(parent_, Request::Kind::collective,
+                      TaskPtr{new AgreementTask{parent_, number_, own, keep}}, Caller::waits);
     ++number_.round;
     return true;
   }
@@ -210,11 +201,12 @@ Request& start_agreement(Communicator& communicator, int& flag) {
     }
   };
   TaskPtr task{new AgreementTask{communicator, {state.agreements++}, std::move(own), conclude}};
-  return start_recovery(communicator, std::move(task), Caller::waits);
+  return start_on(communicator, Request::Kind::collective, std::move(task), Caller::waits);
 }
 
 Request& start_shrink(Communicator& parent, std::function<void(CommunicatorPtr)> deliver) {
-  return start_recovery(parent, TaskPtr{new ShrinkTask{parent, std::move(deliver)}}, Caller::waits);
+  return start_on(parent, Request::Kind::collective,
+                  TaskPtr{new ShrinkTask{parent, std::move(deliver)}}, Caller::waits);
 }
 
 PendingCommunicator start_shrink(Communicator& parent) {
@@ -235,7 +227,7 @@ CommunicatorPtr shrink(Communicator& parent) {
 Request& begin_last_agreement(Communicator& communicator, std::uint32_t number) {
   const AgreementNumber last{~std::uint64_t{0}, number};
   TaskPtr task{new AgreementTask{communicator, last, {}, [](const Ballot&) {}}};
-  return start_recovery(communicator, std::move(task), Caller::waits);
+  return start_on(communicator, Request::Kind::collective, std::move(task), Caller::waits);
 }
 
 }  // namespace weft::impl

@@ -13,9 +13,9 @@ void revoke(Communicator& communicator);
 
 /// Its members that are lost, in the order in which that became known here.
 Group lost_in(const Communicator& communicator);
-/// The first few of those.
+/// The lost members that this rank has acknowledged, which are the first few of `lost_in`.
 Group acknowledged_in(const Communicator& communicator);
-/// Makes those at least the first `count`, or all there are. Returns how many they are.
+/// Acknowledges the first `count` lost members, or all. Returns how many are now acknowledged.
 int acknowledge_losses(Communicator& communicator, int count);
 
 /// All survivors get the bitwise and of their flags, or across an intercommunicator that of the

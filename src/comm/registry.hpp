@@ -43,7 +43,7 @@ class Registry {
   /// No id below this is free.
   std::size_t search_from_ = 0;
   std::atomic<int> banks_ = 0;
-  /// The latest last. They need the same mutex.
+  /// Freed communicators' banks and schedules, the newest last. `ids_mutex_` guards them.
   std::vector<std::unique_ptr<CollectiveState>> spares_;
   /// The members of each communicator that spans jobs, as it was made.
   std::map<const Communicator*, Group> with_guests_;

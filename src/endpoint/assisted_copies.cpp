@@ -79,6 +79,8 @@ void AssistedCopies::ask(State& state) {
 // An answer never waits in the backlog, where it would need this process to poll again. Without
 // room for it, the copy is left for the origin to take back.
 void AssistedCopies::on_request(Endpoint& from, const Header& header, Payload payload) {
+  if (from.connection().channel() == nullptr)
+    return;  // WEFT_JITTER hides it, perhaps on this rank alone
   ChannelWriter& reply = *from.connection().channel();
   std::atomic<std::uint32_t>& claimed = from.incoming()->memory().claimed_copy;
   std::uint32_t before = id_in(header) - 1;

@@ -45,8 +45,6 @@ class Endpoint {
     return *connection_;
   }
 
-  /// The channel to the peer in shared memory, or null: a post there overtakes nothing.
-  [[nodiscard]] ChannelWriter* clear_channel() const { return clear_channel_; }
   /// The channel from the peer in shared memory, or null.
   ChannelReader* incoming() {
     if (incoming_ == nullptr) [[unlikely]] {

@@ -26,6 +26,7 @@ void MessageLayer::GiveBack::operator()(Message* message) const {
 
 MessageLayer::MessageLayer(EndpointTable& endpoints) : endpoints_{endpoints} {
   endpoints.set_stream_handler<&MessageLayer::on_packet>(*this, PacketKind::message);
+  endpoints.add_listener(*this);
 }
 
 MessageLayer::Draft MessageLayer::new_message(HandlerId handler) {
@@ -83,6 +84,10 @@ void MessageLayer::on_packet(Endpoint& from, const Header& header, Payload paylo
   if (message.size_ != arrival.length) return;
   arrived_.push({from.peer(), std::exchange(arrival.message, nullptr)});
   endpoints_.defer(*this);
+}
+
+void MessageLayer::on_peer_failed(Process peer, const std::exception_ptr& /*error*/) {
+  const Draft unfinished{std::exchange(endpoints_[peer].state<Arrival>().message, nullptr), {this}};
 }
 
 // One message at a time, so that a transfer which arrived before a message is reported before it.

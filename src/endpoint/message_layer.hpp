@@ -80,7 +80,7 @@ class MessageHandler {
   ~MessageHandler() = default;
 };
 
-class MessageLayer final : public Protocol, DeferredWork {
+class MessageLayer final : public Protocol, DeferredWork, FailureListener {
   struct GiveBack {
     MessageLayer* layer;
     void operator()(Message* message) const;
@@ -117,6 +117,7 @@ class MessageLayer final : public Protocol, DeferredWork {
   void on_packet(Endpoint& from, const Header& header, Payload payload);
   void on_sent(std::uint64_t message, bool succeeded);
   void run_deferred() override;
+  void on_peer_failed(Process peer, const std::exception_ptr& error) override;
 
   EndpointTable& endpoints_;
   Pool<Message> messages_;

@@ -41,10 +41,6 @@ void refresh_folder_of(const std::filesystem::path& path) {
   const FileDescriptor opened{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
 }
 
-void barrier(Communicator& communicator) {
-  run_collective(communicator, {.kind = Collective::barrier});
-}
-
 }  // namespace
 
 File::File(Communicator& parent, const OpenArguments& arguments, const Refusal& refusal)
@@ -92,7 +88,7 @@ void File::open_everywhere(const OpenArguments& arguments) {
   const bool is_shared =
       nodes > 1 || (job_state().node.members().size() < processes().size() && !mode_.is_unique);
   const bool is_nfs = !error && is_shared && (arguments.is_nfs || local_->is_on_nfs());
-  has_several_caches_ = agree(ranks, error, is_nfs ? 1 : 0).greatest != 0;
+  has_several_caches_ = share_outcome(ranks, error, is_nfs ? 1 : 0).greatest != 0;
   if (has_several_caches_) {
     local_->use_locks(have_working_locks());
     is_forwarding_ = nodes > 1 && mode_.writes && !have_working_locks();
@@ -106,21 +102,21 @@ void File::open_everywhere(const OpenArguments& arguments) {
   two_phase_->set_hints(opened.hints);
 }
 
-// Collective at first. On a mount with `nolock` or `localflock` a lock succeeds, but other nodes do
-// not see it.
+// The first call is collective. On a mount with `nolock` or `localflock` a lock succeeds, but other
+// nodes do not see it.
 bool File::have_working_locks() {
   if (has_working_locks_) return *has_working_locks_;
   const bool is_first = communicator_->rank() == first_rank;
   const bool is_held = is_first && local_->set_probe_lock(true);
   barrier(*communicator_);
   const bool works = is_first ? is_held : local_->sees_probe_lock();
-  const bool works_everywhere = agree(*communicator_, {}, works ? 1 : 0).least != 0;
+  const bool works_everywhere = share_outcome(*communicator_, {}, works ? 1 : 0).least != 0;
   if (is_held) static_cast<void>(local_->set_probe_lock(false));
   return has_working_locks_.emplace(works_everywhere);
 }
 
 void File::on_first_rank(const std::function<void()>& work) {
-  agree(*communicator_, communicator_->rank() == first_rank ? attempt(work) : nullptr);
+  share_outcome(*communicator_, communicator_->rank() == first_rank ? attempt(work) : nullptr);
 }
 
 void File::log(Call call) {
@@ -163,7 +159,7 @@ void File::close() {
   const std::exception_ptr not_synced = finish_writes(syncs);
   const std::exception_ptr not_closed = attempt([&] { local_->close(); });
   const std::exception_ptr error =
-      attempt([&] { agree(*communicator_, not_synced ? not_synced : not_closed); });
+      attempt([&] { share_outcome(*communicator_, not_synced ? not_synced : not_closed); });
   if (mode_.deletes_on_close) on_first_rank([&] { remove_file(absolute_path_); });
   if (error) std::rethrow_exception(error);
 }
@@ -172,7 +168,7 @@ void File::sync() {
   wait_for(independent_thread_);
   enter(Call::sync);
   if (is_forwarding_) barrier(*communicator_);
-  agree(*communicator_, finish_writes(true));
+  share_outcome(*communicator_, finish_writes(true));
 }
 
 void File::resize(Offset size, const Refusal& refusal) {
@@ -213,7 +209,7 @@ Offset File::move_shared_pointer(const std::function<Offset(Offset)>& position,
     before = words_.advance_pointer(0);
     words_.set_pointer(position(before));
   });
-  return agree(*communicator_, error, static_cast<std::int64_t>(before)).greatest;
+  return share_outcome(*communicator_, error, static_cast<std::int64_t>(before)).greatest;
 }
 
 }  // namespace weft::impl::io

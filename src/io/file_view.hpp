@@ -30,7 +30,8 @@ class FileView {
 
   // These need a view that is not empty, and at least one byte.
 
-  /// Holds those bytes, and if they are ascending, no more. Fails unless a file can have it.
+  /// A range of the file that holds these bytes of the view, and is exact if they ascend. Fails if
+  /// it lies outside any file.
   [[nodiscard]] Extent extent_of(Offset position, std::size_t bytes) const;
   /// Fails likewise.
   [[nodiscard]] Offset offset_of(Offset position) const;

@@ -1,12 +1,12 @@
 // How the ranks of a file talk, on the file's own communicator.
 #pragma once
 
-#include <array>
 #include <exception>
 #include <vector>
 
 #include "base/backoff.hpp"
 #include "comm/calls/collectives.hpp"
+#include "comm/common_error.hpp"
 
 namespace weft::impl::io {
 
@@ -35,24 +35,7 @@ std::exception_ptr attempt(const auto& work) try {
   return std::current_exception();
 }
 
-/// An error as another rank gets it.
-struct PackedError {
-  static PackedError of(const std::exception_ptr& error);
-  [[noreturn]] void raise(const Communicator& communicator, Rank from) const;
-
-  Errc code{};
-  std::array<char, 1020> text{};
-};
-
-/// The least and the greatest of the ranks' values.
-struct Spread {
-  std::int64_t least;
-  std::int64_t greatest;
-};
-
-/// Collective. If any rank has an error, all throw: each its own, or else that of the lowest rank.
-Spread agree(Communicator& communicator, const std::exception_ptr& error, std::int64_t value = 0);
-/// As `agree`, and fails unless all ranks give the same value for this argument.
+/// As `share_outcome`, and fails unless all ranks give the same value for this argument.
 void agree_on(Communicator& communicator, const std::exception_ptr& error, std::int64_t value,
               const char* argument);
 

@@ -114,11 +114,7 @@ class TwoPhase::Exchange {
     if (round.end == end_) return round;
     next_ = {cursor_.offset(), cursor_.horizon()};
     agreement_.add(&begin_collective(
-        communicator_,
-        {.kind = Collective::allreduce,
-         .in_place = true,
-         .operands = {.output = {view_of(next_)},
-                      .reduction = {predefined(OperatorKind::min), predefined(Element::uint64)}}}));
+        communicator_, allreduce_in_place(view_of(next_), OperatorKind::min, Element::uint64)));
     return round;
   }
 
@@ -348,12 +344,12 @@ void TwoPhase::set_hints(const Hints& hints) {
 // An aggregator that found no memory later would leave its clients waiting.
 void TwoPhase::reserve(std::size_t capacity) {
   if (capacity <= reserved_) return;
-  agree(communicator_, attempt([&] {
-          if (!is_aggregator()) return;
-          staging_.reserve(capacity);
-          room_for_runs(received_runs_, lists_at_once * longest_list);
-          buffer_.assign({0, capacity});
-        }));
+  share_outcome(communicator_, attempt([&] {
+                  if (!is_aggregator()) return;
+                  staging_.reserve(capacity);
+                  room_for_runs(received_runs_, lists_at_once * longest_list);
+                  buffer_.assign({0, capacity});
+                }));
   reserved_ = capacity;
 }
 
@@ -429,7 +425,7 @@ TwoPhase::Outcome TwoPhase::access(Direction direction, const Piece& piece, bool
   outcome.is_served = is_client;
   const std::exception_ptr error = attempt([&] {
     const std::exception_ptr own_error = Exchange{*this, direction, piece, *cursor}.run();
-    agree(communicator_, own_error);
+    share_outcome(communicator_, own_error);
   });
   if (!outcome.error) outcome.error = error;
   return outcome;

@@ -111,8 +111,8 @@ constexpr std::array predefined_classes{
 
 /// A code with text is its class plus a multiple of this. The program's are past MPI_ERR_LASTCODE.
 constexpr int class_limit = 128;
-/// Open MPI has no room for those, and its programs compare codes with classes. There a class has
-/// the text of its latest error.
+/// Open MPI's ABI has no room for codes with a text, and its programs compare codes with classes.
+/// So there each class keeps the text of its latest error.
 constexpr bool are_codes_classes = MPI_ERR_LASTCODE < class_limit;
 
 struct Codes {

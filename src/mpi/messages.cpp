@@ -20,18 +20,24 @@ MPI_Message message_for(impl::Request& claim, Rank source) {
   return MPI_MESSAGE_NO_PROC;
 }
 
-impl::Request* start_receiving(MPI_Message& message, const impl::View& data) {
+/// `MPI_MESSAGE_NO_PROC` belongs to no communicator, which a request of the core's would need.
+class NoMessage final : public SpecialRequest {
+ public:
+  [[nodiscard]] bool is_complete() const override { return true; }
+  void inspect(StatusOut status) override { status.set({.source = no_rank}); }
+};
+
+MPI_Request start_receiving(MPI_Message& message, const impl::View& data) {
   const abi::HandleBits bits = abi::bits_of(message);
-  impl::Request* request = find_core_request(abi::Kind::message, bits);
-  if (message == MPI_MESSAGE_NO_PROC) {
-    request = impl::start_receive(impl::self_communicator(), data, no_rank, any_tag);
-  } else if (request != nullptr && impl::is_claim(*request)) {
-    impl::receive_claimed(*request, data);
-  } else {
-    HandleSlots::refuse(abi::Kind::message, bits, "message");
+  impl::Request* const claim = find_core_request(abi::Kind::message, bits);
+  if (message != MPI_MESSAGE_NO_PROC) {
+    if (claim == nullptr || !impl::is_claim(*claim))
+      HandleSlots::refuse(abi::Kind::message, bits, "message");
+    impl::receive_claimed(*claim, data);
   }
   message = MPI_MESSAGE_NULL;
-  return request;
+  return claim != nullptr ? handle_of(claim)
+                          : SpecialRequest::table.add(std::make_shared<NoMessage>());
 }
 
 impl::Partitions partitions_of(const void* buf, int partitions, MPI_Count count,
@@ -143,14 +149,13 @@ WEFT_MPI(MPI_Improbe, Rank source, Tag tag, Comm& comm, int& flag, MPI_Message& 
 
 WEFT_MPI_COUNTED(MPI_Imrecv, void* buf, Count count, MPI_Datatype datatype, MPI_Message& message,
                  MPI_Request& request) {
-  impl::Request* const receive = start_receiving(message, view_of(buf, count, datatype));
-  impl::leave_to_engine(*receive);
-  request = handle_of(receive);
+  request = start_receiving(message, view_of(buf, count, datatype));
+  if (impl::Request* const receive = Request{request}.core()) impl::leave_to_engine(*receive);
 }
 
 WEFT_MPI_COUNTED(MPI_Mrecv, void* buf, Count count, MPI_Datatype datatype, MPI_Message& message,
                  StatusOut status) {
-  MPI_Request handle = handle_of(start_receiving(message, view_of(buf, count, datatype)));
+  MPI_Request handle = start_receiving(message, view_of(buf, count, datatype));
   const Request request{handle};
   request.wait();
   request.finish(handle, status);

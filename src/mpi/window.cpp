@@ -94,7 +94,8 @@ Win& Win::create(impl::Communicator& parent, const impl::window::WindowArguments
 }
 
 void Win::free(MPI_Win& handle) {
-  core_.epochs().require_none();
+  // A loss may have left an epoch that cannot be ended.
+  if (!core_.communicator().failure.error()) core_.epochs().require_none();
   attributes.clear(handle_);
   const std::shared_ptr<Win> last_owner = table.remove(handle, "win");
   handle = MPI_WIN_NULL;

@@ -29,7 +29,7 @@ class FailureState {
       throw_any();
     }
   }
-  /// Then each message fails too.
+  /// On a revoked communicator, messages fail as well as collectives.
   [[nodiscard]] bool is_revoked() const {
     if (processes().count_revocations() == 0) [[likely]] {
       return false;
@@ -40,7 +40,8 @@ class FailureState {
 
   /// How many of the process's losses no longer disturb wildcard receives here.
   std::atomic<std::size_t> acknowledged = 0;
-  /// As MPI has it, they do until the program acknowledges them. Otherwise one error does that.
+  /// Set for MPI, where a loss disturbs them until the program acknowledges it. Otherwise reporting
+  /// one error acknowledges the loss.
   std::atomic<bool> needs_acknowledgement = false;
 
  private:

@@ -109,7 +109,7 @@ class PointToPoint final : public Protocol, FailureListener {
   /// The loss that ends a wait for a user's message with this key, or null. A wildcard cannot tell
   /// whether it needed a lost rank, so each loss that is not acknowledged ends it.
   std::exception_ptr take_loss_for(const Envelope& key, CommunicatorBase& communicator) const;
-  /// Such a loss, for a wildcard receive that stays posted because the program may acknowledge it.
+  /// The unacknowledged loss that interrupts a wildcard receive which stays posted, or null.
   [[nodiscard]] std::exception_ptr interruption_of(const Request& receive) const;
   /// Fails that receive after all.
   void give_up_interrupted(Request& receive);

@@ -14,7 +14,7 @@ class Rendezvous final : public Protocol {
 
   /// Sends the RTS.
   void send(Request& send, Endpoint& to, Rts::Cause cause);
-  /// In its place for a short synchronous message, which then only waits for a CTS.
+  /// Sends a short synchronous message eagerly, with no RTS. The send ends when its CTS arrives.
   void send_with_payload(Request& send, Endpoint& to);
   /// Asks the receiver to drop the RTS, unless that has matched.
   void cancel(Request& send);
@@ -22,7 +22,8 @@ class Rendezvous final : public Protocol {
 
   /// For a receive that has matched an RTS, and has its status.
   void receive(Request& receive, Endpoint& from, const Rts& rts);
-  /// For one that has matched a message with its payload. It is left with 1 to settle.
+  /// Sends the CTS for a receive that has matched such a message. The receive is left with 1 to
+  /// settle.
   void acknowledge(Request& receive, Endpoint& from, RequestId sender);
 
  private:

@@ -139,11 +139,7 @@ void Launcher::place_on(std::span<const int> nodes) {
   }
 }
 
-std::string host_identity() {
-  std::string boot_id;
-  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot_id;
-  return host_name() + ' ' + boot_id;
-}
+std::string host_identity() { return host_name() + ' ' + boot_id(); }
 
 std::unique_ptr<Launcher> reach_launcher() {
   write_output_by_lines();  // the program may have reopened stdout since Weft was loaded

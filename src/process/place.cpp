@@ -102,7 +102,7 @@ void require_task_for_each_worker(int tasks) {
   if (workers <= 1 || workers == tasks) return;
   fail(Errc::unsupported,
        "TORCHELASTIC_RUN_ID is set and WORLD_SIZE is {}, but torchrun offers its workers neither "
-       "PMIx nor PMI: {}",
+       "PMIx nor PMI: use PyTorch's back end \"weft\", or {}",
        workers, remedy);
 }
 

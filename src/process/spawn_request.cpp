@@ -69,7 +69,9 @@ void start_launcher_for(const SpawnRequest& request) {
   errno = ::posix_spawn(&launcher, path.c_str(), nullptr, nullptr,
                         const_cast<char* const*>(arguments.data()), environment.data());
   if (errno != 0) fail_system("cannot run {}", path);
-  TEMP_FAILURE_RETRY(::waitpid(launcher, nullptr, 0));
+  int status = 0;  // and so it stays, if the program's handler of SIGCHLD reaps the child
+  TEMP_FAILURE_RETRY(::waitpid(launcher, &status, 0));
+  if (status != 0) fail(Errc::spawn, "{} could not start the job's launcher", path);
 }
 
 }  // namespace weft::impl

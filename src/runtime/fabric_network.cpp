@@ -86,10 +86,7 @@ class FabricNetwork final : public Network {
 
 bool fabric_offers_card(int ranks) try {
   tune_for_size(ranks);
-  const std::vector<Device> devices = find_devices();
-  const std::string& names = settings().devices;
-  return (names == "auto" ? devices : named_devices(devices, names)).front().kind ==
-         Device::Kind::card;
+  return named_devices(find_devices(), settings().devices).front().kind == Device::Kind::card;
 } catch (const Error&) {
   return false;  // libfabric is not installed, or lacks the named devices
 }

@@ -46,7 +46,7 @@ void join_unless_absent(std::optional<std::chrono::seconds> limit) {
 
 // Other ranks may be making a communicator without this one, and cannot start up without it.
 void join_for_others_sake() try {
-  join_unless_absent(std::chrono::seconds{settings().join_seconds});
+  join_unless_absent(settings().join_timeout);
 } catch (const Error& error) {
   if (error.code() != Errc::lost) throw;
 }

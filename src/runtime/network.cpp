@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
@@ -35,8 +36,7 @@ std::vector<Device> own_interfaces() {
 
 /// A guess at libfabric's provider, which has to be made before libfabric is loaded.
 bool will_use_tcp() {
-  const char* const asked = std::getenv("FI_PROVIDER");
-  const std::string_view provider = asked != nullptr ? asked : "";
+  const std::string_view provider = variable("FI_PROVIDER");
   return provider.starts_with("tcp") || provider.starts_with("net") || !has_rdma_card();
 }
 

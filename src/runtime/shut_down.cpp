@@ -135,7 +135,7 @@ void finish_sends(bool (*is_open)(const Request&)) {
   }
 }
 
-/// No sum of this job's sees these to their end.
+/// The job's final sums do not wait for requests with another job's processes.
 bool is_left_with_guest(const Request& request) {
   const bool is_unwatched_send =
       request.kind == Request::Kind::send && (request.is_abandoned || request.observer != nullptr);
@@ -150,8 +150,9 @@ bool meet_on(Communicator* ranks) {
   return add_up(*ranks, 0).has_value();
 }
 
-// The world is of no use where it is revoked, which then fails the first sum on every rank. Nor is
-// it where collectives that do not match may run, since its ranks may have begun different numbers.
+// The last sums need a new communicator if the world is revoked, which fails the first sum on every
+// rank. They also do if mismatched collectives may have run, since the ranks' counts of calls may
+// differ.
 bool meet_for_last_time() {
   job_state().monitor.note_leaving();
   if (processes().count_departures() != 0) return false;

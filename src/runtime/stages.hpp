@@ -20,7 +20,7 @@ void set_idle(bool becomes_idle);
 void shut_down();
 /// Starts those threads again.
 void resume();
-/// Undoes that, once this process's sends have gone.
+/// Undoes `resume`, once this process's sends have gone.
 void suspend();
 /// For the exit of a process that has shut down.
 void close_network();

@@ -9,6 +9,7 @@
 #include "base/integers.hpp"
 #include "base/log.hpp"
 #include "base/own_thread.hpp"
+#include "base/running_time.hpp"
 #include "base/settings.hpp"
 #include "base/version.hpp"
 #include "comm/calls/collective_entry.hpp"
@@ -107,6 +108,19 @@ SharedFile make_or_inherit_file(Launcher& launcher) {
   return file;
 }
 
+// Ranks that take the file through /proc do not ask for it, and show only in the node's table.
+void hand_out(FileOffer& offer, const Node& node) {
+  RunningTime waiting;
+  for (int served = 1; served < node.members().size() && !node.have_all_joined();) {
+    if (offer.serve(std::chrono::milliseconds{10})) ++served;
+    if (waiting.elapsed() < settings().join_timeout) continue;
+    fail(Errc::system,
+         "a rank of this node has not taken its shared memory in {} s, so it has "
+         "probably failed to start",
+         settings().join_timeout.count());
+  }
+}
+
 /// A node's first process gets its file, and hands it to the others.
 JobState& join_node(Launcher& launcher) {
   // The `FileOffer` outlives a failure here, or the node's other ranks would fail first and hide
@@ -130,10 +144,7 @@ JobState& join_node(Launcher& launcher) {
                                 arena,
                                 members,
                                 {.mode = engine_mode(), .threads = settings().engine_threads}};
-  // Ranks that take the file through /proc do not ask for it, and show only in the node's table.
-  for (int served = 1; offer && served < members.size() && !job.node.have_all_joined();) {
-    if (offer->serve(std::chrono::milliseconds{10})) ++served;
-  }
+  if (offer) hand_out(*offer, job.node);
   offer.reset();
   return job;
 }
@@ -202,7 +213,8 @@ JobState& connect_ranks(Launcher& launcher) {
   prepare_records(launcher);
   JobState& job = join_node(launcher);
   const std::optional<Parentage>& parentage = launcher.parentage();
-  job.family = parentage ? parentage->family : watchdog::look_up_job_name(launcher);
+  job.name = watchdog::look_up_job_name(launcher);
+  job.family = parentage ? parentage->family : job.name;
   job.has_network = needs_network(launcher);
   if (job.has_network) {
     the_network = open_network(launcher, job.contexts.doorbell()).release();
@@ -219,15 +231,13 @@ JobState& connect_ranks(Launcher& launcher) {
   return job;
 }
 
-// The others wait for this rank, and not every launcher ends them when it exits. But where a rank
-// is absent, none has got any further.
+// A rank that fails here aborts the job when it exits, since not every launcher would end the ranks
+// that wait for it. An absent rank needs no abort, because all others fail at the same fence.
 JobState& connect_ranks_or_doom_job(Launcher& launcher) try {
   return connect_ranks(launcher);
 } catch (const std::exception& error) {
-  const auto* const own = dynamic_cast<const Error*>(&error);
   const auto at_exit = [](int status, void*) { abort_job(status % 256 != 0 ? status : 1); };
-  if (launcher.size() > 1 && (own == nullptr || own->code() != Errc::lost))
-    on_exit(at_exit, nullptr);
+  if (launcher.size() > 1 && code_of(error, Errc::system) != Errc::lost) on_exit(at_exit, nullptr);
   throw;
 }
 
@@ -298,7 +308,7 @@ void find_launcher(const StorePlace* given) {
   the_launcher = (given != nullptr ? join_store(*given) : reach_launcher()).release();
 }
 
-// Its file is not the node's, so no buffer is described by an offset.
+// An unjoined process has a private file, so no buffer is described by an offset in the node's.
 void start_unjoined() {
   Launcher& launcher = *the_launcher;
   processes().add(JobInfo::of(launcher, 0));

@@ -124,6 +124,7 @@ Host merge(std::span<const Host> hosts) {
 }
 
 std::vector<Device> named_devices(const std::vector<Device>& devices, std::string_view names) {
+  if (names == "auto") return devices;
   const std::vector<std::string_view> wanted = split(names, ",");
   std::vector<Device> named = devices;
   std::erase_if(named, [&](const Device& device) {

@@ -42,7 +42,7 @@ Host decode_host(std::string_view text);
 /// merged in groups, and then the groups. Fails where hosts have providers, but none in common.
 Host merge(std::span<const Host> hosts);
 
-/// The devices that `WEFT_DEVICES` names. Fails for a name that no device has.
+/// The devices that `WEFT_DEVICES` names: all for "auto". Fails for a name that no device has.
 std::vector<Device> named_devices(const std::vector<Device>& devices, std::string_view names);
 
 /// The best provider of the merged hosts, and its best network. Fails for none.

@@ -145,9 +145,9 @@ bool is_near(const std::string& folder) {
   std::getline(std::ifstream{folder + "/local_cpulist"}, list);
   const CpuSet own_cores = cpus_of(0);
   for (const std::string_view range : split(list, ",")) {
-    const std::size_t dash = range.find('-');
-    const int first = parse_integer<int>(range.substr(0, dash)).value_or(0);
-    const int last = parse_integer<int>(range.substr(dash + 1)).value_or(-1);
+    const auto [from, to] = split_range(range);
+    const int first = parse_integer<int>(from).value_or(0);
+    const int last = parse_integer<int>(to).value_or(-1);
     for (int core = first; core <= last; ++core) {
       if (std::cmp_less(core, own_cores.size()) && own_cores[core]) return true;
     }

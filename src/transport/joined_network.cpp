@@ -4,11 +4,12 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
 #include <system_error>
 #include <thread>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/host.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "base/socket.hpp"
@@ -30,18 +31,15 @@ void warn_of_unused_card(const Device& chosen, const Host& all) {
 }  // namespace
 
 std::string own_network_stack() {
-  std::string boot;
-  std::getline(std::ifstream{"/proc/sys/kernel/random/boot_id"}, boot);
   struct stat space{};
   ::stat("/proc/self/ns/net", &space);
-  return fmt::format("{}/{}", boot, space.st_ino);
+  return fmt::format("{}/{}", boot_id(), space.st_ino);
 }
 
 Host describe_own_host(const Launcher& launcher, std::vector<Device> devices) {
   Host host{launcher.self(), own_network_stack(), std::move(devices)};
   if (has_rdma_card()) host.beside_card = launcher.self();
-  const char* const provider = std::getenv("FI_PROVIDER");
-  host.names_provider = provider != nullptr && *provider != '\0';
+  host.names_provider = !variable("FI_PROVIDER").empty();
   return host;
 }
 
@@ -55,20 +53,17 @@ Host merge_published_hosts(Launcher& launcher, std::string name) {
 }
 
 JoinedNetwork::Timeouts JoinedNetwork::Timeouts::from_settings() {
-  return {std::chrono::seconds{settings().connect_seconds},
-          std::chrono::seconds{settings().host_seconds}};
+  return {settings().connect_timeout, settings().host_timeout};
 }
 
 void JoinedNetwork::choose(const std::vector<Device>& devices, std::string_view names,
                            const Host& all) {
-  const bool are_named = names != "auto";
-  const std::vector<Device> usable = are_named ? named_devices(devices, names) : devices;
   const Process self = launcher_.self();
   const NetworkChoice choice = choose_network(all);
-  device_ = choose_device(usable, choice, are_named,
+  device_ = choose_device(named_devices(devices, names), choice, names != "auto",
                           launcher_.on_host_of(self).rank_of(self).value_or(Rank{}));
   is_routed_ = choice.network.empty();
-  if (!are_named && self == 0) warn_of_unused_card(device_, all);
+  if (names == "auto" && self == 0) warn_of_unused_card(device_, all);
 
   std::vector<Device> others = devices;
   std::erase_if(others, [&](const Device& device) { return device.provider != device_.provider; });

@@ -78,8 +78,6 @@ class MatchLayout {
   /// Nothing for an envelope past the limits.
   [[nodiscard]] std::optional<Envelope> unpack(std::uint64_t bits, std::uint32_t data) const;
 
-  bool operator==(const MatchLayout&) const = default;
-
  private:
   struct Field {
     int shift = 0;
@@ -90,7 +88,6 @@ class MatchLayout {
     [[nodiscard]] std::uint64_t mask() const { return greatest() << shift; }
     [[nodiscard]] std::uint64_t put(std::uint64_t value) const { return value << shift & mask(); }
     [[nodiscard]] std::uint64_t get(std::uint64_t bits) const { return (bits & mask()) >> shift; }
-    bool operator==(const Field&) const = default;
   };
 
   MatchLayout(Kind kind, int bits, std::uint64_t salt);

@@ -72,8 +72,8 @@ class Diagnosis {
   std::map<LogKey, std::uint64_t> compared_;
   /// A communicator gets one warning, since all its later hashes differ too.
   std::set<LogKey> warned_of_;
-  /// The calls in which stalls have been reported. For those, it takes a whole job that has stood
-  /// still for so many seconds.
+  /// The calls whose stall has been reported. Another report of one needs the whole job to stand
+  /// still for `next_standstill_` seconds.
   std::set<std::string> stalled_calls_;
   double next_standstill_ = 0;
   bool has_raised_credit_ = false;

@@ -18,8 +18,7 @@ using namespace std::chrono_literals;
 constexpr auto between_tries = 2s;
 constexpr int tries_before_warning = 3;
 
-std::chrono::seconds silence_of_loss() { return std::chrono::seconds{settings().host_seconds}; }
-std::chrono::seconds silence_of_warning() { return std::min(silence_of_loss() / 2, 30s); }
+std::chrono::seconds silence_of_warning() { return std::min(settings().host_timeout / 2, 30s); }
 
 bool is_end_of_process(int error) {
   return error == EPIPE || error == ECONNRESET || error == ECONNREFUSED;
@@ -230,12 +229,12 @@ bool FailureDetector::check_silence(KeepAlive& keep_alive) {
     if (is_long) {
       log_line("{} has not answered rank {} for {} s; it is taken as lost after {} s",
                describe_host(keep_alive.peer), launcher_.self(), silence_of_warning().count(),
-               silence_of_loss().count());
+               settings().host_timeout.count());
     } else {
       log_line("{} answers rank {} again", describe_host(keep_alive.peer), launcher_.self());
     }
   }
-  return silence < silence_of_loss();
+  return silence < settings().host_timeout;
 }
 
 std::string FailureDetector::describe_host(ProcessName peer) {

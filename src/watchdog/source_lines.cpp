@@ -50,7 +50,8 @@ std::string plain_name(const char* symbol) {
   std::string_view name = demangled && symbol[0] == '_' ? demangled.get() : symbol;
   constexpr std::string_view unnamed = "(anonymous namespace)::";
   for (const std::string_view prefix : {unnamed, std::string_view{"_MOD_"}}) {
-    const std::size_t at = name.substr(0, name.find('(') + unnamed.size()).find(prefix);
+    const std::size_t parameters = std::min(name.find('('), name.size());
+    const std::size_t at = name.substr(0, parameters + unnamed.size()).find(prefix);
     if (at != std::string_view::npos) name.remove_prefix(at + prefix.size());
   }
   name = name.substr(0, name.find_first_of("(<."));

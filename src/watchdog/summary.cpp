@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/integers.hpp"
+#include "base/join_equal.hpp"
 #include "watchdog/report.hpp"
 
 namespace weft::impl::watchdog {
@@ -90,15 +91,8 @@ double sooner(double one, double other) {
 template <class Item>
 void merge_lists(std::vector<Item>& own, std::vector<Item> others, auto key_of, auto unite) {
   std::ranges::move(own, std::back_inserter(others));
-  std::ranges::sort(others, {}, key_of);
-  own.clear();
-  for (Item& item : others) {
-    if (!own.empty() && key_of(own.back()) == key_of(item)) {
-      unite(own.back(), item);
-    } else {
-      own.push_back(std::move(item));
-    }
-  }
+  join_equal(others, key_of, unite);
+  own = std::move(others);
 }
 
 // Every leader keeps the same keys and groups, so those that arrive are complete.

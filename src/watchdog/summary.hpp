@@ -37,7 +37,8 @@ struct Summary {
 
   /// They are quiet and have stood still.
   RankSet stuck;
-  // Of those: the ones that know whom they wait for, and the ones that `RankState` names alike.
+  // Of the stuck ranks: those that know whom they wait for, and those with the flags of `RankState`
+  // of these names.
   RankSet stuck_on_few;
   RankSet can_raise_credit;
   int helpless = 0;

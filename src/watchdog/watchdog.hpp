@@ -35,7 +35,7 @@ class Watchdog {
   /// After `stop`, for a session that follows the end of the job.
   void resume();
 
-  /// It has been recorded here already. Returns at once.
+  /// Tells the other ranks of a revocation that this process has recorded. Returns at once.
   void spread_revocation(CommunicatorKey key);
   // These do what their namesakes in `OutOfBand`, `Directory` and `FailureDetector` do.
   int listen_for_guests();

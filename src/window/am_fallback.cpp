@@ -1,6 +1,33 @@
 #include "window/am_fallback.hpp"
 
+#include <algorithm>
+
 namespace weft::impl::window {
+namespace {
+
+// The reply grants any lock, so that the origin's wait for one ends too.
+void refuse_batch(Context& context, HandlerId handler, Process origin) {
+  MessageLayer::Draft reply = new_batch(context, handler, BatchKind::reply);
+  reply->append(ReplyHead{.outcome = {Outcome::Kind::abandoned}, .has_locked = 1});
+  context.messages().send(origin, std::move(reply));
+}
+
+/// Answers for an abandoned window until the process ends, or its origins would wait for ever.
+class Tombstone final : public MessageHandler {
+ public:
+  Tombstone(Context& context, HandlerId handler) : context_{context}, handler_{handler} {}
+
+  void on_message(Process from, MessageReader message) override {
+    const auto* const kind = message.take<BatchKind>();
+    if (kind != nullptr && *kind == BatchKind::batch) refuse_batch(context_, handler_, from);
+  }
+
+ private:
+  Context& context_;
+  HandlerId handler_;
+};
+
+}  // namespace
 
 AmFallback::AmFallback(Communicator& communicator, HandlerId handler, const Controls& controls,
                        Control& control, std::byte* base, const Regions& regions)
@@ -19,8 +46,27 @@ AmFallback::AmFallback(Communicator& communicator, HandlerId handler, const Cont
 }
 
 AmFallback::~AmFallback() {
-  communicator_.context().messages().close(handler_);
-  communicator_.context().requests().give_back(admission_);
+  Context& context = communicator_.context();
+  context.messages().close(handler_);
+  if (is_abandoned_) context.messages().open(handler_, *new Tombstone{context, handler_});
+  context.requests().give_back(admission_);
+}
+
+void AmFallback::abandon() {
+  Context& context = communicator_.context();
+  {
+    const auto entered = context.enter();
+    is_abandoned_ = true;
+    for (const Waiter& waiter : std::exchange(waiters_, {}))
+      queue_to(waiter.origin).notify(Verb::granted);
+    for (TargetQueue* const queue : queue_list_) queue->dispatch();
+  }
+  context.wait_until([&] {
+    const auto entered = context.enter();
+    return std::ranges::all_of(queue_list_, [](const TargetQueue* queue) {
+      return queue->has_passed(queue->mark(FlushScope::remote));
+    });
+  });
 }
 
 TargetQueue& AmFallback::queue_to(Rank target) {
@@ -33,7 +79,8 @@ void AmFallback::on_message(Process from, MessageReader message) {
   const std::optional<Rank> rank = communicator_.group().rank_of(from);
   const auto* const kind = message.take<BatchKind>();
   if (!rank || kind == nullptr) return;
-  *kind == BatchKind::batch ? on_batch(*rank, message) : queue_to(*rank).on_reply(message);
+  if (*kind != BatchKind::batch) return queue_to(*rank).on_reply(message);
+  is_abandoned_ ? refuse_batch(communicator_.context(), handler_, from) : on_batch(*rank, message);
 }
 
 void AmFallback::on_peer_failed(Process /*process*/, const std::exception_ptr& /*error*/) {

@@ -30,6 +30,10 @@ class AmFallback final : MessageHandler, FailureListener, Task {
   [[nodiscard]] std::span<TargetQueue* const> queues() const { return queue_list_; }
   /// Any thread may ask.
   [[nodiscard]] bool is_quiet() const { return is_complete(admission_); }
+  /// For a window that is freed after a loss, while other ranks may still use it. Refuses their
+  /// work from now on, and waits for the end of this rank's. It needs the context not to be
+  /// entered.
+  void abandon();
 
  private:
   /// An origin on another node, for whom this rank queues at its own lock.
@@ -62,6 +66,7 @@ class AmFallback final : MessageHandler, FailureListener, Task {
   std::vector<Waiter> waiters_;
   Request& admission_;
   std::optional<ProgressReference> progress_reference_;
+  bool is_abandoned_ = false;
 };
 
 }  // namespace weft::impl::window

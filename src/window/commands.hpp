@@ -33,7 +33,7 @@ struct Command {
 };
 
 struct Outcome {
-  enum class Kind : std::uint64_t { done, out_of_range, malformed };
+  enum class Kind : std::uint64_t { done, out_of_range, malformed, abandoned };
 
   Kind kind = Kind::done;
   /// Where the run that is out of range starts.

@@ -23,7 +23,7 @@ class Controls {
 
   /// For the other ranks' `add`.
   [[nodiscard]] FileOffset own_offset() const { return own_offset_; }
-  /// Maps those of the next local rank.
+  /// Maps the next local rank's `Control`, which lies at this offset in the node's file.
   void add(FileOffset offset);
 
   [[nodiscard]] Control& control(int local_rank) const {
@@ -35,7 +35,7 @@ class Controls {
     return reinterpret_cast<Posts*>(&control(origin_local_rank) + 1)[target_local_rank];
   }
 
-  // For news that a sequentially consistent store has announced.
+  // These wake ranks that wait on a `Control`, after a sequentially consistent store to it.
   void wake(int local_rank) const {
     node_.member(members_[Rank{local_rank}]).doorbell.ring_in_order();
   }

@@ -5,6 +5,7 @@
 #include "comm/calls/collectives.hpp"
 #include "comm/collective_state.hpp"
 #include "comm/construction.hpp"
+#include "comm/gathering.hpp"
 #include "comm/job.hpp"
 #include "comm/job_state.hpp"
 #include "rma/access.hpp"
@@ -42,15 +43,6 @@ namespace {
 // More than any address space holds, and far from overflowing a sum.
 constexpr std::size_t largest_segment = std::size_t{1} << 47;
 
-template <class T>
-std::vector<T> gather_from_all(Communicator& communicator, const T& own) {
-  std::vector<T> all(communicator.size());
-  run_collective(communicator, {.kind = Collective::allgather,
-                                .operands = {.input = {View::of(&own, sizeof own)},
-                                             .output = {View::of(all.data(), sizeof own)}}});
-  return all;
-}
-
 FileOffset home_of(const WindowArguments& arguments) {
   if (arguments.flavor != Flavor::given || arguments.size == 0) return 0;
   return file_offset_of({arguments.base, arguments.size}).value_or(0);
@@ -84,7 +76,7 @@ class Window::Builder {
       failure = std::current_exception();
       report.has_failed = 1;
     }
-    take_reports(gather_from_all(communicator_, report), failure);
+    take_reports(gather_one_each(communicator_, report), failure);
   }
 
  private:
@@ -117,7 +109,7 @@ class Window::Builder {
     } catch (const std::exception&) {
       failure = std::current_exception();
     }
-    parts_ = gather_from_all(
+    parts_ = gather_one_each(
         communicator_,
         PartArguments{arguments_.size, arguments_.unit, arguments_.alignment,
                       arguments_.allows_gaps, home_of(arguments_),
@@ -131,7 +123,7 @@ class Window::Builder {
 
   FileOffset reserve_segment(bool fits) {
     const FileOffset reserved = fits && is_first() ? job_state().node.reserve(shape_.size()) : 0;
-    return gather_from_all(communicator_, reserved)[neighbours_.front()];
+    return gather_one_each(communicator_, reserved)[neighbours_.front()];
   }
 
   /// Says whether the neighbours' memory could fit in an address space.
@@ -255,7 +247,7 @@ Window::Window(Communicator& parent, const WindowArguments& arguments)
   }
 }
 
-Window::~Window() = default;
+Window::~Window() { drop_exposures(); }
 
 void Window::await(Condition done, const char* what, Rank peer) const {
   const Group& group = communicator_->group();
@@ -273,14 +265,21 @@ void Window::await(Condition done, const char* what, Rank peer) const {
   context().wait_until(done, Described{describe, holdup});
 }
 
-void Window::barrier() { run_collective(*communicator_, {.kind = Collective::barrier}); }
+void Window::barrier() { impl::barrier(*communicator_); }
 
 void Window::close() {
-  const std::exception_ptr refusal = settle_all(*this, FlushScope::remote);
-  barrier();
+  std::exception_ptr error;
+  try {
+    error = settle_all(*this, FlushScope::remote);
+    barrier();
+  } catch (const Error&) {
+    if (!communicator_->failure.error()) throw;
+    error = std::current_exception();
+    if (fallback_) fallback_->abandon();
+  }
   if (fallback_) context().wait_until([&] { return fallback_->is_quiet(); });
   drop_exposures();
-  if (refusal) std::rethrow_exception(refusal);
+  if (error) std::rethrow_exception(error);
 }
 
 void Window::drop_exposures() {

@@ -106,7 +106,7 @@ class Epochs {
   void release(Rank rank);
 
   Window& window_;
-  // These change with the context entered, but for the first two in active-target epochs.
+  // These change with the context entered, except `epoch_` and `accessed_` in active-target epochs.
   std::atomic<Epoch> epoch_ = Epoch::none;
   /// The targets of an epoch that was started, or that `lock_all` has claimed.
   Ranks accessed_;

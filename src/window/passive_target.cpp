@@ -1,5 +1,4 @@
 // Epochs in which the target takes no part: locks and flushes.
-#include "comm/job.hpp"
 #include "window/am_fallback.hpp"
 #include "window/fallback_operations.hpp"
 #include "window/fault.hpp"

@@ -170,10 +170,12 @@ void TargetQueue::fail_if_lost() {
 void TargetQueue::on_reply(MessageReader reader) {
   if (answered_ == sent_) return;
   const ReplyHead* const head = reader.take<ReplyHead>();
-  end(nullptr, error_for(head != nullptr ? head->outcome : Outcome{Outcome::Kind::malformed}));
+  const Outcome outcome = head != nullptr ? head->outcome : Outcome{Outcome::Kind::malformed};
+  end(nullptr, error_for(outcome));
+  const bool has_results = outcome.kind != Outcome::Kind::abandoned;
   while (!results_.empty() && results_.front().batch == answered_ + 1) {
     const Pending result = results_.pop();
-    end(result.request, error_for(take_result(reader, result.buffer)));
+    end(result.request, error_for(has_results ? take_result(reader, result.buffer) : outcome));
   }
   ++answered_;
   if (head != nullptr && head->has_locked != 0) is_granted = true;
@@ -191,6 +193,10 @@ Outcome TargetQueue::take_result(MessageReader& reply, const View& buffer) {
 
 std::exception_ptr TargetQueue::error_for(const Outcome& outcome) const {
   if (outcome.kind == Outcome::Kind::done) return nullptr;
+  if (outcome.kind == Outcome::Kind::abandoned) {
+    return std::make_exception_ptr(
+        Error{Errc::lost, fmt::format("rank {} has freed the window after a loss", target_)});
+  }
   if (outcome.kind != Outcome::Kind::out_of_range) {
     return std::make_exception_ptr(Error{
         Errc::internal, fmt::format("a window's message to or from rank {} was damaged", target_)});

@@ -54,7 +54,8 @@ class Window {
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
 
-  /// Collective. Returns when no rank will touch this rank's memory again.
+  /// Collective. Returns when no rank will touch this rank's memory again. After a loss it ends
+  /// this rank's part alone, and throws.
   void close();
 
   [[nodiscard]] Communicator& communicator() const { return *communicator_; }

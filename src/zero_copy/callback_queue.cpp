@@ -4,10 +4,8 @@
 #include <mutex>
 #include <thread>
 
-#include "base/log.hpp"
 #include "comm/job.hpp"
 #include "comm/job_state.hpp"
-#include "process/abort.hpp"
 
 namespace weft::impl::lending {
 
@@ -22,10 +20,9 @@ struct CallbackQueue::Line {
     const std::thread::id before = runner.exchange(std::this_thread::get_id());
     try {
       callback();
-    } catch (const std::exception& error) {
-      give_up(error.what());
     } catch (...) {
-      give_up("an exception of an unknown type");
+      abort_because(fmt::format("rank {}: a callback of weft::{} threw, so the job is aborted: {}",
+                                own_process(), owner, current_cause()));
     }
     runner = before;
     return true;
@@ -43,13 +40,6 @@ struct CallbackQueue::Line {
   QueuedCallback take() {
     const std::lock_guard lock{queueing};
     return due.empty() ? QueuedCallback{} : due.pop();
-  }
-
-  [[noreturn]] void give_up(const char* cause) const {
-    start_abort_deadline(1);
-    log_line("rank {}: a callback of weft::{} threw, so the job is aborted: {}", own_process(),
-             owner, cause);
-    abort_job(1);
   }
 
   const char* owner;

@@ -9,7 +9,6 @@
 #include "comm/construction.hpp"
 #include "comm/job.hpp"
 #include "plan/patterns/trees.hpp"
-#include "process/abort.hpp"
 #include "zero_copy/home.hpp"
 
 namespace weft::impl::lending {
@@ -62,10 +61,9 @@ Dispatcher::Dispatcher(Communicator& parent, CallbackPlace place)
 
 Dispatcher::~Dispatcher() {
   if (callbacks_.is_running_here()) {
-    start_abort_deadline(1);
-    log_line("rank {}: a weft::Dispatcher was destroyed by its own handler, so the job is aborted",
-             own_process());
-    abort_job(1);
+    abort_because(fmt::format(
+        "rank {}: a weft::Dispatcher was destroyed by its own handler, so the job is aborted",
+        own_process()));
   }
   close();
 }

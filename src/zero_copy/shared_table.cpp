@@ -3,11 +3,11 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 
 #include "base/error.hpp"
 #include "comm/calls/collectives.hpp"
+#include "comm/common_error.hpp"
 #include "comm/construction.hpp"
 #include "comm/job.hpp"
 #include "comm/job_state.hpp"
@@ -64,31 +64,13 @@ T broadcast_value(Communicator& ranks, T value, Rank root) {
 /// cause.
 template <class Step>
 void on_all_or_none(Communicator& ranks, const Step& step) {
-  struct Cause {
-    Errc code = Errc::argument;
-    std::array<char, 252> text{"an exception of an unknown type"};
-  } cause;
-  std::exception_ptr own_failure;
+  std::exception_ptr failure;
   try {
     step();
-  } catch (const std::exception& error) {
-    own_failure = std::current_exception();
-    if (const auto* const known = dynamic_cast<const Error*>(&error)) cause.code = known->code();
-    *fmt::format_to_n(cause.text.data(), cause.text.size() - 1, "{}", error.what()).out = '\0';
   } catch (...) {
-    own_failure = std::current_exception();
+    failure = std::current_exception();
   }
-  int lowest = own_failure ? int{ranks.rank()} : ranks.size();
-  run_collective(
-      ranks,
-      {.kind = Collective::allreduce,
-       .in_place = true,
-       .operands = {.output = {View::of(&lowest, sizeof lowest)},
-                    .reduction = {predefined(OperatorKind::min), predefined(Element::int32)}}});
-  if (lowest == ranks.size()) return;
-  cause = broadcast_value(ranks, cause, Rank{lowest});
-  if (own_failure) std::rethrow_exception(own_failure);
-  fail(cause.code, "it failed on rank {}: {}", lowest, cause.text.data());
+  share_outcome(ranks, failure);
 }
 
 struct Extent {

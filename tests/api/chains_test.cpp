@@ -64,15 +64,35 @@ TEST_F(Chains, CancellingReachesTheAwaitedMessage) {
 }
 
 TEST_F(Chains, ALinkOnTheEngineCanWaitForAnotherChain) {
-  int first = 0;
-  int second = 0;
-  Future<int> outer = world.ireceive(first, me, Tag{1}).and_then([&] {
-    Future<int> inner = world.ireceive(second, me, Tag{2}).and_then([&] { return first + second; });
-    world.send(20, me, Tag{2});
-    return inner.get();
-  });
-  world.send(1, me, Tag{1});
-  EXPECT_EQ(outer.get(), 21);
+  const std::vector<std::function<void(Request&)>> ways{
+      [](Request& chain) { chain.wait(); },
+      [](Request& chain) { EXPECT_TRUE(chain.wait_for(std::chrono::seconds{30})); },
+      [](Request& chain) { EXPECT_EQ(wait_any({&chain, 1}), 0); },
+      [](Request& chain) {
+        while (!chain.test()) std::this_thread::yield();
+      }};
+  for (const auto& wait_in_some_way : ways) {
+    int first = 0;
+    int second = 0;
+    int sum = 0;
+    Future<int> outer = world.ireceive(first, me, Tag{1}).and_then([&] {
+      Request inner = world.ireceive(second, me, Tag{2}).and_then([&] { sum = first + second; });
+      world.send(20, me, Tag{2});
+      wait_in_some_way(inner);
+      return sum;
+    });
+    world.send(1, me, Tag{1});
+    EXPECT_EQ(outer.get(), 21);
+  }
+}
+
+TEST_F(Chains, WaitAllEndsEveryRequestWhateverOneThrows) {
+  struct NoException {};
+  std::array requests{
+      world.ibarrier().and_then([] { throw NoException{}; }),  // NOLINT(*-exception-baseclass)
+      world.ibarrier()};
+  EXPECT_THROW(wait_all(requests), NoException);
+  EXPECT_FALSE(requests[1].active());
 }
 
 TEST_F(Chains, ACallbackSeesAnAverageWithoutAWait) {

@@ -71,6 +71,18 @@ TEST_F(Irregular, BadBucketsAreRefused) {
   EXPECT_ERROR(topology, "neither", world.ineighbor_allgatherv(too_many[0], buckets(all)));
 }
 
+// From 6 ranks on, rank 4 passes the broadcast on.
+TEST_F(Irregular, ARankWithNoRoomForABroadcastHoldsUpNoOther) {
+  if (me == 4) {
+    std::vector<std::array<char, 5>> unfit;
+    EXPECT_THROW(world.ibcast(resizing(unfit), Rank{0}).wait(), Error);
+    return;
+  }
+  Ints values = me == 0 ? Ints{1, 2, 3} : Ints{};
+  world.ibcast(resizing(values), Rank{0}).wait();
+  EXPECT_THAT(values, testing::ElementsAre(1, 2, 3));
+}
+
 TEST_F(Irregular, UnsizedCallsRunBesideEachOtherAndOtherCollectives) {
   constexpr int rounds = 3;
   struct Round {

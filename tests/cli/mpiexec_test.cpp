@@ -22,6 +22,9 @@ TEST_F(Mpiexec, EachProgramHasItsOwnRanksVariablesAndFolder) {
   EXPECT_THAT(lines_of(R"(mkdir a b; show=$PWD/show; cd a
       mpiexec -genv ALL 'x y' -n 1 -env ONE=1 sh "$show" first : -np 2 -wdir ../b sh "$show" -n)"),
               testing::ElementsAre("0/3 first x y 1 a", "1/3 -n x y b", "2/3 -n x y b"));
+  EXPECT_THAT(
+      lines_of("mpiexec -gwdir a -n 1 sh ../show : -n 1 -wdir b sh ../show : -n 1 sh ../show"),
+      testing::ElementsAre("0/3 a", "1/3 b", "2/3 a"));
 }
 
 TEST_F(Mpiexec, ProgramsJoinOneJobAndKnowWhichTheyAre) {

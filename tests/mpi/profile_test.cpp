@@ -132,6 +132,22 @@ TEST_F(JobProfile, ServesFortranWithAnyBindingsAndTheCxxApi) {
     with_programs(wrapper + " $flags -g late.f90 -o app");
     EXPECT_EQ(late_rank_at(profile_of("weft run -n 2 ./app"), "main (late.f90:7)"), 1) << wrapper;
   }
+  write_file("module.f90", R"(module with_a_name_that_is_long
+    contains
+    subroutine meet(error)
+    use mpi
+    integer :: error
+    call MPI_Barrier(MPI_COMM_WORLD, error)
+    end subroutine
+    end module
+    use with_a_name_that_is_long
+    call MPI_Init(i)
+    call meet(i)
+    call MPI_Finalize(i)
+    end)");
+  with_programs("weftfort $flags -g -O0 module.f90 -o app");
+  EXPECT_THAT(profile_of("weft run -n 2 ./app")["by_site"].dump(),
+              HasSubstr("\"meet (module.f90:6)"));
   const json calls = profile_of("weft run -n 2 traced_program")["by_call"];
   EXPECT_EQ(entry_with(calls, "call", "weft::iallreduce")["bytes"], 2 << 20);
 }

@@ -1,6 +1,7 @@
 // Usage: recovering SCENARIO, on 4 ranks that keep going. Each survivor prints "done".
 #include <weft/weft.hpp>
 
+#include <array>
 #include <csignal>
 #include <vector>
 
@@ -132,6 +133,37 @@ void all_is_as_before_among_the_survivors() {
   require(cell == (rank_in(comm) == 2 ? 3 : 0));
 }
 
+// Rank 0 frees at once, and rank 2 only after more work on that rank's window.
+void a_window_with_a_lost_rank_can_be_freed() {
+  std::array<int, 2> cells{};
+  std::array<MPI_Win, 2> windows{};
+  for (std::size_t index = 0; index < windows.size(); ++index) {
+    require_success(
+        MPI_Win_create(&cells[index], sizeof(int), 1, MPI_INFO_NULL, world, &windows[index]));
+    MPI_Win_set_errhandler(windows[index], MPI_ERRORS_RETURN);
+  }
+  auto& [fenced, locked] = windows;
+  require_success(MPI_Win_fence(0, fenced));
+  lose(1);
+  const MPI_Comm survivors = shrink(world);
+  const int one = 1;
+  MPI_Accumulate(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_SUM, fenced);
+  require_class(MPI_Win_fence(0, fenced), MPIX_ERR_PROC_FAILED);
+  if (rank_in(world) == 2) {
+    require_success(MPI_Barrier(survivors));
+    int before = 0;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, locked);
+    MPI_Fetch_and_op(&one, &before, MPI_INT, 0, 0, MPI_SUM, locked);
+    MPI_Win_unlock(0, locked);
+  }
+  for (MPI_Win& window : windows) {
+    require_class(MPI_Win_free(&window), MPIX_ERR_PROC_FAILED);
+    require(window == MPI_WIN_NULL);
+  }
+  if (rank_in(world) != 2) require_success(MPI_Barrier(survivors));
+  require(sum_over(survivors, rank_in(world)) == 5);
+}
+
 Errc error_of(const std::function<void()>& call) try {
   call();
   return Errc::none;
@@ -164,6 +196,7 @@ const Scenarios scenarios{{"revoke", revocation_ends_calls_that_wait},
                           {"wildcard", a_wildcard_is_pending_until_the_loss_is_acknowledged},
                           {"across", an_intercommunicator_agrees_and_shrinks},
                           {"afterwards", all_is_as_before_among_the_survivors},
+                          {"window", a_window_with_a_lost_rank_can_be_freed},
                           {"cxx", the_same_in_cxx}};
 
 }  // namespace

@@ -21,7 +21,8 @@ ExpectedJob recovered(const std::string& scenario, const std::vector<int>& survi
 TEST_F(Recovery, TheCallsDoWhatUlfmSays) {
   expect_jobs({recovered("revoke", {0, 1, 2, 3}), recovered("acknowledge", {0, 3}),
                recovered("wildcard", {0, 1, 2}), recovered("across", {1, 2, 3}),
-               recovered("afterwards", {0, 2, 3}), recovered("cxx", {1, 2, 3})},
+               recovered("afterwards", {0, 2, 3}), recovered("window", {0, 2, 3}),
+               recovered("cxx", {1, 2, 3})},
               2);
 }
 

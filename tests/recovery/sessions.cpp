@@ -42,10 +42,19 @@ int count_members(MPI_Group group) {
 
 int launchers_rank() { return std::atoi(std::getenv("PMI_RANK")); }
 
+void receive_from_no_process() {
+  const Session session;
+  MPI_Message message = MPI_MESSAGE_NO_PROC;
+  MPI_Status status{};
+  require_success(MPI_Mrecv(nullptr, 0, MPI_INT, &message, &status));
+  require(status.MPI_SOURCE == MPI_PROC_NULL && message == MPI_MESSAGE_NULL);
+}
+
 /// The others do not call MPI until rank 0 has had a whole session.
 void a_session_needs_no_other_rank() {
   if (launchers_rank() == 0) {
     require(count_members(Session{}.group("mpi://SELF")) == 1);
+    receive_from_no_process();
     std::ofstream{"had_a_session"};
   }
   while (!std::filesystem::exists("had_a_session")) std::this_thread::yield();

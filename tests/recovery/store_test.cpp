@@ -55,6 +55,12 @@ TEST_F(Stores, ErrorsNameTheirCause) {
               ElementsAre(HasSubstr("is rank 0 of 1 for life"), "first: 1"));
 }
 
+TEST_F(Stores, NoRankWaitsForEverForOneWithOtherSettings) {
+  EXPECT_THAT(
+      lines_of(2, 2, "plain", "WEFT_JOIN_TIMEOUT=1 WEFT_CONTEXTS=$((rank + 1))"),
+      testing::UnorderedElementsAre(HasSubstr("WEFT_CONTEXTS"), HasSubstr("failed to start")));
+}
+
 TEST_F(Stores, RanksGetTheVariablesOfPyTorch) {
   const std::string show =
       " sh -c 'echo $MASTER_ADDR:$MASTER_PORT $RANK/$WORLD_SIZE $LOCAL_RANK/$LOCAL_WORLD_SIZE'";

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <weft/job.hpp>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/setting_reader.hpp"
@@ -81,9 +82,9 @@ std::vector<std::size_t> sizes_named(std::string_view list, const NumberType& ty
                           list};
   std::vector<std::size_t> sizes;
   for (const std::string_view range : impl::split(list, ",")) {
-    const std::size_t dash = range.find('-');
-    const auto least = impl::parse_size(range.substr(0, dash));
-    const auto most = dash == range.npos ? least : impl::parse_size(range.substr(dash + 1));
+    const auto [from, to] = impl::split_range(range);
+    const auto least = impl::parse_size(from);
+    const auto most = impl::parse_size(to);
     if (!least || !most || *least == 0 || *least > *most || *most > largest_size) {
       throw Failure{malformed};
     }
@@ -120,7 +121,7 @@ void apply_settings(const BenchFlags& flags) {
   if (!flags.executor.empty()) ::setenv("WEFT_EXECUTOR", flags.executor.c_str(), 1);
   if (flags.device == "shm") ::setenv("WEFT_TRANSPORT", "shm", 1);
   if (flags.names_network()) {
-    const bool is_tcp = std::getenv("FI_PROVIDER") == nullptr && are_interfaces(flags.device);
+    const bool is_tcp = impl::variable("FI_PROVIDER").empty() && are_interfaces(flags.device);
     ::setenv("WEFT_TRANSPORT", is_tcp ? "tcp" : "fabric", 1);
     ::setenv("WEFT_DEVICES", flags.device.c_str(), 1);
   }

@@ -182,7 +182,7 @@ class Supervisor {
                                         : Failure{1, "rank {} exited without finalizing", rank};
     if (!statuses_.empty()) statuses_[rank] = WIFSIGNALED(status) ? failure.status() : code;
     // After finalizing it holds nobody up, and the others may still be writing their results.
-    const bool is_missed = WIFSIGNALED(status) || !server_.is_locally_complete(rank);
+    const bool is_missed = WIFSIGNALED(status) || !server_.has_left_or_is_idle(rank);
     if (is_missed && server_.can_lose(rank) && !ending_) {
       impl::log_line("{}; the others keep going", failure.what());
       if (!status_) status_ = failure.status();
@@ -248,11 +248,17 @@ class Supervisor {
     if (kill_at_ == never) terminate_at_ = std::min(terminate_at_, clock_.now() + delay);
   }
 
+  // A flag sets its variable after the settings have been read.
+  static bool is_on(const char* name, std::string_view setting) {
+    return (variable(name).empty() ? setting : variable(name)) != "none";
+  }
+
   void terminate(Time now) {
     if (!status_) impl::log_line("ending the processes that the ranks left running");
     signal_descendants(SIGTERM);
     terminate_at_ = never;
-    const bool has_records = !variable("WEFT_PROFILE").empty() || !variable("WEFT_TRACE").empty();
+    const bool has_records = is_on("WEFT_PROFILE", impl::settings().profile) ||
+                             is_on("WEFT_TRACE", impl::settings().trace);
     kill_at_ = now + (has_records ? time_to_write_records : time_to_terminate);
   }
 

@@ -36,7 +36,7 @@ class PmiServer {
 
   /// Whether the rank has joined and then left or become idle, so that nobody depends on it any
   /// more.
-  [[nodiscard]] bool is_locally_complete(int rank) const {
+  [[nodiscard]] bool has_left_or_is_idle(int rank) const {
     const Client& client = clients_[rank];
     return client.is_idle || (client.round >= 0 && client.state == State::outside);
   }

@@ -142,6 +142,7 @@ Words hydra_command(std::string program, MpiexecRequest& request, const HostList
   if (job.shows_statuses) command.emplace_back("-print-all-exitcodes");
   ignore_if(job.streams.reader != 0, request, "--stdin");
   ignore_if(request.ranks_per_socket.has_value(), request, "--npersocket");
+  ignore_if(request.shows_bindings, request, "--report-bindings");
   ignore_if(!request.cpus.empty(), request, "--cpu-set");
   add_foreign_flags(command, request, Owner::hydra);
   for (const App& app : job.apps) {
@@ -318,6 +319,7 @@ Words slurm_command(const std::string& srun, MpiexecRequest& request, const Host
   if (!streams.err_file.empty()) command.push_back("--error=" + slurm_file(streams.err_file));
   command.push_back("--input=" + (streams.reader ? std::to_string(*streams.reader) : "none"));
   ignore_if(!request.cpus.empty(), request, "--cpu-set");
+  ignore_if(request.shows_bindings, request, "--report-bindings");
   warn_of_ignored_flags(request, Owner::nobody);
   append(command, slurm_programs(job));
   return command;
@@ -344,7 +346,7 @@ Words cluster_command(MpiexecRequest request) {
                   "this is a Slurm allocation, but srun is not in PATH; Debian has it in the "
                   "package slurm-client"};
   }
-  // Both of these read it.
+  // Hydra and PRRTE both read this variable.
   if (const auto limit = request.job.time_limit) {
     ::setenv("MPIEXEC_TIMEOUT", std::to_string(limit->count()).c_str(), 1);
   }

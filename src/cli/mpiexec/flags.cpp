@@ -81,7 +81,7 @@ constexpr auto mpiexec_flags = std::to_array<Flag>({
      [](Request request, Given) { request.is_cyclic = true; }},
     {"usize", "N", "The value of MPI_UNIVERSE_SIZE",
      [](Request request, Given given) {
-       request.environment.emplace_back("MPIEXEC_UNIVERSE_SIZE", given[1]);
+       request.environment.emplace_back(impl::universe_size_variable, given[1]);
      }},
 
     {"bind-to binding", "WHAT", "none, core, core:N, user:0+1,2+3, or another part of the machine",
@@ -104,7 +104,9 @@ constexpr auto mpiexec_flags = std::to_array<Flag>({
        request.environment.push_back(assignment(given, given[1], given[2]));
      }},
     {"x", "NAME[=VALUE]", "The same; ranks inherit all variables in any case", export_variable},
-    {"wdir wd gwdir", "FOLDER", "Where this program runs", set_folder},
+    {"wdir wd", "FOLDER", "Where this program runs", set_folder},
+    {"gwdir", "FOLDER", "Where the programs without -wdir run",
+     [](Request request, Given given) { request.folder = std::filesystem::absolute(given[1]); }},
     {"path", "FOLDERS", "Where to look for this program first", extend_path},
 
     {"l prepend-rank tag-output", "", "Start each line of output with its rank",

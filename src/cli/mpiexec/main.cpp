@@ -81,6 +81,9 @@ std::optional<std::chrono::seconds> time_limit_in_environment() {
 
 int mpiexec(const Words& words) {
   MpiexecRequest request = read_mpiexec_flags(words);
+  for (App& app : request.job.apps) {
+    if (app.folder.empty()) app.folder = request.folder;
+  }
   set_variables(request.environment);
   impl::job_policy();  // a bad setting is reported here once, rather than by every rank
   if (!request.job.time_limit) request.job.time_limit = time_limit_in_environment();

@@ -22,6 +22,8 @@ struct MpiexecRequest {
   /// An app for which no count was given has 0 ranks. There are no bindings yet.
   JobSpec job;
   Environment environment;
+  /// For the apps that name none.
+  std::string folder;
   /// For each app, the hosts that were named with it.
   std::vector<HostList> hosts;
   std::optional<int> ranks_per_host;

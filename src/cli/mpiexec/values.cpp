@@ -19,11 +19,6 @@ int count_in(Given given, std::string_view text) {
   return count;
 }
 
-std::string in_lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
-  return text;
-}
-
 void ignore(MpiexecRequest& request, Given given) {
   request.foreign_flags.push_back({ForeignFlag::Owner::prrte, {given.begin(), given.end()}});
 }
@@ -42,9 +37,9 @@ int count_in(Given given) { return count_in(given, given[1]); }
 Cpus cpus_in(Given given, std::string_view list) {
   Cpus cpus;
   for (const std::string_view range : impl::split(list, ",+")) {
-    const std::size_t dash = range.find('-');
-    const auto first = impl::parse_integer<int>(range.substr(0, dash));
-    const auto last = impl::parse_integer<int>(range.substr(dash + 1));
+    const auto [from, to] = impl::split_range(range);
+    const auto first = impl::parse_integer<int>(from);
+    const auto last = impl::parse_integer<int>(to);
     if (!first || !last || *last < *first || std::cmp_greater_equal(*last, impl::CpuSet{}.size())) {
       refuse_flags("{} has '{}', which is no CPU and no range of them", given[0], range);
     }
@@ -58,7 +53,7 @@ Cpus cpus_in(Given given, std::string_view list) {
 void set_binding(MpiexecRequest& request, Given given) {
   constexpr std::array kinds{"none",    "user",    "core", "hwthread", "l1cache",
                              "l2cache", "l3cache", "numa", "socket",   "package"};
-  const std::string value = in_lower_case(given[1]);
+  const std::string value = impl::lower_case(given[1]);
   const std::string kind = value.substr(0, value.find(':'));
   const std::string detail = value.substr(std::min(kind.size() + 1, value.size()));
   if (std::ranges::count(kinds, kind) == 0) {
@@ -78,7 +73,7 @@ void set_binding(MpiexecRequest& request, Given given) {
 }
 
 void set_mapping(MpiexecRequest& request, Given given) {
-  const std::string value = in_lower_case(given[1]);
+  const std::string value = impl::lower_case(given[1]);
   const auto words = impl::split(value, ":,");
   std::span rest{words};
   if (rest.size() >= 3 && rest[0] == "ppr" && rest[2] != "core" && rest[2] != "hwthread") {
@@ -106,7 +101,7 @@ void set_output(MpiexecRequest& request, Given given) {
   bool is_understood = true;
   for (const std::string_view option : impl::split(given[1], ",:")) {
     const std::size_t equals = option.find('=');
-    const std::string name = in_lower_case(std::string{option.substr(0, equals)});
+    const std::string name = impl::lower_case(std::string{option.substr(0, equals)});
     const std::string value{option.substr(equals + 1)};
     if (name.starts_with("tag") || name == "rank") {
       streams.label = Streams::usual_label;

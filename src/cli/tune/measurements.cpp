@@ -80,7 +80,7 @@ double longest_foreign_wait(Communicator& team, const CpuUse& before) {
 std::optional<double> time_batch(Communicator& team, const std::function<void()>& work,
                                  int repeats) {
   const CpuUse before = CpuUse::now();
-  run_collective(team, {.kind = Collective::barrier});
+  barrier(team);
   const auto start = std::chrono::steady_clock::now();
   for (int repeat = 0; repeat < repeats; ++repeat) work();
   const Microseconds taken = std::chrono::steady_clock::now() - start;

@@ -208,7 +208,7 @@ watchdog::Signature sign_unequal(watchdog::Signature signature, const Collective
   return signature;
 }
 
-// Like a persistent call that lacks a bank, it uses nothing that calls take in turn.
+// A late barrier uses no bank and no admission queue, since those need calls to start in order.
 TaskPtr prepare_late_barrier(Communicator& communicator, SignatureHash signature_hash) {
   const Schedules schedules =
       look_up(communicator, {.kind = Collective::barrier, .lacks_bank = true}, {});

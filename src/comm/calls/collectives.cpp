@@ -171,13 +171,20 @@ Request& begin_collective(Communicator& communicator, const CollectiveCall& call
   return submit(communicator, entered, call.operands, Lifetime::one_run, Caller::waits);
 }
 
+void barrier(Communicator& communicator) {
+  run_collective(communicator, {.kind = Collective::barrier});
+}
+
+CollectiveCall allreduce_in_place(const View& values, OperatorKind op, Element element) {
+  return {.kind = Collective::allreduce,
+          .in_place = true,
+          .operands = {.output = {values}, .reduction = {predefined(op), predefined(element)}}};
+}
+
 Request& begin_sum(Communicator& communicator, std::uint64_t& value, bool is_last) {
-  const CollectiveCall call{
-      .kind = Collective::allreduce,
-      .in_place = true,
-      .operands = {.output = {View::of(&value, sizeof value)},
-                   .reduction = {predefined(OperatorKind::sum), predefined(Element::uint64)}},
-      .is_last = is_last};
+  CollectiveCall call =
+      allreduce_in_place(View::of(&value, sizeof value), OperatorKind::sum, Element::uint64);
+  call.is_last = is_last;
   return begin_collective(communicator, call);
 }
 

@@ -27,7 +27,9 @@ void run_collective(Communicator& communicator, const CollectiveCall& call);
 /// For the library itself: treats an intercommunicator as the one group of all its ranks.
 void run_among_everyone(Communicator& communicator, const CollectiveCall& call);
 
+void barrier(Communicator& communicator);
 void broadcast(Communicator& communicator, const View& data, Rank root);
+CollectiveCall allreduce_in_place(const View& values, OperatorKind op, Element element);
 /// Starts a collective, for a caller that stays in the library until it has ended.
 [[nodiscard]] Request& begin_collective(Communicator& communicator, const CollectiveCall& call);
 /// The same for an allreduce in place.

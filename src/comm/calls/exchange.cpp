@@ -89,11 +89,7 @@ Request* start_exchange(Communicator& communicator, const Exchange& both) {
     count_operation(both.outgoing.size);
     if (is_observing()) note_transfer(both.destination, both.outgoing.size);
   }
-  const auto entered = communicator.context().enter();
-  Request& request = new_request(communicator, Request::Kind::compound);
-  request.task = std::move(task);
-  activate(communicator.context(), request, Caller::may_leave);
-  return &request;
+  return &start_on(communicator, Request::Kind::compound, std::move(task), Caller::may_leave);
 }
 
 }  // namespace weft::impl

@@ -95,6 +95,15 @@ Request& failed_request(Communicator& communicator, Request::Kind kind) {
   return request;
 }
 
+Request& start_on(Communicator& communicator, Request::Kind kind, TaskPtr task, Caller caller) {
+  Context& context = communicator.context();
+  const auto entered = context.enter();
+  Request& request = new_request(communicator, kind);
+  request.task = std::move(task);
+  activate(context, request, caller);
+  return request;
+}
+
 std::exception_ptr interruption_of(const Request& request) {
   if (request.kind != Request::Kind::receive || request.key.source != any_source) return nullptr;
   Context& context = context_of(request);
@@ -119,14 +128,6 @@ void wait_unless_interrupted(const Request& request) {
   }
   context_of(request).wait_until([&] { return is_complete(request) || is_interrupted(request); },
                                  awaited(request));
-}
-
-bool wait_for(const Request& request, std::chrono::nanoseconds limit) {
-  const auto is_over = [&] { return is_complete(request) || is_interrupted(request); };
-  if (is_over()) return true;
-  context_of(request).wait_until(std::chrono::steady_clock::now() + limit, is_over,
-                                 awaited(request));
-  return is_over();
 }
 
 void finish(Request& request, Status& status) {

@@ -25,6 +25,9 @@ inline Request* find_request(RequestId id) {
   return is_held ? request : nullptr;
 }
 
+/// Enters the communicator's context, and starts the task under a new request.
+Request& start_on(Communicator& communicator, Request::Kind kind, TaskPtr task, Caller caller);
+
 inline Communicator& communicator_of(const Request& request) {
   return static_cast<Communicator&>(*request.communicator);
 }
@@ -65,8 +68,6 @@ inline void wait(Request& request) {
     wait_after_interruption(request);
   }
 }
-/// Says whether `wait` would now return at once.
-bool wait_for(const Request& request, std::chrono::nanoseconds limit);
 /// Gives the status of a complete request, and then throws its error if it has one.
 inline void inspect(const Request& request, Status& status) {
   status = request.status;

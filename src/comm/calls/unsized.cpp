@@ -95,7 +95,7 @@ class MessageTask : public Task, protected RequestObserver {
     if (!error_) error_ = error;
   }
   [[nodiscard]] bool has_open_messages() const { return open_ != 0; }
-  [[nodiscard]] bool has_failed() const { return error_ != nullptr; }
+  [[nodiscard]] bool has_failed_message() const { return has_failed_message_; }
 
   Communicator& communicator_;
   Context& context_ = communicator_.context();
@@ -104,10 +104,12 @@ class MessageTask : public Task, protected RequestObserver {
  private:
   void on_complete(const Request& request) final {
     keep(request.error);
+    has_failed_message_ |= request.error != nullptr;
     --open_;
   }
 
   std::size_t open_ = 0;
+  bool has_failed_message_ = false;
   std::exception_ptr error_;
 };
 
@@ -204,7 +206,7 @@ class UnsizedTask final : public MessageTask {
     }
     if (rooms_) receive_all();
     if (forwards_ && has_open_messages()) return Advance::stalled;
-    if (!has_failed()) send_all();
+    if (!has_failed_message()) send_all();
     return Advance::finished;
   }
 
@@ -222,7 +224,11 @@ class UnsizedTask final : public MessageTask {
     const bool has_rooms = run_unlocked([&, maker = std::move(rooms_)] {
       maker->make({sizes.data(), sizes.size()}, {rooms.data(), rooms.size()});
     });
-    if (!has_rooms) return give_up();
+    if (!has_rooms) {
+      if (outgoing_.empty() || !run_unlocked([&] { spare_room_.resize(sizes.front()); }))
+        return give_up();
+      rooms.front() = View::of(spare_room_.data(), spare_room_.size());
+    }
     for (std::size_t block = 0; block < rooms.size(); ++block) {
       if (UnexpectedMessage* const claimed = std::exchange(incoming_[block].claimed, nullptr)) {
         receive(*claimed, rooms[block]);
@@ -237,6 +243,7 @@ class UnsizedTask final : public MessageTask {
     for (Incoming& block : incoming_) {
       if (block.claimed != nullptr) receive(*std::exchange(block.claimed, nullptr), {});
     }
+    outgoing_.clear();
   }
 
   /// Null once they have been made.
@@ -248,6 +255,8 @@ class UnsizedTask final : public MessageTask {
   std::vector<Ref<const Datatype>> layouts_;
   /// What goes out is what has come in.
   bool forwards_ = false;
+  /// For a block that the program has no room for, but that other ranks await from this one.
+  std::vector<std::byte> spare_room_;
 };
 
 class SparseTask final : public MessageTask {
@@ -316,14 +325,10 @@ class SparseTask final : public MessageTask {
   std::atomic<bool> is_acknowledged_ = false;
 };
 
-Request* start_task_on(Communicator& communicator, TaskPtr task, Caller caller) {
+Request* start_counted(Communicator& communicator, TaskPtr task, Caller caller) {
   count_operation(task->weight);
   if (is_observing()) note_collective(no_rank, task->weight);
-  const auto entered = communicator.context().enter();
-  Request& request = new_request(communicator, Request::Kind::collective);
-  request.task = std::move(task);
-  activate(communicator.context(), request, caller);
-  return &request;
+  return &start_on(communicator, Request::Kind::collective, std::move(task), caller);
 }
 
 }  // namespace
@@ -334,7 +339,7 @@ Request* start_unsized(Communicator& communicator, const CollectiveCall& call,
     refuse_rank(Errc::root, "root", call.root, communicator);
   }
   if (communicator.failure.error()) return &failed_request(communicator, Request::Kind::collective);
-  return start_task_on(communicator, TaskPtr{new UnsizedTask{communicator, call, std::move(rooms)}},
+  return start_counted(communicator, TaskPtr{new UnsizedTask{communicator, call, std::move(rooms)}},
                        Caller::may_leave);
 }
 
@@ -342,13 +347,13 @@ Request* start_sparse(Communicator& communicator, Parcels parcels,
                       std::unique_ptr<ParcelRooms> rooms) {
   if (communicator.failure.error()) return &failed_request(communicator, Request::Kind::collective);
   TaskPtr task{new SparseTask{communicator, parcels, std::move(rooms), Caller::may_leave}};
-  return start_task_on(communicator, std::move(task), Caller::may_leave);
+  return start_counted(communicator, std::move(task), Caller::may_leave);
 }
 
 void run_sparse(Communicator& communicator, Parcels parcels, std::unique_ptr<ParcelRooms> rooms) {
   communicator.failure.require_none();
   auto* const task = new SparseTask{communicator, parcels, std::move(rooms), Caller::waits};
-  Request& request = *start_task_on(communicator, TaskPtr{task}, Caller::waits);
+  Request& request = *start_counted(communicator, TaskPtr{task}, Caller::waits);
   communicator.context().wait_until([&] { return task->is_acknowledged() || is_complete(request); },
                                     awaited(request));
   try {

@@ -14,11 +14,11 @@ struct Request;
 [[gnu::cold]] WaitDescription awaiting(const Request& request);
 [[gnu::cold]] WaitDescription awaiting_message(const Communicator& communicator,
                                                const Envelope& key);
-[[gnu::cold]]  /// For a wait that any of the communicator's ranks may end.
-WaitDescription
-awaiting_members(const Communicator& communicator, const std::string& what);
-WaitDescription awaiting_collective(const Communicator& communicator,
-                                    const WaitReason& wait_reason);
+/// For a wait that any of the communicator's ranks may end.
+[[gnu::cold]] WaitDescription awaiting_members(const Communicator& communicator,
+                                               const std::string& what);
+[[gnu::cold]] WaitDescription awaiting_collective(const Communicator& communicator,
+                                                  const WaitReason& wait_reason);
 
 // For the profile.
 Holdup holdup_of(const Request& request);

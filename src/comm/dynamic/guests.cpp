@@ -124,8 +124,7 @@ BusinessCard own_business_card(Reach reach) {
   JobState& job = job_state();
   BusinessCard card{processes().name_of(job.self), processes().node_of(job.self),
                     job.node.own_seat(), job.launcher.size()};
-  static const auto& job_name = *new std::string{watchdog::look_up_job_name(job.launcher)};
-  write_field(card.job_name, job_name);
+  write_field(card.job_name, job.name);
   if (reach == Reach::node) return card;
   card.port = static_cast<std::uint16_t>(open_guest_network(job));
   card.watchdog_port = static_cast<std::uint16_t>(job.watchdog->listen_for_guests());

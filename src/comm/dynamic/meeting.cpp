@@ -98,8 +98,7 @@ class Meeting {
     try {
       if (local_.rank() == leader_) text = work();
     } catch (const std::exception& error) {
-      const auto* const own = dynamic_cast<const Error*>(&error);
-      code = own != nullptr ? own->code() : Errc::argument;
+      code = code_of(error, Errc::argument);
       text = error.what();
     }
     std::array<std::uint64_t, 2> head{static_cast<std::uint64_t>(code), text.size()};
@@ -202,7 +201,7 @@ CommunicatorPtr meet(Communicator& local, Rank leader, const Swap& swap) {
   return Meeting{local, leader, swap}.hold();
 }
 
-// One that has failed has no barrier left to give.
+// A communicator that is revoked, or has lost a rank, disconnects without the barrier.
 void disconnect(Communicator& communicator) try {
   communicator.context().wait_until(
       [&] {

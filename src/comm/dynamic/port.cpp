@@ -60,8 +60,7 @@ Line::Line(watchdog::Connection connection, Side side)
 }
 
 Line Line::call(std::string_view port_name, std::chrono::seconds limit) {
-  const std::chrono::seconds to_connect =
-      std::min(limit, std::chrono::seconds{settings().connect_seconds});
+  const std::chrono::seconds to_connect = std::min(limit, settings().connect_timeout);
   Line line{dial_port(port_name, "", to_connect), Side::caller};
   const std::optional<std::string> answer = line.hear(limit);
   if (!answer && line.connection_.failure() == 0) {
@@ -74,7 +73,7 @@ Line Line::call(std::string_view port_name, std::chrono::seconds limit) {
 }
 
 std::optional<std::string> Line::hear(TimeLimit limit) {
-  const std::chrono::seconds longest_silence{settings().host_seconds};
+  const std::chrono::seconds longest_silence = settings().host_timeout;
   for (RunningTime waited; connection_.failure() == 0 && (!limit || waited.elapsed() < *limit);
        poll()) {
     if (auto line = connection_.hear(longest_swap, in(nap_after(waited.elapsed())))) return line;
@@ -85,9 +84,7 @@ std::optional<std::string> Line::hear(TimeLimit limit) {
 
 // The caller speaks first, since two long lines at once would fill both sockets.
 std::string Line::swap(const std::string& own) {
-  const auto say = [&] {
-    connection_.say(to_hex(own), in(std::chrono::seconds{settings().host_seconds}));
-  };
+  const auto say = [&] { connection_.say(to_hex(own), in(settings().host_timeout)); };
   if (side_ == Side::caller) say();
   const std::optional<std::string> theirs = hear(std::nullopt);
   if (!theirs) fail(Errc::port, "the other group has hung up, or its host no longer answers");
@@ -147,7 +144,7 @@ bool Port::hear(watchdog::Connection& caller, std::optional<watchdog::Connection
 }
 
 bool report_end_of_children(std::string_view port_name, int status) try {
-  const std::chrono::seconds limit{settings().join_seconds};
+  const std::chrono::seconds limit = settings().join_timeout;
   return dial_port(port_name, fmt::format(" {}", status), limit)
              .hear(longest_greeting, in(limit)) == welcome;
 } catch (const Error&) {

@@ -32,12 +32,11 @@ std::shared_ptr<Port> find_port(std::string_view name) {
   return found->second;
 }
 
-std::chrono::seconds usual_limit() { return std::chrono::seconds{settings().join_seconds}; }
-
 Line accept_within(Port& port, TimeLimit limit, const std::function<void()>& meanwhile) {
   std::optional<Line> line = port.accept(limit, meanwhile);
   if (!line)
-    fail(Errc::port, "nobody has connected within {} s", limit.value_or(usual_limit()).count());
+    fail(Errc::port, "nobody has connected within {} s",
+         limit.value_or(settings().join_timeout).count());
   return *std::move(line);
 }
 
@@ -95,7 +94,7 @@ CommunicatorPtr accept_at_port(Communicator& local, Rank root, const AskRoot& as
 CommunicatorPtr connect_to_port(Communicator& local, Rank root, const AskRoot& ask) {
   return meet_over(local, root, [&] {
     const PortArguments given = ask();
-    return Line::call(given.name, given.limit.value_or(usual_limit()));
+    return Line::call(given.name, given.limit.value_or(settings().join_timeout));
   });
 }
 
@@ -105,8 +104,8 @@ CommunicatorPtr join_by_socket(Communicator& alone, int socket) {
   const std::string theirs = swap_port_names(socket, own.name()).data();
   return meet_over(alone, Rank{0}, [&] {
     return own.name() < theirs ? accept_within(
-                                     own, usual_limit(), [] {})
-                               : Line::call(theirs, usual_limit());
+                                     own, settings().join_timeout, [] {})
+                               : Line::call(theirs, settings().join_timeout);
   });
 }
 

@@ -64,7 +64,7 @@ class Delivery {
 
  private:
   Line await_children() {
-    const std::chrono::seconds limit{settings().join_seconds};
+    const std::chrono::seconds limit = settings().join_timeout;
     std::optional<Line> line = port_.accept(limit, [&] {
       if (offer_) offer_->serve({});
     });

@@ -57,7 +57,7 @@ int index_where(const auto& items, const auto& is_wanted) {
 }
 
 /// Handles are numbers that are never used again, so one that was freed is refused.
-inline std::uintptr_t last_handle = 1;  // which the standard ABI has for all of a session's
+inline std::uintptr_t last_handle = 1;  // the standard ABI's MPI_T_PVAR_ALL_HANDLES
 
 template <class Handle, class Object, int invalid>
 class Handles {

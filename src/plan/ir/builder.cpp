@@ -111,7 +111,7 @@ Plan PlanBuilder::finish() && {
 StepIndex PlanBuilder::add(const Step& step) {
   const auto index = static_cast<StepIndex>(plan_.steps.size());
   plan_.steps.push_back(step);
-  plan_.writes_bank |= step.action == Action::signal || step.target.space == Space::bank;
+  plan_.writes_bank |= writes_bank(step);
   hazards_.read(index, step.first);
   hazards_.read(index, step.second);
   hazards_.write(index, step.target);

@@ -85,4 +85,8 @@ constexpr bool touches_bank(const Step& step) {
          step.second.space == Space::bank;
 }
 
+constexpr bool writes_bank(const Step& step) {
+  return step.action == Action::signal || step.target.space == Space::bank;
+}
+
 }  // namespace weft::impl

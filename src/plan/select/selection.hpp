@@ -95,7 +95,8 @@ struct Selection {
   int second_radix = 0;
 };
 
-/// Never `binomial`, which is either as recursive doubling or like nothing else.
+/// Gives `recursive_doubling` for a binomial tree on a power of two of ranks, and else `other` for
+/// it.
 Brackets brackets_of(const Traits& traits, int radix, int ranks);
 
 /// As `WEFT_ALGORITHM` has it, such as `knomial:4`.

@@ -15,12 +15,8 @@
 namespace weft::impl {
 namespace {
 
-bool changes_slot(const Step& step) {
-  return step.action == Action::signal || step.target.space == Space::bank;
-}
-
 bool uses_slot(const Step& step) {
-  return changes_slot(step) || step.action == Action::wait || step.first.space == Space::bank ||
+  return writes_bank(step) || step.action == Action::wait || step.first.space == Space::bank ||
          step.second.space == Space::bank;
 }
 
@@ -42,7 +38,7 @@ std::string last_use_by(const Trace& trace, int rank) {
 /// other write must follow news of this fragment from each rank that shares the bank.
 void check_bank_reuse(Trace& trace, std::span<const Plan* const> plans) {
   for (EventId event = 0; event < trace.size(); ++event) {
-    if (plans[trace.rank_of(event)]->writes_bank || !changes_slot(trace.step_of(event))) continue;
+    if (plans[trace.rank_of(event)]->writes_bank || !writes_bank(trace.step_of(event))) continue;
     const std::vector<bool> heard = trace.heard_before(event);
     const auto laggard = std::find(heard.begin(), heard.end(), false);
     if (laggard == heard.end()) continue;

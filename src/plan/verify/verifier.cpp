@@ -74,7 +74,7 @@ class Raising {
     }
     const auto index = static_cast<StepIndex>(plan_.steps.size());
     const Step& step = plan_.steps.emplace_back(operation.step);
-    plan_.writes_bank |= step.action == Action::signal || step.target.space == Space::bank;
+    plan_.writes_bank |= writes_bank(step);
     plan_.dependency_counts.push_back(static_cast<std::uint32_t>(awaited.size()));
     dependents_.emplace_back();
     for (const StepIndex earlier : awaited) dependents_[earlier].push_back(index);

@@ -1,4 +1,5 @@
 #include "trace/profile/summary.hpp"
+#include "base/join_equal.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -8,21 +9,6 @@
 
 namespace weft::impl::profile {
 namespace {
-
-/// Sorts by `key`, and has `join` add to each item the later ones with its key.
-template <class Item>
-void join_equal(std::vector<Item>& items, const auto& key, const auto& join) {
-  std::ranges::sort(items, {}, key);
-  std::vector<Item> joined;
-  for (Item& item : items) {
-    if (!joined.empty() && std::invoke(key, joined.back()) == std::invoke(key, item)) {
-      join(joined.back(), item);
-    } else {
-      joined.push_back(std::move(item));
-    }
-  }
-  items = std::move(joined);
-}
 
 void compact_suspects(std::vector<Suspect>& suspects) {
   join_equal(suspects, &Suspect::rank, [](Suspect& sum, const Suspect& more) {

@@ -72,7 +72,7 @@ struct Summary {
   void compact();
 
   Instant longest_run = 0;
-  /// Whether that holds for any of the ranks.
+  /// Each flag is set if it holds for any of the summed ranks.
   bool is_oversubscribed = false;
   bool lacks_shared_heap = false;
   Counters counters;

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "transport/ofi/library.hpp"
 
@@ -170,10 +171,10 @@ std::optional<Device> find_again(const Device& device, std::uint64_t more_capabi
     if (name.starts_with("ofi_") || name.starts_with("off_")) continue;  // layers over others
     names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
   }
-  const char* const asked = std::getenv("FI_PROVIDER");
+  const std::string_view asked = variable("FI_PROVIDER");
   fail(Errc::setting,
        "libfabric has no device for reliable tagged messages{}; its providers are {}",
-       asked != nullptr ? fmt::format(" with FI_PROVIDER={}", asked) : "", names);
+       asked.empty() ? "" : fmt::format(" with FI_PROVIDER={}", asked), names);
 }
 
 }  // namespace

@@ -31,8 +31,7 @@ Fabric::Fabric(Launcher& launcher, const ProcessTable& table, Options options)
   if (options_.is_tuned_for_tcp) tune_for_tcp();
   const std::vector<Device> devices = find_devices();
   if (launcher.is_first_on_host()) {
-    const bool are_named = options_.devices != "auto";
-    const auto usable = are_named ? named_devices(devices, options_.devices) : devices;
+    const std::vector<Device> usable = named_devices(devices, options_.devices);
     launcher.publish("devices", encode(describe_own_host(launcher, usable)));
   }
   launcher.fence();

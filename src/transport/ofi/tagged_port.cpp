@@ -47,9 +47,7 @@ MatchLayout fit_layout(Device& device, std::optional<MatchLayout::Kind> wanted,
 
 void agree_on_layout(Launcher& launcher, const MatchLayout& layout) {
   const std::string own = layout.describe();
-  if (launcher.self() == 0) launcher.publish("layout", own);
-  launcher.fence();
-  if (const std::string first = launcher.lookup(Process{0}, "layout"); first != own) {
+  if (const std::string first = launcher.broadcast("layout", [&] { return own; }); first != own) {
     fail(Errc::setting,
          "the layout of match bits is {} on rank 0 but {} on rank {}, and must be the same on all",
          first, own, launcher.self());
