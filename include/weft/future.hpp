@@ -30,6 +30,9 @@ class Future {
   Future() = default;
   Future(detail::Slot<T> slot, Request request)
       : slot_{std::move(slot)}, request_{std::move(request)} {}
+  /// Makes the request in place. Moving one that has just been written stalls the processor.
+  template <std::invocable Start>
+  Future(detail::Slot<T> slot, const Start& start) : slot_{std::move(slot)}, request_{start()} {}
   Future(Future&&) noexcept = default;
   Future& operator=(Future&& other) noexcept {
     Future replaced{std::move(other)};

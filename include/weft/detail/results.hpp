@@ -60,9 +60,9 @@ auto giving(In&& in, const auto& call) {
       std::optional<Result> result{std::in_place};
     };
     auto both = std::make_shared<Both>(std::forward<In>(in));
-    std::optional<Result>& result = both->result;
-    Request request = call(both->in, *result);
-    return Future<Result>{{std::move(both), &result}, std::move(request)};
+    Both& kept = *both;
+    return Future<Result>{{std::move(both), &kept.result},
+                          [&] { return call(kept.in, *kept.result); }};
   }
 }
 
