@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
+#include "trace/profile/wording.hpp"
 #include "watchdog/report.hpp"
 #include "watchdog/wire.hpp"
 
@@ -55,15 +56,6 @@ std::optional<watchdog::Answer> ask_for_status(const watchdog::Address& address,
 
 void print_line(std::string_view line) { fmt::print("{}\n", impl::printable(line)); }
 
-std::string describe_bytes(std::uint64_t bytes) {
-  auto amount = static_cast<double>(bytes);
-  for (const char* const unit : {"B", "KiB", "MiB", "GiB"}) {
-    if (amount < 1024) return fmt::format("{:.4g} {}", amount, unit);
-    amount /= 1024;
-  }
-  return fmt::format("{:.4g} TiB", amount);
-}
-
 // The others wait for the straggler, so it is the one that waits least.
 void print_straggler(const watchdog::Snapshot& snapshot) {
   std::vector<const watchdog::RankState*> by_wait;
@@ -86,7 +78,7 @@ void print_ranks(const watchdog::Snapshot& snapshot, bool with_calls) {
                            : state.polling_seconds > 0 ? state.polling_seconds
                                                        : state.unchanged_seconds;
     lines.push_back(fmt::format("{:>6} {:>8} {:>10} {:>8.1f} s {:>8}  {}", state.rank, state.pid,
-                                describe_bytes(state.bytes), state.waited_seconds,
+                                impl::profile::spell_bytes(state.bytes), state.waited_seconds,
                                 watchdog::describe_duration(seconds),
                                 fmt::join(watchdog::describe_activity(state), "; ")));
     if (with_calls)

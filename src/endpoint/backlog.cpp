@@ -76,7 +76,7 @@ bool Backlog::flush(Connection& connection, const Connection::Limits& limits,
     }
     moved = true;
   }
-  while (!draining_.empty() && connection.has_left_or_is_idle(draining_.front().mark)) {
+  while (!draining_.empty() && connection.is_locally_complete(draining_.front().mark)) {
     draining_.pop().done(true);
     moved = true;
   }

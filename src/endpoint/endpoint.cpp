@@ -30,7 +30,7 @@ Sent Endpoint::send(Header header, const View& payload, Completion done) {
     return Sent::later;
   }
   if (payload.size < limits_.inject_below ||
-      connection_->has_left_or_is_idle(connection_->mark())) {
+      connection_->is_locally_complete(connection_->mark())) {
     return Sent::at_once;
   }
   backlog_.add_draining(*connection_, done);

@@ -19,8 +19,8 @@ class JitteryTransport::JitteryConnection final : public Connection {
     return holds_back() ? 0 : real_->post_some(owner_.one_in(4) ? packets.first(1) : packets);
   }
   [[nodiscard]] std::uint64_t mark() const override { return real_->mark(); }
-  [[nodiscard]] bool has_left_or_is_idle(std::uint64_t mark) const override {
-    return real_->has_left_or_is_idle(mark);
+  [[nodiscard]] bool is_locally_complete(std::uint64_t mark) const override {
+    return real_->is_locally_complete(mark);
   }
   [[nodiscard]] bool is_delivered() const override { return real_->is_delivered(); }
 

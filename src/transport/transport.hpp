@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <vector>
@@ -28,6 +29,12 @@ struct Header {
   std::uint32_t size = 0;
   Envelope envelope;
 };
+
+/// For a network. The padding is zeroed, so that no stale memory leaves the process.
+inline void write_header(std::byte* place, const Header& header) {
+  std::memcpy(place, &header, sizeof header);
+  std::memset(place + sizeof header.kind, 0, offsetof(Header, size) - sizeof header.kind);
+}
 
 enum class Posted : bool {
   retry,  ///< there is no room now, and nothing was sent
@@ -115,7 +122,7 @@ class Connection {
     std::size_t eager = 0;
     /// The longest payload of a packet.
     std::size_t payload = 0;
-    /// The sender of a shorter payload need not stay until `has_left_or_is_idle`.
+    /// The sender of a shorter payload need not stay until `is_locally_complete`.
     std::size_t inject_below = eager + 1;
     /// How many packets are worth handing to `post_some` at once.
     std::size_t batch = 1;
@@ -145,10 +152,10 @@ class Connection {
   /// Stands for all that has been posted so far.
   [[nodiscard]] virtual std::uint64_t mark() const { return 0; }
   /// Whether all that was posted before this mark will arrive even if this process polls no more.
-  [[nodiscard]] virtual bool has_left_or_is_idle(std::uint64_t /*mark*/) const { return true; }
+  [[nodiscard]] virtual bool is_locally_complete(std::uint64_t /*mark*/) const { return true; }
 
   /// Whether all that was posted will arrive even if this process exits.
-  [[nodiscard]] virtual bool is_delivered() const { return has_left_or_is_idle(mark()); }
+  [[nodiscard]] virtual bool is_delivered() const { return is_locally_complete(mark()); }
 
   // CMA: copies between the two processes' own memory, at once and without the peer's help. A copy
   // that fails may have moved a part, and the caller falls back on packets.

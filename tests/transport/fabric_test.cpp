@@ -89,7 +89,7 @@ TEST_F(Loopback, PacketsOfAllSizesArriveInOrderAloneOrInBatches) {
   });
   poll_until([&] {
     return sink.payloads.size() == texts.size() &&
-           connection->has_left_or_is_idle(connection->mark());
+           connection->is_locally_complete(connection->mark());
   });
   EXPECT_TRUE(sink.payloads == texts);
 }

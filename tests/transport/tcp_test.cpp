@@ -136,7 +136,7 @@ TEST_F(Tcp, PacketsOfAllSizesArriveInOrderThroughASocketThatFills) {
     for (std::size_t count = 1; count != 0 && !rest.empty(); rest = rest.subspan(count)) {
       count = to_other->post_some(rest);
     }
-    was_full |= !to_other->has_left_or_is_idle(to_other->mark());
+    was_full |= !to_other->is_locally_complete(to_other->mark());
     return other.sink.payloads.size() == texts.size();
   });
   EXPECT_TRUE(was_full);

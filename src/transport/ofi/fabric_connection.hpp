@@ -104,7 +104,7 @@ class FabricConnection : public Connection, protected Addressee {
   Posted post(const Header& header, const View& payload) override;
   std::size_t post_some(std::span<const Packet> packets) override;
   [[nodiscard]] std::uint64_t mark() const override { return posted; }
-  [[nodiscard]] bool has_left_or_is_idle(std::uint64_t mark) const override {
+  [[nodiscard]] bool is_locally_complete(std::uint64_t mark) const override {
     return completed >= mark;
   }
   std::unique_ptr<Exposure> expose(std::span<std::byte> memory, Direction use) override;

@@ -28,8 +28,7 @@ std::size_t write_frame(std::byte* frame, const FrameHead& head, std::span<const
     const std::size_t size = framed_size(header.size);
     // Padding is zeroed, so that no stale memory leaves the process.
     std::memset(place + size - 8, 0, 8);
-    std::memcpy(place, &header, sizeof header);
-    std::memset(place + sizeof header.kind, 0, offsetof(Header, size) - sizeof header.kind);
+    write_header(place, header);
     copy(View::of(place + sizeof header, header.size), payload);
     place += size;
   }

@@ -21,8 +21,8 @@ ChannelMemory& memory_in(const Mapping& mapping) {
 
 class ShmConnection final : public Connection {
  public:
-  ShmConnection(ChannelWriter writer, Cma& use_cma, Process peer)
-      : writer_{std::move(writer)}, cma_{use_cma}, peer_{peer} {}
+  ShmConnection(ChannelWriter writer, Cma& cma, Process peer)
+      : writer_{std::move(writer)}, cma_{cma}, peer_{peer} {}
 
   Posted post(const Header& header, const View& payload) override {
     return writer_.post(header, payload);

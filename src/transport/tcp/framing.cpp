@@ -17,9 +17,7 @@ void PacketWriter::lay_out(std::span<const Packet> packets, Copy copy) {
   std::byte* place = copies_.get();
   for (const auto& [header, payload] : packets.first(std::min(packets.size(), longest_batch))) {
     if (place > copies_.get() + most_copied) break;
-    std::memcpy(place, &header, sizeof header);
-    // Padding is zeroed, so that no stale memory leaves the process.
-    std::memset(place + sizeof header.kind, 0, offsetof(Header, size) - sizeof header.kind);
+    write_header(place, header);
     const bool stays =
         copy == Copy::where_cheaper && payload.is_contiguous() && payload.size > longest_copied;
     const std::size_t copied = sizeof header + (stays ? 0 : std::size_t{payload.size});

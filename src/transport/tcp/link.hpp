@@ -51,7 +51,7 @@ class Link {
   // As in `Connection`. A packet that the socket has taken in part is posted, and its rest is kept.
   std::size_t post_some(std::span<const Packet> packets);
   [[nodiscard]] std::uint64_t mark() const { return posted_; }
-  [[nodiscard]] bool has_left_or_is_idle(std::uint64_t mark) const {
+  [[nodiscard]] bool is_locally_complete(std::uint64_t mark) const {
     return state_ != State::broken && (rest_ == nullptr || mark < posted_);
   }
   [[nodiscard]] bool is_delivered() const;

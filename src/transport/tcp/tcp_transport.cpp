@@ -31,8 +31,8 @@ class TcpTransport::TcpConnection final : public Connection {
     return link_.post_some(packets);
   }
   [[nodiscard]] std::uint64_t mark() const override { return link_.mark(); }
-  [[nodiscard]] bool has_left_or_is_idle(std::uint64_t mark) const override {
-    return link_.has_left_or_is_idle(mark);
+  [[nodiscard]] bool is_locally_complete(std::uint64_t mark) const override {
+    return link_.is_locally_complete(mark);
   }
   [[nodiscard]] bool is_delivered() const override { return link_.is_delivered(); }
   void sever() override {
