@@ -1,12 +1,10 @@
 #include "comm/common_error.hpp"
 
-#include <system_error>
-
 #include "comm/calls/collectives.hpp"
 
 namespace weft::impl {
 
-PackedError PackedError::of(const std::exception_ptr& error) {
+PackedError PackedError::of(const std::exception_ptr& error, Errc otherwise) {
   PackedError packed;
   const auto keep = [&](Errc code, std::string_view text) {
     packed.code = code;
@@ -18,10 +16,8 @@ PackedError PackedError::of(const std::exception_ptr& error) {
     keep(own.code(), own.what());
   } catch (const std::bad_alloc&) {
     keep(Errc::memory, "out of memory");
-  } catch (const std::system_error& other) {
-    keep(Errc::io, other.what());
   } catch (...) {
-    keep(Errc::argument, current_cause());
+    keep(otherwise, current_cause());
   }
   return packed;
 }
@@ -31,7 +27,7 @@ void PackedError::raise(const Communicator& communicator, Rank from) const {
 }
 
 Spread share_outcome(Communicator& communicator, const std::exception_ptr& error,
-                     std::int64_t value) {
+                     std::int64_t value, Errc otherwise) {
   const int size = communicator.size();
   std::array<std::int64_t, 3> least{error ? int{communicator.rank()} : size, value, ~value};
   run_collective(communicator, allreduce_in_place(View::of(&least, sizeof least), OperatorKind::min,
@@ -39,7 +35,8 @@ Spread share_outcome(Communicator& communicator, const std::exception_ptr& error
   if (least[0] == size) return {least[1], ~least[2]};
 
   const Rank first{static_cast<int>(least[0])};
-  PackedError packed = first == communicator.rank() ? PackedError::of(error) : PackedError{};
+  PackedError packed =
+      first == communicator.rank() ? PackedError::of(error, otherwise) : PackedError{};
   broadcast(communicator, View::of(&packed, sizeof packed), first);
   if (error) std::rethrow_exception(error);
   packed.raise(communicator, first);

@@ -11,7 +11,8 @@ namespace weft::impl {
 
 /// An error as another rank gets it.
 struct PackedError {
-  static PackedError of(const std::exception_ptr& error);
+  /// `otherwise` is the code for an exception that is no `Error`.
+  static PackedError of(const std::exception_ptr& error, Errc otherwise = Errc::io);
   [[noreturn]] void raise(const Communicator& communicator, Rank from) const;
 
   Errc code{};
@@ -26,6 +27,6 @@ struct Spread {
 
 /// Collective. If any rank has an error, all throw: each its own, or else that of the lowest rank.
 Spread share_outcome(Communicator& communicator, const std::exception_ptr& error,
-                     std::int64_t value = 0);
+                     std::int64_t value = 0, Errc otherwise = Errc::io);
 
 }  // namespace weft::impl

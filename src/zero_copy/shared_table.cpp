@@ -70,7 +70,7 @@ void on_all_or_none(Communicator& ranks, const Step& step) {
   } catch (...) {
     failure = std::current_exception();
   }
-  share_outcome(ranks, failure);
+  share_outcome(ranks, failure, 0, Errc::argument);
 }
 
 struct Extent {
