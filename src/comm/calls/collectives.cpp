@@ -138,8 +138,7 @@ template <class Run>
 [[gnu::noinline]] void run_in_full(Communicator& communicator, const CollectiveCall& call) {
   if (is_observing()) note_call(call);
   if (!communicator.is_inter()) return run_among_everyone(communicator, call);
-  wait_and_finish(submit(communicator, enter_inter(communicator, call, Lifetime::one_run),
-                         call.operands, Lifetime::one_run, Caller::waits));
+  run_in_context(communicator, enter_inter(communicator, call, Lifetime::one_run), call.operands);
 }
 
 }  // namespace

@@ -80,8 +80,11 @@ class TwoGroups {
   }
 
   void send_sum(Slice operand, int receiver) {
-    const Slice sum = team_.self() == 0 ? plan_.scratch(operand.size) : Slice{};
-    reduce_knomial(plan_, team_, operand, sum, 0, radix);
+    Slice sum = operand;
+    if (team_.size() > 1) {
+      sum = team_.self() == 0 ? plan_.scratch(operand.size) : Slice{};
+      reduce_knomial(plan_, team_, operand, sum, 0, radix);
+    }
     plan_.send(sum, if_leading(receiver));
   }
 
