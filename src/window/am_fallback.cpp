@@ -47,8 +47,11 @@ AmFallback::AmFallback(Communicator& communicator, HandlerId handler, const Cont
 
 AmFallback::~AmFallback() {
   Context& context = communicator_.context();
-  context.messages().close(handler_);
-  if (is_abandoned_) context.messages().open(handler_, *new Tombstone{context, handler_});
+  if (tombstone_ != nullptr) {
+    context.messages().open(handler_, *tombstone_);
+  } else {
+    context.messages().close(handler_);
+  }
   context.requests().give_back(admission_);
 }
 
@@ -56,7 +59,7 @@ void AmFallback::abandon() {
   Context& context = communicator_.context();
   {
     const auto entered = context.enter();
-    is_abandoned_ = true;
+    tombstone_ = new Tombstone{context, handler_};
     for (const Waiter& waiter : std::exchange(waiters_, {}))
       queue_to(waiter.origin).notify(Verb::granted);
     for (TargetQueue* const queue : queue_list_) queue->dispatch();
@@ -80,7 +83,8 @@ void AmFallback::on_message(Process from, MessageReader message) {
   const auto* const kind = message.take<BatchKind>();
   if (!rank || kind == nullptr) return;
   if (*kind != BatchKind::batch) return queue_to(*rank).on_reply(message);
-  is_abandoned_ ? refuse_batch(communicator_.context(), handler_, from) : on_batch(*rank, message);
+  tombstone_ != nullptr ? refuse_batch(communicator_.context(), handler_, from)
+                        : on_batch(*rank, message);
 }
 
 void AmFallback::on_peer_failed(Process /*process*/, const std::exception_ptr& /*error*/) {

@@ -66,7 +66,8 @@ class AmFallback final : MessageHandler, FailureListener, Task {
   std::vector<Waiter> waiters_;
   Request& admission_;
   std::optional<ProgressReference> progress_reference_;
-  bool is_abandoned_ = false;
+  /// Null until the window is abandoned. It is never freed.
+  MessageHandler* tombstone_ = nullptr;
 };
 
 }  // namespace weft::impl::window
