@@ -94,9 +94,8 @@ File::~File() {
   }
   try {
     close();
-  } catch (const std::exception& error) {
-    impl::abort_because(
-        fmt::format("{}; nothing closed the file, so the job is aborted", error.what()));
+  } catch (const std::exception&) {
+    impl::abort_for_error("; nothing closed the file, so the job is aborted");
   }
 }
 

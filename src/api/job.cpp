@@ -71,8 +71,8 @@ Job::~Job() {
   }
   try {
     detail::as_call("~Job", impl::leave_job);
-  } catch (const std::exception& error) {
-    impl::abort_because(error.what());
+  } catch (const std::exception&) {
+    impl::abort_for_error();
   }
 }
 

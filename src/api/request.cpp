@@ -203,10 +203,8 @@ void Request::release() noexcept {
     try {
       unwinding ? end_while_unwinding(*this) : static_cast<void>(wait());
     } catch (...) {
-      if (!unwinding) {
-        impl::abort_because(impl::current_cause() +
-                            "; nothing waited for the request, so the job is aborted");
-      }
+      if (!unwinding)
+        impl::abort_for_error("; nothing waited for the request, so the job is aborted");
     }
   }
   if (state_.core != nullptr) impl::abandon(*state_.core);

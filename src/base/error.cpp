@@ -37,6 +37,7 @@ std::string current_cause() try { throw; } catch (const std::exception& error) {
 }
 
 Errc code_of(const std::exception& error, Errc otherwise) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return Errc::memory;
   const auto* const own = dynamic_cast<const Error*>(&error);
   return own != nullptr ? own->code() : otherwise;
 }

@@ -33,7 +33,7 @@ template <class... Args>
 
 /// What the exception that is being handled says of itself.
 std::string current_cause();
-/// The code of an `Error`, and `otherwise` for any other exception.
+/// The code of an `Error` or a lack of memory, and `otherwise` for any other exception.
 Errc code_of(const std::exception& error, Errc otherwise);
 
 /// Advice, starting with "; ", on which limit of a shell or a batch system may have caused this

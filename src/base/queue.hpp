@@ -18,8 +18,12 @@ class Queue {
   void push(T value) { push_slot() = std::move(value); }
   /// Adds an item that the caller is to overwrite. It may hold what an earlier one left.
   T& push_slot() {
-    if (size() == items_.size()) grow();
+    make_room();
     return at(tail_++);
+  }
+  /// After this, the next push cannot fail.
+  void make_room() {
+    if (size() == items_.size()) grow();
   }
   T pop() { return std::move(at(head_++)); }
 

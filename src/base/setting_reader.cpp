@@ -181,11 +181,10 @@ std::string SettingReader::text(std::string_view name, std::string_view fallback
 SettingReader::Range<int> SettingReader::ports(std::string_view name, std::string_view meaning) {
   const SettingRow& row = add_row(name, "auto or a range such as 50000-50999", "auto", meaning);
   if (row.value == row.fallback) return {0, 0};
-  const std::string_view text = row.value;
-  const std::size_t dash = text.find('-');
-  const int least = parse_integer<std::uint16_t>(text.substr(0, dash)).value_or(0);
-  const int most = parse_integer<std::uint16_t>(text.substr(dash + 1)).value_or(0);
-  if (dash == text.npos || least == 0 || most < least) refuse(row);
+  const auto [first, last] = split_range(row.value);
+  const int least = parse_integer<std::uint16_t>(first).value_or(0);
+  const int most = parse_integer<std::uint16_t>(last).value_or(0);
+  if (first == row.value || least == 0 || most < least) refuse(row);
   return {least, most};
 }
 

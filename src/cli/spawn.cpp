@@ -21,7 +21,7 @@ App app_for(const impl::SpawnedProgram& program) {
 
 // The ranks are not bound, since their parents have been dealt all the cores.
 JobSpec job_for(const impl::SpawnRequest& request) {
-  JobSpec job;
+  JobSpec job{.is_spawned = true};
   job.streams.reader.reset();
   for (const impl::SpawnedProgram& program : request.programs) {
     App& app = job.apps.emplace_back(app_for(program));

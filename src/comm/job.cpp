@@ -77,7 +77,13 @@ void abort_job(int status) {
 
 void abort_because(std::string_view reason) {
   start_abort_deadline(1);
-  if (!has_verdict()) log_line("{}", reason);
+  log_line("{}", reason);
+  abort_job(1);
+}
+
+void abort_for_error(std::string_view consequence) {
+  start_abort_deadline(1);
+  if (!has_verdict()) log_line("{}{}", current_cause(), consequence);
   abort_job(1);
 }
 
@@ -105,19 +111,20 @@ CommunicatorPtr take_parent() { return std::move(job_state().parent); }
 
 namespace {
 
-void poll_by(const auto& look) {
+bool poll_by(const auto& look) {
   CallHistory::own().polls.add(1);
   job_state().monitor.raise_any_verdict();
   const Polled found = look();
   // The thread that is busy may have lost its core to this one.
   if (found == Polled::busy) ::sched_yield();
   if (found == Polled::nothing && job_state().contexts.wait_policy().oversubscribed) share_core();
+  return found != Polled::nothing;
 }
 
 }  // namespace
 
-void poll() {
-  poll_by([&contexts = job_state().contexts] {
+bool poll() {
+  return poll_by([&contexts = job_state().contexts] {
     for (const std::unique_ptr<Context>& context : contexts.each()) {
       context->progress_state().count_poll();
     }
@@ -125,8 +132,8 @@ void poll() {
   });
 }
 
-void poll(Context& context) {
-  poll_by([&] { return context.test(); });
+bool poll(Context& context) {
+  return poll_by([&] { return context.test(); });
 }
 
 void wait_until(Condition done) { job_state().contexts.first().wait_until(done); }

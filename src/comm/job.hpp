@@ -21,9 +21,10 @@ class Context;
 void settle_after_halt();
 /// Ends every rank of the job with this exit status. Also works outside a job.
 [[noreturn]] void abort_job(int status);
-/// The same with status 1, for an error that no caller could get. Prints the reason, unless the
-/// watchdog's report has given it.
+/// The same with status 1, for an error that no caller could get. Prints the reason.
 [[noreturn]] void abort_because(std::string_view reason);
+/// The same for the error that is being handled, unless the watchdog's report has given it.
+[[noreturn]] void abort_for_error(std::string_view consequence = "");
 
 // These two need the process to have joined the others.
 Communicator& world();
@@ -44,9 +45,10 @@ std::optional<int> universe_size();
 std::shared_ptr<Communicator> take_parent();
 
 /// Moves all work along once, for calls that test. It gives up the core if others need it more.
-void poll();
+/// False if nothing has happened.
+bool poll();
 /// The same for a test of this context's work, which seldom disturbs the threads in the others.
-void poll(Context& context);
+bool poll(Context& context);
 /// Moves all work along until `done`, and sleeps when there is none. `done` is asked after
 /// anything has happened in the library, and runs with no context held.
 void wait_until(Condition done);

@@ -26,7 +26,11 @@ void IoThread::submit(std::function<void()> job) {
   const std::lock_guard lock{mutex_};
   if (!is_running_) {
     if (thread_.joinable()) thread_.join();
-    thread_ = start_own_thread("for file I/O", [this] { run(); }, "weft-io");
+    const auto work = [this, &history = CallHistory::take()] {
+      history.adopt();
+      run();
+    };
+    thread_ = start_own_thread("for file I/O", work, "weft-io");
     is_running_ = true;
   }
   queue_.push_back({current_call(), std::move(job)});

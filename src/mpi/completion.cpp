@@ -1,6 +1,7 @@
 // Every form of wait, test and get_status. Those that are given constant handles only look at the
 // requests; the others finish them.
 #include <algorithm>
+#include <ranges>
 
 #include "base/rotation.hpp"
 #include "comm/calls/wait_reasons.hpp"
@@ -111,6 +112,23 @@ void poll_for(Handles handles) {
   context != nullptr ? impl::poll(*context) : impl::poll();
 }
 
+/// The short path of a test of an array, which programs repeat millions of times: true if all its
+/// requests are under way, and a poll finds nothing to do.
+[[gnu::always_inline]] inline bool stays_open(Handles handles) {
+  const impl::Request* first = nullptr;
+  for (const MPI_Request handle : handles | std::views::reverse) {
+    const abi::HandleBits bits = abi::bits_of(handle);
+    if (abi::is_from(abi::Origin::core, abi::Kind::request, bits)) [[likely]] {
+      first = impl::find_open_request(impl::RequestId{abi::payload_of(bits)});
+      if (first == nullptr) return false;
+    } else if (handle != MPI_REQUEST_NULL) {
+      return false;
+    }
+  }
+  return first != nullptr && impl::count_losses() == 0 && first->observer == nullptr &&
+         !first->is_abandoned && !impl::poll(impl::context_of(*first));
+}
+
 /// Whether `done`, if need be after moving work along once.
 bool test(Handles handles, impl::Condition done) {
   if (done()) return true;
@@ -202,6 +220,13 @@ void await_any(WaitPolicy patience, std::span<Handle> handles, int& index, int& 
 }
 
 template <class Handle>
+void test_any(std::span<Handle> handles, int& index, int& flag, StatusOut status) {
+  if (!stays_open(handles)) return await_any(test, handles, index, flag, status);
+  index = MPI_UNDEFINED;
+  flag = 0;
+}
+
+template <class Handle>
 void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, int* indices,
                 MPI_Status* statuses) {
   const std::span<int> ready = array_of(indices, handles.size(), "indices");
@@ -218,6 +243,15 @@ void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, i
   }
   outcount = static_cast<int>(outcomes.count());
   outcomes.raise_any_failure();
+}
+
+template <class Handle>
+void test_some(std::span<Handle> handles, int& outcount, int* indices, MPI_Status* statuses) {
+  const bool has_room =
+      indices != nullptr && (statuses != nullptr || statuses == MPI_STATUSES_IGNORE);
+  if (!has_room || !stays_open(handles))
+    return await_some(test, handles, outcount, indices, statuses);
+  outcount = 0;
 }
 
 }  // namespace
@@ -255,12 +289,12 @@ WEFT_MPI(MPI_Waitany, int count, MPI_Request* requests, int& index, StatusOut st
 }
 
 WEFT_MPI(MPI_Testany, int count, MPI_Request* requests, int& index, int& flag, StatusOut status) {
-  await_any(test, requests_of(requests, count), index, flag, status);
+  test_any(requests_of(requests, count), index, flag, status);
 }
 
 WEFT_MPI(MPI_Request_get_status_any, int count, const MPI_Request* requests, int& index, int& flag,
          StatusOut status) {
-  await_any(test, requests_of(requests, count), index, flag, status);
+  test_any(requests_of(requests, count), index, flag, status);
 }
 
 WEFT_MPI(MPI_Waitsome, int count, MPI_Request* requests, int& outcount, int* indices,
@@ -270,12 +304,12 @@ WEFT_MPI(MPI_Waitsome, int count, MPI_Request* requests, int& outcount, int* ind
 
 WEFT_MPI(MPI_Testsome, int count, MPI_Request* requests, int& outcount, int* indices,
          MPI_Status* statuses) {
-  await_some(test, requests_of(requests, count), outcount, indices, statuses);
+  test_some(requests_of(requests, count), outcount, indices, statuses);
 }
 
 WEFT_MPI(MPI_Request_get_status_some, int count, const MPI_Request* requests, int& outcount,
          int* indices, MPI_Status* statuses) {
-  await_some(test, requests_of(requests, count), outcount, indices, statuses);
+  test_some(requests_of(requests, count), outcount, indices, statuses);
 }
 
 }  // namespace weft::mpi

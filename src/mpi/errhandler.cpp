@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/if_memory_allows.hpp"
 #include "base/log.hpp"
 #include "comm/job.hpp"
 #include "mpi/communicator.hpp"
@@ -44,13 +45,17 @@ void retain(MPI_Errhandler handle, std::size_t Errhandler::* count) {
 }
 
 [[noreturn]] void end_job(int code, std::string_view text) {
-  const int error_class = describe(code).value_or(Described{MPI_ERR_UNKNOWN}).error_class;
+  int error_class = MPI_ERR_NO_MEM;
+  impl::if_memory_allows(
+      [&] { error_class = describe(code).value_or(Described{MPI_ERR_UNKNOWN}).error_class; });
   constexpr int last_plain_status = 125;  // shells give those above a meaning
   const int status = error_class > 0 && error_class <= last_plain_status ? error_class : 1;
   impl::start_abort_deadline(status);
-  const std::string rank = impl::is_in_job() ? fmt::format("rank {}: ", impl::own_process()) : "";
-  // The job's own report has said it all.
-  if (!impl::has_verdict()) impl::log_line("{}{} ({})", rank, text, name_of_class(error_class));
+  impl::if_memory_allows([&] {
+    const std::string rank = impl::is_in_job() ? fmt::format("rank {}: ", impl::own_process()) : "";
+    // The job's own report has said it all.
+    if (!impl::has_verdict()) impl::log_line("{}{} ({})", rank, text, name_of_class(error_class));
+  });
   impl::abort_job(status);
 }
 
@@ -129,10 +134,18 @@ void fail_not_running() {
 }
 
 int report_error(const char* call, ErrorTarget* target) {
-  const Failure failure = current_failure();
-  const std::string text = fmt::format("{}: {}", call, failure.what());
-  const int code = failure.is_verbatim ? failure.code : code_with_text(failure.code, text);
-  if (failure.target || !is_running()) target = failure.target.get();
+  int code = MPI_ERR_NO_MEM;
+  std::string cause;
+  std::shared_ptr<ErrorTarget> named;
+  impl::if_memory_allows([&] {
+    const Failure failure = current_failure();
+    named = failure.target;
+    std::string text = fmt::format("{}: {}", call, failure.what());
+    code = failure.is_verbatim ? failure.code : code_with_text(failure.code, text);
+    cause = std::move(text);
+  });
+  const std::string_view text = cause.empty() ? std::string_view{call} : cause;
+  if (named || !is_running()) target = named.get();
   if (target == nullptr && phase != Phase::running) end_job(code, text);
   const int left = (target != nullptr ? *target : default_target()).raise(code, text);
   impl::settle_after_halt();

@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/if_memory_allows.hpp"
+
 namespace weft::mpi {
 
 struct HandleSlots::Owners {
@@ -62,7 +64,10 @@ std::shared_ptr<void> HandleSlots::remove(abi::Kind kind, abi::HandleBits bits) 
   const std::lock_guard lock{mutex_};
   if (find(kind, bits) == nullptr) return nullptr;
   const bool predefined = !abi::is_from(abi::Origin::table, kind, bits);
-  if (!predefined) owners().reusable.push_back(abi::payload_of(bits + max_objects));
+  if (!predefined) {
+    impl::if_memory_allows(
+        [&] { owners().reusable.push_back(abi::payload_of(bits + max_objects)); });
+  }
   slot_of(bits, predefined).object = nullptr;
   return std::move(owners().objects.extract(bits).mapped());
 }

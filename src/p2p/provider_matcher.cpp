@@ -23,7 +23,12 @@ void ProviderMatcher::post(Request& receive) {
   if (receive.key.traffic() != Traffic::user) return p2p_.matcher_.post(receive);
   if (backlog_.empty() && !provider_.is_draining() && try_offload(receive)) return;
   p2p_.matcher_.post(receive);
-  backlog_.emplace_hint(backlog_.end(), receive.posted_at, &receive);
+  try {
+    backlog_.emplace_hint(backlog_.end(), receive.posted_at, &receive);
+  } catch (const std::bad_alloc&) {
+    p2p_.matcher_.unpost(receive);
+    throw;
+  }
   steer_drains();
 }
 

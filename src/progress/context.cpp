@@ -31,8 +31,7 @@ Context::~Context() = default;
 
 void Context::halt(std::exception_ptr failure) {
   if (card_) card_->shut(failure);
-  keep_failure(std::move(failure));
-  has_halted_ = true;
+  if (!has_halted()) failure_ = std::move(failure);
 }
 
 std::chrono::nanoseconds Context::prepare_to_sleep() {
@@ -59,7 +58,11 @@ void Context::end_wait() noexcept {
   if (progress_state_.depart()) return;
   if (has_background_work()) {
     const auto entered = enter();
-    all_.engine().wake_for(*this, Wake::lazily);
+    try {
+      all_.engine().wake_for(*this, Wake::lazily);
+    } catch (const std::exception&) {  // its thread cannot start
+      halt(std::current_exception());
+    }
   } else if (!lock_.is_permanent()) {
     // The engine left with the lock held, so once the lock is free no other thread uses the
     // context.
@@ -68,12 +71,20 @@ void Context::end_wait() noexcept {
   }
 }
 
+void Context::give_up_wait() {
+  const auto entered = enter();
+  halt(std::current_exception());
+  throw;
+}
+
 // The engine does not take a shared core by itself.
 void Context::make_way_for_callbacks() {
   if (all_.callbacks().has_ready(CallbackPlace::engine)) all_.engine().make_way();
 }
 
-Polled Context::poll_siblings(Runner runner) { return all_.poll(runner, this); }
+Polled Context::poll_siblings(Runner runner) try { return all_.poll(runner, this); } catch (...) {
+  give_up_wait();
+}
 
 // A job ends with the loss of one of its own ranks, unless it keeps going. The loss of another
 // job's process fails only what needs that process.
@@ -89,14 +100,13 @@ void Context::face_failures() {
 }
 
 bool Context::face_trouble(Runner runner) {
-  if (count_failures() != failures_faced_ && !has_halted_) {
+  if (count_failures() != failures_faced_ && !has_halted()) {
     face_failures();
     moves_.add(1);
     wake_other_threads();
   }
-  if (!failure_) return false;
-  if (runner != Runner::caller) return has_halted_;
-  std::rethrow_exception(has_halted_ ? failure_ : std::exchange(failure_, nullptr));
+  if (has_halted() && runner == Runner::caller) std::rethrow_exception(failure_);
+  return has_halted();
 }
 
 }  // namespace weft::impl

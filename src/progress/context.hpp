@@ -69,17 +69,10 @@ class Context {
   TaskQueue& tasks() { return while_held(tasks_); }
   rma::Access& rma() { return *while_held(rma_); }
   Agreements& agreements() { return *while_held(agreements_); }
-  /// Keeps an error that belongs to no request, for the next caller that polls.
-  void keep_failure(std::exception_ptr failure) {
-    if (!has_halted_) while_held(failure_) = std::move(failure);
-  }
   /// No work moves any more, and every caller that polls gets this error. So a wait may be given
   /// up while its requests still point to its buffers.
   void halt(std::exception_ptr failure);
-  [[nodiscard]] bool has_halted() const {
-    WEFT_ASSERT(lock_.is_held_here());
-    return has_halted_;
-  }
+  [[nodiscard]] bool has_halted() const { return while_held(failure_) != nullptr; }
   /// Whether nothing is under way here that goes on without a packet from a peer.
   [[nodiscard]] bool is_quiet() const { return !tasks_.is_running() && endpoints_.is_quiet(); }
   /// How long a sleep on the doorbell and the transport's descriptors may last.
@@ -152,7 +145,7 @@ class Context {
   /// Polls this context, and now and then the others, until `done` holds after a poll.
   template <class Done>
   void work_until(Runner runner, const WaitPolicy& wait_policy, const Done& done,
-                  Describe describe = {}) {
+                  Describe describe = {}) try {
     Backoff backoff{doorbell_, wait_policy, describe};
     unsigned looks = 0;
     do {
@@ -170,6 +163,8 @@ class Context {
         backoff.give_way();
       }
     } while (!done());
+  } catch (const std::bad_alloc&) {
+    give_up_wait();
   }
 
   /// After a change that another thread of this process may be asleep waiting for.
@@ -199,6 +194,8 @@ class Context {
   };
 
   void end_wait() noexcept;
+  /// Halts with the exception that is being handled, which no request has, and throws it on.
+  [[noreturn, gnu::cold]] void give_up_wait();
   void make_way_for_callbacks();
   Polled poll_siblings(Runner runner);
   /// Acts on new losses and revocations, and throws any failure to a caller. For the engine, says
@@ -227,7 +224,6 @@ class Context {
   TaskQueue tasks_{*this};
   std::size_t failures_faced_ = 0;
   std::exception_ptr failure_;
-  bool has_halted_ = false;
   Relaxed<std::uint64_t> moves_;
   Contexts& all_;
   Doorbell& doorbell_;

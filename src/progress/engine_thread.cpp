@@ -156,7 +156,7 @@ void EngineThread::work_on(Context& context, Condition done) try {
   });
 } catch (...) {
   const auto entered = context.enter();
-  context.keep_failure(std::current_exception());
+  context.halt(std::current_exception());
   context.progress_state().try_to_leave(false);
 }
 

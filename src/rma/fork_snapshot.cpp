@@ -29,6 +29,11 @@ class Snapshots {
     const std::lock_guard lock{mutex_};
     ranges_.emplace(offset, Range{&file, memory});
   }
+  void resize(FileOffset offset, std::size_t size) {
+    const std::lock_guard lock{mutex_};
+    std::span<std::byte>& memory = ranges_.at(offset).memory;
+    memory = {memory.data(), size};
+  }
   void remove(FileOffset offset) {
     const std::lock_guard lock{mutex_};
     ranges_.erase(offset);
@@ -124,5 +129,7 @@ CopiedAtFork::CopiedAtFork(const SharedFile& file, FileOffset offset, std::span<
 }
 
 CopiedAtFork::~CopiedAtFork() { Snapshots::get().remove(offset_); }
+
+void CopiedAtFork::grow_to(std::size_t size) const { Snapshots::get().resize(offset_, size); }
 
 }  // namespace weft::impl::rma

@@ -19,6 +19,9 @@ class CopiedAtFork {
   CopiedAtFork(const CopiedAtFork&) = delete;
   CopiedAtFork& operator=(const CopiedAtFork&) = delete;
 
+  /// Covers this many bytes from the start of its first page. It allocates nothing.
+  void grow_to(std::size_t size) const;
+
  private:
   FileOffset offset_;
 };

@@ -1,5 +1,5 @@
 // The free parts of a range. Neighbours merge, and a request takes the shortest that is long
-// enough.
+// enough. Where memory runs out, an extent is lost, and is never given out twice.
 #pragma once
 
 #include <cstddef>
@@ -61,8 +61,9 @@ class FreeExtents {
 
  private:
   void insert(Extent extent) {
+    decltype(by_size_) one{{extent.size, extent.start}};  // both have it, or neither
     by_start_.emplace(extent.start, extent.size);
-    by_size_.emplace(extent.size, extent.start);
+    by_size_.merge(one);
     total_ += extent.size;
   }
 

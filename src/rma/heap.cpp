@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/if_memory_allows.hpp"
 
 namespace weft::impl::rma {
 namespace {
@@ -77,16 +78,21 @@ bool Heap::release(const void* start) {
   slab.free_blocks.push_back(index);
   const bool is_empty = slab.free_blocks.size() == slab.is_used.size();
   if (is_empty) slab.snapshot.reset();
-  if (slab.is_used.size() > 1) {
-    // The last open slab of a size stays, or a loop with one block would set it up each time.
-    std::set<std::byte*>& open = open_slabs_[slab.block_size];
-    open.insert(first);
-    if (!is_empty || open.size() == 1) return true;
-    open.erase(first);
-  }
-  keep_spare(std::move(slab.memory));
+  if (slab.is_used.size() > 1 && stays_open(first, slab.block_size, is_empty)) return true;
+  if_memory_allows([&memory = slab.memory, this] { keep_spare(std::move(memory)); });
   slabs_.erase(found);
   return true;
+}
+
+// The last open slab of a size stays, or a loop with one block would set it up each time.
+bool Heap::stays_open(std::byte* slab, std::size_t block_size, bool is_empty) try {
+  std::set<std::byte*>& open = open_slabs_[block_size];
+  open.insert(slab);
+  if (!is_empty || open.size() == 1) return true;
+  open.erase(slab);
+  return false;
+} catch (const std::bad_alloc&) {
+  return !is_empty;  // the release of its next block lists it
 }
 
 void Heap::leave_node() {
@@ -121,8 +127,7 @@ std::unique_ptr<MappedMemory> Heap::take_spare(std::size_t size) {
 
 void Heap::keep_spare(std::unique_ptr<MappedMemory> memory) {
   if (memory->bytes().size() > most_spare_bytes) return;
-  spare_bytes_ += memory->bytes().size();
-  spares_.push_front(std::move(memory));
+  spare_bytes_ += spares_.emplace_front(std::move(memory))->bytes().size();
   for (; spare_bytes_ > most_spare_bytes; spares_.pop_back()) {
     spare_bytes_ -= spares_.back()->bytes().size();
   }

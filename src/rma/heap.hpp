@@ -52,6 +52,7 @@ class Heap {
 
   /// Returns its first block, which is still free.
   Block add_slab(std::size_t block_size, std::size_t blocks, std::size_t alignment);
+  bool stays_open(std::byte* slab, std::size_t block_size, bool is_empty);
   std::unique_ptr<MappedMemory> take_spare(std::size_t size);
   void keep_spare(std::unique_ptr<MappedMemory> memory);
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/if_memory_allows.hpp"
+
 namespace weft::impl::rma {
 namespace {
 
@@ -31,8 +33,8 @@ std::byte* SharedHeap::allocate(std::size_t size, std::size_t alignment, bool is
   const std::optional<Extent> used = take_from(kept_, pages_for(size), alignment);
   const std::optional<Extent> block = used ? used : take_from(zeros_, pages_for(size), alignment);
   if (!block) return nullptr;
-  blocks_.emplace(block->start, block->size);
   cover(block->end());
+  blocks_.emplace(block->start, block->size);
   if (used && is_zeroed) std::memset(at(block->start), 0, size);
   return at(block->start);
 }
@@ -73,8 +75,8 @@ bool SharedHeap::try_grow(std::size_t start, std::size_t size) {
   const std::size_t used = std::min(kept_.size_at(end), size - old_size);
   const std::size_t rest = size - old_size - used;
   if (zeros_.size_at(end + used) < rest) return false;
-  old_size += kept_.take_at(end, used) + zeros_.take_at(end + used, rest);
   cover(start + size);
+  old_size += kept_.take_at(end, used) + zeros_.take_at(end + used, rest);
   return true;
 }
 
@@ -115,20 +117,23 @@ std::size_t SharedHeap::size_of(const std::byte* block) const {
 }
 
 void SharedHeap::give_back(Extent extent) {
-  kept_.add(extent);
-  while (kept_.total() > most_kept) {
-    const Extent longest = kept_.take_longest();
-    node_.spans().free(memory_.offset() + longest.start, longest.size);
-    zeros_.add(longest);
-  }
+  if_memory_allows([&] {
+    kept_.add(extent);
+    while (kept_.total() > most_kept) {
+      const Extent longest = kept_.take_longest();
+      node_.spans().free(memory_.offset() + longest.start, longest.size);
+      zeros_.add(longest);
+    }
+  });
 }
 
 void SharedHeap::cover(std::size_t end) {
   if (end <= covered_) return;
   const std::span used = range().first(round_up(end, huge_page));
+  if (!snapshot_) snapshot_.emplace(node_.file(), memory_.offset(), used);
+  snapshot_->grow_to(used.size());
   ::madvise(at(covered_), used.size() - covered_, MADV_DODUMP);
   covered_ = used.size();
-  snapshot_.emplace(node_.file(), memory_.offset(), used);
 }
 
 }  // namespace weft::impl::rma

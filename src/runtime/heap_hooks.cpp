@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/heap_hooks.hpp"
+#include "base/if_memory_allows.hpp"
 #include "base/log.hpp"
 #include "rma/heap.hpp"
 #include "rma/shared_heap.hpp"
@@ -21,12 +22,14 @@ rma::SharedHeap* the_shared_heap = nullptr;
 // While a thread forks it holds the lock, and other libraries' handlers may call the allocator.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool is_forking = false;
 
-/// Like `malloc` and `free` when they succeed, this leaves `errno` alone.
+/// Like `malloc` and `free` when they succeed, this leaves `errno` alone. Without memory for the
+/// heap's own tables it gives null, and the program's allocator takes over.
 auto with_heap(const auto& work) noexcept {
   std::unique_lock lock{shared_heap_mutex, std::defer_lock};
   if (!is_forking) lock.lock();
   const int error = errno;
-  const auto result = work(*the_shared_heap);
+  decltype(work(*the_shared_heap)) result{};
+  if_memory_allows([&] { result = work(*the_shared_heap); });
   errno = error;
   return result;
 }

@@ -58,7 +58,7 @@ void close_at_exit(int /*status*/, void* /*unused*/) try {
   if (std::exchange(stage, Stage::closed) == Stage::closed) return;
   close_network();
   the_launcher->leave();
-} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the launcher has gone
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the launcher has gone, or memory
 }
 
 void rejoin_at(const StorePlace& place) {

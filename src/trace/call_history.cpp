@@ -23,8 +23,13 @@ CallHistories& histories() {
 
 }  // namespace
 
+CallHistory& CallHistory::take() {
+  const std::lock_guard lock{histories().mutex};
+  return histories().pool.take();
+}
+
 // A key's destructor runs after those of the thread's own objects, which may call the library.
-CallHistory& CallHistory::enlist() {
+CallHistory& CallHistory::adopt() {
   static const pthread_key_t key = [] {
     pthread_key_t made{};
     ::pthread_key_create(&made, [](void* history) {
@@ -38,7 +43,7 @@ CallHistory& CallHistory::enlist() {
   }();
 
   const std::lock_guard lock{histories().mutex};
-  own_ = &histories().pool.take();
+  own_ = this;
   ::pthread_setspecific(key, own_);
   own_->shortcut_ = &unobserved_;
   if (!is_observing()) unobserved_.set(own_);

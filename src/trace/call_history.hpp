@@ -72,6 +72,9 @@ struct CallHistory {
   [[gnu::always_inline]] static CallHistory* own_if_any() { return own_; }
   /// Null also while calls are observed, so that a call needs one test for both.
   [[gnu::always_inline]] static CallHistory* own_if_unobserved() { return unobserved_.get(); }
+  /// For a thread that is about to start and could not report a lack of memory. It calls `adopt`.
+  static CallHistory& take();
+  CallHistory& adopt();
   /// Must follow each start and end of the trace or the profile.
   static void review_observation();
   /// All histories so far. None is destroyed: a new thread takes over that of an ended thread.
@@ -112,7 +115,7 @@ struct CallHistory {
   std::optional<LongWait> long_wait;
 
  private:
-  [[gnu::cold]] static CallHistory& enlist();
+  [[gnu::cold, gnu::noinline]] static CallHistory& enlist() { return take().adopt(); }
 
   // The other models cost a function call.
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local CallHistory* own_ =

@@ -83,8 +83,8 @@ void AmFallback::on_message(Process from, MessageReader message) {
   const auto* const kind = message.take<BatchKind>();
   if (!rank || kind == nullptr) return;
   if (*kind != BatchKind::batch) return queue_to(*rank).on_reply(message);
-  tombstone_ != nullptr ? refuse_batch(communicator_.context(), handler_, from)
-                        : on_batch(*rank, message);
+  if (tombstone_ != nullptr) return refuse_batch(communicator_.context(), handler_, from);
+  on_batch(*rank, message);
 }
 
 void AmFallback::on_peer_failed(Process /*process*/, const std::exception_ptr& /*error*/) {

@@ -66,6 +66,7 @@ void TargetQueue::transfer(const Operation& operation, const rma::Descriptor& th
   const rma::Notification notice{*this, static_cast<std::uint32_t>(started_)};
   const bool is_put = operation.verb == Verb::put;
   const View& here = is_put ? operation.operand : operation.result;
+  transfers_.make_room();
   const rma::Started started =
       is_put ? access.put(there, here, notice) : access.get(here, there, notice);
   if (started.is_complete) return end(request, nullptr);

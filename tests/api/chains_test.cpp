@@ -86,6 +86,18 @@ TEST_F(Chains, ALinkOnTheEngineCanWaitForAnotherChain) {
   }
 }
 
+TEST_F(Chains, ALinkOnTheEngineCanGetTheValueOfAnotherChain) {
+  int first = 0;
+  int second = 0;
+  Future<int> outer = world.ireceive(first, me, Tag{1}).and_then([&] {
+    Future<int> inner = world.ireceive(second, me, Tag{2}).and_then([&] { return first + second; });
+    world.send(20, me, Tag{2});
+    return inner.get();
+  });
+  world.send(1, me, Tag{1});
+  EXPECT_EQ(outer.get(), 21);
+}
+
 TEST_F(Chains, WaitAllEndsEveryRequestWhateverOneThrows) {
   struct NoException {};
   std::array requests{

@@ -152,9 +152,10 @@ void a_window_with_a_lost_rank_can_be_freed() {
   if (rank_in(world) == 2) {
     require_success(MPI_Barrier(survivors));
     int before = 0;
-    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, locked);
-    MPI_Fetch_and_op(&one, &before, MPI_INT, 0, 0, MPI_SUM, locked);
-    MPI_Win_unlock(0, locked);
+    const std::array codes{MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, locked),
+                           MPI_Fetch_and_op(&one, &before, MPI_INT, 0, 0, MPI_SUM, locked),
+                           MPI_Win_unlock(0, locked)};
+    require(codes != std::array{MPI_SUCCESS, MPI_SUCCESS, MPI_SUCCESS});
   }
   for (MPI_Win& window : windows) {
     require_class(MPI_Win_free(&window), MPIX_ERR_PROC_FAILED);
@@ -162,6 +163,7 @@ void a_window_with_a_lost_rank_can_be_freed() {
   }
   if (rank_in(world) != 2) require_success(MPI_Barrier(survivors));
   require(sum_over(survivors, rank_in(world)) == 5);
+  require(cells[1] == 0);
 }
 
 Errc error_of(const std::function<void()>& call) try {

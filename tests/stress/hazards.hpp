@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace weft::stress {
 
@@ -9,6 +10,8 @@ namespace weft::stress {
 void interrupt_now_and_then();
 /// The library's allocation with this number fails, counted from 1 and from now.
 void fail_allocation(std::int64_t number);
+/// The library's first allocation from a place that this file does not list fails, and is added.
+void fail_allocation_at_new_site(const std::string& path);
 
 /// The program's own allocations never fail. A thread of its own holds one of these as it runs,
 /// and another, with true, during each call of the library.

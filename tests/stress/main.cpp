@@ -19,22 +19,25 @@ struct Options {
   int threads = 2;
   /// On one rank, which the seed picks.
   int failing_allocation = 0;
+  /// The same for the first allocation from a place that the file `sites` does not list.
+  int failing_site = 0;
   int interrupts = 0;
   /// A `Player::Steps`.
   int kinds = 0;
 };
 
 Options parse(int count, char** arguments) {
-  constexpr std::array<option, 7> known{{{"seed", required_argument, nullptr, 0},
+  constexpr std::array<option, 8> known{{{"seed", required_argument, nullptr, 0},
                                          {"steps", required_argument, nullptr, 0},
                                          {"threads", required_argument, nullptr, 0},
                                          {"failing-allocation", required_argument, nullptr, 0},
+                                         {"failing-site", required_argument, nullptr, 0},
                                          {"interrupts", required_argument, nullptr, 0},
                                          {"kinds", required_argument, nullptr, 0}}};
   Options options;
-  const std::array fields{&options.seed,       &options.steps,
-                          &options.threads,    &options.failing_allocation,
-                          &options.interrupts, &options.kinds};
+  const std::array fields{
+      &options.seed,         &options.steps,      &options.threads, &options.failing_allocation,
+      &options.failing_site, &options.interrupts, &options.kinds};
   for (int index = 0, found = 0;
        (found = ::getopt_long(count, arguments, "", known.data(), &index)) != -1;) {
     if (found != 0) std::exit(2);
@@ -78,7 +81,10 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
     return MPI_Finalize();
   }
   if (options.interrupts != 0) interrupt_now_and_then();
-  if (rank == options.seed % size) fail_allocation(options.failing_allocation);
+  if (rank == options.seed % size) {
+    options.failing_site != 0 ? fail_allocation_at_new_site("sites")
+                              : fail_allocation(options.failing_allocation);
+  }
   run(options);
   call(MPI_Finalize);
   if (rank == 0) std::puts("all right");

@@ -38,13 +38,15 @@ void exchange(std::string_view use, const Buffer& buffer, int rank) {
   }
 }
 
-void spoil_in_flight(const Buffer& buffer, int rank) {
+// If nobody receives it, the provider never meets the fault, as if it had hidden its error.
+void spoil_in_flight(const Buffer& buffer, int rank, bool is_received) {
   MPI_Request request = MPI_REQUEST_NULL;
   if (rank == 0) {
     MPI_Isend(buffer.data, buffer.size, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
     buffer.spoil();
   }
   MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 1 && !is_received) ::pause();
   if (rank == 1) MPI_Irecv(buffer.data, buffer.size, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
@@ -78,8 +80,8 @@ int main(int /*count*/, char** words) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const Buffer buffer{words[2], std::atoi(words[3]) << 10};
-  if (use == "in_flight") {
-    spoil_in_flight(buffer, rank);
+  if (use == "in_flight" || use == "unreceived") {
+    spoil_in_flight(buffer, rank, use == "in_flight");
   } else if (use == "send" || use == "receive" || use == "bcast") {
     if (rank == 0) buffer.spoil();
     exchange(use, buffer, rank);

@@ -71,6 +71,7 @@ class Supervisor {
         running_{ranks_.size()},
         spawned_{std::move(spawned)},
         keeps_going_{keeps_going(job)},
+        is_spawned_{job.is_spawned},
         output_{output},
         launcher_{launcher},
         server_{job.app_numbers(),
@@ -183,6 +184,9 @@ class Supervisor {
     if (!statuses_.empty()) statuses_[rank] = WIFSIGNALED(status) ? failure.status() : code;
     // After finalizing it holds nobody up, and the others may still be writing their results.
     const bool is_missed = WIFSIGNALED(status) || !server_.has_left_or_is_idle(rank);
+    // That is how its parents' launcher ends it, which has said why, or else gets this status.
+    if (is_spawned_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM && !keeps_going_)
+      status_ = status_.value_or(failure.status());
     if (is_missed && server_.can_lose(rank) && !ending_) {
       impl::log_line("{}; the others keep going", failure.what());
       if (!status_) status_ = failure.status();
@@ -267,6 +271,7 @@ class Supervisor {
   std::size_t running_;
   SpawnedJobs spawned_;
   bool keeps_going_;
+  bool is_spawned_;
   Output& output_;
   int launcher_;
   Clock clock_;

@@ -34,6 +34,7 @@ struct JobSpec {
   Streams streams;
   bool keeps_going = false;
   bool shows_statuses = false;
+  bool is_spawned = false;
   std::optional<std::chrono::seconds> time_limit;
 
   /// A rank for each binding.

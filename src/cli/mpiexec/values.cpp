@@ -101,7 +101,7 @@ void set_output(MpiexecRequest& request, Given given) {
   bool is_understood = true;
   for (const std::string_view option : impl::split(given[1], ",:")) {
     const std::size_t equals = option.find('=');
-    const std::string name = impl::lower_case(std::string{option.substr(0, equals)});
+    const std::string name = impl::lower_case(option.substr(0, equals));
     const std::string value{option.substr(equals + 1)};
     if (name.starts_with("tag") || name == "rank") {
       streams.label = Streams::usual_label;

@@ -25,6 +25,12 @@ inline Request* find_request(RequestId id) {
   return is_held ? request : nullptr;
 }
 
+/// Null unless a request with this id is under way. It need not be the program's.
+inline const Request* find_open_request(RequestId id) {
+  const Request* const request = RequestPool::find(id);
+  return request != nullptr && request->state == Request::State::active ? request : nullptr;
+}
+
 /// Enters the communicator's context, and starts the task under a new request.
 Request& start_on(Communicator& communicator, Request::Kind kind, TaskPtr task, Caller caller);
 

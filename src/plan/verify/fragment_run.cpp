@@ -16,8 +16,7 @@ namespace weft::impl {
 namespace {
 
 bool uses_slot(const Step& step) {
-  return writes_bank(step) || step.action == Action::wait || step.first.space == Space::bank ||
-         step.second.space == Space::bank;
+  return touches_bank(step) || step.action == Action::signal || step.action == Action::wait;
 }
 
 // What `rank` may still be doing, if the earlier call was like this one.

@@ -1,11 +1,12 @@
 #include "trace/profile/summary.hpp"
-#include "base/join_equal.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <iterator>
 #include <limits>
 #include <tuple>
+
+#include "base/join_equal.hpp"
 
 namespace weft::impl::profile {
 namespace {

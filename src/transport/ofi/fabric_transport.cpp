@@ -15,6 +15,7 @@ constexpr std::size_t card_frame_size = 16 << 10;
 constexpr std::size_t short_payload = 1 << 10;
 // What is posted for arriving frames. The provider holds any beyond that.
 constexpr std::size_t receive_memory = 1 << 20;
+constexpr std::chrono::nanoseconds silence_before_check = std::chrono::seconds{1};
 
 std::size_t frame_size_for(const Domain& domain) {
   const bool is_card = domain.device().kind == Device::Kind::card;
@@ -36,7 +37,7 @@ FabricTransport::FabricTransport(Fabric& fabric, int context)
       outbox_{endpoint_, frame_size_},
       transfers_{endpoint_, settings().registered_pool, fabric.launcher().self()},
       port_{fabric, context, domain_, outbox_, transfers_} {
-  endpoint_.on_fault = [this] { end_if_buffer_is_bad(); };
+  endpoint_.on_fault = [this] { end_if_buffer_is_bad(Transfers::Buffers::all); };
   const std::size_t count = std::min(receive_memory / frame_size_, domain_.info().rx_attr->size);
   while (receives_.size() < count) unposted_.push_back(&receives_.emplace_back(*this));
   post_receives();
@@ -76,7 +77,13 @@ bool FabricTransport::poll(PacketSink& sink) {
   post_receives();
   if (inbox_.dropped() != reported_drops_) report_drops();
   start_up_limit_.after_poll(fabric_, moved);
+  !moved&& may_hang_on_buffer() ? check_silent_transfers() : next_check_.reset();
   return moved;
+}
+
+std::chrono::nanoseconds FabricTransport::prepare_to_sleep() {
+  const std::chrono::nanoseconds limit = endpoint_.prepare_to_sleep();
+  return may_hang_on_buffer() ? std::min(limit, silence_before_check) : limit;
 }
 
 void FabricTransport::count_packets(std::vector<PacketCount>& counts) const {
@@ -103,10 +110,23 @@ void FabricTransport::report_drops() {
   fabric_.count_dropped(more, "a message");
 }
 
+// A card has pinned its buffers.
+bool FabricTransport::may_hang_on_buffer() const {
+  return transfers_.has_moving_buffers() && domain_.device().kind != Device::Kind::card;
+}
+
+// A provider's failed copy may leave no trace, if a later system call has replaced its `errno`.
+void FabricTransport::check_silent_transfers() {
+  const auto now = std::chrono::steady_clock::now();
+  if (next_check_ && now < *next_check_) return;
+  if (next_check_) end_if_buffer_is_bad(Transfers::Buffers::moving);
+  next_check_ = now + silence_before_check;
+}
+
 // A connection on which a copy has failed has lost bytes, so nothing more on it can be trusted.
-void FabricTransport::end_if_buffer_is_bad() {
+void FabricTransport::end_if_buffer_is_bad(Transfers::Buffers buffers) {
   if (fabric_.is_leaving()) return;
-  if (const std::optional<std::string> fault = transfers_.find_fault()) {
+  if (const std::optional<std::string> fault = transfers_.find_fault(buffers)) {
     fabric_.launcher().announce_abort(1);
     log_line("rank {}: {}, and the network is using it", fabric_.launcher().self(), *fault);
     fabric_.launcher().abort(1);

@@ -34,7 +34,7 @@ class FabricTransport final : public Transport {
   bool poll(PacketSink& sink) override;
   [[nodiscard]] bool is_quiet() const override { return transfers_.is_idle(); }
   void count_packets(std::vector<PacketCount>& counts) const override;
-  std::chrono::nanoseconds prepare_to_sleep() override { return endpoint_.prepare_to_sleep(); }
+  std::chrono::nanoseconds prepare_to_sleep() override;
 
  private:
   struct Receive final : Operation {
@@ -48,7 +48,9 @@ class FabricTransport final : public Transport {
 
   void post_receives();
   void report_drops();
-  void end_if_buffer_is_bad();
+  [[nodiscard]] bool may_hang_on_buffer() const;
+  void check_silent_transfers();
+  void end_if_buffer_is_bad(Transfers::Buffers buffers);
 
   Fabric& fabric_;
   Domain domain_;
@@ -66,6 +68,8 @@ class FabricTransport final : public Transport {
   PacketSink* sink_ = nullptr;
   std::uint64_t reported_drops_ = 0;
   StartUpLimit start_up_limit_;
+  /// Set while nothing moves.
+  std::optional<std::chrono::steady_clock::time_point> next_check_;
 };
 
 }  // namespace weft::impl

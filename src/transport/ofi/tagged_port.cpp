@@ -46,9 +46,8 @@ MatchLayout fit_layout(Device& device, std::optional<MatchLayout::Kind> wanted,
 }
 
 void agree_on_layout(Launcher& launcher, const MatchLayout& layout) {
-  const std::string own = layout.describe();
-  if (const std::string first = launcher.broadcast("layout", [&] { return layout.describe(); });
-      first != own) {
+  std::string own = layout.describe();
+  if (const std::string first = launcher.broadcast("layout", [&] { return own; }); first != own) {
     fail(Errc::setting,
          "the layout of match bits is {} on rank 0 but {} on rank {}, and must be the same on all",
          first, own, launcher.self());

@@ -85,8 +85,8 @@ std::unique_ptr<Exposure> Transfers::expose(std::span<std::byte> memory, Directi
   RegistrationCache::Held region = cache_.find(memory, access);
   if (!region) region = make_region(memory, use, access);
   if (!region) return nullptr;
-  return std::make_unique<RegisteredExposure>(
-      std::move(region), ExposedBuffer{.memory = memory, .use = use}, exposed_);
+  return std::make_unique<RegisteredExposure>(std::move(region),
+                                              ExposedBuffer{.memory = memory, .use = use}, lent_);
 }
 
 RegistrationCache::Held Transfers::make_region(std::span<std::byte> memory, Direction use,
@@ -113,17 +113,21 @@ bool Transfers::report_if_bad(std::span<std::byte> memory, Direction use) {
   return fault.has_value();
 }
 
-std::optional<std::string> Transfers::find_fault() {
+std::optional<std::string> Transfers::find_fault(Buffers buffers) {
   const MemoryMap map;
   for (const Transfer& transfer : transfers_.all()) {
     if (!transfer.request.done) continue;
     if (auto fault = map.find_fault(transfer.request.local, local_use(transfer.request)))
       return fault;
   }
-  for (const ExposedBuffer& buffer : exposed_) {
-    if (auto fault = map.find_fault(buffer.memory, buffer.use)) return fault;
-  }
-  return {};
+  const auto find_in = [&](const ExposedBuffers& list) -> std::optional<std::string> {
+    for (const ExposedBuffer& buffer : list) {
+      if (auto fault = map.find_fault(buffer.memory, buffer.use)) return fault;
+    }
+    return {};
+  };
+  std::optional<std::string> fault = find_in(lent_);
+  return fault || buffers == Buffers::moving ? fault : find_in(exposed_);
 }
 
 void Transfers::prepare(std::span<std::byte> memory) {

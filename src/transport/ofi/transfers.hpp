@@ -40,8 +40,11 @@ class Transfers {
   void abandon(fi_addr_t peer);
 
   [[nodiscard]] bool is_idle() const { return unreported_ == 0; }
-  /// Describes a buffer that is exposed or in a transfer, and is not mapped as that needs.
-  std::optional<std::string> find_fault();
+  /// Whether a buffer is in a transfer, or is lent to a peer for one.
+  [[nodiscard]] bool has_moving_buffers() const { return !is_idle() || !lent_.empty(); }
+  enum class Buffers { moving, all };
+  /// Describes one that is not mapped as its use needs. A window may be so until it is touched.
+  std::optional<std::string> find_fault(Buffers buffers);
   /// The length of the latest transfer, if it was with this peer and failed.
   [[nodiscard]] std::optional<std::size_t> latest_failure(fi_addr_t peer) const {
     return failed_peer_ == peer ? std::optional{failed_size_} : std::nullopt;
@@ -90,6 +93,7 @@ class Transfers {
   Process self_;
   RegistrationCache cache_;
   ExposedBuffers exposed_;
+  ExposedBuffers lent_;
   const std::byte* last_reported_ = nullptr;
   std::size_t piece_size_;
   Pool<Transfer> transfers_;
