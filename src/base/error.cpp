@@ -30,7 +30,9 @@ void throw_system_error(const std::string& attempt, int reason) {
               attempt + ": " + std::generic_category().message(reason) + advice_for(reason)};
 }
 
-std::string current_cause() try { throw; } catch (const std::exception& error) {
+std::string current_cause() try { throw; } catch (const std::bad_alloc&) {
+  return "out of memory";
+} catch (const std::exception& error) {
   return error.what();
 } catch (...) {
   return "an exception of an unknown type";

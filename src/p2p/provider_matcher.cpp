@@ -24,7 +24,7 @@ void ProviderMatcher::post(Request& receive) {
   if (backlog_.empty() && !provider_.is_draining() && try_offload(receive)) return;
   p2p_.matcher_.post(receive);
   try {
-    backlog_.emplace_hint(backlog_.end(), receive.posted_at, &receive);
+    backlog_.add(receive);
   } catch (const std::bad_alloc&) {
     p2p_.matcher_.unpost(receive);
     throw;
@@ -34,7 +34,7 @@ void ProviderMatcher::post(Request& receive) {
 
 void ProviderMatcher::cancel(Request& receive) {
   if (receive.is_linked()) {
-    backlog_.erase(receive.posted_at);
+    backlog_.remove(receive);
   } else {
     provider_.cancel(receive.id);
   }
@@ -56,9 +56,9 @@ bool ProviderMatcher::try_offload(Request& receive) {
 }
 
 void ProviderMatcher::offload_backlog() {
-  while (!backlog_.empty() && try_offload(*backlog_.begin()->second)) {
-    p2p_.matcher_.unpost(*backlog_.begin()->second);
-    backlog_.erase(backlog_.begin());
+  while (!backlog_.empty() && try_offload(backlog_.oldest())) {
+    p2p_.matcher_.unpost(backlog_.oldest());
+    backlog_.remove(backlog_.oldest());
   }
 }
 
@@ -100,7 +100,7 @@ void ProviderMatcher::on_unmatched(Process from, const Header& header,
   const bool is_message = header.kind == PacketKind::eager || header.kind == PacketKind::rts;
   Request* const receive = is_message ? p2p_.matcher_.take_receive(header.envelope) : nullptr;
   if (receive == nullptr) return p2p_.endpoints_.deliver(from, header, payload);
-  backlog_.erase(receive->posted_at);
+  backlog_.remove(*receive);
   p2p_.receive_packet(*receive, from, header, payload);
 }
 

@@ -12,10 +12,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <memory_resource>
 
-#include "p2p/request.hpp"
+#include "p2p/receive_backlog.hpp"
 #include "transport/matching_provider.hpp"
 
 namespace weft::impl {
@@ -48,10 +46,8 @@ class ProviderMatcher final : MatchSink {
 
   PointToPoint& p2p_;
   MatchingProvider& provider_;
-  /// Reuses the backlog's nodes, so that it allocates only to grow.
-  std::pmr::unsynchronized_pool_resource backlog_nodes_{std::pmr::new_delete_resource()};
-  /// The users' receives in Weft's matcher, by `posted_at`.
-  std::pmr::map<std::uint64_t, Request*> backlog_{&backlog_nodes_};
+  /// The users' receives in Weft's matcher.
+  ReceiveBacklog backlog_;
   /// For how many more polls draining goes on, whether or not anything needs it.
   int lingering_ = 0;
   bool has_cancelled_drains_ = false;

@@ -101,7 +101,7 @@ void Context::face_failures() {
 
 bool Context::face_trouble(Runner runner) {
   if (count_failures() != failures_faced_ && !has_halted()) {
-    face_failures();
+    or_halt([this] { face_failures(); });
     moves_.add(1);
     wake_other_threads();
   }

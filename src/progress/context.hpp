@@ -72,6 +72,14 @@ class Context {
   /// No work moves any more, and every caller that polls gets this error. So a wait may be given
   /// up while its requests still point to its buffers.
   void halt(std::exception_ptr failure);
+  /// For work that delivers packets. If it throws, one may have been half delivered.
+  template <class Work>
+  [[gnu::always_inline]] std::invoke_result_t<Work> or_halt(Work work) try {
+    return work();
+  } catch (...) {
+    halt(std::current_exception());
+    throw;
+  }
   [[nodiscard]] bool has_halted() const { return while_held(failure_) != nullptr; }
   /// Whether nothing is under way here that goes on without a packet from a peer.
   [[nodiscard]] bool is_quiet() const { return !tasks_.is_running() && endpoints_.is_quiet(); }
@@ -203,13 +211,10 @@ class Context {
   bool face_trouble(Runner runner);
   void face_failures();
   [[gnu::always_inline]] bool work(Runner runner) {
-    try {
+    return or_halt([&]() __attribute__((always_inline)) {
       const bool delivered = endpoints_.poll();
       return (!tasks_.is_empty() && tasks_.advance_all(runner)) || delivered;
-    } catch (...) {
-      halt(std::current_exception());  // a packet may have been half delivered
-      throw;
-    }
+    });
   }
 
   ContextLock lock_;

@@ -156,8 +156,9 @@ void dismiss_exited_guests() {
   for (const Group& guests : job.node.list_exited_guests()) {
     if (job.registry.is_connected_to(guests)) continue;
     {
-      const auto entered = job.contexts.first().enter();
-      job.contexts.first().endpoints().close(guests);
+      Context& context = job.contexts.first();
+      const auto entered = context.enter();
+      context.or_halt([&] { context.endpoints().close(guests); });
     }
     job.node.dismiss(guests);
     for (const Process guest : guests.members()) GuestBook::get().erase(processes().name_of(guest));

@@ -99,7 +99,7 @@ class Meeting {
       if (local_.rank() == leader_) text = work();
     } catch (const std::exception& error) {
       code = code_of(error, Errc::argument);
-      text = error.what();
+      text = current_cause();
     }
     std::array<std::uint64_t, 2> head{static_cast<std::uint64_t>(code), text.size()};
     broadcast(local_, View::of(head.data(), sizeof head), leader_);

@@ -94,7 +94,8 @@ CommunicatorPtr spawn(Communicator& local, Rank root,
   } catch (const Error& error) {
     if (delivery) delivery->take_report_of_end();
     local.failure.require_none();
-    if (error.code() == Errc::argument || error.code() == Errc::communicator) throw;
+    const Errc code = error.code();
+    if (code == Errc::argument || code == Errc::communicator || code == Errc::memory) throw;
     throw Error{Errc::spawn, error.what()};
   }
 }
