@@ -111,13 +111,20 @@ CommunicatorPtr take_parent() { return std::move(job_state().parent); }
 
 namespace {
 
+// A switch to another rank costs as much as dozens of tests, and programs do work between theirs.
+constexpr std::uint64_t tests_for_each_yield = 16;
+
 bool poll_by(const auto& look) {
-  CallHistory::own().polls.add(1);
+  Relaxed<std::uint64_t>& polls = CallHistory::own().polls;
+  polls.add(1);
   job_state().monitor.raise_any_verdict();
   const Polled found = look();
   // The thread that is busy may have lost its core to this one.
   if (found == Polled::busy) ::sched_yield();
-  if (found == Polled::nothing && job_state().contexts.wait_policy().oversubscribed) share_core();
+  if (found == Polled::nothing && job_state().contexts.wait_policy().oversubscribed &&
+      polls.get() % tests_for_each_yield == 0) {
+    share_core();
+  }
   return found != Polled::nothing;
 }
 
