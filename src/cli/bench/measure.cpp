@@ -54,7 +54,7 @@ Request issue(const Communicator& among, Workload& workload, Form form) {
                                               has_root(kind) ? shape.root : Rank{},
                                               &in,
                                               out,
-                                              is_reduction(kind) ? &shape.type->sum() : nullptr};
+                                              {is_reduction(kind) ? &shape.type->sum() : nullptr}};
   if (form != Form::blocking) return request_collective(among, arguments, form);
   run_collective(among, arguments);
   return {};

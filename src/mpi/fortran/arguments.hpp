@@ -75,7 +75,9 @@ class HandleArray {
   }
   ~HandleArray() {
     if constexpr (!std::is_const_v<Integer>) {
-      for (std::size_t i = 0; i < own_.size(); ++i) ChangedHandle<Handle>{given_ + i, own_[i]};
+      for (std::size_t i = 0; i < own_.size(); ++i) {
+        const ChangedHandle<Handle> written_back{given_ + i, own_[i]};
+      }
     }
   }
   operator Handle*() { return own_.data(); }
