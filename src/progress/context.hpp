@@ -80,7 +80,10 @@ class Context {
     halt(std::current_exception());
     throw;
   }
-  [[nodiscard]] bool has_halted() const { return while_held(failure_) != nullptr; }
+  [[nodiscard]] bool has_halted() const {
+    WEFT_ASSERT(lock_.is_held_here());
+    return failure_ != nullptr;
+  }
   /// Whether nothing is under way here that goes on without a packet from a peer.
   [[nodiscard]] bool is_quiet() const { return !tasks_.is_running() && endpoints_.is_quiet(); }
   /// How long a sleep on the doorbell and the transport's descriptors may last.
