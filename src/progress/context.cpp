@@ -72,7 +72,7 @@ void Context::end_wait() noexcept {
 }
 
 void Context::give_up_wait() {
-  const auto entered = enter();
+  const std::lock_guard entered{lock_};
   halt(std::current_exception());
   throw;
 }
