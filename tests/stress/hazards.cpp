@@ -1,7 +1,6 @@
 #include "stress/hazards.hpp"
 
 #include <execinfo.h>
-#include <mpi.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 
@@ -38,16 +37,13 @@ struct Sites {
   std::ofstream file;
 }* sites = nullptr;
 
-// A hash of the innermost callers. Libraries move from run to run, but all by the same distance.
+// A hash of the innermost callers. Code moves from run to run, but only by whole pages.
 [[gnu::always_inline]] inline std::uint64_t own_site() {
   std::array<void*, 6> frames{};
   ::backtrace(frames.data(), frames.size());
   std::uint64_t hash = 0;
-  for (const void* const frame : frames) {
-    const std::intptr_t distance =
-        reinterpret_cast<std::intptr_t>(frame) - reinterpret_cast<std::intptr_t>(&MPI_Init);
-    if (std::abs(distance) < 1 << 30) hash = hash * 1'000'003 + distance;
-  }
+  for (const void* const frame : frames)
+    hash = hash * 4099 + reinterpret_cast<std::uintptr_t>(frame) % 4096;
   return hash;
 }
 
