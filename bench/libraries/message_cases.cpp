@@ -129,6 +129,25 @@ void testsome(const Batch& batch) {
   }
 }
 
+/// For messages that never come, which is what most tests of a polling program find.
+void post_idle_receives(const Batch&) {
+  pending.resize(16);
+  for (MPI_Request& request : pending) {
+    MPI_Irecv(nullptr, 0, MPI_DOUBLE, MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &request);
+  }
+}
+
+void idle_testany(const Batch&, int) {
+  int index = 0;
+  int flag = 0;
+  MPI_Testany(static_cast<int>(pending.size()), pending.data(), &index, &flag, MPI_STATUS_IGNORE);
+}
+
+void cancel_idle_receives(const Batch&) {
+  for (MPI_Request& request : pending) MPI_Cancel(&request);
+  MPI_Waitall(static_cast<int>(pending.size()), pending.data(), MPI_STATUSES_IGNORE);
+}
+
 #if MPI_VERSION >= 4 || defined(OPEN_MPI)
 void isendrecv(const Batch& batch, int call) {
   MPI_Request request;
@@ -176,6 +195,12 @@ std::span<const Case> message_cases() {
       {"stream", stream, leaders},
       {"waitany", waitany, leaders},
       {"testsome", testsome, leaders},
+      {.name = "idle_testany",
+       .run = each<idle_testany>,
+       .expect = nothing,
+       .begin = post_idle_receives,
+       .end = cancel_idle_receives,
+       .has_size = false},
 #if MPI_VERSION >= 4 || defined(OPEN_MPI)
       {"isendrecv", each<isendrecv>, partners},
       {"partitioned", partitioned, leaders, one_block, make_partitions, free_partitions},

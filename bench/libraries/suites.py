@@ -15,8 +15,8 @@ COLLECTIVES = [
     "allgather",
     "alltoall",
 ]
-OTHER_MESSAGES = """ssend bsend any_source probe mprobe replace waitany testsome isendrecv
-    partitioned""".split()
+OTHER_MESSAGES = """ssend bsend any_source probe mprobe replace waitany testsome idle_testany
+    isendrecv partitioned""".split()
 OTHER_COLLECTIVES = """ibarrier ibcast ireduce changing_allreduce inter_allreduce scan exscan
     reduce_scatter_block reduce_scatter gather gatherv scatter scatterv iallgather ialltoall
     alltoall_in_place alltoallv ialltoallv alltoallw neighbor_allgather ineighbor_alltoallv idup

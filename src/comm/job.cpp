@@ -82,9 +82,8 @@ void abort_because(std::string_view reason) {
 }
 
 void abort_for_error(std::string_view consequence) {
-  start_abort_deadline(1);
-  if (!has_verdict()) log_line("{}{}", current_cause(), consequence);
-  abort_job(1);
+  if (has_verdict()) abort_job(1);
+  abort_because(current_cause().append(consequence));
 }
 
 Communicator& world() { return *job_state().world; }

@@ -125,8 +125,8 @@ void poll_for(Handles handles) {
       return false;
     }
   }
-  return first != nullptr && impl::count_losses() == 0 && first->observer == nullptr &&
-         !first->is_abandoned && !impl::poll(impl::context_of(*first));
+  return first != nullptr && first->observer == nullptr && impl::count_losses() == 0 &&
+         !impl::poll(impl::context_of(*first));
 }
 
 /// Whether `done`, if need be after moving work along once.
@@ -226,11 +226,19 @@ void test_any(std::span<Handle> handles, int& index, int& flag, StatusOut status
   flag = 0;
 }
 
+/// Where a wait or a test for some of `count` requests puts its results.
+struct SomeOut {
+  SomeOut(int count, int* indices, MPI_Status* statuses)
+      : ready{array_of(indices, not_negative(count, "count"), "indices")},
+        outcomes{statuses, ready.size()} {}
+
+  std::span<int> ready;
+  Outcomes outcomes;
+};
+
 template <class Handle>
-void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, int* indices,
-                MPI_Status* statuses) {
-  const std::span<int> ready = array_of(indices, handles.size(), "indices");
-  Outcomes outcomes{statuses, handles.size()};
+void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, SomeOut out) {
+  auto& [ready, outcomes] = out;
   outcount = MPI_UNDEFINED;
   impl::Turns::of_this_thread().forget(handles);
   if (!has_active(handles)) return;
@@ -246,11 +254,8 @@ void await_some(WaitPolicy patience, std::span<Handle> handles, int& outcount, i
 }
 
 template <class Handle>
-void test_some(std::span<Handle> handles, int& outcount, int* indices, MPI_Status* statuses) {
-  const bool has_room =
-      indices != nullptr && (statuses != nullptr || statuses == MPI_STATUSES_IGNORE);
-  if (!has_room || !stays_open(handles))
-    return await_some(test, handles, outcount, indices, statuses);
+void test_some(std::span<Handle> handles, int& outcount, SomeOut out) {
+  if (!stays_open(handles)) return await_some(test, handles, outcount, std::move(out));
   outcount = 0;
 }
 
@@ -299,17 +304,17 @@ WEFT_MPI(MPI_Request_get_status_any, int count, const MPI_Request* requests, int
 
 WEFT_MPI(MPI_Waitsome, int count, MPI_Request* requests, int& outcount, int* indices,
          MPI_Status* statuses) {
-  await_some(wait, requests_of(requests, count), outcount, indices, statuses);
+  await_some(wait, requests_of(requests, count), outcount, {count, indices, statuses});
 }
 
 WEFT_MPI(MPI_Testsome, int count, MPI_Request* requests, int& outcount, int* indices,
          MPI_Status* statuses) {
-  test_some(requests_of(requests, count), outcount, indices, statuses);
+  test_some(requests_of(requests, count), outcount, {count, indices, statuses});
 }
 
 WEFT_MPI(MPI_Request_get_status_some, int count, const MPI_Request* requests, int& outcount,
          int* indices, MPI_Status* statuses) {
-  test_some(requests_of(requests, count), outcount, indices, statuses);
+  test_some(requests_of(requests, count), outcount, {count, indices, statuses});
 }
 
 }  // namespace weft::mpi

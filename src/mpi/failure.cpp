@@ -131,7 +131,7 @@ Failure current_failure() {
   } catch (const Error& error) {
     return {class_for(error.code()), error.what()};
   } catch (const std::bad_alloc&) {
-    return {MPI_ERR_NO_MEM, "out of memory" + impl::advice_for(ENOMEM)};
+    return {MPI_ERR_NO_MEM, impl::current_cause() + impl::advice_for(ENOMEM)};
   } catch (const std::length_error&) {
     return {MPI_ERR_NO_MEM, "out of memory"};
   } catch (const std::exception& error) {

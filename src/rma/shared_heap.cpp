@@ -130,8 +130,11 @@ void SharedHeap::give_back(Extent extent) {
 void SharedHeap::cover(std::size_t end) {
   if (end <= covered_) return;
   const std::span used = range().first(round_up(end, huge_page));
-  if (!snapshot_) snapshot_.emplace(node_.file(), memory_.offset(), used);
-  snapshot_->grow_to(used.size());
+  if (snapshot_) {
+    snapshot_->grow_to(used.size());
+  } else {
+    snapshot_.emplace(node_.file(), memory_.offset(), used);
+  }
   ::madvise(at(covered_), used.size() - covered_, MADV_DODUMP);
   covered_ = used.size();
 }

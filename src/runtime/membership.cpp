@@ -58,7 +58,7 @@ void close_at_exit(int /*status*/, void* /*unused*/) try {
   if (std::exchange(stage, Stage::closed) == Stage::closed) return;
   close_network();
   the_launcher->leave();
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the launcher has gone, or memory
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): an exit has nobody to tell
 }
 
 void rejoin_at(const StorePlace& place) {

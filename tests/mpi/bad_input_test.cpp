@@ -1,4 +1,5 @@
 // Each bad argument gives its error class, and a text with the call, the argument and its value.
+#include <array>
 #include <climits>
 #include <vector>
 
@@ -47,6 +48,26 @@ TEST_F(BadInput, Requests) {
   EXPECT_FAILS(MPI_Start(&request), MPI_ERR_REQUEST, "not persistent");
   MPI_Wait(&request, &status);
   EXPECT_FAILS(MPI_Wait(&stale, &status), MPI_ERR_REQUEST, "freed");
+}
+
+TEST_F(BadInput, ATestOfOpenRequestsChecksEveryArgument) {
+  std::array<MPI_Request, 2> open{};
+  std::array<int, 2> indices{};
+  std::array<int, 2> received{};
+  const int self = ask<int>(MPI_Comm_rank, comm);
+  for (const int i : {0, 1}) MPI_Irecv(&received[i], 1, MPI_INT, self, i, comm, &open[i]);
+  EXPECT_OK(MPI_Testsome(2, open.data(), &out, indices.data(), MPI_STATUSES_IGNORE));
+  EXPECT_EQ(out, 0);
+  EXPECT_FAILS(MPI_Testsome(2, open.data(), &out, nullptr, MPI_STATUSES_IGNORE), MPI_ERR_ARG,
+               "indices");
+
+  request = open[1];
+  MPI_Request_free(&request);  // it stays under way
+  EXPECT_FAILS(MPI_Testany(2, open.data(), &in, &out, &status), MPI_ERR_REQUEST, "freed");
+  EXPECT_FAILS(MPI_Testsome(2, open.data(), &out, indices.data(), MPI_STATUSES_IGNORE),
+               MPI_ERR_REQUEST, "freed");
+  for (const int tag : {1, 0}) MPI_Ssend(&in, 1, MPI_INT, self, tag, comm);
+  MPI_Wait(open.data(), &status);
 }
 
 TEST_F(BadInput, NoNumberCrashesAsAHandle) {

@@ -165,9 +165,20 @@ void outlive_a_child() {
   say_once("outlived");
 }
 
-void die() {
+void die(int signal) {
   ::usleep(200'000);
-  std::raise(SIGKILL);
+  std::raise(signal);
+}
+
+void give_up_before_children() {
+  MPI_Barrier(spawn("sleep", 2));
+  std::_Exit(3);
+}
+
+// It calls nothing that would tell it of the loss.
+void sleep_through() {
+  MPI_Barrier(parents());
+  ::pause();
 }
 
 void serve() {
@@ -244,7 +255,11 @@ const Scenarios scenarios{{"parent", parent},
                           {"tell", tell},
                           {"fail", fail_to_spawn},
                           {"outlive", outlive_a_child},
-                          {"die", die},
+                          {"die", [] { die(SIGKILL); }},
+                          {"await", [] { MPI_Barrier(spawn("terminate", 1)); }},
+                          {"terminate", [] { die(SIGTERM); }},
+                          {"give_up", give_up_before_children},
+                          {"sleep", sleep_through},
                           {"serve", serve},
                           {"connect", look_up_and_connect},
                           {"miss", fail_to_connect},

@@ -58,6 +58,11 @@ TEST_F(Spawning, AChildThatDiesEndsTheJobUnlessItKeepsGoing) {
                 "wrong"}});
 }
 
+TEST_F(Spawning, AChildsSigtermIsReportedUnlessItsParentsFailureCausedIt) {
+  expect_jobs({{two_ranks + "await", false, {".*rank 0 was killed by .*SIGTERM.*"}, "wrong"},
+               {two_ranks + "give_up", false, {".*exited with status 3"}, "SIGTERM"}});
+}
+
 TEST_F(Ports, OnlyACallerWithTheSecretGetsAnything) {
   const std::string out = output_of(two_ranks + R"(serve "$PWD" & server=$!
     await lines 1 port; name=$(<port)

@@ -184,9 +184,10 @@ class Supervisor {
     if (!statuses_.empty()) statuses_[rank] = WIFSIGNALED(status) ? failure.status() : code;
     // After finalizing it holds nobody up, and the others may still be writing their results.
     const bool is_missed = WIFSIGNALED(status) || !server_.has_left_or_is_idle(rank);
-    // That is how its parents' launcher ends it, which has said why, or else gets this status.
-    if (is_spawned_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM && !keeps_going_)
-      status_ = status_.value_or(failure.status());
+    if (is_ended_by_parents()) {  // their supervisor has said why
+      status_ = status_.value_or(128 + SIGTERM);
+      ending_ = true;
+    }
     if (is_missed && server_.can_lose(rank) && !ending_) {
       impl::log_line("{}; the others keep going", failure.what());
       if (!status_) status_ = failure.status();
@@ -200,6 +201,13 @@ class Supervisor {
       end_job(stranded, time_to_notice);
     }
     --running_;
+  }
+
+  /// The supervisor of the parents sends SIGTERM to each process below it. This one gets it before
+  /// its ranks do, and keeps it blocked.
+  [[nodiscard]] bool is_ended_by_parents() const {
+    sigset_t pending;
+    return is_spawned_ && ::sigpending(&pending) == 0 && ::sigismember(&pending, SIGTERM) == 1;
   }
 
   void take_notice() {

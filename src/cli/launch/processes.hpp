@@ -47,6 +47,7 @@ Failure killed(std::string_view who, int wait_status);
 /// Whether a signal has stopped the process.
 bool is_stopped(pid_t process);
 
+/// Each process gets the signal before its children do.
 void signal_descendants(int signal);
 
 /// Returns when no descendant is left. Costs one system call when there was none.

@@ -25,10 +25,13 @@ inline Request* find_request(RequestId id) {
   return is_held ? request : nullptr;
 }
 
-/// Null unless a request with this id is under way. It need not be the program's.
+/// Null unless a request with this id is under way and not abandoned. It is only for looking at: a
+/// stale id may find one of the library's own, since ruling that out slows a scan by a third.
 inline const Request* find_open_request(RequestId id) {
   const Request* const request = RequestPool::find(id);
-  return request != nullptr && request->state == Request::State::active ? request : nullptr;
+  const bool is_open =
+      request != nullptr && request->state == Request::State::active && !request->is_abandoned;
+  return is_open ? request : nullptr;
 }
 
 /// Enters the communicator's context, and starts the task under a new request.

@@ -77,7 +77,11 @@ bool FabricTransport::poll(PacketSink& sink) {
   post_receives();
   if (inbox_.dropped() != reported_drops_) report_drops();
   start_up_limit_.after_poll(fabric_, moved);
-  !moved&& may_hang_on_buffer() ? check_silent_transfers() : next_check_.reset();
+  if (!moved && may_hang_on_buffer()) {
+    check_silent_transfers();
+  } else {
+    next_check_.reset();
+  }
   return moved;
 }
 
