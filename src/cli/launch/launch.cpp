@@ -184,8 +184,9 @@ class Supervisor {
     if (!statuses_.empty()) statuses_[rank] = WIFSIGNALED(status) ? failure.status() : code;
     // After finalizing it holds nobody up, and the others may still be writing their results.
     const bool is_missed = WIFSIGNALED(status) || !server_.has_left_or_is_idle(rank);
-    if (is_ended_by_parents()) {  // their supervisor has said why
-      status_ = status_.value_or(128 + SIGTERM);
+    // The launcher of its parents says why.
+    if (is_spawned_ && failure.status() == 128 + SIGTERM && has_job_had_sigterm()) {
+      status_ = status_.value_or(failure.status());
       ending_ = true;
     }
     if (is_missed && server_.can_lose(rank) && !ending_) {
@@ -203,11 +204,12 @@ class Supervisor {
     --running_;
   }
 
-  /// The supervisor of the parents sends SIGTERM to each process below it. This one gets it before
-  /// its ranks do, and keeps it blocked.
-  [[nodiscard]] bool is_ended_by_parents() const {
+  /// Whether the whole job was sent one, and not only a rank. One that goes to every process may
+  /// kill a rank before the launcher's notice comes, but is then pending here.
+  [[nodiscard]] bool has_job_had_sigterm() const {
     sigset_t pending;
-    return is_spawned_ && ::sigpending(&pending) == 0 && ::sigismember(&pending, SIGTERM) == 1;
+    ::sigpending(&pending);
+    return has_relayed_sigterm_ || ::sigismember(&pending, SIGTERM) == 1;
   }
 
   void take_notice() {
@@ -226,6 +228,7 @@ class Supervisor {
       if (notice.typed) spawned_.signal(notice.signal);
       return;
     }
+    has_relayed_sigterm_ |= notice.signal == SIGTERM;
     spawned_.signal(notice.signal);
     for (const RankProcess& rank : ranks_) {
       if (rank.pid != 0 && !notice.typed) ::kill(rank.pid, notice.signal);
@@ -290,6 +293,7 @@ class Supervisor {
   std::vector<int> statuses_;
   std::optional<int> status_;
   bool ending_ = false;
+  bool has_relayed_sigterm_ = false;
   Time terminate_at_ = never;
   Time kill_at_ = never;
   Time may_insist_until_ = never;
